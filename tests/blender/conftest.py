@@ -1,0 +1,62 @@
+"""Fixtures for the tests that need Blender, as the bpy module or as an executable with the extension."""
+
+import importlib.util
+import os
+
+import bpy
+import pytest
+
+import footfall
+
+
+def clear_scene():
+    # Unlike `read_factory_settings`, this leaves add-ons enabled.
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+
+
+@pytest.fixture(autouse=True)
+def empty_scene():
+    clear_scene()
+    return bpy.context.scene
+
+
+@pytest.fixture
+def addon(empty_scene):
+    """The `footfall` package, registered."""
+    if extension := os.environ.get("FOOTFALL_TEST_EXTENSION"):
+        assert extension in bpy.context.preferences.addons, "an earlier test disabled the extension"
+        yield footfall
+        return
+    footfall.register()
+    yield footfall
+    footfall.unregister()
+
+
+@pytest.fixture(scope="session")
+def solecheck(shared):
+    """`solecheck(path, clip="", world=False, ground=None)`: the skin's measurements, by clip name.
+
+    The file replaces the open scene.
+    """
+    spec = importlib.util.spec_from_file_location("solecheck", shared / "tools" / "solecheck.py")
+    tool = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(tool)
+
+    def load_keeping_addons(path):
+        if path.suffix == ".blend":
+            bpy.ops.wm.open_mainfile(filepath=str(path))
+            return
+        clear_scene()
+        bpy.context.scene.render.fps = 30
+        importer = bpy.ops.import_scene.fbx if path.suffix == ".fbx" else bpy.ops.import_scene.gltf
+        importer(filepath=str(path))
+
+    tool.load = load_keeping_addons
+
+    def measure(path, **options):
+        try:
+            return {row["clip"]: row for row in tool.check(path, **options)}
+        except SystemExit as refusal:
+            pytest.fail(f"solecheck refused {path}: {refusal}")
+
+    return measure
