@@ -1,0 +1,1 @@
+"""The Blender side of Footfall. Scripts call `api`; the rest is private."""

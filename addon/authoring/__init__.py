@@ -1,0 +1,1 @@
+"""Making and deriving clips: arrays in, arrays out, no Blender."""

@@ -1,0 +1,1 @@
+"""What a game would ship: numpy and the standard library only."""

@@ -1,0 +1,156 @@
+"""Which bones of a game skeleton are which part of the animal."""
+
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from . import rigid
+from .arrays import Array
+from .skeleton import Skeleton
+
+FEET = ("FL", "FR", "HL", "HR")
+"""The order of every per-foot axis."""
+FORE = np.s_[:2]
+HIND = np.s_[2:]
+
+
+@dataclass(frozen=True)
+class Leg:
+    """Bone indices of one leg.
+
+    Girdle, segments, foot and toes each hang directly from the one before; twist halves and tips hang beside
+    that chain. In a reverse-chain skeleton the foot hangs from the root, and each segment from the one below.
+    """
+
+    girdle: int | None
+    """A shoulder blade or half pelvis that carries this leg alone."""
+    segments: tuple[int, ...]
+    """Two to four bones from the hip or shoulder joint down to the foot."""
+    foot: int
+    """The paw or pastern: what lies on the ground as one piece, and what the IK target follows."""
+    toes: tuple[int, ...]
+    """The chain below the foot, without tips; may be empty."""
+    target: int
+    """The IK target, a child of the root that has the foot's model transform in every clip."""
+    knee_forward: bool
+    """Whether the joint below the first segment points forward (a stifle) or back (an elbow)."""
+
+
+@dataclass(frozen=True, eq=False)
+class Soles:
+    """The skin of the four feet, so that contact is judged as a viewer sees it. Short rows repeat a vertex."""
+
+    points: Array
+    """`[foot, vertex, 3]` in model space at rest: the underside, toe tips and heel."""
+    bones: Array
+    """`[foot, vertex, influence]` bone indices."""
+    weights: Array
+    """`[foot, vertex, influence]`, summing to 1."""
+
+
+@dataclass(frozen=True, eq=False)
+class Anatomy:
+    """A skeleton and the parts of the animal in it.
+
+    The spine bones are one connected piece of the tree, in any direction. Exactly one of them, `body`, is a child
+    of the root. Legs, neck (or head) and tail hang from spine bones.
+    """
+
+    skeleton: Skeleton
+    legs: tuple[Leg, ...]
+    """In the order of `FEET`."""
+    spine: tuple[int, ...]
+    """Hips to chest; at least one."""
+    neck: tuple[int, ...]
+    head: int | None
+    tail: tuple[int, ...]
+    """Base to tip."""
+    danglers: tuple[tuple[int, ...], ...]
+    """Chains on the head that trail its motion, base to tip: ears, a trunk."""
+    soles: Soles
+
+    @cached_property
+    def body(self) -> int:
+        """The spine bone that carries all the others."""
+        return min(self.spine)
+
+    @cached_property
+    def feet(self) -> Array:
+        return np.array([leg.foot for leg in self.legs])
+
+    @cached_property
+    def targets(self) -> Array:
+        return np.array([leg.target for leg in self.legs])
+
+    @cached_property
+    def tops(self) -> Array:
+        """`[foot]` the first segment of each leg, whose origin is the shoulder or hip joint."""
+        return np.array([leg.segments[0] for leg in self.legs])
+
+    @property
+    def is_reversed(self) -> bool:
+        """Whether the feet hang from the root, as in a reverse-chain skeleton."""
+        return bool(self.skeleton.parents[self.legs[0].foot] == 0)
+
+    @cached_property
+    def hip_height(self) -> float:
+        """Metres from the ground to the hip joints at rest: the size that timing scales with."""
+        return float(self.skeleton.model_rest[self.tops[HIND], 6].mean())
+
+    @cached_property
+    def body_length(self) -> float:
+        """Metres between the fore and hind soles at rest: the unit of quality limits."""
+        along = self.soles.points[..., 1].mean(1)
+        return float(along[HIND].mean() - along[FORE].mean())
+
+    @cached_property
+    def _bound_soles(self) -> Array:
+        rest = self.skeleton.model_rest[self.soles.bones]
+        return rigid.apply(rigid.inverse(rest), self.soles.points[:, :, None])
+
+    def sole_points(self, model: Array) -> Array:
+        """`[..., foot, vertex, 3]` skinned soles for model poses `[..., bone, 7]`."""
+        moved = rigid.apply(model[..., self.soles.bones, :], self._bound_soles)
+        return np.einsum("...fvki,fvk->...fvi", moved, self.soles.weights)
+
+    def with_targets(self, local: Array) -> Array:
+        """A copy of local poses `[..., bone, 7]` with each IK target on its foot."""
+        model = self.skeleton.to_model(local)
+        local = local.copy()
+        local[..., self.targets, :] = rigid.relative(model[..., :1, :], model[..., self.feet, :])
+        return local
+
+    def to_json(self) -> dict[str, Any]:
+        """Everything but the skeleton."""
+        return {
+            "legs": [asdict(leg) for leg in self.legs],
+            "spine": self.spine,
+            "neck": self.neck,
+            "head": self.head,
+            "tail": self.tail,
+            "danglers": self.danglers,
+            "soles": {key: value.tolist() for key, value in asdict(self.soles).items()},
+        }
+
+    @classmethod
+    def from_json(cls, skeleton: Skeleton, data: dict[str, Any]) -> "Anatomy":
+        soles = data["soles"]
+        return cls(
+            skeleton,
+            tuple(
+                Leg(**{**leg, "segments": tuple(leg["segments"]), "toes": tuple(leg["toes"])})
+                for leg in data["legs"]
+            ),
+            tuple(data["spine"]),
+            tuple(data["neck"]),
+            data["head"],
+            tuple(data["tail"]),
+            tuple(map(tuple, data["danglers"])),
+            Soles(
+                np.array(soles["points"], np.float32),
+                np.array(soles["bones"], np.intp),
+                np.array(soles["weights"], np.float32),
+            ),
+        )

@@ -1,0 +1,106 @@
+"""Leg IK for two to four segments, in closed form, for all legs of all animals at once.
+
+A mammal's leg works like a pantograph: thigh and metatarsus stay parallel while the shin turns between them, and a
+loaded foreleg bends at the elbow alone. So each segment belongs to one of two groups that turn as a piece. The sums
+of the two groups make a two-bone problem, which has one solution for a given bend direction: nothing can flip.
+"""
+
+import numpy as np
+
+from . import quat, rigid
+from .anatomy import Anatomy
+from .arrays import LEFT, TINY, Array, cross, dot, length, normalize
+
+_TIGHTEST_FOLD = np.cos(np.radians(160))
+# A pose bent this far the wrong way (as a sine) was meant so, and keeps its bend.
+_OVERBENT = 0.1
+# How strongly the hinge of a nearly straight leg prefers the animal's sideways axis to its own bend.
+_SIDEWAYS_PULL = 0.5
+
+
+class LegSolver:
+    """Moves the feet of one anatomy, normal or reverse-chain, to targets."""
+
+    def __init__(self, anatomy: Anatomy) -> None:
+        self.anatomy = anatomy
+        most = max(len(leg.segments) for leg in anatomy.legs)
+        # `[foot, joint]` bones. Shorter legs repeat the foot, which adds segments of no length.
+        self.chain = np.array(
+            [[*leg.segments, *[leg.foot] * (most + 1 - len(leg.segments))] for leg in anatomy.legs]
+        )
+        self._parents = anatomy.skeleton.parents[self.chain]
+        self._is_foot = (self.chain == anatomy.feet[:, None])[..., None]
+        knee_forward = np.array([[leg.knee_forward] for leg in anatomy.legs])
+        order = np.arange(most)
+        self._second = np.where(knee_forward, order == 1, order >= 1)[..., None]
+
+        rest = anatomy.skeleton.model_rest[self.chain]
+        first, second = self._groups(rest)
+        sideways = np.where(knee_forward, LEFT, -LEFT)
+        bend = cross(normalize(first), normalize(second))
+        hinge = bend * (dot(bend, sideways) > 0)[:, None] + _SIDEWAYS_PULL * sideways
+        along = normalize(first + second)
+        hinge = normalize(hinge - along * dot(hinge, along)[:, None])
+        self._hinge = quat.rotate(quat.inverse(rest[:, 0, :4]), hinge)
+
+    def _groups(self, joints: Array) -> tuple[Array, Array]:
+        segments = joints[..., 1:, 4:] - joints[..., :-1, 4:]
+        second = (segments * self._second).sum(-2)
+        return joints[..., -1, 4:] - joints[..., 0, 4:] - second, second
+
+    def span(self, joints: Array) -> Array:
+        """`[..., foot]` the farthest that each leg reaches, given `model[..., chain, :]`."""
+        first, second = self._groups(joints)
+        return length(first) + length(second)
+
+    def solve_joints(self, joints: Array, targets: Array, softness: Array | float = 0.0) -> Array:
+        """New model transforms of `joints` `[..., foot, joint, 7]`, with the feet at `targets` `[..., foot, 7]`.
+
+        A foot that is out of reach stays on its leg and takes the target's rotation. `softness` (`[..., foot]` or
+        one number) is the last share of the span, over which the leg eases towards straight and falls short of the
+        target. A target where the foot already is changes nothing.
+        """
+        top = joints[..., 0, 4:]
+        first, second = self._groups(joints)
+        hinge = quat.rotate(joints[..., 0, :4], self._hinge)
+        wanted = targets[..., 4:] - top
+        turn = quat.about(hinge, _fold(first, second, hinge, length(wanted), softness))
+        swing = quat.between(first + quat.rotate(turn, second), wanted)[..., None, :]
+        turns = np.where(self._second, quat.multiply(swing, turn[..., None, :]), swing)
+
+        solved = np.empty((*turns.shape[:-2], *joints.shape[-2:]), joints.dtype)
+        solved[..., :-1, :4] = quat.multiply(turns, joints[..., :-1, :4])
+        solved[..., :4] = np.where(self._is_foot, targets[..., None, :4], solved[..., :4])
+        solved[..., 0, 4:] = top
+        solved[..., 1:, 4:] = quat.rotate(turns, joints[..., 1:, 4:] - joints[..., :-1, 4:])
+        solved[..., 4:] = solved[..., 4:].cumsum(-2)
+        return solved
+
+    def with_joints(self, local: Array, model: Array, joints: Array) -> Array:
+        """A copy of `local`, whose model pose is `model`, with the legs at the model transforms `joints`."""
+        model, local = model.copy(), local.copy()
+        model[..., self.chain, :] = joints
+        local[..., self.chain, :] = rigid.relative(model[..., self._parents, :], joints)
+        return local
+
+    def solve(self, local: Array, targets: Array, softness: Array | float = 0.0) -> Array:
+        """A copy of the local poses `[..., bone, 7]` with the feet at the model-space `targets`."""
+        model = self.anatomy.skeleton.to_model(local)
+        return self.with_joints(local, model, self.solve_joints(model[..., self.chain, :], targets, softness))
+
+
+def _fold(first: Array, second: Array, hinge: Array, distance: Array, softness: Array | float) -> Array:
+    """The angle to turn `second` about `hinge` so that `first + second` is `distance` long."""
+    first_off, second_off = dot(first, hinge), dot(second, hinge)
+    squares = dot(first, first) + dot(second, second) + 2 * first_off * second_off
+    cosine, sine = dot(first, second) - first_off * second_off, dot(cross(first, second), hinge)
+    product = np.maximum(np.hypot(cosine, sine), TINY)
+
+    span = np.sqrt(squares + 2 * product)
+    ease_from = np.maximum(span * (1 - softness), np.sqrt(np.maximum(squares + 2 * cosine, 0)))
+    room = np.maximum(span - ease_from, TINY)
+    distance = np.minimum(distance, ease_from) + room * np.tanh(np.maximum(distance - ease_from, 0) / room)
+
+    tightest = np.minimum(_TIGHTEST_FOLD, cosine / product)
+    bend = np.arccos(np.clip((distance * distance - squares) / (2 * product), tightest, 1))
+    return np.where(sine < -_OVERBENT * product, -bend, bend) - np.arctan2(sine, cosine)

@@ -1,0 +1,96 @@
+"""A game skeleton: one tree of rigid bones."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from . import rigid
+from .arrays import Array
+from .errors import FootfallError
+
+
+@dataclass(frozen=True, eq=False)
+class Skeleton:
+    """Bones as parallel arrays, parents before children. Metres, Z up, facing -Y, left is +X.
+
+    Bone 0 is the root. At rest it is the identity, on the ground between the feet, and the animal stands.
+    """
+
+    names: tuple[str, ...]
+    parents: Array
+    """`[bone]` index of the parent; -1 for the root."""
+    rest: Array
+    """`[bone, 7]` float32 local rest pose, which is also the skin's bind pose."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "parents", np.asarray(self.parents, np.intp))
+        object.__setattr__(self, "rest", np.asarray(self.rest, np.float32))
+        count = len(self.names)
+        if not count or self.parents.shape != (count,) or self.rest.shape != (count, 7):
+            raise FootfallError("A skeleton needs one name, one parent and one rest transform for each bone.")
+        if len(set(self.names)) != count:
+            twice = next(name for name in self.names if self.names.count(name) > 1)
+            raise FootfallError(f"Two bones are called '{twice}'. Rename one.")
+        misplaced = (self.parents >= np.arange(count)) | ((self.parents < 0) != (np.arange(count) == 0))
+        if misplaced.any():
+            name = self.names[misplaced.argmax()]
+            raise FootfallError(f"Bone '{name}' must come after its parent, under one root.")
+
+    @classmethod
+    def from_model(cls, names: tuple[str, ...], parents: Array, model_rest: Array) -> "Skeleton":
+        """Build from a rest pose in model space."""
+        return cls(names, parents, _to_local(np.asarray(parents), model_rest))
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def index(self, name: str) -> int:
+        if name not in self.names:
+            raise FootfallError(f"The skeleton has no bone '{name}'. Check its spelling, or rebuild the game rig.")
+        return self.names.index(name)
+
+    @cached_property
+    def model_rest(self) -> Array:
+        """`[bone, 7]` rest pose in model space."""
+        return self.to_model(self.rest.astype(np.float64)).astype(np.float32)
+
+    @cached_property
+    def levels(self) -> tuple[tuple[Array, Array], ...]:
+        """`(bones, their parents)` for each depth below the root."""
+        depth = np.zeros(len(self), int)
+        for bone in range(1, len(self)):
+            depth[bone] = depth[self.parents[bone]] + 1
+        groups = (np.flatnonzero(depth == level) for level in range(1, depth.max() + 1))
+        return tuple((bones, self.parents[bones]) for bones in groups)
+
+    def subtree(self, bone: int) -> Array:
+        """`[bone]` mask of `bone` and all below it."""
+        inside = np.arange(len(self)) == bone
+        for bones, parents in self.levels:
+            inside[bones] |= inside[parents]
+        return inside
+
+    def to_model(self, local: Array) -> Array:
+        """Forward kinematics: local poses `[..., bone, 7]` to model space."""
+        model = local.copy()
+        for bones, parents in self.levels:
+            model[..., bones, :] = rigid.compose(model[..., parents, :], local[..., bones, :])
+        return model
+
+    def to_local(self, model: Array) -> Array:
+        return _to_local(self.parents, model)
+
+    def to_json(self) -> dict[str, Any]:
+        return {"names": list(self.names), "parents": self.parents.tolist(), "rest": self.rest.tolist()}
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "Skeleton":
+        return cls(tuple(data["names"]), np.array(data["parents"]), np.array(data["rest"]))
+
+
+def _to_local(parents: Array, model: Array) -> Array:
+    local = rigid.relative(model[..., parents, :], model)
+    local[..., 0, :] = model[..., 0, :]
+    return local
