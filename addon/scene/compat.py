@@ -1,0 +1,133 @@
+"""Every difference between Blender 4.2 and 5.3 that Footfall meets."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import bpy
+
+HAS_SLOTS = bpy.app.version >= (4, 4, 0)
+"""Whether an action keeps its curves in slots, one for each thing it animates."""
+_POSE_BONES_SELECT = bpy.app.version >= (5, 0, 0)
+
+MAX_NAME_BYTES = 63
+"""The longest name that every version keeps whole."""
+
+
+def _channelbags(action: bpy.types.Action) -> list[Any]:
+    return [bag for layer in action.layers for strip in layer.strips for bag in strip.channelbags]
+
+
+def _bag_for(action: bpy.types.Action, obj: bpy.types.Object | None) -> Any:
+    """The curves of the slot that suits `obj` best, or None if the action has none for an object."""
+    bags = [bag for bag in _channelbags(action) if bag.slot.target_id_type in {"OBJECT", "UNSPECIFIED"}]
+    if len(bags) < 2 or obj is None:
+        return max(bags, key=lambda bag: len(bag.fcurves), default=None)
+    animation = obj.animation_data
+    in_use = set()
+    if animation:
+        players = [animation, *(strip for track in animation.nla_tracks for strip in track.strips)]
+        in_use = {player.action_slot_handle for player in players if player.action == action}
+    bones = {bone.path_from_id() for bone in obj.pose.bones} if obj.pose else set()
+
+    def suitability(bag: Any) -> tuple[bool, bool, bool, int]:
+        moved = len(bones & {curve.data_path.rpartition(".")[0] for curve in bag.fcurves})
+        return len(bag.fcurves) > 0, bag.slot_handle in in_use, bag.slot.name_display == obj.name, moved
+
+    return max(bags, key=suitability)
+
+
+def slot_for(action: bpy.types.Action, obj: bpy.types.Object) -> Any:
+    """The slot of `action` that plays on `obj`; None before 4.4, or if there is none."""
+    bag = _bag_for(action, obj) if HAS_SLOTS else None
+    return bag.slot if bag else None
+
+
+def assigned_slot(obj: bpy.types.Object) -> Any:
+    """The slot that `obj` plays now, to hand back to `assign_action`; None before 4.4."""
+    return obj.animation_data.action_slot if HAS_SLOTS and obj.animation_data else None
+
+
+def assign_action(obj: bpy.types.Object, action: bpy.types.Action | None, slot: Any = None) -> None:
+    """Make `action` the one that `obj` plays. Blender alone may leave it without a slot, and so frozen."""
+    if action is None:
+        if obj.animation_data:
+            obj.animation_data.action = None
+        return
+    slot = slot or slot_for(action, obj)
+    animation = obj.animation_data or obj.animation_data_create()
+    animation.action = action
+    if slot:
+        animation.action_slot = slot
+
+
+def assign_strip_slot(strip: bpy.types.NlaStrip, obj: bpy.types.Object) -> None:
+    """Make a new NLA strip of `obj` really play its action."""
+    if slot := slot_for(strip.action, obj):
+        strip.action_slot = slot
+
+
+def fcurves(action: bpy.types.Action, obj: bpy.types.Object | None = None) -> list[bpy.types.FCurve]:
+    """The curves that `action` plays on `obj`; without `obj`, those of its fullest object slot."""
+    if not HAS_SLOTS:
+        return list(action.fcurves) if action.id_root in {"OBJECT", ""} else []
+    bag = _bag_for(action, obj)
+    return list(bag.fcurves) if bag else []
+
+
+def new_fcurves(
+    action: bpy.types.Action, obj: bpy.types.Object, channels: Iterable[tuple[str, int, str]]
+) -> list[bpy.types.FCurve]:
+    """Add an empty curve for each `(data path, array index, group name)`, to be played on `obj`."""
+    if not HAS_SLOTS:
+        action.id_root = "OBJECT"
+        return [action.fcurves.new(path, index=index, action_group=group) for path, index, group in channels]
+    bag = _bag_for(action, obj)
+    if bag is None:
+        layer = action.layers[0] if action.layers else action.layers.new("Layer")
+        strip = layer.strips[0] if layer.strips else layer.strips.new(type="KEYFRAME")
+        bag = strip.channelbag(action.slots.new(id_type="OBJECT", name=obj.name), ensure=True)
+    groups = {group.name: group for group in bag.groups}
+    curves = []
+    for path, index, group in channels:
+        if group not in groups:
+            groups[group] = bag.groups.new(group)
+        curves.append(bag.fcurves.new(path, index=index))
+        curves[-1].group = groups[group]
+    return curves
+
+
+def clear_fcurves(action: bpy.types.Action, obj: bpy.types.Object | None = None) -> None:
+    """Remove the curves that `fcurves` lists, and their groups. The slot stays, so its users keep playing."""
+    owner = _bag_for(action, obj) if HAS_SLOTS else action
+    if owner is not None:
+        owner.fcurves.clear()
+        for group in list(owner.groups):
+            owner.groups.remove(group)
+
+
+def is_bone_selected(bone: bpy.types.PoseBone) -> bool:
+    return bool((bone if _POSE_BONES_SELECT else bone.bone).select)
+
+
+def select_bone(bone: bpy.types.PoseBone, selected: bool = True) -> None:
+    (bone if _POSE_BONES_SELECT else bone.bone).select = selected
+
+
+def set_video_output(image_settings: bpy.types.ImageFormatSettings) -> None:
+    """Make renders go to a video file."""
+    if hasattr(image_settings, "media_type"):
+        image_settings.media_type = "VIDEO"
+    image_settings.file_format = "FFMPEG"
+
+
+def set_image_output(image_settings: bpy.types.ImageFormatSettings, file_format: str = "PNG") -> None:
+    """Make renders go to still images."""
+    if hasattr(image_settings, "media_type"):
+        image_settings.media_type = "IMAGE"
+    image_settings.file_format = file_format
+
+
+def call_operator(operator: Any, **keywords: Any) -> set[str]:
+    """Call a `bpy.ops` operator without the keywords that this version lacks."""
+    known = set(operator.get_rna_type().properties.keys())
+    return set(operator(**{key: value for key, value in keywords.items() if key in known}))
