@@ -1,8 +1,12 @@
 """The animator's rig as plain arrays: all that detection and the game skeleton know of it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from ...runtime.arrays import Array
+
+INFLUENCES = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,6 +19,10 @@ class Skin:
     """`[vertex, 4]` the strongest bones. A mesh parented to a bone counts as weighted to it."""
     weights: Array
     """`[vertex, 4]`, summing to 1."""
+
+    @classmethod
+    def empty(cls) -> "Skin":
+        return cls(np.zeros((0, 3)), np.zeros((0, INFLUENCES), np.intp), np.zeros((0, INFLUENCES)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,3 +46,16 @@ class Survey:
     @property
     def heads(self) -> Array:
         return self.matrices[:, :3, 3]
+
+    def moved(self, matrices: Array) -> "Survey":
+        """The same rig with its bones at other world matrices `[bone, 4, 4]`; tails and skin follow."""
+        motion = matrices @ np.linalg.pinv(self.matrices)
+        turns, shifts = motion[:, :3, :3], motion[:, :3, 3]
+        skin = self.skin
+        pulled = np.einsum("vkij,vj->vki", turns[skin.bones], skin.points) + shifts[skin.bones]
+        return replace(
+            self,
+            matrices=matrices,
+            tails=np.einsum("bij,bj->bi", turns, self.tails) + shifts,
+            skin=replace(skin, points=np.einsum("vki,vk->vi", pulled, skin.weights)),
+        )

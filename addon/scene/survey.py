@@ -1,0 +1,192 @@
+"""Finds the animator's rig and reads it, with its skin, into a `Survey`."""
+
+from difflib import get_close_matches
+
+import bpy
+import numpy as np
+from bpy.types import Bone, Mesh, Object
+from mathutils import Matrix
+
+from ...runtime.arrays import Array
+from ...runtime.errors import FootfallError
+from ..authoring.survey import INFLUENCES, Skin, Survey
+
+VERTEX_BUDGET = 30_000
+"""Blender hands out weights one at a time, so a denser mesh is sampled."""
+LOW_SHARE = 0.1
+"""The bottom of a mesh, as a share of its height: the soles are there, so it gets a budget of its own."""
+SHAPING_MODIFIERS = {"MIRROR", "ARRAY", "SOLIDIFY", "SUBSURF", "SKIN", "MASK", "NODES"}
+
+
+def find_rig(name: str | None = None) -> Object:
+    """The armature of that name, or else the one that moves the most skin, hidden or not."""
+    rigs = [obj for obj in bpy.context.scene.objects if obj.type == "ARMATURE"]
+    rigs = rigs or [obj for obj in bpy.data.objects if obj.type == "ARMATURE"]
+    if not rigs:
+        raise FootfallError("There is no armature in this file. Open or import a rigged four-legged animal.")
+    if name is None:
+        return max(rigs, key=_importance)
+    for rig in (*rigs, *bpy.data.objects):
+        if rig.name == name and rig.type == "ARMATURE":
+            return rig
+    names = [rig.name for rig in rigs]
+    close = get_close_matches(name, names, n=1)
+    cure = f"Did you mean '{close[0]}'?" if close else f"Choose one of: {', '.join(names)}."
+    raise FootfallError(f"There is no armature called '{name}'. {cure}")
+
+
+def skinned_meshes(rig: Object) -> list[Object]:
+    """The meshes that an Armature modifier or a parent bone ties to the rig, without bone shapes."""
+    widgets = {bone.custom_shape for bone in rig.pose.bones} if rig.pose else set()
+    scene = bpy.context.scene
+    objects = scene.objects if rig in scene.objects.values() else bpy.data.objects
+    return [
+        obj
+        for obj in objects
+        if obj.type == "MESH" and obj not in widgets and (_is_deformed(obj, rig) or _carrier(obj, rig))
+    ]
+
+
+def survey(rig: Object, stance: tuple[str, float] | None = None) -> Survey:
+    """The rig at rest, or as it stands at one frame of an action. The scene is left as it was."""
+    if rig.mode == "EDIT":
+        rig.update_from_editmode()
+    bpy.context.view_layer.update()
+    bones = _parents_first(rig)
+    if not bones:
+        raise FootfallError(f"The armature '{rig.name}' has no bones. Choose the one that moves the animal.")
+    index = {bone.name: i for i, bone in enumerate(bones)}
+    world = np.array(_rest_world(rig))
+    rest = Survey(
+        name=rig.name,
+        names=tuple(index),
+        parents=np.array([index[bone.parent.name] if bone.parent else -1 for bone in bones]),
+        matrices=world @ np.array([bone.matrix_local for bone in bones]),
+        tails=_transform(world, np.array([bone.tail_local for bone in bones])),
+        deform=np.array([bone.use_deform for bone in bones]),
+        skin=_skin(rig, index),
+        unit=bpy.context.scene.unit_settings.scale_length,
+    )
+    return rest if stance is None else posed(rig, rest, stance)
+
+
+def posed(rig: Object, rest: Survey, stance: tuple[str, float]) -> Survey:
+    """The rig's rest survey moved to one frame of an action, without reading the meshes again."""
+    from .capture import isolated
+    from .compat import assign_action
+
+    name, frame = stance
+    action = bpy.data.actions.get(name)
+    if action is None:
+        raise FootfallError(
+            f"'{rig.name}' takes its stance from the action '{name}', which is gone. Detect the anatomy again."
+        )
+    with isolated(rig):
+        assign_action(rig, action)
+        bpy.context.scene.frame_set(int(frame // 1), subframe=frame % 1)
+        evaluated = rig.evaluated_get(bpy.context.evaluated_depsgraph_get())
+        pose = np.array([evaluated.pose.bones[bone].matrix for bone in rest.names])
+        matrices = np.array(evaluated.matrix_world) @ pose
+    return rest.moved(matrices)
+
+
+def _importance(rig: Object) -> tuple[int, bool, int]:
+    vertices = sum(len(mesh.data.vertices) for mesh in skinned_meshes(rig))
+    return vertices, rig.visible_get(), len(rig.data.bones)
+
+
+def _is_deformed(obj: Object, rig: Object) -> bool:
+    if obj.parent == rig and obj.parent_type == "ARMATURE":
+        return True
+    return any(modifier.type == "ARMATURE" and modifier.object == rig for modifier in obj.modifiers)
+
+
+def _carrier(obj: Object, rig: Object) -> str | None:
+    """The bone that the object hangs from, directly or through other objects."""
+    while obj.parent and obj.parent != rig:
+        obj = obj.parent
+    hangs = obj.parent == rig and obj.parent_type == "BONE" and obj.parent_bone in rig.data.bones
+    return obj.parent_bone if hangs else None
+
+
+def _parents_first(rig: Object) -> list[Bone]:
+    bones, pending = [], [bone for bone in rig.data.bones if bone.parent is None][::-1]
+    while pending:
+        bones.append(pending.pop())
+        pending += reversed(bones[-1].children.values())
+    return bones
+
+
+def _rest_world(obj: Object) -> Matrix:
+    """The world matrix with parent bones at rest. Blender does not keep one for a disabled object."""
+    if obj.constraints and obj.visible_get():
+        return obj.matrix_world
+    if obj.parent is None:
+        return obj.matrix_basis
+    parent = _rest_world(obj.parent)
+    bone = obj.parent.data.bones.get(obj.parent_bone) if obj.parent_type == "BONE" else None
+    if bone and not bone.use_relative_parent:
+        parent = parent @ bone.matrix_local @ Matrix.Translation((0, bone.length, 0))
+    return parent @ obj.matrix_parent_inverse @ obj.matrix_basis
+
+
+def _transform(matrix: Array, points: Array) -> Array:
+    return points @ matrix[:3, :3].T + matrix[:3, 3]
+
+
+def _skin(rig: Object, index: dict[str, int]) -> Skin:
+    parts = [Skin.empty()] + [_object_skin(obj, rig, index) for obj in skinned_meshes(rig)]
+    return Skin(
+        np.concatenate([part.points for part in parts]),
+        np.concatenate([part.bones for part in parts]),
+        np.concatenate([part.weights for part in parts]),
+    )
+
+
+def _object_skin(obj: Object, rig: Object, index: dict[str, int]) -> Skin:
+    if not any(modifier.type in SHAPING_MODIFIERS and modifier.show_viewport for modifier in obj.modifiers):
+        return _mesh_skin(obj, obj.data, rig, index)
+    # A copy can be shown and undeformed even when the original is hidden or linked.
+    copy = obj.copy()
+    try:
+        copy.animation_data_clear()
+        copy.hide_viewport = False
+        for modifier in copy.modifiers:
+            modifier.show_viewport &= modifier.type in SHAPING_MODIFIERS
+        bpy.context.scene.collection.objects.link(copy)
+        return _mesh_skin(obj, copy.evaluated_get(bpy.context.evaluated_depsgraph_get()).data, rig, index)
+    finally:
+        bpy.data.objects.remove(copy)
+
+
+def _mesh_skin(obj: Object, mesh: Mesh, rig: Object, index: dict[str, int]) -> Skin:
+    flat = np.empty(3 * len(mesh.vertices), np.float32)
+    mesh.vertices.foreach_get("co", flat)
+    points = _transform(np.array(_rest_world(obj)), flat.reshape(-1, 3).astype(float))
+    chosen = _sample(points)
+    bones = np.zeros((len(chosen), INFLUENCES), np.intp)
+    weights = np.zeros((len(chosen), INFLUENCES))
+    if _is_deformed(obj, rig):
+        deforming = {bone.name for bone in rig.data.bones if bone.use_deform}
+        bone_of = {group.index: index[group.name] for group in obj.vertex_groups if group.name in deforming}
+        vertices = mesh.vertices
+        for row, vertex in enumerate(chosen.tolist()):
+            pulls = [(g.weight, bone_of[g.group]) for g in vertices[vertex].groups if g.group in bone_of]
+            for column, (weight, bone) in enumerate(sorted(pulls, reverse=True)[:INFLUENCES]):
+                weights[row, column], bones[row, column] = weight, bone
+    if carrier := _carrier(obj, rig):
+        loose = weights[:, 0] <= 0
+        weights[loose, 0], bones[loose, 0] = 1, index[carrier]
+    moved = weights[:, 0] > 0
+    weights = weights[moved]
+    return Skin(points[chosen][moved], bones[moved], weights / weights.sum(1, keepdims=True))
+
+
+def _sample(points: Array) -> Array:
+    """Indices of the vertices to read: all of them, unless the mesh is very dense."""
+    if len(points) <= 2 * VERTEX_BUDGET:
+        return np.arange(len(points))
+    heights = points[:, 2]
+    low = heights < heights.min() + LOW_SHARE * np.ptp(heights)
+    order = np.random.default_rng(0).permutation(len(points))
+    return np.sort(np.concatenate([order[low[order]][:VERTEX_BUDGET], order[~low[order]][:VERTEX_BUDGET]]))
