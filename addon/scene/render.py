@@ -1,0 +1,278 @@
+"""Pictures of an animated rig that faces -Y with Z up: a contact sheet and a movie.
+
+Both render copies in a scene of their own, so the open file stays as it was. `engine` is `studio.WORKBENCH`
+or `studio.CYCLES`; by default it is Workbench where OpenGL works.
+"""
+
+import contextlib
+import itertools
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import bpy
+import numpy as np
+from mathutils import Matrix, Vector
+
+from ...runtime.errors import FootfallError
+from . import compat, stand_in, studio
+from .files import atomic_output
+
+# How far each view turns the animal about Z, in degrees, before a camera that looks along +Y.
+VIEWS = {"side": 90.0, "left": -90.0, "front": 0.0, "back": 180.0, "three_quarter": 50.0}
+SHEET_PITCH = math.radians(9)
+CELL_FILL = 0.92
+LABEL_PIXELS = 20
+INK: studio.Colour = (0.02, 0.025, 0.035)
+TILES_PER_ANIMAL = 4
+
+TERRAIN = "Terrain"
+MOVIE_PITCH = math.radians(16)
+MOVIE_YAW = math.radians(-58)
+MOVIE_FIELD = math.radians(24)  # across the picture's shorter side
+MOVIE_FILL = 0.8
+FOLLOW_SECONDS = 0.15
+TURN_SECONDS = 1.0
+FRAMING_SAMPLES = 24
+FLOOR_MARGIN = 60  # in animal lengths
+
+
+@dataclass(frozen=True)
+class _Shot:
+    """One moment of an action."""
+
+    meshes: list[bpy.types.Mesh]  # world space
+    footing: Matrix  # see `StandIn.footing`
+    points: np.ndarray  # [vertex, 3], in the footing's space
+
+
+def contact_sheet(
+    rig: bpy.types.Object,
+    actions: Sequence[bpy.types.Action],
+    path: str | Path,
+    *,
+    views: Sequence[str] = ("side", "front"),
+    columns: int = 8,
+    cell: tuple[int, int] = (240, 160),
+    engine: str | None = None,
+) -> None:
+    """Write one PNG with a row for each action and view, all to one scale, in cells of `cell` pixels.
+
+    The columns divide the action evenly. Its last frame is left out, since in a loop it repeats the first.
+    """
+    if unknown := [view for view in views if view not in VIEWS]:
+        raise FootfallError(f"There is no view '{unknown[0]}'. Choose from {', '.join(VIEWS)}.")
+    if not actions or not views or columns < 1 or min(cell) <= 2 * LABEL_PIXELS:
+        raise FootfallError(
+            f"The contact sheet of '{rig.name}' would be empty. "
+            f"Give it an action, a view, a column, and cells of more than {2 * LABEL_PIXELS} pixels."
+        )
+    size = (columns * cell[0], len(actions) * len(views) * cell[1])
+    with atomic_output(Path(path)) as output, studio.open_studio(size, engine) as scene:
+        animal = stand_in.copy_into(scene, rig)
+        rows = []
+        for action in actions:
+            shots = _take_shots(animal, action, np.linspace(*action.frame_range, columns, endpoint=False))
+            rows += [(f"{action.name}  ·  {view.replace('_', ' ')}", VIEWS[view], shots) for view in views]
+        for skin in animal.skins:
+            skin.hide_render = True
+        _lay_out_sheet(animal, rows, cell)
+        studio.shoot(scene, output)
+
+
+def movie(
+    rig: bpy.types.Object,
+    action: bpy.types.Action,
+    path: str | Path,
+    *,
+    size: tuple[int, int] = (640, 360),
+    step: int = 1,
+    engine: str | None = None,
+    progress: Callable[[float], None] | None = None,
+) -> None:
+    """Write an MP4 of `action` in real time, from a camera that follows the animal.
+
+    The ground is the open scene's mesh named `Terrain`, or else a level floor. `step` renders every n-th frame
+    and lowers the frame rate to match. `progress` is called after each frame with the share done.
+    """
+    if step < 1 or min(size) < 4 or size[0] % 2 or size[1] % 2:
+        raise FootfallError(
+            f"Cannot encode {path}: give it an even width and height, and a step of 1 or more."
+        )
+    terrain = bpy.context.scene.objects.get(TERRAIN)
+    start, end = action.frame_range
+    frames = np.arange(math.floor(start), math.ceil(end) + 1, step)
+    with atomic_output(Path(path)) as output, studio.open_studio(size, engine) as scene:
+        animal = stand_in.copy_into(scene, rig)
+        track = _follow(animal, action, frames)
+        _add_ground(animal, track, terrain if terrain and terrain.type == "MESH" else None)
+        _set_up_encoder(scene, frames, step)
+        with _reporting(progress, len(frames)):
+            studio.shoot(scene, output, animation=True)
+
+
+def _take_shots(animal: stand_in.StandIn, action: bpy.types.Action, frames: np.ndarray) -> list[_Shot]:
+    animal.play(action)
+    shots = []
+    for frame in frames:
+        animal.seek(frame)
+        meshes, footing = animal.freeze(), animal.footing()
+        points = np.concatenate([stand_in.vertices(mesh) for mesh in meshes])
+        shots.append(_Shot(meshes, footing, _transform(footing.inverted(), points)))
+    return shots
+
+
+def _transform(matrix: Matrix, points: np.ndarray) -> np.ndarray:
+    array = np.array(matrix.to_4x4())
+    return points @ array[:3, :3].T + array[:3, 3]
+
+
+def _looking(pitch: float, yaw: float = 0.0) -> Matrix:
+    """The rotation of a camera that looks along +Y, tipped down by `pitch` and then turned by `yaw`."""
+    return Matrix.Rotation(yaw, 4, "Z") @ Matrix.Rotation(math.pi / 2 - pitch, 4, "X")
+
+
+def _lay_out_sheet(
+    animal: stand_in.StandIn, rows: list[tuple[str, float, list[_Shot]]], cell: tuple[int, int]
+) -> None:
+    """Stand every shot on one plane, scaled so that a cell is a unit wide, before an orthographic camera."""
+    scene, camera = animal.scene, _looking(SHEET_PITCH)
+    height, label = cell[1] / cell[0], LABEL_PIXELS / cell[0]
+    turns = [Matrix.Rotation(math.radians(degrees), 4, "Z") for _, degrees, _ in rows]
+    pads = [_pad(shots, animal.size) for _, _, shots in rows]
+    seen = [
+        _transform(camera.inverted() @ turn, np.concatenate([pad, *(shot.points for shot in shots)]))[:, :2]
+        for turn, pad, (_, _, shots) in zip(turns, pads, rows, strict=True)
+    ]
+    scale = CELL_FILL * min(np.min((1, height - label) / np.ptp(points, axis=0)) for points in seen)
+    row_depth = height / math.sin(SHEET_PITCH)
+    tiles, ink = studio.chequer(), studio.matte(INK)
+
+    for row, (title, _, shots) in enumerate(rows):
+        across = scale * (seen[row][:, 0].min() + seen[row][:, 0].max()) / 2
+        lift = (1 - CELL_FILL) * height / 2 - scale * seen[row][:, 1].min()
+        depth = lift / math.sin(SHEET_PITCH) - (row + 1) * row_depth
+        for column, shot in enumerate(shots):
+            place = (
+                Matrix.Translation((column + 0.5 - across, depth, 0)) @ Matrix.Scale(scale, 4) @ turns[row]
+            )
+            for mesh in shot.meshes:
+                studio.add_object(scene, mesh).matrix_world = place @ shot.footing.inverted()
+            plan = _transform(shot.footing, pads[row])[:, :2] * TILES_PER_ANIMAL / animal.size
+            _add_floor(scene, pads[row], tiles, plan).matrix_world = place
+        corner = Matrix.Translation((0.3 * label, -row * row_depth, 0)) @ camera
+        _add_label(scene, title, 0.8 * label, ink).matrix_world = corner @ Matrix.Translation((0, -label, 0))
+
+    columns, distance = len(rows[0][2]), len(rows) * row_depth + 2
+    middle = Matrix.Translation((columns / 2, -len(rows) * row_depth / 2, 0))
+    scene.camera.matrix_world = middle @ camera @ Matrix.Translation((0, 0, distance))
+    lens = scene.camera.data
+    lens.type, lens.sensor_fit, lens.ortho_scale, lens.clip_end = "ORTHO", "HORIZONTAL", columns, 2 * distance
+
+
+def _pad(shots: list[_Shot], size: float) -> np.ndarray:
+    """The corners of a piece of floor under all of `shots`: [4, 3] in their footing's space."""
+    plan = np.concatenate([shot.points for shot in shots])
+    return _rectangle(plan.min(0) - (0.2 * size, 0, 0), plan.max(0) + (0.2 * size, 0, 0), 0.0)
+
+
+def _rectangle(low: np.ndarray, high: np.ndarray, height: float) -> np.ndarray:
+    corners = [(low[0], low[1]), (high[0], low[1]), (high[0], high[1]), (low[0], high[1])]
+    return np.array([(x, y, height) for x, y in corners])
+
+
+def _add_floor(
+    scene: bpy.types.Scene, corners: np.ndarray, tiles: bpy.types.Material, plan: np.ndarray
+) -> bpy.types.Object:
+    mesh = bpy.data.meshes.new("Floor")
+    mesh.from_pydata(corners.tolist(), [], [range(4)])
+    studio.lay_tiles(mesh, tiles, plan)
+    return studio.add_object(scene, mesh, shadow=False)
+
+
+def _add_label(scene: bpy.types.Scene, text: str, size: float, ink: bpy.types.Material) -> bpy.types.Object:
+    curve = bpy.data.curves.new("Label", "FONT")
+    curve.body, curve.size = text, size
+    curve.materials.append(ink)
+    return studio.add_object(scene, curve, shadow=False)
+
+
+def _follow(animal: stand_in.StandIn, action: bpy.types.Action, frames: np.ndarray) -> np.ndarray:
+    """Play `action` and key the camera to follow it. Returns the footing's world positions, [frame, 3]."""
+    scene = animal.scene
+    shots = _take_shots(animal, action, np.linspace(frames[0], frames[-1], min(len(frames), FRAMING_SAMPLES)))
+    offset = _frame_animal(scene, np.concatenate([shot.points for shot in shots]))
+    footings = []
+    for frame in frames:
+        animal.seek(frame)
+        footings.append(animal.footing())
+    track = np.array([footing.translation for footing in footings])
+    headings = np.unwrap([footing.to_euler().z for footing in footings])
+
+    rate = scene.render.fps / scene.render.fps_base * len(frames) / (frames[-1] - frames[0] + 1)
+    places = np.stack([_smooth(axis, FOLLOW_SECONDS * rate) for axis in track.T], axis=1)
+    for frame, place, heading in zip(frames, places, _smooth(headings, TURN_SECONDS * rate), strict=True):
+        scene.camera.location = Vector(place) + Matrix.Rotation(heading, 3, "Z") @ offset
+        scene.camera.rotation_euler = (math.pi / 2 - MOVIE_PITCH, 0, MOVIE_YAW + heading)
+        for channel in ("location", "rotation_euler"):
+            scene.camera.keyframe_insert(channel, frame=frame)
+    return track
+
+
+def _frame_animal(scene: bpy.types.Scene, points: np.ndarray) -> Vector:
+    """Set the lens, and return where the camera stands to see all of `points`, in their space."""
+    size = np.array([scene.render.resolution_x, scene.render.resolution_y])
+    slopes = math.tan(MOVIE_FIELD / 2) * size / size.min()
+    camera = _looking(MOVIE_PITCH, MOVIE_YAW)
+    seen = _transform(camera.inverted(), points)
+    middle = (seen.min(0) + seen.max(0)) / 2
+    seen -= middle
+    distance = float((np.abs(seen[:, :2]) / (MOVIE_FILL * slopes) + seen[:, 2:]).max())
+    lens = scene.camera.data
+    lens.angle = 2 * math.atan(slopes.max())
+    lens.clip_start, lens.clip_end = distance / 20, distance * FLOOR_MARGIN
+    return camera @ (Vector(middle) + Vector((0, 0, distance)))
+
+
+def _smooth(values: np.ndarray, spread: float) -> np.ndarray:
+    """A Gaussian blur of `spread` samples that does not lag behind steady travel, even at the ends."""
+    reach = math.ceil(3 * spread)
+    weights = np.exp(-0.5 * (np.arange(-reach, reach + 1) / spread) ** 2)
+    extended = np.pad(values, reach, mode="reflect", reflect_type="odd")
+    return np.convolve(extended, weights / weights.sum(), mode="valid")
+
+
+def _add_ground(animal: stand_in.StandIn, track: np.ndarray, terrain: bpy.types.Object | None) -> None:
+    scene, tiles_per_unit = animal.scene, TILES_PER_ANIMAL / animal.size
+    if terrain is None:
+        margin = FLOOR_MARGIN * animal.size
+        corners = _rectangle(track.min(0) - margin, track.max(0) + margin, animal.rest_low[2])
+        _add_floor(scene, corners, studio.chequer(), corners[:, :2] * tiles_per_unit)
+        return
+    mesh = stand_in.frozen_mesh(terrain.evaluated_get(bpy.context.evaluated_depsgraph_get()))
+    studio.lay_tiles(mesh, studio.chequer(), stand_in.vertices(mesh)[:, :2] * tiles_per_unit)
+    studio.add_object(scene, mesh, shadow=False)
+
+
+def _set_up_encoder(scene: bpy.types.Scene, frames: np.ndarray, step: int) -> None:
+    scene.frame_start, scene.frame_end, scene.frame_step = int(frames[0]), int(frames[-1]), step
+    scene.render.fps_base *= step
+    compat.set_video_output(scene.render.image_settings)
+    encoder = scene.render.ffmpeg
+    encoder.format, encoder.codec, encoder.constant_rate_factor = "MPEG4", "H264", "HIGH"
+
+
+@contextlib.contextmanager
+def _reporting(progress: Callable[[float], None] | None, total: int) -> Iterator[None]:
+    counter = itertools.count(1)
+
+    def frame_written(*_: object) -> None:
+        if progress:
+            progress(next(counter) / total)
+
+    bpy.app.handlers.render_write.append(frame_written)
+    try:
+        yield
+    finally:
+        bpy.app.handlers.render_write.remove(frame_written)

@@ -1,0 +1,206 @@
+"""A throwaway scene to render in: engine, light, materials and floor, alike in Workbench and Cycles."""
+
+import contextlib
+import functools
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import bpy
+import numpy as np
+from mathutils import Vector
+
+WORKBENCH = "BLENDER_WORKBENCH"
+CYCLES = "CYCLES"
+
+Colour = tuple[float, float, float]
+BACKGROUND: Colour = (0.86, 0.88, 0.91)
+FLOOR_TILES: tuple[Colour, Colour] = ((0.86, 0.86, 0.84), (0.78, 0.79, 0.78))  # sRGB, unlike the others
+TOWARDS_SUN = Vector((-0.25, -0.3, 1.0)).normalized()
+CYCLES_SAMPLES = 6
+PROBE_SECONDS = 60
+
+_KINDS = (
+    "scenes",
+    "objects",
+    "armatures",
+    "meshes",
+    "curves",
+    "fonts",
+    "cameras",
+    "lights",
+    "worlds",
+    "materials",
+    "images",
+    "actions",
+)
+_PROBE = """
+import os, bpy
+render = bpy.context.scene.render
+render.engine, render.resolution_x, render.resolution_y = {engine!r}, 4, 4
+bpy.context.scene.display.render_aa = "OFF"
+render.filepath = {picture!r}
+bpy.ops.render.render(write_still=True)
+os._exit(0)
+"""
+
+
+@functools.cache
+def best_engine() -> str:
+    """Workbench if OpenGL works here, else Cycles.
+
+    Blender aborts the process when it finds no OpenGL, so another process tries first.
+    """
+    if not bpy.app.background:
+        return WORKBENCH
+    if bpy.app.binary_path:
+        command = [bpy.app.binary_path, "--background", "--factory-startup", "--python-expr"]
+    else:
+        command = [sys.executable, "-c"]
+    with tempfile.TemporaryDirectory() as folder:
+        picture = Path(folder, "probe.png")
+        with contextlib.suppress(OSError, subprocess.TimeoutExpired):
+            subprocess.run(
+                [*command, _PROBE.format(engine=WORKBENCH, picture=str(picture))],
+                env=os.environ | {"TMPDIR": folder, "TEMP": folder},
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                timeout=PROBE_SECONDS,
+                check=False,
+            )
+        return WORKBENCH if picture.exists() else CYCLES
+
+
+@contextlib.contextmanager
+def open_studio(size: tuple[int, int], engine: str | None) -> Iterator[bpy.types.Scene]:
+    """A lit, empty scene of `size` pixels with a camera. All data made inside the block is removed after it."""
+    before = _all_data()
+    try:
+        scene = bpy.data.scenes.new("Footfall studio")
+        render, source = scene.render, bpy.context.scene.render
+        render.engine = engine or best_engine()
+        render.resolution_x, render.resolution_y = size
+        render.resolution_percentage = 100
+        render.fps, render.fps_base = source.fps, source.fps_base
+        render.dither_intensity = 0.0
+        render.use_stamp_filename = False
+        scene.view_settings.view_transform = "Standard"
+        scene.camera = add_object(scene, bpy.data.cameras.new("Camera"))
+        scene.world = bpy.data.worlds.new("Backdrop")
+        (_set_up_cycles if render.engine == CYCLES else _set_up_workbench)(scene)
+        yield scene
+    finally:
+        bpy.data.batch_remove(_all_data() - before)
+
+
+def add_object(scene: bpy.types.Scene, data: bpy.types.ID, *, shadow: bool = True) -> bpy.types.Object:
+    obj = bpy.data.objects.new(data.name, data)
+    obj.display.show_shadows = obj.visible_shadow = shadow
+    scene.collection.objects.link(obj)
+    return obj
+
+
+def matte(colour: Colour, image: bpy.types.Image | None = None) -> bpy.types.Material:
+    """A material of one linear colour, or of an image.
+
+    In Cycles the fill light is emitted by the surface itself, so a few samples give a picture without noise.
+    """
+    material = bpy.data.materials.new("Matte")
+    material.diffuse_color = (*colour, 1.0)
+    material.cycles.emission_sampling = "NONE"
+    tree = _empty_tree(material)
+    sunlit, fill = tree.nodes.new("ShaderNodeBsdfDiffuse"), tree.nodes.new("ShaderNodeEmission")
+    facing, strength = tree.nodes.new("ShaderNodeLayerWeight"), tree.nodes.new("ShaderNodeMapRange")
+    strength.inputs["To Min"].default_value, strength.inputs["To Max"].default_value = 0.7, 0.4
+    total = tree.nodes.new("ShaderNodeAddShader")
+    tree.links.new(facing.outputs["Facing"], strength.inputs["Value"])
+    tree.links.new(strength.outputs[0], fill.inputs["Strength"])
+    tree.links.new(sunlit.outputs[0], total.inputs[0])
+    tree.links.new(fill.outputs[0], total.inputs[1])
+    tree.links.new(total.outputs[0], tree.nodes.new("ShaderNodeOutputMaterial").inputs["Surface"])
+    for shader in (sunlit, fill):
+        shader.inputs["Color"].default_value = material.diffuse_color
+    if image:
+        texture = tree.nodes.active = tree.nodes.new("ShaderNodeTexImage")
+        texture.image = image
+        for shader in (sunlit, fill):
+            tree.links.new(texture.outputs["Color"], shader.inputs["Color"])
+    return material
+
+
+def chequer() -> bpy.types.Material:
+    """Floor tiles, two to a unit of texture space each way."""
+    pixels = 128
+    half = np.arange(pixels) < pixels // 2
+    colours = np.ones((pixels, pixels, 4), np.float32)
+    colours[..., :3] = np.array(FLOOR_TILES)[(half[:, None] ^ half).astype(int)]
+    image = bpy.data.images.new("Tiles", pixels, pixels)
+    image.pixels.foreach_set(colours.ravel())
+    return matte(FLOOR_TILES[0], image)
+
+
+def lay_tiles(mesh: bpy.types.Mesh, material: bpy.types.Material, plan: np.ndarray) -> None:
+    """Cover `mesh` with a `chequer`; `plan` is each vertex's place on the floor, [vertex, 2], in tiles."""
+    corners = np.empty(len(mesh.loops), np.int32)
+    mesh.loops.foreach_get("vertex_index", corners)
+    while mesh.uv_layers:
+        mesh.uv_layers.remove(mesh.uv_layers[0])
+    mesh.uv_layers.new().data.foreach_set("uv", (plan[corners] / 2).ravel())
+    mesh.materials.clear()
+    mesh.materials.append(material)
+
+
+def shoot(scene: bpy.types.Scene, path: Path, *, animation: bool = False) -> None:
+    """Render the current frame, or the whole frame range, to exactly `path`."""
+    # Blender would expand `#` and `{}` in the caller's path, so it never sees it.
+    with tempfile.TemporaryDirectory() as folder:
+        scene.render.filepath = str(Path(folder, "shot"))
+        bpy.ops.render.render(animation=animation, write_still=not animation, scene=scene.name)
+        shutil.copyfile(next(Path(folder).iterdir()), path)
+
+
+def _all_data() -> set[bpy.types.ID]:
+    return {block for kind in _KINDS for block in getattr(bpy.data, kind)}
+
+
+def _empty_tree(owner: bpy.types.ID) -> bpy.types.NodeTree:
+    if owner.node_tree is None:
+        owner.use_nodes = True
+    owner.node_tree.nodes.clear()
+    return owner.node_tree
+
+
+def _set_up_workbench(scene: bpy.types.Scene) -> None:
+    scene.world.color = BACKGROUND
+    display, shading = scene.display, scene.display.shading
+    display.render_aa = "5"
+    # Workbench keeps this direction with Y up.
+    display.light_direction = (-TOWARDS_SUN.x, TOWARDS_SUN.z, -TOWARDS_SUN.y)
+    shading.light = "STUDIO"
+    shading.studio_light = "paint.sl"
+    shading.color_type = "TEXTURE"
+    shading.show_specular_highlight = False
+    shading.show_shadows = True
+    shading.shadow_intensity = 0.35
+
+
+def _set_up_cycles(scene: bpy.types.Scene) -> None:
+    cycles = scene.cycles
+    cycles.samples = CYCLES_SAMPLES
+    cycles.use_adaptive_sampling = cycles.use_denoising = cycles.use_light_tree = False
+    cycles.max_bounces = 0
+    scene.render.use_persistent_data = True
+
+    tree = _empty_tree(scene.world)
+    backdrop = tree.nodes.new("ShaderNodeBackground")
+    backdrop.inputs["Color"].default_value = (*BACKGROUND, 1.0)
+    tree.links.new(backdrop.outputs[0], tree.nodes.new("ShaderNodeOutputWorld").inputs["Surface"])
+    scene.world.cycles_visibility.diffuse = False
+
+    sun = add_object(scene, bpy.data.lights.new("Sun", "SUN"))
+    sun.data.energy, sun.data.angle = 1.8, 0.0
+    sun.rotation_euler = TOWARDS_SUN.to_track_quat("Z", "Y").to_euler()
