@@ -1,0 +1,69 @@
+"""Skin weights for a half mesh: first which part a vertex belongs to, then which bone along that part."""
+
+import numpy as np
+
+from .field import solid_distance
+from .species import Part, Species
+from .surface import edges_of, sum_by
+
+MOST_INFLUENCES = 4
+LEAST_WEIGHT = 0.02
+JOINT_SPREAD = 0.75  # half-width of a joint's blend, as a share of the vertex's distance from the joint
+DIFFUSION_STEPS = 10
+
+
+def part_shares(species: Species, vertices: np.ndarray, faces: np.ndarray) -> np.ndarray:
+    """How much each part moves each vertex [vertex, part]; rows sum to one."""
+    distances = np.stack([solid_distance(part.forms, vertices.T) for part in species.parts], axis=1)
+    shares = np.exp((distances.min(axis=1, keepdims=True) - distances) / species.cell)
+    shares /= shares.sum(axis=1, keepdims=True)
+    edges, _ = edges_of(faces)
+    here, there = edges.ravel(), edges[:, ::-1].ravel()
+    pull = 1 / (np.linalg.norm(vertices[here] - vertices[there], axis=1, keepdims=True) + species.cell)
+    total = sum_by(here, pull, len(vertices))
+    # A left limb must let go before the midline, or it would drag the right side along.
+    barred = np.outer(vertices[:, 0] == 0, [part.is_paired for part in species.parts])
+    for _ in range(DIFFUSION_STEPS):
+        shares = (shares + sum_by(here, pull * shares[there], len(vertices)) / total) / 2
+        shares[barred] = 0
+    legs = np.array([part.is_leg for part in species.parts])
+    shares[:, legs] *= shares[:, legs] == shares[:, legs].max(axis=1, keepdims=True)
+    return shares / shares.sum(axis=1, keepdims=True)
+
+
+def skin_weights(species: Species, vertices: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """Weights [vertex, bone] over the parts' bones in order: at most four a vertex, summing to one."""
+    weights = np.hstack(
+        [shares[:, [index]] * _along_part(part, vertices) for index, part in enumerate(species.parts)]
+    )
+    # Taking the first loser's weight off the winners keeps the skin smooth where the winners change.
+    cutoff = np.sort(weights, axis=1)[:, [-MOST_INFLUENCES - 1]]
+    weights = np.maximum(weights - np.maximum(cutoff, LEAST_WEIGHT), 0)
+    return weights / weights.sum(axis=1, keepdims=True)
+
+
+def _along_part(part: Part, vertices: np.ndarray) -> np.ndarray:
+    """Each vertex's split [vertex, bone] over one chain, blended across the plane that halves each joint."""
+    joints = np.array(part.joints, float)
+    spans = np.diff(joints, axis=0)
+    lengths = np.linalg.norm(spans, axis=1)
+    directions = spans / lengths[:, None]
+    beyond = np.ones((len(vertices), len(spans) + 1))
+    beyond[:, -1] = 0
+    for bone in range(1, len(spans)):
+        normal = directions[bone - 1] + directions[bone]
+        offsets = vertices - joints[bone]
+        spread = np.minimum(
+            JOINT_SPREAD * np.linalg.norm(offsets, axis=1), lengths[bone - 1 : bone + 1].mean()
+        )
+        passed = _smoothstep(0.5 + 0.5 * (offsets @ normal) / (np.linalg.norm(normal) * spread + 1e-9))
+        if part.is_leg and bone <= len(spans) - 2:
+            # The sole is rigid with the foot, however far back the heel reaches.
+            passed = np.maximum(passed, _smoothstep(1.4 - 1.4 * vertices[:, 2] / joints[-3, 2]))
+        beyond[:, bone] = beyond[:, bone - 1] * passed
+    return -np.diff(beyond, axis=1)
+
+
+def _smoothstep(values: np.ndarray) -> np.ndarray:
+    values = np.clip(values, 0, 1)
+    return values * values * (3 - 2 * values)
