@@ -1,4 +1,4 @@
-"""Run the command line as a process of its own: the `footfall` script and `scripts/headless.py` start here."""
+"""The command line as a process of its own: the `footfall` script and `scripts/headless.py` start here."""
 
 import contextlib
 import ctypes

@@ -23,6 +23,7 @@ from .files import atomic_output
 VIEWS = {"side": 90.0, "left": -90.0, "front": 0.0, "back": 180.0, "three_quarter": 50.0}
 SHEET_PITCH = math.radians(9)
 CELL_FILL = 0.92
+PAD_MARGIN = 0.2  # of floor to either side, in animal lengths
 LABEL_PIXELS = 20
 INK: studio.Colour = (0.02, 0.025, 0.035)
 TILES_PER_ANIMAL = 4
@@ -73,7 +74,8 @@ def contact_sheet(
         animal = stand_in.copy_into(scene, rig)
         rows = []
         for action in actions:
-            shots = _take_shots(animal, action, np.linspace(*action.frame_range, columns, endpoint=False))
+            start, end = action.frame_range
+            shots = _take_shots(animal, action, np.linspace(start, end, columns, endpoint=False))
             rows += [(f"{action.name}  ·  {view.replace('_', ' ')}", VIEWS[view], shots) for view in views]
         for skin in animal.skins:
             skin.hide_render = True
@@ -93,23 +95,34 @@ def movie(
 ) -> None:
     """Write an MP4 of `action` in real time, from a camera that follows the animal.
 
-    The ground is the open scene's mesh named `Terrain`, or else a level floor. `step` renders every n-th frame
-    and lowers the frame rate to match. `progress` is called after each frame with the share done.
+    The ground is the open scene's mesh named `Terrain`, or else a level floor. `step` renders every n-th
+    frame and lowers the frame rate to match. `progress` is called after each frame with the share done.
     """
     if step < 1 or min(size) < 4 or size[0] % 2 or size[1] % 2:
         raise FootfallError(
             f"Cannot encode {path}: give it an even width and height, and a step of 1 or more."
         )
     terrain = bpy.context.scene.objects.get(TERRAIN)
-    start, end = action.frame_range
-    frames = np.arange(math.floor(start), math.ceil(end) + 1, step)
     with atomic_output(Path(path)) as output, studio.open_studio(size, engine) as scene:
         animal = stand_in.copy_into(scene, rig)
+        start, end = action.frame_range
+        frames = np.arange(math.floor(start), math.ceil(end) + 1, step)
+        if frames[0] < 0:  # A scene cannot start before frame 0.
+            action, frames = _delayed(action, rig, -int(frames[0])), frames - frames[0]
         track = _follow(animal, action, frames)
         _add_ground(animal, track, terrain if terrain and terrain.type == "MESH" else None)
         _set_up_encoder(scene, frames, step)
         with _reporting(progress, len(frames)):
             studio.shoot(scene, output, animation=True)
+
+
+def _delayed(action: bpy.types.Action, rig: bpy.types.Object, frames: int) -> bpy.types.Action:
+    copy = action.copy()
+    for curve in compat.fcurves(copy, rig):
+        for key in curve.keyframe_points:
+            for point in (key.co, key.handle_left, key.handle_right):
+                point.x += frames
+    return copy
 
 
 def _take_shots(animal: stand_in.StandIn, action: bpy.types.Action, frames: np.ndarray) -> list[_Shot]:
@@ -174,7 +187,8 @@ def _lay_out_sheet(
 def _pad(shots: list[_Shot], size: float) -> np.ndarray:
     """The corners of a piece of floor under all of `shots`: [4, 3] in their footing's space."""
     plan = np.concatenate([shot.points for shot in shots])
-    return _rectangle(plan.min(0) - (0.2 * size, 0, 0), plan.max(0) + (0.2 * size, 0, 0), 0.0)
+    margin = np.array([PAD_MARGIN * size, 0, 0])
+    return _rectangle(plan.min(0) - margin, plan.max(0) + margin, 0.0)
 
 
 def _rectangle(low: np.ndarray, high: np.ndarray, height: float) -> np.ndarray:

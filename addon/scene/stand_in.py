@@ -22,6 +22,7 @@ class StandIn:
     rig: bpy.types.Object
     skins: tuple[bpy.types.Object, ...]
     root: str
+    placement: Matrix  # the rig's own transform, which an action may key
     rest_root: Matrix  # world
     rest_low: np.ndarray  # [3], the resting skin's bounds in world space
     rest_high: np.ndarray
@@ -32,6 +33,7 @@ class StandIn:
         return float((self.rest_high - self.rest_low).max())
 
     def play(self, action: bpy.types.Action) -> None:
+        self.rig.matrix_basis = self.placement
         for bone in self.rig.pose.bones:
             bone.matrix_basis.identity()
         compat.assign_action(self.rig, action)
@@ -77,7 +79,9 @@ def copy_into(scene: bpy.types.Scene, rig: bpy.types.Object) -> StandIn:
     root = max((bone for bone in rig.data.bones if not bone.parent), key=lambda b: len(b.children_recursive))
     rest_root = _evaluated(scene, double).matrix_world @ root.matrix_local
     double.data.pose_position = "POSE"
-    return StandIn(scene, double, skins, root.name, rest_root, points.min(0), points.max(0))
+    return StandIn(
+        scene, double, skins, root.name, rig.matrix_basis.copy(), rest_root, points.min(0), points.max(0)
+    )
 
 
 def frozen_mesh(evaluated: bpy.types.Object) -> bpy.types.Mesh:

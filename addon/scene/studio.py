@@ -18,10 +18,13 @@ WORKBENCH = "BLENDER_WORKBENCH"
 CYCLES = "CYCLES"
 
 Colour = tuple[float, float, float]
-BACKGROUND: Colour = (0.86, 0.88, 0.91)
-FLOOR_TILES: tuple[Colour, Colour] = ((0.86, 0.86, 0.84), (0.78, 0.79, 0.78))  # sRGB, unlike the others
+BACKGROUND: Colour = (0.76, 0.81, 0.87)
+FLOOR_TILES: tuple[Colour, Colour] = ((0.92, 0.92, 0.9), (0.85, 0.86, 0.85))  # sRGB, unlike the others
 TOWARDS_SUN = Vector((-0.25, -0.3, 1.0)).normalized()
-CYCLES_SAMPLES = 6
+SUNLIGHT = 1.0
+FILL_LIGHT, FILL_CONTRAST = 0.36, 0.14
+STILL_SAMPLES = 8
+MOVIE_SAMPLES = 2
 PROBE_SECONDS = 60
 
 _KINDS = (
@@ -77,7 +80,7 @@ def best_engine() -> str:
 
 @contextlib.contextmanager
 def open_studio(size: tuple[int, int], engine: str | None) -> Iterator[bpy.types.Scene]:
-    """A lit, empty scene of `size` pixels with a camera. All data made inside the block is removed after it."""
+    """A lit, empty scene of `size` pixels with a camera. Data made in the block is removed after it."""
     before = _all_data()
     try:
         scene = bpy.data.scenes.new("Footfall studio")
@@ -114,11 +117,8 @@ def matte(colour: Colour, image: bpy.types.Image | None = None) -> bpy.types.Mat
     material.cycles.emission_sampling = "NONE"
     tree = _empty_tree(material)
     sunlit, fill = tree.nodes.new("ShaderNodeBsdfDiffuse"), tree.nodes.new("ShaderNodeEmission")
-    facing, strength = tree.nodes.new("ShaderNodeLayerWeight"), tree.nodes.new("ShaderNodeMapRange")
-    strength.inputs["To Min"].default_value, strength.inputs["To Max"].default_value = 0.7, 0.4
     total = tree.nodes.new("ShaderNodeAddShader")
-    tree.links.new(facing.outputs["Facing"], strength.inputs["Value"])
-    tree.links.new(strength.outputs[0], fill.inputs["Strength"])
+    tree.links.new(_fill_strength(tree), fill.inputs["Strength"])
     tree.links.new(sunlit.outputs[0], total.inputs[0])
     tree.links.new(fill.outputs[0], total.inputs[1])
     tree.links.new(total.outputs[0], tree.nodes.new("ShaderNodeOutputMaterial").inputs["Surface"])
@@ -156,6 +156,9 @@ def lay_tiles(mesh: bpy.types.Mesh, material: bpy.types.Material, plan: np.ndarr
 
 def shoot(scene: bpy.types.Scene, path: Path, *, animation: bool = False) -> None:
     """Render the current frame, or the whole frame range, to exactly `path`."""
+    scene.display.render_aa = "FXAA" if animation else "5"
+    if scene.render.engine == CYCLES:
+        scene.cycles.samples = MOVIE_SAMPLES if animation else STILL_SAMPLES
     # Blender would expand `#` and `{}` in the caller's path, so it never sees it.
     with tempfile.TemporaryDirectory() as folder:
         scene.render.filepath = str(Path(folder, "shot"))
@@ -174,12 +177,29 @@ def _empty_tree(owner: bpy.types.ID) -> bpy.types.NodeTree:
     return owner.node_tree
 
 
+def _seen_directly(tree: bpy.types.NodeTree) -> bpy.types.NodeSocket:
+    """1 for the camera and 0 for other surfaces, which a glow would light with noise."""
+    return tree.nodes.new("ShaderNodeLightPath").outputs["Is Camera Ray"]
+
+
+def _fill_strength(tree: bpy.types.NodeTree) -> bpy.types.NodeSocket:
+    """Light that wraps round from the sun's side to the far side, so that shaded parts keep their form."""
+    sunward, wrapped, seen = (tree.nodes.new(f"ShaderNode{kind}") for kind in ("VectorMath", "Math", "Math"))
+    sunward.operation, wrapped.operation, seen.operation = "DOT_PRODUCT", "MULTIPLY_ADD", "MULTIPLY"
+    sunward.inputs[1].default_value = TOWARDS_SUN
+    wrapped.inputs[1].default_value, wrapped.inputs[2].default_value = FILL_CONTRAST, FILL_LIGHT
+    tree.links.new(tree.nodes.new("ShaderNodeNewGeometry").outputs["Normal"], sunward.inputs[0])
+    tree.links.new(sunward.outputs["Value"], wrapped.inputs[0])
+    tree.links.new(wrapped.outputs[0], seen.inputs[0])
+    tree.links.new(_seen_directly(tree), seen.inputs[1])
+    return seen.outputs[0]
+
+
 def _set_up_workbench(scene: bpy.types.Scene) -> None:
     scene.world.color = BACKGROUND
     display, shading = scene.display, scene.display.shading
-    display.render_aa = "5"
     # Workbench keeps this direction with Y up.
-    display.light_direction = (-TOWARDS_SUN.x, TOWARDS_SUN.z, -TOWARDS_SUN.y)
+    display.light_direction = (TOWARDS_SUN.x, TOWARDS_SUN.z, -TOWARDS_SUN.y)
     shading.light = "STUDIO"
     shading.studio_light = "paint.sl"
     shading.color_type = "TEXTURE"
@@ -190,7 +210,6 @@ def _set_up_workbench(scene: bpy.types.Scene) -> None:
 
 def _set_up_cycles(scene: bpy.types.Scene) -> None:
     cycles = scene.cycles
-    cycles.samples = CYCLES_SAMPLES
     cycles.use_adaptive_sampling = cycles.use_denoising = cycles.use_light_tree = False
     cycles.max_bounces = 0
     scene.render.use_persistent_data = True
@@ -199,8 +218,9 @@ def _set_up_cycles(scene: bpy.types.Scene) -> None:
     backdrop = tree.nodes.new("ShaderNodeBackground")
     backdrop.inputs["Color"].default_value = (*BACKGROUND, 1.0)
     tree.links.new(backdrop.outputs[0], tree.nodes.new("ShaderNodeOutputWorld").inputs["Surface"])
-    scene.world.cycles_visibility.diffuse = False
+    tree.links.new(_seen_directly(tree), backdrop.inputs["Strength"])
+    scene.world.cycles.sampling_method = "NONE"
 
     sun = add_object(scene, bpy.data.lights.new("Sun", "SUN"))
-    sun.data.energy, sun.data.angle = 1.8, 0.0
+    sun.data.energy, sun.data.angle = SUNLIGHT, 0.0
     sun.rotation_euler = TOWARDS_SUN.to_track_quat("Z", "Y").to_euler()
