@@ -3,6 +3,7 @@
 import bpy
 import numpy as np
 
+from ...runtime.errors import FootfallError
 from ..authoring.samples import Sample, build_sample
 
 ROUGHNESS = 0.85
@@ -16,6 +17,12 @@ def add_sample(name: str) -> bpy.types.Object:
     sample = build_sample(name)
     title = name.title()
     context = bpy.context
+    context.view_layer.update()
+    if not context.view_layer.active_layer_collection.is_visible:
+        raise FootfallError(
+            f"The active collection '{context.collection.name}' is hidden, so the {name} cannot be added "
+            "to it. Show the collection, or make another one active."
+        )
     if context.mode != "OBJECT":
         bpy.ops.object.mode_set(mode="OBJECT")
     for selected in context.selected_objects:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .decimate import decimate
-from .field import sample_body
+from .field import form_distance, sample_body
 from .paint import paint
 from .skin import part_shares, skin_weights
 from .species import Species
@@ -16,6 +16,8 @@ ROOT_LENGTH = 0.4  # of the pelvis's height
 MIRROR = np.array([-1.0, 1.0, 1.0])
 FACE_IMPORTANCE = 12.0
 JOINT_IMPORTANCE = 5.0
+SLENDER_IMPORTANCE = 5.0
+SLENDER = 2.5  # radius in cells below which a tusk, claw or antler counts as thin
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,11 @@ class Sample:
     palette: dict[str, tuple[float, ...]]  # name to linear RGB
     bones: tuple[SampleBone, ...]  # parents before their children
     weights: np.ndarray  # [vertex, bone]
+
+    def __post_init__(self) -> None:
+        ends = [end for bone in self.bones for end in (bone.head, bone.tail)]
+        for array in (self.vertices, self.faces, self.colours, self.weights, *ends):
+            array.setflags(write=False)
 
 
 def build_species(species: Species) -> Sample:
@@ -64,14 +71,19 @@ def build_species(species: Species) -> Sample:
 
 
 def _importance(species: Species, vertices: np.ndarray) -> np.ndarray:
-    """Where triangles matter most [vertex]: the face is looked at, and the leg joints have to bend."""
+    """Where triangles matter most [vertex]: the face is looked at, joints bend, thin parts waste away."""
     importance = np.ones(len(vertices))
     for part in species.parts:
+        for form in part.forms:
+            if form.colour and not form.carve and max(form.stations[0][3:]) < SLENDER * species.cell:
+                importance[form_distance(form, vertices.T) < species.cell] += SLENDER_IMPORTANCE
         joints = np.array(part.joints, float)
-        if part.bones[-1] == "head":
+        if part.is_neck:
             centres, gain, reach = joints[-2:], FACE_IMPORTANCE, np.linalg.norm(joints[-1] - joints[-2]) / 2
         elif part.is_leg:
             centres, gain, reach = joints[-5:-1], JOINT_IMPORTANCE, joints[0, 2] / 10
+        elif part.bones[0].startswith(("ear", "tail", "trunk")):
+            centres, gain, reach = joints, SLENDER_IMPORTANCE, np.linalg.norm(joints[1] - joints[0]) / 2
         else:
             continue
         for centre in centres:

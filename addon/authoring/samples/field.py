@@ -1,11 +1,12 @@
 """Approximate signed distances to an animal's forms: negative inside, in centimetres."""
 
 from collections.abc import Iterable, Sequence
+from functools import cache
 from itertools import pairwise
 
 import numpy as np
 
-from .species import Form, Species, Station
+from .species import Form, Point, Species, Station
 
 FAR = 1e3
 TINY = 1e-6
@@ -74,14 +75,9 @@ def _box(axes: list[np.ndarray], stations: Sequence[Station], margin: float) -> 
 
 def _span_distance(form: Form, start: Station, end: Station, xyz: Coordinates) -> np.ndarray:
     """A cone with round ends, squashed across by the ratio of width to depth."""
-    along = np.subtract(end[:3], start[:3], dtype=float)
-    length = max(float(np.linalg.norm(along)), TINY)
-    along = along / length if along.any() else np.cross(form.across, (0, 0, 1))
-    deep = np.cross(along, form.across)
-    frame = np.array([np.cross(deep, along), deep, along], float)
-    frame /= np.linalg.norm(frame, axis=1, keepdims=True)
+    frame, length = _span_frame(form.across, start, end)
     x, y, z = (xyz[k] - start[k] for k in range(3))
-    u, v, w = (x * a + y * b + z * c for a, b, c in frame.tolist())
+    u, v, w = (x * a + y * b + z * c for a, b, c in frame)
 
     share = np.clip(w / length, 0, 1)
     squash = (start[4] + share * (end[4] - start[4])) / (start[3] + share * (end[3] - start[3]))
@@ -92,3 +88,15 @@ def _span_distance(form: Form, start: Station, end: Station, xyz: Coordinates) -
     squared = radial + (w - share * length) ** 2 + TINY
     slope = np.sqrt(1 + u * u * (squash * squash - 1) / squared)
     return (np.sqrt(squared) - (start[4] + share * (end[4] - start[4]))) / slope
+
+
+@cache
+def _span_frame(across: Point, start: Station, end: Station) -> tuple[list[list[float]], float]:
+    """The unit vectors across, through and along a span, and its length."""
+    along = np.subtract(end[:3], start[:3], dtype=float)
+    length = max(float(np.linalg.norm(along)), TINY)
+    along = along / length if along.any() else np.cross(across, (0, 0, 1))
+    deep = np.cross(along, across)
+    frame = np.array([np.cross(deep, along), deep, along], float)
+    frame /= np.linalg.norm(frame, axis=1, keepdims=True)
+    return frame.tolist(), length

@@ -1,16 +1,19 @@
 """Colour a half mesh face by face, cutting its triangles so that every marking has a clean outline."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from .field import form_distance, solid_distance
 from .species import Form, Marking, Species
-from .surface import edges_of
+from .surface import edges_of, face_normals
 
-SNAP = 0.22  # an outline this near the end of an edge goes through the vertex, which avoids slivers
+SNAP = 0.1  # an outline this near the end of an edge goes through the vertex, which avoids slivers
+LINING = 0.5  # how far the colour of a hollow reaches into the flesh, in cells
+PROBES = np.linspace(0.2, 0.8, 7)  # places along an edge
+STEPS = 6  # into which an edge is divided to find an outline
 MOST_REFINEMENTS = 4
 FINE_EDGE = 1.3  # longest edge near a fine marking, in units of its radius
 
@@ -32,14 +35,37 @@ def paint(species: Species, vertices: np.ndarray, faces: np.ndarray) -> PaintedM
     mesh = PaintedMesh(vertices, faces, np.zeros(len(faces), int))
     for marking in species.markings:
         if not marking.fine:
+            mesh = _pierce(mesh, partial(form_distance, marking.form))
             mesh = _fill(mesh, partial(_marking_outline, species, marking), palette.index(marking.colour))
-    for colour in dict.fromkeys(form.colour for form in forms if form.colour):
+    for form in forms:
+        if form.carve and form.colour:
+            lining = partial(_hollow_outline, form, species.cell)
+            mesh = _fill(_pierce(mesh, lining), lining, palette.index(form.colour))
+    for colour in dict.fromkeys(form.colour for form in forms if form.colour and not form.carve):
         mesh = _fill(mesh, partial(_form_outline, forms, colour), palette.index(colour))
     for marking in species.markings:
         if marking.fine:
-            outline = partial(_marking_outline, species, marking)
-            mesh = _fill(_refine(mesh, marking.form), outline, palette.index(marking.colour))
+            form = _moved_onto(mesh, marking.form)
+            mesh = _fill(_refine(mesh, form), partial(form_distance, form), palette.index(marking.colour))
     return mesh
+
+
+def _moved_onto(mesh: PaintedMesh, form: Form) -> Form:
+    """Shift `form` so that its middle lies on the skin, whose exact place its author cannot know."""
+    middle = np.mean(form.stations, axis=0)[:3]
+    corners = mesh.vertices[mesh.faces]
+    normals = face_normals(corners)
+    drops = normals * (((corners[:, 0] - middle) * normals).sum(axis=1) / (normals**2).sum(axis=1))[:, None]
+    # The nearest point is on a face's plane if it falls within that face, or else close to an edge.
+    turns = np.cross(np.roll(corners, -1, axis=1) - corners, (middle + drops)[:, None] - corners)
+    within = ((turns * normals[:, None]).sum(axis=2) >= 0).all(axis=1)
+    shifts = np.vstack([drops[within], mesh.vertices - middle])
+    dx, dy, dz = shifts[np.linalg.norm(shifts, axis=1).argmin()].tolist()
+    return replace(form, stations=tuple((x + dx, y + dy, z + dz, w, d) for x, y, z, w, d in form.stations))
+
+
+def _hollow_outline(form: Form, cell: float, xyz: np.ndarray) -> np.ndarray:
+    return form_distance(form, xyz) - LINING * cell
 
 
 def _marking_outline(species: Species, marking: Marking, xyz: np.ndarray) -> np.ndarray:
@@ -61,8 +87,7 @@ def _fill(mesh: PaintedMesh, outline: Outline, colour: int) -> PaintedMesh:
     values = outline(mesh.vertices.T)
     signs = np.sign(values)
     crossed = np.flatnonzero(signs[edges].prod(axis=1) < 0)
-    near, far = values[edges[crossed]].T
-    shares = near / (near - far)
+    shares = _crossings(outline, *mesh.vertices[edges[crossed].T])
     signs[edges[crossed[shares < SNAP], 0]] = 0
     signs[edges[crossed[shares > 1 - SNAP], 1]] = 0
     cut = signs[edges[crossed]].all(axis=1)
@@ -71,6 +96,25 @@ def _fill(mesh: PaintedMesh, outline: Outline, colour: int) -> PaintedMesh:
     if (undecided := votes == 0).any():
         votes[undecided] = outline(mesh.vertices[mesh.faces[undecided]].mean(axis=1).T)
     return PaintedMesh(mesh.vertices, mesh.faces, np.where(votes < 0, colour, mesh.colours))
+
+
+def _crossings(outline: Outline, start: np.ndarray, end: np.ndarray) -> np.ndarray:
+    """How far along each edge [edge] the outline is first crossed; the ends lie on opposite sides."""
+    values = outline((start + np.linspace(0, 1, STEPS + 1)[:, None, None] * (end - start)).T)
+    step = (values[:, 1:] * values[:, :1] <= 0).argmax(axis=1)
+    near, far = np.take_along_axis(values, step[:, None] + (0, 1), axis=1).T
+    return (step + near / (near - far)) / STEPS
+
+
+def _pierce(mesh: PaintedMesh, outline: Outline) -> PaintedMesh:
+    """Put a vertex inside a narrow marking wherever an edge would otherwise step right over it."""
+    edges, sides = edges_of(mesh.faces)
+    start, end = mesh.vertices[edges.T]
+    ends = outline(mesh.vertices.T)[edges]
+    near = np.flatnonzero((ends > 0).all(axis=1) & (ends.sum(axis=1) < np.linalg.norm(end - start, axis=1)))
+    probes = outline((start[near] + PROBES[:, None, None] * (end - start)[near]).T)
+    hit = probes.min(axis=1) < 0
+    return _split(mesh, edges, sides, near[hit], PROBES[probes.argmin(axis=1)[hit]])
 
 
 def _refine(mesh: PaintedMesh, form: Form) -> PaintedMesh:

@@ -36,10 +36,27 @@ def skin_weights(species: Species, vertices: np.ndarray, shares: np.ndarray) -> 
     weights = np.hstack(
         [shares[:, [index]] * _along_part(part, vertices) for index, part in enumerate(species.parts)]
     )
+    names = [name for part in species.parts for name in part.bones]
+    for part in species.parts:
+        if part.is_neck:
+            _free_shoulders(weights, names, part, vertices)
+        rigid = solid_distance([form for form in part.forms if form.rigid], vertices.T)
+        held = _smoothstep(2 - rigid / species.cell)
+        weights *= 1 - held[:, None]
+        weights[:, names.index(part.bones[-1])] += held
     # Taking the first loser's weight off the winners keeps the skin smooth where the winners change.
     cutoff = np.sort(weights, axis=1)[:, [-MOST_INFLUENCES - 1]]
     weights = np.maximum(weights - np.maximum(cutoff, LEAST_WEIGHT), 0)
     return weights / weights.sum(axis=1, keepdims=True)
+
+
+def _free_shoulders(weights: np.ndarray, names: list[str], neck: Part, vertices: np.ndarray) -> None:
+    """Hand the chest whatever ruff or mane reaches back over it, which must not turn with the head."""
+    base, following = np.array(neck.joints[:2], float)
+    first, length = names.index(neck.bones[0]), float(np.linalg.norm(following - base))
+    behind = weights[:, first] * _past(vertices, base, base - following, length)
+    weights[:, first] -= behind
+    weights[:, names.index(neck.parent)] += behind
 
 
 def _along_part(part: Part, vertices: np.ndarray) -> np.ndarray:
@@ -52,16 +69,19 @@ def _along_part(part: Part, vertices: np.ndarray) -> np.ndarray:
     beyond[:, -1] = 0
     for bone in range(1, len(spans)):
         normal = directions[bone - 1] + directions[bone]
-        offsets = vertices - joints[bone]
-        spread = np.minimum(
-            JOINT_SPREAD * np.linalg.norm(offsets, axis=1), lengths[bone - 1 : bone + 1].mean()
-        )
-        passed = _smoothstep(0.5 + 0.5 * (offsets @ normal) / (np.linalg.norm(normal) * spread + 1e-9))
+        passed = _past(vertices, joints[bone], normal, lengths[bone - 1 : bone + 1].mean())
         if part.is_leg and bone <= len(spans) - 2:
             # The sole is rigid with the foot, however far back the heel reaches.
             passed = np.maximum(passed, _smoothstep(1.4 - 1.4 * vertices[:, 2] / joints[-3, 2]))
         beyond[:, bone] = beyond[:, bone - 1] * passed
     return -np.diff(beyond, axis=1)
+
+
+def _past(vertices: np.ndarray, joint: np.ndarray, normal: np.ndarray, widest: float) -> np.ndarray:
+    """From 0 to 1 [vertex] across a plane through `joint`; the thicker the flesh, the wider the blend."""
+    offsets = vertices - joint
+    spread = np.clip(JOINT_SPREAD * np.linalg.norm(offsets, axis=1), 1e-9, widest)
+    return _smoothstep(0.5 + 0.5 * (offsets @ normal) / (np.linalg.norm(normal) * spread))
 
 
 def _smoothstep(values: np.ndarray) -> np.ndarray:

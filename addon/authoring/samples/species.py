@@ -12,6 +12,10 @@ Station = tuple[float, float, float, float, float]
 SIDEWAYS: Point = (1, 0, 0)
 FORELEG = "shoulder upper_arm forearm metacarpus fore_paw fore_toe"
 HIND_LEG = "thigh shin metatarsus hind_paw hind_toe"
+PLANTIGRADE_FORELEG = "shoulder upper_arm forearm fore_paw fore_toe"
+PLANTIGRADE_HIND_LEG = "thigh shin hind_paw hind_toe"
+TORSO = "pelvis spine_01 spine_02 spine_03 spine_04 chest"
+NECK = "neck_01 neck_02 head"
 HOOFED_FORELEG = "shoulder upper_arm forearm metacarpus fore_pastern fore_hoof"
 HOOFED_HIND_LEG = "thigh shin metatarsus hind_pastern hind_hoof"
 
@@ -25,6 +29,7 @@ class Form:
     across: Point  # the direction in which half-widths are measured
     colour: str | None
     carve: bool  # cut away instead of added
+    rigid: bool = False  # moves as one piece with the last bone of its part
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,10 @@ class Part:
         return self.joints[0][0] > 0
 
     @property
+    def is_neck(self) -> bool:
+        return self.bones[-1] == "head"
+
+    @property
     def is_leg(self) -> bool:
         return self.bones[-1].endswith(("_toe", "_hoof"))
 
@@ -52,7 +61,7 @@ class Marking:
     colour: str
     form: Form
     on: tuple[str, ...]  # the parts it may cover, each by its first bone; empty for all
-    fine: bool  # smaller than the triangles around it, as an eye is
+    fine: bool  # a detail such as an eye: moved onto the nearest skin, and given triangles of its own
 
 
 @dataclass(frozen=True)
@@ -72,6 +81,11 @@ def form(
     return Form(stations, blend, across, colour, carve)
 
 
+def horn(colour: str, *stations: Station) -> Form:
+    """A tusk or a branch of an antler."""
+    return Form(stations, 0, SIDEWAYS, colour, carve=False, rigid=True)
+
+
 def part(bones: str, parent: str, joints: tuple[Point, ...], *forms: Form) -> Part:
     """`bones` lists names, or gives one stem to be numbered when there are more than two joints."""
     names = bones.split()
@@ -84,5 +98,5 @@ def mark(colour: str, *stations: Station, on: str = "", across: Point = SIDEWAYS
     return Marking(colour, form(0, *stations, across=across), tuple(on.split()), fine=False)
 
 
-def spot(colour: str, *stations: Station, on: str = "", across: Point = SIDEWAYS) -> Marking:
-    return Marking(colour, form(0, *stations, across=across), tuple(on.split()), fine=True)
+def spot(colour: str, *stations: Station) -> Marking:
+    return Marking(colour, form(0, *stations), (), fine=True)
