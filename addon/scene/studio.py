@@ -212,6 +212,8 @@ def _set_up_cycles(scene: bpy.types.Scene) -> None:
     cycles = scene.cycles
     cycles.use_adaptive_sampling = cycles.use_denoising = cycles.use_light_tree = False
     cycles.max_bounces = 0
+    # With so few samples, the usual wide filter frays edges.
+    cycles.pixel_filter_type = "BOX"
     scene.render.use_persistent_data = True
 
     tree = _empty_tree(scene.world)
