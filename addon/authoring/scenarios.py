@@ -1,0 +1,59 @@
+"""Courses as data, in the animal's own gaits and strides, so that one course suits any size."""
+
+from dataclasses import dataclass
+
+from ...runtime import FootfallError
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """One part of a course: some strides of a gait, then perhaps a stop."""
+
+    gait: str = "walk"
+    """An animal that lacks it uses its nearest gait."""
+    strides: float = 0.0
+    """The length, in strides of that gait, braking included."""
+    pace: float = 1.0
+    """The speed, as a share of the gait's authored speed."""
+    turn: float = 0.0
+    """From 1, the tightest turn to the left, to -1."""
+    steady: bool = False
+    """Count the strides only once the animal has reached the speed."""
+    stand: float = 0.0
+    """Seconds to stand still at the end; 0 runs on into the next stretch."""
+
+
+@dataclass(frozen=True)
+class Scenario:
+    description: str
+    stretches: tuple[Stretch, ...]
+
+
+SCENARIOS = {
+    "stop-and-go": Scenario(
+        "Eight stops of a second, each at another phase of the stride",
+        (
+            Stretch(stand=0.5),
+            *(Stretch("walk", strides, stand=1.0) for strides in (2.17, 1.5, 2.67, 1.5, 2.17, 1.5)),
+            *(Stretch("trot", strides, stand=1.0) for strides in (1.7, 1.9)),
+        ),
+    ),
+    "gears": Scenario(
+        "From standing through every gait to a full gallop, and back",
+        (
+            Stretch(stand=0.5),
+            Stretch("walk", 3, steady=True),
+            Stretch("trot", 4, steady=True),
+            Stretch("gallop", 5, steady=True),
+            Stretch("trot", 3, steady=True),
+            Stretch("walk", 2.5, steady=True, stand=1.0),
+        ),
+    ),
+}
+"""By name."""
+
+
+def scenario_named(name: str) -> Scenario:
+    if name not in SCENARIOS:
+        raise FootfallError(f"There is no scenario '{name}'. Choose one of: {', '.join(SCENARIOS)}.")
+    return SCENARIOS[name]

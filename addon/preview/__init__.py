@@ -1,0 +1,1 @@
+"""Playing a graph in the scene."""

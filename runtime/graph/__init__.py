@@ -1,0 +1,1 @@
+"""Animation graphs: their data, how they compile, and how a tick evaluates them."""

@@ -1,0 +1,114 @@
+"""What a node is: frozen data with typed inputs, which compiles to an operation."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, fields, is_dataclass
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
+
+from ..anatomy import Anatomy
+from ..arrays import Array
+from ..clip import Clip
+from ..errors import FootfallError
+from ..state import Arrays
+from .bank import ClipBank
+from .pose import Mix, Pose
+
+if TYPE_CHECKING:
+    from .tick import Tick
+
+Kind = Literal["pose", "additive", "float", "bool", "vector"]
+"""What a link carries."""
+POSE_KINDS = ("pose", "additive")
+
+
+class GraphError(FootfallError):
+    """A fault in one node of a graph, which an editor can mark."""
+
+    def __init__(self, node: str, problem: str) -> None:
+        super().__init__(node, problem)
+        self.node, self.problem = node, problem
+
+    def __str__(self) -> str:
+        return f"Node '{self.node}': {self.problem}"
+
+
+def socket(kind: Kind | Literal["clip"], default: str | float | None = "") -> Any:
+    """A field that names a node, a parameter or a clip. A float input may hold a number; None is no input."""
+    return field(default=default, metadata={"kind": kind})
+
+
+def sockets(settings: Any) -> Iterator[tuple[str, str, str]]:
+    """`(field, kind, the name it holds)` for a node, and for the rows of any list in it."""
+    for item in fields(settings):
+        value = getattr(settings, item.name)
+        if "kind" in item.metadata and isinstance(value, str):
+            yield item.name, item.metadata["kind"], value
+        elif isinstance(value, tuple):
+            for row in filter(is_dataclass, value):
+                yield from sockets(row)
+
+
+@dataclass(frozen=True)
+class Context:
+    """What a node compiles against. Every clip that a node's sockets name is in it."""
+
+    anatomy: Anatomy
+    bank: ClipBank
+    indices: Mapping[str, int]
+    """Each clip's index in the bank."""
+
+    def clip(self, name: str) -> Clip:
+        return self.bank.clips[self.indices[name]]
+
+
+@dataclass(frozen=True)
+class Node:
+    name: str
+
+    engine: ClassVar[str]
+    """What does the same job in a game engine."""
+
+    def compile(self, context: Context) -> "Op":
+        """Raises `FootfallError` on bad settings; the compiler adds the node's name."""
+        raise NotImplementedError
+
+
+class Op:
+    """A compiled node. It holds no changing state, so any number of herds can share it."""
+
+    kind: Kind = "pose"
+    stage: bool | None = None
+    """None if it cannot be switched off; otherwise whether it starts on."""
+    bypass: str | None = None
+    """The input that stands in for a pose node that is switched off. A value node gives zero."""
+
+    def start(self, count: int) -> Arrays:
+        """Its state for `count` new animals."""
+        return {}
+
+
+class ValueOp(Op):
+    kind: Kind = "float"
+
+    def value(self, tick: "Tick", state: Arrays) -> Array:
+        """Advance by one tick and return `[animal, ...]`. Called on every tick, inputs first."""
+        raise NotImplementedError
+
+
+class PoseOp(Op):
+    def update(self, tick: "Tick", state: Arrays, weight: Array) -> None:
+        """Advance clocks, and pass `weight` `[animal]` on to the inputs with `tick.weigh`.
+
+        Called from the output backwards, and only if the node matters to some animal.
+        """
+        if self.bypass is not None:
+            tick.weigh(self.bypass, weight)
+
+    def pose(self, tick: "Tick", state: Arrays) -> Pose | Mix:
+        """Called at most once a tick, after every update. Ask only for inputs that `tick.matters`."""
+        raise NotImplementedError
+
+
+def require_positive(node: Node, *names: str) -> None:
+    for name in names:
+        if not getattr(node, name) > 0:
+            raise FootfallError(f"'{name}' is {getattr(node, name)}. Make it more than zero.")

@@ -1,0 +1,13 @@
+"""Every type of node. A new one needs a `Node`, an `Op`, and a place in this list."""
+
+from ..node import Node
+from .additive import Additive
+from .fade import Fade
+from .foot_lock import FootLock
+from .gaits import GaitSelector
+from .leg_ik import LegIK
+from .player import ClipPlayer
+
+NODE_TYPES: dict[str, type[Node]] = {
+    node.__name__: node for node in (ClipPlayer, GaitSelector, Fade, Additive, FootLock, LegIK)
+}

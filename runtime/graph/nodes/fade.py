@@ -1,0 +1,45 @@
+"""A condition turned into a weight."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...arrays import Array
+from ...state import Arrays
+from ..node import Context, Node, ValueOp, require_positive, socket
+from ..tick import Tick
+
+
+@dataclass(frozen=True)
+class Fade(Node):
+    """Eases to 1 while `value` is at most `threshold`, and to 0 while it is above. It starts settled."""
+
+    value: str | float = socket("float", "speed")
+    threshold: float = 0.0
+    fade_in: float = 0.25
+    """Seconds, like the next."""
+    fade_out: float = 0.15
+
+    engine = "Unreal: Blend Poses by Bool. Unity: a transition. Godot: AnimationNodeTransition"
+
+    def compile(self, context: Context) -> ValueOp:
+        require_positive(self, "fade_in", "fade_out")
+        return _Fade(self)
+
+
+class _Fade(ValueOp):
+    stage = True
+
+    def __init__(self, node: Fade) -> None:
+        self._node = node
+
+    def start(self, count: int) -> Arrays:
+        return {"progress": np.zeros(count, np.float32)}
+
+    def value(self, tick: Tick, state: Arrays) -> Array:
+        node = self._node
+        holds = tick.value(node.value) <= node.threshold
+        step = np.where(holds, tick.dt / node.fade_in, -tick.dt / node.fade_out)
+        progress = np.minimum(np.maximum(state["progress"] + step, 0), 1) if tick.index else holds
+        state["progress"] = progress = progress.astype(np.float32)
+        return progress * progress * (3 - 2 * progress)

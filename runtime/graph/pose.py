@@ -1,0 +1,36 @@
+"""What flows along a graph's links: a pose, or the recipe for one."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Array
+
+
+class Pose(NamedTuple):
+    """The poses of a herd. Several nodes may read one, so none may write to its arrays."""
+
+    local: Array
+    """`[animal, bone, 7]`. The root is the identity, so the IK target bones are in model space."""
+    prints: Array
+    """`[animal, foot, 3]` in model space: the point that stands still under a planted foot, however the foot
+    rolls. Z is the height of the lowest part of the sole."""
+    contacts: Array
+    """`[animal, foot]` 1 for a planted foot, 0 for a swinging one."""
+
+
+class Mix(NamedTuple):
+    """A pose not yet computed: a weighted sum of rows of the clip bank."""
+
+    rows: Array
+    """`[animal, term]`."""
+    weights: Array
+    """`[animal, term]` float32, summing to 1."""
+
+
+def joined(*parts: tuple[Mix, Array]) -> Mix:
+    """The blend of several mixes, each with its `[animal]` share."""
+    return Mix(
+        np.concatenate([mix.rows for mix, _ in parts], axis=1),
+        np.concatenate([mix.weights * share[:, None] for mix, share in parts], axis=1),
+    )

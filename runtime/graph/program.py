@@ -1,0 +1,143 @@
+"""Compiling: a graph, an anatomy and clips become a frozen program, or an error that names the node."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from types import MappingProxyType
+
+from ..anatomy import Anatomy
+from ..clip import Clip
+from ..errors import FootfallError
+from ..motion.body import MOTION_VALUES
+from ..motion.steering import Steered
+from .bank import ClipBank
+from .definition import Graph
+from .node import Context, GraphError, Node, Op, sockets
+
+MAX_DEPTH = 100
+"""The longest chain of nodes from the output."""
+
+
+@dataclass(frozen=True)
+class Stage:
+    """A node that can be switched off while the herd plays."""
+
+    name: str
+    engine: str
+    """What does the same job in a game engine."""
+    starts_on: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Program:
+    """All that herds of one kind of animal share."""
+
+    graph: Graph
+    anatomy: Anatomy
+    bank: ClipBank
+    ops: Mapping[str, Op]
+    """The nodes that lead to the output, inputs before their users."""
+    motion: Steered
+    stages: tuple[Stage, ...]
+    speeds: Mapping[str, float]
+    """Metres a second at which each gait was authored, slowest first."""
+    strides: Mapping[str, float]
+    """Metres that one cycle of each gait covers."""
+
+
+def compile_graph(graph: Graph, anatomy: Anatomy, clips: Iterable[Clip]) -> Program:
+    """Nodes that do not lead to the output are ignored, as are clips that no node plays."""
+    kinds: dict[str, str] = dict.fromkeys(MOTION_VALUES, "float")
+    names = [*kinds, *(item.name for item in graph.parameters), *(node.name for node in graph.nodes)]
+    for name, uses in Counter(names).items():
+        if uses > 1:
+            raise GraphError(name, "another node, a parameter or a built-in value has this name. Rename one.")
+    kinds |= {parameter.name: parameter.kind for parameter in graph.parameters}
+
+    nodes = _inputs_first(graph)
+    used = _clips_of(nodes, anatomy, {clip.name: clip for clip in clips})
+    if not used:
+        raise GraphError(graph.output, "no clip leads to the output. Connect a clip or a gait selector.")
+    context = Context(anatomy, ClipBank(anatomy, used), {clip.name: at for at, clip in enumerate(used)})
+    ops: dict[str, Op] = {}
+    for node in nodes:
+        try:
+            _check_inputs(node, kinds)
+            ops[node.name] = node.compile(context)
+        except FootfallError as error:
+            raise GraphError(node.name, str(error)) from error
+        kinds[node.name] = ops[node.name].kind
+    if kinds[graph.output] != "pose":
+        raise GraphError(graph.output, f"the output must be a pose, and this is {_a(kinds[graph.output])}.")
+
+    stages = (Stage(node.name, node.engine, on) for node in nodes if (on := ops[node.name].stage) is not None)
+    gaits = _gaits(used)
+    return Program(
+        graph,
+        anatomy,
+        context.bank,
+        MappingProxyType(ops),
+        Steered(graph.steering, anatomy),
+        tuple(stages),
+        MappingProxyType({gait: clip.speed for gait, clip in gaits.items()}),
+        MappingProxyType({gait: clip.speed * clip.duration for gait, clip in gaits.items()}),
+    )
+
+
+def _inputs_first(graph: Graph) -> list[Node]:
+    nodes = {node.name: node for node in graph.nodes}
+    if graph.output not in nodes:
+        raise FootfallError(f"The graph has no node '{graph.output}' for its output. Connect a pose to it.")
+    depths: dict[str, int] = {}
+
+    def visit(name: str, path: tuple[str, ...]) -> int:
+        if name in path:
+            loop = " <- ".join((*path[path.index(name) :], name))
+            raise GraphError(name, f"it feeds itself ({loop}). Remove one of these links.")
+        if name not in depths and len(path) < MAX_DEPTH:
+            links = [link for _, kind, link in sockets(nodes[name]) if kind != "clip" and link in nodes]
+            depths[name] = 1 + max((visit(link, (*path, name)) for link in links), default=0)
+        if len(path) + depths.get(name, 1) > MAX_DEPTH:
+            raise GraphError(name, f"it is in a chain of more than {MAX_DEPTH} nodes. Shorten the chain.")
+        return depths[name]
+
+    visit(graph.output, ())
+    return [nodes[name] for name in depths]
+
+
+def _clips_of(nodes: list[Node], anatomy: Anatomy, clips: Mapping[str, Clip]) -> list[Clip]:
+    used = {}
+    for node in nodes:
+        for name in (name for _, kind, name in sockets(node) if kind == "clip"):
+            if name not in clips:
+                raise GraphError(node.name, f"there is no clip '{name}'. Generate it, or choose another.")
+            bones, expected = clips[name].poses.shape[1], len(anatomy.skeleton)
+            if bones != expected:
+                raise GraphError(
+                    node.name, f"clip '{name}' has {bones} bones and the skeleton {expected}. Bake it again."
+                )
+            used[name] = clips[name]
+    return list(used.values())
+
+
+def _check_inputs(node: Node, kinds: Mapping[str, str]) -> None:
+    for label, kind, source in sockets(node):
+        if kind == "clip":
+            continue
+        if not source:
+            raise FootfallError(f"input '{label}' is loose. Connect {_a(kind)} to it.")
+        if source not in kinds:
+            raise FootfallError(
+                f"input '{label}' reads '{source}', which is no node or parameter. Relink it."
+            )
+        if kinds[source] != kind:
+            raise FootfallError(f"input '{label}' needs {_a(kind)}, and '{source}' is {_a(kinds[source])}.")
+
+
+def _gaits(clips: list[Clip]) -> dict[str, Clip]:
+    plain = [clip for clip in clips if clip.speed and not clip.variant and clip.origin != "grounded"]
+    return {clip.gait or clip.name: clip for clip in sorted(plain, key=lambda clip: clip.speed)}
+
+
+def _a(kind: str) -> str:
+    return f"an {kind}" if kind == "additive" else f"a {kind}"

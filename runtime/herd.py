@@ -1,0 +1,229 @@
+"""Any number of animals playing one program at a fixed time step. One animal is a herd of one."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .arrays import Array
+from .errors import FootfallError
+from .graph.pose import Pose
+from .graph.program import Program
+from .graph.tick import Tick, owner
+from .motion import body
+from .motion.ground import FlatGround, Ground
+from .state import Arrays, State, carried_over, copied
+
+TICK_RATE = 60
+EVERY = slice(None)
+# In ticks. Sums of frame times miss a whole tick by far less, and must not come out a tick short.
+_ROUNDING = 1e-6
+# Far above any real speed, place or parameter, and low enough that float32 arithmetic stays finite.
+_LARGEST = 1e9
+
+Animals = int | slice | list[int] | Array
+"""Which animals an action is for: anything that indexes an array."""
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """A herd at one moment."""
+
+    state: State
+    ticks: int
+    spare: float
+    """The part of a tick that `advance` has been given and not yet played."""
+
+
+class Herd:
+    """Ask for actions, call `step` or `advance`, and read `poses` and `roots`.
+
+    An action holds until the next. Its numbers are one for all of `animals`, or one for each.
+    """
+
+    def __init__(self, program: Program, count: int = 1, ground: Ground | None = None) -> None:
+        if count < 1:
+            raise FootfallError(f"A herd needs one animal or more, not {count}.")
+        self.count = count
+        self.ground = ground or FlatGround()
+        self.ticks = 0
+        self.state: State = {}
+        self._spare = 0.0
+        self._switches: dict[str, bool] = {}
+        self.load(program)
+        self.place((0, 0))
+
+    @property
+    def time(self) -> float:
+        """Seconds played."""
+        return self.ticks / TICK_RATE
+
+    @property
+    def poses(self) -> Array:
+        """`[animal, bone, 7]` float32 local poses, in place: the root bone is the identity."""
+        return self.state["pose"]["local"]
+
+    @property
+    def roots(self) -> Array:
+        """`[animal, 7]` float64 world transforms of the root."""
+        return self.state["motion"]["root"]
+
+    @property
+    def contacts(self) -> Array:
+        """`[animal, foot]` 1 for a planted foot, 0 for a swinging one."""
+        return self.state["pose"]["contacts"]
+
+    @property
+    def speeds(self) -> Array:
+        """`[animal]` metres a second."""
+        return self.state["motion"]["speed"]
+
+    @property
+    def headings(self) -> Array:
+        """`[animal]` radians to the left of -Y."""
+        return self.state["motion"]["heading"]
+
+    def weight(self, node: str) -> Array:
+        """`[animal]` how much a pose node counted in the last tick."""
+        self._require_node(node)
+        return self.state["weights"].get(node, np.zeros(self.count, np.float32))
+
+    def node_state(self, node: str) -> Arrays:
+        """A node's own arrays, such as a gait selector's `gait` and `phases`."""
+        self._require_node(node)
+        return self.state[owner(node)]
+
+    def move(
+        self,
+        speed: ArrayLike,
+        turn: ArrayLike = 0.0,
+        heading: ArrayLike | None = None,
+        animals: Animals = EVERY,
+    ) -> None:
+        """Go forward at `speed` metres a second.
+
+        Steer by `turn`, from 1 (the tightest turn to the left) to -1, or else towards `heading`.
+        """
+        wanted_speed, wanted_turn = (
+            self._checked("speed", speed, animals),
+            self._checked("turn", turn, animals),
+        )
+        wanted_heading = np.nan if heading is None else self._checked("heading", heading, animals)
+        if (wanted_speed < 0).any():
+            raise FootfallError("A speed cannot be negative. Turn the animal round instead.")
+        motion = self.state["motion"]
+        motion["wanted_speed"][animals] = wanted_speed
+        motion["wanted_turn"][animals] = wanted_turn.clip(-1, 1)
+        motion["wanted_heading"][animals] = wanted_heading
+
+    def stop(self, animals: Animals = EVERY) -> None:
+        """Brake, and stand wherever the feet then are."""
+        self.move(0.0, animals=animals)
+
+    def place(self, position: ArrayLike, heading: ArrayLike = 0.0, animals: Animals = EVERY) -> None:
+        """Put animals on the ground at the world X and Y of `position`, in mid-stride if they are moving."""
+        motion = self.state["motion"]
+        positions, headings = self.roots[:, 4:].copy(), self.headings.copy()
+        positions[animals, :2] = self._checked("position", position, animals, (2,))
+        headings[animals] = self._checked("heading", heading, animals)
+        motion["heading"] = headings
+        motion["root"] = body.upright(self.program.motion.on_ground(positions, self.ground), headings)
+
+    def set(self, parameter: str, value: ArrayLike, animals: Animals = EVERY) -> None:
+        if parameter not in self._parameters:
+            known = ", ".join(self._parameters) or "none"
+            raise FootfallError(f"The graph has no parameter '{parameter}'. It has: {known}.")
+        array = self._parameters[parameter]
+        array[animals] = self._checked(parameter, value, animals, array.shape[1:])
+
+    def is_on(self, stage: str) -> bool:
+        if stage not in (known := [item.name for item in self.program.stages]):
+            raise FootfallError(f"The graph has no stage '{stage}'. It has: {', '.join(known) or 'none'}.")
+        return stage not in self._off
+
+    def switch(self, stage: str, on: bool) -> None:
+        """Switch one of `program.stages` for the whole herd. The poses show it at once."""
+        if self.is_on(stage) != on:
+            self._switches[stage] = on
+            self.load(self.program)
+
+    def step(self) -> None:
+        """Play one tick."""
+        previous = self.roots
+        self.ticks += 1
+        self.program.motion.step(self.state["motion"], self.ground, 1 / TICK_RATE)
+        self._evaluate(previous, 1 / TICK_RATE)
+
+    def advance(self, seconds: float) -> int:
+        """Play the whole ticks that fit, keep the remainder for the next call, and return how many it was."""
+        if not 0 <= seconds < math.inf:
+            raise FootfallError(
+                f"A herd cannot advance by {seconds} seconds. To go back, restore a snapshot."
+            )
+        due = self._spare + seconds * TICK_RATE
+        ticks = math.floor(due + _ROUNDING)
+        self._spare = due - ticks
+        for _ in range(ticks):
+            self.step()
+        return ticks
+
+    def snapshot(self) -> Snapshot:
+        return Snapshot(copied(self.state), self.ticks, self._spare)
+
+    def restore(self, snapshot: Snapshot) -> None:
+        """Go back to a snapshot, which may be of an earlier program. Stage switches stay as they are."""
+        if len(snapshot.state["motion"]["root"]) != self.count:
+            raise FootfallError("The snapshot is of a herd of another size. Make a herd of that size for it.")
+        self.state, self.ticks, self._spare = copied(snapshot.state), snapshot.ticks, snapshot.spare
+        self.load(self.program)
+
+    def load(self, program: Program) -> None:
+        """Carry on with another program. A node or parameter of the same name and layout keeps its state."""
+        fresh = {"motion": body.standing(self.count)}
+        fresh |= {owner(name): op.start(self.count) for name, op in program.ops.items()}
+        for parameter in program.graph.parameters:
+            shape = (self.count, 3) if parameter.kind == "vector" else self.count
+            value = np.full(shape, parameter.default, bool if parameter.kind == "bool" else np.float32)
+            fresh[f"parameter/{parameter.name}"] = {"value": value}
+        self.program, self.state = program, carried_over(self.state, fresh)
+        names = (parameter.name for parameter in program.graph.parameters)
+        self._parameters = {name: self.state[f"parameter/{name}"]["value"] for name in names}
+        self._off = {
+            item.name for item in program.stages if not self._switches.get(item.name, item.starts_on)
+        }
+        self._show_again()
+
+    def _show_again(self) -> None:
+        """Pose the herd without letting time pass."""
+        # After the first tick, a pose that is only looked at must not change what follows.
+        before = copied({key: arrays for key, arrays in self.state.items() if key.startswith(owner(""))})
+        self._evaluate(self.roots, 0.0)
+        if self.ticks:
+            self.state |= before
+
+    def _evaluate(self, previous_root: Array, dt: float) -> None:
+        program, motion = self.program, self.state["motion"]
+        values = {name: motion[name] for name in body.MOTION_VALUES} | self._parameters
+        tick = Tick(self.state, values, previous_root, self.ticks, dt)
+        pose: Pose = tick.run(program.ops, program.bank, program.graph.output, self._off)
+        self.state["pose"], self.state["weights"] = pose._asdict(), tick.weights
+
+    def _require_node(self, node: str) -> None:
+        if node not in self.program.ops:
+            raise FootfallError(f"No node '{node}' leads to the graph's output. Check its name and links.")
+
+    def _checked(self, name: str, value: Any, animals: Animals, shape: tuple[int, ...] = ()) -> Array:
+        try:
+            chosen = self.speeds[animals]
+        except IndexError as error:
+            raise FootfallError(f"The herd has animals 0 to {self.count - 1}, not {animals}.") from error
+        try:
+            array = np.broadcast_to(np.asarray(value, np.float64), (*chosen.shape, *shape))
+        except (TypeError, ValueError) as error:
+            each = f"{shape[0]} numbers" if shape else "one number"
+            raise FootfallError(f"'{name}' needs {each}, for all the animals or for each.") from error
+        if not (np.abs(array) < _LARGEST).all():
+            raise FootfallError(f"'{name}' must be a finite number under {_LARGEST:g}.")
+        return array

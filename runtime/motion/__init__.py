@@ -1,0 +1,1 @@
+"""Who moves the root: motion states, and the ground they move over."""

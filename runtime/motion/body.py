@@ -1,0 +1,35 @@
+"""The arrays that every motion state shares, so that one can take over from another."""
+
+import numpy as np
+
+from .. import rigid
+from ..arrays import Array
+from ..state import Arrays
+
+MOTION_VALUES = ("speed", "turn_rate", "wanted_speed")
+"""The arrays that any value input of a graph may read by name."""
+
+
+def standing(count: int) -> Arrays:
+    """Animals at rest at the origin. All float64: a float32 position moves in millimetre steps at 10 km."""
+    return {
+        # The world transform of the model's origin.
+        "root": np.tile(rigid.IDENTITY.astype(np.float64), (count, 1)),
+        # Radians to the left of -Y; it does not wrap.
+        "heading": np.zeros(count),
+        # Metres a second forward, and radians a second to the left.
+        "speed": np.zeros(count),
+        "turn_rate": np.zeros(count),
+        # What the caller asked for. Where `wanted_heading` is NaN, `wanted_turn` (-1..1) steers.
+        "wanted_speed": np.zeros(count),
+        "wanted_turn": np.zeros(count),
+        "wanted_heading": np.full(count, np.nan),
+    }
+
+
+def upright(position: Array, heading: Array) -> Array:
+    """`[animal, 7]` roots at the world `position` `[animal, 3]`, turned by `heading` about Z."""
+    root = np.zeros((len(position), 7))
+    root[:, 0], root[:, 3] = np.cos(heading / 2), np.sin(heading / 2)
+    root[:, 4:] = position
+    return root
