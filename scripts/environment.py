@@ -8,7 +8,7 @@ import tomllib
 from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parents[1]
-PIP_OPTIONS = ("--quiet", "--disable-pip-version-check", "--no-compile")
+PIP_OPTIONS = ("--quiet", "--quiet", "--disable-pip-version-check", "--no-compile")
 
 
 class SetupError(Exception):

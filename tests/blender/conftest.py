@@ -1,28 +1,35 @@
-"""Fixtures for the tests that need Blender, as the bpy module or as an executable with the extension."""
+"""Fixtures for the tests that need Blender, as the bpy module or as an executable with the extension.
+
+bpy and footfall are imported late: pytest-blender reads this file outside Blender too, and pytest may read it
+before the parent conftest has chosen which footfall to test.
+"""
 
 import importlib.util
 import os
 
-import bpy
 import pytest
-
-import footfall
 
 
 def clear_scene():
+    import bpy
+
     # Unlike `read_factory_settings`, this leaves add-ons enabled.
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    return bpy.context.scene
 
 
 @pytest.fixture(autouse=True)
 def empty_scene():
-    clear_scene()
-    return bpy.context.scene
+    return clear_scene()
 
 
 @pytest.fixture
 def addon(empty_scene):
     """The `footfall` package, registered."""
+    import bpy
+
+    import footfall
+
     if extension := os.environ.get("FOOTFALL_TEST_EXTENSION"):
         assert extension in bpy.context.preferences.addons, "an earlier test disabled the extension"
         yield footfall
@@ -38,6 +45,8 @@ def solecheck(shared):
 
     The file replaces the open scene.
     """
+    import bpy
+
     spec = importlib.util.spec_from_file_location("solecheck", shared / "tools" / "solecheck.py")
     tool = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(tool)
@@ -46,8 +55,7 @@ def solecheck(shared):
         if path.suffix == ".blend":
             bpy.ops.wm.open_mainfile(filepath=str(path))
             return
-        clear_scene()
-        bpy.context.scene.render.fps = 30
+        clear_scene().render.fps = 30
         importer = bpy.ops.import_scene.fbx if path.suffix == ".fbx" else bpy.ops.import_scene.gltf
         importer(filepath=str(path))
 
