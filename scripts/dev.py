@@ -14,6 +14,7 @@ import sys
 BPY_PYTHONS = ((3, 11), (3, 13))
 LINT_MODULES = ("ruff", "mypy", "importlinter", "numpy")
 USAGE_ERROR = 2
+INTERRUPTED = 130
 
 
 def run(command: str, arguments: "list[str]") -> int:
@@ -32,6 +33,8 @@ def run(command: str, arguments: "list[str]") -> int:
         return subprocess.call([python, scripts / "build_extension.py", *arguments])
     except SetupError as error:
         return refuse(str(error))
+    except KeyboardInterrupt:
+        return INTERRUPTED
 
 
 def can_import(*modules: str) -> bool:

@@ -48,7 +48,7 @@ def main() -> int:
             passes("ruff check", CHECKOUT, "-m", "ruff", "check", "--output-format=concise"),
             passes("ruff format", CHECKOUT, "-m", "ruff", "format", "--check", "--output-format=concise"),
             passes("mypy", stage, "-m", "mypy", cache, "footfall", "scripts"),
-            passes("import-linter", stage, "-c", IMPORT_LINTER, "--no-cache"),
+            passes("import-linter", stage, "-c", IMPORT_LINTER, "--no-cache", "--no-logo"),
         ]
     return 0 if all(results) else 1
 
