@@ -1,15 +1,17 @@
 """Finds the animator's rig and reads it, with its skin, into a `Survey`."""
 
-from difflib import get_close_matches
+from collections.abc import Iterable
 
 import bpy
 import numpy as np
-from bpy.types import Bone, Mesh, Object
+from bpy.types import Action, Bone, Mesh, Object
 from mathutils import Matrix
 
 from ...runtime.arrays import Array
 from ...runtime.errors import FootfallError
+from ..authoring.mapping import suggestion
 from ..authoring.survey import INFLUENCES, Skin, Survey
+from .compat import assign_action
 
 VERTEX_BUDGET = 30_000
 """Blender hands out weights one at a time, so a denser mesh is sampled."""
@@ -30,8 +32,7 @@ def find_rig(name: str | None = None) -> Object:
         if rig.name == name and rig.type == "ARMATURE":
             return rig
     names = [rig.name for rig in rigs]
-    close = get_close_matches(name, names, n=1)
-    cure = f"Did you mean '{close[0]}'?" if close else f"Choose one of: {', '.join(names)}."
+    cure = f"{suggestion(name, names)}Choose one of: {', '.join(names)}."
     raise FootfallError(f"There is no armature called '{name}'. {cure}")
 
 
@@ -67,27 +68,31 @@ def survey(rig: Object, stance: tuple[str, float] | None = None) -> Survey:
         skin=_skin(rig, index),
         unit=bpy.context.scene.unit_settings.scale_length,
     )
-    return rest if stance is None else posed(rig, rest, stance)
-
-
-def posed(rig: Object, rest: Survey, stance: tuple[str, float]) -> Survey:
-    """The rig's rest survey moved to one frame of an action, without reading the meshes again."""
-    from .capture import isolated
-    from .compat import assign_action
-
+    if stance is None:
+        return rest
     name, frame = stance
     action = bpy.data.actions.get(name)
     if action is None:
         raise FootfallError(
-            f"'{rig.name}' takes its stance from the action '{name}', which is gone. Detect the anatomy again."
+            f"'{rig.name}' takes its stance from the action '{name}', which is gone. "
+            "Detect the anatomy again."
         )
+    return posed_surveys(rig, rest, action, [frame])[0]
+
+
+def posed_surveys(rig: Object, rest: Survey, action: Action, frames: Iterable[float]) -> list[Survey]:
+    """The rig's rest survey moved to frames of an action, without reading the meshes again."""
+    from .capture import isolated
+
+    surveys = []
     with isolated(rig):
         assign_action(rig, action)
-        bpy.context.scene.frame_set(int(frame // 1), subframe=frame % 1)
-        evaluated = rig.evaluated_get(bpy.context.evaluated_depsgraph_get())
-        pose = np.array([evaluated.pose.bones[bone].matrix for bone in rest.names])
-        matrices = np.array(evaluated.matrix_world) @ pose
-    return rest.moved(matrices)
+        for frame in frames:
+            bpy.context.scene.frame_set(int(frame // 1), subframe=frame % 1)
+            evaluated = rig.evaluated_get(bpy.context.evaluated_depsgraph_get())
+            pose = np.array([evaluated.pose.bones[bone].matrix for bone in rest.names])
+            surveys.append(rest.moved(np.array(evaluated.matrix_world) @ pose))
+    return surveys
 
 
 def _importance(rig: Object) -> tuple[int, bool, int]:

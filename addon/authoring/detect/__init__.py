@@ -1,0 +1,22 @@
+"""Finds the parts of a four-legged animal from the shape of its rig and skin. Names only break ties.
+
+The stages: `flesh` keeps the bones of the body, `limbs` finds two pairs of chains that descend to the ground,
+`facing` says which pair is in front, `legs` divides them, and `backbone` and `head` sort the rest.
+"""
+
+from collections.abc import Sequence
+
+from ..mapping import Mapping
+from ..survey import Survey
+from .posture import Posture
+from .reading import Reading, read
+
+__all__ = ["Posture", "Reading", "detect", "read"]
+
+
+def detect(survey: Survey, feet: Sequence[str] | None = None) -> Mapping:
+    """The best guess at the anatomy, with its `doubts`. Raises if the rig does not stand on four legs.
+
+    `feet` is the animator's pick of four foot bones in any order.
+    """
+    return read(survey, feet).mapping

@@ -1,0 +1,133 @@
+"""Links what is not a leg into one tree, and finds the spine and the tail in it."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+
+from ....runtime.arrays import Array
+from .flesh import Flesh
+from .geometry import BodyFrame, norm, segment_distance
+
+MIDLINE = 0.04
+"""How far to the side a bone may start and still be in the middle. All lengths here are in body lengths."""
+MARGIN = 0.05
+FAR = 0.5
+UNRELATED = 0.03
+"""What it costs to link two bones that the rig does not link, beyond the gap between them."""
+
+
+@dataclass(frozen=True, eq=False)
+class Torso:
+    """Every bone of the body but the legs, as an undirected tree."""
+
+    flesh: Flesh
+    heads: Array
+    """`[bone, 3]` as `BodyFrame.place` gives them."""
+    ends: Array
+    links: dict[int, list[int]]
+
+    @property
+    def middles(self) -> Array:
+        return (self.heads + self.ends) / 2
+
+    def paths_from(self, start: int, barred: Collection[int] = ()) -> dict[int, list[int]]:
+        """The way from `start` to each bone that can be reached without crossing a barred one."""
+        paths = {start: [start]}
+        pending = [start]
+        for bone in pending:
+            for other in self.links[bone]:
+                if other not in paths and other not in barred:
+                    paths[other] = [*paths[bone], other]
+                    pending.append(other)
+        return paths
+
+    def branches(self, stem: Collection[int], barred: Collection[int] = ()) -> list[dict[int, list[int]]]:
+        """`paths_from` each bone that hangs from the stem."""
+        closed = {*stem, *barred}
+        return [
+            self.paths_from(base, closed) for bone in stem for base in self.links[bone] if base not in closed
+        ]
+
+    def length(self, bones: list[int]) -> float:
+        return float(norm(self.ends[bones] - self.heads[bones]).sum())
+
+
+def link_torso(flesh: Flesh, frame: BodyFrame, limbs: Collection[int], hub: int) -> Torso:
+    """The rig's own links where it has them, and the shortest gaps between its separate pieces.
+
+    `hub` is a bone that carries all four legs, or -1: what hangs from it may be a spine in pieces.
+    """
+    bones = np.array([bone for bone in flesh.bones.tolist() if bone not in limbs], int)
+    heads, ends = frame.place(flesh.heads), frame.place(flesh.ends)
+    tips = heads[bones], ends[bones]
+    gaps = np.min([norm(a[:, None] - b) for a in tips for b in tips], axis=0)
+    carried = flesh.parents[bones][:, None] == bones
+    # A long link says little: some rigs hang the tip of the tail from the hips.
+    doubtful = (bones == hub) | (gaps > FAR)
+    costs = np.where(carried, gaps * 0.5 * doubtful, gaps + UNRELATED)
+    links: dict[int, list[int]] = {bone: [] for bone in bones.tolist()}
+    for a, b in _spanning_tree(np.minimum(costs, costs.T)):
+        links[bones[a]].append(int(bones[b]))
+        links[bones[b]].append(int(bones[a]))
+    return Torso(flesh, heads, ends, links)
+
+
+def find_spine(torso: Torso, hips: int, chest: int) -> list[int]:
+    """Hips to chest, given the bones that the hind legs and the forelegs hang from, or -1."""
+    if hips in torso.links and chest in torso.links and hips != chest:
+        spine = torso.paths_from(hips)[chest]
+        if abs(torso.middles[hips, 0]) < 0.5 and abs(torso.middles[chest, 0] - 1) < 0.5:
+            return _with_pelvis(torso, spine)
+    return _spine_by_place(torso)
+
+
+def find_tail(torso: Torso, spine: list[int], taken: Collection[int]) -> list[int]:
+    """The longest chain that starts on the midline at the hips and leads behind them or up."""
+    chains = []
+    for branch in torso.branches(spine, taken):
+        chain = max(branch.values(), key=torso.length)
+        points = np.vstack([torso.heads[chain], torso.ends[chain]])
+        base = min(torso.heads[chain[0]], torso.ends[chain[0]], key=lambda point: float(norm(point)))
+        leaves_body = points[:, 0].min() < -2 * MARGIN or (len(chain) > 2 and points[:, 2].max() > 0.3)
+        is_central = abs(base[1]) < 2 * MIDLINE and (len(chain) > 1 or abs(points[:, 1]).max() < 2 * MIDLINE)
+        if leaves_body and is_central and base[0] < 0.3:
+            chains.append(chain)
+    tail = max(chains, key=torso.length, default=[])
+    # A sacrum that starts ahead of the hips is part of the back.
+    return tail[1:] if len(tail) > 1 and torso.heads[tail[0], 0] > 2 * MARGIN else tail
+
+
+def _spanning_tree(costs: Array) -> list[tuple[int, int]]:
+    joined = np.arange(len(costs)) == 0
+    cheapest, source = costs[0].copy(), np.zeros(len(costs), int)
+    links = []
+    for _ in range(len(costs) - 1):
+        bone = int(np.where(joined, np.inf, cheapest).argmin())
+        links.append((int(source[bone]), bone))
+        joined[bone] = True
+        source[costs[bone] < cheapest] = bone
+        cheapest = np.minimum(cheapest, costs[bone])
+    return links
+
+
+def _with_pelvis(torso: Torso, spine: list[int]) -> list[int]:
+    """The spine with the bones behind it that carry it, where the legs hang from a later one."""
+    while (parent := int(torso.flesh.parents[spine[0]])) in torso.links and parent not in spine:
+        is_behind = torso.heads[parent, 0] < torso.heads[spine[0], 0] - MARGIN
+        if not is_behind or torso.ends[parent, 0] < -2 * MARGIN or torso.heads[parent, 2] < -0.3:
+            break
+        spine = [parent, *spine]
+    return spine
+
+
+def _spine_by_place(torso: Torso) -> list[int]:
+    """The way from the bone over the hips to the bone over the shoulders, for legs that hang from neither."""
+    bones = np.array(list(torso.links))
+    middles = torso.middles[bones]
+    astray = 3 * abs(middles[:, 1]) + 10 * np.maximum(abs(middles[:, 0] - 0.55) - 0.6, 0)
+    hips, chest = (
+        int(bones[(segment_distance(place, torso.heads[bones], torso.ends[bones]) + astray).argmin()])
+        for place in np.array([[0, 0, 0.15], [1, 0, 0.25]])
+    )
+    return torso.paths_from(hips)[chest]

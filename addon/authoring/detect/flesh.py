@@ -1,0 +1,250 @@
+"""The bones that make up the body, linked as the body is: no controls, twins, tips or ground-level root."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ....runtime.arrays import Array
+from ..survey import Survey
+from .geometry import TINY, norm, path_length, segment_distance, unit
+
+LEAST_WEIGHT = 0.05
+"""A bone with less skin than this, in vertices, moves nothing."""
+SAME_DIRECTION = 0.999
+POINTS_AT = 0.98
+"""Cosines."""
+SAME_PLACE = 0.002
+"""As a share of the rig's size."""
+NEAR_GROUND = 0.2
+"""As a share of the rig's height."""
+JOIN_SLACK = 0.3
+"""How far a detached bone may start from the end of the bone that it continues, in lengths of that bone."""
+
+
+@dataclass(frozen=True, eq=False)
+class Flesh:
+    """Arrays are indexed like the survey's bones, and mean something for `bones` only."""
+
+    survey: Survey
+    bones: Array
+    """Indices of the bones of the body."""
+    parents: Array
+    """`[bone]` the bone of the body that carries it, or -1. A parent may come after its child."""
+    ends: Array
+    """`[bone, 3]` where it really ends, whatever its tail says."""
+    mass: Array
+    """`[bone]` how many vertices it moves; all zero without skin."""
+
+    @property
+    def heads(self) -> Array:
+        return self.survey.heads
+
+    @cached_property
+    def has_skin(self) -> bool:
+        return bool(self.mass.any())
+
+    @cached_property
+    def children(self) -> dict[int, list[int]]:
+        children: dict[int, list[int]] = {bone: [] for bone in self.bones.tolist()}
+        for bone in children:
+            if self.parents[bone] >= 0:
+                children[self.parents[bone]].append(bone)
+        return children
+
+    @cached_property
+    def lows(self) -> Array:
+        """`[bone]` the height of its lowest point: of its skin, where it has any."""
+        lows = self.heads[:, 2].copy()
+        if not self.has_skin:
+            return np.minimum(lows, self.ends[:, 2])
+        np.minimum.at(lows, self.survey.skin.bones[:, 0], self.survey.skin.points[:, 2])
+        return lows
+
+    def ancestry(self, bone: int) -> list[int]:
+        """From the top of its tree down to the bone."""
+        path = [bone]
+        while self.parents[path[-1]] >= 0:
+            path.append(int(self.parents[path[-1]]))
+        return path[::-1]
+
+    def subtree(self, bone: int) -> list[int]:
+        found = [bone]
+        for member in found:
+            found += self.children[member]
+        return found
+
+    def joints(self, chain: list[int]) -> Array:
+        """`[bone + 1, 3]` the heads of a chain, then the end of its last bone."""
+        return np.vstack([self.heads[chain], self.ends[chain[-1]]])
+
+    def skin_of(self, bones: list[int]) -> Array:
+        """`[vertex, 3]` the points that these bones hold more than any other does."""
+        skin = self.survey.skin
+        return skin.points[np.isin(skin.bones[:, 0], bones)]
+
+
+def find_flesh(survey: Survey) -> Flesh:
+    """The body of a rig: what carries skin or, with no skin, what is meant to."""
+    skin = survey.skin
+    mass = np.bincount(skin.bones.ravel(), skin.weights.ravel(), len(survey.names)).astype(float)
+    mass[mass < LEAST_WEIGHT] = 0
+    aimed = _tails_are_aimed(survey)
+    member = mass > 0 if mass.any() else _meant_to_deform(survey)
+    stand_in = _twins(survey, member, drop_members=not mass.any()) if aimed else np.full(len(mass), -1)
+    member = (member | _carriers(survey, member) & survey.deform) & (stand_in < 0)
+    member &= ~_roots(survey, member, mass)
+    parents = _member_parents(survey, member, stand_in)
+    flesh = _turn_reverse_chains(Flesh(survey, np.flatnonzero(member), parents, survey.tails, mass))
+    return _join_detached(replace(flesh, ends=_ends(flesh, aimed)))
+
+
+def _size(points: Array) -> float:
+    return max(2 * float(norm(points - points.mean(0)).max()), TINY)
+
+
+def _tails_are_aimed(survey: Survey) -> bool:
+    """Whether bones point at their children, as they do in Blender and often do not after an import."""
+    child = np.flatnonzero((survey.parents >= 0) & survey.deform & survey.deform[survey.parents])
+    parent = survey.parents[child]
+    aims = unit(survey.tails - survey.heads)[parent]
+    hits = (aims * unit(survey.heads[child] - survey.heads[parent])).sum(-1) > POINTS_AT
+    carriers = len(set(parent.tolist()))
+    return carriers < 4 or len(set(parent[hits].tolist())) > 0.4 * carriers
+
+
+def _meant_to_deform(survey: Survey) -> Array:
+    """Deforming bones without the tips that exporters add, which are copies of their parents."""
+    member = survey.deform.copy() if survey.deform.any() else np.ones(len(survey.names), bool)
+    leaves = np.setdiff1d(np.flatnonzero(member & (survey.parents >= 0)), survey.parents)
+    spans = survey.tails - survey.heads
+    copies = norm(spans[leaves] - spans[survey.parents[leaves]]) < 0.02 * norm(spans[leaves])
+    if copies.sum() > 0.7 * len(leaves):
+        member[leaves[copies]] = False
+    return member
+
+
+def _descendant_counts(survey: Survey, member: Array) -> Array:
+    counts = np.zeros(len(member), int)
+    for bone in reversed(np.flatnonzero(survey.parents >= 0).tolist()):
+        counts[survey.parents[bone]] += counts[bone] + member[bone]
+    return counts
+
+
+def _carriers(survey: Survey, member: Array) -> Array:
+    return _descendant_counts(survey, member) > 0
+
+
+def _twins(survey: Survey, member: Array, drop_members: bool) -> Array:
+    """`[bone]` the member that it lies on top of, as controls and IK chains do, or -1."""
+    aims = unit(survey.tails - survey.heads)
+    tolerance = SAME_PLACE * _size(survey.heads[member])
+    stand_in = np.full(len(member), -1)
+    settled = np.zeros(len(member), bool) if drop_members else member.copy()
+    members = np.flatnonzero(member)
+    for bone in members[np.argsort(-_descendant_counts(survey, member)[members], kind="stable")].tolist():
+        if stand_in[bone] < 0:
+            settled[bone] = True
+            same = (aims @ aims[bone] > SAME_DIRECTION) & ~settled
+            same[same] = norm(survey.heads[same] - survey.heads[bone]) < tolerance
+            stand_in[same] = bone
+            settled |= same
+    return stand_in
+
+
+def _roots(survey: Survey, member: Array, mass: Array) -> Array:
+    """`[bone]` whether it only carries the animal about, from the ground or from outside the body."""
+    heights = survey.heads[:, 2]
+    body = mass > 0 if mass.any() else member
+    ground = heights[body].min() + NEAR_GROUND * np.ptp(heights[body])
+    middle, size = np.median(survey.heads[body], axis=0), _size(survey.heads[body])
+    outside = (heights <= ground) | ((norm(survey.heads - middle) > size) & (mass == 0))
+    return member & outside & (_descendant_counts(survey, member) > 0.6 * member.sum())
+
+
+def _member_parents(survey: Survey, member: Array, stand_in: Array) -> Array:
+    parents = np.full(len(member), -1)
+    bones = np.flatnonzero(member).tolist()
+    borrowed = []
+    for bone in bones:
+        above = survey.parents[bone]
+        twins = []
+        while above >= 0 and not member[above]:
+            twins.append(stand_in[above])
+            above = survey.parents[above]
+        parents[bone] = above
+        borrowed.append([twin for twin in twins if twin >= 0 and member[twin]])
+    for bone, twins in zip(bones, borrowed, strict=True):
+        parents[bone] = next((twin for twin in twins if not _is_under(parents, twin, bone)), parents[bone])
+    return parents
+
+
+def _is_under(parents: Array, bone: int, top: int) -> bool:
+    while bone not in (top, -1):
+        bone = parents[bone]
+    return bool(bone == top)
+
+
+def _turn_reverse_chains(flesh: Flesh) -> Flesh:
+    """Hang legs from their tops where the rig builds them upward from the foot."""
+    parents = flesh.parents.copy()
+    heights = flesh.heads[:, 2]
+    ground = heights[flesh.bones].min() + NEAR_GROUND * np.ptp(heights[flesh.bones])
+    for foot in flesh.bones[(parents[flesh.bones] < 0) & (heights[flesh.bones] <= ground)].tolist():
+        limb = flesh.subtree(foot)
+        chain = flesh.ancestry(max(limb, key=lambda bone: heights[bone]))
+        rises = heights[chain[-1]] - heights[foot] > 0.6 * path_length(flesh.heads[chain])
+        if len(chain) >= 3 and rises and len(limb) < len(flesh.bones) / 4:
+            parents[chain] = [*chain[1:], -1]
+    return replace(flesh, parents=parents)
+
+
+def _ends(flesh: Flesh, aimed: bool) -> Array:
+    survey = flesh.survey
+    ends = survey.tails.copy()
+    for bone, children in flesh.children.items():
+        head = survey.heads[bone]
+        offsets = survey.heads[children or survey.parents == bone] - head
+        ahead = offsets[unit(offsets) @ unit(survey.tails[bone] - head) > POINTS_AT]
+        if aimed and len(ahead):
+            ends[bone] = head + ahead[norm(ahead).argmax()]
+        elif not children:
+            ends[bone] = _leaf_end(flesh, bone, aimed)
+        elif not aimed:
+            ends[bone] = survey.heads[max(children, key=lambda child: len(flesh.subtree(child)))]
+    return ends
+
+
+def _leaf_end(flesh: Flesh, bone: int, aimed: bool) -> Array:
+    """Importers make up the length of a last bone, and some its direction, so its skin is asked first."""
+    head, tail = flesh.heads[bone], flesh.survey.tails[bone]
+    offsets = flesh.skin_of([bone]) - head
+    if len(offsets):
+        direction = unit(tail - head if aimed else offsets.mean(0))
+        if (reach := (offsets @ direction).max()) > 0:
+            return head + direction * reach
+    if aimed or flesh.parents[bone] < 0:
+        return tail
+    return head + 0.2 * (head - flesh.heads[flesh.parents[bone]])
+
+
+def _join_detached(flesh: Flesh) -> Flesh:
+    """Hang a bone that is far from its parent, or has none, from the bone that ends where it starts."""
+    bones, parents = flesh.bones, flesh.parents.copy()
+    heads, ends = flesh.heads[bones], flesh.ends[bones]
+    spans = ends - heads
+    lengths = np.maximum(norm(spans), TINY)
+    hanging = np.array([not flesh.children[bone] for bone in bones.tolist()]) & (-spans[:, 2] > lengths / 2)
+    for bone in bones.tolist():
+        head, parent = flesh.heads[bone], parents[bone]
+        misses = segment_distance(head, ends - spans * JOIN_SLACK, ends + spans * JOIN_SLACK) / lengths
+        fits = hanging & (misses < JOIN_SLACK)
+        if parent < 0:
+            fits |= norm(ends - head) < 0.1 * lengths
+        else:
+            fits &= lengths < segment_distance(head, flesh.heads[parent], flesh.ends[parent])
+        for other in bones[fits][np.argsort(misses[fits])].tolist():
+            if not _is_under(parents, other, bone):
+                parents[bone] = other
+                break
+    return replace(flesh, parents=parents)

@@ -1,0 +1,128 @@
+"""Finds the neck, the head, and what dangles from it."""
+
+import re
+
+import numpy as np
+
+from .backbone import MARGIN, Torso
+from .geometry import norm, unit
+
+ASIDE = 0.015
+"""How far from the plane of the head a bone ends to be one of a pair. All lengths are in body lengths."""
+LONGEST_EAR = 0.9
+RIGID_WORDS = re.compile(r"horn|antler|tusk|eye|lid|brow|lip|cheek|jaw", re.IGNORECASE)
+
+Branch = dict[int, list[int]]
+
+
+def find_neck_and_head(torso: Torso, spine: list[int]) -> list[int]:
+    """The chain from the spine to the head, which is its last bone. Empty if there is none."""
+    ahead = [
+        branch
+        for branch in torso.branches(spine)
+        if torso.ends[list(branch), 0].max() > 1 + MARGIN and abs(torso.middles[next(iter(branch)), 1]) < 0.1
+    ]
+    if not ahead:
+        return []
+    line = [next(iter(max(ahead, key=lambda branch: _bulk(torso, branch))))]
+    sides: list[list[Branch]] = []
+    while True:
+        branches = torso.branches(line[-1:], [*spine, *line])
+        paired = [branch for branch in branches if _has_mirror_image(torso, branch, branches)]
+        sides.append(paired)
+        onward = [branch for branch in branches if not any(branch is other for other in paired)]
+        if not onward:
+            break
+        line.append(next(iter(max(onward, key=lambda branch: _bulk(torso, branch)))))
+    return line[: _head_index(torso, line, sides) + 1]
+
+
+def find_danglers(torso: Torso, head: int, stem: list[int]) -> list[list[int]]:
+    """An ear on each side and a trunk, base to tip. `stem` is the spine and the neck."""
+    skull = torso.paths_from(head, stem)
+    chains = [
+        _outward_part(torso, max(branch.values(), key=torso.length))
+        for bone, path in skull.items()
+        if bone == head or (len(path) == 2 and len(torso.links[bone]) > 3)
+        for branch in torso.branches([bone], [*stem, *path])
+    ]
+    names = torso.flesh.survey.names
+    chains = [c for c in chains if not RIGID_WORDS.search(names[c[0]]) and _is_direct(torso, c)]
+    size = max(float(norm(torso.ends[head] - torso.heads[head])), 0.2)
+    found = []
+    for side in (1, -1):
+        ears = [chain for chain in chains if _is_ear(torso, chain, head, side, size)]
+        found += sorted(ears, key=lambda chain: _stand_off(torso, chain, head))[-1:]
+    trunks = [chain for chain in chains if chain not in found and _is_trunk(torso, chain, head, size)]
+    return found + sorted(trunks, key=torso.length)[-1:]
+
+
+def _bulk(torso: Torso, branch: Branch) -> float:
+    bones = list(branch)
+    return float(torso.flesh.mass[bones].sum()) + len(bones) + torso.length(bones)
+
+
+def _has_mirror_image(torso: Torso, branch: Branch, branches: list[Branch]) -> bool:
+    """Judged by size and not by place, because the head may be turned."""
+    base, length = next(iter(branch)), torso.length(list(branch))
+    for other in branches:
+        apart = torso.middles[base] - torso.middles[next(iter(other))]
+        is_beside = abs(apart[1]) > max(2 * ASIDE, 0.5 * norm(apart))
+        if is_beside and len(other) == len(branch) and abs(torso.length(list(other)) - length) < 0.2 * length:
+            return True
+    return False
+
+
+def _head_index(torso: Torso, line: list[int], sides: list[list[Branch]]) -> int:
+    """The bone with the ears and eyes; failing that the one with most skin, the jaw, or the last."""
+    mass = torso.flesh.mass[line]
+    pairs = [
+        sum(len(b) for b in paired if torso.length(max(b.values(), key=len)) < LONGEST_EAR)
+        for paired in sides
+    ]
+    if any(pairs):
+        index = max(range(len(line)), key=lambda i: (pairs[i] > 0 and mass[i] >= mass.max() / 2, pairs[i], i))
+        return index - 1 if index and _is_face(torso, line[index], line[index - 1]) else index
+    if mass.any():
+        return int(mass.argmax())
+    forks = [index for index, bone in enumerate(line) if len(torso.links[bone]) > 2]
+    return forks[-1] if forks and forks[-1] >= len(line) - 3 else len(line) - 1
+
+
+def _is_face(torso: Torso, bone: int, before: int) -> bool:
+    """Whether the bone with the ears is only a part of the head, which is the bone before it."""
+    mass = torso.flesh.mass
+    length = norm(torso.ends[before] - torso.heads[before])
+    if torso.flesh.has_skin:
+        leads_down = torso.ends[before, 2] < torso.heads[before, 2]
+        return bool(mass[bone] < mass[before] * (1 if leads_down else 0.2))
+    return bool(norm(torso.heads[bone] - torso.ends[before]) > 0.4 * length)
+
+
+def _outward_part(torso: Torso, chain: list[int]) -> list[int]:
+    """The chain for as long as it leads away from its base: some ears are rigged as a loop."""
+    reach = norm(torso.ends[chain] - torso.heads[chain[0]])
+    return chain[: int(reach.argmax()) + 1]
+
+
+def _is_direct(torso: Torso, chain: list[int]) -> bool:
+    """Unlike the chains that wind across a face."""
+    return bool(norm(torso.ends[chain[-1]] - torso.heads[chain[0]]) > 0.5 * torso.length(chain))
+
+
+def _stand_off(torso: Torso, chain: list[int], head: int) -> float:
+    """How far a chain ends to the side of the head, plus how high it starts."""
+    return float(abs(torso.ends[chain[-1], 1] - torso.heads[head, 1]) + torso.heads[chain[0], 2])
+
+
+def _is_ear(torso: Torso, chain: list[int], head: int, side: int, size: float) -> bool:
+    base, span = torso.heads[chain[0]] - torso.heads[head], torso.ends[chain[-1]] - torso.heads[chain[0]]
+    aim = unit(torso.ends[head] - torso.heads[head])
+    is_on_top = base[2] > min(aim[2] * (base @ aim), 0)
+    stands_out = norm(span) > 0.2 * size and (len(chain) > 1 or abs(unit(span)[2]) > 0.5)
+    return bool(base[1] * side > ASIDE and is_on_top and stands_out and np.abs(unit(span)[0]) < 0.9)
+
+
+def _is_trunk(torso: Torso, chain: list[int], head: int, size: float) -> bool:
+    is_central = abs(torso.heads[chain[0], 1] - torso.heads[head, 1]) < 2 * ASIDE
+    return bool(len(chain) >= 3 and is_central and torso.length(chain) > max(1.5 * size, 0.5))

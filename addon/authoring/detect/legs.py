@@ -1,0 +1,195 @@
+"""Divides a pair of limbs into girdle, segments, foot and toes."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+
+from ....runtime.arrays import Array
+from .flesh import Flesh
+from .geometry import TINY, BodyFrame, contrast, norm, path_length, unit
+from .limbs import Pair
+
+MOST_SEGMENTS = 4
+PAW_HEIGHT = 0.17
+"""A bone that starts below this share of the leg's height belongs to the foot."""
+ANKLE_HEIGHT = 0.34
+"""Up to here it does if it lies flat, ends the leg, or follows three segments."""
+FLAT = 0.55
+"""The sine of the steepest slope that counts as lying flat."""
+IN_LINE = np.cos(np.radians(2))
+LONGEST_SEGMENT = 0.6
+"""As a share of the leg: pieces in line that are longer together are a straight leg, not twist halves."""
+CLEAR_BEND = np.sin(np.radians(7))
+TWIST_WORDS = re.compile(r"twist|roll", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class LegBones:
+    """A `LegMapping` in bone indices."""
+
+    girdle: int | None
+    segments: list[int]
+    foot: int | None
+    toes: list[int]
+    knee_forward: bool
+    tops: list[int]
+    """The bones from which the whole limb hangs."""
+
+
+def divide_pair(
+    flesh: Flesh, pair: Pair, frame: BodyFrame, is_fore: bool, picked: Collection[int] = ()
+) -> list[LegBones]:
+    """The left leg, then the right. Limbs built alike are measured together, so they are divided alike."""
+    sides = np.argsort(-frame.place(pair.tops)[:, 1]).tolist()
+    chains = [_without_digits(flesh, pair.chains[side]) for side in sides]
+    shapes = []
+    for chain, side, outward in zip(chains, sides, (1, -1), strict=True):
+        joints = frame.place(flesh.joints(chain)) * (1, outward, 1)
+        joints[:, 2] -= (pair.lows[side] - frame.hips[2]) / frame.length
+        shapes.append(joints)
+    if len(chains[0]) == len(chains[1]):
+        shapes = [(shapes[0] + shapes[1]) / 2] * 2
+    return [
+        _divide(flesh, chain, shape, is_fore, picked) for chain, shape in zip(chains, shapes, strict=True)
+    ]
+
+
+def _without_digits(flesh: Flesh, chain: list[int]) -> list[int]:
+    """The chain down to where it fans out into toes; past a heel or a dewclaw it follows the longest branch."""
+    low = flesh.lows[chain].min()
+    paw = low + ANKLE_HEIGHT * (flesh.heads[chain, 2].max() - low)
+    kept = chain[:2]
+    while flesh.children[kept[-1]]:
+        bone = kept[-1]
+        below = [child for child in flesh.children[bone] if flesh.heads[child, 2] < paw]
+        reach = {child: norm(flesh.ends[flesh.subtree(child)] - flesh.heads[child]).max() for child in below}
+        onward = [child for child in flesh.children[bone] if child in chain]
+        if onward and ((flesh.heads[bone, 2] > paw and flesh.ends[bone, 2] > paw) or not below):
+            kept += onward
+            continue
+        digits = [child for child in below if reach[child] >= 0.6 * max(reach.values())]
+        if len(digits) != 1:
+            break
+        kept += digits
+    return kept
+
+
+def _divide(
+    flesh: Flesh, chain: list[int], joints: Array, is_fore: bool, picked: Collection[int]
+) -> LegBones:
+    """`joints` is `[bone + 1, 3]`: forward, outward, and height above the sole."""
+    starts = _whole_bones(joints, [flesh.survey.names[bone] for bone in chain])
+    bones, joints = [chain[start] for start in starts], joints[[*starts, -1]]
+    girdle = None
+    while _starts_with_girdle(joints, is_fore):
+        girdle, bones, joints = bones[0], bones[1:], joints[1:]
+    foot = _foot_index(joints)
+    foot = next((index for index in range(2, foot) if bones[index] in picked), foot)
+    while foot > MOST_SEGMENTS:
+        aims = unit(np.diff(joints[: foot + 1], axis=0))
+        straightest = 1 + int((aims[:-1] * aims[1:]).sum(-1).argmax())
+        del bones[straightest]
+        joints, foot = np.delete(joints, straightest, axis=0), foot - 1
+    has_foot = foot < len(bones)
+    toes = chain[chain.index(bones[foot + 1]) :] if foot + 1 < len(bones) else []
+    if girdle is None and is_fore:
+        girdle = _loose_blade(flesh, chain[0])
+    return LegBones(
+        girdle=girdle,
+        segments=bones[:foot],
+        foot=bones[foot] if has_foot else None,
+        toes=toes + _bare_toes(flesh, chain) if has_foot else [],
+        knee_forward=_knee_forward(joints, is_fore),
+        tops=[chain[0]] if girdle is None or girdle in chain else [chain[0], girdle],
+    )
+
+
+def _whole_bones(joints: Array, names: list[str]) -> list[int]:
+    """Indices of the bones that start at a real joint: not later twist pieces, nor bones of no length."""
+    spans = np.diff(joints, axis=0)
+    lengths, aims, total = norm(spans), unit(spans), path_length(joints)
+    real = [bone for bone in range(len(spans)) if lengths[bone] > 0.005 * total or bone == len(spans) - 1]
+    runs = [real[:1]]
+    for bone in real[1:]:
+        before = runs[-1][-1]
+        is_piece = abs(contrast(lengths[bone], lengths[before])) < 0.01 or TWIST_WORDS.search(names[bone])
+        if is_piece and aims[bone] @ aims[before] > IN_LINE and bone < len(spans) - 1:
+            runs[-1].append(bone)
+        else:
+            runs.append([bone])
+    starts = []
+    for run in runs:
+        if lengths[run].sum() <= LONGEST_SEGMENT * total:
+            starts.append(run[0])
+        else:
+            starts += run[:: len(run) // 2 if len(run) % 2 == 0 else 1]
+    return starts if len(starts) >= 2 else list(range(len(spans)))
+
+
+def _starts_with_girdle(joints: Array, is_fore: bool) -> bool:
+    """A girdle leads out from the spine to a high joint, or slants against the bone that it carries."""
+    if len(joints) < 4:
+        return False
+    height = max(joints[:2, 2].max(), TINY)
+    spans = np.diff(joints[:4], axis=0)
+    lengths, aims = norm(spans), unit(spans)
+    knee = joints[2, 2] / height
+    leaves_a_leg = knee > ANKLE_HEIGHT or (knee > 0.1 and lengths[2] > 0.7 * lengths[1] and len(joints) > 4)
+    if not leaves_a_leg or joints[1, 2] < 0.6 * height:
+        return False
+    # A thigh slants forward and a humerus back.
+    slants = aims[:, 0] * (-1 if is_fore else 1)
+    from_spine = joints[0, 1] < 0.6 * joints[1, 1]
+    if slants[0] > 0.3:
+        return bool(joints[0, 1] < 0.25 * joints[1, 1] and slants[1] > -0.1)
+    is_flat = -aims[0, 2] < FLAT
+    return bool(from_spine or is_flat or (slants[0] < -0.15 and slants[1] > max(slants[2], 0.1)))
+
+
+def _loose_blade(flesh: Flesh, top: int) -> int | None:
+    """A shoulder blade that comes down to the shoulder joint but hangs beside the leg in the rig."""
+    if flesh.parents[top] < 0:
+        return None
+    for bone in flesh.children[flesh.parents[top]]:
+        span = flesh.ends[bone] - flesh.heads[bone]
+        meets = norm(flesh.ends[bone] - flesh.heads[top]) < 0.2 * norm(span)
+        if meets and not flesh.children[bone] and -unit(span)[2] > FLAT:
+            return bone
+    return None
+
+
+def _foot_index(joints: Array) -> int:
+    """The first bone of the foot; the number of bones if the last segment reaches the ground itself."""
+    count = len(joints) - 1
+    heights = joints[:, 2] / max(joints[:, 2].max(), TINY)
+    slopes = -unit(np.diff(joints, axis=0))[:, 2]
+    for bone in range(2, count):
+        completes = bone >= 3 or bone == count - 1 or slopes[bone] < FLAT
+        if heights[bone] < (ANKLE_HEIGHT if completes else PAW_HEIGHT):
+            return bone
+    return count
+
+
+def _bare_toes(flesh: Flesh, chain: list[int]) -> list[int]:
+    """Toe joints beyond the last one with skin. The very last is a tip, and one far away is parked."""
+    survey = flesh.survey
+    toes = [chain[-1]]
+    reach = 0.4 * path_length(flesh.joints(chain))
+    while len(below := np.flatnonzero(survey.parents == toes[-1])) == 1:
+        bone = int(below[0])
+        is_near = norm(survey.heads[bone] - survey.heads[toes[-1]]) < reach
+        if bone in flesh.children or bone not in survey.parents or not survey.deform[bone] or not is_near:
+            break
+        toes.append(bone)
+    return toes[1:]
+
+
+def _knee_forward(joints: Array, is_fore: bool) -> bool:
+    """As the rig is bent, or as animals are where the rig is too straight to say."""
+    if len(joints) < 3:
+        return not is_fore
+    upper, lower = unit(np.diff(joints[:3], axis=0))
+    bend = upper[2] * lower[0] - upper[0] * lower[2]
+    return bool(bend > 0) if abs(bend) > CLEAR_BEND else not is_fore

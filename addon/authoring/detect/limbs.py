@@ -1,0 +1,130 @@
+"""Finds the two pairs of chains that the animal stands on."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from ....runtime.arrays import Array
+from .flesh import Flesh
+from .geometry import TINY, BodyFrame, contrast, level, norm, path_length, unit
+
+MOST_CANDIDATES = 12
+LEAST_DROP = 0.15
+"""How far a chain must descend to be a leg: as a share of its length, and of the longest descent."""
+MOST_MISMATCH = 0.5
+"""Beyond this two chains are not a left and a right."""
+
+
+@dataclass(frozen=True, eq=False)
+class Pair:
+    """Two chains from where they part to their tips: a left and a right limb, in either order."""
+
+    chains: tuple[list[int], list[int]]
+    fork: int
+    """The last bone that carries both, or -1."""
+    tops: Array
+    """`[2, 3]` a point in the upper part of each."""
+    lows: Array
+    """`[2]` the height of the lowest point of each."""
+    drop: float
+    length: float
+    mismatch: float
+    """0 for mirror images."""
+
+    @property
+    def middle(self) -> Array:
+        return self.tops.mean(0)
+
+
+def limb_tips(flesh: Flesh) -> list[int]:
+    """The last bones of the chains that descend furthest on their own. Toes count as one with their leg."""
+    leaves = [bone for bone, children in flesh.children.items() if not children]
+    taken: set[int] = set()
+    drops = {}
+    for leaf in sorted(leaves, key=lambda bone: _lowest(flesh, bone)):
+        own = [bone for bone in flesh.ancestry(leaf) if bone not in taken]
+        taken.update(own)
+        drops[leaf] = flesh.heads[own, 2].max() - flesh.lows[own].min()
+    least = LEAST_DROP * float(np.median(sorted(drops.values())[-4:]))
+    tips = [leaf for leaf, drop in drops.items() if drop > least]
+    return sorted(tips, key=lambda leaf: flesh.lows[leaf] - drops[leaf])[:MOST_CANDIDATES]
+
+
+def lowest_tip(flesh: Flesh, bone: int) -> int:
+    leaves = [member for member in flesh.subtree(bone) if not flesh.children[member]]
+    return min(leaves, key=lambda leaf: _lowest(flesh, leaf))
+
+
+def limb_pairs(flesh: Flesh, tips: Sequence[int]) -> list[Pair]:
+    """Every two tips whose chains could be a left and a right leg."""
+    pairs = [pair_of(flesh, *two) for two in combinations(tips, 2)]
+    return [pair for pair in pairs if pair.mismatch < MOST_MISMATCH and pair.drop > LEAST_DROP * pair.length]
+
+
+def pair_of(flesh: Flesh, tip: int, other_tip: int) -> Pair:
+    paths = flesh.ancestry(tip), flesh.ancestry(other_tip)
+    shared = len(set(paths[0]) & set(paths[1]))
+    chains = paths[0][shared:], paths[1][shared:]
+    joints = [flesh.joints(chain) for chain in chains]
+    lengths = [path_length(points) for points in joints]
+    length = max(float(np.mean(lengths)), TINY)
+    mismatch = (
+        2 * abs(contrast(*lengths))
+        + 0.5 * abs(contrast(*map(len, chains)))
+        + abs(joints[0][0, 2] - joints[1][0, 2]) / length
+    )
+    return Pair(
+        chains=chains,
+        fork=paths[0][shared - 1] if shared else -1,
+        tops=np.array([points[:2].mean(0) for points in joints]),
+        lows=np.array([flesh.lows[chain].min() for chain in chains]),
+        drop=float(np.mean([points[:-1, 2].max() - points[:, 2].min() for points in joints])),
+        length=length,
+        mismatch=float(mismatch),
+    )
+
+
+def rank_fours(flesh: Flesh, pairs: Sequence[Pair]) -> list[tuple[float, Pair, Pair]]:
+    """Every two separate pairs with a cost, the likeliest set of four legs first."""
+    if not pairs:
+        return []
+    ground = min(float(pair.lows.max()) for pair in pairs)
+    tallest = max(pair.drop for pair in pairs)
+    rough = sorted(
+        ((_cost(a, b, ground, tallest), a, b) for a, b in _separate(pairs)), key=lambda entry: entry[0]
+    )
+    ranked = [(cost + _asymmetry(flesh, a, b), a, b) for cost, a, b in rough[:MOST_CANDIDATES]]
+    return sorted(ranked, key=lambda entry: entry[0])
+
+
+def _lowest(flesh: Flesh, leaf: int) -> float:
+    # The sole may belong to the bone before the last.
+    return float(flesh.lows[flesh.ancestry(leaf)[-2:]].min() + flesh.lows[leaf]) / 2
+
+
+def _separate(pairs: Sequence[Pair]) -> Iterator[tuple[Pair, Pair]]:
+    for a, b in combinations(pairs, 2):
+        if not {*a.chains[0], *a.chains[1]} & {*b.chains[0], *b.chains[1]}:
+            yield a, b
+
+
+def _cost(a: Pair, b: Pair, ground: float, tallest: float) -> float:
+    """Legs match their partners, reach the ground, are tall, and stand side by side across the body."""
+    axis = b.middle - a.middle
+    cost = 0.0
+    for pair in (a, b):
+        across = pair.tops[1] - pair.tops[0]
+        cost += pair.mismatch + abs(float(unit(across) @ unit(axis)))
+        cost += 1.5 * abs(float(pair.lows.mean()) - ground) / max(tallest, TINY)
+        cost += 0.3 * (1 - pair.drop / max(tallest, TINY)) + 0.5 * (1 - pair.drop / pair.length)
+        cost += 0.3 * float(norm(across) / max(norm(across) + norm(level(axis)), TINY))
+    return cost
+
+
+def _asymmetry(flesh: Flesh, a: Pair, b: Pair) -> float:
+    """How badly the whole body mirrors about the upright plane through both pairs, from 0 to 1."""
+    places = BodyFrame(a.middle, b.middle).place(flesh.ends[flesh.bones])
+    probes = places[:: 1 + len(places) // 64] * (1, -1, 1)
+    return min(float(norm(probes[:, None] - places).min(1).mean()), 1.0)

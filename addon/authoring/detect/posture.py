@@ -1,0 +1,63 @@
+"""Judges whether four limbs are standing, and says why not."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .flesh import Flesh
+from .geometry import TINY, level, norm
+from .limbs import Pair
+
+UPRIGHT = np.tan(np.radians(55))
+"""The steepest back of an animal on four legs."""
+OFF_THE_GROUND = 0.15
+"""How far apart in height the soles may be in a stance, as a share of the legs' height."""
+LEAST_REACH = 0.5
+"""A forelimb off the ground that is shorter than this share of the way down is an arm."""
+DEEPEST_OVERHANG = 3.0
+"""How far below the feet a tail may hang, in leg heights, before the animal is surely not upright."""
+
+
+@dataclass(frozen=True)
+class Posture:
+    """How well a pose serves as a stance. Lengths are shares of the legs' height."""
+
+    unevenness: float
+    """From the lowest sole to the highest."""
+    sprawl: float
+    """How far the feet are, on average, from below their hips and shoulders."""
+
+    @property
+    def is_stance(self) -> bool:
+        return self.unevenness < OFF_THE_GROUND
+
+    @property
+    def cost(self) -> float:
+        return self.unevenness + 0.5 * self.sprawl
+
+
+def measure_posture(flesh: Flesh, a: Pair, b: Pair) -> Posture:
+    chains = [*a.chains, *b.chains]
+    height = max(a.drop, b.drop, TINY)
+    feet = flesh.heads[[chain[-1] for chain in chains]]
+    sprawl = norm(level(feet - np.vstack([a.tops, b.tops]))).mean()
+    return Posture(float(np.ptp([*a.lows, *b.lows])) / height, float(sprawl) / height)
+
+
+def two_legged_reason(a: Pair, b: Pair) -> str | None:
+    """Why the higher pair is arms, or None if it is legs."""
+    legs, arms = sorted((a, b), key=lambda pair: pair.lows.mean())
+    back = arms.middle - legs.middle
+    is_lifted = arms.lows.min() - legs.lows.mean() > 2 * OFF_THE_GROUND * legs.drop
+    if is_lifted and back[2] > UPRIGHT * norm(level(back)):
+        return "its back is upright and its other limbs are off the ground"
+    if is_lifted and arms.length < LEAST_REACH * (arms.middle[2] - legs.lows.mean()):
+        return "its other limbs are too short to reach the ground"
+    return None
+
+
+def is_aloft(flesh: Flesh, a: Pair, b: Pair) -> bool:
+    """Whether the limbs are nowhere near the bottom of the animal, or not at two places along it."""
+    height = max(a.drop, b.drop)
+    overhang = min(*a.lows, *b.lows) - flesh.lows[flesh.bones].min()
+    return bool(overhang > DEEPEST_OVERHANG * height or norm(level(a.middle - b.middle)) < 0.1 * height)

@@ -1,0 +1,132 @@
+"""Detects a rig's mapping, keeps it in the file, and saves and loads it as a preset."""
+
+import json
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import bpy
+import numpy as np
+from bpy.types import Object
+
+from ...runtime.errors import FootfallError
+from ..authoring.detect import Reading, read
+from ..authoring.mapping import Mapping, check_names
+from ..authoring.survey import Survey
+from .files import atomic_output
+from .survey import posed_surveys, survey
+
+PROPERTY = "footfall_mapping"
+"""On the rig: JSON text, which outlives the add-on."""
+SCENE_PROPERTY = "footfall_linked_mappings"
+"""On the scene, for rigs that cannot be edited: a JSON table of that text by library and rig."""
+POSES_TRIED = 48
+MOST_ACTIONS = 8
+LEAST_FOUR_LEGGED = 0.5
+"""The share of poses that must be on all fours to overrule a rest pose that is not: bipeds crawl too."""
+
+
+def mapping_of(rig: Object) -> Mapping:
+    """The stored mapping, checked against the rig; without one, a detected one, which is not stored."""
+    mapping = stored_mapping(rig)
+    if mapping is None:
+        return detect_mapping(rig)
+    check_names(mapping, rig.name, rig.data.bones.keys())
+    return mapping
+
+
+def detect_mapping(rig: Object, feet: Sequence[str] | None = None) -> Mapping:
+    """Detect the anatomy at rest or, if that is no stance, in the frame of an action that stands best."""
+    rest = survey(rig)
+    try:
+        at_rest = read(rest, feet)
+    except FootfallError:
+        readings = list(_posed_readings(rig, rest, feet))
+        standing = [reading for reading in readings if reading]
+        if len(standing) <= LEAST_FOUR_LEGGED * len(readings):
+            raise
+        return _best(standing)
+    if at_rest.posture.is_stance:
+        return at_rest.mapping
+    return _best([at_rest, *filter(None, _posed_readings(rig, rest, feet))])
+
+
+def store_mapping(rig: Object, mapping: Mapping) -> None:
+    """Keep the mapping in the open file. One that does not fit the rig is refused."""
+    check_names(mapping, rig.name, rig.data.bones.keys())
+    text = json.dumps(mapping.to_json())
+    if _is_editable(rig):
+        rig[PROPERTY] = text
+    else:
+        bpy.context.scene[SCENE_PROPERTY] = json.dumps({**_scene_table(), _key(rig): text})
+
+
+def stored_mapping(rig: Object) -> Mapping | None:
+    """What `store_mapping` kept, unchecked. A linked rig may bring one from its library."""
+    text = None if _is_editable(rig) else _scene_table().get(_key(rig))
+    text = text or rig.get(PROPERTY)
+    return None if text is None else _parse(text, f"The mapping stored for '{rig.name}'")
+
+
+def save_preset(mapping: Mapping, path: str | os.PathLike[str]) -> None:
+    """Write the mapping as JSON, for other rigs with the same bone names."""
+    with atomic_output(path) as temporary:
+        text = json.dumps(replace(mapping, doubts=()).to_json(), indent=2, ensure_ascii=False)
+        temporary.write_text(text + "\n", encoding="utf-8")
+
+
+def load_preset(path: str | os.PathLike[str]) -> Mapping:
+    """Read what `save_preset` wrote. `store_mapping` then checks it against a rig."""
+    try:
+        content = Path(path).read_bytes()
+    except OSError as error:
+        raise FootfallError(f"Cannot read the preset '{path}': {error.strerror}. Check the path.") from None
+    return _parse(content, f"The preset '{path}'")
+
+
+def _posed_readings(rig: Object, rest: Survey, feet: Sequence[str] | None) -> Iterator[Reading | None]:
+    """A reading of each of a spread of poses; None for a pose that is not on four legs."""
+    from .capture import actions_for
+
+    actions = list(actions_for(rig))
+    actions = actions[:: 1 + (len(actions) - 1) // MOST_ACTIONS] if actions else []
+    for action in actions:
+        count = min(POSES_TRIED // len(actions), POSES_TRIED // 2)
+        frames = np.unique(np.linspace(*action.frame_range, count).round(2)).tolist()
+        for frame, posed in zip(frames, posed_surveys(rig, rest, action, frames), strict=True):
+            try:
+                reading = read(posed, feet)
+            except FootfallError:
+                yield None
+            else:
+                yield replace(reading, mapping=replace(reading.mapping, stance=(action.name, frame)))
+
+
+def _best(readings: list[Reading]) -> Mapping:
+    return min(readings, key=lambda reading: reading.posture.cost).mapping
+
+
+def _is_editable(rig: Object) -> bool:
+    # A property added to a library override is not reliably saved.
+    return rig.library is None and rig.override_library is None
+
+
+def _key(rig: Object) -> str:
+    return f"{rig.library.name}/{rig.name}" if rig.library else rig.name
+
+
+def _scene_table() -> dict[str, str]:
+    try:
+        table = json.loads(bpy.context.scene.get(SCENE_PROPERTY, "{}"))
+    except (TypeError, ValueError):
+        return {}
+    return table if isinstance(table, dict) else {}
+
+
+def _parse(text: str | bytes, source: str) -> Mapping:
+    try:
+        data = json.loads(text)
+    except (TypeError, ValueError):
+        raise FootfallError(f"{source} is damaged: it is not JSON. Detect the anatomy again.") from None
+    return Mapping.from_json(data, source)
