@@ -1,0 +1,39 @@
+"""The sidebar, its menus and its operators, and the `blender -c footfall` command.
+
+Each module lists its `CLASSES`. One that also has handlers, menu entries or properties has a `register` and an
+`unregister` for them. Panels appear in the order of `MODULES`.
+"""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from types import ModuleType
+
+import bpy
+
+MODULES: tuple[ModuleType, ...] = ()
+
+_registered = ExitStack()
+
+
+def register() -> None:
+    # If a step fails, the stack takes back those before it.
+    with ExitStack() as steps:
+        for module in MODULES:
+            for cls in module.CLASSES:
+                bpy.utils.register_class(cls)
+                steps.callback(bpy.utils.unregister_class, cls)
+            if hasattr(module, "register"):
+                module.register()
+                steps.callback(module.unregister)
+        steps.callback(bpy.utils.unregister_cli_command, bpy.utils.register_cli_command("footfall", _command))
+        _registered.push(steps.pop_all())
+
+
+def unregister() -> None:
+    _registered.close()
+
+
+def _command(argv: Sequence[str]) -> int:
+    from .. import cli
+
+    return cli.main(argv)
