@@ -17,8 +17,7 @@ def add_sample(name: str) -> bpy.types.Object:
     sample = build_sample(name)
     title = name.title()
     context = bpy.context
-    context.view_layer.update()
-    if not context.view_layer.active_layer_collection.is_visible:
+    if not _is_shown(context.view_layer.layer_collection, context.collection):
         raise FootfallError(
             f"The active collection '{context.collection.name}' is hidden, so the {name} cannot be added "
             "to it. Show the collection, or make another one active."
@@ -39,6 +38,13 @@ def add_sample(name: str) -> bpy.types.Object:
     _bind(body, armature, sample)
     context.view_layer.update()
     return armature
+
+
+def _is_shown(layer: bpy.types.LayerCollection, collection: bpy.types.Collection) -> bool:
+    """Whether `collection` is reached from `layer` through nothing hidden: bones need Edit mode."""
+    if layer.exclude or layer.hide_viewport or layer.collection.hide_viewport:
+        return False
+    return layer.collection == collection or any(_is_shown(child, collection) for child in layer.children)
 
 
 def _add_bones(armature: bpy.types.Object, sample: Sample) -> None:

@@ -56,8 +56,10 @@ def test_it_joins_the_active_collection_even_from_edit_mode():
 def test_a_hidden_collection_is_refused_with_nothing_added(switch):
     bpy.context.scene.collection.children.link(bpy.data.collections.new("Pack"))
     view_layer = bpy.context.view_layer
-    layer = view_layer.active_layer_collection = view_layer.layer_collection.children["Pack"]
+    layer = view_layer.layer_collection.children["Pack"]
     (layer if switch == "hide_viewport" else layer.collection).hide_viewport = True
+    view_layer.update()
+    view_layer.active_layer_collection = layer
     with pytest.raises(FootfallError, match="Pack"):
         add_sample("wolf")
     assert not bpy.data.objects

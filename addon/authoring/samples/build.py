@@ -8,7 +8,7 @@ from .decimate import decimate
 from .field import form_distance, sample_body
 from .paint import paint
 from .skin import part_shares, skin_weights
-from .species import Species
+from .species import Part, Species
 from .surface import extract_surface
 
 METRES_PER_UNIT = 0.01
@@ -74,21 +74,30 @@ def _importance(species: Species, vertices: np.ndarray) -> np.ndarray:
     """Where triangles matter most [vertex]: the face is looked at, joints bend, thin parts waste away."""
     importance = np.ones(len(vertices))
     for part in species.parts:
+        for centre, reach, gain in _places_of_interest(part):
+            importance += gain * np.exp(-((vertices - centre) ** 2).sum(axis=1) / reach**2)
         for form in part.forms:
             if form.colour and not form.carve and max(form.stations[0][3:]) < SLENDER * species.cell:
                 importance[form_distance(form, vertices.T) < species.cell] += SLENDER_IMPORTANCE
-        joints = np.array(part.joints, float)
-        if part.is_neck:
-            centres, gain, reach = joints[-2:], FACE_IMPORTANCE, np.linalg.norm(joints[-1] - joints[-2]) / 2
-        elif part.is_leg:
-            centres, gain, reach = joints[-5:-1], JOINT_IMPORTANCE, joints[0, 2] / 10
-        elif part.bones[0].startswith(("ear", "tail", "trunk")):
-            centres, gain, reach = joints, SLENDER_IMPORTANCE, np.linalg.norm(joints[1] - joints[0]) / 2
-        else:
-            continue
-        for centre in centres:
-            importance += gain * np.exp(-((vertices - centre) ** 2).sum(axis=1) / reach**2)
     return importance
+
+
+def _places_of_interest(part: Part) -> list[tuple[np.ndarray, float, float]]:
+    """The centre [3], reach and importance of each."""
+    joints = np.array(part.joints, float)
+    halves = np.linalg.norm(np.diff(joints, axis=0), axis=1) / 2
+    if part.is_neck:
+        return [(joint, halves[-1], FACE_IMPORTANCE) for joint in joints[-2:]]
+    if part.is_leg:
+        reach = joints[0, 2] / 10
+        places = [(joint, reach, JOINT_IMPORTANCE) for joint in joints[-5:-1]]
+        if part.parent == "pelvis":
+            # The flank in front of the knee is the skin that a stride stretches most.
+            places.append((joints[1] + (0, -reach, reach), 2.5 * reach, JOINT_IMPORTANCE))
+        return places
+    if part.bones[0].startswith(("ear", "tail", "trunk")):
+        return [(joint, halves[0], SLENDER_IMPORTANCE) for joint in joints]
+    return []
 
 
 def _bones(species: Species) -> tuple[SampleBone, ...]:

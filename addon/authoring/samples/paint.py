@@ -10,9 +10,9 @@ from .field import form_distance, solid_distance
 from .species import Form, Marking, Species
 from .surface import edges_of, face_normals
 
-SNAP = 0.1  # an outline this near the end of an edge goes through the vertex, which avoids slivers
+SNAP = 0.12  # an outline this near the end of an edge goes through the vertex, which avoids slivers
 LINING = 0.5  # how far the colour of a hollow reaches into the flesh, in cells
-PROBES = np.linspace(0.2, 0.8, 7)  # places along an edge
+PROBES = np.linspace(0.125, 0.875, 7)  # places along an edge
 STEPS = 6  # into which an edge is divided to find an outline
 MOST_REFINEMENTS = 4
 FINE_EDGE = 1.3  # longest edge near a fine marking, in units of its radius
@@ -88,9 +88,11 @@ def _fill(mesh: PaintedMesh, outline: Outline, colour: int) -> PaintedMesh:
     signs = np.sign(values)
     crossed = np.flatnonzero(signs[edges].prod(axis=1) < 0)
     shares = _crossings(outline, *mesh.vertices[edges[crossed].T])
-    signs[edges[crossed[shares < SNAP], 0]] = 0
-    signs[edges[crossed[shares > 1 - SNAP], 1]] = 0
-    cut = signs[edges[crossed]].all(axis=1)
+    ends = edges[crossed]
+    # Snapping a vertex that lies inside could bite right through a narrow stripe.
+    reach = np.where(signs[ends] < 0, SNAP / 4, SNAP)
+    signs[ends[np.column_stack([shares, 1 - shares]) < reach]] = 0
+    cut = signs[ends].all(axis=1)
     mesh = _split(mesh, edges, sides, crossed[cut], shares[cut])
     votes = np.concatenate([signs, np.zeros(cut.sum())])[mesh.faces].sum(axis=1)
     if (undecided := votes == 0).any():
@@ -111,7 +113,7 @@ def _pierce(mesh: PaintedMesh, outline: Outline) -> PaintedMesh:
     edges, sides = edges_of(mesh.faces)
     start, end = mesh.vertices[edges.T]
     ends = outline(mesh.vertices.T)[edges]
-    near = np.flatnonzero((ends > 0).all(axis=1) & (ends.sum(axis=1) < np.linalg.norm(end - start, axis=1)))
+    near = np.flatnonzero((ends > 0).all(axis=1) & (ends.min(axis=1) < np.linalg.norm(end - start, axis=1)))
     probes = outline((start[near] + PROBES[:, None, None] * (end - start)[near]).T)
     hit = probes.min(axis=1) < 0
     return _split(mesh, edges, sides, near[hit], PROBES[probes.argmin(axis=1)[hit]])

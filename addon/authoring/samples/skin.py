@@ -9,7 +9,9 @@ from .surface import edges_of, sum_by
 MOST_INFLUENCES = 4
 LEAST_WEIGHT = 0.02
 JOINT_SPREAD = 0.75  # half-width of a joint's blend, as a share of the vertex's distance from the joint
-DIFFUSION_STEPS = 10
+DIFFUSION_STEPS = 7
+LEG_DIFFUSION_STEPS = 16
+FREE_LEG = 0.36  # share of a leg's height below which the body has no hold on it
 
 
 def part_shares(species: Species, vertices: np.ndarray, faces: np.ndarray) -> np.ndarray:
@@ -17,17 +19,31 @@ def part_shares(species: Species, vertices: np.ndarray, faces: np.ndarray) -> np
     distances = np.stack([solid_distance(part.forms, vertices.T) for part in species.parts], axis=1)
     shares = np.exp((distances.min(axis=1, keepdims=True) - distances) / species.cell)
     shares /= shares.sum(axis=1, keepdims=True)
+    legs = np.array([part.is_leg for part in species.parts])
+    # A left limb must let go before the midline, or it would drag the right side along.
+    allowed = ~np.outer(vertices[:, 0] == 0, [part.is_paired for part in species.parts])
+    for index in np.flatnonzero(legs):
+        lower_leg = (shares[:, index] > 0.5) & (vertices[:, 2] < FREE_LEG * species.parts[index].joints[0][2])
+        allowed[lower_leg] = np.arange(len(legs)) == index
+
     edges, _ = edges_of(faces)
     here, there = edges.ravel(), edges[:, ::-1].ravel()
     pull = 1 / (np.linalg.norm(vertices[here] - vertices[there], axis=1, keepdims=True) + species.cell)
     total = sum_by(here, pull, len(vertices))
-    # A left limb must let go before the midline, or it would drag the right side along.
-    barred = np.outer(vertices[:, 0] == 0, [part.is_paired for part in species.parts])
-    for _ in range(DIFFUSION_STEPS):
-        shares = (shares + sum_by(here, pull * shares[there], len(vertices)) / total) / 2
-        shares[barred] = 0
-    legs = np.array([part.is_leg for part in species.parts])
-    shares[:, legs] *= shares[:, legs] == shares[:, legs].max(axis=1, keepdims=True)
+
+    def diffuse(values: np.ndarray, mask: np.ndarray, steps: int) -> np.ndarray:
+        for _ in range(steps):
+            values = mask * (values + 3 * sum_by(here, pull * values[there], len(vertices)) / total) + 1e-12
+            values /= values.sum(axis=1, keepdims=True)
+        return values
+
+    # Legs swing much further than ears or tails, so they need a wider stretch of skin to do it in.
+    grouped = np.column_stack([shares[:, legs], shares[:, ~legs].sum(axis=1)])
+    grouped = diffuse(grouped, np.column_stack([allowed[:, legs], allowed[:, 0]]), LEG_DIFFUSION_STEPS)
+    rest = diffuse(shares, allowed, DIFFUSION_STEPS)[:, ~legs]
+    shares[:, ~legs] = grouped[:, -1:] * rest / rest.sum(axis=1, keepdims=True)
+    # Only the stronger leg keeps any hold, and that fades to nothing where the two are level.
+    shares[:, legs] = grouped[:, :-1] - grouped[:, :-1].min(axis=1, keepdims=True)
     return shares / shares.sum(axis=1, keepdims=True)
 
 
@@ -41,7 +57,7 @@ def skin_weights(species: Species, vertices: np.ndarray, shares: np.ndarray) -> 
         if part.is_neck:
             _free_shoulders(weights, names, part, vertices)
         rigid = solid_distance([form for form in part.forms if form.rigid], vertices.T)
-        held = _smoothstep(2 - rigid / species.cell)
+        held = _smoothstep(2 - 0.7 * rigid / species.cell)
         weights *= 1 - held[:, None]
         weights[:, names.index(part.bones[-1])] += held
     # Taking the first loser's weight off the winners keeps the skin smooth where the winners change.

@@ -1,6 +1,7 @@
 """The vocabulary in which a sample animal is described.
 
 Lengths are centimetres, with Z up and the nose towards -Y. Only the left half (+X) is described.
+The forms of all parts are blended into one solid, whose surface is meshed, decimated, painted and skinned.
 """
 
 from dataclasses import dataclass
@@ -70,7 +71,7 @@ class Species:
 
     palette: dict[str, str]  # name to sRGB hex; the first is the coat
     cell: float  # sampling step: nothing may be thinner than about one and a half of these
-    parts: tuple[Part, ...]
+    parts: tuple[Part, ...]  # the torso first, and parents before their children
     markings: tuple[Marking, ...]
     triangles: int = 2400  # before the markings are cut in
 
