@@ -1,0 +1,98 @@
+"""Putting feet on the ground by their skin.
+
+A foot is placed by two things a viewer can see: where its toe is, and how high its lowest point is. The ankle is
+wherever that takes. So a foot can roll over its toe, whatever its shape and weights, and neither slide nor sink.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...runtime import quat, rigid
+from ...runtime.anatomy import Anatomy
+from ...runtime.arrays import LEFT, TINY, Array, length
+from ...runtime.ik import LegSolver
+
+# The toe is the part of the sole that touches when the heel is this far up.
+_TOE_ROLL = np.radians(20)
+_TOE_PATCH = 0.002  # hip heights
+# Soles weighted partly to the leg shift as the leg moves; each pass removes most of what is left.
+_PASSES = 3
+# A leg that rests straighter than this is still not asked to be: its knee would snap.
+_STRAIGHTEST = 0.985
+
+
+@dataclass(frozen=True, eq=False)
+class Prints:
+    """Where the feet are, or are wanted, in model space."""
+
+    toe: Array
+    """`[frame, foot, 2]` over the ground."""
+    height: Array
+    """`[frame, foot]` of the lowest skin."""
+    rotation: Array
+    """`[frame, foot, 4]` of the foot bone."""
+
+
+class Footing:
+    """Measures and places the feet of one anatomy. Poses are `[frame, bone, 7]`."""
+
+    def __init__(self, anatomy: Anatomy) -> None:
+        self.anatomy = anatomy
+        self.solver = LegSolver(anatomy)
+        rolled = quat.rotate(quat.about(LEFT, _TOE_ROLL), anatomy.soles.points)[..., 2]
+        share = np.exp((rolled.min(1, keepdims=True) - rolled) / (_TOE_PATCH * anatomy.hip_height))
+        self._toe = share / share.sum(1, keepdims=True)
+        rest = anatomy.skeleton.model_rest[None]
+        self.rest = self.prints(rest)
+        self.rest_extension = self.extension(rest)[0]
+
+    def _read(self, soles: Array) -> tuple[Array, Array]:
+        return np.einsum("...fvi,fv->...fi", soles[..., :2], self._toe), soles[..., 2].min(-1)
+
+    def prints(self, model: Array) -> Prints:
+        return Prints(*self._read(self.anatomy.sole_points(model)), model[:, self.anatomy.feet, :4])
+
+    def span(self, model: Array) -> Array:
+        """`[frame, foot]` the farthest that each ankle can be from the top of its leg."""
+        return self.solver.span(model[:, self.solver.chain])
+
+    def extension(self, model: Array) -> Array:
+        """`[frame, foot]` how much of its span each leg uses; 1 is straight."""
+        reach = length(model[:, self.anatomy.feet, 4:] - model[:, self.anatomy.tops, 4:])
+        return reach / np.maximum(self.span(model), TINY)
+
+    def extension_limit(self, wanted: float) -> Array:
+        """`[foot]` the extension `wanted`, or more for a leg that is built straighter than that."""
+        return np.maximum(wanted, np.minimum(self.rest_extension, _STRAIGHTEST))
+
+    def ankles(self, model: Array, prints: Prints) -> Array:
+        """`[frame, foot, 7]` foot bone transforms that give `prints`, with the soles shaped as in `model`."""
+        feet = model[:, self.anatomy.feet]
+        turn = quat.multiply(prints.rotation, quat.inverse(feet[..., :4]))
+        soles = (self.anatomy.sole_points(model) - feet[..., None, 4:]) @ quat.to_matrix(turn).swapaxes(
+            -1, -2
+        )
+        toe, height = self._read(soles)
+        return rigid.make(prints.rotation, np.dstack([prints.toe - toe, prints.height - height]))
+
+    def plant(self, local: Array, prints: Prints, softness: Array | float = 0.0) -> Array:
+        """Local poses with the feet at `prints`, as nearly as the legs reach, and the IK targets on them."""
+        skeleton = self.anatomy.skeleton
+        model = solved = skeleton.to_model(local)
+        for _ in range(_PASSES):
+            ankles = self.ankles(solved, prints)
+            joints = self.solver.solve_joints(model[:, self.solver.chain], ankles, softness)
+            planted = self.solver.with_joints(local, model, joints)
+            solved = skeleton.to_model(planted)
+        planted[:, self.anatomy.targets] = rigid.relative(solved[:, :1], solved[:, self.anatomy.feet])
+        return planted
+
+
+def headroom(tops: Array, ankles: Array, reach: Array) -> Array:
+    """How much higher the tops of legs `[..., 3]` could be with their `ankles` still within `reach`.
+
+    Negative when they must come down. A leg is never asked to lie flatter than about 20 degrees.
+    """
+    apart = length(tops[..., :2] - ankles[..., :2])
+    return np.sqrt(np.maximum(reach**2 - apart**2, (0.35 * reach) ** 2)) - (tops[..., 2] - ankles[..., 2])

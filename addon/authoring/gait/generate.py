@@ -1,0 +1,35 @@
+"""From a recipe to a clip."""
+
+import numpy as np
+
+from ....runtime.anatomy import Anatomy
+from ....runtime.clip import Clip
+from .extremities import pose_extremities
+from .legs import pose_legs
+from .plan import Plan
+from .recipe import GaitRecipe
+from .timing import time_gait
+from .trunk import pose_trunk
+
+
+def generate_gait(anatomy: Anatomy, recipe: GaitRecipe, name: str | None = None) -> Clip:
+    """One looping stride, in place, with its true speed and contacts."""
+    pattern = recipe.pattern
+    timing = time_gait(anatomy, recipe, pattern)
+    plan = Plan(anatomy, recipe, pattern, timing)
+    poses = pose_extremities(plan, pose_legs(plan, pose_trunk(plan)))[:: timing.samples_per_frame]
+    return Clip(
+        name or recipe.clip_name,
+        np.concatenate([poses, poses[:1]]),
+        recipe.fps,
+        loop=True,
+        velocity=(float(timing.velocity[0]), float(timing.velocity[1])),
+        turn_rate=timing.turn_rate,
+        contacts=timing.contacts,
+        gait=pattern.family,
+        variant=recipe.look_variant
+        if recipe.look
+        else pattern.variant.replace("{side}", pattern.side) or None,
+        origin="generated",
+        recipe=recipe.to_json(),
+    )

@@ -1,0 +1,196 @@
+"""The legs: shoulder blades slide, wrists fold, feet roll, and the body comes down until all of it is in reach."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ....runtime import quat
+from ....runtime.anatomy import FORE, Leg
+from ....runtime.arrays import LEFT, UP, Array, dot, length, normalize, smoothstep
+from ....runtime.skeleton import Skeleton
+from ..footing import Footing, Prints, headroom
+from ..posing import euler, raised, trunk_ends
+from . import steps
+from .plan import Plan
+
+# Hip heights that a shoulder joint rises on the chest at mid-stance, for each of fore-aft travel.
+_SHOULDER_RISE = 0.14
+# With no blade to slide, the top of the leg itself moves, and the skin bears less of that.
+_BLADELESS_TRAVEL = 0.7
+# How far the middle of a stance may move from where the foot rests, in hip heights.
+_CENTRE_SHIFTS = np.linspace(-0.3, 0.3, 61)
+_SWING_SOFTNESS = 0.05
+
+
+def pose_legs(plan: Plan, local: Array) -> Array:
+    """Local poses with the legs stepping under a posed trunk, and the IK targets on the feet."""
+    anatomy, skeleton = plan.anatomy, plan.anatomy.skeleton
+    footing = Footing(anatomy)
+    planted = plan.timing.swing == 0
+    airborne = np.sin(np.pi * plan.timing.swing) ** 2
+    limit = footing.extension_limit(plan.recipe.species.legs.extension)
+    roll = _roll(plan)
+
+    centres = _rest_centres(plan, footing, skeleton.to_model(local))
+    local = _bend_toes(plan, _fold(plan, _slide_shoulders(plan, local)), roll)
+    model = skeleton.to_model(local)
+    centres = _balanced(plan, footing, model, _prints(plan, footing, centres, roll), centres)
+    prints = _prints(plan, footing, steps.keep_apart(plan, centres), roll)
+
+    # One steady drop for each end keeps the bob as it was planned.
+    spare = np.where(planted, _headroom(footing, model, prints, limit), np.inf).min(0)
+    drop = np.minimum(spare.reshape(2, 2).min(1), 0)
+    local = raised(anatomy, local, trunk_ends(anatomy, model), np.tile(drop, (len(local), 1)))
+    model = skeleton.to_model(local)
+
+    # In the air a foot hangs from its leg, so it takes the pitch that the leg has with the foot roughly in place.
+    joints = footing.solver.solve_joints(
+        model[:, footing.solver.chain], footing.ankles(model, prints), _SWING_SOFTNESS
+    )
+    leg_pitch, shank_pitch = _pitches(plan, footing, joints)
+    hanging = steps.over_step(plan, [(0, 0), (1, 0)], [(0.28, 1), (0.55, 0.85), (0.95, 0)])
+    curled = shank_pitch + np.radians(plan.recipe.species.legs.curl) * min(1, plan.pattern.wrist_fold / 60)
+    pitched = _prints(plan, footing, steps.keep_apart(plan, centres), roll + hanging * (curled - roll))
+    local = _straighten_cannons(plan, local, (leg_pitch - shank_pitch) * (1 - airborne))
+    model = skeleton.to_model(local)
+
+    # A folded leg is shorter. Its foot rises to suit, or else the elbow would have to straighten.
+    relaxed = limit + airborne * np.minimum(footing.rest_extension - 0.02 - limit, 0)
+    short = -_headroom(footing, model, pitched, relaxed)
+    rise = (short + np.hypot(short, 0.04 * plan.height * airborne)) / 2 * smoothstep(airborne * 40)
+    return footing.plant(local, replace(pitched, height=pitched.height + rise), _SWING_SOFTNESS * airborne)
+
+
+def _headroom(footing: Footing, model: Array, prints: Prints, extension: Array) -> Array:
+    tops = model[:, footing.anatomy.tops, 4:]
+    return headroom(tops, footing.ankles(model, prints)[..., 4:], footing.span(model) * extension)
+
+
+def _roll(plan: Plan) -> Array:
+    """`[sample, foot]` radians that each heel is up: flat under load, then over the toe and back."""
+    roll, strike = plan.pattern.toe_roll, plan.recipe.species.legs.heel_strike * (plan.pattern.heading == 0)
+    stance = [(0, -strike), (0.2, 0), (0.55, 0), (1, roll)]
+    return np.radians(steps.over_step(plan, stance, [(0.25, 1.45 * roll), (0.92, -strike)]))
+
+
+def _prints(plan: Plan, footing: Footing, centres: Array, pitch: Array) -> Prints:
+    toes, yaw = steps.toe_paths(plan, centres)
+    return Prints(toes, steps.heights(plan), quat.multiply(euler(pitch, yaw), footing.rest.rotation))
+
+
+def _rest_centres(plan: Plan, footing: Footing, model: Array) -> Array:
+    """`[foot, 2]` where each toe stands under the posed trunk, at the gait's track width."""
+    anatomy = plan.anatomy
+    rest_ends = np.repeat(trunk_ends(anatomy, anatomy.skeleton.model_rest), 2, axis=0)
+    offsets = (np.pad(footing.rest.toe[0], [(0, 0), (0, 1)]) - rest_ends) * [plan.pattern.track, 1, 0]
+    ends = np.repeat(trunk_ends(anatomy, model).mean(0), 2, axis=0)
+    return (ends + quat.rotate(quat.about(UP, np.repeat(plan.end_yaw, 2)), offsets))[:, :2]
+
+
+def _balanced(plan: Plan, footing: Footing, model: Array, prints: Prints, centres: Array) -> Array:
+    """`centres`, slid along the way of travel so that landing and lift-off need about the same reach."""
+    along = steps.travel_directions(plan, centres)
+    shifts = _CENTRE_SHIFTS[:, None, None] * plan.height * along
+    ankles = footing.ankles(model, prints)[..., 4:] + np.pad(shifts, [(0, 0), (0, 0), (0, 1)])[:, None]
+    spare = headroom(model[:, plan.anatomy.tops, 4:], ankles, footing.span(model))
+    spare = np.where(plan.timing.swing == 0, spare, np.inf).min(1).reshape(-1, 2, 2).min(2)
+    # Short steps are in reach anywhere, and stay where the animal stands.
+    best = (spare / plan.height - 0.6 * _CENTRE_SHIFTS[:, None] ** 2).argmax(0)
+    return centres + shifts[np.repeat(best, 2), np.arange(4)]
+
+
+def _slide_shoulders(plan: Plan, local: Array) -> Array:
+    """Each shoulder joint travels with its foot. The blade swings as far as that allows, and slides the rest."""
+    anatomy, skeleton, timing = plan.anatomy, plan.anatomy.skeleton, plan.timing
+    model = skeleton.to_model(local)
+    lag = steps.lag(plan)[:, FORE]
+    travel = plan.pattern.shoulder_travel * plan.height
+    chest_forward = np.array([np.sin(plan.end_yaw[0]), -np.cos(plan.end_yaw[0]), 0])
+    ahead = -lag / np.ptp(lag, axis=0) * dot(normalize(timing.velocity), chest_forward[:2])
+    load = steps.over_step(plan, [(0.05, -1), (0.5, 1), (0.95, -1)], [(0.5, -0.6)])[:, FORE]
+    moves = travel * (ahead[..., None] * chest_forward + _SHOULDER_RISE * load[..., None] * UP)
+
+    local = local.copy()
+    for leg, move in zip(anatomy.legs[FORE], moves.swapaxes(0, 1), strict=True):
+        top = leg.segments[0]
+        bone = top if leg.girdle is None else leg.girdle
+        to_parent = quat.inverse(model[:, skeleton.parents[bone], :4])
+        move = quat.rotate(to_parent, move)
+        if leg.girdle is None:
+            local[:, top, 4:] += _BLADELESS_TRAVEL * move
+            continue
+        blade = quat.rotate(local[:, bone, :4], local[:, top, 4:])
+        # A stub of a blade would spin, so it is taken to be at least twice as long as its travel.
+        lever = normalize(blade) * np.maximum(length(blade), 2 * travel)[:, None]
+        swing = quat.between(lever, lever + move)
+        local[:, bone, :4] = quat.multiply(swing, local[:, bone, :4])
+        local[:, bone, 4:] += blade + move - quat.rotate(swing, blade)
+    return local
+
+
+def _shank(leg: Leg, fore: bool) -> int | None:
+    """The segment below the wrist or the hock. None where the foot itself is that."""
+    above = 2 if leg.knee_forward != fore else 3 if fore else 1
+    return leg.segments[above] if above < len(leg.segments) else None
+
+
+def _pitch_bone(skeleton: Skeleton, local: Array, bone: int, angle: Array) -> None:
+    """Turn `bone` in place about its own copy of the animal's sideways axis."""
+    axis = quat.rotate(quat.inverse(skeleton.model_rest[bone, :4]), LEFT)
+    local[:, bone, :4] = quat.multiply(local[:, bone, :4], quat.about(axis, angle))
+
+
+def _fold(plan: Plan, local: Array) -> Array:
+    """Wrists fold in swing and hind cannons trail, both starting as the heel lifts."""
+    wrist = steps.over_step(plan, [(0, 0), (0.75, 0), (1, 0.12)], [(0.38, 1), (0.62, 0.7), (0.94, 0)])
+    hock = steps.over_step(plan, [(0, 0), (0.5, 0), (1, 0.5)], [(0.25, 1), (0.8, 0)])
+    local = local.copy()
+    for foot, leg in enumerate(plan.anatomy.legs):
+        fore = foot < 2
+        shank = _shank(leg, fore)
+        if shank is not None and (fore or leg.knee_forward):
+            degrees = plan.pattern.wrist_fold * wrist if fore else plan.pattern.hock_lag * hock
+            _pitch_bone(plan.anatomy.skeleton, local, shank, np.radians(degrees[:, foot]))
+    return local
+
+
+def _bend_toes(plan: Plan, local: Array, roll: Array) -> Array:
+    """Toes stay on the ground as the heel lifts, then flick back and open again."""
+    legs = plan.recipe.species.legs
+    pressed = steps.over_step(plan, [(0, 0), (0.5, 1), (0.85, 1), (1, 0.6)], [(0.2, 0), (0.9, 0)])
+    curled = steps.over_step(plan, [(0, 0), (1, 0)], [(0.35, 1), (0.85, 0)])
+    angle = np.radians(0.4 * legs.curl) * curled - legs.flat_toes * pressed * np.maximum(roll, 0)
+    local = local.copy()
+    for foot, leg in enumerate(plan.anatomy.legs):
+        if leg.toes:
+            _pitch_bone(plan.anatomy.skeleton, local, leg.toes[0], angle[:, foot])
+    return local
+
+
+def _straighten_cannons(plan: Plan, local: Array, tilt: Array) -> Array:
+    """A hoofed animal's hind cannon stays nearer the line of its leg; `tilt` `[sample, foot]` is how far it left."""
+    local = local.copy()
+    for foot in (2, 3):
+        leg = plan.anatomy.legs[foot]
+        if leg.knee_forward and (shank := _shank(leg, fore=False)) is not None:
+            angle = plan.recipe.species.legs.upright * 0.1 * np.logaddexp(0, tilt[:, foot] / 0.1)
+            _pitch_bone(plan.anatomy.skeleton, local, shank, angle)
+    return local
+
+
+def _pitches(plan: Plan, footing: Footing, joints: Array) -> tuple[Array, Array]:
+    """`[sample, foot]` radians that each whole leg, and the part below its wrist or hock, is swung back from rest."""
+    rest = plan.anatomy.skeleton.model_rest[footing.solver.chain]
+    yaw = np.repeat(plan.end_yaw, 2)
+    feet = np.arange(4)
+    last = np.array([len(leg.segments) - 1 for leg in plan.anatomy.legs])
+
+    def pitch(start: Array) -> Array:
+        now, then = (pose[..., feet, -1, 4:] - pose[..., feet, start, 4:] for pose in (joints, rest))
+        back = now[..., 1] * np.cos(yaw) - now[..., 0] * np.sin(yaw)
+        return np.arctan2(back, -now[..., 2]) - np.arctan2(then[..., 1], -then[..., 2])
+
+    # A foreleg with no segment below its wrist folds at the foot.
+    handed = [foot < 2 and _shank(leg, fore=True) is None for foot, leg in enumerate(plan.anatomy.legs)]
+    wrist = steps.over_step(plan, [(0, 0), (1, 0)], [(0.38, 1), (0.94, 0)])
+    return pitch(np.zeros(4, int)), pitch(last) + np.radians(0.7 * plan.pattern.wrist_fold) * wrist * handed

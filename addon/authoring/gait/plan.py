@@ -1,0 +1,56 @@
+"""Everything that the parts of the generator share."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ....runtime.anatomy import Anatomy
+from ....runtime.arrays import Array
+from ..cycles import wave
+from ..patterns import Pattern
+from .recipe import GaitRecipe
+from .timing import Timing
+
+# How a look is shared out, in degrees: the neck goes first, the spine follows, and then the whole body strafes.
+_LOOKS = [0, 45, 90, 135, 180]
+_HIP_YAW = [0, 0, 12, 42, 80]
+_CHEST_YAW = [0, 12, 40, 76, 112]
+# Turning on the spot, the head leads and the spine follows.
+_TURNING_LOOK = 35
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    anatomy: Anatomy
+    recipe: GaitRecipe
+    pattern: Pattern
+    timing: Timing
+
+    @property
+    def height(self) -> float:
+        return self.anatomy.hip_height
+
+    @cached_property
+    def head_yaw(self) -> float:
+        """Radians to the left of the root's facing."""
+        return float(np.radians(self.recipe.look + _TURNING_LOOK * np.sign(self.timing.turn_rate)))
+
+    @cached_property
+    def end_yaw(self) -> Array:
+        """`[2]` the steady yaw of the chest and of the hips."""
+        look = abs(np.degrees(self.head_yaw))
+        return np.sign(self.head_yaw) * np.radians(
+            [np.interp(look, _LOOKS, end) for end in (_CHEST_YAW, _HIP_YAW)]
+        )
+
+    def curve(self, name: str) -> Array:
+        return self.recipe.curve(name, self.timing.phase)
+
+    def left_minus_right(self, delay: Array | float) -> Array:
+        """`[sample, 2]` for the fore and the hind pair: 1 at `delay` after the left lands, -1 after the right.
+
+        It fades as the two feet come to move together.
+        """
+        feet = wave(self.timing.since_landing, delay)
+        return (feet[:, ::2] - feet[:, 1::2]) / 2

@@ -1,0 +1,104 @@
+"""The path of each foot over the ground."""
+
+import numpy as np
+
+from ....runtime import quat
+from ....runtime.anatomy import FORE, HIND
+from ....runtime.arrays import FORWARD, LEFT, UP, Array, dot, length, normalize, smoothstep
+from ..cycles import spline
+from .plan import Plan
+
+# How far a foot carries on backwards after lift-off, and reaches past its landing, in hip heights.
+_OVERSHOOT = 0.09
+# Room left between feet that pass each other, in foot widths.
+_PASSING_ROOM = 1.15
+
+
+def lag(plan: Plan) -> Array:
+    """`[sample, foot]` the share of a stride by which each foot is behind its place at mid-stance.
+
+    In swing the foot eases from standing still on the ground to an even speed and back, so it neither skids off
+    nor skids in. The ramps are as long as the overshoot allows.
+    """
+    timing = plan.timing
+    ramp = np.clip(_OVERSHOOT * plan.height / (0.3 * timing.stride * (1 - timing.duty) ** 2), 0.12, 0.42)
+
+    def covered(swing: Array) -> Array:
+        t = np.minimum(swing / ramp, 1)
+        return (ramp * (t**3 - t**4 / 2) + np.maximum(swing - ramp, 0)) / (1 - ramp)
+
+    progress = np.where(timing.swing < 0.5, covered(timing.swing), 1 - covered(1 - timing.swing))
+    return timing.since_landing - timing.duty / 2 - progress
+
+
+def toe_paths(plan: Plan, centres: Array) -> tuple[Array, Array]:
+    """`[sample, foot, 2]` toe positions and `[sample, foot]` yaws, for toes at `centres` at mid-stance."""
+    timing = plan.timing
+    seconds = lag(plan) * timing.duration
+    yaw = -timing.turn_rate * seconds
+    turned = quat.rotate(quat.about(UP, yaw), np.pad(centres, [(0, 0), (0, 1)]))[..., :2]
+    return turned - seconds[..., None] * timing.velocity, yaw + np.repeat(plan.end_yaw, 2)
+
+
+def heights(plan: Plan) -> Array:
+    """`[sample, foot]` metres under each foot. It leaves the ground briskly and is set down with care."""
+    swing, pattern = plan.timing.swing, plan.pattern
+    arc = np.sin(np.pi * swing ** np.array([0.95, 0.95, 0.85, 0.85])) ** 1.3
+    curves = [plan.recipe.curve("fore_step", swing[:, FORE]), plan.recipe.curve("hind_step", swing[:, HIND])]
+    lift = np.repeat([pattern.fore_lift, pattern.hind_lift], 2) * plan.height
+    return arc * lift * np.maximum(1 + np.concatenate(curves, axis=1), 0.2)
+
+
+def over_step(
+    plan: Plan, stance_keys: list[tuple[float, float]], swing_keys: list[tuple[float, float]]
+) -> Array:
+    """`[sample, foot]` a smooth curve through keys given as shares of each foot's stance and swing."""
+    timing = plan.timing
+    return np.column_stack(
+        [
+            spline(
+                [(at * duty, value) for at, value in stance_keys]
+                + [(duty + at * (1 - duty), value) for at, value in swing_keys],
+                timing.since_landing[:, foot],
+            )
+            for foot, duty in enumerate(timing.duty)
+        ]
+    )
+
+
+def travel_directions(plan: Plan, points: Array) -> Array:
+    """`[foot, 2]` the way that the body moves over each of `points`."""
+    return normalize(plan.timing.velocity + plan.timing.turn_rate * points[:, ::-1] * [-1, 1])
+
+
+def keep_apart(plan: Plan, centres: Array) -> Array:
+    """Mid-stance toe positions `[foot, 2]`, moved into lanes of their own wherever two feet would meet."""
+    soles = plan.anatomy.soles.points
+    width, foot_length = (np.ptp(soles[..., axis], axis=1).mean() for axis in (0, 1))
+    centres = centres.copy()
+    along = travel_directions(plan, centres)
+
+    for end, pair in enumerate((FORE, HIND)):
+        facing = quat.about(UP, plan.end_yaw[end])
+        left, forward = quat.rotate(facing, LEFT)[:2], quat.rotate(facing, FORWARD)[:2]
+        travel = normalize(along[pair].sum(0))
+        across = np.array([-travel[1], travel[0]])
+        across *= 1 if dot(across, left + 0.1 * forward) >= 0 else -1
+        room = _PASSING_ROOM * (width * abs(dot(across, left)) + foot_length * abs(dot(across, forward)))
+        gap = -np.diff(toe_paths(plan, centres)[0][:, pair], axis=1)[:, 0]
+        if np.abs(gap @ travel).min() < room or np.ptp(np.sign(gap @ travel)):
+            centres[pair] += np.array([[0.5], [-0.5]]) * across * max(room - (gap @ across).mean(), 0)
+
+    # Hind feet that reach the fore feet pass outside them.
+    if plan.timing.turn_rate == 0 and abs(along[0, 0]) < 0.5:
+        toes = toe_paths(plan, centres)[0]
+        nearest = (toes[:, HIND, 1] - toes[:, FORE, 1]).min()
+        need = _PASSING_ROOM * width * smoothstep((2.5 * foot_length - nearest) / foot_length)
+        side = np.array([1, -1])
+        outside = (centres[HIND, 0] - centres[FORE, 0]) * side
+        short = np.maximum(need - outside, 0) * (outside > -need)
+        spare = np.maximum((length(centres[0] - centres[1]) - _PASSING_ROOM * width) / 2, 0)
+        inward = np.minimum(short / 2, spare)
+        centres[FORE, 0] -= side * inward
+        centres[HIND, 0] += side * (short - inward)
+    return centres

@@ -1,0 +1,161 @@
+"""The stride: how long, how fast, and when each foot is down.
+
+Stride length follows Alexander and Jayes' rule for mammals, 2.3 h Fr^0.3, and duty a fit to dogs, 0.40 Fr^-0.24,
+where h is the hip height and Fr = v^2 / (g h).
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ....runtime.anatomy import Anatomy
+from ....runtime.arrays import FORWARD, GRAVITY, LEFT, Array, length
+from ....runtime.clip import Contacts
+from ....runtime.errors import FootfallError
+from ..patterns import Pattern
+from .recipe import GaitRecipe
+
+_FEWEST_FRAMES = 6
+_MOST_FRAMES = 3000
+# A cycle is worked out on at least this many samples, so that its shape does not depend on the frame rate.
+_FEWEST_SAMPLES = 48
+# The ground that a planted foot can sweep, in lengths of its leg from the top joint to the ground.
+_USUAL_SWEEP = 1.0
+_WIDEST_SWEEP = 1.5
+
+
+@dataclass(frozen=True, eq=False)
+class Timing:
+    frames: int
+    fps: float
+    speed: float
+    velocity: Array
+    """`[2]` metres a second in model X and Y."""
+    turn_rate: float
+    land: Array
+    """`[foot]` phase."""
+    duty: Array
+    """`[foot]` share of the stride."""
+
+    @property
+    def duration(self) -> float:
+        return self.frames / self.fps
+
+    @property
+    def stride(self) -> float:
+        return self.speed * self.duration
+
+    @property
+    def samples_per_frame(self) -> int:
+        return math.ceil(_FEWEST_SAMPLES / self.frames)
+
+    @cached_property
+    def phase(self) -> Array:
+        """`[sample]`, without the closing one."""
+        count = self.frames * self.samples_per_frame
+        return np.arange(count) / count
+
+    @cached_property
+    def since_landing(self) -> Array:
+        """`[sample, foot]` phase."""
+        return (self.phase[:, None] - self.land) % 1
+
+    @cached_property
+    def stance(self) -> Array:
+        """`[sample, foot]` from 0 at landing to 1 at lift-off, and 1 in swing."""
+        return np.minimum(self.since_landing / self.duty, 1)
+
+    @cached_property
+    def swing(self) -> Array:
+        """`[sample, foot]` from 0 at lift-off to 1 at landing, and 0 in stance."""
+        return np.maximum(self.since_landing - self.duty, 0) / (1 - self.duty)
+
+    @property
+    def contacts(self) -> Contacts:
+        return tuple(
+            ((land, land + duty),) for land, duty in zip(self.land.tolist(), self.duty.tolist(), strict=True)
+        )
+
+
+def time_gait(anatomy: Anatomy, recipe: GaitRecipe, pattern: Pattern) -> Timing:
+    height = anatomy.hip_height
+    legs = _leg_lengths(anatomy)
+    sweep = _USUAL_SWEEP * legs + [pattern.shoulder_travel * height, pattern.shoulder_travel * height, 0, 0]
+    # Legs reach less far sideways than fore and aft.
+    sweep *= 1 - 0.3 * (abs(recipe.look) / 180) ** 2
+
+    speed = _speed(recipe, pattern, height)
+    froude = speed**2 / (GRAVITY * height)
+    least_duty = pattern.least_duty if recipe.duty is None else np.array(recipe.duty)
+    natural = min(pattern.stride * 2.3 * height * froude**0.3, (sweep / least_duty).min())
+    duration = 1 / recipe.frequency if recipe.frequency else (recipe.stride or natural) / speed
+
+    frames = duration * recipe.fps
+    if recipe.speed is None and not (recipe.stride and recipe.frequency):
+        # Nobody asked for this speed, so it gives way to an even count that samples left and right alike.
+        count = max(round(frames) if recipe.frequency else 2 * round(frames / 2), _FEWEST_FRAMES)
+        speed *= frames / count
+    else:
+        count = round(frames)
+    _check_frames(recipe, count)
+
+    stride = speed * count / recipe.fps
+    duty = np.minimum(0.40 * froude**-0.24 + 0.03 * recipe.weight, sweep / stride)
+    duty = (
+        np.clip(duty, pattern.least_duty, pattern.most_duty)
+        if recipe.duty is None
+        else np.ones(4) * recipe.duty
+    )
+    if (duty * stride > _WIDEST_SWEEP * legs).any():
+        raise FootfallError(
+            f"Gait '{recipe.gait}': the legs cannot cover a stride of {stride:.3g} m. Keep it under "
+            f"{(_WIDEST_SWEEP * legs / duty).min():.3g} m, or lower the duty, or raise the frequency."
+        )
+    land = np.array(recipe.phases or pattern.phases, float) % 1
+    return Timing(count, recipe.fps, speed, *_travel(anatomy, pattern, speed), land, duty)
+
+
+def _leg_lengths(anatomy: Anatomy) -> Array:
+    """`[foot]` from the top joint to the ground with the leg nearly straight."""
+    joints = [anatomy.skeleton.model_rest[[*leg.segments, leg.foot], 4:] for leg in anatomy.legs]
+    return np.array([0.95 * length(np.diff(leg, axis=0)).sum() + max(leg[-1, 2], 0) for leg in joints], float)
+
+
+def _speed(recipe: GaitRecipe, pattern: Pattern, height: float) -> float:
+    if not (recipe.stride and recipe.frequency):
+        return recipe.speed or math.sqrt(pattern.froude * GRAVITY * height)
+    speed = recipe.stride * recipe.frequency
+    if recipe.speed and not math.isclose(recipe.speed, speed, rel_tol=0.01):
+        raise FootfallError(
+            f"Gait '{recipe.gait}': that stride and frequency make {speed:.3g} m/s, not {recipe.speed:.3g}. "
+            "Leave one of the three automatic."
+        )
+    return speed
+
+
+def _check_frames(recipe: GaitRecipe, count: int) -> None:
+    if _FEWEST_FRAMES <= count <= _MOST_FRAMES:
+        return
+    cure = (
+        "Lower the speed or frequency, or raise the frame rate"
+        if count < _FEWEST_FRAMES
+        else "Raise the speed"
+    )
+    raise FootfallError(
+        f"Gait '{recipe.gait}': a stride would take {count} frames at {recipe.fps:g} frames a second, and must "
+        f"take {_FEWEST_FRAMES} to {_MOST_FRAMES}. {cure}."
+    )
+
+
+def _travel(anatomy: Anatomy, pattern: Pattern, speed: float) -> tuple[Array, float]:
+    """The velocity and turn rate of the root."""
+    if pattern.turns:
+        radius = float(length(anatomy.soles.points[..., :2].mean(1)).mean())
+        return np.zeros(2), speed / radius * (1 if pattern.side == "left" else -1)
+    heading = np.radians(pattern.heading)
+    direction = (
+        np.cos(heading) * FORWARD[:2].astype(float) + np.sin(heading) * LEFT[:2].astype(float)
+    ).round(12)
+    return speed * direction + 0.0, 0.0

@@ -1,0 +1,35 @@
+"""The sample animals as anatomies, without Blender."""
+
+from functools import cache
+
+import numpy as np
+
+from footfall.addon.authoring.detect import detect
+from footfall.addon.authoring.layout import lay_out
+from footfall.addon.authoring.placement import place
+from footfall.addon.authoring.samples import build_sample
+from footfall.addon.authoring.survey import Skin, Survey
+
+
+def sample_survey(name):
+    sample = build_sample(name)
+    names = tuple(bone.name for bone in sample.bones)
+    matrices = np.tile(np.eye(4), (len(names), 1, 1))
+    matrices[:, :3, 3] = [bone.head for bone in sample.bones]
+    strongest = np.argsort(-sample.weights, axis=1)[:, :4]
+    return Survey(
+        name,
+        names,
+        np.array([names.index(bone.parent) if bone.parent else -1 for bone in sample.bones]),
+        matrices,
+        np.array([bone.tail for bone in sample.bones]),
+        np.array([bone.deforms for bone in sample.bones]),
+        Skin(sample.vertices, strongest, np.take_along_axis(sample.weights, strongest, axis=1)),
+    )
+
+
+@cache
+def animal(name):
+    survey = sample_survey(name)
+    mapping = detect(survey)
+    return lay_out(survey, mapping, place(survey, mapping)).anatomy
