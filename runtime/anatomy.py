@@ -106,14 +106,20 @@ class Anatomy:
         return float(along[HIND].mean() - along[FORE].mean())
 
     @cached_property
-    def _bound_soles(self) -> Array:
-        rest = self.skeleton.model_rest[self.soles.bones]
-        return rigid.apply(rigid.inverse(rest), self.soles.points[:, :, None])
+    def _sole_skinning(self) -> tuple[Array, Array]:
+        """The bones that move the soles, and `[bone * 4, foot * vertex]` weighted points in each one's space."""
+        soles = self.soles
+        bones = np.unique(soles.bones[soles.weights > 0])
+        weights = ((soles.bones[..., None] == bones) * soles.weights[..., None]).sum(2).reshape(-1, len(bones), 1)
+        points = rigid.apply(rigid.inverse(self.skeleton.model_rest[bones]), soles.points.reshape(-1, 1, 3))
+        return bones, np.concatenate([points * weights, weights], axis=2).reshape(len(points), -1).T.copy()
 
     def sole_points(self, model: Array) -> Array:
         """`[..., foot, vertex, 3]` skinned soles for model poses `[..., bone, 7]`."""
-        moved = rigid.apply(model[..., self.soles.bones, :], self._bound_soles)
-        return np.einsum("...fvki,fvk->...fvi", moved, self.soles.weights)
+        bones, points = self._sole_skinning
+        rows = rigid.to_matrix(model[..., bones, :])[..., :3, :].swapaxes(-2, -3)
+        moved = np.dot(rows.reshape(-1, len(points)), points).reshape(*model.shape[:-2], 3, len(FEET), -1)
+        return np.moveaxis(moved, -3, -1)
 
     def with_targets(self, local: Array) -> Array:
         """A copy of local poses `[..., bone, 7]` with each IK target on its foot."""
@@ -140,8 +146,7 @@ class Anatomy:
         return cls(
             skeleton,
             tuple(
-                Leg(**{**leg, "segments": tuple(leg["segments"]), "toes": tuple(leg["toes"])})
-                for leg in data["legs"]
+                Leg(**{**leg, "segments": tuple(leg["segments"]), "toes": tuple(leg["toes"])}) for leg in data["legs"]
             ),
             tuple(data["spine"]),
             tuple(data["neck"]),

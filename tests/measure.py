@@ -79,9 +79,7 @@ class Measured:
         leg, skeleton = self.anatomy.legs[FL], self.anatomy.skeleton
         chest = skeleton.parents[leg.segments[0] if leg.girdle is None else leg.girdle]
         point = skeleton.model_rest[self.anatomy.tops[:2], 4:].mean(0)
-        return rigid.apply(
-            self.model[:-1, chest], rigid.apply(rigid.inverse(skeleton.model_rest[chest]), point)
-        )
+        return rigid.apply(self.model[:-1, chest], rigid.apply(rigid.inverse(skeleton.model_rest[chest]), point))
 
     def bob(self, point):
         """Its range, its cycles a stride, and the first phase at which it is lowest."""

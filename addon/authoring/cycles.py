@@ -17,16 +17,20 @@ def spline(keys: Sequence[tuple[float, float]], phase: Array) -> Array:
     if not keys:
         return np.zeros_like(phase)
     x, y = np.array(sorted({key % 1: value for key, value in keys}.items())).T
-    width = np.diff(x, append=x[0] + 1)
-    slope = (np.roll(y, -1) - y) / width
-    before = np.roll(slope, 1)
+    # The last key is repeated before the loop and the first two after it, so that every piece has neighbours.
+    order = np.arange(-1, len(x) + 2)
+    x, y = x[order % len(x)] + order // len(x), y[order % len(x)]
+    width = x[1:] - x[:-1]
+    slope = (y[1:] - y[:-1]) / width
     # The harmonic mean of the neighbouring slopes keeps each piece monotonic.
-    tangent = 2 * np.maximum(before * slope, 0) / np.where(before * slope > 0, before + slope, 1)
+    product = slope[:-1] * slope[1:]
+    tangent = 2 * np.maximum(product, 0) / np.where(product > 0, slope[:-1] + slope[1:], 1)
 
-    index = (np.searchsorted(x, phase % 1, side="right") - 1) % len(x)
-    t = (phase - x[index]) % 1 / width[index]
-    start, end = tangent[index] - slope[index], np.roll(tangent, -1)[index] - slope[index]
-    return y[index] + width[index] * t * (slope[index] + (1 - t) * (start * (1 - t) - end * t))
+    phase = x[1] + (phase - x[1]) % 1
+    piece = np.minimum(np.searchsorted(x, phase, side="right") - 1, len(x) - 3)
+    t = (phase - x[piece]) / width[piece]
+    start, end = tangent[piece - 1] - slope[piece], tangent[piece] - slope[piece]
+    return y[piece] + width[piece] * t * (slope[piece] + (1 - t) * (start * (1 - t) - end * t))
 
 
 def _filtered(signal: Array, gains: Array) -> Array:
@@ -50,9 +54,7 @@ def trail(signal: Array, lag: float) -> Array:
 def integrate_twice(acceleration: Array, duration: float) -> Array:
     """The looping displacement, about its mean, that has this acceleration."""
     step = duration / len(acceleration)
-    return _filtered(
-        acceleration, -((step / 2 / np.sin(np.pi * _harmonics(acceleration) / len(acceleration))) ** 2)
-    )
+    return _filtered(acceleration, -((step / 2 / np.sin(np.pi * _harmonics(acceleration) / len(acceleration))) ** 2))
 
 
 def noise(random: np.random.Generator, phase: Array, cycles: float) -> Array:

@@ -70,9 +70,7 @@ class Footing:
         """`[frame, foot, 7]` foot bone transforms that give `prints`, with the soles shaped as in `model`."""
         feet = model[:, self.anatomy.feet]
         turn = quat.multiply(prints.rotation, quat.inverse(feet[..., :4]))
-        soles = (self.anatomy.sole_points(model) - feet[..., None, 4:]) @ quat.to_matrix(turn).swapaxes(
-            -1, -2
-        )
+        soles = (self.anatomy.sole_points(model) - feet[..., None, 4:]) @ quat.to_matrix(turn).swapaxes(-1, -2)
         toe, height = self._read(soles)
         return rigid.make(prints.rotation, np.dstack([prints.toe - toe, prints.height - height]))
 

@@ -69,9 +69,7 @@ def _unfolded(anatomy: Anatomy, local: Array, airborne: Array) -> Array:
     rest, local = anatomy.skeleton.rest, local.copy()
     for foot, leg in enumerate(anatomy.legs):
         segments, toes = list(leg.segments), list(leg.toes)
-        local[:, segments, :4] = quat.blend(
-            local[:, segments, :4], rest[segments, :4], airborne[:, foot, None]
-        )
+        local[:, segments, :4] = quat.blend(local[:, segments, :4], rest[segments, :4], airborne[:, foot, None])
         local[:, toes] = rest[toes]
     return local
 
@@ -85,9 +83,7 @@ def _lowered(footing: Footing, local: Array, prints: Prints, settle: float) -> A
         tops = model[:, anatomy.tops, 4:]
         reach = footing.span(model) * footing.extension_limit(_EXTENSION)
         need = -headroom(tops, footing.ankles(model, prints)[..., 4:], reach)
-        need = np.minimum(
-            need, tops[..., 2] - (1 - _DEEPEST_DROP) * anatomy.skeleton.model_rest[anatomy.tops, 6]
-        )
+        need = np.minimum(need, tops[..., 2] - (1 - _DEEPEST_DROP) * anatomy.skeleton.model_rest[anatomy.tops, 6])
         blur = 0.006 * anatomy.hip_height
         drop = blur * np.logaddexp(least / blur, np.logaddexp(need[:, ::2] / blur, need[:, 1::2] / blur))
         local = raised(anatomy, local, trunk_ends(anatomy, model), -drop)

@@ -115,9 +115,7 @@ def additive_idle(
     }
     seconds = manner.seconds if seconds is None else seconds
     if not (1 <= seconds <= _LONGEST and 0 <= strength <= 3 and seed >= 0):
-        raise FootfallError(
-            f"An idle lasts 1 to {_LONGEST} seconds, at a strength of 0 to 3 and a seed of 0 or more."
-        )
+        raise FootfallError(f"An idle lasts 1 to {_LONGEST} seconds, at a strength of 0 to 3 and a seed of 0 or more.")
     frames = max(round(seconds * fps), 2)
     signals = _Signals(np.arange(frames) / frames, frames / fps, strength, np.random.default_rng(seed))
 
@@ -142,9 +140,7 @@ def _trunk(anatomy: Anatomy, mood: Mood, signals: _Signals) -> Array:
     breath = mood.breath * signals.breath(mood.breath_rate)
     side, ahead, twist = (mood.weight_shift * signals.drift(rate) for rate in (0.16, 0.2, 0.25))
     along = along_spine(anatomy)
-    turns = euler(
-        5 * breath[:, None] * (along - 0.5), 2 * twist[:, None] * (along - 0.5), np.outer(side, 1.6 - along)
-    )
+    turns = euler(5 * breath[:, None] * (along - 0.5), 2 * twist[:, None] * (along - 0.5), np.outer(side, 1.6 - along))
     local = aimed(skeleton, at_rest(skeleton, len(breath)), anatomy.spine, turns)
 
     ends, rest = trunk_ends(anatomy, skeleton.to_model(local)), trunk_ends(anatomy, skeleton.model_rest)
@@ -197,8 +193,6 @@ def _standing(anatomy: Anatomy, local: Array) -> Array:
     feet = skeleton.model_rest[anatomy.feet]
     model = skeleton.to_model(local)
     reach = footing.span(model) * footing.extension_limit(_EXTENSION)
-    drop = np.minimum(
-        headroom(model[:, anatomy.tops, 4:], feet[:, 4:], reach).reshape(-1, 2, 2).min((0, 2)), 0
-    )
+    drop = np.minimum(headroom(model[:, anatomy.tops, 4:], feet[:, 4:], reach).reshape(-1, 2, 2).min((0, 2)), 0)
     local = raised(anatomy, local, trunk_ends(anatomy, model), np.tile(drop, (len(local), 1)))
     return footing.solver.solve(local, feet)

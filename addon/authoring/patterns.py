@@ -70,14 +70,8 @@ class Pattern:
     def __post_init__(self) -> None:
         check_ranges(self, "Gait")
         if np.shape(self.phases) != (4,) or self.least_duty > self.most_duty:
-            raise FootfallError(
-                "A gait needs four phases (FL, FR, HL, HR), and least_duty no more than most_duty."
-            )
-        if (
-            self.side not in ("", *SIDES)
-            or not isinstance(self.family, str)
-            or not isinstance(self.variant, str)
-        ):
+            raise FootfallError("A gait needs four phases (FL, FR, HL, HR), and least_duty no more than most_duty.")
+        if self.side not in ("", *SIDES) or not isinstance(self.family, str) or not isinstance(self.variant, str):
             raise FootfallError("A gait's family and variant are words, and its side is left or right.")
 
     def on_side(self, side: str | None) -> "Pattern":
@@ -85,9 +79,7 @@ class Pattern:
         if not side or not self.side or side == self.side:
             return self
         phases = tuple(self.phases[foot] for foot in MIRRORED_FEET)
-        return replace(
-            self, side=side, phases=phases, heading=-self.heading, variant=self.variant or "{side}_lead"
-        )
+        return replace(self, side=side, phases=phases, heading=-self.heading, variant=self.variant or "{side}_lead")
 
 
 def _load() -> dict[str, Pattern]:
@@ -106,7 +98,5 @@ GAITS = (*PATTERNS, "gallop")
 def split_gait_name(name: str) -> tuple[str, str | None]:
     """`canter_left` as `("canter", "left")`."""
     sided = [gait for gait in GAITS if gait == "gallop" or PATTERNS[gait].side]
-    choices = {gait: (gait, None) for gait in GAITS} | {
-        f"{g}_{side}": (g, side) for g in sided for side in SIDES
-    }
+    choices = {gait: (gait, None) for gait in GAITS} | {f"{g}_{side}": (g, side) for g in sided for side in SIDES}
     return choices[known(name, choices, "gait")]

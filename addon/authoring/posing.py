@@ -22,9 +22,7 @@ def at_rest(skeleton: Skeleton, frames: int) -> Array:
 
 def euler(pitch: Array | float, yaw: Array | float = 0.0, roll: Array | float = 0.0) -> Array:
     """The turn that rolls, then pitches, then yaws, in radians."""
-    return quat.multiply(
-        quat.about(UP, yaw), quat.multiply(quat.about(LEFT, pitch), quat.about(FORWARD, roll))
-    )
+    return quat.multiply(quat.about(UP, yaw), quat.multiply(quat.about(LEFT, pitch), quat.about(FORWARD, roll)))
 
 
 def turns_from_rest(skeleton: Skeleton, model: Array, bones: Array | Sequence[int] | int) -> Array:
@@ -43,9 +41,7 @@ def aimed(skeleton: Skeleton, local: Array, bones: Sequence[int], turns: Array) 
         riders = level[riding[level]]
         rotation[:, riders] = quat.multiply(rotation[:, parents[riding[level]]], rotation[:, riders])
     local = local.copy()
-    local[:, bones, :4] = quat.multiply(
-        quat.inverse(rotation[:, skeleton.parents[bones]]), rotation[:, bones]
-    )
+    local[:, bones, :4] = quat.multiply(quat.inverse(rotation[:, skeleton.parents[bones]]), rotation[:, bones])
     return local
 
 

@@ -49,9 +49,7 @@ def table(data: Any, where: str) -> dict[str, Any]:
 def arguments(cls: type, data: Any, where: str) -> dict[str, Any]:
     """The table `data` as keyword arguments of the dataclass `cls`, with its lists made tuples."""
     names = [item.name for item in dataclasses.fields(cls)]
-    return {
-        known(key, names, f"{where} setting"): _tuples(value) for key, value in table(data, where).items()
-    }
+    return {known(key, names, f"{where} setting"): _tuples(value) for key, value in table(data, where).items()}
 
 
 def changed(settings: Any) -> dict[str, Any]:

@@ -83,9 +83,7 @@ class Species:
             known(gait, ["all", *PATTERNS], "gait pattern"): arguments(Pattern, changes, f"patterns.{gait}")
             for gait, changes in table(species.patterns, "patterns").items()
         }
-        if not all(
-            is_number(value) and value > 0 for value in table(species.proportions, "proportions").values()
-        ):
+        if not all(is_number(value) and value > 0 for value in table(species.proportions, "proportions").values()):
             raise FootfallError("A species' proportions must be numbers above zero.")
         species = replace(
             species,

@@ -48,11 +48,7 @@ class Style:
             "pelvis_yaw": pattern.pelvis_yaw * sway,
             "pelvis_roll": pattern.pelvis_roll * sway,
             "sway": pattern.sway * sway,
-            "neck_drop": pattern.neck_drop
-            - 35 * self.head_height
-            - 16 * lively
-            + 5 * heavy
-            + 15 * self.crouch,
+            "neck_drop": pattern.neck_drop - 35 * self.head_height - 16 * lively + 5 * heavy + 15 * self.crouch,
             "head_nod": (pattern.head_nod + 2.5 * max(heavy, 0)) * self.head_nod,
             "tail_raise": pattern.tail_raise + self.tail_height + 0.35 * lively,
             "tail_swing": pattern.tail_swing * self.tail_swing * (1 + 0.4 * lively),
@@ -70,6 +66,4 @@ class Style:
 
 def _within_ranges(cls: type, values: dict[str, float]) -> dict:
     ranges = {item.name: item.metadata for item in fields(cls)}
-    return {
-        name: min(max(value, ranges[name]["low"]), ranges[name]["high"]) for name, value in values.items()
-    }
+    return {name: min(max(value, ranges[name]["low"]), ranges[name]["high"]) for name, value in values.items()}

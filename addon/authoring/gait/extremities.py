@@ -32,12 +32,8 @@ def pose_extremities(plan: Plan, local: Array) -> Array:
         return local
     model = skeleton.to_model(local)
     head = turns_from_rest(skeleton, model, [anatomy.head])
-    turns = [
-        _trailing(plan, chain, head, _jolt(plan, model, chain) * _DANGLER_GIVE) for chain in anatomy.danglers
-    ]
-    return aimed(
-        skeleton, local, [bone for chain in anatomy.danglers for bone in chain], np.concatenate(turns, 1)
-    )
+    turns = [_trailing(plan, chain, head, _jolt(plan, model, chain) * _DANGLER_GIVE) for chain in anatomy.danglers]
+    return aimed(skeleton, local, [bone for chain in anatomy.danglers for bone in chain], np.concatenate(turns, 1))
 
 
 def _neck_turns(plan: Plan, model: Array) -> Array:
@@ -92,9 +88,7 @@ def _pose_tail(plan: Plan, local: Array, model: Array) -> Array:
 
     def posed(extra_lift: float) -> Array:
         carried = euler(lift + extra_lift, plan.end_yaw[1])
-        aside = swung(
-            quat.rotate(carried, directions), (plan.curve("tail_swing")[:, None] * along)[..., None] * left
-        )
+        aside = swung(quat.rotate(carried, directions), (plan.curve("tail_swing")[:, None] * along)[..., None] * left)
         return aimed(skeleton, local, tail, _trailing(plan, tail, quat.multiply(aside, carried), push))
 
     clear = min(_TAIL_CLEARANCE * plan.height, _lowest(skeleton.model_rest[None], tail))

@@ -35,7 +35,8 @@ def pose_legs(plan: Plan, local: Array) -> Array:
     local = _bend_toes(plan, _fold(plan, _slide_shoulders(plan, local)), roll)
     model = skeleton.to_model(local)
     centres = _balanced(plan, footing, model, _prints(plan, footing, centres, roll), centres)
-    prints = _prints(plan, footing, steps.keep_apart(plan, centres), roll)
+    centres = steps.keep_apart(plan, centres)
+    prints = _prints(plan, footing, centres, roll)
 
     # One steady drop for each end keeps the bob as it was planned.
     spare = np.where(planted, _headroom(footing, model, prints, limit), np.inf).min(0)
@@ -44,13 +45,11 @@ def pose_legs(plan: Plan, local: Array) -> Array:
     model = skeleton.to_model(local)
 
     # In the air a foot hangs from its leg, so it takes the pitch that the leg has with the foot roughly in place.
-    joints = footing.solver.solve_joints(
-        model[:, footing.solver.chain], footing.ankles(model, prints), _SWING_SOFTNESS
-    )
+    joints = footing.solver.solve_joints(model[:, footing.solver.chain], footing.ankles(model, prints), _SWING_SOFTNESS)
     leg_pitch, shank_pitch = _pitches(plan, footing, joints)
     hanging = steps.over_step(plan, [(0, 0), (1, 0)], [(0.28, 1), (0.55, 0.85), (0.95, 0)])
     curled = shank_pitch + np.radians(plan.recipe.species.legs.curl) * min(1, plan.pattern.wrist_fold / 60)
-    pitched = _prints(plan, footing, steps.keep_apart(plan, centres), roll + hanging * (curled - roll))
+    pitched = _prints(plan, footing, centres, roll + hanging * (curled - roll))
     local = _straighten_cannons(plan, local, (leg_pitch - shank_pitch) * (1 - airborne))
     model = skeleton.to_model(local)
 
@@ -111,11 +110,11 @@ def _slide_shoulders(plan: Plan, local: Array) -> Array:
     moves = travel * (ahead[..., None] * chest_forward + _SHOULDER_RISE * load[..., None] * UP)
 
     local = local.copy()
-    for leg, move in zip(anatomy.legs[FORE], moves.swapaxes(0, 1), strict=True):
+    for leg, model_move in zip(anatomy.legs[FORE], moves.swapaxes(0, 1), strict=True):
         top = leg.segments[0]
         bone = top if leg.girdle is None else leg.girdle
         to_parent = quat.inverse(model[:, skeleton.parents[bone], :4])
-        move = quat.rotate(to_parent, move)
+        move = quat.rotate(to_parent, model_move)
         if leg.girdle is None:
             local[:, top, 4:] += _BLADELESS_TRAVEL * move
             continue

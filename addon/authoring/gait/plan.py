@@ -40,9 +40,7 @@ class Plan:
     def end_yaw(self) -> Array:
         """`[2]` the steady yaw of the chest and of the hips."""
         look = abs(np.degrees(self.head_yaw))
-        return np.sign(self.head_yaw) * np.radians(
-            [np.interp(look, _LOOKS, end) for end in (_CHEST_YAW, _HIP_YAW)]
-        )
+        return np.sign(self.head_yaw) * np.radians([np.interp(look, _LOOKS, end) for end in (_CHEST_YAW, _HIP_YAW)])
 
     def curve(self, name: str) -> Array:
         return self.recipe.curve(name, self.timing.phase)

@@ -43,9 +43,7 @@ class GaitRecipe(Style):
     """The lead, or the way to step or turn. `gait` may give it as a suffix: `canter_left`."""
     stride: float | None = setting(None, 0.001, 100, "Metres travelled in one cycle")
     frequency: float | None = setting(None, 0.02, 30, "Strides a second")
-    duty: tuple[float, ...] | float | None = setting(
-        None, 0.08, 0.92, "The share of the stride a foot is down"
-    )
+    duty: tuple[float, ...] | float | None = setting(None, 0.08, 0.92, "The share of the stride a foot is down")
     phases: tuple[float, ...] | None = setting(None, 0, 1, "When in the stride each foot lands")
     look: float = setting(0.0, -180, 180, "Degrees to look left of the way it travels; far round, it strafes")
     curves: dict[str, tuple[tuple[float, float], ...]] = field(default_factory=dict)
@@ -60,15 +58,10 @@ class GaitRecipe(Style):
             if isinstance(value := getattr(self, name), list):
                 object.__setattr__(self, name, tuple(value))
         check_ranges(self, f"Gait '{gait}'")
-        if np.shape(self.duty) not in ((), (4,)) or (
-            self.phases is not None and np.shape(self.phases) != (4,)
-        ):
-            raise FootfallError(
-                f"Gait '{gait}': give phases or duty for four feet, in the order FL, FR, HL, HR."
-            )
+        if np.shape(self.duty) not in ((), (4,)) or (self.phases is not None and np.shape(self.phases) != (4,)):
+            raise FootfallError(f"Gait '{gait}': give phases or duty for four feet, in the order FL, FR, HL, HR.")
         curves = {
-            known(name, CURVES, "curve"): _keys(name, keys)
-            for name, keys in table(self.curves, "curves").items()
+            known(name, CURVES, "curve"): _keys(name, keys) for name, keys in table(self.curves, "curves").items()
         }
         object.__setattr__(self, "curves", curves)
 
@@ -105,12 +98,8 @@ class GaitRecipe(Style):
 
 def _keys(name: str, keys: Any) -> tuple[tuple[float, float], ...]:
     def is_key(key: Any) -> bool:
-        return (
-            isinstance(key, list | tuple) and len(key) == 2 and all(is_number(x) and abs(x) <= 1 for x in key)
-        )
+        return isinstance(key, list | tuple) and len(key) == 2 and all(is_number(x) and abs(x) <= 1 for x in key)
 
     if not isinstance(keys, list | tuple) or not all(map(is_key, keys)):
-        raise FootfallError(
-            f"Curve '{name}' needs (phase, value) pairs, with phase 0 to 1 and value -1 to 1."
-        )
+        raise FootfallError(f"Curve '{name}' needs (phase, value) pairs, with phase 0 to 1 and value -1 to 1.")
     return tuple((float(phase), float(value)) for phase, value in keys)

@@ -49,21 +49,15 @@ def heights(plan: Plan) -> Array:
     return arc * lift * np.maximum(1 + np.concatenate(curves, axis=1), 0.2)
 
 
-def over_step(
-    plan: Plan, stance_keys: list[tuple[float, float]], swing_keys: list[tuple[float, float]]
-) -> Array:
+def over_step(plan: Plan, stance_keys: list[tuple[float, float]], swing_keys: list[tuple[float, float]]) -> Array:
     """`[sample, foot]` a smooth curve through keys given as shares of each foot's stance and swing."""
     timing = plan.timing
-    return np.column_stack(
-        [
-            spline(
-                [(at * duty, value) for at, value in stance_keys]
-                + [(duty + at * (1 - duty), value) for at, value in swing_keys],
-                timing.since_landing[:, foot],
-            )
-            for foot, duty in enumerate(timing.duty)
-        ]
-    )
+    values = np.empty_like(timing.since_landing)
+    for duty in set(timing.duty.tolist()):
+        keys = [(at * duty, value) for at, value in stance_keys]
+        keys += [(duty + at * (1 - duty), value) for at, value in swing_keys]
+        values[:, timing.duty == duty] = spline(keys, timing.since_landing[:, timing.duty == duty])
+    return values
 
 
 def travel_directions(plan: Plan, points: Array) -> Array:

@@ -74,9 +74,7 @@ class Timing:
 
     @property
     def contacts(self) -> Contacts:
-        return tuple(
-            ((land, land + duty),) for land, duty in zip(self.land.tolist(), self.duty.tolist(), strict=True)
-        )
+        return tuple(((land, land + duty),) for land, duty in zip(self.land.tolist(), self.duty.tolist(), strict=True))
 
 
 def time_gait(anatomy: Anatomy, recipe: GaitRecipe, pattern: Pattern) -> Timing:
@@ -103,11 +101,7 @@ def time_gait(anatomy: Anatomy, recipe: GaitRecipe, pattern: Pattern) -> Timing:
 
     stride = speed * count / recipe.fps
     duty = np.minimum(0.40 * froude**-0.24 + 0.03 * recipe.weight, sweep / stride)
-    duty = (
-        np.clip(duty, pattern.least_duty, pattern.most_duty)
-        if recipe.duty is None
-        else np.ones(4) * recipe.duty
-    )
+    duty = np.clip(duty, pattern.least_duty, pattern.most_duty) if recipe.duty is None else np.ones(4) * recipe.duty
     if (duty * stride > _WIDEST_SWEEP * legs).any():
         raise FootfallError(
             f"Gait '{recipe.gait}': the legs cannot cover a stride of {stride:.3g} m. Keep it under "
@@ -138,11 +132,7 @@ def _speed(recipe: GaitRecipe, pattern: Pattern, height: float) -> float:
 def _check_frames(recipe: GaitRecipe, count: int) -> None:
     if _FEWEST_FRAMES <= count <= _MOST_FRAMES:
         return
-    cure = (
-        "Lower the speed or frequency, or raise the frame rate"
-        if count < _FEWEST_FRAMES
-        else "Raise the speed"
-    )
+    cure = "Lower the speed or frequency, or raise the frame rate" if count < _FEWEST_FRAMES else "Raise the speed"
     raise FootfallError(
         f"Gait '{recipe.gait}': a stride would take {count} frames at {recipe.fps:g} frames a second, and must "
         f"take {_FEWEST_FRAMES} to {_MOST_FRAMES}. {cure}."
@@ -155,7 +145,5 @@ def _travel(anatomy: Anatomy, pattern: Pattern, speed: float) -> tuple[Array, fl
         radius = float(length(anatomy.soles.points[..., :2].mean(1)).mean())
         return np.zeros(2), speed / radius * (1 if pattern.side == "left" else -1)
     heading = np.radians(pattern.heading)
-    direction = (
-        np.cos(heading) * FORWARD[:2].astype(float) + np.sin(heading) * LEFT[:2].astype(float)
-    ).round(12)
+    direction = (np.cos(heading) * FORWARD[:2].astype(float) + np.sin(heading) * LEFT[:2].astype(float)).round(12)
     return speed * direction + 0.0, 0.0

@@ -30,9 +30,7 @@ def pose_trunk(plan: Plan) -> Array:
 
     towards_planted = plan.left_minus_right(plan.timing.duty / 2).mean(1)
     local[:, anatomy.body, 4:6] += rest.mean(0)[:2] - ends.mean(1)[:, :2]
-    local[:, anatomy.body, 4] += plan.height * (
-        plan.pattern.sway / 2 * towards_planted + plan.curve("body_sway")
-    )
+    local[:, anatomy.body, 4] += plan.height * (plan.pattern.sway / 2 * towards_planted + plan.curve("body_sway"))
     return local
 
 
@@ -70,9 +68,7 @@ def _spine_turns(plan: Plan) -> Array:
     arch = np.radians(pattern.flex) / 2 * (once + twice) + plan.curve("spine_arch")
     # The loins bend most, so the pelvis tucks under more than the chest dips.
     profile = smoothstep(along**0.75)
-    return quat.align(
-        euler(arch[:, None] * (profile - profile.mean()), yaw @ share, roll @ share), quat.IDENTITY
-    )
+    return quat.align(euler(arch[:, None] * (profile - profile.mean()), yaw @ share, roll @ share), quat.IDENTITY)
 
 
 def fore_load(plan: Plan) -> Array:
