@@ -9,6 +9,8 @@ Array = NDArray[Any]
 
 GRAVITY = 9.81
 TINY = 1e-12
+SMALL_PRODUCT = 1 << 18
+"""The most multiplications in one matrix product. Beyond it OpenBLAS starts threads, which stall a tick."""
 
 # Game space: metres, the ground at z = 0.
 LEFT = np.array([1, 0, 0], np.float32)
@@ -29,12 +31,20 @@ class Bilinear:
         self._sum = table[left, right].astype(np.float32)
 
     def __call__(self, a: Array, b: Array) -> Array:
-        return _times(_times(a, self._left) * _times(b, self._right), self._sum)
+        return times(times(a, self._left) * times(b, self._right), self._sum)
 
 
-def _times(rows: Array, matrix: Array) -> Array:
+def times(rows: Array, matrix: Array) -> Array:
     """`rows @ matrix` as one two-dimensional product; numpy would loop over the leading axes."""
-    return np.dot(rows.reshape(-1, matrix.shape[0]), matrix).reshape(*rows.shape[:-1], matrix.shape[1])
+    inner, outer = matrix.shape
+    flat = rows.reshape(-1, inner)
+    if rows.size * outer <= SMALL_PRODUCT:
+        return flat.dot(matrix).reshape((*rows.shape[:-1], outer))
+    product = np.empty((len(flat), outer), np.result_type(rows, matrix))
+    chunk = SMALL_PRODUCT // matrix.size
+    for start in range(0, len(flat), chunk):
+        np.dot(flat[start : start + chunk], matrix, out=product[start : start + chunk])
+    return product.reshape((*rows.shape[:-1], outer))
 
 
 cross = Bilinear(np.cross(np.eye(3)[:, None], np.eye(3)))

@@ -10,6 +10,7 @@ import numpy as np
 from . import quat, rigid
 from .anatomy import Anatomy
 from .arrays import LEFT, TINY, Array, cross, dot, length, normalize
+from .kinematics import Kinematics
 
 _TIGHTEST_FOLD = np.cos(np.radians(160))
 # A pose bent this far the wrong way (as a sine) was meant so, and keeps its bend.
@@ -29,6 +30,9 @@ class LegSolver:
             [[*leg.segments, *[leg.foot] * (most + 1 - len(leg.segments))] for leg in anatomy.legs]
         )
         self._parents = anatomy.skeleton.parents[self.chain]
+        bones = np.union1d(self.chain, self._parents)
+        self._leg_model = Kinematics(anatomy.skeleton.parents, bones)
+        self._in_leg_model = bones.searchsorted(self.chain), bones.searchsorted(self._parents)
         self._is_foot = (self.chain == anatomy.feet[:, None])[..., None]
         knee_forward = np.array([[leg.knee_forward] for leg in anatomy.legs])
         order = np.arange(most)
@@ -85,8 +89,12 @@ class LegSolver:
 
     def solve(self, local: Array, targets: Array, softness: Array | float = 0.0) -> Array:
         """A copy of the local poses `[..., bone, 7]` with the feet at the model-space `targets`."""
-        model = self.anatomy.skeleton.to_model(local)
-        return self.with_joints(local, model, self.solve_joints(model[..., self.chain, :], targets, softness))
+        model = self._leg_model(local)
+        chain, parents = self._in_leg_model
+        joints = model[..., chain, :] = self.solve_joints(model.take(chain, axis=-2), targets, softness)
+        local = local.copy()
+        local[..., self.chain, :] = rigid.relative(model.take(parents, axis=-2), joints)
+        return local
 
 
 def _fold(first: Array, second: Array, hinge: Array, distance: Array, softness: Array | float) -> Array:

@@ -9,6 +9,7 @@ import numpy as np
 from . import rigid
 from .arrays import Array
 from .errors import FootfallError
+from .kinematics import Kinematics
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +49,9 @@ class Skeleton:
 
     def index(self, name: str) -> int:
         if name not in self.names:
-            raise FootfallError(f"The skeleton has no bone '{name}'. Check its spelling, or rebuild the game rig.")
+            raise FootfallError(
+                f"The skeleton has no bone '{name}'. Check its spelling, or rebuild the game rig."
+            )
         return self.names.index(name)
 
     @cached_property
@@ -74,10 +77,11 @@ class Skeleton:
 
     def to_model(self, local: Array) -> Array:
         """Forward kinematics: local poses `[..., bone, 7]` to model space."""
-        model = local.copy()
-        for bones, parents in self.levels:
-            model[..., bones, :] = rigid.compose(model[..., parents, :], local[..., bones, :])
-        return model
+        return self._kinematics(local)
+
+    @cached_property
+    def _kinematics(self) -> Kinematics:
+        return Kinematics(self.parents, np.arange(len(self)))
 
     def to_local(self, model: Array) -> Array:
         return _to_local(self.parents, model)

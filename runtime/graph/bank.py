@@ -1,12 +1,13 @@
 """All the clips of a program in one table, so that any blend of them is a gather and a matrix product."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
 from .. import quat, rigid
 from ..anatomy import Anatomy
-from ..arrays import Array, dot
+from ..arrays import TINY, Array, dot, times
 from ..clip import Clip
 from .pose import Mix, Pose
 
@@ -15,6 +16,7 @@ _CHUNK_BYTES = 1 << 19
 _NEIGHBOURS = np.arange(2)
 # Sole vertices within this share of the body length of the lowest one count as its underside.
 _UNDERSIDE = 0.004
+_SUM_OF_FOUR = np.pad(np.ones((4, 4), np.float32), (0, 3))
 
 
 class ClipBank:
@@ -22,6 +24,7 @@ class ClipBank:
 
     def __init__(self, anatomy: Anatomy, clips: Sequence[Clip]) -> None:
         self.clips = tuple(clips)
+        self._bones = len(anatomy.skeleton)
         self.frames = np.array([clip.frames for clip in clips])
         self._first = np.cumsum(self.frames + 1) - (self.frames + 1)
         baked = [_additive(anatomy, clip) if clip.reference else _full(anatomy, clip) for clip in clips]
@@ -48,23 +51,24 @@ class ClipBank:
         for start in range(0, count, chunk):
             some = slice(start, start + chunk)
             np.matmul(weights[some], self._poses.take(mix.rows[some], axis=0), out=local[some])
+            normalized(local[some].reshape(-1, self._bones, 7))
         feet = (weights @ self._feet.take(mix.rows, axis=0)).reshape(count, -1, 4)
-        return Pose(normalized(local.reshape(count, -1, 7)), feet[..., :3], feet[..., 3])
-
-
-_SQUARES = np.zeros((7, 7), np.float32)
-_SQUARES[:4, :4] = 1
-# A translation is divided by 1, and a rotation that cancelled out by something other than 0.
-_FLOOR = np.array([1e-12] * 4 + [1] * 3, np.float32)
+        return Pose(local.reshape(count, -1, 7), feet[..., :3], feet[..., 3])
 
 
 def normalized(local: Array) -> Array:
     """Give the rotations of `local` `[animal, bone, 7]` unit length, in place."""
     # Whole rows of seven are several times quicker for numpy than four numbers out of every seven.
-    lengths = np.dot((local * local).reshape(-1, 7), _SQUARES).reshape(len(local), -1)
-    lengths += np.tile(_FLOOR, local.shape[1])
-    local /= np.sqrt(lengths, out=lengths).reshape(local.shape)
+    lengths = times(local * local, _SUM_OF_FOUR)
+    lengths += _floor(local.shape[1])
+    local /= np.sqrt(lengths, out=lengths)
     return local
+
+
+@cache
+def _floor(bones: int) -> Array:
+    """A translation is divided by 1, and a rotation that cancelled out by something other than 0."""
+    return np.tile(np.array([TINY] * 4 + [1] * 3, np.float32), (bones, 1))
 
 
 def _full(anatomy: Anatomy, clip: Clip) -> Pose:
@@ -96,7 +100,7 @@ def _signed(local: Array, reference: Array) -> Array:
 
 
 def _prints(anatomy: Anatomy, model: Array) -> Array:
-    """`[frame, foot, 3]` each toe tip, which the foot rolls over, at the height of the sole's lowest point."""
+    """`[frame, foot, 3]` each toe tip, which the foot rolls over, at the height of its sole."""
     rest = anatomy.soles.points
     underside = rest[..., 2] <= rest[..., 2].min(1, keepdims=True) + _UNDERSIDE * anatomy.body_length
     front = np.where(underside, rest[..., 1], np.inf).argmin(1)

@@ -1,0 +1,72 @@
+"""Forward kinematics for many poses at once."""
+
+import numpy as np
+
+from . import quat
+from .arrays import SMALL_PRODUCT, Array
+
+# Up to this many transforms, the number of numpy calls costs more than the arithmetic.
+_FEW = 400
+
+_BASIS = np.eye(4, dtype=np.float32)
+_PRODUCT = quat.multiply(_BASIS[:, None], _BASIS)
+# From the products parent[i] * child[j]: parent * child's rotation, then parent * child's translation.
+_FIRST = np.zeros((4, 7, 8), np.float32)
+_FIRST[:, :4, :4], _FIRST[:, 4:, 4:] = _PRODUCT, _PRODUCT[:, 1:]
+_FIRST = _FIRST.reshape(28, 8).T.copy()
+# From the products parent[i] * half_turned[j]: the vector part of half_turned * inverse(parent).
+_SECOND = quat.multiply(_BASIS, quat.inverse(_BASIS)[:, None])[..., 1:].reshape(16, 3).T.copy()
+
+
+class Kinematics:
+    """Model transforms of some bones of a tree. Only they and their ancestors are computed.
+
+    It works with the poses on the last axis, where numpy is several times faster.
+    """
+
+    def __init__(self, parents: Array, bones: Array) -> None:
+        """`parents` `[bone]` as in a skeleton; `bones` is an array of indices of any shape."""
+        needed = np.isin(np.arange(len(parents)), bones)
+        for bone in range(len(parents) - 1, 0, -1):
+            needed[parents[bone]] |= needed[bone]
+        depth = np.zeros(len(parents), int)
+        for bone in range(1, len(parents)):
+            depth[bone] = depth[parents[bone]] + 1
+        self._order = np.flatnonzero(needed)[np.argsort(depth[needed], kind="stable")]
+        place = np.zeros(len(parents), np.intp)
+        place[self._order] = np.arange(len(self._order))
+        ends = np.cumsum(np.bincount(depth[needed])).tolist()
+        above = place[np.maximum(parents[self._order], 0)]
+        self._wanted = place[bones]
+        self._chunk = max(1, SMALL_PRODUCT // (_FIRST.size * np.bincount(depth[needed]).max()))
+
+        # Two ways to the same result: one round for each depth, or fewer and wider rounds, in each of which
+        # every bone takes in as many ancestors again as it has already.
+        self._by_depth = [(level, above[level]) for level in map(slice, ends, ends[1:])]
+        self._by_doubling = []
+        for power in range((len(ends) - 1).bit_length()):
+            deep = slice(ends[2**power - 1], None)
+            self._by_doubling.append((deep, above[deep]))
+            above = above[above]
+
+    def __call__(self, local: Array) -> Array:
+        """`[..., *bones.shape, 7]` for local poses `[..., bone, 7]`."""
+        poses = local.reshape(-1, *local.shape[-2:])
+        model = np.empty((len(poses), *self._wanted.shape, 7), local.dtype)
+        rounds = self._by_doubling if len(poses) * len(self._order) <= _FEW else self._by_depth
+        for start in range(0, len(poses), self._chunk):
+            some = slice(start, start + self._chunk)
+            work = poses[some].take(self._order, axis=1).T.copy()
+            for bones, ancestors in rounds:
+                _compose(work.take(ancestors, axis=1), work[:, bones])
+            model[some] = work.T.take(self._wanted, axis=1)
+        return model.reshape(*local.shape[:-2], *model.shape[1:])
+
+
+def _compose(parent: Array, child: Array) -> None:
+    """`rigid.compose` for `[7, bone, pose]` arrays, written over `child`."""
+    turn = parent[:4, None]
+    first = np.dot(_FIRST, (turn * child).reshape(28, -1)).reshape(8, *child.shape[1:])
+    offset = np.dot(_SECOND, (turn * first[4:]).reshape(16, -1)).reshape(3, *child.shape[1:])
+    child[:4] = first[:4]
+    np.add(offset, parent[4:], out=child[4:])
