@@ -131,3 +131,10 @@ def call_operator(operator: Any, **keywords: Any) -> set[str]:
     """Call a `bpy.ops` operator without the keywords that this version lacks."""
     known = set(operator.get_rna_type().properties.keys())
     return set(operator(**{key: value for key, value in keywords.items() if key in known}))
+
+
+def restore_action(obj: bpy.types.Object, action: bpy.types.Action | None, slot: Any) -> None:
+    """Put back an action and its `assigned_slot` exactly, even if that was no slot."""
+    obj.animation_data.action = action
+    if HAS_SLOTS and action is not None:
+        obj.animation_data.action_slot = slot

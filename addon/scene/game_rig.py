@@ -1,0 +1,199 @@
+"""Build, copy and remove game rigs: an armature of the game skeleton, with copies of the meshes bound to it."""
+
+import uuid
+from collections.abc import Sequence
+
+import bpy
+import numpy as np
+from bpy.types import Action, Armature, Collection, Object
+
+from ...runtime.anatomy import Anatomy
+from ...runtime.arrays import Array
+from ...runtime.clip import Clip
+from ...runtime.errors import FootfallError
+from ..authoring.layout import Layout, lay_out
+from ..authoring.mapping import Mapping
+from ..authoring.placement import Placement, place
+from ..authoring.rebuild import carry_over, changes, listed
+from ..authoring.survey import Survey
+from .armatures import NAME_PROPERTY, new_armature, object_mode
+from .clips import clip_actions, read_clip, write_clip
+from .isolation import playing, rest_pose
+from .rig_record import RIG_PROPERTY, SOURCE_PROPERTY, GameRig, Link, Record, game_rig_of
+from .skins import SKIN_PROPERTY, Transfer, attach, copy_skins, remove_objects
+from .survey import skinned_meshes, survey
+
+__all__ = ["GameRig", "build_game_rig", "copy_game_rig", "game_rig_of", "remove_game_rig"]
+
+_SUFFIX = "_game"
+_COLLECTION_PROPERTY = "footfall_collection"
+# From the source's flank to the game rig's middle, in hip heights.
+_GAP = 1.25
+
+
+def build_game_rig(source: Object, mapping: Mapping, hip_height: float | None = None) -> GameRig:
+    """Make the game rig of `source`, or bring the one it has up to date, clips included.
+
+    `hip_height` is the animal's real one in metres. The source is left as it is, and so is all else on failure.
+    """
+    if source.type != "ARMATURE":
+        raise FootfallError(f"'{source.name}' is not an armature. Select the animal's rig.")
+    if RIG_PROPERTY in source:
+        raise FootfallError(f"'{source.name}' is a game rig already. Select the rig that it was built from.")
+    old = game_rig_of(source)
+    if old and (old.object.library or old.object.override_library):
+        raise FootfallError(f"The game rig '{old.object.name}' is linked. Rebuild it in its own file.")
+    with object_mode():
+        surveyed = survey(source, mapping.stance)
+        placement = place(surveyed, mapping, hip_height)
+        layout = lay_out(surveyed, mapping, placement, old.anatomy.skeleton.names if old else ())
+        link = _link(source, surveyed, mapping, placement, layout)
+        if old:
+            _restore_names(old)
+        differences = changes(old.anatomy, layout.anatomy) if old else []
+        clips = _carried_clips(old, layout.anatomy) if old and differences else {}
+
+        originals = skinned_meshes(source)
+        rests = np.array([source.data.bones[name].matrix_local for name in surveyed.names])
+        skinning = placement.to_game @ surveyed.matrices @ np.linalg.inv(rests)
+        meshes, losses = copy_skins(originals, Transfer(source, surveyed.names, skinning, layout))
+        try:
+            data = new_armature(source.name + _SUFFIX, layout.anatomy)
+        except BaseException:
+            remove_objects(meshes)
+            raise
+
+        if old:
+            obj = old.object
+            differences += _replace_parts(old, data)
+        else:
+            obj = _new_object(source.name + _SUFFIX, data, _new_collection(source.name + _SUFFIX))
+            obj.location = _beside(surveyed, layout.anatomy)
+            obj[SOURCE_PROPERTY] = source
+        notes = (*placement.notes, *layout.notes, *losses, *differences)
+        Record(old.record.key if old else uuid.uuid4().hex, layout.anatomy, link, notes).store(obj)
+        _adopt(obj, meshes, [original.name + _SUFFIX for original in originals])
+        rig = GameRig(obj)
+        for action, clip in clips.items():
+            write_clip(rig, clip, action)
+    return rig
+
+
+def copy_game_rig(
+    rig: GameRig, anatomy: Anatomy, collection: Collection, name: str, upright_root: bool = False
+) -> GameRig:
+    """A rig at the origin with the skin of `rig`, no source and no clips.
+
+    `anatomy` has the same bones at the same rest: under the same names in any order and hierarchy, or under other
+    names in the same order. With `upright_root` the root bone points up, which glTF stores as no rotation at
+    all; `write_clip` and `read_clip` allow for that.
+    """
+    rig.check_bones()
+    old_names, names = rig.anatomy.skeleton.names, anatomy.skeleton.names
+    if len(old_names) != len(names):
+        raise FootfallError(f"'{name}' must have the same bones as '{rig.object.name}'. Rebuild the game rig.")
+    renames = {} if set(old_names) == set(names) else dict(zip(old_names, names, strict=True))
+    originals = rig.meshes
+    with object_mode():
+        obj = _new_object(name, new_armature(name, anatomy, upright_root), collection)
+        Record(uuid.uuid4().hex, anatomy).store(obj)
+        meshes = [_copied_skin(original, renames) for original in originals]
+        _adopt(obj, meshes, [f"{original.name.removesuffix(_SUFFIX)}_{name}" for original in originals])
+    return GameRig(obj)
+
+
+def remove_game_rig(rig: GameRig) -> None:
+    """Delete the armature, the meshes that were made for it, its clips, and its collection if that is then empty."""
+    homes = [home for home in rig.object.users_collection if _COLLECTION_PROPERTY in home]
+    # A duplicate of the rig plays the same clips.
+    text = rig.object[RIG_PROPERTY]
+    is_alone = sum(obj.get(RIG_PROPERTY) == text for obj in bpy.data.objects) == 1
+    with object_mode():
+        bpy.data.batch_remove([action for action in clip_actions(rig) if is_alone and not action.library])
+        remove_objects([*_own_meshes(rig), rig.object])
+        bpy.data.batch_remove([home for home in homes if not (home.objects or home.children)])
+
+
+def _link(source: Object, surveyed: Survey, mapping: Mapping, placement: Placement, layout: Layout) -> Link:
+    body = mapping.spine[0]
+    pose, basis = np.array(source.data.bones[body].matrix_local), np.array(source.matrix_basis)
+    action, frame = mapping.stance or (None, 0.0)
+    if action is not None:
+        with playing(source) as player:
+            poses, bases = player.sample(bpy.data.actions[action], np.array([frame]), [source.pose.bones.find(body)])
+        pose, basis = poses[0, 0], bases[0]
+    to_game = placement.to_game @ surveyed.matrices[surveyed.names.index(body)] @ np.linalg.inv(pose)
+    return Link(layout.drivers, layout.offsets, to_game, basis, action, layout.is_rebound)
+
+
+def _carried_clips(old: GameRig, anatomy: Anatomy) -> dict[Action, Clip]:
+    actions = [action for action in clip_actions(old) if not action.library]
+    return {action: carry_over(read_clip(old, action), old.anatomy, anatomy) for action in actions}
+
+
+def _replace_parts(old: GameRig, data: Armature) -> list[str]:
+    """Give the old object the new bones, and take its meshes away. Returns notes."""
+    obj, before = old.object, old.object.data
+    foreign = [bone.name for bone in before.bones if bone.name not in old.anatomy.skeleton.names]
+    remove_objects(_own_meshes(old))
+    name = before.name
+    data.display_type, data.show_names = before.display_type, before.show_names
+    before.user_remap(data)
+    bpy.data.armatures.remove(before)
+    data.name = name
+    bpy.context.view_layer.update()
+    rest_pose(obj)
+    return [f"Bones added to the game rig by hand are gone: {listed(foreign)}. Add them to the source."] * bool(foreign)
+
+
+def _restore_names(rig: GameRig) -> None:
+    """Rename bones back, which makes Blender mend the curves that it changed when they were renamed."""
+    bones = rig.object.data.bones
+    for bone in list(bones):
+        name = bone.get(NAME_PROPERTY, bone.name)
+        if name not in bones:
+            bone.name = name
+
+
+def _own_meshes(rig: GameRig) -> list[Object]:
+    return [child for child in rig.object.children if SKIN_PROPERTY in child]
+
+
+def _new_collection(name: str) -> Collection:
+    collection = bpy.data.collections.new(name)
+    collection[_COLLECTION_PROPERTY] = True
+    bpy.context.scene.collection.children.link(collection)
+    return collection
+
+
+def _new_object(name: str, data: Armature, collection: Collection) -> Object:
+    obj = bpy.data.objects.new(name, data)
+    obj.show_in_front = True
+    collection.objects.link(obj)
+    return obj
+
+
+def _beside(surveyed: Survey, anatomy: Anatomy) -> Array:
+    points = surveyed.skin.points if len(surveyed.skin.points) else surveyed.heads
+    middle = (points[:, 1].min() + points[:, 1].max()) / 2
+    return np.array([points[:, 0].max() + _GAP * anatomy.hip_height, middle, 0])
+
+
+def _adopt(obj: Object, meshes: Sequence[Object], names: Sequence[str]) -> None:
+    for mesh, name in zip(meshes, names, strict=True):
+        mesh.name = mesh.data.name = name
+        attach(mesh, obj)
+        for collection in obj.users_collection:
+            collection.objects.link(mesh)
+
+
+def _copied_skin(original: Object, renames: dict[str, str]) -> Object:
+    mesh = bpy.data.objects.new(original.name, original.data.copy())
+    mesh.color = original.color
+    groups = [(group, renames[group.name]) for group in mesh.vertex_groups if group.name in renames]
+    # In two steps, since one group's new name may be another's old one.
+    for group, _ in groups:
+        group.name = uuid.uuid4().hex
+    for group, name in groups:
+        group.name = name
+    return mesh

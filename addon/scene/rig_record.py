@@ -1,0 +1,149 @@
+"""The handle on a game rig, and what its armature object remembers between sessions."""
+
+import json
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object
+
+from ...runtime.anatomy import Anatomy
+from ...runtime.arrays import Array
+from ...runtime.errors import FootfallError
+from ...runtime.skeleton import Skeleton
+from .survey import skinned_meshes
+
+RIG_PROPERTY = "footfall_rig"
+SOURCE_PROPERTY = "footfall_source"
+VERSION = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Link:
+    """How a game rig follows its source. Matrices are `[4, 4]`."""
+
+    drivers: tuple[str | None, ...]
+    """For each game bone, the source bone it follows."""
+    offsets: Array
+    """`[bone, 4, 4]`: a game bone's model transform is `to_game @ its driver's pose matrix @ offset`."""
+    to_game: Array
+    """From the source's armature space, so that moving the source object changes nothing."""
+    basis: Array
+    """The source object's own transform when the rig was built, which keyed travel is measured from."""
+    stance: str | None
+    """The action that the rest pose was taken from."""
+    is_rebound: bool
+
+    def to_json(self) -> dict[str, Any]:
+        return {key: value.tolist() if isinstance(value, np.ndarray) else value for key, value in vars(self).items()}
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "Link":
+        offsets, to_game, basis = (np.array(data[key]) for key in ("offsets", "to_game", "basis"))
+        return cls(tuple(data["drivers"]), offsets, to_game, basis, data["stance"], data["is_rebound"])
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    """All that is stored on the armature object."""
+
+    key: str
+    """Ties clips to the rig, whatever either is called."""
+    anatomy: Anatomy
+    link: Link | None = None
+    notes: tuple[str, ...] = ()
+
+    def store(self, obj: Object) -> None:
+        obj[RIG_PROPERTY] = json.dumps(
+            {
+                "version": VERSION,
+                "key": self.key,
+                "skeleton": self.anatomy.skeleton.to_json(),
+                "anatomy": self.anatomy.to_json(),
+                "link": self.link and self.link.to_json(),
+                "notes": self.notes,
+            },
+            separators=(",", ":"),
+        )
+
+
+@dataclass(frozen=True)
+class GameRig:
+    """A game rig's armature object and what is known of it. Get a new one after undo, loading or rebuilding."""
+
+    object: Object
+
+    @cached_property
+    def record(self) -> Record:
+        name = self.object.name
+        try:
+            record = _parsed(self.object[RIG_PROPERTY])
+        except (KeyError, TypeError, ValueError, IndexError) as error:
+            raise FootfallError(f"The game rig '{name}' is damaged. Delete it and build it again.") from error
+        if record is None:
+            raise FootfallError(f"The game rig '{name}' was made by a newer Footfall. Update the add-on.")
+        return record
+
+    @property
+    def anatomy(self) -> Anatomy:
+        return self.record.anatomy
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What the last build did that the animator should know."""
+        return self.record.notes
+
+    @property
+    def meshes(self) -> list[Object]:
+        return skinned_meshes(self.object)
+
+    @property
+    def source(self) -> Object | None:
+        """The animator's rig; None for a copy, or if it has been deleted."""
+        source = self.object.get(SOURCE_PROPERTY)
+        return source if isinstance(source, Object) and _is_present(source) else None
+
+    def check_bones(self) -> None:
+        """Raise unless the armature still has every bone of the skeleton."""
+        present = set(self.object.data.bones.keys())
+        for name in self.anatomy.skeleton.names:
+            if name not in present:
+                raise FootfallError(
+                    f"Bone '{name}' of the game rig '{self.object.name}' was renamed or deleted. Undo that, or "
+                    "rebuild the game rig."
+                )
+
+
+def game_rig_of(obj: Object | None) -> GameRig | None:
+    """The game rig that `obj` is, was the source of, or is a mesh of; or whose source it is a mesh of."""
+    armature = _armature_of(obj)
+    if armature is None:
+        return None
+    if RIG_PROPERTY in armature:
+        return GameRig(armature)
+    built = (other for other in bpy.data.objects if other.get(SOURCE_PROPERTY) == armature)
+    return next((GameRig(other) for other in built if RIG_PROPERTY in other and _is_present(other)), None)
+
+
+def _armature_of(obj: Object | None) -> Object | None:
+    while obj is not None and obj.type != "ARMATURE":
+        deformers = (modifier.object for modifier in obj.modifiers if modifier.type == "ARMATURE")
+        obj = next(filter(None, deformers), obj.parent)
+    return obj
+
+
+def _is_present(obj: Object) -> bool:
+    """An object that was deleted in the viewport lives on for as long as a property points to it."""
+    return bool(obj.users_collection)
+
+
+@lru_cache(maxsize=16)
+def _parsed(text: str) -> Record | None:
+    """None if the format is newer than this code."""
+    data = json.loads(text)
+    if data["version"] > VERSION:
+        return None
+    anatomy = Anatomy.from_json(Skeleton.from_json(data["skeleton"]), data["anatomy"])
+    return Record(data["key"], anatomy, data["link"] and Link.from_json(data["link"]), tuple(data["notes"]))
