@@ -165,15 +165,11 @@ def test_neither_the_legs_nor_the_back_deflate_the_body_in_a_gallop(sample, pose
 @pytest.mark.parametrize("name", SAMPLES)
 def test_no_edge_is_overstretched_in_a_gallop(name, pose, request):
     if pose == "extended" and name in {"elephant", "rabbit"}:
-        request.applymarker(
-            pytest.mark.xfail(reason="a deep, short belly has few edges to share the stretch")
-        )
+        request.applymarker(pytest.mark.xfail(reason="a deep, short belly has few edges to share the stretch"))
     sample = build_sample(name)
     vertices = posed(sample, POSES[pose])
     start, end = edges_of(sample.faces)[0].T
-    before, after = (
-        np.linalg.norm(points[start] - points[end], axis=1) for points in (sample.vertices, vertices)
-    )
+    before, after = (np.linalg.norm(points[start] - points[end], axis=1) for points in (sample.vertices, vertices))
     hip_height = sample.bones[legs_of(sample)[2][0]].head[2]
     assert (after - before).max() < 0.2 * hip_height
 

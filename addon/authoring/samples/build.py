@@ -17,6 +17,7 @@ MIRROR = np.array([-1.0, 1.0, 1.0])
 FACE_IMPORTANCE = 12.0
 JOINT_IMPORTANCE = 5.0
 SLENDER_IMPORTANCE = 5.0
+HORN_IMPORTANCE = 12.0
 SLENDER = 2.5  # radius in cells below which a tusk, claw or antler counts as thin
 
 
@@ -78,7 +79,7 @@ def _importance(species: Species, vertices: np.ndarray) -> np.ndarray:
             importance += gain * np.exp(-((vertices - centre) ** 2).sum(axis=1) / reach**2)
         for form in part.forms:
             if form.colour and not form.carve and max(form.stations[0][3:]) < SLENDER * species.cell:
-                importance[form_distance(form, vertices.T) < species.cell] += SLENDER_IMPORTANCE
+                importance[form_distance(form, vertices.T) < species.cell] += HORN_IMPORTANCE
     return importance
 
 
@@ -118,6 +119,4 @@ def _sided(species: Species, bone: str, side: str) -> str:
 
 def _linear_rgb(code: str) -> tuple[float, ...]:
     channels = [byte / 255 for byte in bytes.fromhex(code)]
-    return tuple(
-        value / 12.92 if value <= 0.04045 else ((value + 0.055) / 1.055) ** 2.4 for value in channels
-    )
+    return tuple(value / 12.92 if value <= 0.04045 else ((value + 0.055) / 1.055) ** 2.4 for value in channels)

@@ -105,7 +105,7 @@ CAT = Species(
         "black": "1b1a1c",
     },
     cell=0.4,
-    triangles=1950,
+    triangles=1900,
     parts=(_TORSO, _NECK, _EAR, _TAIL, _FORELEG, _HIND_LEG),
     markings=(
         *_BACK_STRIPES,

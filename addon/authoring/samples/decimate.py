@@ -88,11 +88,7 @@ def _independent(
     """Those candidates, taken in order, that keep the mesh a manifold and touch no face in common."""
     ends = edges.ravel()
     # The narrowest integer type lets numpy use a radix sort.
-    neighbours = (
-        edges[:, ::-1]
-        .ravel()[np.argsort(ends.astype(np.min_scalar_type(ends.max())), kind="stable")]
-        .tolist()
-    )
+    neighbours = edges[:, ::-1].ravel()[np.argsort(ends.astype(np.min_scalar_type(ends.max())), kind="stable")].tolist()
     starts = [0, *np.cumsum(np.bincount(ends)).tolist()]
     busy: set[int] = set()
     chosen = []

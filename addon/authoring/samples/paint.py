@@ -89,9 +89,10 @@ def _fill(mesh: PaintedMesh, outline: Outline, colour: int) -> PaintedMesh:
     crossed = np.flatnonzero(signs[edges].prod(axis=1) < 0)
     shares = _crossings(outline, *mesh.vertices[edges[crossed].T])
     ends = edges[crossed]
-    # Snapping a vertex that lies inside could bite right through a narrow stripe.
-    reach = np.where(signs[ends] < 0, SNAP / 4, SNAP)
-    signs[ends[np.column_stack([shares, 1 - shares]) < reach]] = 0
+    close = np.column_stack([shares, 1 - shares]) < SNAP
+    # A vertex just inside a stripe may be all that carries it across a long edge.
+    needed = ends[~close & (signs[ends] < 0)]
+    signs[np.setdiff1d(ends[close], needed)] = 0
     cut = signs[ends].all(axis=1)
     mesh = _split(mesh, edges, sides, crossed[cut], shares[cut])
     votes = np.concatenate([signs, np.zeros(cut.sum())])[mesh.faces].sum(axis=1)
@@ -132,9 +133,7 @@ def _refine(mesh: PaintedMesh, form: Form) -> PaintedMesh:
     return mesh
 
 
-def _split(
-    mesh: PaintedMesh, edges: np.ndarray, sides: np.ndarray, cut: np.ndarray, shares: np.ndarray
-) -> PaintedMesh:
+def _split(mesh: PaintedMesh, edges: np.ndarray, sides: np.ndarray, cut: np.ndarray, shares: np.ndarray) -> PaintedMesh:
     """Add a vertex `shares` of the way along each of the `cut` edges."""
     start, end = mesh.vertices[edges[cut].T]
     vertices = np.concatenate([mesh.vertices, start + shares[:, None] * (end - start)])

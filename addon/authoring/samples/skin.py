@@ -49,9 +49,7 @@ def part_shares(species: Species, vertices: np.ndarray, faces: np.ndarray) -> np
 
 def skin_weights(species: Species, vertices: np.ndarray, shares: np.ndarray) -> np.ndarray:
     """Weights [vertex, bone] over the parts' bones in order: at most four a vertex, summing to one."""
-    weights = np.hstack(
-        [shares[:, [index]] * _along_part(part, vertices) for index, part in enumerate(species.parts)]
-    )
+    weights = np.hstack([shares[:, [index]] * _along_part(part, vertices) for index, part in enumerate(species.parts)])
     names = [name for part in species.parts for name in part.bones]
     for part in species.parts:
         if part.is_neck:
