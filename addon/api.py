@@ -13,12 +13,12 @@ from bpy.types import Action, Object
 
 from ..runtime.errors import FootfallError
 from .authoring.mapping import Mapping
-from .jobs import clips, exporting, inspection, rigs, setup, takes
+from .jobs import building, clips, exporting, inspection, reversing, rigs, setup, takes
 from .jobs.clips import DEFAULT_FPS
 from .jobs.progress import Progress, silent
 from .jobs.takes import Recording
-from .jobs.transaction import transaction
 from .scene import sample
+from .scene.transaction import transaction
 
 __all__ = [
     "FootfallError",
@@ -79,7 +79,7 @@ def build_game_rig(
 
     `hip_height` is the real animal's, in metres; the default is the height in the scene.
     """
-    return rigs.build(obj, hip_height, species, progress).object
+    return building.build(obj, hip_height, species, progress).object
 
 
 @transaction()
@@ -106,7 +106,7 @@ def make_idle(obj: Object, *, fps: int = DEFAULT_FPS) -> Action:
 @transaction()
 def make_reverse_chain(obj: Object, *, progress: Progress = silent) -> Object:
     """Make or refresh a second skeleton whose legs hang from the feet, with every clip re-baked, and return it."""
-    return rigs.make_reverse_chain(rigs.require_game_rig(obj), progress).object
+    return reversing.make_reverse_chain(rigs.require_game_rig(obj), progress).object
 
 
 @transaction()
@@ -132,12 +132,13 @@ def play(
     obj: Object,
     scenario: str,
     *,
+    gaits: Sequence[str] | None = None,
     reverse_chain: bool = False,
     fps: int = DEFAULT_FPS,
     progress: Progress = silent,
 ) -> Recording:
     """Run a scenario through the animation graph, after `set_up`, and keep it as the clip `take`."""
-    return takes.play(obj, scenario, reverse_chain, fps, progress)
+    return takes.play(obj, scenario, gaits, reverse_chain, fps, progress)
 
 
 def export(

@@ -7,7 +7,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import bpy
-import numpy as np
 
 from ...runtime.errors import FootfallError
 from . import compat
@@ -17,10 +16,7 @@ SAMPLE_PREFIX = "sample:"
 INPUT_SUFFIXES = (".blend", ".glb", ".gltf", ".fbx", ".bvh")
 
 IMPORT_RATE = 30
-"""The scene rate for a file that declares none, unless its keys ask for another."""
-KEY_RATES = (24, 25, 30, 48, 50, 60, 120)
-KEY_TOLERANCE = 1e-3
-"""Seconds between a key and a frame that still count as on it. Files round their times."""
+"""For a file that declares no rate. Keys between frames are kept, and read where they lie."""
 
 _SCRATCH_PREFIX = ".footfall-"
 
@@ -37,7 +33,7 @@ def load(source: str | os.PathLike[str]) -> None:
         _read(path)
     except RuntimeError as error:
         raise FootfallError(
-            f"Cannot read '{path}' ({_reason(error, path)}). "
+            f"Cannot read '{path}' ({gist(error, path)}). "
             "The file may be damaged or incomplete: copy or export it again."
         ) from error
 
@@ -57,30 +53,8 @@ def clear() -> None:
 def save_copy(path: Path) -> None:
     """Write the open file to `path`, and go on working in the original."""
     with atomic_output(path) as temporary:
-        # Relative paths would be made relative to the temporary folder, not to where the file ends up.
-        with absolute_paths():
-            bpy.ops.wm.save_as_mainfile(
-                filepath=str(temporary), copy=True, compress=True, relative_remap=False
-            )
-
-
-@contextmanager
-def absolute_paths() -> Iterator[None]:
-    """Make the paths of images and libraries absolute for a while, so that a copy finds them anywhere."""
-    local = [item for item in (*bpy.data.images, *bpy.data.libraries) if not item.library]
-    relative = [(item, item.filepath) for item in local if item.filepath.startswith("//")]
-    try:
-        for item, path in relative:
-            _set_path(item, bpy.path.abspath(path))
-        yield
-    finally:
-        for item, path in relative:
-            _set_path(item, path)
-
-
-def _set_path(item: bpy.types.ID, path: str) -> None:
-    # Setting an image's `filepath` would reload it and drop unsaved painting.
-    setattr(item, "filepath_raw" if isinstance(item, bpy.types.Image) else "filepath", path)
+        # Remapping would make paths relative to the temporary folder.
+        bpy.ops.wm.save_as_mainfile(filepath=str(temporary), copy=True, compress=True, relative_remap=False)
 
 
 def check_writable(path: str | os.PathLike[str]) -> Path:
@@ -159,59 +133,10 @@ def _read(path: Path) -> None:
         result = compat.call_operator(bpy.ops.import_scene.gltf, filepath=str(path), disable_bone_shape=True)
     if "FINISHED" not in result:
         raise RuntimeError("the importer gave up")
-    _restore_clip_names()
-    _fit_rate_to_keys(bpy.context.scene)
 
 
-def _reason(error: RuntimeError, path: Path) -> str:
+def gist(error: RuntimeError, path: Path) -> str:
     """The gist of an importer's complaint, which may be a whole traceback."""
     lines = [line for line in str(error).splitlines() if line.strip() and not line.startswith("Location")]
     gist = lines[-1] if lines else "unknown error"
     return gist.removeprefix("Error: ").replace(str(path), path.name).strip(" .")
-
-
-def _restore_clip_names() -> None:
-    """Undo what importers add to an animation's name: `Rig|Rig|Walk` and `Walk_Rig` become `Walk`."""
-    for obj in bpy.data.objects:
-        if obj.type != "ARMATURE":
-            continue
-        names = {action: action.name.split("|")[-1] for action in bpy.data.actions if "|" in action.name}
-        # glTF's importer stashes each animation on a track that has its true name.
-        for track in obj.animation_data.nla_tracks if obj.animation_data else ():
-            for strip in track.strips:
-                if strip.action and strip.action.name == f"{track.name}_{obj.name}"[: len(strip.action.name)]:
-                    names[strip.action] = track.name
-        for action, name in names.items():
-            if name and name not in bpy.data.actions and compat.fcurves(action, obj):
-                action.name = name
-
-
-def _fit_rate_to_keys(scene: bpy.types.Scene) -> None:
-    """Move to the lowest usual rate that has a frame on every key, since clips are read at whole frames."""
-    rate = scene.render.fps / scene.render.fps_base
-    curves = [curve for action in bpy.data.actions for curve in compat.fcurves(action)]
-    keys = [_keys(curve, "co")[:, 0] / rate for curve in curves if len(curve.keyframe_points) > 2]
-    if not keys:
-        return
-    seconds = np.unique(np.concatenate([times - times[0] for times in keys]))
-
-    def fits(candidate: float) -> bool:
-        frames = seconds * candidate
-        return bool(np.abs(frames - frames.round()).max() < KEY_TOLERANCE * candidate)
-
-    if fits(rate):
-        return
-    densest = max((len(times) - 1) / (times[-1] - times[0]) for times in keys)
-    dense_enough = next((usual for usual in KEY_RATES if usual >= round(max(densest, rate))), KEY_RATES[-1])
-    better = next(filter(fits, KEY_RATES), dense_enough)
-    scene.render.fps, scene.render.fps_base = better, 1.0
-    for curve in curves:
-        for part in ("co", "handle_left", "handle_right"):
-            curve.keyframe_points.foreach_set(part, (_keys(curve, part) * (better / rate, 1)).ravel())
-        curve.update()
-
-
-def _keys(curve: bpy.types.FCurve, part: str) -> np.ndarray:
-    values = np.empty(2 * len(curve.keyframe_points), np.float32)
-    curve.keyframe_points.foreach_get(part, values)
-    return values.reshape(-1, 2)

@@ -1,0 +1,31 @@
+"""The command line. `main` serves the `footfall` script, `blender -c footfall` and `scripts/headless.py`."""
+
+import json
+import sys
+from collections.abc import Sequence
+
+from ...runtime.errors import FootfallError
+from .console import hushed
+from .parser import build_parser
+
+DONE = 0
+BAD_INPUT = 2
+
+
+def main(argv: Sequence[str]) -> int:
+    """Run one command, and return its exit status. Loading a FILE replaces the open scene."""
+    parser = build_parser()
+    if not argv:
+        parser.print_help(sys.stderr)
+        return BAD_INPUT
+    try:
+        arguments = parser.parse_args(argv)
+        with hushed(arguments.verbose) as progress:
+            result = arguments.run(arguments, progress)
+    except SystemExit:  # How argparse ends --help and --version.
+        return DONE
+    except FootfallError as error:
+        print(f"footfall: {error}", file=sys.stderr, flush=True)
+        return BAD_INPUT
+    print(json.dumps(result, indent=2) if arguments.json else arguments.describe(result), flush=True)
+    return DONE

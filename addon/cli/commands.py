@@ -1,0 +1,148 @@
+"""What each command does. Each checks its input and outputs first, and returns its result ready for JSON."""
+
+import argparse
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+import bpy
+from bpy.types import Object
+
+from ...runtime.errors import FootfallError
+from .. import api
+from ..authoring.samples import SAMPLES
+from ..authoring.settings import known
+from ..export import check_output
+from ..jobs import checks, rigs, showcase
+from ..jobs.progress import Progress, part
+from ..scene import files
+from ..scene.render import movie
+from ..scene.survey import find_rig
+from .settings import Settings, settings_from
+
+Result = dict[str, Any]
+
+
+def demo(arguments: argparse.Namespace, progress: Progress) -> Result:
+    name = known(arguments.species, SAMPLES, "sample")
+    suffixes = {"blend": ".blend", "glb": ".glb", "sheet": ".png", "movie": ".mp4"}
+    paths = {kind: files.check_writable(Path(arguments.output, name + end)) for kind, end in suffixes.items()}
+    progress(0, f"Building the {name}")
+    files.clear()
+    rig = api.set_up(api.add_sample(name), progress=part(progress, 0.1, 0.2))
+    with _together(paths) as temporary:
+        written = api.export(rig, temporary["glb"], progress=part(progress, 0.2, 0.3))
+        showcase.save_working_file(rig, temporary["blend"])
+        showcase.render_preview(rig, temporary["sheet"], temporary["movie"], part(progress, 0.3, 1))
+    return {"species": name, "files": {kind: str(path) for kind, path in paths.items()}, "clips": written["clips"]}
+
+
+def inspect(arguments: argparse.Namespace, progress: Progress) -> Result:
+    settings = settings_from(arguments)
+    rig = _open_character(arguments.file, settings, progress)
+    progress(0.5, "Looking at the rig")
+    return api.inspect(rig, hip_height=settings.hip_height, species=settings.species)
+
+
+def bake(arguments: argparse.Namespace, progress: Progress) -> Result:
+    settings = settings_from(arguments)
+    output = check_output(arguments.output)
+    _protect_input(arguments.file, output)
+    rig = _set_up(arguments.file, settings, part(progress, 0, 0.6))
+    return api.export(
+        rig,
+        output,
+        reverse_chain=settings.reverse_chain,
+        root_motion=settings.root_motion,
+        fps=settings.fps,
+        progress=part(progress, 0.6, 1),
+    )
+
+
+def play(arguments: argparse.Namespace, progress: Progress) -> Result:
+    settings = settings_from(arguments)
+    scenario = checks.scenario(arguments.scenario)
+    paths = {"file": check_output(arguments.output)}
+    if arguments.video:
+        paths["video"] = _check_video(arguments.video)
+    _protect_input(arguments.file, paths["file"])
+    rig = _set_up(arguments.file, settings, part(progress, 0, 0.2))
+    take = api.play(
+        rig,
+        scenario,
+        gaits=settings.generate,
+        reverse_chain=settings.reverse_chain,
+        fps=settings.fps,
+        progress=part(progress, 0.2, 0.3),
+    )
+    with _together(paths) as temporary:
+        written = api.export(
+            rig,
+            temporary["file"],
+            reverse_chain=settings.reverse_chain,
+            root_motion=True,
+            fps=settings.fps,
+            actions=[take.action],
+            scenery=[take.terrain],
+            progress=part(progress, 0.3, 0.4),
+        )
+        if arguments.video:
+            rendering = part(progress, 0.4, 1)
+            movie(take.rig, take.action, temporary["video"], progress=lambda done: rendering(done, "Rendering"))
+    return written | {"scenario": scenario} | {kind: str(path) for kind, path in paths.items()}
+
+
+def _open_character(file: str | None, settings: Settings, progress: Progress) -> Object:
+    """Load the file and find its armature, with the legs where the settings put them."""
+    if file is not None:
+        progress(0, f"Reading {Path(file).name}")
+        files.load(file)
+    elif not bpy.data.filepath and not bpy.data.armatures:
+        raise FootfallError("No FILE was given. Name a model file, or try sample:wolf.")
+    if not bpy.data.armatures:
+        raise FootfallError(
+            f"There is no armature in '{file or bpy.data.filepath}'. Give a file with a rigged four-legged animal."
+        )
+    rig = find_rig(settings.armature)
+    if file and (sample := files.sample_name(file)):
+        api.set_species(rig, sample)
+    if settings.mapping:
+        rigs.apply_preset(rig, settings.mapping)
+    elif settings.feet:
+        api.detect(rig, settings.feet)
+    return rig
+
+
+def _set_up(file: str | None, settings: Settings, progress: Progress) -> Object:
+    rig = _open_character(file, settings, progress)
+    if settings.mapping or settings.feet:
+        # A game rig that the file already holds was built for other legs.
+        rig = api.build_game_rig(rig, settings.hip_height, settings.species, progress=part(progress, 0.2, 0.6))
+    return api.set_up(
+        rig,
+        gaits=settings.generate,
+        hip_height=settings.hip_height,
+        species=settings.species,
+        fps=settings.fps,
+        progress=part(progress, 0.6 if settings.mapping or settings.feet else 0.2, 1),
+    )
+
+
+def _protect_input(file: str | None, output: Path) -> None:
+    source = Path(file or bpy.data.filepath).expanduser()
+    if output.exists() and source.is_file() and output.samefile(source):
+        raise FootfallError(f"Writing '{output}' would overwrite the input. Choose another name.")
+
+
+def _check_video(path: str) -> Path:
+    if Path(path).suffix.lower() != ".mp4":
+        raise FootfallError(f"Cannot write the video '{path}': its name must end in .mp4.")
+    return files.check_writable(path)
+
+
+@contextmanager
+def _together(paths: dict[str, Path]) -> Iterator[dict[str, Path]]:
+    """Temporary paths for several outputs, none of which appears until all are written."""
+    with ExitStack() as stack:
+        yield {kind: stack.enter_context(files.atomic_output(path)) for kind, path in paths.items()}

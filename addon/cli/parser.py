@@ -1,0 +1,101 @@
+"""The commands and their flags."""
+
+import argparse
+import tomllib
+from pathlib import Path
+from typing import Any, NoReturn
+
+from ...runtime.errors import FootfallError
+from ..authoring.gait import GAITS
+from ..authoring.samples import SAMPLES
+from ..authoring.scenarios import SCENARIOS
+from ..authoring.species import SPECIES
+from ..export import OUTPUT_SUFFIXES
+from ..jobs.clips import DEFAULT_FPS
+from ..scene.files import INPUT_SUFFIXES
+from . import commands, text
+
+MANIFEST = Path(__file__).parents[2] / "blender_manifest.toml"
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise FootfallError(f"{message}. See `{self.prog} --help`.")
+
+
+def build_parser() -> argparse.ArgumentParser:
+    """Values stay text here: `settings` checks them, the same way for a flag and for a config file."""
+    parser = _Parser(
+        prog="footfall",
+        description="Author, preview and export quadruped game animation.",
+        epilog="Exit status: 0 done, 2 bad input or usage. Start with `footfall demo`.",
+        allow_abbrev=False,
+    )
+    version = tomllib.loads(MANIFEST.read_text(encoding="utf-8"))["version"]
+    parser.add_argument("--version", action="version", version=f"footfall {version}")
+    group = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+
+    demo = _command(group, "demo", "animate a sample animal, export it and render a preview")
+    demo.set_defaults(run=commands.demo, describe=text.demo)
+    demo.add_argument("--species", metavar="NAME", default="wolf", help=f"{', '.join(SAMPLES)} (default: wolf)")
+    demo.add_argument("-o", "--output", metavar="DIR", default="demo", help="where to write (default: demo)")
+
+    inspect = _command(group, "inspect", "list a rig's anatomy and clips")
+    inspect.set_defaults(run=commands.inspect, describe=text.inspect)
+    _add_character(inspect)
+
+    bake = _command(group, "bake", "export a game skeleton with gaits, grounded variants and an idle")
+    bake.set_defaults(run=commands.bake, describe=text.bake)
+    _add_output(bake)
+    bake.add_argument(
+        "--generate",
+        metavar="GAITS",
+        help=f"any of {', '.join(GAITS)}, with commas between; or none (default: the species' own)",
+    )
+    _add_switch(bake, "--root-motion", "key each clip's travel on the root bone (default: in place)")
+    _add_character(bake)
+
+    play = _command(group, "play", "run a scenario through the animation graph and export the take")
+    play.set_defaults(run=commands.play, describe=text.play)
+    play.add_argument("--scenario", metavar="NAME", required=True, help=", ".join(SCENARIOS))
+    _add_output(play)
+    play.add_argument("--video", metavar="PATH", help="also render the take to an .mp4")
+    _add_character(play)
+
+    for command in (demo, inspect, bake, play):
+        command.add_argument("--json", action="store_true", help="print the result as one JSON document")
+        command.add_argument("--verbose", action="store_true", help="show Blender's own messages")
+    return parser
+
+
+def _command(group: Any, name: str, summary: str) -> argparse.ArgumentParser:
+    description = f"{summary[0].upper()}{summary[1:]}."
+    return group.add_parser(name, help=summary, description=description, allow_abbrev=False)
+
+
+def _add_switch(command: argparse.ArgumentParser, flag: str, summary: str) -> None:
+    """A switch with a `--no-` twin, so that it can override a config file either way."""
+    command.add_argument(flag, action=argparse.BooleanOptionalAction, help=summary)
+
+
+def _add_output(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "-o", "--output", metavar="OUT", required=True, help=f"the file to write: {', '.join(OUTPUT_SUFFIXES)}"
+    )
+    command.add_argument("--fps", metavar="N", help=f"frames a second (default: {DEFAULT_FPS})")
+    _add_switch(command, "--reverse-chain", "use the skeleton whose legs hang from the feet")
+
+
+def _add_character(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "file",
+        metavar="FILE",
+        nargs="?",
+        help=f"{', '.join(INPUT_SUFFIXES)} or sample:NAME (default: the file that Blender has open)",
+    )
+    group = command.add_argument_group("the animal")
+    group.add_argument("--armature", metavar="NAME", help="default: the one that moves the most skin")
+    group.add_argument("--hip-height", metavar="METRES", help="the real animal's (default: as in the file)")
+    group.add_argument("--species", metavar="NAME", help=f"{', '.join(SPECIES)} (default: from proportions)")
+    group.add_argument("--feet", metavar="FL,FR,HL,HR", help="a bone in each foot, if the guess is wrong")
+    group.add_argument("--config", metavar="TOML", help="a file of settings; flags win")

@@ -1,0 +1,154 @@
+"""One character's settings: flags laid over a config file, both checked the same way."""
+
+import argparse
+import tomllib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ...runtime.anatomy import FEET
+from ...runtime.errors import FootfallError
+from ..authoring.patterns import split_gait_name
+from ..authoring.settings import known
+from ..authoring.species import SPECIES
+from ..jobs import checks
+from ..jobs.clips import DEFAULT_FPS
+
+CONFIG_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Each field is a key of the config file. None leaves the choice to Footfall."""
+
+    armature: str | None = None
+    hip_height: float | None = None
+    species: str | None = None
+    feet: tuple[str, ...] | None = None
+    mapping: Path | None = None
+    generate: tuple[str, ...] | None = None
+    fps: int = DEFAULT_FPS
+    reverse_chain: bool = False
+    root_motion: bool = False
+
+
+def settings_from(arguments: argparse.Namespace) -> Settings:
+    values = read_config(Path(arguments.config).expanduser()) if arguments.config else {}
+    flags = {key: value for key, value in vars(arguments).items() if key in _READERS and value is not None}
+    if "feet" in flags:
+        values.pop("mapping", None)
+    for key, value in flags.items():
+        values[key] = _read(key, value, f"--{key.replace('_', '-')}")
+    return Settings(**values)
+
+
+def read_config(path: Path) -> dict[str, Any]:
+    """The checked values that a config file sets. Its paths are relative to its own folder."""
+    values: dict[str, Any] = {}
+    table = [
+        (key.strip().lower().replace("-", "_").replace(" ", "_"), value) for key, value in _read_toml(path).items()
+    ]
+    _check_version(dict(table).get("version", CONFIG_VERSION), path)
+    for key, value in table:
+        if key == "version":
+            continue
+        with _located(str(path)):
+            known(key, ["version", *_READERS], "setting")
+        if key in values:
+            raise FootfallError(f"{path}: '{key}' is set twice. Remove one.")
+        values[key] = _read(key, value, f"{path}, {key}")
+    if "mapping" in values:
+        if "feet" in values:
+            raise FootfallError(f"{path}: 'feet' and 'mapping' both say where the legs are. Remove one.")
+        values["mapping"] = path.parent / values["mapping"]
+    return values
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise FootfallError(f"Cannot read the config '{path}' ({error.strerror}). Check the path.") from error
+    except UnicodeDecodeError as error:
+        raise FootfallError(f"The config '{path}' is not UTF-8 text. Save it again as UTF-8.") from error
+    except tomllib.TOMLDecodeError as error:
+        raise FootfallError(
+            f"The config '{path}' is not valid TOML: {error}. Text needs straight quotes, "
+            "paths need forward slashes, and true and false are lower case."
+        ) from error
+
+
+def _check_version(version: Any, path: Path) -> None:
+    if str(version) not in (str(CONFIG_VERSION), f"{CONFIG_VERSION}.0"):
+        raise FootfallError(
+            f"{path}: this Footfall reads config version {CONFIG_VERSION}, not {version}. "
+            "Update Footfall, or correct the number."
+        )
+
+
+def _read(key: str, value: Any, where: str) -> Any:
+    with _located(where):
+        return _READERS[key](value)
+
+
+@contextmanager
+def _located(where: str) -> Iterator[None]:
+    try:
+        yield
+    except FootfallError as error:
+        raise FootfallError(f"{where}: {error}") from error
+
+
+def _text(value: Any) -> str:
+    if not isinstance(value, str) or not value.strip():
+        raise FootfallError(f"{value!r} is not a name. Give some text, in quotes.")
+    return value
+
+
+def _number(value: Any) -> float:
+    try:
+        return float(str(value))
+    except ValueError:
+        raise FootfallError(f"{value!r} is not a number. Write it like 30 or 0.75, with no unit.") from None
+
+
+def _switch(value: Any) -> bool:
+    word = str(value).strip().lower()
+    if word not in ("true", "false"):
+        raise FootfallError(f"{value!r} is neither true nor false. Write one of those.")
+    return word == "true"
+
+
+def _names(value: Any) -> tuple[str, ...]:
+    if isinstance(value, list):
+        return tuple(map(_text, value))
+    return tuple(name.strip() for name in _text(value).split(",") if name.strip())
+
+
+def _feet(value: Any) -> tuple[str, ...]:
+    names = _names(value)
+    if len(set(names)) != len(FEET) or len(names) != len(FEET):
+        raise FootfallError("Name four different bones: front left, front right, hind left, hind right.")
+    return names
+
+
+def _gaits(value: Any) -> tuple[str, ...]:
+    names = _names(value)
+    if [name.lower() for name in names] == ["none"]:
+        return ()
+    return tuple("_".join(filter(None, split_gait_name(name))) for name in names)
+
+
+_READERS: dict[str, Callable[[Any], Any]] = {
+    "armature": _text,
+    "hip_height": lambda value: checks.hip_height(_number(value)),
+    "species": lambda value: known(_text(value), SPECIES, "species"),
+    "feet": _feet,
+    "mapping": lambda value: Path(_text(value).replace("\\", "/")).expanduser(),
+    "generate": _gaits,
+    "fps": lambda value: checks.frame_rate(_number(value)),
+    "reverse_chain": _switch,
+    "root_motion": _switch,
+}

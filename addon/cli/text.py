@@ -1,0 +1,100 @@
+"""Each command's result in a few lines for a person."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from .commands import Result
+
+_AXIS_TOLERANCE = 0.999
+
+
+def demo(result: Result) -> str:
+    meanings = {
+        "blend": "open it in Blender, then Sidebar > Footfall > Preview",
+        "glb": "for a game engine",
+        "sheet": "each gait, frame by frame",
+        "movie": "from standing to full speed and back",
+    }
+    written = _table([(path, meanings[kind]) for kind, path in result["files"].items()])
+    return _lines(f"The {result['species']}'s clips:", _clips(result["clips"]), "Wrote:", written)
+
+
+def inspect(result: Result) -> str:
+    parts = [
+        ("Faces", _direction(result["forward"])),
+        ("Hip height", f"{result['hip_height']:.3g} units, taken as {result['hip_height_metres']:.3g} m"),
+        ("Species", result["species"]),
+        *((f"Leg {foot}", _chain(bones)) for foot, bones in result["legs"].items()),
+        ("Spine", _chain(result["spine"])),
+        ("Neck", _chain(result["neck"])),
+        ("Head", result["head"] or "none"),
+        ("Tail", _chain(result["tail"])),
+    ]
+    return _lines(
+        f"Armature '{result['armature']}':",
+        _table(parts),
+        _lines("Clips:", _clips(result["clips"])) if result["clips"] else "No clips.",
+        *(f"Unsure: {doubt}" for doubt in result["unsure"]),
+        *_notes(result),
+    )
+
+
+def bake(result: Result) -> str:
+    skeleton = "reverse-chain skeleton" if result["reverse_chain"] else "skeleton"
+    travel = "with root motion" if result["root_motion"] else "in place"
+    return _lines(
+        f"Wrote {result['file']}",
+        f"A {skeleton} of {result['bones']} bones, hips at {result['hip_height_metres']:.3g} m, "
+        f"moving as a {result['species']}. Clips at {result['fps']} fps, {travel}:",
+        _clips(result["clips"]),
+        *_notes(result),
+    )
+
+
+def play(result: Result) -> str:
+    seconds = result["clips"][0]["seconds"]
+    return _lines(
+        f"Wrote {result['file']}: {seconds:.1f} s of '{result['scenario']}' at {result['fps']} fps",
+        f"Wrote {result['video']}" if "video" in result else "",
+        *_notes(result),
+    )
+
+
+def _clips(clips: Sequence[dict[str, Any]]) -> str:
+    return _table(
+        [
+            (
+                clip["name"],
+                clip["origin"],
+                clip["gait"] or "",
+                f"{clip['seconds']:.2f} s",
+                f"{clip['speed']:.2f} {'m/s' if 'frames' in clip else 'units/s'}" if clip["speed"] else "",
+            )
+            for clip in clips
+        ]
+    )
+
+
+def _notes(result: Result) -> list[str]:
+    return [f"Note: {note}" for note in result["notes"]]
+
+
+def _chain(bones: Sequence[str]) -> str:
+    return " > ".join(bones) or "none"
+
+
+def _direction(forward: Sequence[float]) -> str:
+    for axis, value in zip("XYZ", forward, strict=True):
+        if abs(value) > _AXIS_TOLERANCE:
+            return ("+" if value > 0 else "-") + axis
+    return ", ".join(f"{value:.2f}" for value in forward)
+
+
+def _table(rows: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    cells = ((cell.ljust(width) for cell, width in zip(row, widths, strict=True) if width) for row in rows)
+    return _lines(*("  " + "  ".join(row).rstrip() for row in cells))
+
+
+def _lines(*lines: str) -> str:
+    return "\n".join(filter(None, lines))

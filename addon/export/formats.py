@@ -1,0 +1,102 @@
+"""One writer for each format, each through Blender's own exporter."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+import bpy
+
+from ...runtime.errors import FootfallError
+from ..scene import files
+from ..scene.compat import call_operator
+from .contents import Contents
+from .stage import Stage, staged
+
+
+def check_output(path: str | os.PathLike[str]) -> Path:
+    """`path` made absolute, once it is known that `write` can write there."""
+    if Path(path).suffix.lower() not in OUTPUT_SUFFIXES:
+        raise FootfallError(f"Cannot write '{path}': its name must end in {', '.join(OUTPUT_SUFFIXES)}.")
+    path = files.check_writable(path)
+    if path.exists() and Path(bpy.data.filepath).is_file() and path.samefile(bpy.data.filepath):
+        raise FootfallError(f"Writing '{path}' would overwrite the open file. Choose another name.")
+    return path
+
+
+def write(contents: Contents, path: Path) -> None:
+    """Write one skeleton with its meshes and clips, in the format that the suffix names."""
+    suffix = path.suffix.lower()
+    with files.atomic_output(path) as temporary, staged(contents, upright_root=suffix == ".glb") as stage:
+        # Exporters add their own suffix to one in capitals.
+        written = temporary.with_suffix(suffix)
+        try:
+            _WRITERS[suffix](stage, written)
+        except RuntimeError as error:
+            raise FootfallError(
+                f"Blender could not write '{path}' ({files.gist(error, written)}). "
+                "Check the free space, or try another format."
+            ) from error
+        written.replace(temporary)
+
+
+def _write_gltf(stage: Stage, path: Path) -> None:
+    _require("io_scene_gltf2", "glTF 2.0")
+    stage.stash_actions()
+    call_operator(
+        bpy.ops.export_scene.gltf,
+        filepath=str(path),
+        export_format="GLB",
+        use_active_scene=True,
+        export_def_bones=False,
+        export_leaf_bone=False,
+        export_rest_position_armature=True,
+        export_animation_mode="ACTIONS",
+        export_anim_single_armature=False,
+        export_anim_slide_to_zero=True,
+        # Every bone has a linear key on every frame already. Sampling would only add scale curves.
+        export_force_sampling=False,
+        export_optimize_animation_size=False,
+        export_morph_animation=False,
+        will_save_settings=False,
+    )
+
+
+def _write_fbx(stage: Stage, path: Path) -> None:
+    _require("io_scene_fbx", "FBX")
+    stage.stash_actions()
+    call_operator(
+        bpy.ops.export_scene.fbx,
+        filepath=str(path),
+        object_types={"ARMATURE", "MESH"},
+        apply_scale_options="FBX_SCALE_ALL",
+        use_mesh_modifiers=False,
+        mesh_smooth_type="FACE",
+        add_leaf_bones=False,
+        use_armature_deform_only=False,
+        # A strip's take has the strip's name; an action's would be `Rig|walk`.
+        bake_anim_use_nla_strips=True,
+        bake_anim_use_all_actions=False,
+        bake_anim_use_all_bones=True,
+        bake_anim_simplify_factor=0.0,
+        path_mode="COPY",
+        embed_textures=True,
+    )
+
+
+def _write_blend(stage: Stage, path: Path) -> None:
+    stage.show_first_action()
+    blocks = {stage.scene, *stage.actions}
+    bpy.data.libraries.write(str(path), blocks, path_remap="ABSOLUTE", fake_user=True, compress=True)
+
+
+def _require(module: str, title: str) -> None:
+    if module not in bpy.context.preferences.addons:
+        raise FootfallError(f"Blender's {title} add-on is off. Enable it in Preferences > Add-ons.")
+
+
+_WRITERS: dict[str, Callable[[Stage, Path], None]] = {
+    ".glb": _write_gltf,
+    ".fbx": _write_fbx,
+    ".blend": _write_blend,
+}
+OUTPUT_SUFFIXES = tuple(_WRITERS)

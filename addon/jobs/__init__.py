@@ -1,0 +1,1 @@
+"""The work behind `api`, one job a module: read the scene, call `authoring`, write the scene."""

@@ -1,0 +1,85 @@
+"""Building the game rig, and baking the animator's actions onto it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from bpy.types import Object
+
+from ...runtime.clip import Clip
+from ..authoring.mapping import Mapping
+from ..authoring.species import species_named
+from ..export.prepare import free_name
+from ..scene.capture import Capture, capture
+from ..scene.clips import clip_actions, clip_meaning, remove_clip, set_meaning, write_clip
+from ..scene.game_rig import GameRig, build_game_rig, game_rig_of
+from ..scene.mappings import mapping_of, store_mapping
+from ..scene.rig_record import SOURCE_PROPERTY
+from ..scene.transaction import scratch
+from . import checks, rigs
+from .progress import Progress, part, silent
+
+
+def build(obj: Object, hip_height: float | None, species: str | None, progress: Progress) -> GameRig:
+    source = rigs.require_source(obj)
+    if hip_height is not None:
+        checks.hip_height(hip_height)
+    chosen = species_named(species) if species else rigs.chosen_species(source)
+    progress(0, "Finding the anatomy")
+    mapping = mapping_of(source)
+    progress(0.2, "Building the game rig")
+    baking = part(progress, 0.4, 1)
+    if game_rig_of(source) is None:
+        rig = build_game_rig(source, mapping, hip_height)
+        baked = originals(rig, baking)
+    else:
+        # A rebuild cannot be taken back, so all that can fail is tried on another rig first.
+        with trial_rig(source, mapping, hip_height) as trial:
+            baked, bones = originals(trial, baking), trial.anatomy.skeleton.names
+        rig = build_game_rig(source, mapping, hip_height)
+        if rig.anatomy.skeleton.names != bones:
+            baked = originals(rig, silent)
+    _replace_originals(rig, baked.clips)
+    replace(rig.record, notes=(*mapping.doubts, *rig.notes, *baked.notes)).store(rig.object)
+    store_mapping(source, mapping)
+    if chosen:
+        rigs.set_species(rig.object, chosen.name)
+    return GameRig(rig.object)
+
+
+def originals(rig: GameRig, progress: Progress) -> Capture:
+    """The source's actions as clips of the game skeleton."""
+    progress(0, "Baking the rig's actions")
+    return capture(rig, progress=lambda done: progress(done, "Baking the rig's actions"))
+
+
+@contextmanager
+def trial_rig(source: Object, mapping: Mapping, hip_height: float | None) -> Iterator[GameRig]:
+    """A game rig that lasts for the block. One that the source has already is left alone."""
+    hidden = []
+    with scratch():
+        try:
+            while existing := game_rig_of(source):
+                hidden.append(existing.object)
+                del existing.object[SOURCE_PROPERTY]
+            yield build_game_rig(source, mapping, hip_height)
+        finally:
+            for obj in hidden:
+                obj[SOURCE_PROPERTY] = source
+
+
+def _replace_originals(rig: GameRig, clips: list[Clip]) -> None:
+    """Make the rig's baked clips match the source's actions. Footfall's own clips give way on names."""
+    names = [clip.name for clip in clips]
+    meanings = {action: clip_meaning(action) for action in clip_actions(rig)}
+    taken = [*names, *(meaning["name"] for meaning in meanings.values())]
+    for action, meaning in meanings.items():
+        name, origin = meaning["name"], meaning["origin"]
+        if meaning["recipe"].get("kind") == "captured":
+            if name not in names:
+                remove_clip(action)
+        elif free_name(name, origin, names) != name:
+            taken.append(free_name(name, origin, taken))
+            set_meaning(action, name=taken[-1])
+    for clip in clips:
+        write_clip(rig, clip)

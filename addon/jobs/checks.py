@@ -1,0 +1,33 @@
+"""Checks on what a person typed. Each returns the value in its proper form, or says how to put it right."""
+
+from ...runtime.errors import FootfallError
+from ..authoring.scenarios import SCENARIOS
+from ..authoring.settings import known
+
+FRAME_RATES = range(10, 241)
+"""Below these, a gallop's stride has too few frames to hold four footfalls."""
+HIP_HEIGHTS = (0.005, 50.0)
+"""Metres: from a shrew to a monster."""
+
+
+def scenario(name: str) -> str:
+    by_key = {name.replace("-", "_"): name for name in SCENARIOS}
+    try:
+        return by_key[known(name, by_key, "scenario")]
+    except FootfallError:
+        raise FootfallError(f"There is no scenario '{name}'. Choose from: {', '.join(SCENARIOS)}.") from None
+
+
+def frame_rate(fps: float) -> int:
+    if fps not in FRAME_RATES:
+        raise FootfallError(
+            f"A frame rate of {fps:g} will not do. Give a whole number from {FRAME_RATES[0]} to {FRAME_RATES[-1]}."
+        )
+    return int(fps)
+
+
+def hip_height(metres: float) -> float:
+    low, high = HIP_HEIGHTS
+    if not low <= metres <= high:
+        raise FootfallError(f"A hip height of {metres:g} will not do. Give metres, from {low:g} to {high:g}.")
+    return metres

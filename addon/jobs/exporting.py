@@ -1,0 +1,81 @@
+"""Gathering a game rig's clips for a file, and saying what was written."""
+
+import os
+from collections.abc import Sequence
+from typing import Any
+
+from bpy.types import Action, Object
+
+from ...runtime.anatomy import Anatomy
+from ...runtime.clip import Clip
+from ...runtime.errors import FootfallError
+from ..authoring.reverse import convert_clip, reverse_anatomy
+from ..export import Contents, check_output, prepare, write
+from ..scene.clips import clip_actions, read_clip
+from ..scene.game_rig import GameRig
+from . import checks, rigs
+from .clips import require_clip
+from .progress import Progress
+
+_ORDER = ("original", "repaired", "generated", "grounded", "additive")
+
+
+def export(
+    obj: Object,
+    path: str | os.PathLike[str],
+    reverse_chain: bool,
+    root_motion: bool,
+    fps: int,
+    actions: Sequence[Action] | None,
+    scenery: Sequence[Object],
+    progress: Progress,
+) -> dict[str, Any]:
+    rig, fps, output = rigs.require_game_rig(obj), checks.frame_rate(fps), check_output(path)
+    for item in scenery:
+        if item.type != "MESH":
+            raise FootfallError(f"'{item.name}' is not a mesh, so it cannot be exported as scenery.")
+    anatomy = reverse_anatomy(rig.anatomy) if reverse_chain else rig.anatomy
+    progress(0, "Gathering the clips")
+    chosen = clip_actions(rig) if actions is None else dict.fromkeys(actions)
+    clips = [_gathered(rig, action, anatomy, root_motion, fps) for action in chosen]
+    clips.sort(key=lambda clip: (_ORDER.index(clip.origin), clip.origin != "original" and clip.speed))
+    clips = prepare.uniquely_named(clips)
+    progress(0.3, f"Writing {output.name}")
+    write(Contents(rig, anatomy, tuple(clips), fps, tuple(scenery)), output)
+    return {
+        "file": str(output),
+        "fps": fps,
+        "bones": len(anatomy.skeleton),
+        "hip_height_metres": round(anatomy.hip_height, 5),
+        "species": rigs.species_of(rig).name,
+        "reverse_chain": anatomy.is_reversed,
+        "root_motion": root_motion,
+        "clips": [_described(clip) for clip in clips],
+        "notes": list(rig.notes),
+    }
+
+
+def _gathered(rig: GameRig, action: Action, anatomy: Anatomy, root_motion: bool, fps: int) -> Clip:
+    twin = rigs.find_reverse_rig(rig)
+    owner = twin if twin and action in clip_actions(twin) else rig
+    # Resampled on the hierarchy it was made for, so that both skeletons show the same skin.
+    clip = prepare.resampled(owner.anatomy, read_clip(owner, require_clip(owner, action)), fps)
+    if root_motion:
+        clip = prepare.with_root_motion(owner.anatomy, clip)
+    elif clip.recipe.get("kind") != "take":
+        clip = prepare.in_place(owner.anatomy, clip)
+    return clip if owner.anatomy is anatomy else convert_clip(clip, owner.anatomy, anatomy)
+
+
+def _described(clip: Clip) -> dict[str, Any]:
+    return {
+        "name": clip.name,
+        "gait": clip.gait,
+        "variant": clip.variant,
+        "origin": clip.origin,
+        "source": clip.source,
+        "frames": clip.frames,
+        "seconds": round(clip.duration, 5),
+        "loop": clip.loop,
+        "speed": round(clip.speed, 5) if clip.gait or clip.speed else None,
+    }

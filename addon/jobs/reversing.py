@@ -1,0 +1,67 @@
+"""The reverse-chain rig, as a second skeleton in the scene."""
+
+from dataclasses import replace
+
+import bpy
+from mathutils import Matrix
+
+from ...runtime.errors import FootfallError
+from ..authoring.reverse import convert_clip, reverse_anatomy
+from ..scene.armatures import object_mode
+from ..scene.clips import clip_actions, clip_meaning, read_clip, remove_clip, write_clip
+from ..scene.game_rig import GameRig, copy_game_rig
+from ..scene.skins import SKIN_PROPERTY, remove_objects
+from . import rigs
+from .progress import Progress
+
+_GAP = 1.5
+"""Hip heights from the normal rig to the reversed one beside it."""
+
+
+def make_reverse_chain(rig: GameRig, progress: Progress) -> GameRig:
+    if rig.anatomy.is_reversed:
+        return rig
+    old = rigs.find_reverse_rig(rig)
+    if old and (old.object.library or old.object.override_library):
+        raise FootfallError(f"The reverse-chain rig '{old.object.name}' is linked. Refresh it in its own file.")
+    anatomy, actions = reverse_anatomy(rig.anatomy), clip_actions(rig)
+    clips = []
+    for done, action in enumerate(actions):
+        progress(done / len(actions), "Baking the clips onto the reverse chain")
+        clips.append(convert_clip(read_clip(rig, action), rig.anatomy, anatomy))
+
+    name = rig.object.name.removesuffix("_game") + "_reverse"
+    home = next((home for home in rig.object.users_collection if not home.library), bpy.context.scene.collection)
+    made = copy_game_rig(rig, anatomy, home, name)
+    if old:
+        made = _refill(old, made)
+    else:
+        made.object[rigs.NORMAL_PROPERTY] = rig.object
+        made.object.matrix_basis = rig.object.matrix_basis @ Matrix.Translation((_GAP * anatomy.hip_height, 0, 0))
+    for action in clip_actions(made):
+        if clip_meaning(action)["name"] not in [clip.name for clip in clips]:
+            remove_clip(action)
+    bpy.context.view_layer.update()
+    # Sources first, so that derived clips find them.
+    for clip in sorted(clips, key=lambda clip: clip.source is not None):
+        write_clip(made, clip)
+    return made
+
+
+def _refill(old: GameRig, new: GameRig) -> GameRig:
+    """Move the new bones and meshes to the old object, which the animator may have placed and referred to."""
+    obj, bones = old.object, old.object.data
+    stale = [child for child in obj.children if SKIN_PROPERTY in child]
+    fresh = new.object.children
+    with object_mode():
+        remove_objects(stale)
+        obj.data = new.object.data
+        replace(new.record, key=old.record.key).store(obj)
+        for mesh in fresh:
+            mesh.parent = mesh.modifiers[0].object = obj
+            mesh.name = mesh.data.name = mesh.name.rpartition("_reverse")[0] + "_reverse"
+        bpy.data.objects.remove(new.object)
+        if not bones.users:
+            bpy.data.armatures.remove(bones)
+        obj.data.name = obj.name
+    return GameRig(obj)

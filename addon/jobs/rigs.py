@@ -1,0 +1,95 @@
+"""From any object of an animal to its rigs, its mapping and its species."""
+
+import os
+from collections.abc import Sequence
+
+import bpy
+from bpy.types import Object
+
+from ...runtime.errors import FootfallError
+from ..authoring.mapping import Mapping
+from ..authoring.species import Species, species_named, suggest_species
+from ..scene.game_rig import GameRig, game_rig_of
+from ..scene.mappings import detect_mapping, load_preset, store_mapping
+from ..scene.rig_record import RIG_PROPERTY
+
+SPECIES_PROPERTY = "footfall_species"
+"""On the game rig; until there is one, on the animator's rig."""
+NORMAL_PROPERTY = "footfall_reverse_of"
+"""On a reverse-chain rig: the game rig that it was made from."""
+
+
+def armature_of(obj: Object | None) -> Object:
+    """`obj` if it is an armature; else the one that deforms or carries it."""
+    found = obj
+    while found is not None and found.type != "ARMATURE":
+        found = found.find_armature() or found.parent
+    if found is None:
+        what = f"'{obj.name}' has no armature" if obj else "Nothing is selected"
+        raise FootfallError(f"{what}. Select the animal's rig, or a mesh that it moves.")
+    return found
+
+
+def find_game_rig(obj: Object | None) -> GameRig | None:
+    """The animal's game rig, if it has one. A reverse-chain rig leads to the normal one."""
+    rig = game_rig_of(obj)
+    normal = rig and rig.object.get(NORMAL_PROPERTY)
+    return GameRig(normal) if normal and normal.users_collection else rig
+
+
+def require_game_rig(obj: Object) -> GameRig:
+    rig = find_game_rig(armature_of(obj))
+    if rig is None:
+        raise FootfallError(f"'{obj.name}' has no game rig yet. Build the game rig first.")
+    return rig
+
+
+def find_reverse_rig(rig: GameRig) -> GameRig | None:
+    made = (obj for obj in bpy.data.objects if obj.get(NORMAL_PROPERTY) == rig.object)
+    return next((GameRig(obj) for obj in made if obj.users_collection), None)
+
+
+def find_source(obj: Object) -> Object | None:
+    """The animator's own rig; None for a game rig that has lost it."""
+    armature = armature_of(obj)
+    return require_game_rig(armature).source if RIG_PROPERTY in armature else armature
+
+
+def require_source(obj: Object) -> Object:
+    source = find_source(obj)
+    if source is None:
+        raise FootfallError(
+            f"'{armature_of(obj).name}' is a game rig, and the rig it was built from is not in this file. "
+            "Start from the file that has it."
+        )
+    return source
+
+
+def detect(obj: Object, feet: Sequence[str] | None) -> Mapping:
+    source = require_source(obj)
+    mapping = detect_mapping(source, feet)
+    store_mapping(source, mapping)
+    return mapping
+
+
+def apply_preset(obj: Object, path: str | os.PathLike[str]) -> None:
+    store_mapping(require_source(obj), load_preset(path))
+
+
+def set_species(obj: Object, name: str) -> None:
+    rig = find_game_rig(obj)
+    holder = rig.object if rig else armature_of(obj)
+    if holder.library:
+        raise FootfallError(f"'{holder.name}' is linked from another file. Build a game rig for it here first.")
+    holder[SPECIES_PROPERTY] = species_named(name).name
+
+
+def chosen_species(obj: Object) -> Species | None:
+    rig = find_game_rig(obj)
+    holders = (rig.object, rig.source) if rig else (armature_of(obj),)
+    names = (holder.get(SPECIES_PROPERTY) for holder in holders if holder)
+    return next((species_named(name) for name in names if name), None)
+
+
+def species_of(rig: GameRig) -> Species:
+    return chosen_species(rig.object) or suggest_species(rig.anatomy)

@@ -1,0 +1,60 @@
+"""What the demo leaves to look at: a working file that opens ready to play, a contact sheet and a movie."""
+
+from pathlib import Path
+
+import bpy
+from bpy.types import Action, Object
+
+from ..scene import files
+from ..scene.clips import clip_actions, clip_meaning
+from ..scene.compat import assign_action
+from ..scene.game_rig import GameRig
+from ..scene.render import contact_sheet, movie
+from . import takes
+from .clips import DEFAULT_FPS
+from .progress import Progress, silent
+
+SCENARIO = "gears"
+MOVIE_SIZE = (480, 270)
+MOVIE_STEP = 2
+_VIEW_DISTANCE = 5
+"""Hip heights."""
+
+
+def save_working_file(rig: Object, path: Path) -> None:
+    """Save with the game rig selected and in view, looping its slowest gait."""
+    scene, layer = bpy.context.scene, bpy.context.view_layer
+    walk = _gaits(rig)[0]
+    assign_action(rig, walk)
+    scene.frame_start, scene.frame_end = 0, round(walk.frame_range[1]) - 1
+    scene.frame_set(0)
+    for obj in layer.objects:
+        obj.select_set(obj == rig)
+    layer.objects.active = rig
+    height = GameRig(rig).anatomy.hip_height
+    for space in (area.spaces[0] for screen in bpy.data.screens for area in screen.areas if area.type == "VIEW_3D"):
+        space.show_region_ui = True
+        space.region_3d.view_location = (rig.location.x / 2, rig.location.y, 0.8 * height)
+        space.region_3d.view_distance = _VIEW_DISTANCE * height
+    files.save_copy(path)
+
+
+def render_preview(rig: Object, sheet: Path, video: Path, progress: Progress) -> None:
+    progress(0, "Rendering the contact sheet")
+    contact_sheet(rig, _gaits(rig), sheet, views=("side",))
+    take = takes.play(rig, SCENARIO, None, False, DEFAULT_FPS, silent)
+    movie(
+        take.rig,
+        take.action,
+        video,
+        size=MOVIE_SIZE,
+        step=MOVIE_STEP,
+        progress=lambda done: progress(0.1 + 0.9 * done, "Rendering the movie"),
+    )
+
+
+def _gaits(rig: Object) -> list[Action]:
+    """The generated gaits, slowest first."""
+    meanings = {action: clip_meaning(action) for action in clip_actions(GameRig(rig))}
+    gaits = [action for action, meaning in meanings.items() if meaning["recipe"].get("kind") == "gait"]
+    return sorted(gaits, key=lambda action: abs(meanings[action]["velocity"][1]))

@@ -1,0 +1,55 @@
+"""Playing a scenario, and keeping the take and its ground in the scene."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import bpy
+from bpy.types import Action, Object
+
+from ..authoring.takes import Terrain, play_scenario
+from ..scene.clips import clip_actions, read_clip, write_clip
+from ..scene.compat import assign_action
+from ..scene.game_rig import GameRig
+from ..scene.render import TERRAIN
+from . import checks, reversing, setup
+from .clips import meanings_of, named_among
+from .progress import Progress, part
+
+_TERRAIN_PROPERTY = "footfall_terrain"
+
+
+class Recording(NamedTuple):
+    rig: Object
+    """The game rig, or its reverse-chain twin, which now plays the take."""
+    action: Action
+    """With the travel keyed on the root bone."""
+    terrain: Object
+    """The ground that it walks on. The next take uses the same object."""
+
+
+def play(
+    obj: Object, scenario: str, gaits: Sequence[str] | None, reverse_chain: bool, fps: int, progress: Progress
+) -> Recording:
+    scenario = checks.scenario(scenario)
+    rig = setup.set_up(obj, gaits, None, None, fps, part(progress, 0, 0.5))
+    if reverse_chain:
+        rig = reversing.make_reverse_chain(rig, part(progress, 0.5, 0.6))
+    progress(0.6, f"Playing {scenario}")
+    take = play_scenario(rig.anatomy, [read_clip(rig, action) for action in clip_actions(rig)], scenario, fps)
+    action = write_clip(rig, named_among(take.clip, meanings_of(rig)))
+    assign_action(rig.object, action)
+    return Recording(rig.object, action, _lay_terrain(rig, take.terrain))
+
+
+def _lay_terrain(rig: GameRig, terrain: Terrain) -> Object:
+    scene = bpy.context.scene
+    obj = next((obj for obj in scene.objects if _TERRAIN_PROPERTY in obj and not obj.library), None)
+    if obj is None:
+        obj = bpy.data.objects.new(TERRAIN, bpy.data.meshes.new(TERRAIN))
+        obj[_TERRAIN_PROPERTY] = True
+        scene.collection.objects.link(obj)
+    obj.data.clear_geometry()
+    obj.data.from_pydata(terrain.vertices.tolist(), [], terrain.faces.tolist())
+    bpy.context.view_layer.update()
+    obj.matrix_world = rig.object.matrix_world
+    return obj
