@@ -63,8 +63,8 @@ class Footing:
         return reach / np.maximum(self.span(model), TINY)
 
     def extension_limit(self, wanted: float) -> Array:
-        """`[foot]` the extension `wanted`, or more for a leg that is built straighter than that."""
-        return np.maximum(wanted, np.minimum(self.rest_extension, _STRAIGHTEST))
+        """`[foot]` the extension `wanted`, or more for a leg that stands nearly that straight."""
+        return np.maximum(wanted, np.minimum(self.rest_extension + 0.02, _STRAIGHTEST))
 
     def ankles(self, model: Array, prints: Prints) -> Array:
         """`[frame, foot, 7]` foot bone transforms that give `prints`, with the soles shaped as in `model`."""

@@ -18,6 +18,8 @@ _TIP_LAG = 0.3
 _TAIL_GIVE = 3.0
 _DANGLER_GIVE = 2.5
 _TAIL_CLEARANCE = 0.06  # hip heights
+_STICKING_OUT = np.radians(15)
+_TAIL_SAG = np.radians(75)
 
 
 def pose_extremities(plan: Plan, local: Array) -> Array:
@@ -79,7 +81,13 @@ def _pose_tail(plan: Plan, local: Array, model: Array) -> Array:
     # Up to 1 the tail streams out straight; beyond, or below 0, it is raised or tucked as a whole.
     streaming = np.clip(pattern.tail_raise, 0, 1)
     along = np.linspace(0.6, 1, len(tail))
-    lift = streaming * droop + ((pattern.tail_raise - streaming) + plan.curve("tail_lift")[:, None]) * along
+    # A tail that was modelled sticking straight out hangs in a curve until speed lifts it.
+    sag = _TAIL_SAG * smoothstep(2 - np.abs(droop).max() / _STICKING_OUT) * along**2 if len(tail) > 2 else 0
+    lift = (
+        streaming * droop
+        - (1 - streaming) * sag
+        + ((pattern.tail_raise - streaming) + plan.curve("tail_lift")[:, None]) * along
+    )
 
     facing = quat.about(UP, plan.end_yaw[1])
     left = quat.rotate(facing, LEFT)

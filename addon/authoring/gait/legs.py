@@ -6,7 +6,7 @@ import numpy as np
 
 from ....runtime import quat
 from ....runtime.anatomy import FORE, Leg
-from ....runtime.arrays import LEFT, UP, Array, dot, length, normalize, smoothstep
+from ....runtime.arrays import LEFT, TINY, UP, Array, dot, length, normalize
 from ....runtime.skeleton import Skeleton
 from ..footing import Footing, Prints, headroom
 from ..posing import euler, raised, trunk_ends
@@ -14,19 +14,25 @@ from . import steps
 from .plan import Plan
 
 # Hip heights that a shoulder joint rises on the chest at mid-stance, for each of fore-aft travel.
-_SHOULDER_RISE = 0.14
+_SHOULDER_RISE = 0.2
+# The blade slopes forward from its top, so the shoulder joint climbs as it goes forward.
+_SHOULDER_SLOPE = 0.45
 # With no blade to slide, the top of the leg itself moves, and the skin bears less of that.
 _BLADELESS_TRAVEL = 0.7
 # How far the middle of a stance may move from where the foot rests, in hip heights.
 _CENTRE_SHIFTS = np.linspace(-0.3, 0.3, 61)
+_CENTRE_PULL = np.array([2.0, 1.0])
+# When one end of the trunk must come down, the other follows this far.
+_LEVELLING = 0.5
 _SWING_SOFTNESS = 0.05
+# The share of a swing, at each end, in which the body rather than the foot must make up for a short leg.
+_NEAR_THE_GROUND = 0.045
 
 
 def pose_legs(plan: Plan, local: Array) -> Array:
     """Local poses with the legs stepping under a posed trunk, and the IK targets on the feet."""
     anatomy, skeleton = plan.anatomy, plan.anatomy.skeleton
     footing = Footing(anatomy)
-    planted = plan.timing.swing == 0
     airborne = np.sin(np.pi * plan.timing.swing) ** 2
     limit = footing.extension_limit(plan.recipe.species.legs.extension)
     roll = _roll(plan)
@@ -39,8 +45,9 @@ def pose_legs(plan: Plan, local: Array) -> Array:
     prints = _prints(plan, footing, centres, roll)
 
     # One steady drop for each end keeps the bob as it was planned.
-    spare = np.where(planted, _headroom(footing, model, prints, limit), np.inf).min(0)
+    spare = np.where(_low(plan), _headroom(footing, model, prints, limit), np.inf).min(0)
     drop = np.minimum(spare.reshape(2, 2).min(1), 0)
+    drop = np.minimum(drop, _LEVELLING * drop[::-1])
     local = raised(anatomy, local, trunk_ends(anatomy, model), np.tile(drop, (len(local), 1)))
     model = skeleton.to_model(local)
 
@@ -55,9 +62,24 @@ def pose_legs(plan: Plan, local: Array) -> Array:
 
     # A folded leg is shorter. Its foot rises to suit, or else the elbow would have to straighten.
     relaxed = limit + airborne * np.minimum(footing.rest_extension - 0.02 - limit, 0)
-    short = -_headroom(footing, model, pitched, relaxed)
-    rise = (short + np.hypot(short, 0.04 * plan.height * airborne)) / 2 * smoothstep(airborne * 40)
-    return footing.plant(local, replace(pitched, height=pitched.height + rise), _SWING_SOFTNESS * airborne)
+    rise = _arc_over(plan, -_headroom(footing, model, pitched, relaxed))
+    return footing.plant(local, replace(pitched, height=pitched.height + rise), _SWING_SOFTNESS * airborne**0.5)
+
+
+def _arc_over(plan: Plan, needed: Array) -> Array:
+    """`[sample, foot]` the least of two smooth humps, early and late in swing, that about covers `needed`."""
+    swing = plan.timing.swing
+    arc = np.zeros_like(needed)
+    for near in (swing, (1 - swing) % 1):
+        hump = near**1.5 * (1 - near) ** 4
+        inside = (near > _NEAR_THE_GROUND) & (near <= 0.5)
+        arc = arc + hump * np.where(inside, (needed - arc) / np.maximum(hump, TINY), 0).max(0, initial=0)
+    return arc
+
+
+def _low(plan: Plan) -> Array:
+    """`[sample, foot]` whether each foot is down or nearly so."""
+    return np.abs(plan.timing.swing - 0.5) >= 0.5 - _NEAR_THE_GROUND
 
 
 def _headroom(footing: Footing, model: Array, prints: Prints, extension: Array) -> Array:
@@ -92,9 +114,9 @@ def _balanced(plan: Plan, footing: Footing, model: Array, prints: Prints, centre
     shifts = _CENTRE_SHIFTS[:, None, None] * plan.height * along
     ankles = footing.ankles(model, prints)[..., 4:] + np.pad(shifts, [(0, 0), (0, 0), (0, 1)])[:, None]
     spare = headroom(model[:, plan.anatomy.tops, 4:], ankles, footing.span(model))
-    spare = np.where(plan.timing.swing == 0, spare, np.inf).min(1).reshape(-1, 2, 2).min(2)
+    spare = np.where(_low(plan), spare, np.inf).min(1).reshape(-1, 2, 2).min(2)
     # Short steps are in reach anywhere, and stay where the animal stands.
-    best = (spare / plan.height - 0.6 * _CENTRE_SHIFTS[:, None] ** 2).argmax(0)
+    best = (spare / plan.height - _CENTRE_PULL * _CENTRE_SHIFTS[:, None] ** 2).argmax(0)
     return centres + shifts[np.repeat(best, 2), np.arange(4)]
 
 
@@ -107,7 +129,7 @@ def _slide_shoulders(plan: Plan, local: Array) -> Array:
     chest_forward = np.array([np.sin(plan.end_yaw[0]), -np.cos(plan.end_yaw[0]), 0])
     ahead = -lag / np.ptp(lag, axis=0) * dot(normalize(timing.velocity), chest_forward[:2])
     load = steps.over_step(plan, [(0.05, -1), (0.5, 1), (0.95, -1)], [(0.5, -0.6)])[:, FORE]
-    moves = travel * (ahead[..., None] * chest_forward + _SHOULDER_RISE * load[..., None] * UP)
+    moves = travel * (ahead[..., None] * (chest_forward + _SHOULDER_SLOPE * UP) + _SHOULDER_RISE * load[..., None] * UP)
 
     local = local.copy()
     for leg, model_move in zip(anatomy.legs[FORE], moves.swapaxes(0, 1), strict=True):
@@ -141,7 +163,7 @@ def _pitch_bone(skeleton: Skeleton, local: Array, bone: int, angle: Array) -> No
 
 def _fold(plan: Plan, local: Array) -> Array:
     """Wrists fold in swing and hind cannons trail, both starting as the heel lifts."""
-    wrist = steps.over_step(plan, [(0, 0), (0.75, 0), (1, 0.12)], [(0.38, 1), (0.62, 0.7), (0.94, 0)])
+    wrist = steps.over_step(plan, [(0, 0), (0.75, 0), (1, 0.1)], [(0.42, 1), (0.66, 0.68), (0.97, 0)])
     hock = steps.over_step(plan, [(0, 0), (0.5, 0), (1, 0.5)], [(0.25, 1), (0.8, 0)])
     local = local.copy()
     for foot, leg in enumerate(plan.anatomy.legs):
@@ -150,6 +172,10 @@ def _fold(plan: Plan, local: Array) -> Array:
         if shank is not None and (fore or leg.knee_forward):
             degrees = plan.pattern.wrist_fold * wrist if fore else plan.pattern.hock_lag * hock
             _pitch_bone(plan.anatomy.skeleton, local, shank, np.radians(degrees[:, foot]))
+            # The joint above closes as much, or the solver would take the leg to be bent the other way.
+            _pitch_bone(
+                plan.anatomy.skeleton, local, plan.anatomy.skeleton.parents[shank], -np.radians(degrees[:, foot]) * fore
+            )
     return local
 
 
@@ -192,4 +218,4 @@ def _pitches(plan: Plan, footing: Footing, joints: Array) -> tuple[Array, Array]
     # A foreleg with no segment below its wrist folds at the foot.
     handed = [foot < 2 and _shank(leg, fore=True) is None for foot, leg in enumerate(plan.anatomy.legs)]
     wrist = steps.over_step(plan, [(0, 0), (1, 0)], [(0.38, 1), (0.94, 0)])
-    return pitch(np.zeros(4, int)), pitch(last) + np.radians(0.7 * plan.pattern.wrist_fold) * wrist * handed
+    return pitch(np.zeros(4, int)), pitch(last) + np.radians(plan.pattern.wrist_fold) * wrist * handed

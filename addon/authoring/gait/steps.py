@@ -9,7 +9,7 @@ from ..cycles import spline
 from .plan import Plan
 
 # How far a foot carries on backwards after lift-off, and reaches past its landing, in hip heights.
-_OVERSHOOT = 0.09
+_OVERSHOOT = 0.06
 # Room left between feet that pass each other, in foot widths.
 _PASSING_ROOM = 1.15
 
@@ -43,7 +43,7 @@ def toe_paths(plan: Plan, centres: Array) -> tuple[Array, Array]:
 def heights(plan: Plan) -> Array:
     """`[sample, foot]` metres under each foot. It leaves the ground briskly and is set down with care."""
     swing, pattern = plan.timing.swing, plan.pattern
-    arc = np.sin(np.pi * swing ** np.array([0.95, 0.95, 0.85, 0.85])) ** 1.3
+    arc = np.sin(np.pi * swing ** np.array([0.95, 0.95, 0.85, 0.85])) ** 1.5
     curves = [plan.recipe.curve("fore_step", swing[:, FORE]), plan.recipe.curve("hind_step", swing[:, HIND])]
     lift = np.repeat([pattern.fore_lift, pattern.hind_lift], 2) * plan.height
     return arc * lift * np.maximum(1 + np.concatenate(curves, axis=1), 0.2)

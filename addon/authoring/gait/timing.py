@@ -22,7 +22,7 @@ _MOST_FRAMES = 3000
 # A cycle is worked out on at least this many samples, so that its shape does not depend on the frame rate.
 _FEWEST_SAMPLES = 48
 # The ground that a planted foot can sweep, in lengths of its leg from the top joint to the ground.
-_USUAL_SWEEP = 1.0
+_USUAL_SWEEP = 0.9
 _WIDEST_SWEEP = 1.5
 
 
