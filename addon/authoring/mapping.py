@@ -72,16 +72,13 @@ class Mapping:
         version = data.get("version") if isinstance(data, dict) else None
         if isinstance(version, int) and version > VERSION:
             raise FootfallError(
-                f"{source} is from a newer Footfall (version {version}). "
-                "Update Footfall, or detect the anatomy again."
+                f"{source} is from a newer Footfall (version {version}). Update Footfall, or detect the anatomy again."
             )
         try:
             _expect(version == VERSION, "it has no version number")
             return _read_mapping({key: value for key, value in data.items() if key != "version"})
         except ValueError as fault:
-            raise FootfallError(
-                f"{source} cannot be read: {fault}. Correct it, or detect the anatomy again."
-            ) from None
+            raise FootfallError(f"{source} cannot be read: {fault}. Correct it, or detect the anatomy again.") from None
 
 
 def check(mapping: Mapping, survey: Survey) -> None:
@@ -99,8 +96,7 @@ def check_names(mapping: Mapping, rig: str, names: Sequence[str]) -> None:
     for foot, leg in zip(FEET, mapping.legs, strict=True):
         if not 2 <= len(leg.segments) <= 4:
             raise FootfallError(
-                f"The {foot} leg of '{rig}' needs two to four bones above the foot "
-                f"and has {len(leg.segments)}. {cure}"
+                f"The {foot} leg of '{rig}' needs two to four bones above the foot and has {len(leg.segments)}. {cure}"
             )
         if leg.toes and not leg.foot:
             raise FootfallError(f"The {foot} leg of '{rig}' has the toe '{leg.toes[0]}' but no foot. {cure}")

@@ -14,6 +14,7 @@ from ...runtime.errors import FootfallError
 from ..authoring.detect import Reading, read
 from ..authoring.mapping import Mapping, check_names
 from ..authoring.survey import Survey
+from .capture import actions_for
 from .files import atomic_output
 from .survey import posed_surveys, survey
 
@@ -87,8 +88,6 @@ def load_preset(path: str | os.PathLike[str]) -> Mapping:
 
 def _posed_readings(rig: Object, rest: Survey, feet: Sequence[str] | None) -> Iterator[Reading | None]:
     """A reading of each of a spread of poses; None for a pose that is not on four legs."""
-    from .capture import actions_for
-
     actions = list(actions_for(rig))
     actions = actions[:: 1 + (len(actions) - 1) // MOST_ACTIONS] if actions else []
     for action in actions:

@@ -1,6 +1,6 @@
 """Finds the animator's rig and reads it, with its skin, into a `Survey`."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 import bpy
 import numpy as np
@@ -11,7 +11,7 @@ from ...runtime.arrays import Array
 from ...runtime.errors import FootfallError
 from ..authoring.mapping import suggestion
 from ..authoring.survey import INFLUENCES, Skin, Survey
-from .compat import assign_action
+from .isolation import playing
 
 VERTEX_BUDGET = 30_000
 """Blender hands out weights one at a time, so a denser mesh is sampled."""
@@ -74,25 +74,17 @@ def survey(rig: Object, stance: tuple[str, float] | None = None) -> Survey:
     action = bpy.data.actions.get(name)
     if action is None:
         raise FootfallError(
-            f"'{rig.name}' takes its stance from the action '{name}', which is gone. "
-            "Detect the anatomy again."
+            f"'{rig.name}' takes its stance from the action '{name}', which is gone. Detect the anatomy again."
         )
     return posed_surveys(rig, rest, action, [frame])[0]
 
 
-def posed_surveys(rig: Object, rest: Survey, action: Action, frames: Iterable[float]) -> list[Survey]:
+def posed_surveys(rig: Object, rest: Survey, action: Action, frames: Sequence[float]) -> list[Survey]:
     """The rig's rest survey moved to frames of an action, without reading the meshes again."""
-    from .capture import isolated
-
-    surveys = []
-    with isolated(rig):
-        assign_action(rig, action)
-        for frame in frames:
-            bpy.context.scene.frame_set(int(frame // 1), subframe=frame % 1)
-            evaluated = rig.evaluated_get(bpy.context.evaluated_depsgraph_get())
-            pose = np.array([evaluated.pose.bones[bone].matrix for bone in rest.names])
-            surveys.append(rest.moved(np.array(evaluated.matrix_world) @ pose))
-    return surveys
+    holder = np.array(_rest_world(rig)) @ np.linalg.pinv(np.array(rig.matrix_basis))
+    with playing(rig) as player:
+        poses, bases = player.sample(action, np.array(frames), [rig.pose.bones.find(name) for name in rest.names])
+    return [rest.moved(holder @ basis @ pose) for pose, basis in zip(poses, bases, strict=True)]
 
 
 def _importance(rig: Object) -> tuple[int, bool, int]:

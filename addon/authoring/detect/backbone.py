@@ -45,9 +45,7 @@ class Torso:
     def branches(self, stem: Collection[int], barred: Collection[int] = ()) -> list[dict[int, list[int]]]:
         """`paths_from` each bone that hangs from the stem."""
         closed = {*stem, *barred}
-        return [
-            self.paths_from(base, closed) for bone in stem for base in self.links[bone] if base not in closed
-        ]
+        return [self.paths_from(base, closed) for bone in stem for base in self.links[bone] if base not in closed]
 
     def length(self, bones: list[int]) -> float:
         return float(norm(self.ends[bones] - self.heads[bones]).sum())
@@ -58,14 +56,20 @@ def link_torso(flesh: Flesh, frame: BodyFrame, limbs: Collection[int], hub: int)
 
     `hub` is a bone that carries all four legs, or -1: what hangs from it may be a spine in pieces.
     """
-    bones = np.array([bone for bone in flesh.bones.tolist() if bone not in limbs], int)
     heads, ends = frame.place(flesh.heads), frame.place(flesh.ends)
+    # Poles and targets that no skin gives away float beside the legs.
+    floats = (flesh.parents < 0) & (abs(heads[:, 1]) > MIDLINE) & (heads[:, 2] < -0.2)
+    strays = {bone for top in flesh.bones[floats[flesh.bones]].tolist() for bone in flesh.subtree(top)}
+    body = set(flesh.children) - set(limbs)
+    bones = np.array(sorted(body - strays or body))
     tips = heads[bones], ends[bones]
     gaps = np.min([norm(a[:, None] - b) for a in tips for b in tips], axis=0)
     carried = flesh.parents[bones][:, None] == bones
     # A long link says little: some rigs hang the tip of the tail from the hips.
     doubtful = (bones == hub) | (gaps > FAR)
-    costs = np.where(carried, gaps * 0.5 * doubtful, gaps + UNRELATED)
+    # Where two bones meet, the gap to both is the same: the nearer middle decides.
+    leaning = 0.05 * norm(heads[bones][:, None] - (heads + ends)[bones] / 2)
+    costs = np.where(carried, gaps * 0.5 * doubtful, gaps + leaning + UNRELATED)
     links: dict[int, list[int]] = {bone: [] for bone in bones.tolist()}
     for a, b in _spanning_tree(np.minimum(costs, costs.T)):
         links[bones[a]].append(int(bones[b]))
@@ -79,7 +83,9 @@ def find_spine(torso: Torso, hips: int, chest: int) -> list[int]:
         spine = torso.paths_from(hips)[chest]
         if abs(torso.middles[hips, 0]) < 0.5 and abs(torso.middles[chest, 0] - 1) < 0.5:
             return _with_pelvis(torso, spine)
-    return _spine_by_place(torso)
+    spine = _spine_by_place(torso)
+    is_neck = torso.heads[spine[-1], 0] > 1 - MARGIN and (chest < 0 or torso.flesh.parents[spine[-1]] != chest)
+    return spine[:-1] if is_neck and len(spine) > 1 else spine
 
 
 def find_tail(torso: Torso, spine: list[int], taken: Collection[int]) -> list[int]:
@@ -125,7 +131,7 @@ def _spine_by_place(torso: Torso) -> list[int]:
     """The way from the bone over the hips to the bone over the shoulders, for legs that hang from neither."""
     bones = np.array(list(torso.links))
     middles = torso.middles[bones]
-    astray = 3 * abs(middles[:, 1]) + 10 * np.maximum(abs(middles[:, 0] - 0.55) - 0.6, 0)
+    astray = 3 * abs(middles[:, 1]) + 10 * np.maximum(abs(middles[:, 0] - 0.525) - 0.575, 0)
     hips, chest = (
         int(bones[(segment_distance(place, torso.heads[bones], torso.ends[bones]) + astray).argmin()])
         for place in np.array([[0, 0, 0.15], [1, 0, 0.25]])

@@ -110,7 +110,11 @@ def _tails_are_aimed(survey: Survey) -> bool:
     aims = unit(survey.tails - survey.heads)[parent]
     hits = (aims * unit(survey.heads[child] - survey.heads[parent])).sum(-1) > POINTS_AT
     carriers = len(set(parent.tolist()))
-    return carriers < 4 or len(set(parent[hits].tolist())) > 0.4 * carriers
+    if carriers >= 4:
+        return len(set(parent[hits].tolist())) > 0.4 * carriers
+    # With hardly any hierarchy, tails that are aimed still end where other bones start.
+    misses = norm(survey.tails[:, None] - survey.heads).min(1)
+    return bool(np.mean(misses < 0.1 * norm(survey.tails - survey.heads)) > 0.4)
 
 
 def _meant_to_deform(survey: Survey) -> Array:
@@ -119,9 +123,20 @@ def _meant_to_deform(survey: Survey) -> Array:
     leaves = np.setdiff1d(np.flatnonzero(member & (survey.parents >= 0)), survey.parents)
     spans = survey.tails - survey.heads
     copies = norm(spans[leaves] - spans[survey.parents[leaves]]) < 0.02 * norm(spans[leaves])
+    copies &= norm(survey.heads[leaves] - survey.tails[survey.parents[leaves]]) < 0.02 * norm(spans[leaves])
     if copies.sum() > 0.7 * len(leaves):
         member[leaves[copies]] = False
-    return member
+    return member & ~_parked(survey, member)
+
+
+def _parked(survey: Survey, member: Array) -> Array:
+    """`[bone]` whether it lies in the heap where importers leave joints that have no bind pose."""
+    heads, heights = survey.heads, survey.heads[:, 2]
+    fall = np.where(survey.parents >= 0, heights[survey.parents] - heights, 0)
+    fallen = heads[member & (fall > 0.3 * np.ptp(heights[member]))]
+    tolerance = SAME_PLACE * _size(heads[member])
+    heaps = fallen[(norm(fallen[:, None] - fallen) < tolerance).sum(1) >= 3]
+    return (norm(heads[:, None] - heaps) < tolerance).any(1)
 
 
 def _descendant_counts(survey: Survey, member: Array) -> Array:
@@ -235,16 +250,23 @@ def _join_detached(flesh: Flesh) -> Flesh:
     spans = ends - heads
     lengths = np.maximum(norm(spans), TINY)
     hanging = np.array([not flesh.children[bone] for bone in bones.tolist()]) & (-spans[:, 2] > lengths / 2)
-    for bone in bones.tolist():
+    is_open = np.array(
+        [
+            not (norm(flesh.heads[flesh.children[bone]] - end) < 0.1 * length).any()
+            for bone, end, length in zip(bones.tolist(), ends, lengths, strict=True)
+        ]
+    )
+    # A foot and its IK target start at the same place; the one with toes, or that points down, is the foot.
+    for bone in sorted(bones.tolist(), key=lambda bone: (-len(flesh.subtree(bone)), flesh.ends[bone, 2])):
         head, parent = flesh.heads[bone], parents[bone]
         misses = segment_distance(head, ends - spans * JOIN_SLACK, ends + spans * JOIN_SLACK) / lengths
-        fits = hanging & (misses < JOIN_SLACK)
+        fits = is_open & hanging & (misses < JOIN_SLACK)
         if parent < 0:
-            fits |= norm(ends - head) < 0.1 * lengths
+            fits |= is_open & (norm(ends - head) < 0.1 * lengths)
         else:
             fits &= lengths < segment_distance(head, flesh.heads[parent], flesh.ends[parent])
         for other in bones[fits][np.argsort(misses[fits])].tolist():
             if not _is_under(parents, other, bone):
-                parents[bone] = other
+                parents[bone], is_open[bones == other] = other, False
                 break
     return replace(flesh, parents=parents)

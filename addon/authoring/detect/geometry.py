@@ -30,7 +30,7 @@ class BodyFrame:
         return max(float(norm(level(self.shoulders - self.hips))), TINY)
 
     def place(self, points: Array) -> Array:
-        """`[..., 3]` as (forward, left, up) from the hips, in body lengths: the shoulders are at forward 1."""
+        """`[..., 3]` as (forward, left, up) from the hips, in body lengths: the shoulders are at 1."""
         return (points - self.hips) @ np.stack([self.forward, self.left, UP], axis=1) / self.length
 
 

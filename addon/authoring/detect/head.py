@@ -10,6 +10,7 @@ from .geometry import norm, unit
 ASIDE = 0.015
 """How far from the plane of the head a bone ends to be one of a pair. All lengths are in body lengths."""
 LONGEST_EAR = 0.9
+HEAD_WORDS = re.compile(r"head", re.IGNORECASE)
 RIGID_WORDS = re.compile(r"horn|antler|tusk|eye|lid|brow|lip|cheek|jaw", re.IGNORECASE)
 
 Branch = dict[int, list[int]]
@@ -34,7 +35,12 @@ def find_neck_and_head(torso: Torso, spine: list[int]) -> list[int]:
         if not onward:
             break
         line.append(next(iter(max(onward, key=lambda branch: _bulk(torso, branch)))))
-    return line[: _head_index(torso, line, sides) + 1]
+    index = _head_index(torso, line, sides)
+    # By shape alone a muzzle can pass for the head, so a name may settle between the two.
+    named = [bool(HEAD_WORDS.search(torso.flesh.survey.names[bone])) for bone in line]
+    if index and named[index - 1] and not named[index]:
+        index -= 1
+    return line[: index + 1]
 
 
 def find_danglers(torso: Torso, head: int, stem: list[int]) -> list[list[int]]:
@@ -48,6 +54,9 @@ def find_danglers(torso: Torso, head: int, stem: list[int]) -> list[list[int]]:
     ]
     names = torso.flesh.survey.names
     chains = [c for c in chains if not RIGID_WORDS.search(names[c[0]]) and _is_direct(torso, c)]
+    # One piece of an ear whose pieces all hang from the head cannot swing alone.
+    loose_ends = torso.ends[[bone for bone in skull if bone != head]]
+    chains = [c for c in chains if len(c) > 1 or (norm(loose_ends - torso.heads[c[0]]) > 0.1 * ASIDE).all()]
     size = max(float(norm(torso.ends[head] - torso.heads[head])), 0.2)
     found = []
     for side in (1, -1):
@@ -68,7 +77,7 @@ def _has_mirror_image(torso: Torso, branch: Branch, branches: list[Branch]) -> b
     for other in branches:
         apart = torso.middles[base] - torso.middles[next(iter(other))]
         is_beside = abs(apart[1]) > max(2 * ASIDE, 0.5 * norm(apart))
-        if is_beside and len(other) == len(branch) and abs(torso.length(list(other)) - length) < 0.2 * length:
+        if is_beside and abs(torso.length(list(other)) - length) < 0.35 * length:
             return True
     return False
 
@@ -76,10 +85,7 @@ def _has_mirror_image(torso: Torso, branch: Branch, branches: list[Branch]) -> b
 def _head_index(torso: Torso, line: list[int], sides: list[list[Branch]]) -> int:
     """The bone with the ears and eyes; failing that the one with most skin, the jaw, or the last."""
     mass = torso.flesh.mass[line]
-    pairs = [
-        sum(len(b) for b in paired if torso.length(max(b.values(), key=len)) < LONGEST_EAR)
-        for paired in sides
-    ]
+    pairs = [sum(len(b) for b in paired if torso.length(max(b.values(), key=len)) < LONGEST_EAR) for paired in sides]
     if any(pairs):
         index = max(range(len(line)), key=lambda i: (pairs[i] > 0 and mass[i] >= mass.max() / 2, pairs[i], i))
         return index - 1 if index and _is_face(torso, line[index], line[index - 1]) else index

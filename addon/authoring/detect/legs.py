@@ -8,7 +8,7 @@ import numpy as np
 
 from ....runtime.arrays import Array
 from .flesh import Flesh
-from .geometry import TINY, BodyFrame, contrast, norm, path_length, unit
+from .geometry import TINY, BodyFrame, contrast, norm, path_length, segment_distance, unit
 from .limbs import Pair
 
 MOST_SEGMENTS = 4
@@ -51,19 +51,18 @@ def divide_pair(
         shapes.append(joints)
     if len(chains[0]) == len(chains[1]):
         shapes = [(shapes[0] + shapes[1]) / 2] * 2
-    return [
-        _divide(flesh, chain, shape, is_fore, picked) for chain, shape in zip(chains, shapes, strict=True)
-    ]
+    return [_divide(flesh, chain, shape, is_fore, picked) for chain, shape in zip(chains, shapes, strict=True)]
 
 
 def _without_digits(flesh: Flesh, chain: list[int]) -> list[int]:
-    """The chain down to where it fans out into toes; past a heel or a dewclaw it follows the longest branch."""
+    """The chain down to where it fans out into toes. At a heel or a dewclaw it takes the long branch."""
     low = flesh.lows[chain].min()
     paw = low + ANKLE_HEIGHT * (flesh.heads[chain, 2].max() - low)
     kept = chain[:2]
     while flesh.children[kept[-1]]:
         bone = kept[-1]
         below = [child for child in flesh.children[bone] if flesh.heads[child, 2] < paw]
+        below = [child for child in below if not _lies_within(flesh, child, bone)]
         reach = {child: norm(flesh.ends[flesh.subtree(child)] - flesh.heads[child]).max() for child in below}
         onward = [child for child in flesh.children[bone] if child in chain]
         if onward and ((flesh.heads[bone, 2] > paw and flesh.ends[bone, 2] > paw) or not below):
@@ -76,9 +75,15 @@ def _without_digits(flesh: Flesh, chain: list[int]) -> list[int]:
     return kept
 
 
-def _divide(
-    flesh: Flesh, chain: list[int], joints: Array, is_fore: bool, picked: Collection[int]
-) -> LegBones:
+def _lies_within(flesh: Flesh, child: int, bone: int) -> bool:
+    """As a twist bone does that hangs beside the chain."""
+    head, end = flesh.heads[bone], flesh.ends[bone]
+    is_inside = segment_distance(flesh.ends[child], head, end) < 0.15 * norm(end - head)
+    starts_early = norm(flesh.heads[child] - end) > 0.2 * norm(end - head)
+    return bool(is_inside and starts_early and not flesh.children[child])
+
+
+def _divide(flesh: Flesh, chain: list[int], joints: Array, is_fore: bool, picked: Collection[int]) -> LegBones:
     """`joints` is `[bone + 1, 3]`: forward, outward, and height above the sole."""
     starts = _whole_bones(joints, [flesh.survey.names[bone] for bone in chain])
     bones, joints = [chain[start] for start in starts], joints[[*starts, -1]]
@@ -137,7 +142,8 @@ def _starts_with_girdle(joints: Array, is_fore: bool) -> bool:
     lengths, aims = norm(spans), unit(spans)
     knee = joints[2, 2] / height
     leaves_a_leg = knee > ANKLE_HEIGHT or (knee > 0.1 and lengths[2] > 0.7 * lengths[1] and len(joints) > 4)
-    if not leaves_a_leg or joints[1, 2] < 0.6 * height:
+    is_sprawled = aims[1, 1] > 0.7
+    if not leaves_a_leg or (joints[1, 2] < 0.6 * height and not is_sprawled):
         return False
     # A thigh slants forward and a humerus back.
     slants = aims[:, 0] * (-1 if is_fore else 1)

@@ -92,9 +92,7 @@ def rank_fours(flesh: Flesh, pairs: Sequence[Pair]) -> list[tuple[float, Pair, P
         return []
     ground = min(float(pair.lows.max()) for pair in pairs)
     tallest = max(pair.drop for pair in pairs)
-    rough = sorted(
-        ((_cost(a, b, ground, tallest), a, b) for a, b in _separate(pairs)), key=lambda entry: entry[0]
-    )
+    rough = sorted(((_cost(a, b, ground, tallest), a, b) for a, b in _separate(pairs)), key=lambda entry: entry[0])
     ranked = [(cost + _asymmetry(flesh, a, b), a, b) for cost, a, b in rough[:MOST_CANDIDATES]]
     return sorted(ranked, key=lambda entry: entry[0])
 

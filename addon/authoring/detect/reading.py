@@ -83,10 +83,7 @@ def _standing_legs(survey: Survey) -> _Legs | None:
         return None
     chosen = {chain[-1] for chain in (*a.chains, *b.chains)}
     rivals = {
-        chain[-1]
-        for other_cost, c, d in ranked
-        if other_cost < cost + CLOSE_CALL
-        for chain in (*c.chains, *d.chains)
+        chain[-1] for other_cost, c, d in ranked if other_cost < cost + CLOSE_CALL for chain in (*c.chains, *d.chains)
     }
     if rivals == chosen:
         return _Legs(flesh, (a, b))
@@ -100,7 +97,7 @@ def _picked_legs(survey: Survey, feet: Sequence[str]) -> _Legs | None:
     for name in feet:
         if name not in survey.names:
             raise FootfallError(
-                f"'{survey.name}' has no bone '{name}'. {suggestion(name, survey.names)}Pick a bone of each foot."
+                f"'{survey.name}' has no bone '{name}'. {suggestion(name, survey.names)}Pick one bone of each foot."
             )
     flesh = find_flesh(survey)
     picked = tuple(_body_bone(flesh, survey.names.index(name)) for name in feet)
@@ -163,16 +160,12 @@ def _biped_reason(flesh: Flesh) -> str | None:
     standing = [
         pair
         for pair in pairs
-        if pair.lows.max() - ground < 0.1 * pair.drop
-        and pair.drop > 0.5 * pair.length
-        and len(pair.chains[0]) > 1
+        if pair.lows.max() - ground < 0.1 * pair.drop and pair.drop > 0.5 * pair.length and len(pair.chains[0]) > 1
     ]
     if len({chain[-1] for pair in standing for chain in pair.chains}) not in (2, 3):
         return None
     ranked = rank_fours(flesh, pairs)
-    return (
-        two_legged_reason(*ranked[0][1:]) if ranked else None
-    ) or "no other pair of limbs reaches the ground"
+    return (two_legged_reason(*ranked[0][1:]) if ranked else None) or "no other pair of limbs reaches the ground"
 
 
 def _map(found: _Legs) -> Mapping:
