@@ -14,8 +14,16 @@ NOTICEABLE = 0.01
 _RIGID = 1e-4
 # Nearer to upside down than this, a transform has no heading to speak of.
 _HAS_HEADING = 0.3
-# How near a loop's ends are, as a share of the body length.
+# As shares of the body length:
 _CLOSED = 0.005
+_LANDMARK = 0.1
+_TRAVELS = 0.2
+_FEWEST_IN_CYCLE = 6
+# The gap between a cycle's ends, in steps from one frame to the next: a frame is missing above the first.
+_MISSING_FRAME = 0.6
+_WIDEST_SEAM = 2.0
+# The same gap as a share of the farthest that the pose gets from its first.
+_RETURNED = 0.75
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +53,9 @@ def follow(anatomy: Anatomy, matrices: Array) -> Followed:
     model[distorted] = rigid.from_matrix(matrices[distorted])
     model[:, 0] = on_ground(model[:, 0])
     model[:, anatomy.targets] = model[:, anatomy.feet]
-    return Followed(anatomy.skeleton.to_local(model), scale.max(0), shear.max(0))
+    local = anatomy.skeleton.to_local(model)
+    local[..., :4] = quat.align(local[..., :4], anatomy.skeleton.rest[:, :4])
+    return Followed(local, scale.max(0), shear.max(0))
 
 
 def on_ground(transforms: Array) -> Array:
@@ -71,15 +81,38 @@ def object_travel(motion: Array) -> Array:
     return np.linalg.pinv(start) @ motion
 
 
-def is_closed(anatomy: Anatomy, poses: Array) -> bool:
-    """Whether local `poses` `[frame, bone, 7]` end as they began, travel aside."""
-    ends = poses[[0, -1]]
-    ends[:, 0] = rigid.IDENTITY
-    model = anatomy.skeleton.to_model(ends)[:, 1:]
-    # A point off each joint shows the turn of a bone that has no child.
-    points = rigid.apply(model[:, :, None], np.eye(3) * 0.1 * anatomy.body_length)
+def as_loop(anatomy: Anatomy, poses: Array) -> Array | None:
+    """Local `poses` `[frame, bone, 7]` as a loop, or None if they do not end as they began, travel aside.
+
+    A cycle that stops one frame short of its first pose, as is usual for playback in Blender, gains that frame.
+    """
+    points = _landmarks(anatomy, poses).reshape(len(poses), -1, 3)
+    away = np.sqrt(np.square(points - points[0]).sum(-1).mean(-1))
+    step = np.median(np.sqrt(np.square(np.diff(points, axis=0)).sum(-1).mean(-1)))
+    comes_back = len(poses) > _FEWEST_IN_CYCLE and away[-1] < min(_WIDEST_SEAM * step, _RETURNED * away.max())
+    if not comes_back:
+        return poses if length(points[-1] - points[0]).max() < _CLOSED * anatomy.body_length else None
+    if away[-1] < _MISSING_FRAME * step:
+        return poses
+    closing = poses[0].copy()
+    closing[0] = rigid.compose(poses[-1, 0], rigid.relative(poses[-2, 0], poses[-1, 0]))
+    # Travel on the body goes on as well.
+    around = anatomy.skeleton.parents == 0
+    shifts = poses[[0, 1, -2, -1], anatomy.body, 4:6]
+    travel = shifts[3] - shifts[0] + (shifts[1] - shifts[0] + shifts[3] - shifts[2]) / 2
+    if length(travel) > _TRAVELS * anatomy.body_length:
+        closing[around, 4:6] += travel
+    return np.concatenate([poses, closing[None]])
+
+
+def _landmarks(anatomy: Anatomy, poses: Array) -> Array:
+    """`[frame, bone, 3, 3]` points a little off each joint, so that its turn shows too, without any travel."""
+    poses = poses.copy()
+    poses[:, 0] = rigid.IDENTITY
+    model = anatomy.skeleton.to_model(poses)[:, 1:]
+    points = rigid.apply(model[:, :, None], np.eye(3) * _LANDMARK * anatomy.body_length)
     points[..., :2] -= points[..., :2].mean((1, 2), keepdims=True)
-    return bool(length(points[1] - points[0]).max() < _CLOSED * anatomy.body_length)
+    return points
 
 
 def floor_of(anatomy: Anatomy, poses: Array) -> float:

@@ -143,6 +143,10 @@ def _attach_limbs(
     rear = {name: carrier(name) for name in (*tops[2:], *mapping.tail[:1])}
     # Hips and shoulders cannot move apart while one bone carries both.
     shared = {front[name] for name in tops[:2]} & {rear[name] for name in tops[2:]}
+    # A tail or neck that only constraints tie to the spine belongs at its end.
+    for limbs, name in ((front, neck), (rear, next(iter(mapping.tail), None))):
+        if name and limbs[name] not in lines[index[name]]:
+            limbs[name] = None
     for end, limbs in ((spine[-1], front), (spine[0], rear)):
         for name, bone in limbs.items():
             parents[index[name]] = end if bone is None or bone in shared else bone

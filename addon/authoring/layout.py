@@ -15,7 +15,7 @@ from .hierarchy import Hierarchy, arrange, tree_order
 from .mapping import Mapping
 from .placement import Placement
 from .soles import pick_soles, standing_points
-from .standing import standing_pose
+from .standing import is_off_ground, standing_pose
 from .survey import Skin, Survey
 
 ROOT = "root"
@@ -41,7 +41,7 @@ class Layout:
     """`[bone, 4, 4]`: a game bone's model transform is `to_game @ its driver's world matrix @ offset`."""
     binding: Binding
     is_rebound: bool
-    """Whether the game rest pose differs from the source's."""
+    """Whether the source's rest pose was no stance, and so says nothing of where the ground is."""
     notes: tuple[str, ...]
 
 
@@ -107,6 +107,7 @@ def lay_out(survey: Survey, mapping: Mapping, placement: Placement, earlier: Seq
 
     if mapping.stance:
         notes.append(f"The game rig's rest pose is frame {mapping.stance[1]:g} of '{mapping.stance[0]}'.")
+    is_rebound = bool(mapping.stance) or is_off_ground(anatomy)
     standing = standing_pose(anatomy, is_posed=mapping.stance is not None)
     if standing is not None:
         moves = rigid.compose(standing, rigid.inverse(skeleton.model_rest))
@@ -115,7 +116,7 @@ def lay_out(survey: Survey, mapping: Mapping, placement: Placement, earlier: Seq
         notes.append(f"'{survey.name}' did not stand level on four feet. The game rig does, with its skin rebound.")
     drivers = tuple(None if bone.driver is None else survey.names[bone.driver] for bone in ordered)
     offsets = np.array([_offset(bone, matrices) for bone in ordered])
-    return Layout(anatomy, drivers, offsets, binding, standing is not None or bool(mapping.stance), tuple(notes))
+    return Layout(anatomy, drivers, offsets, binding, is_rebound, tuple(notes))
 
 
 def _unused(stem: str, suffix: str, taken: set[str]) -> str:

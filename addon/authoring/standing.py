@@ -12,9 +12,15 @@ LEVEL = 0.005
 
 # Above this share of the body length, a difference is a pose and not a modeller's slip.
 _POSED = 0.03
+_IN_THE_AIR = 0.08
 _MIRROR = np.array([-1, 1, 1])
 _OTHER_SIDE = [1, 0, 3, 2]
 _PASSES = 12
+
+
+def is_off_ground(anatomy: Anatomy) -> bool:
+    """Whether a foot of the rest pose is in the air, and not just a little higher than the others."""
+    return bool(np.ptp(anatomy.soles.points[..., 2].min(1)) > _IN_THE_AIR * anatomy.body_length)
 
 
 def standing_pose(anatomy: Anatomy, is_posed: bool) -> Array | None:
@@ -22,12 +28,12 @@ def standing_pose(anatomy: Anatomy, is_posed: bool) -> Array | None:
 
     `is_posed` says that the rest was taken from a clip, so that feet which are out of step are squared up too.
     """
-    skeleton, size = anatomy.skeleton, abs(anatomy.body_length)
+    skeleton, size = anatomy.skeleton, anatomy.body_length
     model = skeleton.model_rest.astype(np.float64)
     heights = anatomy.soles.points[..., 2].min(1)
     ankles = model[anatomy.feet, 4:]
     is_staggered = np.abs(ankles - ankles[_OTHER_SIDE] * _MIRROR).max() > _POSED * size
-    must_square = is_staggered and (is_posed or np.ptp(heights) > _POSED * size)
+    must_square = is_staggered and (is_posed or is_off_ground(anatomy))
     if np.abs(heights).max() < LEVEL * size and not must_square:
         return None
 
@@ -42,7 +48,8 @@ def standing_pose(anatomy: Anatomy, is_posed: bool) -> Array | None:
         local[anatomy.body, 6] -= max((model[anatomy.feet, 6] - feet[:, 6]).max(), 0)
         feet[:, 6] = model[anatomy.feet, 6] - _heights(anatomy, model)
     model = skeleton.to_model(solver.solve(local, feet))
-    model[1:, 5] -= anatomy.sole_points(model)[..., 1].mean() * (must_square or np.ptp(heights) > _POSED * size)
+    if must_square or is_off_ground(anatomy):
+        model[1:, 5] -= anatomy.sole_points(model)[..., 1].mean()
     model[anatomy.targets] = model[anatomy.feet]
     return model
 

@@ -6,22 +6,18 @@ from contextlib import contextmanager
 import bpy
 import numpy as np
 from bpy.types import Armature, Object
-from mathutils import Matrix
+from mathutils import Matrix, Vector
 
 from ...runtime import quat, rigid
 from ...runtime.anatomy import Anatomy
-from ...runtime.arrays import LEFT, Array, length, normalize
+from ...runtime.arrays import LEFT
+from ..authoring.drawing import bone_lengths, bone_reaches, points_along_limbs
 
 NAME_PROPERTY = "footfall_name"
 """On each bone: the name it was built with."""
 
-# As shares of the hip height:
-_SHORTEST = 0.04
-_LONGEST_END = 0.25
-_ROOT_LENGTH = 0.4
-_TARGET_LENGTH = 0.12
-# A bone that points at the next joint within this cosine is drawn up to it.
-_POINTS_AT = 0.9
+_SHAPE_PROPERTY = "footfall_bone_shape"
+_WAIST = 0.08
 _COLOURS = {"Root and IK targets": "THEME09", "Left legs": "THEME04", "Right legs": "THEME01", "Body": "DEFAULT"}
 
 
@@ -34,7 +30,7 @@ def new_armature(name: str, anatomy: Anatomy, upright_root: bool = False) -> Arm
     data = bpy.data.armatures.new(name)
     try:
         with _edited(data):
-            for at, (matrix, size) in enumerate(zip(rigid.to_matrix(rest), _lengths(anatomy), strict=True)):
+            for at, (matrix, size) in enumerate(zip(rigid.to_matrix(rest), bone_lengths(anatomy), strict=True)):
                 bone = data.edit_bones.new(skeleton.names[at])
                 bone[NAME_PROPERTY] = skeleton.names[at]
                 bone.tail = (0, size, 0)
@@ -46,6 +42,22 @@ def new_armature(name: str, anatomy: Anatomy, upright_root: bool = False) -> Arm
         bpy.data.armatures.remove(data)
         raise
     return data
+
+
+def draw_bones(obj: Object, anatomy: Anatomy) -> None:
+    """Show bones from joint to joint even if their Y axes, which Blender draws, point elsewhere."""
+    bpy.context.view_layer.update()
+    shape = None if points_along_limbs(anatomy) or obj.pose is None else _bone_shape()
+    for at, reach in enumerate(map(Vector, bone_reaches(anatomy))):
+        if at and at not in anatomy.targets and obj.pose:
+            bone = obj.pose.bones[anatomy.skeleton.names[at]]
+            bone.custom_shape, bone.use_custom_shape_bone_size = shape, False
+            bone.custom_shape_rotation_euler = Vector((0, 1, 0)).rotation_difference(reach).to_euler()
+            bone.custom_shape_scale_xyz = (max(reach.length, bone.bone.length),) * 3
+
+
+def unused_shapes() -> list[Object]:
+    return [obj for obj in bpy.data.objects if _SHAPE_PROPERTY in obj and not obj.users]
 
 
 @contextmanager
@@ -91,27 +103,17 @@ def _edited(data: Armature) -> Iterator[None]:
         bpy.data.objects.remove(holder)
 
 
-def _lengths(anatomy: Anatomy) -> Array:
-    """`[bone]` up to the joint that each bone points at. One that points at none is short."""
-    skeleton, hip = anatomy.skeleton, anatomy.hip_height
-    joints = skeleton.model_rest[:, 4:]
-    along = quat.rotate(skeleton.model_rest[:, :4], np.array([0.0, 1, 0]))
-    sizes = np.zeros(len(skeleton))
-    for bone in range(1, len(skeleton)):
-        # The parent counts too, for spines that run backwards and for reverse chains.
-        linked = [*np.flatnonzero(skeleton.parents == bone), skeleton.parents[bone]]
-        offsets = joints[[other for other in linked if other]] - joints[bone]
-        facing = normalize(offsets) @ along[bone]
-        if (facing > _POINTS_AT).any():
-            sizes[bone] = length(offsets)[facing > facing.max() - 0.01].min()
-        elif len(linked) == 1:
-            sizes[bone] = min(0.7 * sizes[linked[0]], _LONGEST_END * hip)
-    for leg, sole in zip(anatomy.legs, anatomy.soles.points, strict=True):
-        last = (leg.foot, *leg.toes)[-1]
-        reach = ((sole - joints[last]) @ along[last]).max()
-        sizes[last] = min(reach, joints[last, 2] / max(-along[last, 2], 1e-3))
-    sizes[0], sizes[anatomy.targets] = _ROOT_LENGTH * hip, _TARGET_LENGTH * hip
-    return np.maximum(sizes, _SHORTEST * hip)
+def _bone_shape() -> Object:
+    """The one mesh that every game rig draws its bones with. It is in no scene."""
+    shape = next((obj for obj in bpy.data.objects if _SHAPE_PROPERTY in obj and not obj.library), None)
+    if shape is None:
+        mesh = bpy.data.meshes.new("Footfall bone")
+        waist = [(_WAIST * x, _WAIST, _WAIST * z) for x, z in ((1, 1), (-1, 1), (-1, -1), (1, -1))]
+        sides = [(at, (at + 1) % 4) for at in range(4)]
+        mesh.from_pydata([*waist, (0, 0, 0), (0, 1, 0)], [], [f for a, b in sides for f in ((4, a, b), (5, b, a))])
+        shape = bpy.data.objects.new(mesh.name, mesh)
+        shape[_SHAPE_PROPERTY] = True
+    return shape
 
 
 def _sort_into_collections(data: Armature, anatomy: Anatomy) -> None:

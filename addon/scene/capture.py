@@ -12,7 +12,7 @@ from bpy.types import Action, Object
 from ...runtime.arrays import Array
 from ...runtime.clip import Clip
 from ...runtime.errors import FootfallError
-from ..authoring.following import NOTICEABLE, Followed, floor_of, follow, is_closed, object_travel
+from ..authoring.following import NOTICEABLE, Followed, as_loop, floor_of, follow, object_travel
 from ..authoring.rebuild import listed
 from . import compat
 from .channels import scene_fps
@@ -39,6 +39,8 @@ class Capture:
     """For each game bone that cannot do all its source does: `scale`, `shear` or `bendy`."""
     notes: tuple[str, ...]
     """The losses, and anything else the animator should know, in words."""
+    lift: float = 0.0
+    """Metres by which every clip was raised to tread on z = 0. Only a rig whose rest is no stance needs it."""
 
 
 def actions_for(rig: Object) -> list[Action]:
@@ -106,14 +108,18 @@ def capture(
             results.append(_followed(rig, player, action, frames))
             poses = results[-1].poses
             poses[:, rig.anatomy.skeleton.parents == 0, 6] += lift
-            loop = action.use_cyclic or is_closed(rig.anatomy, poses)
+            cycle = as_loop(rig.anatomy, poses)
+            if cycle is not None and len(cycle) > len(poses):
+                poses = cycle
+                notes.append(f"'{names[action]}' stopped one frame short of its first pose, and gained that frame.")
+            loop = action.use_cyclic or cycle is not None
             clips.append(Clip(names[action], poses, fps, loop, recipe={"kind": "captured", "action": action.name}))
             if progress:
                 progress(done / len(actions))
     if lift:
         notes.append(f"The clips of '{source.name}' were moved {lift:+.3g} m in height, to tread on the ground.")
     losses = _losses(rig, source, link, results)
-    return Capture(clips, losses, (*notes, *_loss_notes(losses)))
+    return Capture(clips, losses, (*notes, *_loss_notes(losses)), lift)
 
 
 def _used_by(rig: Object) -> set[Action]:

@@ -1,5 +1,7 @@
 """Local poses of a game skeleton to and from the F-curves of its armature."""
 
+from functools import lru_cache
+
 import bpy
 import numpy as np
 from bpy.types import Action, FCurve
@@ -39,8 +41,7 @@ def from_basis(rig: GameRig, basis: Array) -> Array:
 
 def write_keys(rig: GameRig, action: Action, local: Array, frames: Array, loop: bool) -> None:
     """Replace all the curves of `action` with linear keys of `local` `[frame, bone, 7]` at `frames`."""
-    names = rig.anatomy.skeleton.names
-    wanted = [(_path(name, channel), index, name) for name in names for channel, index in _CHANNELS]
+    wanted = _all_channels(rig.anatomy.skeleton.names)
     curves = compat.fcurves(action, rig.object)
     # Making curves costs more than filling them, and sliders rewrite an action many times a second.
     if len(curves) != len(wanted) or not all(
@@ -59,13 +60,12 @@ def write_keys(rig: GameRig, action: Action, local: Array, frames: Array, loop: 
     linear = np.full(count, _LINEAR, np.int32)
     for curve, row in zip(curves, keys.reshape(len(curves), -1), strict=True):
         points = curve.keyframe_points
-        if len(points) > count:
+        if len(points) != count or points[0].interpolation != "LINEAR":
             points.clear()
-        if len(points) < count:
-            points.add(count - len(points))
+            points.add(count)
+            points.foreach_set("interpolation", linear)
         points.foreach_set("co", row)
-        points.foreach_set("interpolation", linear)
-        points.handles_recalc()
+        curve.update()
     action.update_tag()
 
 
@@ -106,6 +106,11 @@ def _root_frame(rig: GameRig) -> Array:
 
 def _path(bone: str, channel: str) -> str:
     return f'pose.bones["{bpy.utils.escape_identifier(bone)}"].{channel}'
+
+
+@lru_cache(maxsize=8)
+def _all_channels(names: tuple[str, ...]) -> list[tuple[str, int, str]]:
+    return [(_path(name, channel), index, name) for name in names for channel, index in _CHANNELS]
 
 
 def _is_plain(curve: FCurve, loop: bool) -> bool:

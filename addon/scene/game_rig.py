@@ -2,6 +2,7 @@
 
 import uuid
 from collections.abc import Sequence
+from contextlib import suppress
 
 import bpy
 import numpy as np
@@ -16,7 +17,7 @@ from ..authoring.mapping import Mapping
 from ..authoring.placement import Placement, place
 from ..authoring.rebuild import carry_over, changes, listed
 from ..authoring.survey import Survey
-from .armatures import NAME_PROPERTY, new_armature, object_mode
+from .armatures import NAME_PROPERTY, draw_bones, new_armature, object_mode, unused_shapes
 from .clips import clip_actions, read_clip, write_clip
 from .isolation import playing, rest_pose
 from .rig_record import RIG_PROPERTY, SOURCE_PROPERTY, GameRig, Link, Record, game_rig_of
@@ -73,6 +74,7 @@ def build_game_rig(source: Object, mapping: Mapping, hip_height: float | None = 
         notes = (*placement.notes, *layout.notes, *losses, *differences)
         Record(old.record.key if old else uuid.uuid4().hex, layout.anatomy, link, notes).store(obj)
         _adopt(obj, meshes, [original.name + _SUFFIX for original in originals])
+        draw_bones(obj, layout.anatomy)
         rig = GameRig(obj)
         for action, clip in clips.items():
             write_clip(rig, clip, action)
@@ -97,6 +99,7 @@ def copy_game_rig(
     with object_mode():
         obj = _new_object(name, new_armature(name, anatomy, upright_root), collection)
         Record(uuid.uuid4().hex, anatomy).store(obj)
+        draw_bones(obj, anatomy)
         meshes = [_copied_skin(original, renames) for original in originals]
         _adopt(obj, meshes, [f"{original.name.removesuffix(_SUFFIX)}_{name}" for original in originals])
     return GameRig(obj)
@@ -109,8 +112,11 @@ def remove_game_rig(rig: GameRig) -> None:
     text = rig.object[RIG_PROPERTY]
     is_alone = sum(obj.get(RIG_PROPERTY) == text for obj in bpy.data.objects) == 1
     with object_mode():
-        bpy.data.batch_remove([action for action in clip_actions(rig) if is_alone and not action.library])
+        # A damaged rig cannot say which clips are its own, but must still go.
+        with suppress(FootfallError):
+            bpy.data.batch_remove([action for action in clip_actions(rig) if is_alone and not action.library])
         remove_objects([*_own_meshes(rig), rig.object])
+        remove_objects(unused_shapes())
         bpy.data.batch_remove([home for home in homes if not (home.objects or home.children)])
 
 

@@ -1,7 +1,7 @@
 """Play a rig's actions one at a time, free of everything else in the scene, and leave no trace."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
@@ -112,7 +112,7 @@ def _go_back(scene: Scene, frame: int, subframe: float) -> None:
 
 
 @contextmanager
-def _silenced(rig: Object, before_posing: Any = None) -> Iterator[None]:
+def _silenced(rig: Object, before_posing: Callable[[], None] | None = None) -> Iterator[None]:
     """Stop all that animates `rig` but its drivers and constraints, and put it at rest."""
     if rig.mode == "EDIT":
         rig.update_from_editmode()
@@ -158,6 +158,10 @@ def _get_pose(rig: Object) -> dict[str, Array]:
 def _set_pose(rig: Object, channels: dict[str, Array]) -> None:
     for name, values in channels.items():
         rig.pose.bones.foreach_set(name, values)
+        # Bulk writes pass over whatever comes from a library, without a word.
+        if rig.library or rig.override_library:
+            for bone, value in zip(rig.pose.bones, values.reshape(len(rig.pose.bones), -1), strict=True):
+                setattr(bone, name, value)
     rig.update_tag()
 
 
