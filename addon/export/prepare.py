@@ -59,10 +59,10 @@ def uniquely_named(clips: Sequence[Clip]) -> list[Clip]:
     ]
 
 
-def free_name(name: str, origin: str, taken: Collection[str]) -> str:
-    """`name` if no other has it in any letter case; else with its origin or a number added."""
+def free_name(name: str, kind: str, taken: Collection[str]) -> str:
+    """`name` if no other has it in any letter case; else with its `kind` (a clip's origin) or a number added."""
     folded = {other.casefold() for other in taken}
-    words = [] if origin == "original" or name.endswith(origin) else [origin]
+    words = [] if kind == "original" or name.endswith(kind) else [kind]
     endings = chain([""], (f"_{word}" for word in chain(words, count(2))))
     names = (name.encode()[: MAX_NAME_BYTES - len(end)].decode(errors="ignore") + end for end in endings)
     return next(candidate for candidate in names if candidate.casefold() not in folded)

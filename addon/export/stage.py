@@ -15,9 +15,9 @@ from ..scene.clips import write_clip
 from ..scene.game_rig import copy_game_rig
 from ..scene.transaction import scratch
 from .contents import Contents
+from .prepare import free_name
 
-_NUMBER = re.compile(r"\.\d{3}$")
-_GAME_SUFFIX = re.compile(r"_game(\.\d{3})?$")
+_ADDED_TO_NAMES = re.compile(r"((_game|_export|(?<=^Terrain))(\.\d{3})?)+$")
 
 
 @dataclass(frozen=True)
@@ -47,15 +47,14 @@ class Stage:
 @contextmanager
 def staged(contents: Contents, upright_root: bool) -> Iterator[Stage]:
     """The stage, as the context's scene. Afterwards the open file is as it was, even after a failure."""
-    with ExitStack() as names, object_mode(), scratch(), _new_scene(contents.fps) as scene:
+    with object_mode(), ExitStack() as names, scratch(), _new_scene(contents.fps) as scene:
         rig = copy_game_rig(contents.rig, contents.anatomy, scene.collection, "export", upright_root)
-        meshes = {mesh.name.removesuffix("_export"): mesh for mesh in rig.object.children}
         scenery = [(obj.name, _frozen_copy(obj, contents.rig.object, scene)) for obj in contents.scenery]
-        title = _GAME_SUFFIX.sub("", contents.rig.object.name)
+        objects = _object_names(contents, rig.object, scenery)
+        title = objects[0][0]
         _claim_names(names, "scenes", [(title, scene)])
-        objects = [(title, rig.object), *((_NUMBER.sub("", name), obj) for name, obj in scenery), *meshes.items()]
         _claim_names(names, "objects", objects)
-        _claim_names(names, "meshes", [(obj.name, obj.data) for _, obj in objects[1:]])
+        _claim_names(names, "meshes", [(name, obj.data) for name, obj in objects[1:]])
         _claim_names(names, "armatures", [(title, rig.object.data)])
         with _entered(scene):
             actions = [(clip.name, write_clip(rig, clip)) for clip in contents.clips]
@@ -95,6 +94,17 @@ def _frozen_copy(obj: Object, rig: Object, scene: Scene) -> Object:
     copy.data.transform(rig.matrix_world.inverted_safe() @ obj.matrix_world)
     scene.collection.objects.link(copy)
     return copy
+
+
+def _object_names(contents: Contents, rig: Object, scenery: list[tuple[str, Object]]) -> list[tuple[str, Object]]:
+    """The animator's names, the rig's first. Engines find bones by name, so no object may share one's."""
+    wanted = [(contents.rig.object.name, "rig", rig)]
+    wanted += [(name, "mesh", obj) for name, obj in (*scenery, *((mesh.name, mesh) for mesh in rig.children))]
+    taken, named = list(contents.anatomy.skeleton.names), []
+    for name, kind, obj in wanted:
+        taken.append(free_name(_ADDED_TO_NAMES.sub("", name) or name, kind, taken))
+        named.append((taken[-1], obj))
+    return named
 
 
 def _claim_names(undo: ExitStack, kind: str, wanted: list[tuple[str, ID]]) -> None:

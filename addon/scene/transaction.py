@@ -43,8 +43,8 @@ class _Snapshot:
         self.known = {block.session_uid for kind in _KINDS for block in getattr(bpy.data, kind)}
         self.settings = {block.session_uid: _settings(block) for block in _setting_holders()}
         objects = bpy.context.view_layer.objects
-        self.selected = {obj.name for obj in objects.selected if obj}
-        self.active = objects.active.name if objects.active else ""
+        self.selected = {obj.session_uid for obj in objects.selected if obj}
+        self.active = objects.active.session_uid if objects.active else None
 
     def restore(self) -> None:
         # A rebuilt game rig's new meshes have taken the place of its old ones.
@@ -71,9 +71,9 @@ class _Snapshot:
         layer = bpy.context.view_layer
         layer.update()
         for obj in layer.objects:
-            if obj.select_get() != (obj.name in self.selected):
-                obj.select_set(obj.name in self.selected)
-        layer.objects.active = layer.objects.get(self.active)
+            if obj.select_get() != (obj.session_uid in self.selected):
+                obj.select_set(obj.session_uid in self.selected)
+        layer.objects.active = next((obj for obj in layer.objects if obj.session_uid == self.active), None)
 
 
 def _setting_holders() -> list[ID]:
