@@ -4,13 +4,15 @@ Each module lists its `CLASSES`. One that also has handlers, menu entries or pro
 `unregister` for them. Panels appear in the order of `MODULES`.
 """
 
-from collections.abc import Sequence
 from contextlib import ExitStack
 from types import ModuleType
 
 import bpy
 
-MODULES: tuple[ModuleType, ...] = ()
+from .. import cli
+from . import anatomy, detection, export, gaits, preview, rig, samples, variants
+
+MODULES: tuple[ModuleType, ...] = (samples, rig, detection, anatomy, gaits, variants, preview, export)
 
 _registered = ExitStack()
 
@@ -25,15 +27,9 @@ def register() -> None:
             if hasattr(module, "register"):
                 module.register()
                 steps.callback(module.unregister)
-        steps.callback(bpy.utils.unregister_cli_command, bpy.utils.register_cli_command("footfall", _command))
+        steps.callback(bpy.utils.unregister_cli_command, bpy.utils.register_cli_command("footfall", cli.main))
         _registered.push(steps.pop_all())
 
 
 def unregister() -> None:
     _registered.close()
-
-
-def _command(argv: Sequence[str]) -> int:
-    from .. import cli
-
-    return cli.main(argv)

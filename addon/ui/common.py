@@ -1,0 +1,177 @@
+"""What every panel and operator shares: the animal in hand, error reports, progress and wrapped text."""
+
+import textwrap
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import bpy
+from bpy.types import Context, Object, UILayout
+
+from ...runtime import FootfallError
+from ..jobs import rigs
+from ..jobs.progress import Progress
+from ..preview import live
+from ..preview.double import MARK
+from ..scene.game_rig import GameRig
+from ..scene.rig_record import RIG_PROPERTY
+
+NO_ANIMAL = "Select the armature or the mesh of a four-legged animal"
+NO_GAME_RIG = "Press Set Up Quadruped first, to build the game rig"
+NO_SOURCE = "The armature that this game rig was built from is gone"
+
+# In pixels, before Blender's interface scale.
+_LETTER, _INDENT = 6.2, 62
+
+_refusals: dict[str, str] = {}
+
+
+def active_armature(context: Context) -> Object | None:
+    """The active armature, the one that moves the active mesh, or else the only animal in the scene."""
+    with suppress(FootfallError):
+        return rigs.armature_of(context.view_layer.objects.active)
+    armatures = (obj for obj in context.scene.objects if obj.type == "ARMATURE")
+    own = [obj for obj in armatures if RIG_PROPERTY not in obj and MARK not in obj]
+    return own[0] if len(own) == 1 else None
+
+
+def active_rig(context: Context) -> GameRig | None:
+    return rigs.find_game_rig(active_armature(context))
+
+
+def active_source(context: Context) -> Object | None:
+    """The animator's own armature, also when its game rig is active."""
+    armature = active_armature(context)
+    return rigs.find_source(armature) if armature else None
+
+
+def require_rig(context: Context) -> GameRig:
+    if rig := active_rig(context):
+        return rig
+    raise FootfallError(f"{NO_GAME_RIG}.")
+
+
+class SidebarPanel(bpy.types.Panel):
+    """Subclasses write `fill`. Damaged data that it meets is shown as a message."""
+
+    bl_space_type = "VIEW_3D"
+    bl_region_type = "UI"
+    bl_category = "Footfall"
+
+    def draw(self, context: Context) -> None:
+        self.layout.use_property_split = True
+        self.layout.use_property_decorate = False
+        try:
+            self.fill(self.layout, context)
+        except FootfallError as error:
+            paragraph(self.layout, context, str(error), "ERROR", alert=True)
+
+    def fill(self, layout: UILayout, context: Context) -> None:
+        raise NotImplementedError
+
+
+class Operator(bpy.types.Operator):
+    """Subclasses write `run`, and `obstacle` if they need more than an animal."""
+
+    bl_options = {"UNDO"}
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str | None:
+        """Why the button is disabled, if it is."""
+        return None if active_armature(context) else NO_ANIMAL
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        try:
+            obstacle = cls.obstacle(context)
+        except FootfallError as error:
+            obstacle = str(error)
+        if obstacle:
+            cls.poll_message_set(obstacle)
+        return not obstacle
+
+    def execute(self, context: Context) -> set[str]:
+        live.suspend()
+        _refusals.clear()
+        try:
+            outcome = self.run(context)
+        except FootfallError as error:
+            self.report({"ERROR"}, str(error))
+            return {"CANCELLED"}
+        if outcome:
+            self.report({"INFO"}, outcome)
+        return {"FINISHED"}
+
+    def run(self, context: Context) -> str | None:
+        """Do the work, and return what to say in the status bar."""
+        raise NotImplementedError
+
+
+class GameRigOperator(Operator):
+    @classmethod
+    def obstacle(cls, context: Context) -> str | None:
+        return super().obstacle(context) or (None if active_rig(context) else NO_GAME_RIG)
+
+
+class SourceOperator(Operator):
+    @classmethod
+    def obstacle(cls, context: Context) -> str | None:
+        return super().obstacle(context) or (None if active_source(context) else NO_SOURCE)
+
+
+@contextmanager
+def cursor_progress(context: Context) -> Iterator[Progress]:
+    """Progress as a percentage on the mouse cursor, which is all that Blender redraws while an operator works."""
+    manager = context.window_manager
+    manager.progress_begin(0, 1)
+    try:
+        yield lambda done, _step: manager.progress_update(done)
+    finally:
+        manager.progress_end()
+
+
+@contextmanager
+def editing(topic: str) -> Iterator[None]:
+    """For a field's setter, which cannot report: an error is kept for `draw_refusal` until the next edit."""
+    live.suspend()
+    _refusals.clear()
+    try:
+        yield
+    except FootfallError as error:
+        _refusals[topic] = str(error)
+
+
+def refusal(topic: str) -> str | None:
+    return _refusals.get(topic)
+
+
+def draw_refusal(layout: UILayout, context: Context, topic: str) -> None:
+    if message := refusal(topic):
+        paragraph(layout, context, message, "ERROR", alert=True)
+
+
+def paragraph(layout: UILayout, context: Context, text: str, icon: str = "INFO", alert: bool = False) -> None:
+    """Text wrapped to the width of the sidebar."""
+    width = context.region.width / (context.preferences.system.ui_scale or 1)
+    column = layout.column(align=True)
+    column.scale_y, column.alert = 0.8, alert
+    for number, line in enumerate(textwrap.wrap(text, max(int((width - _INDENT) / _LETTER), 12))):
+        column.label(text=line, icon="BLANK1" if number else icon)
+
+
+def big_button(layout: UILayout, operator: str, icon: str) -> None:
+    row = layout.row()
+    row.scale_y = 1.6
+    row.operator(operator, icon=icon)
+
+
+def fact(layout: UILayout, label: str) -> UILayout:
+    """A label aligned like a field's, and the place for its value."""
+    split = layout.split(factor=0.4)
+    left = split.row()
+    left.alignment = "RIGHT"
+    left.label(text=label)
+    return split.row(align=True)
+
+
+def title(name: str) -> str:
+    return name.replace("_", " ").title()

@@ -1,0 +1,102 @@
+"""The Export panel."""
+
+from pathlib import Path
+
+import bpy
+from bpy.props import BoolProperty, EnumProperty, IntProperty, PointerProperty, StringProperty
+from bpy.types import Context, Event, PropertyGroup, UILayout
+
+from .. import api
+from ..jobs.checks import FRAME_RATES
+from ..jobs.clips import DEFAULT_FPS
+from .common import GameRigOperator, SidebarPanel, big_button, cursor_progress, require_rig
+
+FORMATS = [
+    ("glb", "glTF (.glb)", "One binary glTF file, for Godot, three.js, Unreal and Unity"),
+    ("fbx", "FBX (.fbx)", "One FBX file, for Unreal and Unity"),
+    ("blend", "Blender (.blend)", "A file with only the game rig, its meshes and its clips"),
+]
+SUFFIXES = [f".{name}" for name, _, _ in FORMATS]
+
+
+class FootfallExport(PropertyGroup):
+    format: EnumProperty(name="Format", description="The kind of file to write", items=FORMATS)
+    fps: IntProperty(
+        name="Frame Rate",
+        description="Frames a second of the exported clips, which keep their duration",
+        default=DEFAULT_FPS,
+        min=FRAME_RATES[0],
+        max=FRAME_RATES[-1],
+    )
+    root_motion: BoolProperty(
+        name="Root Motion", description="Key each clip's travel on the root bone. Otherwise clips stay in place"
+    )
+    reverse_chain: BoolProperty(
+        name="Reverse Chain",
+        description="Export the skeleton whose legs hang from the feet, which holds them still without IK",
+    )
+
+
+class FOOTFALL_OT_export(GameRigOperator):
+    """Write the game rig, its meshes and all its clips to a file"""
+
+    bl_idname = "footfall.export"
+    bl_label = "Export"
+    bl_options: set[str] = set()
+
+    filepath: StringProperty(name="File", description="Where to write", subtype="FILE_PATH")
+    check_existing: BoolProperty(default=True, options={"HIDDEN"})
+    filter_glob: StringProperty(default=";".join(f"*{suffix}" for suffix in SUFFIXES), options={"HIDDEN"})
+
+    def invoke(self, context: Context, event: Event) -> set[str]:
+        folder = Path(self.filepath or bpy.data.filepath).parent
+        name = bpy.path.clean_name(require_rig(context).object.name)
+        self.filepath = str(folder / f"{name}.{context.scene.footfall_export.format}")
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def check(self, context: Context) -> bool:
+        """Complete the name while the file browser is open, so that it can warn of overwriting."""
+        before = self.filepath
+        if bpy.path.basename(before) and Path(before).suffix.lower() not in SUFFIXES:
+            self.filepath += f".{context.scene.footfall_export.format}"
+        return bool(self.filepath != before)
+
+    def draw(self, context: Context) -> None:
+        self.layout.label(text="The file's ending picks the format", icon="INFO")
+
+    def run(self, context: Context) -> str:
+        self.check(context)
+        options, path = context.scene.footfall_export, bpy.path.abspath(self.filepath)
+        with cursor_progress(context) as progress:
+            written = api.export(
+                require_rig(context).object,
+                path,
+                reverse_chain=options.reverse_chain,
+                root_motion=options.root_motion,
+                fps=options.fps,
+                progress=progress,
+            )
+        return f"Exported {len(written['clips'])} clips to {path}"
+
+
+class FOOTFALL_PT_export(SidebarPanel):
+    bl_label = "Export"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def fill(self, layout: UILayout, context: Context) -> None:
+        column = layout.column()
+        for name in ("format", "fps", "root_motion", "reverse_chain"):
+            column.prop(context.scene.footfall_export, name)
+        big_button(layout, FOOTFALL_OT_export.bl_idname, "EXPORT")
+
+
+CLASSES = (FootfallExport, FOOTFALL_OT_export, FOOTFALL_PT_export)
+
+
+def register() -> None:
+    bpy.types.Scene.footfall_export = PointerProperty(type=FootfallExport)
+
+
+def unregister() -> None:
+    del bpy.types.Scene.footfall_export

@@ -1,0 +1,55 @@
+"""The selected clip, which is simply the action that the game rig plays."""
+
+import bpy
+from bpy.types import Action, Context
+
+from ..jobs import rigs
+from ..scene.clips import clip_actions, clip_meaning, clip_name, find_action
+from ..scene.compat import assign_action
+from ..scene.game_rig import GameRig
+from .common import GameRigOperator, active_rig
+
+
+def selected_clip(context: Context) -> Action | None:
+    rig = active_rig(context)
+    animation = rig and rig.object.animation_data
+    return animation.action if rig and animation and animation.action in clip_actions(rig) else None
+
+
+def select_clip(context: Context, rig: GameRig, action: Action) -> None:
+    """Put a clip on the game rig and on its reverse-chain twin, and fit the preview range to it."""
+    assign_action(rig.object, action)
+    if twin := rigs.find_reverse_rig(rig):
+        assign_action(twin.object, find_action(twin, clip_name(action)))
+    start, end = map(round, action.frame_range)
+    # A loop's last frame repeats its first.
+    end = max(end - clip_meaning(action)["loop"], start)
+    scene = context.scene
+    scene.use_preview_range = True
+    scene.frame_preview_start, scene.frame_preview_end = start, end
+    if not start <= scene.frame_current <= end:
+        scene.frame_current = start
+
+
+def select_some_clip(context: Context, rig: GameRig) -> None:
+    """Keep the selected clip, or else select the first that is listed."""
+    if action := selected_clip(context) or min(clip_actions(rig), key=listing_order, default=None):
+        select_clip(context, rig, action)
+
+
+def listing_order(action: Action) -> tuple[bool, bool, float, bool, str]:
+    """Gaits from slow to fast, each followed by its variants; then idles; then the animator's own clips."""
+    meaning = clip_meaning(action)
+    speed = sum(part**2 for part in meaning["velocity"])
+    return meaning["origin"] == "original", not speed, speed, bool(meaning["source"]), meaning["name"]
+
+
+def start_playing(context: Context) -> None:
+    if not bpy.app.background and context.screen and not context.screen.is_animation_playing:
+        bpy.ops.screen.animation_play()
+
+
+class ClipOperator(GameRigOperator):
+    @classmethod
+    def obstacle(cls, context: Context) -> str | None:
+        return super().obstacle(context) or (None if selected_clip(context) else "Select a clip in the Gaits list")

@@ -1,0 +1,225 @@
+"""The Rig panel: one button from a bare rig to a drivable animal, and what was found."""
+
+import math
+from dataclasses import replace
+
+from bpy.props import EnumProperty, FloatProperty
+from bpy.types import Context, Event, Object, UILayout
+from mathutils import Vector
+
+from .. import api
+from ..authoring.corrections import was_built_from
+from ..authoring.mapping import Mapping, check_names
+from ..authoring.species import SPECIES
+from ..jobs import regenerating, rigs
+from ..jobs.checks import HIP_HEIGHTS
+from ..jobs.clips import meanings_of
+from ..preview.parts import facing_of
+from ..preview.view import bring_into_view
+from ..scene.game_rig import GameRig
+from ..scene.mappings import mapping_of, store_mapping, stored_mapping
+from .common import (
+    NO_ANIMAL,
+    GameRigOperator,
+    Operator,
+    SidebarPanel,
+    SourceOperator,
+    active_armature,
+    active_rig,
+    active_source,
+    big_button,
+    cursor_progress,
+    fact,
+    paragraph,
+    require_rig,
+    title,
+)
+from .playback import select_some_clip
+from .samples import FOOTFALL_MT_samples
+
+HIP_HEIGHT_PROPERTY = "footfall_hip_height"
+"""On the game rig: the height that the animator chose, which rebuilding keeps."""
+_AXES = ("+X", "+Y", "-X", "-Y")
+
+
+def is_outdated(rig: GameRig) -> bool:
+    """Whether the anatomy was corrected after the game rig was built."""
+    source, link = rig.source, rig.record.link
+    mapping = stored_mapping(source) if source else None
+    return bool(mapping and link and not was_built_from(mapping, rig.anatomy, link.drivers))
+
+
+def rebuild(context: Context, progress: api.Progress) -> GameRig:
+    old = active_rig(context)
+    was_corrected = bool(old and is_outdated(old))
+    hip_height = old.object.get(HIP_HEIGHT_PROPERTY) if old else None
+    rig = GameRig(api.build_game_rig(active_source(context), hip_height, progress=progress))
+    if was_corrected:
+        regenerating.regenerate_all(rig)
+    return rig
+
+
+def make_drivable(context: Context, progress: api.Progress) -> GameRig:
+    """Set up what the animal lacks, without bringing back gaits that the animator has removed."""
+    rig = active_rig(context)
+    meanings = meanings_of(rig) if rig else []
+    has_gait = any(meaning["recipe"].get("kind") == "gait" and not meaning["variant"] for meaning in meanings)
+    return GameRig(api.set_up(active_armature(context), gaits=() if has_gait else None, progress=progress))
+
+
+class FOOTFALL_OT_set_up(Operator):
+    """Find the anatomy, and make what is missing of the game rig, gaits, grounded variants and idle"""
+
+    bl_idname = "footfall.set_up"
+    bl_label = "Set Up Quadruped"
+
+    def run(self, context: Context) -> str:
+        with cursor_progress(context) as progress:
+            if (old := active_rig(context)) and is_outdated(old):
+                rebuild(context, progress)
+            rig = GameRig(api.set_up(active_armature(context), progress=progress))
+        select_some_clip(context, rig)
+        bring_into_view(rig.object)
+        return f"'{rig.object.name}' is ready to drive, with {len(meanings_of(rig))} clips"
+
+
+class FOOTFALL_OT_build(SourceOperator):
+    """Build the game rig from your rig, or bring it up to date with your bones, skin, actions and corrections"""
+
+    bl_idname = "footfall.build"
+    bl_label = "Build Game Rig"
+
+    def run(self, context: Context) -> str:
+        with cursor_progress(context) as progress:
+            rig = rebuild(context, progress)
+        select_some_clip(context, rig)
+        return f"Built '{rig.object.name}', with {len(rig.anatomy.skeleton)} bones"
+
+
+def _refit(context: Context, hip_height: float | None = None, species: str | None = None) -> GameRig:
+    with cursor_progress(context) as progress:
+        obj = api.set_up(
+            require_rig(context).object, gaits=(), hip_height=hip_height, species=species, progress=progress
+        )
+    select_some_clip(context, GameRig(obj))
+    return GameRig(obj)
+
+
+class FOOTFALL_OT_set_species(GameRigOperator):
+    """Choose how the animal moves and carries itself. Generated clips are made again"""
+
+    bl_idname = "footfall.set_species"
+    bl_label = "Species"
+
+    species: EnumProperty(
+        name="Species",
+        description="The animal that it moves like",
+        items=[(name, title(name), f"Move like the {name}") for name in SPECIES],
+    )
+
+    def run(self, context: Context) -> None:
+        _refit(context, species=self.species)
+
+
+class FOOTFALL_OT_set_hip_height(GameRigOperator):
+    """Say how high the real animal's hips are, which sets its timing. The game rig is scaled to match"""
+
+    bl_idname = "footfall.set_hip_height"
+    bl_label = "Set Hip Height"
+
+    metres: FloatProperty(
+        name="Metres",
+        description="From the ground to the hip joints of the real animal",
+        default=0.6,
+        min=HIP_HEIGHTS[0],
+        max=HIP_HEIGHTS[1],
+        precision=3,
+    )
+
+    def invoke(self, context: Context, event: Event) -> set[str]:
+        self.metres = require_rig(context).anatomy.hip_height
+        return set(context.window_manager.invoke_props_dialog(self))
+
+    def run(self, context: Context) -> None:
+        rig = _refit(context, hip_height=self.metres)
+        rig.object[HIP_HEIGHT_PROPERTY] = self.metres
+        bring_into_view(rig.object)
+
+
+class FOOTFALL_OT_dismiss_warnings(Operator):
+    """Accept the animal as it is, and put these messages away"""
+
+    bl_idname = "footfall.dismiss_warnings"
+    bl_label = "Dismiss"
+
+    def run(self, context: Context) -> None:
+        if source := active_source(context):
+            store_mapping(source, replace(mapping_of(source), doubts=()))
+        if rig := active_rig(context):
+            replace(rig.record, notes=()).store(rig.object)
+
+
+class FOOTFALL_PT_rig(SidebarPanel):
+    bl_label = "Rig"
+
+    def fill(self, layout: UILayout, context: Context) -> None:
+        big_button(layout, FOOTFALL_OT_set_up.bl_idname, "ARMATURE_DATA")
+        if active_armature(context) is None:
+            paragraph(layout, context, f"{NO_ANIMAL}.")
+            layout.menu(FOOTFALL_MT_samples.__name__, text="Add a Sample Animal", icon="ADD")
+            return
+        source, rig = active_source(context), active_rig(context)
+        mapping = stored_mapping(source) if source else None
+        _draw_summary(layout.column(), context, source, rig, mapping)
+        _draw_warnings(layout, context, rig, mapping)
+        if source and mapping:
+            check_names(mapping, source.name, source.data.bones)
+        if rig and is_outdated(rig):
+            paragraph(layout, context, "The anatomy has changed.", "ERROR")
+            layout.operator(FOOTFALL_OT_build.bl_idname, text="Rebuild Game Rig", icon="FILE_REFRESH")
+
+
+def _draw_summary(
+    layout: UILayout, context: Context, source: Object | None, rig: GameRig | None, mapping: Mapping | None
+) -> None:
+    if named := source or (rig and rig.object):
+        fact(layout, "Armature").label(text=named.name, translate=False)
+    if source and mapping:
+        fact(layout, "Faces").label(text=compass(facing_of(source, mapping)))
+    if rig:
+        height = f"{rig.anatomy.hip_height:.3g} m"
+        fact(layout, "Hip Height").operator(FOOTFALL_OT_set_hip_height.bl_idname, text=height)
+        species = title(rigs.species_of(rig).name)
+        fact(layout, "Species").operator_menu_enum(FOOTFALL_OT_set_species.bl_idname, "species", text=species)
+    if mapping:
+        layout.prop(context.window_manager, "footfall_show_parts")
+
+
+def _draw_warnings(layout: UILayout, context: Context, rig: GameRig | None, mapping: Mapping | None) -> None:
+    doubts = mapping.doubts if mapping else ()
+    notes = [note for note in (rig.notes if rig else ()) if note not in doubts]
+    if doubts or notes:
+        box = layout.box()
+        for doubt in doubts:
+            paragraph(box, context, doubt, "ERROR")
+        for note in notes:
+            paragraph(box, context, note)
+        box.operator(FOOTFALL_OT_dismiss_warnings.bl_idname, icon="CHECKMARK")
+
+
+def compass(facing: Vector) -> str:
+    """A level direction as the nearest world axis, and how far off that it is."""
+    degrees = math.degrees(math.atan2(facing.y, facing.x))
+    quarter = round(degrees / 90)
+    off = round(degrees - 90 * quarter)
+    return _AXES[quarter % 4] + (f", {abs(off)}° to the {'left' if off > 0 else 'right'}" if abs(off) > 2 else "")
+
+
+CLASSES = (
+    FOOTFALL_OT_set_up,
+    FOOTFALL_OT_build,
+    FOOTFALL_OT_set_species,
+    FOOTFALL_OT_set_hip_height,
+    FOOTFALL_OT_dismiss_warnings,
+    FOOTFALL_PT_rig,
+)
