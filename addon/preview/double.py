@@ -42,7 +42,7 @@ def put_up(rig: Object, also_hidden: Iterable[Object] = ()) -> Object:
 def take_down() -> None:
     """Remove every double in the file, and show again what it hid."""
     for obj in [obj for obj in bpy.data.objects if MARK in obj and obj.library is None]:
-        for scene in obj.users_scene:
+        for scene in obj.users_scene or [bpy.context.scene]:
             _show(scene, json.loads(obj[MARK]))
         bpy.data.objects.remove(obj)
 

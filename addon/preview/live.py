@@ -7,7 +7,7 @@ import bpy
 from bpy.app import handlers
 
 from ...runtime import FootfallError
-from . import double, drawing, keys
+from . import double, drawing, floor, keys
 from .session import Session
 from .view import redraw_views
 
@@ -36,7 +36,8 @@ def start(new: Session) -> None:
         raise
     _last_tick = time.perf_counter()
     view = bpy.types.SpaceView3D
-    _hooks.callback(view.draw_handler_remove, view.draw_handler_add(_draw, (), "WINDOW", "POST_PIXEL"), "WINDOW")
+    for draw, stage in ((_draw_floor, "POST_VIEW"), (_draw_legend, "POST_PIXEL")):
+        _hooks.callback(view.draw_handler_remove, view.draw_handler_add(draw, (), "WINDOW", stage), "WINDOW")
     if not bpy.app.timers.is_registered(_on_timer):
         bpy.app.timers.register(_on_timer)
 
@@ -93,7 +94,13 @@ def _on_timer() -> float | None:
     return INTERVAL if session else None
 
 
-def _draw() -> None:
+def _draw_floor() -> None:
+    if session and (armature := session.double):
+        driver = session.driver
+        floor.draw_floor(armature.matrix_world, driver.herd.roots[0, 4:], driver.anatomy.hip_height)
+
+
+def _draw_legend() -> None:
     if session and session.view and session.view.is_in(bpy.context.area):
         driver = session.driver
         gait = (driver.gait or "standing").replace("_", " ").capitalize()
@@ -108,6 +115,8 @@ def _clear_scene(*_: object) -> None:
 
 @handlers.persistent
 def _end(*_: object) -> None:
+    global failure  # noqa: PLW0603
+    failure = ""
     stop()
 
 

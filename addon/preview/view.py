@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 from mathutils import Vector
 
-DISTANCE = 7.0
+DISTANCE = 6.0
 """From the eye to the animal when the preview starts, in hip heights."""
 
 # The distance that frames a rig, in lengths of its diagonal, and the ratio by which a view may be off that.

@@ -22,7 +22,7 @@ NO_SOURCE = "The armature that this game rig was built from is gone"
 # In pixels, before Blender's interface scale.
 _LETTER, _INDENT = 6.2, 62
 
-_refusals: dict[str, str] = {}
+_refusals: dict[tuple[str, int], str] = {}
 
 
 def active_armature(context: Context) -> Object | None:
@@ -137,11 +137,16 @@ def editing(topic: str) -> Iterator[None]:
     try:
         yield
     except FootfallError as error:
-        _refusals[topic] = str(error)
+        _refusals[_about(topic)] = str(error)
 
 
 def refusal(topic: str) -> str | None:
-    return _refusals.get(topic)
+    return _refusals.get(_about(topic))
+
+
+def _about(topic: str) -> tuple[str, int]:
+    armature = active_armature(bpy.context)
+    return topic, armature.session_uid if armature else 0
 
 
 def draw_refusal(layout: UILayout, context: Context, topic: str) -> None:

@@ -28,7 +28,7 @@ from .common import (
 )
 from .playback import ClipOperator, listing_order, select_clip, select_some_clip, selected_clip, start_playing
 
-ORIGIN_ICONS = {"generated": "SHADERFX", "grounded": "SNAP_FACE", "additive": "ADD", "repaired": "MODIFIER"}
+ORIGIN_ICONS = {"generated": "SHADERFX", "grounded": "CON_FLOOR", "additive": "ADD", "repaired": "MODIFIER"}
 GAIT_CHOICES = [
     choice
     for gait in GAITS

@@ -9,6 +9,7 @@ from ..preview import keys, live
 from ..preview.session import Session
 from ..preview.view import FollowingView, redraw_views
 from .common import Operator, SidebarPanel, big_button, cursor_progress, paragraph
+from .playback import select_some_clip
 from .rig import make_drivable
 
 LEGS = [
@@ -25,12 +26,20 @@ class FOOTFALL_OT_preview(Operator):
     # Driving changes nothing, so only setting up is an undo step.
     bl_options: set[str] = set()
 
+    @classmethod
+    def obstacle(cls, context: Context) -> str | None:
+        is_ready = context.mode in {"OBJECT", "POSE"}
+        return super().obstacle(context) or (None if is_ready else "Switch to Object Mode or Pose Mode first")
+
     def run(self, context: Context) -> None:
         live.stop()
+        if context.screen and context.screen.is_animation_playing:
+            bpy.ops.screen.animation_cancel(restore_frame=False)
         before = _data_count()
         with cursor_progress(context) as progress:
             rig = make_drivable(context, progress)
         if _data_count() != before:
+            select_some_clip(context, rig)
             bpy.ops.ed.undo_push(message="Set Up Quadruped")
         space = context.space_data
         view = FollowingView(space) if space and space.type == "VIEW_3D" else None
@@ -140,7 +149,7 @@ class FOOTFALL_PT_preview(SidebarPanel):
 
 def _draw_stages(layout: UILayout, context: Context, session: Session) -> None:
     herd = session.driver.herd
-    layout.row().prop(context.window_manager, "footfall_engine_terms", text="Stages In")
+    layout.row().prop(context.window_manager, "footfall_engine_terms", text="Engine")
     engine = context.window_manager.footfall_engine_terms
     for stage in herd.program.stages:
         column = layout.column(align=True)

@@ -59,7 +59,7 @@ class FOOTFALL_PT_variants(SidebarPanel):
     def fill(self, layout: UILayout, context: Context) -> None:
         rig = active_rig(context)
         column = layout.column()
-        column.operator(FOOTFALL_OT_make_grounded.bl_idname, icon="SNAP_FACE")
+        column.operator(FOOTFALL_OT_make_grounded.bl_idname, icon="CON_FLOOR")
         column.operator(FOOTFALL_OT_make_idle.bl_idname, icon="ADD")
         label = "Refresh Reverse-Chain Rig" if rig and rigs.find_reverse_rig(rig) else "Reverse-Chain Rig"
         column.operator(FOOTFALL_OT_make_reverse_chain.bl_idname, text=label, icon="CON_KINEMATIC")

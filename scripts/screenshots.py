@@ -1,0 +1,123 @@
+"""Take the manual's pictures of the sidebar, the anatomy overlay and the preview in Blender's real window.
+
+python scripts/screenshots.py [--animal FILE] [-o DIR]
+
+Needs Pillow, xvfb-run, and a Blender executable on the PATH or named by BLENDER.
+"""
+
+import argparse
+import json
+import os
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+# Blender does not put a script's folder on the path.
+sys.path.insert(0, str(Path(__file__).parent))
+
+import window
+from window import Steps
+
+IMAGES = Path(__file__).resolve().parents[1] / "docs" / "images"
+COLOURS = 128
+"""In a picture's palette, which keeps it small."""
+VIEW = (1.3, 0.0, 1.0)
+"""The view's Euler angles: from the animal's front left, a little above."""
+FRONT_VIEW = (1.25, 0.0, 0.55)
+"""One in which the rig does not stand behind its game rig."""
+
+
+def pictures(animal: str) -> Steps:
+    import bpy
+    from mathutils import Euler
+
+    from footfall.addon.preview import live
+
+    yield from stage(animal, "rig", "gaits", "variants", "preview", "export")
+    with window.in_viewport():
+        bpy.ops.footfall.set_up()
+    view = window.viewport().spaces.active.region_3d
+    view.view_rotation = Euler(FRONT_VIEW).to_quaternion()
+    yield from shoot("sidebar")
+
+    yield from stage(animal, "rig", "anatomy", "fl")
+    with window.in_viewport():
+        bpy.ops.footfall.detect()
+    window.viewport().spaces.active.region_3d.view_distance *= 0.75
+    yield from shoot("anatomy")
+
+    yield from stage(animal, "preview")
+    with window.in_viewport():
+        bpy.ops.footfall.preview("INVOKE_DEFAULT")
+    yield from window.tap("TWO")
+    assert live.session
+    while live.session.driver.speed < live.session.driver.wanted_speed - 1e-3:
+        yield
+    yield from shoot("preview")
+    yield from window.tap("ESC")
+
+
+def stage(animal: str, *open_panels: str) -> Steps:
+    """A fresh file with the animal in a full-window viewport, and only the named panels open."""
+    import bpy
+    from mathutils import Euler
+
+    import footfall
+    from footfall.addon import ui
+    from footfall.addon.scene import files
+
+    # A script cannot open a panel, but it can decide how a new one starts.
+    footfall.unregister()
+    for cls in (cls for module in ui.MODULES for cls in module.CLASSES if issubclass(cls, bpy.types.Panel)):
+        cls.bl_options = set() if cls.__name__.removeprefix("FOOTFALL_PT_") in open_panels else {"DEFAULT_CLOSED"}
+    footfall.register()
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    yield
+    with window.in_viewport():
+        if name := files.sample_name(animal):
+            bpy.ops.footfall.add_sample(animal=name)
+        else:
+            bpy.ops.import_scene.gltf(filepath=animal)
+    yield
+    with window.in_viewport():
+        bpy.ops.screen.screen_full_area()
+    yield
+    space = window.viewport().spaces.active
+    space.shading.color_type = "TEXTURE"
+    space.region_3d.view_rotation = Euler(VIEW).to_quaternion()
+    yield from window.open_sidebar()
+
+
+def shoot(name: str) -> Steps:
+    """Capture the screen, and note the box that the viewport takes up in it."""
+    yield from window.capture(name)
+    view, height = window.region("UI"), window.SIZE[1]
+    box = (0, height - view.y - view.height, view.x + view.width, height - view.y)
+    (Path(window.arguments()[0]) / f"{name}.json").write_text(json.dumps(box))
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--animal", default="sample:wolf", help="a .glb file, or a sample's name")
+    parser.add_argument("-o", "--output", type=Path, default=IMAGES, help="the folder for the pictures")
+    options = parser.parse_args()
+    blender = shutil.which(os.environ.get("BLENDER") or "blender")
+    if not (blender and shutil.which("xvfb-run")):
+        parser.error("needs xvfb-run, and a Blender executable on the PATH or named by BLENDER")
+    options.output.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as folder:
+        window.launch(Path(blender), Path(__file__).resolve(), Path(folder), options.animal)
+        for dump in sorted(Path(folder).glob("*.xwd")):
+            picture = window.read_screen(dump).crop(json.loads(dump.with_suffix(".json").read_text()))
+            path = options.output / f"{dump.stem}.png"
+            picture.quantize(COLOURS, method=2).save(path, optimize=True)
+            print(path)
+    return 0
+
+
+if __name__ == "__main__":
+    if "bpy" in sys.modules:
+        window.perform(pictures(window.arguments()[1]))
+    else:
+        sys.exit(main())

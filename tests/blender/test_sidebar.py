@@ -1,0 +1,179 @@
+"""The sidebar's operators and fields, used as an animator would."""
+
+import bpy
+import pytest
+from mathutils import Vector
+
+from footfall.addon import ui
+from footfall.addon.preview import parts
+from footfall.addon.scene import compat
+from footfall.addon.scene.clips import clip_actions, clip_meaning, clip_name, find_action, read_clip
+from footfall.addon.scene.mappings import stored_mapping
+from footfall.addon.ui import common, playback
+from footfall.addon.ui.rig import compass, is_outdated
+
+ops = bpy.ops.footfall
+CLASSES = [cls for module in ui.MODULES for cls in module.CLASSES]
+OPERATORS = [cls for cls in CLASSES if issubclass(cls, bpy.types.Operator)]
+
+
+@pytest.fixture
+def wolf(addon):
+    ops.add_sample(animal="wolf")
+    return bpy.context.view_layer.objects.active
+
+
+@pytest.fixture
+def rig(wolf):
+    ops.set_up()
+    return common.active_rig(bpy.context)
+
+
+def names():
+    return {clip_name(action) for action in clip_actions(common.active_rig(bpy.context))}
+
+
+def select_bones(obj, bones):
+    bpy.ops.object.mode_set(mode="POSE")
+    for bone in obj.pose.bones:
+        compat.select_bone(bone, bone.name in bones)
+
+
+def hooks():
+    handlers = (getattr(bpy.app.handlers, name) for name in dir(bpy.app.handlers))
+    kinds = (bpy.types.Scene, bpy.types.WindowManager, bpy.types.Object, bpy.types.Action)
+    return (
+        sum(len(found) for found in handlers if isinstance(found, list)),
+        len(bpy.types.VIEW3D_MT_armature_add._dyn_ui_initialize()),
+        sum(name.startswith("footfall") for kind in kinds for name in kind.bl_rna.properties.keys()),  # noqa: SIM118
+        sum(cls.is_registered for cls in CLASSES),
+    )
+
+
+def test_disabling_and_enabling_leaks_nothing(addon):
+    enabled = hooks()
+    addon.unregister()
+    disabled = hooks()
+    addon.register()
+    assert hooks() == enabled
+    assert disabled[0] < enabled[0]
+    assert disabled[1:] == (enabled[1] - 1, 0, 0)
+
+
+def test_every_operator_has_a_tooltip_and_is_off_in_an_empty_scene(addon):
+    for cls in OPERATORS:
+        group, name = cls.bl_idname.split(".")
+        operator = getattr(getattr(bpy.ops, group), name)
+        assert len(operator.get_rna_type().description) > 20, name
+        if issubclass(cls, common.GameRigOperator | common.SourceOperator):
+            with pytest.raises(RuntimeError, match=common.NO_ANIMAL):
+                operator()
+
+
+def test_set_up_gives_a_playing_animal_and_undoes(wolf):
+    bpy.ops.ed.undo_push()
+    ops.set_up("EXEC_DEFAULT", True)
+    assert {"walk", "trot", "gallop", "walk_grounded"} < names()
+    assert clip_name(playback.selected_clip(bpy.context)) == "walk"
+    assert not is_outdated(common.active_rig(bpy.context))
+    bpy.ops.ed.undo()
+    assert common.active_rig(bpy.context) is None
+    assert (len(bpy.data.objects), len(bpy.data.actions)) == (2, 0)
+
+
+def test_the_clip_list_and_speed_field(rig):
+    scene, fields = bpy.context.scene, bpy.context.scene.footfall_clip_fields
+    trot, count = find_action(rig, "trot"), len(bpy.data.actions)
+    fields.index = bpy.data.actions.find(trot.name)
+    assert rig.object.animation_data.action == trot
+    fields.speed = 1.75
+    clip, grounded = read_clip(rig, trot), read_clip(rig, find_action(rig, "trot_grounded"))
+    assert (clip.speed, fields.speed) == pytest.approx((1.75, 1.75))
+    assert (grounded.frames, len(bpy.data.actions)) == (clip.frames, count)
+    assert (scene.frame_preview_start, scene.frame_preview_end) == (0, round(trot.frame_range[1]) - 1)
+
+    fields.speed = 100
+    assert "trot" in common.refusal("clip")
+    assert fields.speed == pytest.approx(1.75)
+
+    ops.add_gait(gait="trot")
+    assert clip_name(playback.selected_clip(bpy.context)) == "trot_2"
+    assert clip_meaning(trot)["recipe"]["speed"] == pytest.approx(1.75)
+    ops.make_grounded()
+    assert not ops.make_grounded.poll()
+    fields.index = bpy.data.actions.find(find_action(rig, "trot_2").name)
+    ops.remove_clip()
+    assert len(bpy.data.actions) == count
+
+
+def test_corrections_reach_the_mapping_and_then_the_game_rig(wolf, rig):
+    fields, before = bpy.context.scene.footfall_anatomy, stored_mapping(wolf)
+    assert (fields.fl_foot, fields.fl_knee, fields.hl_knee) == (before.legs[0].foot, "BACK", "FORWARD")
+    fields.fl_foot = before.legs[1].foot
+    assert before.legs[1].foot in common.refusal("FL")
+    assert stored_mapping(wolf) == before
+
+    fields.tail_last = before.tail[1]
+    assert stored_mapping(wolf).tail == before.tail[:2]
+    assert is_outdated(rig)
+    ops.build()
+    rig = common.active_rig(bpy.context)
+    assert len(rig.anatomy.tail) == 2
+    assert not is_outdated(rig)
+
+
+@pytest.mark.slow
+def test_size_and_species_outlast_a_rebuild(rig):
+    speed = bpy.context.scene.footfall_clip_fields.speed
+    ops.set_hip_height(metres=1.5)
+    ops.set_species(species="horse")
+    ops.build()
+    rig = common.active_rig(bpy.context)
+    assert rig.anatomy.hip_height == pytest.approx(1.5)
+    assert clip_meaning(find_action(rig, "walk"))["recipe"]["species"]["name"] == "horse"
+    assert bpy.context.scene.footfall_clip_fields.speed > 1.2 * speed
+
+
+def test_feet_chains_and_presets_from_the_selection(wolf, tmp_path):
+    ops.detect()
+    detected, preset = stored_mapping(wolf), str(tmp_path / "wolf.json")
+    ops.save_mapping(filepath=preset)
+    select_bones(wolf, detected.tail[1:4])
+    with pytest.raises(RuntimeError, match="3 selected"):
+        ops.pick_feet()
+    ops.chain_from_selection(chain="tail")
+    assert stored_mapping(wolf).tail == detected.tail[1:4]
+    ops.load_mapping(filepath=preset)
+    assert stored_mapping(wolf).tail == detected.tail
+    with pytest.raises(RuntimeError, match="missing"):
+        ops.load_mapping(filepath=str(tmp_path / "missing.json"))
+
+    del wolf["footfall_mapping"]
+    select_bones(wolf, [leg.foot for leg in detected.legs])
+    ops.pick_feet()
+    assert stored_mapping(wolf).legs == detected.legs
+
+
+def test_the_overlay_follows_the_rig_and_bears_a_renamed_bone(wolf):
+    ops.detect()
+    mapping = stored_mapping(wolf)
+    wolf.rotation_euler.z = 1.5708
+    bpy.context.view_layer.update()
+    assert compass(parts.facing_of(wolf, mapping)) == "+X"
+    assert compass(Vector((1, -10, 0))) == "-Y, 6° to the left"
+    paw = parts.parts_of(wolf, mapping)[0].points[-1]
+    assert paw.x > 0 < paw.y
+    wolf.data.bones[mapping.head].name = "renamed"
+    assert "Head" not in [part.label for part in parts.parts_of(wolf, mapping)]
+
+
+def test_reverse_chain_and_export(rig, tmp_path):
+    ops.make_reverse_chain()
+    playing = [obj.animation_data.action for obj in bpy.data.objects if obj.animation_data]
+    assert [clip_name(action) for action in playing] == ["walk", "walk"]
+    bpy.context.scene.footfall_export.format = "blend"
+    ops.export(filepath=str(tmp_path / "wolf"))
+    with bpy.data.libraries.load(str(tmp_path / "wolf.blend")) as (found, _):
+        assert set(found.actions) == names()
+    with pytest.raises(RuntimeError, match=r"wolf\.blend"):
+        ops.export(filepath=str(tmp_path / "wolf.blend" / "inside.glb"))
