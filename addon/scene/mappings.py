@@ -11,7 +11,7 @@ import numpy as np
 from bpy.types import Object
 
 from ...runtime.errors import FootfallError
-from ..authoring.detect import Reading, read
+from ..authoring.detect import Reading, read, try_reading
 from ..authoring.mapping import Mapping, check_names
 from ..authoring.survey import Survey
 from .capture import actions_for
@@ -45,7 +45,9 @@ def detect_mapping(rig: Object, feet: Sequence[str] | None = None) -> Mapping:
     except FootfallError:
         readings = list(_posed_readings(rig, rest, feet))
         standing = [reading for reading in readings if reading]
-        if len(standing) <= LEAST_FOUR_LEGGED * len(readings):
+        if len(standing) <= LEAST_FOUR_LEGGED * len(readings) or not any(
+            reading.posture.is_stance for reading in standing
+        ):
             raise
         return _best(standing)
     if at_rest.posture.is_stance:
@@ -92,14 +94,12 @@ def _posed_readings(rig: Object, rest: Survey, feet: Sequence[str] | None) -> It
     actions = actions[:: 1 + (len(actions) - 1) // MOST_ACTIONS] if actions else []
     for action in actions:
         count = min(POSES_TRIED // len(actions), POSES_TRIED // 2)
-        frames = np.unique(np.linspace(*action.frame_range, count).round(2)).tolist()
+        start, end = action.frame_range
+        frames = np.unique(np.linspace(start, end, count).round(2)).tolist()
         for frame, posed in zip(frames, posed_surveys(rig, rest, action, frames), strict=True):
-            try:
-                reading = read(posed, feet)
-            except FootfallError:
-                yield None
-            else:
-                yield replace(reading, mapping=replace(reading.mapping, stance=(action.name, frame)))
+            if reading := try_reading(posed, feet):
+                reading = replace(reading, mapping=replace(reading.mapping, stance=(action.name, frame)))
+            yield reading
 
 
 def _best(readings: list[Reading]) -> Mapping:

@@ -17,6 +17,7 @@ VERTEX_BUDGET = 30_000
 """Blender hands out weights one at a time, so a denser mesh is sampled."""
 LOW_SHARE = 0.1
 """The bottom of a mesh, as a share of its height: the soles are there, so it gets a budget of its own."""
+MOST_SUBDIVISIONS = 2
 SHAPING_MODIFIERS = {"MIRROR", "ARRAY", "SOLIDIFY", "SUBSURF", "SKIN", "MASK", "NODES"}
 
 
@@ -150,6 +151,8 @@ def _object_skin(obj: Object, rig: Object, index: dict[str, int]) -> Skin:
         copy.hide_viewport = False
         for modifier in copy.modifiers:
             modifier.show_viewport &= modifier.type in SHAPING_MODIFIERS
+            if modifier.type == "SUBSURF":
+                modifier.levels = min(modifier.levels, MOST_SUBDIVISIONS)
         bpy.context.scene.collection.objects.link(copy)
         return _mesh_skin(obj, copy.evaluated_get(bpy.context.evaluated_depsgraph_get()).data, rig, index)
     finally:

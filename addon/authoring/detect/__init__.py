@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from ..mapping import Mapping
 from ..survey import Survey
 from .posture import Posture
-from .reading import Reading, read
+from .reading import Reading, read, try_reading
 
-__all__ = ["Posture", "Reading", "detect", "read"]
+__all__ = ["Posture", "Reading", "detect", "read", "try_reading"]
 
 
 def detect(survey: Survey, feet: Sequence[str] | None = None) -> Mapping:

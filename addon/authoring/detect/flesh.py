@@ -18,6 +18,8 @@ SAME_PLACE = 0.002
 """As a share of the rig's size."""
 NEAR_GROUND = 0.2
 """As a share of the rig's height."""
+CONTROL_RIG_TWINS = 4
+"""How many skinned bones a control rig has at least that hang from copies of others."""
 JOIN_SLACK = 0.3
 """How far a detached bone may start from the end of the bone that it continues, in lengths of that bone."""
 
@@ -92,7 +94,11 @@ def find_flesh(survey: Survey) -> Flesh:
     aimed = _tails_are_aimed(survey)
     member = mass > 0 if mass.any() else _meant_to_deform(survey)
     stand_in = _twins(survey, member, drop_members=not mass.any()) if aimed else np.full(len(mass), -1)
-    member = (member | _carriers(survey, member) & survey.deform) & (stand_in < 0)
+    carriers = (_descendant_counts(survey, member) > 0) & survey.deform & ~member
+    # Bare bones between skinned ones are joints too, unless this is a control rig that lost its Deform flags.
+    if (stand_in[carriers] >= 0).sum() < CONTROL_RIG_TWINS:
+        member |= carriers
+    member &= stand_in < 0
     member &= ~_roots(survey, member, mass)
     parents = _member_parents(survey, member, stand_in)
     flesh = _turn_reverse_chains(Flesh(survey, np.flatnonzero(member), parents, survey.tails, mass))
@@ -144,10 +150,6 @@ def _descendant_counts(survey: Survey, member: Array) -> Array:
     for bone in reversed(np.flatnonzero(survey.parents >= 0).tolist()):
         counts[survey.parents[bone]] += counts[bone] + member[bone]
     return counts
-
-
-def _carriers(survey: Survey, member: Array) -> Array:
-    return _descendant_counts(survey, member) > 0
 
 
 def _twins(survey: Survey, member: Array, drop_members: bool) -> Array:

@@ -10,6 +10,8 @@ from .geometry import norm, unit
 ASIDE = 0.015
 """How far from the plane of the head a bone ends to be one of a pair. All lengths are in body lengths."""
 LONGEST_EAR = 0.9
+LEAST_TRUNK = 3
+"""Bones."""
 HEAD_WORDS = re.compile(r"head", re.IGNORECASE)
 RIGID_WORDS = re.compile(r"horn|antler|tusk|eye|lid|brow|lip|cheek|jaw", re.IGNORECASE)
 
@@ -83,7 +85,7 @@ def _has_mirror_image(torso: Torso, branch: Branch, branches: list[Branch]) -> b
 
 
 def _head_index(torso: Torso, line: list[int], sides: list[list[Branch]]) -> int:
-    """The bone with the ears and eyes; failing that the one with most skin, the jaw, or the last."""
+    """The bone with the ears and eyes; failing that the one with most skin, a trunk or a jaw, or the last."""
     mass = torso.flesh.mass[line]
     pairs = [sum(len(b) for b in paired if torso.length(max(b.values(), key=len)) < LONGEST_EAR) for paired in sides]
     if any(pairs):
@@ -91,6 +93,9 @@ def _head_index(torso: Torso, line: list[int], sides: list[list[Branch]]) -> int
         return index - 1 if index and _is_face(torso, line[index], line[index - 1]) else index
     if mass.any():
         return int(mass.argmax())
+    hangs = unit(torso.ends[line] - torso.heads[line])[:, 2] < -0.5
+    if len(line) > LEAST_TRUNK and hangs[-LEAST_TRUNK:].all() and not hangs.all():
+        return int(np.flatnonzero(~hangs)[-1])
     forks = [index for index, bone in enumerate(line) if len(torso.links[bone]) > 2]
     return forks[-1] if forks and forks[-1] >= len(line) - 3 else len(line) - 1
 
@@ -98,11 +103,11 @@ def _head_index(torso: Torso, line: list[int], sides: list[list[Branch]]) -> int
 def _is_face(torso: Torso, bone: int, before: int) -> bool:
     """Whether the bone with the ears is only a part of the head, which is the bone before it."""
     mass = torso.flesh.mass
-    length = norm(torso.ends[before] - torso.heads[before])
-    if torso.flesh.has_skin:
-        leads_down = torso.ends[before, 2] < torso.heads[before, 2]
-        return bool(mass[bone] < mass[before] * (1 if leads_down else 0.2))
-    return bool(norm(torso.heads[bone] - torso.ends[before]) > 0.4 * length)
+    span = torso.ends[before] - torso.heads[before]
+    starts_within = (torso.heads[bone] - torso.heads[before]) @ span < 0.7 * (span @ span)
+    if starts_within:
+        return bool(mass[bone] <= 2 * mass[before])
+    return bool(mass[bone] < mass[before] * (1 if span[2] < 0 else 0.2))
 
 
 def _outward_part(torso: Torso, chain: list[int]) -> list[int]:
@@ -131,4 +136,4 @@ def _is_ear(torso: Torso, chain: list[int], head: int, side: int, size: float) -
 
 def _is_trunk(torso: Torso, chain: list[int], head: int, size: float) -> bool:
     is_central = abs(torso.heads[chain[0], 1] - torso.heads[head, 1]) < 2 * ASIDE
-    return bool(len(chain) >= 3 and is_central and torso.length(chain) > max(1.5 * size, 0.5))
+    return bool(len(chain) >= LEAST_TRUNK and is_central and torso.length(chain) > max(1.5 * size, 0.5))

@@ -44,7 +44,7 @@ def divide_pair(
     """The left leg, then the right. Limbs built alike are measured together, so they are divided alike."""
     sides = np.argsort(-frame.place(pair.tops)[:, 1]).tolist()
     chains = [_without_digits(flesh, pair.chains[side]) for side in sides]
-    shapes = []
+    shapes: list[Array] = []
     for chain, side, outward in zip(chains, sides, (1, -1), strict=True):
         joints = frame.place(flesh.joints(chain)) * (1, outward, 1)
         joints[:, 2] -= (pair.lows[side] - frame.hips[2]) / frame.length
@@ -97,15 +97,15 @@ def _divide(flesh: Flesh, chain: list[int], joints: Array, is_fore: bool, picked
         straightest = 1 + int((aims[:-1] * aims[1:]).sum(-1).argmax())
         del bones[straightest]
         joints, foot = np.delete(joints, straightest, axis=0), foot - 1
-    has_foot = foot < len(bones)
-    toes = chain[chain.index(bones[foot + 1]) :] if foot + 1 < len(bones) else []
+    paw = bones[foot : foot + 1] + (chain[chain.index(bones[foot + 1]) :] if foot + 1 < len(bones) else [])
+    paw += _bare_toes(flesh, chain)
     if girdle is None and is_fore:
         girdle = _loose_blade(flesh, chain[0])
     return LegBones(
         girdle=girdle,
         segments=bones[:foot],
-        foot=bones[foot] if has_foot else None,
-        toes=toes + _bare_toes(flesh, chain) if has_foot else [],
+        foot=paw[0] if paw else None,
+        toes=paw[1:],
         knee_forward=_knee_forward(joints, is_fore),
         tops=[chain[0]] if girdle is None or girdle in chain else [chain[0], girdle],
     )
@@ -151,7 +151,9 @@ def _starts_with_girdle(joints: Array, is_fore: bool) -> bool:
     if slants[0] > 0.3:
         return bool(joints[0, 1] < 0.25 * joints[1, 1] and slants[1] > -0.1)
     is_flat = -aims[0, 2] < FLAT
-    return bool(from_spine or is_flat or (slants[0] < -0.15 and slants[1] > max(slants[2], 0.1)))
+    zigzags = slants[0] < -0.15 and slants[1] > max(slants[2], 0.1)
+    leans_on_pillar = slants[0] < -0.3 and slants[1] > -0.15 and lengths[0] < 0.85 * lengths[1]
+    return bool(from_spine or is_flat or zigzags or leans_on_pillar)
 
 
 def _loose_blade(flesh: Flesh, top: int) -> int | None:
@@ -182,7 +184,7 @@ def _bare_toes(flesh: Flesh, chain: list[int]) -> list[int]:
     """Toe joints beyond the last one with skin. The very last is a tip, and one far away is parked."""
     survey = flesh.survey
     toes = [chain[-1]]
-    reach = 0.4 * path_length(flesh.joints(chain))
+    reach = 0.5 * path_length(flesh.joints(chain))
     while len(below := np.flatnonzero(survey.parents == toes[-1])) == 1:
         bone = int(below[0])
         is_near = norm(survey.heads[bone] - survey.heads[toes[-1]]) < reach

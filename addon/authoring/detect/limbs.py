@@ -60,7 +60,11 @@ def lowest_tip(flesh: Flesh, bone: int) -> int:
 def limb_pairs(flesh: Flesh, tips: Sequence[int]) -> list[Pair]:
     """Every two tips whose chains could be a left and a right leg."""
     pairs = [pair_of(flesh, *two) for two in combinations(tips, 2)]
-    return [pair for pair in pairs if pair.mismatch < MOST_MISMATCH and pair.drop > LEAST_DROP * pair.length]
+    return [
+        pair
+        for pair in pairs
+        if pair.mismatch < MOST_MISMATCH and pair.drop > max(LEAST_DROP * pair.length, np.ptp(pair.lows))
+    ]
 
 
 def pair_of(flesh: Flesh, tip: int, other_tip: int) -> Pair:
@@ -104,18 +108,20 @@ def _lowest(flesh: Flesh, leaf: int) -> float:
 
 def _separate(pairs: Sequence[Pair]) -> Iterator[tuple[Pair, Pair]]:
     for a, b in combinations(pairs, 2):
-        if not {*a.chains[0], *a.chains[1]} & {*b.chains[0], *b.chains[1]}:
+        first, second = ({*pair.chains[0], *pair.chains[1]} for pair in (a, b))
+        if first.isdisjoint({*second, b.fork}) and a.fork not in second:
             yield a, b
 
 
 def _cost(a: Pair, b: Pair, ground: float, tallest: float) -> float:
-    """Legs match their partners, reach the ground, are tall, and stand side by side across the body."""
+    """Legs match their partners, reach one ground, are tall and jointed, and stand side by side."""
     axis = b.middle - a.middle
-    cost = 0.0
+    cost = 1.5 * abs(float(a.lows.mean() - b.lows.mean())) / max(tallest, TINY)
     for pair in (a, b):
         across = pair.tops[1] - pair.tops[0]
         cost += pair.mismatch + abs(float(unit(across) @ unit(axis)))
-        cost += 1.5 * abs(float(pair.lows.mean()) - ground) / max(tallest, TINY)
+        cost += 0.3 * (len(pair.chains[0]) < 3)
+        cost += 0.6 * abs(float(pair.lows.mean()) - ground) / max(tallest, TINY)
         cost += 0.3 * (1 - pair.drop / max(tallest, TINY)) + 0.5 * (1 - pair.drop / pair.length)
         cost += 0.3 * float(norm(across) / max(norm(across) + norm(level(axis)), TINY))
     return cost

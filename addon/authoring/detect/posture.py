@@ -56,8 +56,9 @@ def two_legged_reason(a: Pair, b: Pair) -> str | None:
     return None
 
 
-def is_aloft(flesh: Flesh, a: Pair, b: Pair) -> bool:
-    """Whether the limbs are nowhere near the bottom of the animal, or not at two places along it."""
+def cannot_carry(flesh: Flesh, a: Pair, b: Pair) -> bool:
+    """Whether the limbs are far from the bottom of the animal, all at one place, or of no like size."""
     height = max(a.drop, b.drop)
     overhang = min(*a.lows, *b.lows) - flesh.lows[flesh.bones].min()
-    return bool(overhang > DEEPEST_OVERHANG * height or norm(level(a.middle - b.middle)) < 0.1 * height)
+    is_stunted = min(a.length, b.length) < 0.25 * max(a.length, b.length)
+    return bool(is_stunted or overhang > DEEPEST_OVERHANG * height or norm(level(a.middle - b.middle)) < 0.1 * height)

@@ -1,6 +1,6 @@
 """Runs the stages of detection and puts their findings, and their doubts, into a mapping."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 
@@ -16,12 +16,16 @@ from .geometry import BodyFrame, norm
 from .head import find_danglers, find_neck_and_head
 from .legs import LegBones, divide_pair
 from .limbs import Pair, limb_pairs, limb_tips, lowest_tip, pair_of, rank_fours
-from .posture import Posture, is_aloft, measure_posture, two_legged_reason
+from .posture import Posture, cannot_carry, measure_posture, two_legged_reason
 
+MOST_COST = 3.0
+"""Four limbs that cost more are a chance collection of fingers, tail and jaw."""
 CLOSE_CALL = 0.25
 """Another four limbs that cost at most this much more are worth a warning."""
 UNLIKE = 0.2
 """The mismatch between a left and a right leg that is worth one."""
+SPRAWLED = 0.3
+"""Limbs that descend less than this share of their length may not be standing at all."""
 PICK_FEET = "pick its four foot bones"
 OTHER_UPS = {
     "+Y": ((1, 0, 0), (0, 0, -1), (0, 1, 0)),
@@ -51,11 +55,21 @@ class _Legs:
 
 def read(survey: Survey, feet: Sequence[str] | None = None) -> Reading:
     """`detect`, along with how well the pose serves as a stance."""
-    if not (np.isfinite(survey.matrices).all() and np.ptp(survey.heads, axis=0).any()):
+    if not _has_extent(survey):
         raise FootfallError(
             f"The bones of '{survey.name}' are all in one place, so it has no legs. "
             "Check its scale, or choose the armature that moves the animal."
         )
+    reading = try_reading(survey, feet)
+    if reading is None:
+        raise FootfallError(_bad_pick(feet) if feet else _refusal(survey))
+    return reading
+
+
+def try_reading(survey: Survey, feet: Sequence[str] | None = None) -> Reading | None:
+    """`read`, but None if there are no four legs: finding out why takes longer than finding out."""
+    if not _has_extent(survey):
+        return None
     legs = _picked_legs(survey, feet) if feet else _standing_legs(survey)
     # Skin that covers only a part, such as eyes or a saddle, says nothing about the legs.
     if legs is None and len(survey.skin.points):
@@ -63,8 +77,8 @@ def read(survey: Survey, feet: Sequence[str] | None = None) -> Reading:
         legs = _picked_legs(bare, feet) if feet else _standing_legs(bare)
         if legs:
             legs = replace(legs, doubts=(*legs.doubts, "The legs carry no skin, so the soles are a guess."))
-    if legs is None:
-        raise FootfallError(_bad_pick(feet) if feet else _refusal(survey))
+    if legs is None or (not feet and _is_lying_biped(legs)):
+        return None
     posture = measure_posture(legs.flesh, *legs.pairs)
     mapping = _map(legs)
     if not posture.is_stance:
@@ -73,13 +87,17 @@ def read(survey: Survey, feet: Sequence[str] | None = None) -> Reading:
     return Reading(mapping, posture)
 
 
+def _has_extent(survey: Survey) -> bool:
+    return bool(np.isfinite(survey.matrices).all() and np.ptp(survey.heads, axis=0).any())
+
+
 def _standing_legs(survey: Survey) -> _Legs | None:
     flesh = find_flesh(survey)
     ranked = rank_fours(flesh, limb_pairs(flesh, limb_tips(flesh)))
-    if not ranked:
+    if not ranked or ranked[0][0] > MOST_COST:
         return None
     cost, a, b = ranked[0]
-    if two_legged_reason(a, b) or is_aloft(flesh, a, b) or min(map(len, (*a.chains, *b.chains))) < 2:
+    if two_legged_reason(a, b) or cannot_carry(flesh, a, b) or min(map(len, (*a.chains, *b.chains))) < 2:
         return None
     chosen = {chain[-1] for chain in (*a.chains, *b.chains)}
     rivals = {
@@ -134,12 +152,7 @@ def _bad_pick(feet: Sequence[str]) -> str:
 def _refusal(survey: Survey) -> str:
     """Why there are no four legs. A rig that lies on its side or back is judged upright as well."""
     name = survey.name
-    views = {"+Z": survey}
-    for axis, rotation in OTHER_UPS.items():
-        turn = np.eye(4)
-        turn[:3, :3] = rotation
-        views[axis] = survey.moved(turn @ survey.matrices)
-    for axis, view in views.items():
+    for axis, view in (("+Z", survey), *_other_views(survey)):
         legs = _standing_legs(view) if axis != "+Z" else None
         if legs and measure_posture(legs.flesh, *legs.pairs).is_stance:
             return f"'{name}' has its back towards {axis}. Rotate it so that it stands on the ground, Z up."
@@ -152,6 +165,20 @@ def _refusal(survey: Survey) -> str:
         f"'{name}' does not have four legs of two or more bones that reach down to the ground. "
         f"Choose the armature of a four-legged animal, or {PICK_FEET}."
     )
+
+
+def _other_views(survey: Survey) -> Iterator[tuple[str, Survey]]:
+    for axis, rotation in OTHER_UPS.items():
+        turn = np.eye(4)
+        turn[:3, :3] = rotation
+        yield axis, survey.moved(turn @ survey.matrices)
+
+
+def _is_lying_biped(legs: _Legs) -> bool:
+    """Some importers leave a character on its back or face, where it looks much like a lizard."""
+    if any(pair.drop > SPRAWLED * pair.length for pair in legs.pairs):
+        return False
+    return any(_biped_reason(find_flesh(view)) for _, view in _other_views(legs.flesh.survey))
 
 
 def _biped_reason(flesh: Flesh) -> str | None:
