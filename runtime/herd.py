@@ -159,9 +159,7 @@ class Herd:
     def advance(self, seconds: float) -> int:
         """Play the whole ticks that fit, keep the remainder for the next call, and return how many it was."""
         if not 0 <= seconds < math.inf:
-            raise FootfallError(
-                f"A herd cannot advance by {seconds} seconds. To go back, restore a snapshot."
-            )
+            raise FootfallError(f"A herd cannot advance by {seconds} seconds. To go back, restore a snapshot.")
         due = self._spare + seconds * TICK_RATE
         ticks = math.floor(due + _ROUNDING)
         self._spare = due - ticks
@@ -190,9 +188,7 @@ class Herd:
         self.program, self.state = program, carried_over(self.state, fresh)
         names = (parameter.name for parameter in program.graph.parameters)
         self._parameters = {name: self.state[f"parameter/{name}"]["value"] for name in names}
-        self._off = {
-            item.name for item in program.stages if not self._switches.get(item.name, item.starts_on)
-        }
+        self._off = {item.name for item in program.stages if not self._switches.get(item.name, item.starts_on)}
         self._show_again()
 
     def _show_again(self) -> None:

@@ -51,9 +51,5 @@ def _read(hint: Any, value: Any, where: str) -> Any:
 
 def _fits(hint: Any, value: Any) -> bool:
     if hint is float:
-        return (
-            isinstance(value, int | float)
-            and not isinstance(value, bool)
-            and abs(value) <= sys.float_info.max
-        )
+        return isinstance(value, int | float) and not isinstance(value, bool) and abs(value) <= sys.float_info.max
     return type(value) is hint

@@ -34,9 +34,7 @@ def gaited_graph(clips: Iterable[Clip]) -> Graph:
     chosen = _choose_gaits(clips, grounded)
     # At the geometric mean, both gaits play equally far from their authored rate.
     starts = [0.0, *(math.sqrt(slower.speed * faster.speed) for slower, faster in pairwise(chosen))]
-    gaits = tuple(
-        Gait(clip.name, grounded.get(clip.name), start) for clip, start in zip(chosen, starts, strict=True)
-    )
+    gaits = tuple(Gait(clip.name, grounded.get(clip.name), start) for clip, start in zip(chosen, starts, strict=True))
     cycle = chosen[0].duration
 
     nodes: list[Node] = [
@@ -57,9 +55,7 @@ def gaited_graph(clips: Iterable[Clip]) -> Graph:
 def _choose_gaits(clips: list[Clip], grounded: dict[str | None, str]) -> list[Clip]:
     """One clip for each gait, slowest first."""
     plain = [
-        clip
-        for clip in clips
-        if clip.gait not in (None, "idle") and not clip.variant and clip.origin in _PREFERRED
+        clip for clip in clips if clip.gait not in (None, "idle") and not clip.variant and clip.origin in _PREFERRED
     ]
     usable = [clip for clip in plain if clip.loop and clip.velocity[1] < -abs(clip.velocity[0])]
     if not plain:

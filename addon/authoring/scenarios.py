@@ -35,7 +35,7 @@ SCENARIOS = {
         (
             Stretch(stand=0.5),
             *(Stretch("walk", strides, stand=1.0) for strides in (2.17, 1.5, 2.67, 1.5, 2.17, 1.5)),
-            *(Stretch("trot", strides, stand=1.0) for strides in (1.7, 1.9)),
+            *(Stretch("trot", strides, stand=1.0) for strides in (1.37, 1.6)),
         ),
     ),
     "gears": Scenario(

@@ -47,9 +47,7 @@ def play_scenario(anatomy: Anatomy, clips: Iterable[Clip], scenario: str, fps: f
     poses, contacts = [], []
     for _ in _run(herd, stretches):
         if herd.time > MAX_SECONDS:
-            raise FootfallError(
-                f"'{scenario}' takes over {MAX_SECONDS} seconds. Check the speeds of the gaits."
-            )
+            raise FootfallError(f"'{scenario}' takes over {MAX_SECONDS} seconds. Check the speeds of the gaits.")
         poses.append(np.concatenate([herd.roots, herd.poses[0, 1:]]))
         contacts.append(herd.contacts[0] > 0.5)
 

@@ -55,9 +55,7 @@ class PoseWriter:
 
 def _check(skeleton: Skeleton, rig: bpy.types.Object, first: bpy.types.Object) -> None:
     if rig.type != "ARMATURE" or rig.pose is None or set(rig.pose.bones.keys()) != set(skeleton.names):
-        raise FootfallError(
-            f"'{rig.name}' does not have the bones of the game skeleton. Rebuild the game rig."
-        )
+        raise FootfallError(f"'{rig.name}' does not have the bones of the game skeleton. Rebuild the game rig.")
     if rig.pose.bones.keys() != first.pose.bones.keys():
         raise FootfallError(f"'{rig.name}' has another hierarchy than '{first.name}'. Use copies of one rig.")
     for bone in rig.pose.bones:

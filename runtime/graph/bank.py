@@ -9,13 +9,12 @@ from .. import quat, rigid
 from ..anatomy import Anatomy
 from ..arrays import TINY, Array, dot, times
 from ..clip import Clip
+from ..toes import toe_shares
 from .pose import Mix, Pose
 
 # Gather this many bytes at a time, so that the rows are still in the processor's cache for the product.
 _CHUNK_BYTES = 1 << 19
 _NEIGHBOURS = np.arange(2)
-# Sole vertices within this share of the body length of the lowest one count as its underside.
-_UNDERSIDE = 0.004
 _SUM_OF_FOUR = np.pad(np.ones((4, 4), np.float32), (0, 3))
 
 
@@ -100,11 +99,8 @@ def _signed(local: Array, reference: Array) -> Array:
 
 
 def _prints(anatomy: Anatomy, model: Array) -> Array:
-    """`[frame, foot, 3]` each toe tip, which the foot rolls over, at the height of its sole."""
-    rest = anatomy.soles.points
-    underside = rest[..., 2] <= rest[..., 2].min(1, keepdims=True) + _UNDERSIDE * anatomy.body_length
-    front = np.where(underside, rest[..., 1], np.inf).argmin(1)
+    """`[frame, foot, 3]` each toe, at the height of the lowest point of its sole."""
     soles = anatomy.sole_points(model)
-    prints = soles[:, np.arange(len(front)), front]
+    prints = np.einsum("...fvi,fv->...fi", soles, toe_shares(anatomy))
     prints[..., 2] = soles[..., 2].min(-1)
     return prints

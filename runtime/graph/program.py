@@ -1,5 +1,6 @@
 """Compiling: a graph, an anatomy and clips become a frozen program, or an error that names the node."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -121,15 +122,16 @@ def _clips_of(nodes: list[Node], anatomy: Anatomy, clips: Mapping[str, Clip]) ->
 
 
 def _check_inputs(node: Node, kinds: Mapping[str, str]) -> None:
+    for label, value in vars(node).items():
+        if isinstance(value, float) and not math.isfinite(value):
+            raise FootfallError(f"'{label}' is {value}. Make it a finite number.")
     for label, kind, source in sockets(node):
         if kind == "clip":
             continue
         if not source:
             raise FootfallError(f"input '{label}' is loose. Connect {_a(kind)} to it.")
         if source not in kinds:
-            raise FootfallError(
-                f"input '{label}' reads '{source}', which is no node or parameter. Relink it."
-            )
+            raise FootfallError(f"input '{label}' reads '{source}', which is no node or parameter. Relink it.")
         if kinds[source] != kind:
             raise FootfallError(f"input '{label}' needs {_a(kind)}, and '{source}' is {_a(kinds[source])}.")
 

@@ -94,9 +94,7 @@ class _Selector(PoseOp):
         for pair in permutations(range(len(self._order)), 2):
             distances = _MATCH_MOMENTS * self._node.blend * self._node.gaits[max(pair)].from_speed
             old, new = (
-                self._feet(gait, phases[:, None] + distances / self._strides[gait], length).reshape(
-                    _MATCH_STEPS, -1
-                )
+                self._feet(gait, phases[:, None] + distances / self._strides[gait], length).reshape(_MATCH_STEPS, -1)
                 for gait in pair
             )
             entries[pair] = phases[((old[:, None] - new) ** 2).sum(-1).argmin(1)]
@@ -119,9 +117,7 @@ class _Selector(PoseOp):
     def update(self, tick: Tick, state: Arrays, weight: Array) -> None:
         active = weight > 0
         speed = np.maximum(tick.value(self._node.speed), 0)
-        gait = np.minimum(
-            np.maximum(state["gait"], self._up.searchsorted(speed)), self._down.searchsorted(speed)
-        )
+        gait = np.minimum(np.maximum(state["gait"], self._up.searchsorted(speed)), self._down.searchsorted(speed))
         changing = np.flatnonzero((gait != state["gait"]) & active)
         if len(changing):
             self._enter(state, changing, gait[changing])
@@ -131,12 +127,13 @@ class _Selector(PoseOp):
         state["progress"] = np.minimum(np.maximum(state["progress"] + step, 0), 1, dtype=np.float32)
 
     def _enter(self, state: Arrays, animals: Array, gaits: Array) -> None:
+        """Begin to change gait. A change under way ends first, since a gait on show cannot jump in phase."""
         phases, progress = state["phases"], state["progress"]
+        free = np.count_nonzero(progress[animals], axis=1) == 1
+        animals, gaits = animals[free], gaits[free]
         shown = progress[animals].argmax(1)
         step = np.rint(phases[animals, shown] * _MATCH_STEPS).astype(np.intp) % _MATCH_STEPS
-        # A gait that has not faded out yet is still on show, and must not jump.
-        visible = progress[animals, gaits] > 0
-        phases[animals, gaits] = np.where(visible, phases[animals, gaits], self._entries[shown, gaits, step])
+        phases[animals, gaits] = self._entries[shown, gaits, step]
         state["gait"][animals] = gaits
 
     def pose(self, tick: Tick, state: Arrays) -> Mix:
@@ -146,6 +143,4 @@ class _Selector(PoseOp):
         grounded = shares * np.minimum(np.maximum(tick.value(self._node.grounding), 0), 1)[:, None]
         weights = np.concatenate([shares - grounded, grounded], axis=1)
         playing = np.flatnonzero(weights.any(0))
-        return self._bank.mix(
-            self._clips[playing], state["phases"][:, self._gait_of[playing]], weights[:, playing]
-        )
+        return self._bank.mix(self._clips[playing], state["phases"][:, self._gait_of[playing]], weights[:, playing])

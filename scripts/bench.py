@@ -1,0 +1,190 @@
+"""Time Footfall's tick beside Blender's NLA playing nine blended strips on the same 50-bone rig.
+
+python scripts/bench.py [--json] [--rounds N]         (where Python has bpy)
+blender -b --python scripts/bench.py -- [--json]
+"""
+
+import argparse
+import contextlib
+import itertools
+import json
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+sys.path.insert(0, str(Path(__file__).resolve().parent))
+
+from headless import arguments, import_checkout
+
+ARGUMENTS = arguments()
+import_checkout()
+
+import bpy  # noqa: E402
+
+from footfall.addon.authoring.clipset import default_clips  # noqa: E402
+from footfall.addon.authoring.graphs import gaited_graph  # noqa: E402
+from footfall.addon.preview.writeback import PoseWriter  # noqa: E402
+from footfall.addon.scene import compat  # noqa: E402
+from footfall.addon.scene.clips import write_clip  # noqa: E402
+from footfall.addon.scene.game_rig import GameRig, build_game_rig  # noqa: E402
+from footfall.addon.scene.mappings import mapping_of  # noqa: E402
+from footfall.addon.scene.sample import add_sample  # noqa: E402
+from footfall.runtime import TICK_RATE, Anatomy, Clip, Herd, Program, compile_graph  # noqa: E402
+from footfall.runtime.graph.bank import ClipBank  # noqa: E402
+
+BONES, STRIPS, HERD, CROWD, FPS = 50, 9, 100, 1000, 30
+# Calls in a row, so that each kind of work is timed with its data in the processor's cache.
+BURST = 4
+
+Work = Callable[[], object]
+
+
+def build_rig() -> GameRig:
+    """The sample wolf's game rig, with its tail lengthened until it has `BONES` bones."""
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    bpy.context.scene.render.fps = FPS
+    source = add_sample("wolf")
+    mapping = mapping_of(source)
+    missing = BONES - len(build_game_rig(source, mapping).anatomy.skeleton)
+    bpy.ops.object.mode_set(mode="EDIT")
+    tail = list(mapping.tail)
+    for _ in range(missing):
+        parent, bone = source.data.edit_bones[tail[-1]], source.data.edit_bones.new("tail_tip")
+        bone.parent, bone.head, bone.tail = parent, parent.tail, parent.tail + parent.vector / 2
+        tail.append(bone.name)
+    bpy.ops.object.mode_set(mode="OBJECT")
+    return build_game_rig(source, replace(mapping, tail=tuple(tail)))
+
+
+def new_scene(rig: GameRig, count: int) -> tuple[bpy.types.Scene, list[bpy.types.Object]]:
+    """A scene of nothing but `count` objects that share the rig's armature."""
+    scene = bpy.data.scenes.new("Bench")
+    objects = [bpy.data.objects.new("Animal", rig.object.data) for _ in range(count)]
+    for obj in objects:
+        scene.collection.objects.link(obj)
+    scene.view_layers[0].update()
+    return scene, objects
+
+
+def nla_work(rig: GameRig, actions: list[bpy.types.Action], count: int) -> Work:
+    scene, objects = new_scene(rig, count)
+    for obj, (layer, action) in itertools.product(objects, enumerate(actions)):
+        strip = obj.animation_data_create().nla_tracks.new().strips.new(action.name, 0, action)
+        compat.assign_strip_slot(strip, obj)
+        strip.repeat = 100
+        # The strips' own fade-in gives each a partial weight without the cost of an influence curve.
+        strip.blend_in = strip.frame_end if layer else 0
+    frames = itertools.cycle(range(100, 400))
+    return lambda: scene.frame_set(next(frames))
+
+
+def busy_herd(program: Program, count: int) -> Herd:
+    """Animals turning at every speed from a gallop to a standstill; a lone one trots."""
+    herd = Herd(program, count)
+    speeds = np.resize([program.speeds["trot"], 0, *program.speeds.values()], count)
+    herd.move(speeds, turn=0.3)
+    herd.advance(3)
+    return herd
+
+
+def tick_work(rig: GameRig, herd: Herd) -> Work:
+    scene, objects = new_scene(rig, herd.count)
+    writer, layer = PoseWriter(rig.anatomy.skeleton, objects), scene.view_layers[0]
+
+    def tick() -> None:
+        herd.step()
+        writer.write(herd)
+        layer.update()
+
+    return tick
+
+
+def core_work(anatomy: Anatomy, clips: list[Clip]) -> Work:
+    bank, rng = ClipBank(anatomy, clips), np.random.default_rng(0)
+    phases, weights = rng.random((CROWD, STRIPS)), rng.dirichlet(np.ones(STRIPS), CROWD)
+    return lambda: anatomy.skeleton.to_model(bank.sample(bank.mix(np.arange(STRIPS), phases, weights)).local)
+
+
+def least_times(works: dict[str, tuple[Work, int]], rounds: int) -> dict[str, float]:
+    """Microseconds an animal. The works take turns and the best time counts, which other load spoils least."""
+    least = dict.fromkeys(works, np.inf)
+    for _, (name, (work, count)), _ in itertools.product(range(rounds), works.items(), range(BURST)):
+        start = time.perf_counter()
+        work()
+        least[name] = min(least[name], (time.perf_counter() - start) * 1e6 / count)
+    return least
+
+
+def measure(rounds: int) -> dict[str, object]:
+    rig = build_rig()
+    anatomy = rig.anatomy
+    clips = default_clips(anatomy)
+    program = compile_graph(gaited_graph(clips), anatomy, clips)
+    cycles = itertools.cycle(clip for clip in clips if not clip.reference)
+    nine = [replace(next(cycles), name=f"strip_{number}") for number in range(STRIPS)]
+    actions = [write_clip(rig, clip) for clip in nine]
+    one, many = busy_herd(program, 1), busy_herd(program, HERD)
+    times = least_times(
+        {
+            "nla_single": (nla_work(rig, actions, 1), 1),
+            "single": (tick_work(rig, one), 1),
+            "single_graph_only": (one.step, 1),
+            "nla_herd": (nla_work(rig, actions, HERD), HERD),
+            "herd": (tick_work(rig, many), HERD),
+            "herd_graph_only": (many.step, HERD),
+            "core": (core_work(anatomy, nine), CROWD),
+        },
+        rounds,
+    )
+    return {
+        "single_vs_nla": round(times["single"] / times["nla_single"], 3),
+        "herd_vs_nla": round(times["herd"] / times["nla_herd"], 3),
+        "core_vs_nla": round(times["core"] / times["nla_herd"], 3),
+        "microseconds_per_animal": {name: round(value, 1) for name, value in times.items()},
+        "bones": len(anatomy.skeleton),
+        "herd_size": HERD,
+        "tick_rate": TICK_RATE,
+        "ground": "flat",
+        "blender": bpy.app.version_string,
+        "numpy": np.__version__,
+    }
+
+
+@contextlib.contextmanager
+def chatter_to_stderr() -> Iterator[None]:
+    """Blender prints from C, so the descriptor itself must point elsewhere."""
+    kept = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        yield
+    finally:
+        sys.stdout.flush()
+        os.dup2(kept, 1)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--json", action="store_true", help="print one JSON document")
+    parser.add_argument("--rounds", type=int, default=15, help="more give steadier figures (default: 15)")
+    options = parser.parse_args(ARGUMENTS)
+    if options.rounds < 1:
+        parser.error("--rounds must be 1 or more")
+    with chatter_to_stderr():
+        result = measure(options.rounds)
+    if options.json:
+        print(json.dumps(result, indent=2))
+        return
+    for key, value in result.items():
+        print(f"{key}:", *(f"\n  {k}: {v}" for k, v in value.items()) if isinstance(value, dict) else [value])
+
+
+if __name__ == "__main__":
+    main()
+    sys.stdout.flush()
+    # The bpy module can crash or hang while the interpreter shuts down.
+    os._exit(0)

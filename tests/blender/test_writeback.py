@@ -1,0 +1,51 @@
+import bpy
+import numpy as np
+import pytest
+from animals import animal
+
+from footfall.addon.authoring.clipset import default_clips
+from footfall.addon.authoring.graphs import gaited_graph
+from footfall.addon.authoring.reverse import convert_clip, reverse_anatomy
+from footfall.addon.preview.writeback import PoseWriter
+from footfall.addon.scene.armatures import new_armature
+from footfall.runtime import FootfallError, Herd, compile_graph, rigid
+
+
+def add_rigs(anatomy, count):
+    data = new_armature("Wolf", anatomy)
+    rigs = [bpy.data.objects.new("Wolf", data) for _ in range(count)]
+    for rig in rigs:
+        bpy.context.scene.collection.objects.link(rig)
+    bpy.context.view_layer.update()
+    return rigs
+
+
+@pytest.mark.parametrize("reverse", [False, True])
+def test_blender_shows_each_animals_pose_and_travel(reverse):
+    wolf = animal("wolf")
+    anatomy = reverse_anatomy(wolf) if reverse else wolf
+    clips = [convert_clip(clip, wolf, anatomy) for clip in default_clips(wolf, gaits=["trot"])]
+    herd = Herd(compile_graph(gaited_graph(clips), anatomy, clips), 3)
+    rigs, skeleton = add_rigs(anatomy, 3), anatomy.skeleton
+    writer = PoseWriter(skeleton, rigs)
+    herd.move([0, 1, 2], turn=1)
+    for _ in range(2):
+        herd.advance(0.3)
+        writer.write(herd)
+        bpy.context.view_layer.update()
+
+    shown = [[np.array(rig.pose.bones[name].matrix) for name in skeleton.names] for rig in rigs]
+    expected = rigid.compose(herd.roots[:, None], skeleton.to_model(herd.poses))
+    np.testing.assert_allclose(shown, rigid.to_matrix(expected), atol=1e-3)
+
+
+def test_rigs_that_would_not_show_the_pose_are_refused():
+    skeleton = animal("wolf").skeleton
+    good, euler = add_rigs(animal("wolf"), 2)
+    euler.pose.bones[skeleton.names[3]].rotation_mode = "XYZ"
+    with pytest.raises(FootfallError, match=skeleton.names[3]):
+        PoseWriter(skeleton, [good, euler])
+    with pytest.raises(FootfallError, match="Lamp"):
+        PoseWriter(skeleton, [bpy.data.objects.new("Lamp", None)])
+    with pytest.raises(FootfallError, match="2 animals"):
+        PoseWriter(skeleton, [good]).write_poses(np.stack([skeleton.rest] * 2), np.zeros((2, 7)))

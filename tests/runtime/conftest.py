@@ -1,0 +1,24 @@
+"""The sample wolf, ready to play."""
+
+import pytest
+from animals import animal
+
+from footfall.addon.authoring.clipset import default_clips
+from footfall.addon.authoring.graphs import gaited_graph
+from footfall.runtime import compile_graph
+
+
+@pytest.fixture(scope="session")
+def wolf():
+    return animal("wolf")
+
+
+@pytest.fixture(scope="session")
+def wolf_clips(wolf):
+    """Walk, trot, gallop, their grounded variants, and the idle."""
+    return default_clips(wolf)
+
+
+@pytest.fixture(scope="session")
+def gaited(wolf, wolf_clips):
+    return compile_graph(gaited_graph(wolf_clips), wolf, wolf_clips)
