@@ -10,16 +10,23 @@ import numpy as np
 
 from ...runtime import quat, rigid
 from ...runtime.anatomy import Anatomy
-from ...runtime.arrays import LEFT, TINY, Array, length
+from ...runtime.arrays import GRAVITY, LEFT, TINY, Array, length
+from ...runtime.clip import Clip
 from ...runtime.ik import LegSolver
+from .posing import raised, trunk_ends
+from .smoothing import envelope
 
 # The toe is the part of the sole that touches when the heel is this far up.
 _TOE_ROLL = np.radians(20)
 _TOE_PATCH = 0.002  # hip heights
+# About how many vertices lie near the lowest, so that blurring does not also raise the foot.
+_BLURRED_VERTICES = 6
 # Soles weighted partly to the leg shift as the leg moves; each pass removes most of what is left.
 _PASSES = 3
 # A leg that rests straighter than this is still not asked to be: its knee would snap.
 _STRAIGHTEST = 0.985
+# How gently the body dips for a foot, in units of the time that the animal takes to fall half its height.
+_EASING = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +39,8 @@ class Prints:
     """`[frame, foot]` of the lowest skin."""
     rotation: Array
     """`[frame, foot, 4]` of the foot bone."""
+    blur: Array | float = 0.0
+    """`[frame, foot]` metres over which "lowest" passes from toe to heel, so that a tilting foot does not jolt."""
 
 
 class Footing:
@@ -47,8 +56,12 @@ class Footing:
         self.rest = self.prints(rest)
         self.rest_extension = self.extension(rest)[0]
 
-    def _read(self, soles: Array) -> tuple[Array, Array]:
-        return np.einsum("...fvi,fv->...fi", soles[..., :2], self._toe), soles[..., 2].min(-1)
+    def _read(self, soles: Array, blur: Array | float = 0.0) -> tuple[Array, Array]:
+        lowest = soles[..., 2].min(-1)
+        if np.any(blur):
+            near = np.exp((lowest[..., None] - soles[..., 2]) / np.maximum(blur, TINY)[..., None]).sum(-1)
+            lowest = lowest - blur * np.log(near / _BLURRED_VERTICES)
+        return np.einsum("...fvi,fv->...fi", soles[..., :2], self._toe), lowest
 
     def prints(self, model: Array) -> Prints:
         return Prints(*self._read(self.anatomy.sole_points(model)), model[:, self.anatomy.feet, :4])
@@ -71,8 +84,20 @@ class Footing:
         feet = model[:, self.anatomy.feet]
         turn = quat.multiply(prints.rotation, quat.inverse(feet[..., :4]))
         soles = (self.anatomy.sole_points(model) - feet[..., None, 4:]) @ quat.to_matrix(turn).swapaxes(-1, -2)
-        toe, height = self._read(soles)
+        toe, height = self._read(soles, prints.blur)
         return rigid.make(prints.rotation, np.dstack([prints.toe - toe, prints.height - height]))
+
+    def within_reach(self, local: Array, prints: Prints, clip: Clip, extension: float = _STRAIGHTEST) -> Array:
+        """Local poses, timed as `clip`, with each end of the body eased down wherever a planted foot needs it."""
+        anatomy = self.anatomy
+        root = local[:, 0]
+        model = anatomy.skeleton.to_model(local)
+        ankles = self.ankles(model, prints)[..., 4:]
+        need = -headroom(model[:, anatomy.tops, 4:], ankles, self.span(model) * extension)
+        need = np.where(clip.planted(clip.phases), need, 0).reshape(-1, 2, 2).max(2).clip(0)
+        drop = envelope(need, _EASING * clip.fps * np.sqrt(anatomy.hip_height / GRAVITY), clip.loop)
+        ends = rigid.apply(rigid.inverse(root)[:, None], trunk_ends(anatomy, model))
+        return raised(anatomy, local, ends, -drop)
 
     def plant(self, local: Array, prints: Prints, softness: Array | float = 0.0) -> Array:
         """Local poses with the feet at `prints`, as nearly as the legs reach, and the IK targets on them."""

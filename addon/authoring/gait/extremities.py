@@ -17,7 +17,7 @@ _TIP_LAG = 0.3
 # Radians that a chain leans for each hip height that its base is displaced.
 _TAIL_GIVE = 3.0
 _DANGLER_GIVE = 2.5
-_TAIL_CLEARANCE = 0.06  # hip heights
+_CLEARANCE = 0.1  # hip heights
 _STICKING_OUT = np.radians(15)
 _TAIL_SAG = np.radians(75)
 
@@ -34,8 +34,9 @@ def pose_extremities(plan: Plan, local: Array) -> Array:
         return local
     model = skeleton.to_model(local)
     head = turns_from_rest(skeleton, model, [anatomy.head])
-    turns = [_trailing(plan, chain, head, _jolt(plan, model, chain) * _DANGLER_GIVE) for chain in anatomy.danglers]
-    return aimed(skeleton, local, [bone for chain in anatomy.danglers for bone in chain], np.concatenate(turns, 1))
+    for chain in anatomy.danglers:
+        local = _trailing(plan, local, chain, head, _jolt(plan, model, chain) * _DANGLER_GIVE, away=-1)
+    return local
 
 
 def _neck_turns(plan: Plan, model: Array) -> Array:
@@ -64,13 +65,22 @@ def _jolt(plan: Plan, model: Array, chain: tuple[int, ...]) -> Array:
     return (base.mean(0) - base) / plan.height
 
 
-def _trailing(plan: Plan, chain: tuple[int, ...], carried: Array, push: Array) -> Array:
-    """Turns of a chain that is `carried` `[sample, bone, 4]` and follows `push` later and farther towards its tip."""
+def _trailing(plan: Plan, local: Array, chain: tuple[int, ...], carried: Array, push: Array, away: int) -> Array:
+    """Pose a chain that is `carried` `[sample, bone, 4]`, and follows `push` later and farther towards its tip.
+
+    If it would touch the ground it curls up: backwards when `away` is 1, and forwards when it is -1.
+    """
+    skeleton = plan.anatomy.skeleton
     along = np.arange(1, len(chain) + 1) / len(chain)
     reach = min(1.0, 0.4 * len(chain))
-    pushes = [trail(push, _TIP_LAG * reach * place) * (0.3 + 0.9 * place) for place in along]
-    directions = quat.rotate(carried, chain_directions(plan.anatomy.skeleton, chain))
-    return quat.multiply(swung(directions, np.stack(pushes, axis=1)), carried)
+    pushes = np.stack([trail(push, _TIP_LAG * reach * place) * (0.3 + 0.9 * place) for place in along], axis=1)
+    turns = quat.multiply(swung(quat.rotate(carried, chain_directions(skeleton, chain)), pushes), carried)
+    clear = min(_CLEARANCE * plan.height, _lowest(skeleton.model_rest[None], chain))
+    for curl in np.radians([0, 12, 25, 45, 70]):
+        posed = aimed(skeleton, local, chain, quat.multiply(euler(away * curl * along), turns))
+        if len(chain) < 3 or _lowest(skeleton.to_model(posed), chain) >= clear:
+            break
+    return posed
 
 
 def _pose_tail(plan: Plan, local: Array, model: Array) -> Array:
@@ -94,17 +104,9 @@ def _pose_tail(plan: Plan, local: Array, model: Array) -> Array:
     wag = np.radians(pattern.tail_swing) / 2 * plan.left_minus_right(0.0)[:, 1]
     push = _jolt(plan, model, tail) * _TAIL_GIVE + wag[:, None] * left
 
-    def posed(extra_lift: float) -> Array:
-        carried = euler(lift + extra_lift, plan.end_yaw[1])
-        aside = swung(quat.rotate(carried, directions), (plan.curve("tail_swing")[:, None] * along)[..., None] * left)
-        return aimed(skeleton, local, tail, _trailing(plan, tail, quat.multiply(aside, carried), push))
-
-    clear = min(_TAIL_CLEARANCE * plan.height, _lowest(skeleton.model_rest[None], tail))
-    for extra_lift in np.radians([0, 8, 16, 28, 45]):
-        result = posed(extra_lift)
-        if _lowest(skeleton.to_model(result), tail) >= clear:
-            break
-    return result
+    carried = euler(lift, plan.end_yaw[1])
+    aside = swung(quat.rotate(carried, directions), np.outer(plan.curve("tail_swing"), along)[..., None] * left)
+    return _trailing(plan, local, tail, quat.multiply(aside, carried), push, away=1)
 
 
 def _lowest(model: Array, chain: tuple[int, ...]) -> float:

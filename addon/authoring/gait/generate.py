@@ -27,7 +27,7 @@ def generate_gait(anatomy: Anatomy, recipe: GaitRecipe, name: str | None = None)
         turn_rate=timing.turn_rate,
         contacts=timing.contacts,
         gait=pattern.family,
-        variant=recipe.look_variant if recipe.look else pattern.variant.replace("{side}", pattern.side) or None,
+        variant=recipe.variant,
         origin="generated",
         recipe=recipe.to_json(),
     )

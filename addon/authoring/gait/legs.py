@@ -21,9 +21,13 @@ _SHOULDER_SLOPE = 0.45
 _BLADELESS_TRAVEL = 0.7
 # How far the middle of a stance may move from where the foot rests, in hip heights.
 _CENTRE_SHIFTS = np.linspace(-0.3, 0.3, 61)
+_FARTHEST_AHEAD = 0.25
+# A long foot rolls only until its heel has come this many hip heights, or it would fold the leg flat.
+_LONGEST_HEEL_ARC = 0.62
 _CENTRE_PULL = np.array([2.0, 1.0])
 # When one end of the trunk must come down, the other follows this far.
 _LEVELLING = 0.5
+_MOST_SHRUG = 0.16  # hip heights
 _SWING_SOFTNESS = 0.05
 # The share of a swing, at each end, in which the body rather than the foot must make up for a short leg.
 _NEAR_THE_GROUND = 0.045
@@ -45,17 +49,20 @@ def pose_legs(plan: Plan, local: Array) -> Array:
     prints = _prints(plan, footing, centres, roll)
 
     # One steady drop for each end keeps the bob as it was planned.
-    spare = np.where(_low(plan), _headroom(footing, model, prints, limit), np.inf).min(0)
+    room = _headroom(footing, model, prints, limit)
+    spare = np.where(_low(plan), room, np.inf).min(0)
     drop = np.minimum(spare.reshape(2, 2).min(1), 0)
     drop = np.minimum(drop, _LEVELLING * drop[::-1])
     local = raised(anatomy, local, trunk_ends(anatomy, model), np.tile(drop, (len(local), 1)))
+    local = _prop_on_wrists(plan, local, (room - np.repeat(drop, 2)) * (1 - airborne) ** 2)
     model = skeleton.to_model(local)
 
     # In the air a foot hangs from its leg, so it takes the pitch that the leg has with the foot roughly in place.
     joints = footing.solver.solve_joints(model[:, footing.solver.chain], footing.ankles(model, prints), _SWING_SOFTNESS)
     leg_pitch, shank_pitch = _pitches(plan, footing, joints)
     hanging = steps.over_step(plan, [(0, 0), (1, 0)], [(0.28, 1), (0.55, 0.85), (0.95, 0)])
-    curled = shank_pitch + np.radians(plan.recipe.species.legs.curl) * min(1, plan.pattern.wrist_fold / 60)
+    curl = np.radians(plan.recipe.species.legs.curl) * min(1, plan.pattern.wrist_fold / 60)
+    curled = _soft_positive(shank_pitch + curl - roll / 2) + roll / 2
     pitched = _prints(plan, footing, centres, roll + hanging * (curled - roll))
     local = _straighten_cannons(plan, local, (leg_pitch - shank_pitch) * (1 - airborne))
     model = skeleton.to_model(local)
@@ -77,6 +84,10 @@ def _arc_over(plan: Plan, needed: Array) -> Array:
     return arc
 
 
+def _soft_positive(angle: Array) -> Array:
+    return 0.1 * np.logaddexp(0, angle / 0.1)
+
+
 def _low(plan: Plan) -> Array:
     """`[sample, foot]` whether each foot is down or nearly so."""
     return np.abs(plan.timing.swing - 0.5) >= 0.5 - _NEAR_THE_GROUND
@@ -96,7 +107,13 @@ def _roll(plan: Plan) -> Array:
 
 def _prints(plan: Plan, footing: Footing, centres: Array, pitch: Array) -> Prints:
     toes, yaw = steps.toe_paths(plan, centres)
-    return Prints(toes, steps.heights(plan), quat.multiply(euler(pitch, yaw), footing.rest.rotation))
+    heel = plan.anatomy.soles.points[..., 1].max(1) - footing.rest.toe[0, :, 1]
+    pitch = pitch / (1 + (pitch * heel / (_LONGEST_HEEL_ARC * plan.height)) ** 4) ** 0.25
+    # With the toe up it is the heel that stays put, and the toe that comes back a little.
+    back = heel * (1 - np.cos(np.minimum(pitch, 0)))
+    toes = toes + back[..., None] * np.dstack([-np.sin(yaw), np.cos(yaw)])
+    heights = steps.heights(plan)
+    return Prints(toes, heights, quat.multiply(euler(pitch, yaw), footing.rest.rotation), blur=0.25 * heights)
 
 
 def _rest_centres(plan: Plan, footing: Footing, model: Array) -> Array:
@@ -104,6 +121,7 @@ def _rest_centres(plan: Plan, footing: Footing, model: Array) -> Array:
     anatomy = plan.anatomy
     rest_ends = np.repeat(trunk_ends(anatomy, anatomy.skeleton.model_rest), 2, axis=0)
     offsets = (np.pad(footing.rest.toe[0], [(0, 0), (0, 1)]) - rest_ends) * [plan.pattern.track, 1, 0]
+    offsets[:, 1] = np.maximum(offsets[:, 1], -_FARTHEST_AHEAD * plan.height)
     ends = np.repeat(trunk_ends(anatomy, model).mean(0), 2, axis=0)
     return (ends + quat.rotate(quat.about(UP, np.repeat(plan.end_yaw, 2)), offsets))[:, :2]
 
@@ -146,6 +164,18 @@ def _slide_shoulders(plan: Plan, local: Array) -> Array:
         swing = quat.between(lever, lever + move)
         local[:, bone, :4] = quat.multiply(swing, local[:, bone, :4])
         local[:, bone, 4:] += blade + move - quat.rotate(swing, blade)
+    return local
+
+
+def _prop_on_wrists(plan: Plan, local: Array, room: Array) -> Array:
+    """A foreleg whose only joint is the wrist would buckle under load, so its shoulder rides up instead."""
+    skeleton, most = plan.anatomy.skeleton, _MOST_SHRUG * plan.height
+    for foot, leg in enumerate(plan.anatomy.legs[FORE]):
+        if leg.knee_forward and len(leg.segments) == 2:
+            bone = leg.segments[0] if leg.girdle is None else leg.girdle
+            up = quat.rotate(quat.inverse(skeleton.to_model(local)[:, skeleton.parents[bone], :4]), UP)
+            rise = np.hypot(room[:, foot].clip(0), 0.1 * most) - 0.1 * most
+            local[:, bone, 4:] += up * most * np.tanh(rise / most)[:, None]
     return local
 
 
@@ -198,7 +228,7 @@ def _straighten_cannons(plan: Plan, local: Array, tilt: Array) -> Array:
     for foot in (2, 3):
         leg = plan.anatomy.legs[foot]
         if leg.knee_forward and (shank := _shank(leg, fore=False)) is not None:
-            angle = plan.recipe.species.legs.upright * 0.1 * np.logaddexp(0, tilt[:, foot] / 0.1)
+            angle = plan.recipe.species.legs.upright * _soft_positive(tilt[:, foot])
             _pitch_bone(plan.anatomy.skeleton, local, shank, angle)
     return local
 
@@ -208,7 +238,11 @@ def _pitches(plan: Plan, footing: Footing, joints: Array) -> tuple[Array, Array]
     rest = plan.anatomy.skeleton.model_rest[footing.solver.chain]
     yaw = np.repeat(plan.end_yaw, 2)
     feet = np.arange(4)
-    last = np.array([len(leg.segments) - 1 for leg in plan.anatomy.legs])
+    # A long flat hind foot takes after the whole leg, since its shin swings far as the knee folds.
+    flat_footed = [
+        foot >= 2 and leg.knee_forward and len(leg.segments) == 2 for foot, leg in enumerate(plan.anatomy.legs)
+    ]
+    last = np.where(flat_footed, 0, [len(leg.segments) - 1 for leg in plan.anatomy.legs])
 
     def pitch(start: Array) -> Array:
         now, then = (pose[..., feet, -1, 4:] - pose[..., feet, start, 4:] for pose in (joints, rest))

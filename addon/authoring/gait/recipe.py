@@ -48,6 +48,8 @@ class GaitRecipe(Style):
     look: float = setting(0.0, -180, 180, "Degrees to look left of the way it travels; far round, it strafes")
     curves: dict[str, tuple[tuple[float, float], ...]] = field(default_factory=dict)
     """`(phase, value)` keys for any of `CURVES`, with values from -1 to 1."""
+    family: str | None = None
+    """The name shared by clips that were made to blend with one another."""
 
     def __post_init__(self) -> None:
         gait, side = split_gait_name(self.gait)
@@ -74,12 +76,19 @@ class GaitRecipe(Style):
         """The usual name of its clip, such as `canter_left` or `trot_look_right_90`."""
         pattern = self.pattern
         side = pattern.side if "{side}" in pattern.variant else None
-        look = f"{self.look_variant}_{abs(self.look):g}" if self.look else None
-        return "_".join(filter(None, [self.gait, side, look]))
+        return "_".join(filter(None, [self.gait, side])) + self.look_suffix
 
     @property
-    def look_variant(self) -> str:
-        return "look_left" if self.look > 0 else "look_right"
+    def look_suffix(self) -> str:
+        return f"_{self.variant}_{abs(self.look):g}" if self.look else ""
+
+    @property
+    def variant(self) -> str | None:
+        """Its clip's `variant`."""
+        if self.look:
+            return "look_left" if self.look > 0 else "look_right"
+        pattern = self.pattern
+        return "blend" if self.family else pattern.variant.replace("{side}", pattern.side) or None
 
     def curve(self, name: str, phase: Array) -> Array:
         """What the animator's curve adds at `phase`, in the unit that `CURVES` gives."""

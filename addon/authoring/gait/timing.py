@@ -17,13 +17,14 @@ from ....runtime.errors import FootfallError
 from ..patterns import Pattern
 from .recipe import GaitRecipe
 
-_FEWEST_FRAMES = 6
+FEWEST_FRAMES = 6
 _MOST_FRAMES = 3000
 # A cycle is worked out on at least this many samples, so that its shape does not depend on the frame rate.
 _FEWEST_SAMPLES = 48
 # The ground that a planted foot can sweep, in lengths of its leg from the top joint to the ground.
 _USUAL_SWEEP = 0.9
 _WIDEST_SWEEP = 1.5
+_ROOM_FOR_A_SET_DUTY = 1.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,14 +87,14 @@ def time_gait(anatomy: Anatomy, recipe: GaitRecipe, pattern: Pattern) -> Timing:
 
     speed = _speed(recipe, pattern, height)
     froude = speed**2 / (GRAVITY * height)
-    least_duty = pattern.least_duty if recipe.duty is None else np.array(recipe.duty)
+    least_duty = pattern.least_duty if recipe.duty is None else np.array(recipe.duty) / _ROOM_FOR_A_SET_DUTY
     natural = min(pattern.stride * 2.3 * height * froude**0.3, (sweep / least_duty).min())
     duration = 1 / recipe.frequency if recipe.frequency else (recipe.stride or natural) / speed
 
     frames = duration * recipe.fps
     if recipe.speed is None and not (recipe.stride and recipe.frequency):
         # Nobody asked for this speed, so it gives way to an even count that samples left and right alike.
-        count = max(round(frames) if recipe.frequency else 2 * round(frames / 2), _FEWEST_FRAMES)
+        count = max(round(frames) if recipe.frequency else 2 * round(frames / 2), FEWEST_FRAMES)
         speed *= frames / count
     else:
         count = round(frames)
@@ -130,12 +131,12 @@ def _speed(recipe: GaitRecipe, pattern: Pattern, height: float) -> float:
 
 
 def _check_frames(recipe: GaitRecipe, count: int) -> None:
-    if _FEWEST_FRAMES <= count <= _MOST_FRAMES:
+    if FEWEST_FRAMES <= count <= _MOST_FRAMES:
         return
-    cure = "Lower the speed or frequency, or raise the frame rate" if count < _FEWEST_FRAMES else "Raise the speed"
+    cure = "Lower the speed or frequency, or raise the frame rate" if count < FEWEST_FRAMES else "Raise the speed"
     raise FootfallError(
         f"Gait '{recipe.gait}': a stride would take {count} frames at {recipe.fps:g} frames a second, and must "
-        f"take {_FEWEST_FRAMES} to {_MOST_FRAMES}. {cure}."
+        f"take {FEWEST_FRAMES} to {_MOST_FRAMES}. {cure}."
     )
 
 
