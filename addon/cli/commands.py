@@ -28,36 +28,34 @@ def demo(arguments: argparse.Namespace, progress: Progress) -> Result:
     name = known(arguments.species, SAMPLES, "sample")
     suffixes = {"blend": ".blend", "glb": ".glb", "sheet": ".png", "movie": ".mp4"}
     paths = {kind: files.check_writable(Path(arguments.output, name + end)) for kind, end in suffixes.items()}
-    progress(0, f"Building the {name}")
-    files.clear()
-    rig = api.set_up(api.add_sample(name), progress=part(progress, 0.1, 0.2))
-    with _together(paths) as temporary:
-        written = api.export(rig, temporary["glb"], progress=part(progress, 0.2, 0.3))
+    with _character(files.SAMPLE_PREFIX + name, Settings(), progress) as source, _together(paths) as temporary:
+        rig = api.set_up(source, progress=part(progress, 0.05, 0.1))
+        clips = api.export(rig, temporary["glb"], progress=part(progress, 0.1, 0.15))["clips"]
         showcase.save_working_file(rig, temporary["blend"])
-        showcase.render_preview(rig, temporary["sheet"], temporary["movie"], part(progress, 0.3, 1))
-    return {"species": name, "files": {kind: str(path) for kind, path in paths.items()}, "clips": written["clips"]}
+        showcase.render_preview(rig, temporary["sheet"], temporary["movie"], part(progress, 0.15, 1))
+    return {"species": name, "files": {kind: str(path) for kind, path in paths.items()}, "clips": clips}
 
 
 def inspect(arguments: argparse.Namespace, progress: Progress) -> Result:
     settings = settings_from(arguments)
-    rig = _open_character(arguments.file, settings, progress)
-    progress(0.5, "Looking at the rig")
-    return api.inspect(rig, hip_height=settings.hip_height, species=settings.species)
+    with _character(arguments.file, settings, progress) as source:
+        progress(0.5, "Looking at the rig")
+        return api.inspect(source, hip_height=settings.hip_height, species=settings.species)
 
 
 def bake(arguments: argparse.Namespace, progress: Progress) -> Result:
     settings = settings_from(arguments)
     output = check_output(arguments.output)
     _protect_input(arguments.file, output)
-    rig = _set_up(arguments.file, settings, part(progress, 0, 0.6))
-    return api.export(
-        rig,
-        output,
-        reverse_chain=settings.reverse_chain,
-        root_motion=settings.root_motion,
-        fps=settings.fps,
-        progress=part(progress, 0.6, 1),
-    )
+    with _character(arguments.file, settings, progress) as source:
+        return api.export(
+            _set_up(source, settings, part(progress, 0.2, 0.6)),
+            output,
+            reverse_chain=settings.reverse_chain,
+            root_motion=settings.root_motion,
+            fps=settings.fps,
+            progress=part(progress, 0.6, 1),
+        )
 
 
 def play(arguments: argparse.Namespace, progress: Progress) -> Result:
@@ -67,18 +65,17 @@ def play(arguments: argparse.Namespace, progress: Progress) -> Result:
     if arguments.video:
         paths["video"] = _check_video(arguments.video)
     _protect_input(arguments.file, paths["file"])
-    rig = _set_up(arguments.file, settings, part(progress, 0, 0.2))
-    take = api.play(
-        rig,
-        scenario,
-        gaits=settings.generate,
-        reverse_chain=settings.reverse_chain,
-        fps=settings.fps,
-        progress=part(progress, 0.2, 0.3),
-    )
-    with _together(paths) as temporary:
+    with _character(arguments.file, settings, progress) as source, _together(paths) as temporary:
+        take = api.play(
+            _set_up(source, settings, part(progress, 0.1, 0.2)),
+            scenario,
+            gaits=settings.generate,
+            reverse_chain=settings.reverse_chain,
+            fps=settings.fps,
+            progress=part(progress, 0.2, 0.3),
+        )
         written = api.export(
-            rig,
+            take.rig,
             temporary["file"],
             reverse_chain=settings.reverse_chain,
             root_motion=True,
@@ -93,8 +90,9 @@ def play(arguments: argparse.Namespace, progress: Progress) -> Result:
     return written | {"scenario": scenario} | {kind: str(path) for kind, path in paths.items()}
 
 
-def _open_character(file: str | None, settings: Settings, progress: Progress) -> Object:
-    """Load the file and find its armature, with the legs where the settings put them."""
+@contextmanager
+def _character(file: str | None, settings: Settings, progress: Progress) -> Iterator[Object]:
+    """Load the file and give its armature, with the legs where the settings put them."""
     if file is not None:
         progress(0, f"Reading {Path(file).name}")
         files.load(file)
@@ -104,28 +102,29 @@ def _open_character(file: str | None, settings: Settings, progress: Progress) ->
         raise FootfallError(
             f"There is no armature in '{file or bpy.data.filepath}'. Give a file with a rigged four-legged animal."
         )
-    rig = find_rig(settings.armature)
-    if file and (sample := files.sample_name(file)):
-        api.set_species(rig, sample)
-    if settings.mapping:
-        rigs.apply_preset(rig, settings.mapping)
-    elif settings.feet:
-        api.detect(rig, settings.feet)
-    return rig
+    # Under `blender FILE -c` the context has no window, and Blender then crashes on removing a scene.
+    with bpy.context.temp_override(window=bpy.context.window or bpy.context.window_manager.windows[0]):
+        rig = find_rig(settings.armature)
+        if file and (sample := files.sample_name(file)):
+            api.set_species(rig, sample)
+        if settings.mapping:
+            rigs.apply_preset(rig, settings.mapping)
+        elif settings.feet:
+            api.detect(rig, settings.feet)
+        yield rig
 
 
-def _set_up(file: str | None, settings: Settings, progress: Progress) -> Object:
-    rig = _open_character(file, settings, progress)
-    if settings.mapping or settings.feet:
-        # A game rig that the file already holds was built for other legs.
-        rig = api.build_game_rig(rig, settings.hip_height, settings.species, progress=part(progress, 0.2, 0.6))
+def _set_up(obj: Object, settings: Settings, progress: Progress) -> Object:
+    if (settings.mapping or settings.feet) and (rig := rigs.find_game_rig(obj)):
+        # The file's game rig was built for other legs.
+        api.build_game_rig(obj, rig.anatomy.hip_height)
     return api.set_up(
-        rig,
+        obj,
         gaits=settings.generate,
         hip_height=settings.hip_height,
         species=settings.species,
         fps=settings.fps,
-        progress=part(progress, 0.6 if settings.mapping or settings.feet else 0.2, 1),
+        progress=progress,
     )
 
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from bpy.types import Action, Object
@@ -10,6 +11,7 @@ from ...runtime.anatomy import Anatomy
 from ...runtime.clip import Clip
 from ...runtime.errors import FootfallError
 from ..authoring.reverse import convert_clip, reverse_anatomy
+from ..authoring.takes import TAKE
 from ..export import Contents, check_output, prepare, write
 from ..scene.clips import clip_actions, read_clip
 from ..scene.game_rig import GameRig
@@ -64,6 +66,9 @@ def _gathered(rig: GameRig, action: Action, anatomy: Anatomy, root_motion: bool,
         clip = prepare.with_root_motion(owner.anatomy, clip)
     elif clip.recipe.get("kind") != "take":
         clip = prepare.in_place(owner.anatomy, clip)
+    if clip.name == prepare.free_name(TAKE, clip.origin, [TAKE]):
+        # It gave way to a clip of the animator's, which may not be going into this file.
+        clip = replace(clip, name=TAKE)
     return clip if owner.anatomy is anatomy else convert_clip(clip, owner.anatomy, anatomy)
 
 
