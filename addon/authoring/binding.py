@@ -6,10 +6,7 @@ import numpy as np
 
 from ...runtime.arrays import TINY, Array, smoothstep
 from .soles import weight_on
-from .survey import Skin
-
-INFLUENCES = 4
-"""Bones to a vertex: what every game engine takes."""
+from .survey import INFLUENCES, Skin
 
 
 @dataclass(frozen=True, eq=False)

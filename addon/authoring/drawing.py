@@ -10,7 +10,7 @@ from ...runtime.arrays import Array, dot, length, normalize
 
 # As shares of the hip height:
 _SHORTEST = 0.04
-_LONGEST_END = 0.25
+_LONGEST_END = 0.15
 _ROOT_LENGTH = 0.4
 _TARGET_LENGTH = 0.12
 # An end bone is drawn this much shorter than the one before it.

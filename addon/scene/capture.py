@@ -145,12 +145,12 @@ def _sample_times(action: Action, source: Object) -> tuple[Array, float]:
     """The scene frames to sample, on the action's own grid of keys if it has one, and their rate a second."""
     start, end = action.frame_range
     rate = scene_fps()
-    times = [np.empty(0)]
+    times = [np.empty(0, np.float32)]
     for curve in compat.fcurves(action, source):
         keys = np.empty(2 * len(curve.keyframe_points), np.float32)
         curve.keyframe_points.foreach_get("co", keys)
         times.append(keys[::2])
-    keyed = np.unique(np.concatenate(times))
+    keyed = np.unique(np.concatenate(times)).astype(np.float64)
     span = (end - start) or 1.0
     if span > _MOST_FRAMES:
         raise FootfallError(

@@ -90,7 +90,7 @@ def set_meaning(action: Action, **changes: Any) -> None:
     if unknown := changes.keys() - _MEANING:
         raise TypeError(f"A clip has no {', '.join(sorted(unknown))}")
     _check_editable(action)
-    stored = dict(_stored(action), meaning=clip_meaning(action) | changes)
+    stored: dict[str, Any] = _stored(action) | {"meaning": clip_meaning(action) | changes}
     _encoded(stored)
     name = stored["meaning"]["name"]
     if name != clip_name(action):

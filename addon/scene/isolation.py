@@ -143,8 +143,8 @@ def _silenced(rig: Object, before_posing: Callable[[], None] | None = None) -> I
 def rest_pose(rig: Object) -> None:
     """Clear every bone's location, rotation and scale."""
     count = len(rig.pose.bones)
-    channels = {name: np.tile(np.float32(value), count) for name, value in _AT_REST.items()}
-    _set_pose(rig, channels | {"rotation_axis_angle": np.tile(np.float32(_NO_TURN), count)})
+    channels = {name: np.tile(np.array(value, np.float32), count) for name, value in _AT_REST.items()}
+    _set_pose(rig, channels | {"rotation_axis_angle": np.tile(np.array(_NO_TURN, np.float32), count)})
 
 
 def _get_pose(rig: Object) -> dict[str, Array]:

@@ -10,10 +10,10 @@ from mathutils import Matrix
 from mathutils.kdtree import KDTree
 
 from ...runtime.arrays import TINY, Array
-from ..authoring.binding import INFLUENCES, blended, transformed
+from ..authoring.binding import blended, transformed
 from ..authoring.layout import Layout
 from ..authoring.rebuild import listed
-from ..authoring.survey import Skin
+from ..authoring.survey import INFLUENCES, Skin
 from .isolation import changed, evaluate, side_scene
 
 SKIN_PROPERTY = "footfall_skin"

@@ -189,10 +189,10 @@ def test_a_linked_rig_works_and_its_library_is_untouched(tmp_path, is_overridden
     with bpy.data.libraries.load(str(library), link=True) as (_, wanted):
         wanted.collections, wanted.actions = ["Dog"], ["Wave"]
     (collection,) = wanted.collections
+    bpy.context.scene.collection.children.link(collection)
     if is_overridden:
         collection = collection.override_hierarchy_create(bpy.context.scene, bpy.context.view_layer)
-    else:
-        bpy.context.scene.collection.children.link(collection)
+        bpy.context.view_layer.update()
     source = collection.objects["Dog"]
     rig = build_game_rig(source, MAPPING)
     before = state(source)
@@ -226,6 +226,8 @@ def test_real_rigs_stand_follow_their_source_and_reverse(shared, name):
     else:
         (bpy.ops.import_scene.fbx if path.suffix == ".fbx" else bpy.ops.import_scene.gltf)(filepath=str(path))
     if "append_actions_from" in truth:
+        if bpy.app.version < (4, 5, 0):
+            pytest.skip("the file of its action is in a format that this Blender cannot read")
         with bpy.data.libraries.load(str(path.parent / truth["append_actions_from"])) as (_, wanted):
             wanted.actions = ["Walk"]
     source = bpy.data.objects[truth["armature"]]
