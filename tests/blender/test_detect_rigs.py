@@ -90,6 +90,7 @@ def assert_rigify_parts(rig, species, prefix):
         assert leg.knee_forward == (foot[0] == "H")
     assert [leg.girdle for leg in mapping.legs[:2]] == [f"{prefix}shoulder.L", f"{prefix}shoulder.R"]
     assert (mapping.head, len(mapping.tail), mapping.doubts) == (prefix + head, tail_bones, ())
+    assert all("ear." in bone for chain in mapping.danglers for bone in chain)
     assert_disguise_changes_nothing(survey(rig))
 
 

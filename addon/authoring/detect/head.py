@@ -11,7 +11,8 @@ ASIDE = 0.015
 """How far from the plane of the head a bone ends to be one of a pair. All lengths are in body lengths."""
 LONGEST_EAR = 0.9
 LEAST_TRUNK = 3
-"""Bones."""
+FACE_BONES = 30
+"""Numbers of bones."""
 HEAD_WORDS = re.compile(r"head", re.IGNORECASE)
 RIGID_WORDS = re.compile(r"horn|antler|tusk|eye|lid|brow|lip|cheek|jaw", re.IGNORECASE)
 
@@ -56,13 +57,17 @@ def find_danglers(torso: Torso, head: int, stem: list[int]) -> list[list[int]]:
     ]
     names = torso.flesh.survey.names
     chains = [c for c in chains if not RIGID_WORDS.search(names[c[0]]) and _is_direct(torso, c)]
-    # One piece of an ear whose pieces all hang from the head cannot swing alone.
-    loose_ends = torso.ends[[bone for bone in skull if bone != head]]
-    chains = [c for c in chains if len(c) > 1 or (norm(loose_ends - torso.heads[c[0]]) > 0.1 * ASIDE).all()]
+    # Among the many bones of a face, only a real chain stands out as an ear.
+    if len(skull) > FACE_BONES:
+        parents = torso.flesh.survey.parents
+        chains = [chain for chain in chains if len(chain) > 1 and parents[chain[1:]].tolist() == chain[:-1]]
     size = max(float(norm(torso.ends[head] - torso.heads[head])), 0.2)
     found = []
     for side in (1, -1):
         ears = [chain for chain in chains if _is_ear(torso, chain, head, side, size)]
+        # Ears are about the widest part of a head; lips and cheeks are not.
+        aside = side * (torso.ends[:, 1] - torso.heads[head, 1])
+        ears = [chain for chain in ears if aside[chain].max() > 0.5 * aside[list(skull)].max()]
         found += sorted(ears, key=lambda chain: _stand_off(torso, chain, head))[-1:]
     trunks = [chain for chain in chains if chain not in found and _is_trunk(torso, chain, head, size)]
     return found + sorted(trunks, key=torso.length)[-1:]

@@ -26,6 +26,7 @@ UNLIKE = 0.2
 """The mismatch between a left and a right leg that is worth one."""
 SPRAWLED = 0.3
 """Limbs that descend less than this share of their length may not be standing at all."""
+STRAIGHT = 0.7
 PICK_FEET = "pick its four foot bones"
 OTHER_UPS = {
     "+Y": ((1, 0, 0), (0, 0, -1), (0, 1, 0)),
@@ -178,16 +179,22 @@ def _is_lying_biped(legs: _Legs) -> bool:
     """Some importers leave a character on its back or face, where it looks much like a lizard."""
     if any(pair.drop > SPRAWLED * pair.length for pair in legs.pairs):
         return False
-    return any(_biped_reason(find_flesh(view)) for _, view in _other_views(legs.flesh.survey))
+    back = legs.pairs[0].middle - legs.pairs[1].middle
+    along = "XY"[int(np.abs(back[:2]).argmax())]
+    views = [view for axis, view in _other_views(legs.flesh.survey) if along in axis]
+    return any(_biped_reason(find_flesh(view), STRAIGHT) for view in views)
 
 
-def _biped_reason(flesh: Flesh) -> str | None:
+def _biped_reason(flesh: Flesh, least_drop: float = 0.5) -> str | None:
+    """`least_drop` is how far a leg must descend, as a share of its length."""
     pairs = limb_pairs(flesh, limb_tips(flesh))
     ground = flesh.lows[flesh.bones].min()
     standing = [
         pair
         for pair in pairs
-        if pair.lows.max() - ground < 0.1 * pair.drop and pair.drop > 0.5 * pair.length and len(pair.chains[0]) > 1
+        if pair.lows.max() - ground < 0.1 * pair.drop
+        and pair.drop > least_drop * pair.length
+        and len(pair.chains[0]) > 1
     ]
     if len({chain[-1] for pair in standing for chain in pair.chains}) not in (2, 3):
         return None
