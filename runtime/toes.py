@@ -16,3 +16,10 @@ def toe_shares(anatomy: Anatomy) -> Array:
     rolled = quat.rotate(quat.about(LEFT, _ROLL), anatomy.soles.points)[..., 2]
     shares = np.exp((rolled.min(1, keepdims=True) - rolled) / (_PATCH * anatomy.hip_height))
     return shares / shares.sum(1, keepdims=True)
+
+
+def footprints(soles: Array, shares: Array) -> Array:
+    """`[..., foot, 3]` each toe of `soles` `[..., foot, vertex, 3]`, at the height of their lowest point."""
+    prints = np.einsum("...fvi,fv->...fi", soles, shares)
+    prints[..., 2] = soles[..., 2].min(-1)
+    return prints

@@ -1,17 +1,16 @@
 """Time Footfall's tick beside Blender's NLA playing nine blended strips on the same 50-bone rig.
 
-python scripts/bench.py [--json] [--rounds N]         (where Python has bpy)
+python scripts/bench.py [--json] [--rounds N] [--cpu]   (where Python has bpy)
 blender -b --python scripts/bench.py -- [--json]
 """
 
 import argparse
-import contextlib
 import itertools
 import json
 import os
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -28,6 +27,7 @@ import bpy  # noqa: E402
 
 from footfall.addon.authoring.clipset import default_clips  # noqa: E402
 from footfall.addon.authoring.graphs import gaited_graph  # noqa: E402
+from footfall.addon.cli.console import hushed  # noqa: E402
 from footfall.addon.preview.writeback import PoseWriter  # noqa: E402
 from footfall.addon.scene import compat  # noqa: E402
 from footfall.addon.scene.clips import write_clip  # noqa: E402
@@ -40,6 +40,7 @@ from footfall.runtime.graph.bank import ClipBank  # noqa: E402
 BONES, STRIPS, HERD, CROWD, FPS = 50, 9, 100, 1000, 30
 # Calls in a row, so that each kind of work is timed with its data in the processor's cache.
 BURST = 4
+STILL = 1e-5
 
 Work = Callable[[], object]
 
@@ -69,6 +70,14 @@ def new_scene(rig: GameRig, count: int) -> tuple[bpy.types.Scene, list[bpy.types
         scene.collection.objects.link(obj)
     scene.view_layers[0].update()
     return scene, objects
+
+
+def lean_action(rig: GameRig, clip: Clip) -> bpy.types.Action:
+    """`clip` as cheap for the NLA as it can be: no modifiers, and no curves that stay at zero."""
+    action = write_clip(rig, replace(clip, loop=False))
+    for curve in compat.fcurves(action):
+        curve.mute = all(abs(key.co.y) < STILL for key in curve.keyframe_points)
+    return action
 
 
 def nla_work(rig: GameRig, actions: list[bpy.types.Action], count: int) -> Work:
@@ -110,24 +119,24 @@ def core_work(anatomy: Anatomy, clips: list[Clip]) -> Work:
     return lambda: anatomy.skeleton.to_model(bank.sample(bank.mix(np.arange(STRIPS), phases, weights)).local)
 
 
-def least_times(works: dict[str, tuple[Work, int]], rounds: int) -> dict[str, float]:
+def least_times(works: dict[str, tuple[Work, int]], rounds: int, clock: Callable[[], float]) -> dict[str, float]:
     """Microseconds an animal. The works take turns and the best time counts, which other load spoils least."""
     least = dict.fromkeys(works, np.inf)
     for _, (name, (work, count)), _ in itertools.product(range(rounds), works.items(), range(BURST)):
-        start = time.perf_counter()
+        start = clock()
         work()
-        least[name] = min(least[name], (time.perf_counter() - start) * 1e6 / count)
+        least[name] = min(least[name], (clock() - start) * 1e6 / count)
     return least
 
 
-def measure(rounds: int) -> dict[str, object]:
+def measure(rounds: int, cpu: bool) -> dict[str, object]:
     rig = build_rig()
     anatomy = rig.anatomy
     clips = default_clips(anatomy)
     program = compile_graph(gaited_graph(clips), anatomy, clips)
     cycles = itertools.cycle(clip for clip in clips if not clip.reference)
     nine = [replace(next(cycles), name=f"strip_{number}") for number in range(STRIPS)]
-    actions = [write_clip(rig, clip) for clip in nine]
+    actions = [lean_action(rig, clip) for clip in nine]
     one, many = busy_herd(program, 1), busy_herd(program, HERD)
     times = least_times(
         {
@@ -140,6 +149,7 @@ def measure(rounds: int) -> dict[str, object]:
             "core": (core_work(anatomy, nine), CROWD),
         },
         rounds,
+        time.process_time if cpu else time.perf_counter,
     )
     return {
         "single_vs_nla": round(times["single"] / times["nla_single"], 3),
@@ -149,33 +159,23 @@ def measure(rounds: int) -> dict[str, object]:
         "bones": len(anatomy.skeleton),
         "herd_size": HERD,
         "tick_rate": TICK_RATE,
+        "clock": "cpu" if cpu else "wall",
         "ground": "flat",
         "blender": bpy.app.version_string,
         "numpy": np.__version__,
     }
 
 
-@contextlib.contextmanager
-def chatter_to_stderr() -> Iterator[None]:
-    """Blender prints from C, so the descriptor itself must point elsewhere."""
-    kept = os.dup(1)
-    os.dup2(2, 1)
-    try:
-        yield
-    finally:
-        sys.stdout.flush()
-        os.dup2(kept, 1)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--json", action="store_true", help="print one JSON document")
     parser.add_argument("--rounds", type=int, default=15, help="more give steadier figures (default: 15)")
+    parser.add_argument("--cpu", action="store_true", help="count processor time, for a busy machine")
     options = parser.parse_args(ARGUMENTS)
     if options.rounds < 1:
         parser.error("--rounds must be 1 or more")
-    with chatter_to_stderr():
-        result = measure(options.rounds)
+    with hushed(verbose=True):
+        result = measure(options.rounds, options.cpu)
     if options.json:
         print(json.dumps(result, indent=2))
         return

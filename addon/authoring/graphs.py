@@ -6,10 +6,11 @@ from itertools import pairwise
 
 from ...runtime import Clip, FootfallError, Graph
 from ...runtime.graph.node import Node
-from ...runtime.graph.nodes import Additive, ClipPlayer, Fade, FootLock, GaitSelector, LegIK
+from ...runtime.graph.nodes import Additive, ClipPlayer, Fade, FootLock, GaitSelector, LegIK, ToeBlend
 from ...runtime.graph.nodes.gaits import Gait
 
-GAITS, GROUNDING, IDLE, FOOT_LOCK, LEG_IK = "Gaits", "Grounding", "Idle", "Foot Lock", "Leg IK"
+GAITS, GROUNDING, IDLE = "Gaits", "Grounding", "Idle"
+TOE_BLEND, FOOT_LOCK, LEG_IK = "Toe Blend", "Foot Lock", "Leg IK"
 
 # Of several clips of one gait, the one most likely to have planted feet.
 _PREFERRED = ("repaired", "generated", "original")
@@ -40,7 +41,8 @@ def gaited_graph(clips: Iterable[Clip]) -> Graph:
     nodes: list[Node] = [
         Fade(GROUNDING, fade_in=_SETTLE * cycle, fade_out=_LIFT * cycle),
         GaitSelector(GAITS, gaits, grounding=GROUNDING, blend=_GAIT_BLEND * cycle),
-        FootLock(FOOT_LOCK, GAITS, release=_RELEASE * cycle),
+        ToeBlend(TOE_BLEND, GAITS),
+        FootLock(FOOT_LOCK, TOE_BLEND, release=_RELEASE * cycle),
     ]
     idles = [clip for clip in clips if clip.gait == "idle" and clip.reference and not clip.variant]
     if idles:

@@ -9,7 +9,7 @@ from .. import quat, rigid
 from ..anatomy import Anatomy
 from ..arrays import TINY, Array, dot, times
 from ..clip import Clip
-from ..toes import toe_shares
+from ..toes import footprints, toe_shares
 from .pose import Mix, Pose
 
 # Gather this many bytes at a time, so that the rows are still in the processor's cache for the product.
@@ -79,7 +79,8 @@ def _full(anatomy: Anatomy, clip: Clip) -> Pose:
     local[:, top], local[:, 0] = model[:, top], rigid.IDENTITY
     local[:, anatomy.targets] = model[:, anatomy.feet]
     contacts = clip.planted(clip.phases) | (clip.origin == "grounded")
-    return Pose(_signed(local, skeleton.rest), _prints(anatomy, model), contacts)
+    prints = footprints(anatomy.sole_points(model), toe_shares(anatomy))
+    return Pose(_signed(local, skeleton.rest), prints, contacts)
 
 
 def _additive(anatomy: Anatomy, clip: Clip) -> Pose:
@@ -96,11 +97,3 @@ def _signed(local: Array, reference: Array) -> Array:
     rotations = quat.unroll(local[..., :4])
     away = dot(rotations, reference[..., :4]).sum(0) < 0
     return rigid.make(np.where(away[:, None], -rotations, rotations), local[..., 4:])
-
-
-def _prints(anatomy: Anatomy, model: Array) -> Array:
-    """`[frame, foot, 3]` each toe, at the height of the lowest point of its sole."""
-    soles = anatomy.sole_points(model)
-    prints = np.einsum("...fvi,fv->...fi", soles, toe_shares(anatomy))
-    prints[..., 2] = soles[..., 2].min(-1)
-    return prints

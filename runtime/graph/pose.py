@@ -2,8 +2,6 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from ..arrays import Array
 
 
@@ -27,10 +25,7 @@ class Mix(NamedTuple):
     weights: Array
     """`[animal, term]` float32, summing to 1."""
 
-
-def joined(*parts: tuple[Mix, Array]) -> Mix:
-    """The blend of several mixes, each with its `[animal]` share."""
-    return Mix(
-        np.concatenate([mix.rows for mix, _ in parts], axis=1),
-        np.concatenate([mix.weights * share[:, None] for mix, share in parts], axis=1),
-    )
+    @property
+    def largest_share(self) -> Array:
+        """`[animal]` the weight of the strongest clip. Terms come in pairs: two frames of one clip."""
+        return (self.weights[:, ::2] + self.weights[:, 1::2]).max(1)

@@ -97,6 +97,7 @@ def test_a_take_has_its_targets_contacts_and_ground(wolf, stop_and_go):
     assert np.cross(b - a, c - a)[2] > 0
 
 
+@pytest.mark.slow
 def test_gears_reaches_a_full_gallop_at_any_frame_rate(wolf, wolf_clips):
     clip, other = (play_scenario(wolf, wolf_clips, "gears", fps).clip for fps in (30, 24))
     assert speeds(clip).max() == pytest.approx(wolf_clips[2].speed, rel=1e-3)
@@ -105,6 +106,7 @@ def test_gears_reaches_a_full_gallop_at_any_frame_rate(wolf, wolf_clips):
     np.testing.assert_allclose(other.poses[:200:4], clip.poses[:250:5], atol=1e-3)
 
 
+@pytest.mark.slow
 def test_a_missing_gait_is_replaced_by_the_nearest(wolf, wolf_clips):
     clip = play_scenario(wolf, wolf_clips[1:2], "gears").clip
     assert speeds(clip).max() == pytest.approx(wolf_clips[1].speed, rel=1e-3)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from footfall.addon.authoring.graphs import FOOT_LOCK, GAITS, GROUNDING, IDLE, LEG_IK, gaited_graph
+from footfall.addon.authoring.graphs import FOOT_LOCK, GAITS, GROUNDING, IDLE, LEG_IK, TOE_BLEND, gaited_graph
 from footfall.addon.authoring.reverse import convert_clip, reverse_anatomy
 from footfall.runtime import TICK_RATE, Herd, compile_graph, rigid
 
@@ -106,6 +106,19 @@ def test_the_idle_moves_the_body_and_not_the_feet(gaited, reversed_program, reve
     assert drift(track[..., 0, :2]) < 0.5
     assert np.abs(track[..., 2].min(-1)).max() < 1
     assert np.abs(herd.poses[:, anatomy.body, 4:] - body).max() > 0.005 * anatomy.body_length
+
+
+@pytest.mark.parametrize("reverse", [False, True])
+def test_a_foot_that_is_put_down_does_not_sweep_through_the_ground(gaited, reversed_program, reverse):
+    def sink(corrected):
+        herd = Herd(reversed_program if reverse else gaited, PHASES)
+        herd.switch(TOE_BLEND, corrected)
+        herd.move(0.2)
+        herd.advance(0.2)
+        herd.stop()
+        return -record(herd, soles, 0.4, every=2)[..., 2].min()
+
+    assert sink(True) < 0.5 * sink(False)
 
 
 def test_without_leg_ik_the_idle_makes_the_feet_swim(gaited):

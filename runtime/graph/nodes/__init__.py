@@ -7,7 +7,8 @@ from .foot_lock import FootLock
 from .gaits import GaitSelector
 from .leg_ik import LegIK
 from .player import ClipPlayer
+from .toe_blend import ToeBlend
 
 NODE_TYPES: dict[str, type[Node]] = {
-    node.__name__: node for node in (ClipPlayer, GaitSelector, Fade, Additive, FootLock, LegIK)
+    node.__name__: node for node in (ClipPlayer, GaitSelector, Fade, Additive, ToeBlend, FootLock, LegIK)
 }

@@ -1,0 +1,55 @@
+"""Feet that blend by their toes, and so do not sweep through the ground."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ... import rigid
+from ...state import Arrays
+from ...toes import footprints, toe_shares
+from ..node import Context, Node, PoseOp, socket
+from ..pose import Mix, Pose
+from ..tick import Tick
+
+# A clip with this share of a blend is as good as alone.
+_ALONE = 0.999
+
+
+@dataclass(frozen=True)
+class ToeBlend(Node):
+    """Moves each IK target so that its toe and the height of its sole are the blend of the clips' own.
+
+    Halfway between a folded foot and a flat one, a foot that turns about its ankle points into the ground. On a
+    reverse-chain skeleton the foot moves with its target, so no IK is needed.
+    """
+
+    pose: str = socket("pose")
+
+    engine = "Unreal: Foot Placement. Unity and Godot: a script that moves the feet or their IK targets"
+
+    def compile(self, context: Context) -> PoseOp:
+        return _Correct(self, context)
+
+
+class _Correct(PoseOp):
+    stage = True
+
+    def __init__(self, node: ToeBlend, context: Context) -> None:
+        self._node = node
+        self._anatomy = anatomy = context.anatomy
+        self._shares = toe_shares(anatomy)
+        self._moved = np.array([anatomy.targets, anatomy.feet][: 1 + anatomy.is_reversed])
+        self.bypass = node.pose
+
+    def pose(self, tick: Tick, state: Arrays) -> Pose | Mix:
+        source = tick.result(self._node.pose)
+        some = np.flatnonzero(source.largest_share < _ALONE) if isinstance(source, Mix) else np.arange(tick.count)
+        if not len(some):
+            return source
+        anatomy, pose = self._anatomy, tick.pose(self._node.pose)
+        model = anatomy.skeleton.to_model(pose.local[some])
+        to_target = rigid.compose(model[:, anatomy.targets], rigid.inverse(model[:, anatomy.feet]))
+        soles = rigid.apply(to_target[:, :, None], anatomy.sole_points(model))
+        local = pose.local.copy()
+        local[some[:, None, None], self._moved, 4:] += (pose.prints[some] - footprints(soles, self._shares))[:, None]
+        return pose._replace(local=local)
