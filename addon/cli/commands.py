@@ -107,6 +107,8 @@ def _character(file: str | None, settings: Settings, progress: Progress) -> Iter
         rig = find_rig(settings.armature)
         if file and (sample := files.sample_name(file)):
             api.set_species(rig, sample)
+        if file and Path(file).suffix.lower() == ".bvh":
+            rigs.stand_up(rig, settings.feet)
         if settings.mapping:
             rigs.apply_preset(rig, settings.mapping)
         elif settings.feet:

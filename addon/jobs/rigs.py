@@ -1,5 +1,6 @@
 """From any object of an animal to its rigs, its mapping and its species."""
 
+import math
 import os
 from collections.abc import Sequence
 
@@ -70,6 +71,19 @@ def detect(obj: Object, feet: Sequence[str] | None) -> Mapping:
     mapping = detect_mapping(source, feet)
     store_mapping(source, mapping)
     return mapping
+
+
+def stand_up(source: Object, feet: Sequence[str] | None) -> None:
+    """Turn a rig that was imported as Y-up, if only Z-up makes an animal of it. BVH files do not say which."""
+    try:
+        detect_mapping(source, feet)
+    except FootfallError as refusal:
+        source.rotation_euler.x -= math.pi / 2
+        try:
+            detect_mapping(source, feet)
+        except FootfallError:
+            source.rotation_euler.x += math.pi / 2
+            raise refusal from None
 
 
 def apply_preset(obj: Object, path: str | os.PathLike[str]) -> None:

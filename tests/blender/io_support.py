@@ -30,7 +30,7 @@ class Glb:
         (size,) = struct.unpack_from("<I", data, 12)
         self.json, self._binary = json.loads(data[20 : 20 + size]), data[28 + size :]
         self.nodes = [node["name"] for node in self.json["nodes"]]
-        self.joints = [self.nodes[joint] for joint in self.json["skins"][0]["joints"]]
+        self.joints = [self.nodes[joint] for skin in self.json.get("skins", ()) for joint in skin["joints"]]
         self.parents = {self.nodes[c]: node["name"] for node in self.json["nodes"] for c in node.get("children", ())}
         self.clips = {clip["name"]: self._tracks(clip) for clip in self.json.get("animations", ())}
 

@@ -88,6 +88,14 @@ def test_an_exported_blend_can_be_inspected_and_baked_again(run, fox, tmp_path):
     assert set(Glb(tmp_path / "again.glb").clips) == {clip["name"] for clip in first["clips"]}
 
 
+def test_a_z_up_bvh_with_no_mesh_is_baked(run, fox, tmp_path):
+    files.load(fox)
+    bpy.context.view_layer.objects.active = next(obj for obj in bpy.data.objects if obj.type == "ARMATURE")
+    bpy.ops.export_anim.bvh(filepath=str(tmp_path / "fox.bvh"), frame_start=0, frame_end=5)
+    run("bake", tmp_path / "fox.bvh", "-o", tmp_path / "fox.glb", "--generate", "walk")
+    assert ("ik_foot_fl", "translation") in Glb(tmp_path / "fox.glb").clips["walk"]
+
+
 def test_a_config_is_forgiven_its_typing(tmp_path):
     config = tmp_path / "fox.toml"
     text = (
