@@ -12,6 +12,7 @@ import shutil
 import sys
 import tempfile
 from pathlib import Path
+from typing import Any
 
 # Blender does not put a script's folder on the path.
 sys.path.insert(0, str(Path(__file__).parent))
@@ -20,7 +21,7 @@ import window
 from window import Steps
 
 IMAGES = Path(__file__).resolve().parents[1] / "docs" / "images"
-COLOURS = 128
+COLOURS = 192
 """In a picture's palette, which keeps it small."""
 VIEW = (1.3, 0.0, 1.0)
 """The view's Euler angles: from the animal's front left, a little above."""
@@ -97,6 +98,16 @@ def shoot(name: str) -> Steps:
     (Path(window.arguments()[0]) / f"{name}.json").write_text(json.dumps(box))
 
 
+def with_palette(picture: Any) -> Any:
+    """Left to itself, the palette has too few greys for the viewport, which then shows bands."""
+    from PIL import Image
+
+    palette = Image.new("P", (1, 1))
+    colours = picture.quantize(COLOURS, Image.Quantize.FASTOCTREE).getpalette()[: 3 * COLOURS]
+    palette.putpalette(colours + [grey for grey in range(0, 256, 4) for _ in "RGB"])
+    return picture.quantize(palette=palette, dither=Image.Dither.NONE)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--animal", default="sample:wolf", help="a .glb file, or a sample's name")
@@ -111,7 +122,7 @@ def main() -> int:
         for dump in sorted(Path(folder).glob("*.xwd")):
             picture = window.read_screen(dump).crop(json.loads(dump.with_suffix(".json").read_text()))
             path = options.output / f"{dump.stem}.png"
-            picture.quantize(COLOURS, method=2).save(path, optimize=True)
+            with_palette(picture).save(path, optimize=True)
             print(path)
     return 0
 

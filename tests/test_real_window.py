@@ -5,6 +5,7 @@ The test starts Blender on this same file, whose `journey` then runs inside it.
 
 import shutil
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 SCRIPTS = Path(__file__).resolve().parents[1] / "scripts"
@@ -39,6 +40,7 @@ def journey(window):
 
     from footfall.addon import ui
     from footfall.addon.preview import live
+    from footfall.addon.scene import mappings
 
     # Every panel starts open, so that each one is drawn.
     ui.unregister()
@@ -50,6 +52,8 @@ def journey(window):
         bpy.ops.footfall.add_sample("EXEC_DEFAULT", True, animal="wolf")
         bpy.ops.footfall.detect("EXEC_DEFAULT", True)
         bpy.ops.footfall.set_up("EXEC_DEFAULT", True)
+    source = bpy.data.objects["Wolf"]
+    mappings.store_mapping(source, replace(mappings.stored_mapping(source), doubts=("A warning to draw.",)))
     for menu in ("VIEW3D_MT_armature_add", "FOOTFALL_MT_samples", "FOOTFALL_MT_add_gait"):
         with window.in_viewport():
             bpy.ops.wm.call_menu(name=menu)

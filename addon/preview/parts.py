@@ -25,6 +25,8 @@ HEAD: Colour = (1.0, 0.55, 0.85, 1.0)
 TAIL: Colour = (0.68, 0.5, 1.0, 1.0)
 
 _BARB = 0.15
+# Radians by which a bone may miss its child and still count as pointing at it.
+_AIMED = 0.3
 
 
 class Part(NamedTuple):
@@ -49,7 +51,7 @@ def parts_of(rig: Object, mapping: Mapping) -> list[Part]:
     # Importers guess bones' tails, so a chain ends on the next one's first joint where there is one.
     next_joint = {"Spine": _joints(rig, (*mapping.neck, mapping.head))[:1], "Neck": _joints(rig, (mapping.head,))}
     return [
-        Part(label, colour, joints + (next_joint.get(label) or [_tip(rig, bones)]))
+        Part(label, colour, joints + (next_joint.get(label) or _tip(rig, bones)))
         for label, colour, bones in chains
         if (joints := _joints(rig, bones))
     ]
@@ -83,6 +85,9 @@ def _joints(rig: Object, names: Sequence[str | None]) -> list[Vector]:
     return [rig.matrix_world @ bones[name].head for name in names if name and name in bones]
 
 
-def _tip(rig: Object, names: Sequence[str | None]) -> Vector:
+def _tip(rig: Object, names: Sequence[str | None]) -> list[Vector]:
+    """The end of a chain's last bone, if the bones of this rig point along their chains."""
     last = next(rig.pose.bones[name] for name in reversed(names) if name and name in rig.pose.bones)
-    return rig.matrix_world @ last.tail
+    parent = last.parent
+    is_aimed = parent and parent.vector.angle(last.head - parent.head, 0.0) < _AIMED
+    return [rig.matrix_world @ last.tail] if is_aimed else []

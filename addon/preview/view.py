@@ -10,7 +10,7 @@ DISTANCE = 6.0
 """From the eye to the animal when the preview starts, in hip heights."""
 
 # The distance that frames a rig, in lengths of its diagonal, and the ratio by which a view may be off that.
-_FRAMING, _LEEWAY = 2.6, 2.5
+_FRAMING, _LEEWAY = 2.6, 1.6
 _SETTINGS = ("view_perspective", "view_location", "view_rotation", "view_distance")
 
 

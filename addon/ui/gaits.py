@@ -157,7 +157,8 @@ class FOOTFALL_UL_clips(UIList):
         if (speed := math.hypot(*meaning["velocity"])) and meaning["origin"] != "grounded":
             note = layout.row()
             note.alignment, note.active = "RIGHT", False
-            note.label(text=f"{speed:.2f} m/s")
+            note.ui_units_x = 1.6
+            note.label(text=f"{speed:.1f}")
 
     def filter_items(self, context: Context, data: object, name: str) -> tuple[list[int], list[int]]:
         own = sorted(clip_actions(require_rig(context)), key=listing_order)

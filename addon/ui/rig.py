@@ -198,13 +198,20 @@ def _draw_summary(
 def _draw_warnings(layout: UILayout, context: Context, rig: GameRig | None, mapping: Mapping | None) -> None:
     doubts = mapping.doubts if mapping else ()
     notes = [note for note in (rig.notes if rig else ()) if note not in doubts]
-    if doubts or notes:
+    if doubts:
         box = layout.box()
         for doubt in doubts:
             paragraph(box, context, doubt, "ERROR")
-        for note in notes:
-            paragraph(box, context, note)
         box.operator(FOOTFALL_OT_dismiss_warnings.bl_idname, icon="CHECKMARK")
+    if notes:
+        # Several notes would push the other panels off the screen.
+        is_long = len(notes) > 1
+        header, body = layout.panel(f"footfall_notes_{is_long}", default_closed=is_long)
+        header.label(text=f"Notes ({len(notes)})")
+        if body:
+            for note in notes:
+                paragraph(body, context, note)
+            body.operator(FOOTFALL_OT_dismiss_warnings.bl_idname, icon="CHECKMARK")
 
 
 def compass(facing: Vector) -> str:

@@ -102,15 +102,16 @@ def test_edits_legs_and_stages_take_effect_while_it_runs(rig):
     assert driver.herd.program.speeds["walk"] == pytest.approx(0.8)
     assert driver.speed > 0
 
-    drive("SPACE", 1.5)
-    feet = driver.anatomy.skeleton.to_model(driver.poses)[0, driver.anatomy.feet, 4:]
     bpy.context.window_manager.footfall_legs = "REVERSE"
+    drive("SPACE", 1.5)
+    reverse = driver.herd.program.anatomy
+    feet = reverse.skeleton.to_model(driver.herd.poses)[0, reverse.feet, 4:]
     drive("SPACE", 1)
     assert driver.herd.program.anatomy.is_reversed
     assert not driver.herd.is_on("Leg IK")
     bones = live.session.double.pose.bones
     shown = [bones[driver.anatomy.skeleton.names[foot]].head for foot in driver.anatomy.feet]
-    assert np.array(shown) - driver.herd.roots[0, 4:] == pytest.approx(feet, abs=0.01)
+    assert np.array(shown) - driver.herd.roots[0, 4:] == pytest.approx(feet, abs=0.001)
     ops.switch_stage(stage="Idle")
     assert not driver.herd.is_on("Idle")
     bpy.context.window_manager.footfall_legs = "IK"
