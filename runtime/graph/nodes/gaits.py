@@ -139,7 +139,7 @@ class _Selector(PoseOp):
     def pose(self, tick: Tick, state: Arrays) -> Mix:
         progress = state["progress"]
         shares = progress * progress * (3 - 2 * progress)
-        shares /= shares.sum(1, keepdims=True)
+        shares = shares / shares.sum(1, keepdims=True)
         grounded = shares * np.minimum(np.maximum(tick.value(self._node.grounding), 0), 1)[:, None]
         weights = np.concatenate([shares - grounded, grounded], axis=1)
         playing = np.flatnonzero(weights.any(0))
