@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...runtime import quat, rigid
-from ...runtime.anatomy import FORE, HIND, Anatomy
+from ...runtime.anatomy import FORE, HIND, Anatomy, Leg
 from ...runtime.arrays import FORWARD, LEFT, UP, Array, length, normalize
 from ...runtime.skeleton import Skeleton
 
@@ -80,3 +80,15 @@ def chain_directions(skeleton: Skeleton, chain: Sequence[int]) -> Array:
 def swung(directions: Array, push: Array) -> Array:
     """Turns that lean bones pointing along `directions` towards `push` `[..., 3]`, whose length is radians."""
     return quat.from_vector(np.cross(directions, push))
+
+
+def shank_of(leg: Leg, fore: bool) -> int | None:
+    """The segment below the wrist or the hock. None where the foot itself is that."""
+    above = 2 if leg.knee_forward != fore else 3 if fore else 1
+    return leg.segments[above] if above < len(leg.segments) else None
+
+
+def pitch_bone(skeleton: Skeleton, local: Array, bone: int, angle: Array) -> None:
+    """Turn `bone` in place about its own copy of the animal's sideways axis."""
+    axis = quat.rotate(quat.inverse(skeleton.model_rest[bone, :4]), LEFT)
+    local[:, bone, :4] = quat.multiply(local[:, bone, :4], quat.about(axis, angle))

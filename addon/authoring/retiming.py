@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...runtime import rigid
+from ...runtime.anatomy import Anatomy
 from ...runtime.arrays import Array
 from ...runtime.clip import Clip, Contacts
 
@@ -39,6 +40,39 @@ def shifted(clip: Clip, shift: float) -> Clip:
     poses[:, 0] = rigid.compose(clip.poses[0, 0], rigid.relative(poses[0, 0], poses[:, 0]))
     events = tuple(sorted(((phase + shift) % 1, name) for phase, name in clip.events))
     return replace(clip, poses=poses, contacts=moved_contacts(clip.contacts, shift), events=events)
+
+
+def cut(clip: Clip, start: float, end: float, loop: bool) -> Clip:
+    """The part of `clip` between two phases, at about its own rate. `loop` says whether the result is one."""
+    span = end - start
+    frames = max(round(span * clip.frames), 1)
+    phase = np.linspace(start, end, frames + 1)
+
+    def inside(at: float) -> float:
+        return min(max((at - start) / span, 0.0), 1.0)
+
+    def contact(land: float, lift: float) -> tuple[float, float]:
+        return inside(land), inside(lift) if lift <= 1 or not loop else 1 + inside(lift - 1)
+
+    return replace(
+        clip,
+        poses=sample_loop(clip, phase) if end > 1 else clip.sample(phase),
+        fps=frames / (span * clip.duration),
+        loop=loop,
+        contacts=tuple(tuple(c for span in spans if (c := contact(*span))[0] < c[1]) for spans in clip.contacts),
+        events=tuple((inside(at), name) for at, name in clip.events if start <= at <= end),
+    )
+
+
+def resampled(anatomy: Anatomy, clip: Clip, fps: float, least: int = 1) -> Clip:
+    """The clip in the whole number of frames nearest to its duration. Speed changes so that the stride holds."""
+    frames = max(round(clip.duration * fps), least)
+    poses = clip.poses
+    if frames != clip.frames:
+        poses = anatomy.with_targets(clip.sample(np.linspace(0, 1, frames + 1)))
+    haste = clip.duration * fps / frames
+    velocity = (clip.velocity[0] * haste, clip.velocity[1] * haste)
+    return replace(clip, poses=poses, fps=fps, velocity=velocity, turn_rate=clip.turn_rate * haste)
 
 
 def repeated(clip: Clip, times: int) -> Clip:

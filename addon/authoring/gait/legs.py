@@ -5,11 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from ....runtime import quat
-from ....runtime.anatomy import FORE, Leg
-from ....runtime.arrays import LEFT, TINY, UP, Array, dot, length, normalize
-from ....runtime.skeleton import Skeleton
+from ....runtime.anatomy import FORE
+from ....runtime.arrays import TINY, UP, Array, dot, length, normalize
 from ..footing import Footing, Prints, headroom
-from ..posing import euler, raised, trunk_ends
+from ..posing import euler, pitch_bone, raised, shank_of, trunk_ends
 from . import steps
 from .plan import Plan
 
@@ -179,18 +178,6 @@ def _prop_on_wrists(plan: Plan, local: Array, room: Array) -> Array:
     return local
 
 
-def _shank(leg: Leg, fore: bool) -> int | None:
-    """The segment below the wrist or the hock. None where the foot itself is that."""
-    above = 2 if leg.knee_forward != fore else 3 if fore else 1
-    return leg.segments[above] if above < len(leg.segments) else None
-
-
-def _pitch_bone(skeleton: Skeleton, local: Array, bone: int, angle: Array) -> None:
-    """Turn `bone` in place about its own copy of the animal's sideways axis."""
-    axis = quat.rotate(quat.inverse(skeleton.model_rest[bone, :4]), LEFT)
-    local[:, bone, :4] = quat.multiply(local[:, bone, :4], quat.about(axis, angle))
-
-
 def _fold(plan: Plan, local: Array) -> Array:
     """Wrists fold in swing and hind cannons trail, both starting as the heel lifts."""
     wrist = steps.over_step(plan, [(0, 0), (0.75, 0), (1, 0.1)], [(0.42, 1), (0.66, 0.68), (0.97, 0)])
@@ -198,12 +185,12 @@ def _fold(plan: Plan, local: Array) -> Array:
     local = local.copy()
     for foot, leg in enumerate(plan.anatomy.legs):
         fore = foot < 2
-        shank = _shank(leg, fore)
+        shank = shank_of(leg, fore)
         if shank is not None and (fore or leg.knee_forward):
             degrees = plan.pattern.wrist_fold * wrist if fore else plan.pattern.hock_lag * hock
-            _pitch_bone(plan.anatomy.skeleton, local, shank, np.radians(degrees[:, foot]))
+            pitch_bone(plan.anatomy.skeleton, local, shank, np.radians(degrees[:, foot]))
             # The joint above closes as much, or the solver would take the leg to be bent the other way.
-            _pitch_bone(
+            pitch_bone(
                 plan.anatomy.skeleton, local, plan.anatomy.skeleton.parents[shank], -np.radians(degrees[:, foot]) * fore
             )
     return local
@@ -218,7 +205,7 @@ def _bend_toes(plan: Plan, local: Array, roll: Array) -> Array:
     local = local.copy()
     for foot, leg in enumerate(plan.anatomy.legs):
         if leg.toes:
-            _pitch_bone(plan.anatomy.skeleton, local, leg.toes[0], angle[:, foot])
+            pitch_bone(plan.anatomy.skeleton, local, leg.toes[0], angle[:, foot])
     return local
 
 
@@ -227,9 +214,9 @@ def _straighten_cannons(plan: Plan, local: Array, tilt: Array) -> Array:
     local = local.copy()
     for foot in (2, 3):
         leg = plan.anatomy.legs[foot]
-        if leg.knee_forward and (shank := _shank(leg, fore=False)) is not None:
+        if leg.knee_forward and (shank := shank_of(leg, fore=False)) is not None:
             angle = plan.recipe.species.legs.upright * _soft_positive(tilt[:, foot])
-            _pitch_bone(plan.anatomy.skeleton, local, shank, angle)
+            pitch_bone(plan.anatomy.skeleton, local, shank, angle)
     return local
 
 
@@ -250,6 +237,6 @@ def _pitches(plan: Plan, footing: Footing, joints: Array) -> tuple[Array, Array]
         return np.arctan2(back, -now[..., 2]) - np.arctan2(then[..., 1], -then[..., 2])
 
     # A foreleg with no segment below its wrist folds at the foot.
-    handed = [foot < 2 and _shank(leg, fore=True) is None for foot, leg in enumerate(plan.anatomy.legs)]
+    handed = [foot < 2 and shank_of(leg, fore=True) is None for foot, leg in enumerate(plan.anatomy.legs)]
     wrist = steps.over_step(plan, [(0, 0), (1, 0)], [(0.38, 1), (0.94, 0)])
     return pitch(np.zeros(4, int)), pitch(last) + np.radians(plan.pattern.wrist_fold) * wrist * handed

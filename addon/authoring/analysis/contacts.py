@@ -1,0 +1,129 @@
+"""When each foot is down.
+
+Height alone will not do: keyed feet hover, sink or barely lift. But a stepping foot goes back and forth under the
+body, and is down once in each backward stroke. So the strokes are found first. The lowest part of each gives the line
+that a planted foot follows, and the contact is as much of the stroke as stays near that line. How near is set by how
+clean the clip is.
+"""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from ....runtime import rigid
+from ....runtime.arrays import FORWARD, Array, length
+from ..travel import steady_path
+from .tracks import Tracks, bearing_steps, fit_travel, running_total
+
+Contact = tuple[int, int, int]
+"""A foot, and the first and last frame that it is down."""
+
+# Lengths are in body lengths.
+_SHORTEST_STROKE = 0.06
+_TIGHTEST = 0.002
+_ON_THE_GROUND = 0.02
+# Below this much agreement between the low feet, their heights do not tell which way the animal goes.
+_CONVINCING = 0.3
+# At the ends of a stroke, a foot slower than this share of its pace is turning round.
+_TURNING_ROUND = 0.3
+
+
+@dataclass(frozen=True, eq=False)
+class _Stroke:
+    foot: int
+    start: int
+    core: Array
+    """Its lowest frames, counted from `start`."""
+    above: Array
+    """`[frame]` height over the core."""
+    astray: Array
+    """`[frame]` distance from the line through the core."""
+    slow: Array
+    """`[frame]` whether the foot has all but stopped going back."""
+
+
+def stepping_contacts(tracks: Tracks) -> list[Contact]:
+    """The contacts of feet that step; none for a foot that never does."""
+    velocity, turn_rate = _rough_travel(tracks)
+    path = tracks.path
+    if path is None:
+        path = steady_path(velocity, turn_rate, np.arange(len(tracks.toes)) / tracks.fps)
+    over_ground = running_total(bearing_steps(rigid.apply(path[:, None, None], tracks.soles), tracks.size))
+    heights, reach = tracks.heights, tracks.reach(velocity, turn_rate)
+    lifts = heights.max(0) - heights.min(0).clip(0)
+
+    strokes = []
+    for foot in range(4):
+        for start, end in _backward_strokes(reach[:, foot], tracks.size):
+            span = np.s_[start : end + 1, foot]
+            near = 0.12 * lifts[foot] + 0.5 * _ON_THE_GROUND * tracks.size
+            strokes.append(_stroke(foot, start, heights[span], over_ground[span], reach[span], near))
+    if not strokes:
+        return []
+    errors = np.concatenate([np.hypot(stroke.above, stroke.astray)[stroke.core] for stroke in strokes])
+    floors = [heights[stroke.start + stroke.core, stroke.foot].mean() for stroke in strokes]
+    untidiness = np.sqrt(np.square(errors).mean()) + 0.5 * np.std(floors)
+    loose = max(3.5 * untidiness, _TIGHTEST * tracks.size)
+    highest = np.maximum(0.15 * lifts, _ON_THE_GROUND * tracks.size)
+    return [_contact(stroke, min(loose, highest[stroke.foot]), 2 * loose, tracks.path is None) for stroke in strokes]
+
+
+def standing_contacts(tracks: Tracks) -> list[Contact]:
+    """The contacts of a clip that goes nowhere, by height."""
+    down = tracks.heights < _ON_THE_GROUND * tracks.size + tracks.heights.min(0).clip(0, _ON_THE_GROUND * tracks.size)
+    return [(foot, first, last) for foot in range(4) for first, last in _runs(down[:, foot])]
+
+
+def _runs(flags: Array) -> list[tuple[int, int]]:
+    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False))
+    return list(zip(edges[::2].tolist(), (edges[1::2] - 1).tolist(), strict=True))
+
+
+def _rough_travel(tracks: Tracks) -> tuple[Array, float]:
+    """The way that the ground passes under whichever feet are lowest."""
+    heights = tracks.heights[1:] + tracks.heights[:-1]
+    low = heights <= np.quantile(heights, 0.3, axis=0) + 1e-4 * tracks.size
+    toes = (tracks.toes[1:] + tracks.toes[:-1])[low] / 2
+    terms = np.dstack([np.broadcast_to(np.eye(2), (len(toes), 2, 2)), toes[:, ::-1] * [-1, 1]]).reshape(-1, 3)
+    moved = -np.diff(tracks.toes, axis=0)[low].ravel() * tracks.fps
+    velocity, turn_rate, explained = fit_travel(terms, moved, tracks.size)
+    if explained < _CONVINCING:
+        return FORWARD[:2] * (np.abs(moved).mean() + 1e-9), 0.0
+    return velocity, turn_rate
+
+
+def _backward_strokes(reach: Array, size: float) -> list[tuple[int, int]]:
+    """The frames from each of a foot's farthest reaches forward to its next farthest back."""
+    least = max(0.3 * np.ptp(np.quantile(reach, [0.05, 0.95])), _SHORTEST_STROKE * size)
+    values = reach.tolist()
+    turns, highest, lowest, direction = [], 0, 0, 0
+    for frame, value in enumerate(values):
+        highest = frame if value > values[highest] else highest
+        lowest = frame if value < values[lowest] else lowest
+        if direction >= 0 and value < values[highest] - least:
+            turns.append(highest)
+            direction, lowest = -1, frame
+        elif direction <= 0 and value > values[lowest] + least:
+            turns.append(lowest)
+            direction, highest = 1, frame
+    turns.append(highest if direction > 0 else lowest)
+    return [(start, end) for start, end in pairwise(turns) if values[start] > values[end]]
+
+
+def _stroke(foot: int, start: int, heights: Array, track: Array, reach: Array, near: float) -> _Stroke:
+    frames = np.arange(len(heights))
+    core = np.flatnonzero(heights <= min(np.median(heights) + 1e-3 * near, max(heights.min(), 0) + near))
+    slope = np.polyfit(core, track[core], 1)[0] if len(core) > 1 else np.zeros(2)
+    line = track[core].mean(0) + np.outer(frames - core.mean(), slope)
+    floor = np.median(heights[core])
+    above = heights - floor if floor > 0 else np.where(heights > 0, heights, (heights - floor).clip(max=0))
+    pace = -np.gradient(reach)
+    return _Stroke(foot, start, core, above, length(track - line), pace < _TURNING_ROUND * pace.mean())
+
+
+def _contact(stroke: _Stroke, height: float, distance: float, keeps_pace: bool) -> Contact:
+    """From the first to the last frame of a stroke that is within `height` and `distance` of being planted."""
+    down = (stroke.above < height) & (stroke.astray < distance) & ~(stroke.slow & keeps_pace)
+    frames = np.flatnonzero(down) if down.any() else stroke.core
+    return stroke.foot, stroke.start + int(frames[0]), stroke.start + int(frames[-1])
