@@ -77,3 +77,8 @@ def _choose_gaits(clips: list[Clip], grounded: dict[str | None, str]) -> list[Cl
         if not any(clashes(clip, other) for other in chosen):
             chosen.append(clip)
     return sorted(chosen, key=lambda clip: clip.speed)
+
+
+def default_graph(clips: Iterable[Clip], style: str = "gaited") -> Graph:
+    """The complete graph for the clips at hand."""
+    return gaited_graph(clips)
