@@ -29,7 +29,7 @@ def new_armature(name: str, anatomy: Anatomy, upright_root: bool = False) -> Arm
         rest[0, :4] = quat.about(LEFT, np.pi / 2)
     data = bpy.data.armatures.new(name)
     try:
-        with _edited(data):
+        with edited(data):
             for at, (matrix, size) in enumerate(zip(rigid.to_matrix(rest), bone_lengths(anatomy), strict=True)):
                 bone = data.edit_bones.new(skeleton.names[at])
                 bone[NAME_PROPERTY] = skeleton.names[at]
@@ -87,7 +87,7 @@ def object_mode() -> Iterator[None]:
 
 
 @contextmanager
-def _edited(data: Armature) -> Iterator[None]:
+def edited(data: Armature) -> Iterator[None]:
     """Edit mode on a passing object, so that it does not matter where the real one lives."""
     holder: Object = bpy.data.objects.new(data.name, data)
     try:
