@@ -144,13 +144,3 @@ def restore_action(obj: bpy.types.Object, action: bpy.types.Action | None, slot:
     obj.animation_data.action = action
     if HAS_SLOTS and action is not None:
         obj.animation_data.action_slot = slot
-
-
-def remove_fcurves(action: bpy.types.Action, obj: bpy.types.Object, curves: Iterable[bpy.types.FCurve]) -> None:
-    """Remove some of the curves that `fcurves` lists, and any group that this empties."""
-    owner = _bag_for(action, obj) if HAS_SLOTS else action
-    for curve in curves:
-        group = curve.group.name if curve.group else ""
-        owner.fcurves.remove(curve)
-        if group in owner.groups and not owner.groups[group].channels:
-            owner.groups.remove(owner.groups[group])

@@ -1,0 +1,127 @@
+"""Pose the controls so that the rig, with its constraints and drivers running, takes a clip's poses.
+
+Controls that carry a bone start where that bone's goal puts them, which on a plain rig is the answer. What is
+still amiss is then solved for on evaluated poses, part by part from the root outwards.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import numpy as np
+from bpy.types import Bone
+from mathutils import Matrix
+
+from ....runtime import quat, rigid
+from ....runtime.anatomy import FEET
+from ....runtime.arrays import Array
+from ...authoring.controls.goals import Goals
+from ...authoring.controls.parts import STAGES
+from ...authoring.controls.solver import Solver
+from .probing import Control
+from .puppet import Puppet
+
+# The miss, in hip heights, that a radian or a hip height of a control is worth. Broad controls are cheaper, so
+# that the hips do what they can before a single vertebra does.
+_TURN_COST = 0.02
+_SHIFT_COST = 0.1
+
+
+def match(puppet: Puppet, controls: Sequence[Control], goals: Array, progress: Callable[[float], None]) -> Array:
+    """`[pose, control, 7]` the controls' rotations and locations for game poses `goals` `[pose, bone, 4, 4]`."""
+    bases = _first_guess(puppet, controls, goals)
+    measure = Goals(puppet.anatomy, puppet.link.drivers)
+    served = {control.part for control in controls if control.reach}
+    stages = [
+        _Stage(puppet, controls, measure, parts) for stage in STAGES if (parts := [p for p in stage if p in served])
+    ]
+    for at, goal in enumerate(goals):
+        puppet.set_bases([control.bone for control in controls], bases[at])
+        for stage in stages:
+            stage.solve(bases[at], goal)
+        progress((at + 1) / len(goals))
+    return bases
+
+
+class _Stage:
+    """Parts that are solved together. The unknowns are each control's turn and shift away from its first guess."""
+
+    def __init__(self, puppet: Puppet, controls: Sequence[Control], measure: Goals, parts: list[str]) -> None:
+        self._puppet, self._measure, self._parts = puppet, measure, parts
+        self._places = [at for part in parts for at, each in enumerate(controls) if each.part == part and each.reach]
+        own = [controls[at] for at in self._places]
+        self._bones = [control.bone for control in own]
+        self._free = np.array([[*control.turns, *control.shifts] for control in own])
+        costs = np.array([np.repeat([_TURN_COST, _SHIFT_COST], 3) / np.sqrt(control.reach) for control in own])
+        blocks = [costs[self._free & [[control.part == part] for control in own]] for part in parts]
+        self._solver = Solver(blocks, is_steady=not set(parts) & set(FEET))
+
+    def solve(self, bases: Array, goal: Array) -> None:
+        """Correct this stage's controls in `bases` `[control, 7]`, and leave the rig so."""
+        guess = bases[self._places]
+        bases[self._places] = self._posed(guess, self._solver.solve(partial(self._trial, guess, goal)))
+
+    def _trial(self, guess: Array, goal: Array, values: Sequence[Array]) -> list[Array]:
+        self._posed(guess, values)
+        return self._measure.misses(self._puppet.pose(), goal, self._parts)
+
+    def _posed(self, guess: Array, values: Sequence[Array]) -> Array:
+        changes = np.zeros(self._free.shape)
+        changes[self._free] = np.concatenate(values)
+        rotations = quat.multiply(guess[:, :4], quat.from_vector(changes[:, :3]))
+        bases = rigid.make(rotations, guess[:, 4:] + changes[:, 3:] * self._puppet.hip_height)
+        self._puppet.set_bases(self._bones, bases)
+        return bases
+
+
+def _first_guess(puppet: Puppet, controls: Sequence[Control], goals: Array) -> Array:
+    """`[pose, control, 7]` by forward kinematics alone, as if the rig had no constraints."""
+    rest, to_game = puppet.matrices(), puppet.link.to_game
+    moves = np.linalg.inv(to_game) @ goals @ np.linalg.pinv(puppet.in_game(rest)) @ to_game
+    carriers = {control.bone: _carrier(puppet, control) for control in controls}
+    places = {control.bone: at for at, control in enumerate(controls)}
+    has_root = any(control.part == "root" for control in controls)
+    above = {puppet.index[parent.name] for bone in places for parent in puppet.bones[bone].parent_recursive}
+    bases = np.tile(rigid.IDENTITY.astype(np.float64), (len(goals), len(controls), 1))
+    posed: dict[int, Array] = {}
+    unmoved = np.tile(np.eye(4), (len(goals), 1, 1))
+    for at in sorted(above | places.keys(), key=lambda at: len(puppet.bones[at].parent_recursive)):
+        bone = puppet.bones[at]
+        parent = puppet.index[bone.parent.name] if bone.parent else None
+        convert = partial(_converted, bone.bone, None if parent is None else posed[parent])
+        if (carrier := carriers.get(at)) is not None:
+            basis = rigid.from_matrix(convert(moves[:, carrier] @ rest[at], invert=True))
+            bases[:, places[at]] = _within_locks(basis, controls[places[at]])
+        if at in places:
+            posed[at] = convert(rigid.to_matrix(bases[:, places[at]]))
+        elif parent is None:
+            # Constraints on a bone with no parent stand in for one.
+            posed[at] = (moves[:, 0] if has_root and bone.constraints else unmoved) @ rest[at]
+        else:
+            posed[at] = convert(unmoved)
+    return bases
+
+
+def _carrier(puppet: Puppet, control: Control) -> int | None:
+    """The game bone that the first guess moves `control` with. None leaves it at rest."""
+    bone = puppet.bones[control.bone]
+    if control.carrier is None:
+        return puppet.anatomy.body if control.shifts.all() and not control.turns.any() else None
+    steered = [parent for parent in bone.parent_recursive if parent.constraints and parent.parent]
+    is_plain = all(each.type == "IK" for parent in steered for each in parent.constraints)
+    return control.carrier if is_plain or control.bone in puppet.drivers else None
+
+
+def _converted(bone: Bone, parents: Array | None, matrices: Array, invert: bool = False) -> Array:
+    """Bases `[pose, 4, 4]` to armature space, or back, by Blender's own rules of inheritance."""
+    results = []
+    for at, matrix in enumerate(matrices.tolist()):
+        above = {}
+        if parents is not None:
+            above = {"parent_matrix": Matrix(parents[at].tolist()), "parent_matrix_local": bone.parent.matrix_local}
+        results.append(bone.convert_local_to_pose(Matrix(matrix), bone.matrix_local, invert=invert, **above))
+    return np.array(results)
+
+
+def _within_locks(bases: Array, control: Control) -> Array:
+    rotations = bases[:, :4] if control.turns.all() else quat.from_vector(quat.to_vector(bases[:, :4]) * control.turns)
+    return rigid.make(rotations, bases[:, 4:] * control.shifts)

@@ -1,0 +1,75 @@
+"""What is remembered: a rig's controls on its game rig, and a written clip's meaning on its action."""
+
+import json
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from bpy.types import Action
+
+from ....runtime.clip import Clip
+from ....runtime.errors import FootfallError
+from ...authoring.controls.parts import ControlMap
+from ..channels import scene_fps
+from ..rig_record import GameRig
+
+CONTROLS_PROPERTY = "footfall_controls"
+MEANING_PROPERTY = "footfall_written"
+VERSION = 1
+
+_KEPT = ("loop", "velocity", "turn_rate", "contacts", "events", "gait", "variant")
+
+
+def stored_controls(rig: GameRig) -> ControlMap | None:
+    text = rig.object.get(CONTROLS_PROPERTY)
+    try:
+        return None if text is None else ControlMap.from_json(json.loads(text))
+    except (KeyError, TypeError, ValueError):
+        raise FootfallError(f"The controls stored on '{rig.object.name}' are damaged. Find them again.") from None
+
+
+def store_controls(rig: GameRig, controls: ControlMap | None) -> None:
+    """Keep `controls`, or forget them. They are on the game rig, since the animator's may be linked."""
+    if controls is None:
+        rig.object.pop(CONTROLS_PROPERTY, None)
+    else:
+        rig.object[CONTROLS_PROPERTY] = json.dumps(controls.to_json())
+
+
+def store_meaning(action: Action, clip: Clip, hip_height: float) -> None:
+    """Say on `action` what `clip`, which it plays, means for an animal of this size."""
+    meaning = {key: getattr(clip, key) for key in _KEPT}
+    stored = {"version": VERSION, "fps": clip.fps, "seconds": clip.duration, "hip_height": hip_height}
+    action[MEANING_PROPERTY] = json.dumps(stored | {"meaning": meaning}, default=lambda value: value.tolist())
+
+
+def written_steps(action: Action) -> int:
+    """How many frames `action` has at the rate of the clip that it was written from; 0 for any other action."""
+    stored = _stored(action)
+    start, end = action.frame_range
+    return max(round((end - start) / scene_fps() * stored["fps"]), 1) if stored else 0
+
+
+def with_written_meaning(clip: Clip, action: Action, hip_height: float) -> Clip:
+    """`clip`, captured from `action`, with the meaning it was written with, allowing for a new length or size."""
+    stored = _stored(action)
+    if not stored:
+        return clip
+    known = Clip.from_meaning({**clip.meaning(), **stored["meaning"]}, clip.poses)
+    pace = stored["seconds"] / clip.duration
+    x, y = (np.array(known.velocity) * pace * hip_height / stored["hip_height"]).tolist()
+    return replace(known, velocity=(x, y), turn_rate=known.turn_rate * pace)
+
+
+def _stored(action: Action) -> dict[str, Any] | None:
+    if MEANING_PROPERTY not in action:
+        return None
+    cure = f"or delete its custom property '{MEANING_PROPERTY}'."
+    try:
+        stored = json.loads(action[MEANING_PROPERTY])
+        if stored["version"] > VERSION:
+            raise FootfallError(f"Action '{action.name}' was written by a newer Footfall. Update the add-on, {cure}")
+        sizes = {key: float(stored[key]) for key in ("fps", "seconds", "hip_height")}
+        return sizes | {"meaning": {key: stored["meaning"][key] for key in _KEPT}}
+    except (KeyError, TypeError, ValueError):
+        raise FootfallError(f"The meaning of action '{action.name}' is damaged. Write it again, {cure}") from None
