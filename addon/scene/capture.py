@@ -17,6 +17,7 @@ from ..authoring.rebuild import listed
 from . import compat
 from .channels import scene_fps
 from .clips import CLIP_PROPERTY
+from .controls.record import with_written_meaning, written_steps
 from .isolation import Player, isolated, playing
 from .rig_record import GameRig, Link
 
@@ -113,7 +114,8 @@ def capture(
                 poses = cycle
                 notes.append(f"'{names[action]}' stopped one frame short of its first pose, and gained that frame.")
             loop = action.use_cyclic or cycle is not None
-            clips.append(Clip(names[action], poses, fps, loop, recipe={"kind": "captured", "action": action.name}))
+            clip = Clip(names[action], poses, fps, loop, recipe={"kind": "captured", "action": action.name})
+            clips.append(with_written_meaning(clip, action, rig.anatomy.hip_height))
             if progress:
                 progress(done / len(actions))
     if lift:
@@ -159,7 +161,7 @@ def _sample_times(action: Action, source: Object) -> tuple[Array, float]:
     offsets = np.append(keyed[(keyed >= start) & (keyed <= end)] - start, span)
     steps = (offsets * fps / rate for fps in (rate, *_COMMON_RATES))
     fitting = (round(at[-1]) for at in steps if np.abs(at - at.round()).max() < _ON_GRID)
-    count = next(fitting, 0) or _even_steps(offsets[:-1], span) or math.ceil(span)
+    count = written_steps(action) or next(fitting, 0) or _even_steps(offsets[:-1], span) or math.ceil(span)
     return np.linspace(start, end, count + 1), float(f"{count * rate / span:.6g}")
 
 

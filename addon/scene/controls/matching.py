@@ -24,21 +24,37 @@ from .puppet import Puppet
 # that the hips do what they can before a single vertebra does.
 _TURN_COST = 0.02
 _SHIFT_COST = 0.1
+_SAME_GOAL = 1e-4
+_SAME_ANSWER = 0.005
 
 
 def match(puppet: Puppet, controls: Sequence[Control], goals: Array, progress: Callable[[float], None]) -> Array:
     """`[pose, control, 7]` the controls' rotations and locations for game poses `goals` `[pose, bone, 4, 4]`."""
-    bases = _first_guess(puppet, controls, goals)
+    guesses = _first_guess(puppet, controls, goals)
     measure = Goals(puppet.anatomy, puppet.link.drivers)
     served = {control.part for control in controls if control.reach}
     stages = [
         _Stage(puppet, controls, measure, parts) for stage in STAGES if (parts := [p for p in stage if p in served])
     ]
-    for at, goal in enumerate(goals):
-        puppet.set_bases([control.bone for control in controls], bases[at])
+
+    def solved(at: int) -> Array:
+        poses = guesses[at].copy()
+        puppet.set_bases([control.bone for control in controls], poses)
         for stage in stages:
-            stage.solve(bases[at], goal)
+            stage.solve(poses, goals[at])
+        return poses
+
+    bases = np.empty_like(guesses)
+    for at in range(len(goals)):
+        bases[at] = solved(at)
         progress((at + 1) / len(goals))
+    if np.abs(goals[-1] - goals[0]).max() < _SAME_GOAL:
+        # The first poses were found without a run-up. A loop goes round again until it meets its own trail.
+        bases[0] = bases[-1]
+        for at in range(1, len(goals) // 2):
+            before, bases[at] = bases[at].copy(), solved(at)
+            if np.abs(bases[at] - before)[:, :4].max() < _SAME_ANSWER:
+                break
     return bases
 
 

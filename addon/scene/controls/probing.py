@@ -89,7 +89,9 @@ class Prober:
         stretches = stretch.max(initial=0) * LEVER > _STRETCHED * _SHIFT
         bends = (self._moved(shifted)[own] > _BENT * _SHIFT).sum() > 1 and not (is_limited and stretches)
         is_needed = is_pole or (moves_foot and (is_direct or bends))
-        may_shift = by_shift[self._mapped].any() and (is_needed or not (stretches or is_limited))
+        may_shift = self._moved(shifted)[own].max(initial=0) > _BENT * _SHIFT and (
+            is_needed or not (stretches or is_limited)
+        )
         swings = self._moved(turned)[own].max(initial=0) > _FELT * _TURN * LEVER
         may_turn = by_turn[self._mapped].any() and (swings or not is_limited)
         is_tweak = not (may_turn or may_shift)
