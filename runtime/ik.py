@@ -17,6 +17,8 @@ _TIGHTEST_FOLD = np.cos(np.radians(160))
 _OVERBENT = 0.1
 # How strongly the hinge of a nearly straight leg prefers the animal's sideways axis to its own bend.
 _SIDEWAYS_PULL = 0.5
+# The share of its soft zone that a leg leaves unused, however far away the target is.
+_NEVER_STRAIGHT = 0.2
 
 
 class LegSolver:
@@ -26,9 +28,7 @@ class LegSolver:
         self.anatomy = anatomy
         most = max(len(leg.segments) for leg in anatomy.legs)
         # `[foot, joint]` bones. Shorter legs repeat the foot, which adds segments of no length.
-        self.chain = np.array(
-            [[*leg.segments, *[leg.foot] * (most + 1 - len(leg.segments))] for leg in anatomy.legs]
-        )
+        self.chain = np.array([[*leg.segments, *[leg.foot] * (most + 1 - len(leg.segments))] for leg in anatomy.legs])
         self._parents = anatomy.skeleton.parents[self.chain]
         bones = np.union1d(self.chain, self._parents)
         self._leg_model = Kinematics(anatomy.skeleton.parents, bones)
@@ -106,7 +106,7 @@ def _fold(first: Array, second: Array, hinge: Array, distance: Array, softness: 
 
     span = np.sqrt(squares + 2 * product)
     ease_from = np.maximum(span * (1 - softness), np.sqrt(np.maximum(squares + 2 * cosine, 0)))
-    room = np.maximum(span - ease_from, TINY)
+    room = np.maximum(span * (1 - _NEVER_STRAIGHT * softness) - ease_from, TINY)
     distance = np.minimum(distance, ease_from) + room * np.tanh(np.maximum(distance - ease_from, 0) / room)
 
     tightest = np.minimum(_TIGHTEST_FOLD, cosine / product)

@@ -10,15 +10,13 @@ import numpy as np
 
 from ...runtime import quat, rigid
 from ...runtime.anatomy import Anatomy
-from ...runtime.arrays import GRAVITY, LEFT, TINY, Array, length
+from ...runtime.arrays import GRAVITY, TINY, Array, length
 from ...runtime.clip import Clip
 from ...runtime.ik import LegSolver
+from ...runtime.toes import footprints, toe_shares
 from .posing import raised, trunk_ends
 from .smoothing import envelope
 
-# The toe is the part of the sole that touches when the heel is this far up.
-_TOE_ROLL = np.radians(20)
-_TOE_PATCH = 0.002  # hip heights
 # About how many vertices lie near the lowest, so that blurring does not also raise the foot.
 _BLURRED_VERTICES = 6
 # Soles weighted partly to the leg shift as the leg moves; each pass removes most of what is left.
@@ -27,6 +25,7 @@ _PASSES = 3
 _STRAIGHTEST = 0.985
 # How gently the body dips for a foot, in units of the time that the animal takes to fall half its height.
 _EASING = 0.3
+_NEARLY_DOWN = 0.02  # hip heights
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,19 +48,18 @@ class Footing:
     def __init__(self, anatomy: Anatomy) -> None:
         self.anatomy = anatomy
         self.solver = LegSolver(anatomy)
-        rolled = quat.rotate(quat.about(LEFT, _TOE_ROLL), anatomy.soles.points)[..., 2]
-        share = np.exp((rolled.min(1, keepdims=True) - rolled) / (_TOE_PATCH * anatomy.hip_height))
-        self._toe = share / share.sum(1, keepdims=True)
+        self._toe = toe_shares(anatomy)
         rest = anatomy.skeleton.model_rest[None]
         self.rest = self.prints(rest)
         self.rest_extension = self.extension(rest)[0]
 
     def _read(self, soles: Array, blur: Array | float = 0.0) -> tuple[Array, Array]:
-        lowest = soles[..., 2].min(-1)
+        toes = footprints(soles, self._toe)
+        lowest = toes[..., 2]
         if np.any(blur):
             near = np.exp((lowest[..., None] - soles[..., 2]) / np.maximum(blur, TINY)[..., None]).sum(-1)
             lowest = lowest - blur * np.log(near / _BLURRED_VERTICES)
-        return np.einsum("...fvi,fv->...fi", soles[..., :2], self._toe), lowest
+        return toes[..., :2], lowest
 
     def prints(self, model: Array) -> Prints:
         return Prints(*self._read(self.anatomy.sole_points(model)), model[:, self.anatomy.feet, :4])
@@ -94,7 +92,8 @@ class Footing:
         model = anatomy.skeleton.to_model(local)
         ankles = self.ankles(model, prints)[..., 4:]
         need = -headroom(model[:, anatomy.tops, 4:], ankles, self.span(model) * extension)
-        need = np.where(clip.planted(clip.phases), need, 0).reshape(-1, 2, 2).max(2).clip(0)
+        low = clip.planted(clip.phases) | (prints.height < _NEARLY_DOWN * anatomy.hip_height)
+        need = np.where(low, need, 0).reshape(-1, 2, 2).max(2).clip(0)
         drop = envelope(need, _EASING * clip.fps * np.sqrt(anatomy.hip_height / GRAVITY), clip.loop)
         ends = rigid.apply(rigid.inverse(root)[:, None], trunk_ends(anatomy, model))
         return raised(anatomy, local, ends, -drop)

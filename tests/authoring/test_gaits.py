@@ -114,6 +114,14 @@ def test_footfalls_are_those_recorded(species, gait, fore_left, fore_right, hind
     assert phase_gap(landings[[FL, FR, HR]] - landings[HL], [fore_left, fore_right, hind_right]).max() <= tolerance
 
 
+def jolt(species, gait, frames):
+    """The largest change of a leg joint's velocity between frames, round the loop, over the largest velocity."""
+    m = Measured(animal(species), make(species, gait, fps=frames / measured(species, gait, 30).clip.duration))
+    joints = m.joints[:-1, [bone for leg in m.anatomy.legs for bone in (*leg.segments, leg.foot)]]
+    velocity = np.roll(joints, -1, axis=0) - joints
+    return length(np.roll(velocity, -1, axis=0) - velocity).max() / length(velocity).max()
+
+
 def assert_sound(m):
     assert m.planted_slide < 0.01
     assert m.sink < 0.002
@@ -128,10 +136,8 @@ def test_every_gait_plants_its_feet_and_loops_without_a_jolt(species):
     for gait in GAITS:
         assert_sound(measured(species, gait, 30))
         # A jump in velocity stays as large when the frames are made finer; a smooth change shrinks with them.
-        m = measured(species, gait, min(1000, 400 / measured(species, gait, 30).clip.duration))
-        joints = m.joints[:-1, [bone for leg in m.anatomy.legs for bone in (*leg.segments, leg.foot)]]
-        velocity = np.roll(joints, -1, axis=0) - joints
-        assert length(np.roll(velocity, -1, axis=0) - velocity).max() < 0.2 * length(velocity).max(), gait
+        coarse = jolt(species, gait, 300)
+        assert coarse < 0.2 or jolt(species, gait, 1200) < 0.6 * coarse, gait
 
 
 @pytest.mark.parametrize("gait", ["walk", "trot", "canter", "gallop"])

@@ -6,6 +6,7 @@ that a planted foot follows, and the contact is as much of the stroke as stays n
 clean the clip is.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -18,6 +19,8 @@ from .tracks import Tracks, bearing_steps, fit_travel, running_total
 
 Contact = tuple[int, int, int]
 """A foot, and the first and last frame that it is down."""
+Timed = tuple[int, float, float]
+"""The same where it is known more finely: the foot lands half a frame before the first, and lifts half after."""
 
 # Lengths are in body lengths.
 _SHORTEST_STROKE = 0.06
@@ -27,6 +30,10 @@ _ON_THE_GROUND = 0.02
 _CONVINCING = 0.3
 # At the ends of a stroke, a foot slower than this share of its pace is turning round.
 _TURNING_ROUND = 0.3
+# Feet whose speeds scatter by less than this share have one speed.
+_ONE_SPEED = 0.08
+# A foot rises with about this power of the time since it left the ground.
+_RISE_POWER = 1.55
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,11 +46,13 @@ class _Stroke:
     """`[frame]` height over the core."""
     astray: Array
     """`[frame]` distance from the line through the core."""
+    slip: Array
+    """`[2]` how far that line moves over the ground in a frame."""
     slow: Array
     """`[frame]` whether the foot has all but stopped going back."""
 
 
-def stepping_contacts(tracks: Tracks) -> list[Contact]:
+def stepping_contacts(tracks: Tracks) -> Sequence[Timed]:
     """The contacts of feet that step; none for a foot that never does."""
     velocity, turn_rate = _rough_travel(tracks)
     path = tracks.path
@@ -66,7 +75,14 @@ def stepping_contacts(tracks: Tracks) -> list[Contact]:
     untidiness = np.sqrt(np.square(errors).mean()) + 0.5 * np.std(floors)
     loose = max(3.5 * untidiness, _TIGHTEST * tracks.size)
     highest = np.maximum(0.15 * lifts, _ON_THE_GROUND * tracks.size)
-    return [_contact(stroke, min(loose, highest[stroke.foot]), 2 * loose, tracks.path is None) for stroke in strokes]
+    contacts = [
+        _contact(stroke, min(loose, highest[stroke.foot]), 2 * loose, tracks.path is None) for stroke in strokes
+    ]
+    slips = np.array([stroke.slip for stroke in strokes]) * tracks.fps
+    if np.sqrt(slips.var(0).sum()) > _ONE_SPEED * (length(velocity) + abs(turn_rate) * tracks.size / 2):
+        return contacts
+    # The feet agree, so the clip is exact but for noise, which hides the first frames of each lift.
+    return [_sharpened(contact, heights[:, contact[0]], lifts[contact[0]]) for contact in contacts]
 
 
 def standing_contacts(tracks: Tracks) -> list[Contact]:
@@ -119,7 +135,7 @@ def _stroke(foot: int, start: int, heights: Array, track: Array, reach: Array, n
     floor = np.median(heights[core])
     above = heights - floor if floor > 0 else np.where(heights > 0, heights, (heights - floor).clip(max=0))
     pace = -np.gradient(reach)
-    return _Stroke(foot, start, core, above, length(track - line), pace < _TURNING_ROUND * pace.mean())
+    return _Stroke(foot, start, core, above, length(track - line), slope, pace < _TURNING_ROUND * pace.mean())
 
 
 def _contact(stroke: _Stroke, height: float, distance: float, keeps_pace: bool) -> Contact:
@@ -127,3 +143,22 @@ def _contact(stroke: _Stroke, height: float, distance: float, keeps_pace: bool) 
     down = (stroke.above < height) & (stroke.astray < distance) & ~(stroke.slow & keeps_pace)
     frames = np.flatnonzero(down) if down.any() else stroke.core
     return stroke.foot, stroke.start + int(frames[0]), stroke.start + int(frames[-1])
+
+
+def _sharpened(contact: Contact, heights: Array, lift: float) -> Timed:
+    """A contact narrowed to where the foot's descent and climb, followed back, meet the ground."""
+    foot, first, last = contact
+    heights = heights - np.median(heights[first : last + 1])
+    end, room = len(heights) - 1, (last - first) // 3
+    return foot, end - _climb_start(heights[::-1], end - first, room, lift), _climb_start(heights, last, room, lift)
+
+
+def _climb_start(heights: Array, last: int, room: int, lift: float) -> float:
+    """Half a frame before the start of the climb that follows `last`, at most `room` frames earlier."""
+    clear = np.flatnonzero(heights[last + 1 : last + 4 * room + 4] > 0.45 * lift)
+    if not (len(clear) and room):
+        return last
+    frames = np.arange(last - room, last + 2 + clear[0])
+    starts = np.arange(last - room + 0.02, last + 0.95, 0.1)
+    shapes = (frames - starts[:, None]).clip(0) ** _RISE_POWER
+    return float(starts[(shapes @ heights[frames] / length(shapes)).argmax()] - 0.5)

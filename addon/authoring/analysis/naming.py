@@ -9,7 +9,7 @@ from ....runtime.arrays import Array
 # Shares of a stride.
 _ALTERNATING = 0.37
 _TOGETHER = 0.09
-_LEAST_WALKING_DUTY = 0.5
+_LEAST_WALKING_DUTY = 0.52
 _FASTEST_WALK = 0.42  # Froude number
 
 

@@ -1,5 +1,6 @@
 """What a clip turns out to be."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,7 +9,7 @@ from ....runtime.anatomy import Anatomy
 from ....runtime.arrays import GRAVITY, Array, length
 from ....runtime.clip import ALWAYS_DOWN, Clip, Contacts
 from ..posing import trunk_ends
-from .contacts import Contact, standing_contacts, stepping_contacts
+from .contacts import Contact, Timed, standing_contacts, stepping_contacts
 from .naming import Footfalls, name_gait
 from .strides import mean_stride, strides_of
 from .tracks import Tracks, moving_range
@@ -79,7 +80,7 @@ def contact_frames(clip: Clip) -> list[Contact]:
     return [(foot, first, last) for foot, first, last in frames if first <= last]
 
 
-def _spans(contacts: list[Contact], clip: Clip) -> Contacts:
+def _spans(contacts: Sequence[Timed], clip: Clip) -> Contacts:
     """Contacts found in `Tracks` as phases. A foot lands and lifts half-way between frames."""
     count = clip.frames
     feet: list[list[tuple[float, float]]] = [[], [], [], []]

@@ -70,7 +70,8 @@ class Tracks:
         Also the share of the planted feet's movement that this explains.
         """
         track = running_total(bearing_steps(self.soles, self.size))
-        swept = running_total((self.toes[1:] + self.toes[:-1])[..., ::-1] * [-0.5, 0.5])
+        middles = self.soles[..., :2].mean(2)
+        swept = running_total((middles[1:] + middles[:-1])[..., ::-1] * [-0.5, 0.5])
         rows, moved = [np.empty((0, 3))], [np.empty(0)]
         for foot, first, last in contacts:
             span = np.s_[first : last + 1, foot]

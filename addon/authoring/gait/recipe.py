@@ -38,7 +38,7 @@ class GaitRecipe(Style):
     gait: str = "walk"
     species: Species = field(default_factory=lambda: species_named("wolf"))
     speed: float | None = setting(None, 0.001, 100, "Metres a second")
-    fps: float = setting(30, 1, 1000, "Frames a second; a stride takes a whole number of them")
+    fps: float = setting(30, 1, 10_000, "Frames a second; a stride takes a whole number of them")
     side: str | None = None
     """The lead, or the way to step or turn. `gait` may give it as a suffix: `canter_left`."""
     stride: float | None = setting(None, 0.001, 100, "Metres travelled in one cycle")

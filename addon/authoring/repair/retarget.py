@@ -16,7 +16,7 @@ from ....runtime.clip import Clip
 from ....runtime.errors import FootfallError
 from ..analysis import analyse
 from ..footing import Footing, Prints
-from ..posing import aimed, at_rest, pitch_bone, raised, shank_of, trunk_ends, turns_from_rest
+from ..posing import aimed, at_rest, chain_directions, pitch_bone, raised, shank_of, trunk_ends, turns_from_rest
 from ..retiming import resampled
 from ..travel import in_place, travelled_path
 from .locking import lock_feet
@@ -65,6 +65,12 @@ def _chains(source: Anatomy, model: Array, target: Anatomy) -> Array:
         pairs.append(((source.head,), (target.head,)))
     pairs = [(theirs, ours) for theirs, ours in pairs if theirs and ours]
     turns = [_spread(turns_from_rest(source.skeleton, model, list(theirs)), len(ours)) for theirs, ours in pairs]
+    if len(source.tail) > 1 and len(target.tail) > 1:
+        # A tail may be modelled hanging or straight out, so it is the direction that carries over, not the turn.
+        given, own = (chain_directions(animal.skeleton, animal.tail) for animal in (source, target))
+        resting = given[np.linspace(0, len(given) - 1, len(own)).round().astype(int)]
+        index = pairs.index((source.tail, target.tail))
+        turns[index] = quat.multiply(turns[index], quat.between(own, resting))
     return aimed(target.skeleton, local, [bone for _, ours in pairs for bone in ours], np.concatenate(turns, axis=1))
 
 
