@@ -7,17 +7,20 @@ words on the step that is starting.
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from bpy.types import Action, Object
 
 from ..runtime.errors import FootfallError
+from .authoring.gait.family import LOOKS
 from .authoring.mapping import Mapping
-from .jobs import building, clips, exporting, inspection, reversing, rigs, setup, takes
+from .jobs import building, clips, exporting, inspection, makers, regenerating, reversing, rigs, setup, staleness, takes
 from .jobs.clips import DEFAULT_FPS
 from .jobs.progress import Progress, silent
 from .jobs.takes import Recording
-from .scene import sample
+from .scene import edits, own_species, sample
 from .scene.transaction import transaction
 
 __all__ = [
@@ -25,18 +28,28 @@ __all__ = [
     "Progress",
     "Recording",
     "add_sample",
+    "additive_warnings",
+    "apply_additive",
     "build_game_rig",
+    "clear_edits",
     "detect",
     "export",
     "generate_gait",
     "inspect",
+    "make_additive",
+    "make_family",
     "make_grounded",
     "make_idle",
     "make_reverse_chain",
+    "mirror",
     "play",
+    "refresh",
+    "save_species",
     "set_species",
     "set_up",
     "species_of",
+    "stale_clips",
+    "update_gait",
 ]
 
 
@@ -67,8 +80,15 @@ def species_of(obj: Object) -> str:
 
 
 def set_species(obj: Object, species: str) -> None:
-    """Choose the species for the clips made from now on."""
+    """Choose the species for the clips made from now on: a built-in or saved one's name, or a .toml file."""
     rigs.set_species(obj, species)
+
+
+def save_species(obj: Object, gait: Action | str, name: str, path: str | os.PathLike[str] | None = None) -> Path:
+    """Save a generated gait's species and style sliders as a species, by default where `name` will find it."""
+    recipe = makers.recipe_of(clips.require_clip(rigs.require_game_rig(obj), gait))
+    species = replace(recipe.species, name=name.strip(), style=recipe.species.style.then(recipe))
+    return own_species.save_species(species, path)
 
 
 @transaction()
@@ -91,6 +111,66 @@ def generate_gait(obj: Object, gait: str, *, name: str | None = None, **settings
     return clips.make_gait(rigs.require_game_rig(obj), gait, name, settings)
 
 
+def update_gait(obj: Object, gait: Action | str, **settings: Any) -> Action:
+    """Change some settings of a generated gait and make it again, with hand edits kept. None means automatic."""
+    rig = rigs.require_game_rig(obj)
+    return regenerating.update_gait(rig, clips.require_clip(rig, gait), settings)
+
+
+@transaction()
+def make_family(
+    obj: Object,
+    gait: Action | str,
+    *,
+    speeds: int | Sequence[float] = 4,
+    looks: Sequence[float] = LOOKS,
+    progress: Progress = silent,
+) -> list[Action]:
+    """Make or update a generated gait's blend space: `speeds` (how many, or m/s) by `looks` (degrees each way)."""
+    return clips.make_family(rigs.require_game_rig(obj), gait, speeds, looks, progress)
+
+
+@transaction()
+def mirror(obj: Object, action: Action | str) -> Action:
+    """Make or update the clip with left and right exchanged."""
+    return clips.derive(rigs.require_game_rig(obj), {"kind": "mirror"}, action)
+
+
+@transaction()
+def make_additive(obj: Object, action: Action | str, base: Action | str) -> Action:
+    """Make or update the additive `action` minus `base`."""
+    return clips.derive(rigs.require_game_rig(obj), {"kind": "difference"}, action, base)
+
+
+@transaction()
+def apply_additive(obj: Object, additive: Action | str, base: Action | str, *, weight: float = 1.0) -> Action:
+    """Make or update the clip that is `base` with `additive` on top, and its feet where they were."""
+    return clips.derive(rigs.require_game_rig(obj), {"kind": "layered", "weight": weight}, base, additive)
+
+
+def additive_warnings(obj: Object, action: Action | str) -> list[str]:
+    """Why the base's hip motion may spoil a result of `make_additive` or `apply_additive`."""
+    rig = rigs.require_game_rig(obj)
+    return clips.additive_warnings(rig, clips.require_clip(rig, action))
+
+
+def clear_edits(obj: Object, action: Action | str) -> None:
+    """Take a generated or derived clip back to how it was made."""
+    rig = rigs.require_game_rig(obj)
+    edits.clear_edits(rig, clips.require_clip(rig, action))
+
+
+def stale_clips(obj: Object) -> list[Action]:
+    """The clips whose source or rig has changed since they were made."""
+    return staleness.stale_clips(rigs.require_game_rig(obj))
+
+
+@transaction()
+def refresh(obj: Object, *, progress: Progress = silent) -> list[str]:
+    """Make the stale clips and the reverse-chain rig again, with hand edits kept, and return their names."""
+    return regenerating.refresh(rigs.require_game_rig(obj), progress)
+
+
 @transaction()
 def make_grounded(obj: Object, action: Action | str) -> Action:
     """Make or update the variant of a locomotion clip that keeps every foot on the ground."""
@@ -98,9 +178,17 @@ def make_grounded(obj: Object, action: Action | str) -> Action:
 
 
 @transaction()
-def make_idle(obj: Object, *, fps: int = DEFAULT_FPS) -> Action:
-    """Make or update the additive idle."""
-    return clips.make_idle(rigs.require_game_rig(obj), fps)
+def make_idle(
+    obj: Object,
+    *,
+    mood: str = "calm",
+    seconds: float | None = None,
+    strength: float = 1.0,
+    seed: int = 0,
+    fps: int = DEFAULT_FPS,
+) -> Action:
+    """Make or update an additive idle: calm, alert, panting or aggressive, or a long layer of `noise`."""
+    return clips.make_idle(rigs.require_game_rig(obj), fps, mood, seconds, strength, seed)
 
 
 @transaction()
@@ -122,7 +210,7 @@ def set_up(
     """Take an armature to an animal that can be driven and exported, and return its game rig.
 
     Makes whatever is missing of the game rig, `gaits` (default: the species' own), their grounded variants and
-    the idle. Clips that exist are kept, unless they were made for another `hip_height` or `species`.
+    the idle. Clips that exist are kept, and made again if they are stale or of another `species`.
     """
     return setup.set_up(obj, gaits, hip_height, species, fps, progress).object
 
@@ -152,9 +240,9 @@ def export(
     scenery: Sequence[Object] = (),
     progress: Progress = silent,
 ) -> dict[str, Any]:
-    """Write the game rig, its meshes and its clips to a .glb, .fbx or .blend file. The scene is not changed.
+    """Write the game rig, its meshes and its clips to a .glb, .fbx or .blend file.
 
     `actions` picks some of the clips, and `scenery` adds meshes such as a take's terrain. Returns what was
-    written, ready for JSON.
+    written, ready for JSON. Stale clips are refreshed first; otherwise the scene is not changed.
     """
     return exporting.export(obj, path, reverse_chain, root_motion, fps, actions, scenery, progress)

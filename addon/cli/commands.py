@@ -14,7 +14,8 @@ from .. import api
 from ..authoring.samples import SAMPLES
 from ..authoring.settings import known
 from ..export import check_output
-from ..jobs import checks, rigs, showcase
+from ..jobs import checks, rigs, setup, showcase
+from ..jobs.clips import meanings_of
 from ..jobs.progress import Progress, part
 from ..scene import files
 from ..scene.render import movie
@@ -48,8 +49,10 @@ def bake(arguments: argparse.Namespace, progress: Progress) -> Result:
     output = check_output(arguments.output)
     _protect_input(arguments.file, output)
     with _character(arguments.file, settings, progress) as source:
+        rig = _set_up(source, settings, part(progress, 0.2, 0.4))
+        _add_extras(rig, settings, part(progress, 0.4, 0.6))
         return api.export(
-            _set_up(source, settings, part(progress, 0.2, 0.6)),
+            rig,
             output,
             reverse_chain=settings.reverse_chain,
             root_motion=settings.root_motion,
@@ -128,6 +131,20 @@ def _set_up(obj: Object, settings: Settings, progress: Progress) -> Object:
         fps=settings.fps,
         progress=progress,
     )
+
+
+def _add_extras(rig: Object, settings: Settings, progress: Progress) -> None:
+    """The families and idles that were asked for. Gaits and idles that the file has are kept as they are."""
+    if settings.families:
+        api.set_up(rig, gaits=settings.families, fps=settings.fps)
+    game_rig = rigs.require_game_rig(rig)
+    for done, gait in enumerate(settings.families):
+        share = part(progress, done / len(settings.families), (done + 1) / len(settings.families))
+        api.make_family(rig, setup.gait_action(game_rig, gait), progress=share)
+    present = {meaning["recipe"].get("mood") for meaning in meanings_of(game_rig)}
+    for mood in settings.idles:
+        if mood not in present:
+            api.make_idle(rig, mood=mood, fps=settings.fps)
 
 
 def _protect_input(file: str | None, output: Path) -> None:

@@ -7,6 +7,7 @@ from typing import Any, NoReturn
 
 from ...runtime.errors import FootfallError
 from ..authoring.gait import GAITS
+from ..authoring.idle import MOODS
 from ..authoring.samples import SAMPLES
 from ..authoring.scenarios import SCENARIOS
 from ..authoring.species import SPECIES
@@ -52,6 +53,8 @@ def build_parser() -> argparse.ArgumentParser:
         metavar="GAITS",
         help=f"any of {', '.join(GAITS)}, with commas between; or none (default: the species' own)",
     )
+    bake.add_argument("--families", metavar="GAITS", help="also a blend space of speeds and looks for each of these")
+    bake.add_argument("--idles", metavar="MOODS", help=f"also these additive idles: any of {', '.join(MOODS)}")
     _add_switch(bake, "--root-motion", "key each clip's travel on the root bone (default: in place)")
     _add_character(bake)
 
@@ -96,6 +99,10 @@ def _add_character(command: argparse.ArgumentParser) -> None:
     group = command.add_argument_group("the animal")
     group.add_argument("--armature", metavar="NAME", help="default: the one that moves the most skin")
     group.add_argument("--hip-height", metavar="METRES", help="the real animal's (default: as in the file)")
-    group.add_argument("--species", metavar="NAME", help=f"{', '.join(SPECIES)} (default: from proportions)")
+    group.add_argument(
+        "--species",
+        metavar="NAME",
+        help=f"{', '.join(SPECIES)}, one you saved, or a .toml file (default: from proportions)",
+    )
     group.add_argument("--feet", metavar="FL,FR,HL,HR", help="a bone in each foot, if the guess is wrong")
     group.add_argument("--config", metavar="TOML", help="a file of settings; flags win")

@@ -1,7 +1,6 @@
 """One character's settings: flags laid over a config file, both checked the same way."""
 
 import argparse
-import tomllib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,11 +9,13 @@ from typing import Any
 
 from ...runtime.anatomy import FEET
 from ...runtime.errors import FootfallError
+from ..authoring.idle import MOODS
 from ..authoring.patterns import split_gait_name
 from ..authoring.settings import known
-from ..authoring.species import SPECIES
+from ..authoring.toml_text import read_toml
 from ..jobs import checks
 from ..jobs.clips import DEFAULT_FPS
+from ..scene.own_species import find_species, is_path
 
 CONFIG_VERSION = 1
 
@@ -29,6 +30,8 @@ class Settings:
     feet: tuple[str, ...] | None = None
     mapping: Path | None = None
     generate: tuple[str, ...] | None = None
+    families: tuple[str, ...] = ()
+    idles: tuple[str, ...] = ()
     fps: int = DEFAULT_FPS
     reverse_chain: bool = False
     root_motion: bool = False
@@ -48,7 +51,8 @@ def read_config(path: Path) -> dict[str, Any]:
     """The checked values that a config file sets. Its paths are relative to its own folder."""
     values: dict[str, Any] = {}
     table = [
-        (key.strip().lower().replace("-", "_").replace(" ", "_"), value) for key, value in _read_toml(path).items()
+        (key.strip().lower().replace("-", "_").replace(" ", "_"), value)
+        for key, value in read_toml(path, "config").items()
     ]
     _check_version(dict(table).get("version", CONFIG_VERSION), path)
     for key, value in table:
@@ -58,26 +62,13 @@ def read_config(path: Path) -> dict[str, Any]:
             known(key, ["version", *_READERS], "setting")
         if key in values:
             raise FootfallError(f"{path}: '{key}' is set twice. Remove one.")
-        values[key] = _read(key, value, f"{path}, {key}")
+        is_file = key == "species" and isinstance(value, str) and is_path(value)
+        values[key] = _read(key, str(path.parent / _path(value)) if is_file else value, f"{path}, {key}")
     if "mapping" in values:
         if "feet" in values:
             raise FootfallError(f"{path}: 'feet' and 'mapping' both say where the legs are. Remove one.")
         values["mapping"] = path.parent / values["mapping"]
     return values
-
-
-def _read_toml(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise FootfallError(f"Cannot read the config '{path}' ({error.strerror}). Check the path.") from error
-    except UnicodeDecodeError as error:
-        raise FootfallError(f"The config '{path}' is not UTF-8 text. Save it again as UTF-8.") from error
-    except tomllib.TOMLDecodeError as error:
-        raise FootfallError(
-            f"The config '{path}' is not valid TOML: {error}. Text needs straight quotes, "
-            "paths need forward slashes, and true and false are lower case."
-        ) from error
 
 
 def _check_version(version: Any, path: Path) -> None:
@@ -141,13 +132,24 @@ def _gaits(value: Any) -> tuple[str, ...]:
     return tuple("_".join(filter(None, split_gait_name(name))) for name in names)
 
 
+def _path(value: Any) -> Path:
+    return Path(_text(value).replace("\\", "/")).expanduser()
+
+
+def _species(value: Any) -> str:
+    find_species(_text(value))
+    return str(value) if is_path(value) else value.strip().lower()
+
+
 _READERS: dict[str, Callable[[Any], Any]] = {
     "armature": _text,
     "hip_height": lambda value: checks.hip_height(_number(value)),
-    "species": lambda value: known(_text(value), SPECIES, "species"),
+    "species": _species,
     "feet": _feet,
-    "mapping": lambda value: Path(_text(value).replace("\\", "/")).expanduser(),
+    "mapping": _path,
     "generate": _gaits,
+    "families": _gaits,
+    "idles": lambda value: tuple(known(name, MOODS, "mood") for name in _names(value)),
     "fps": lambda value: checks.frame_rate(_number(value)),
     "reverse_chain": _switch,
     "root_motion": _switch,

@@ -3,20 +3,21 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import Any
 
 from bpy.types import Object
 
 from ...runtime.clip import Clip
 from ..authoring.mapping import Mapping
-from ..authoring.species import species_named
 from ..export.prepare import free_name
 from ..scene.capture import Capture, capture
 from ..scene.clips import clip_actions, clip_meaning, remove_clip, set_meaning, write_clip
 from ..scene.game_rig import GameRig, build_game_rig, game_rig_of
 from ..scene.mappings import mapping_of, store_mapping
+from ..scene.own_species import find_species
 from ..scene.rig_record import SOURCE_PROPERTY
 from ..scene.transaction import scratch
-from . import checks, rigs
+from . import analysing, checks, rigs
 from .progress import Progress, part, silent
 
 
@@ -24,33 +25,44 @@ def build(obj: Object, hip_height: float | None, species: str | None, progress: 
     source = rigs.require_source(obj)
     if hip_height is not None:
         checks.hip_height(hip_height)
-    chosen = species_named(species) if species else rigs.chosen_species(source)
+    chosen = find_species(species) if species else rigs.chosen_species(source)
     progress(0, "Finding the anatomy")
     mapping = mapping_of(source)
     progress(0.2, "Building the game rig")
     baking = part(progress, 0.4, 1)
-    if game_rig_of(source) is None:
+    existing = game_rig_of(source)
+    if existing is None:
         rig = build_game_rig(source, mapping, hip_height)
         baked = originals(rig, baking)
     else:
+        earlier = original_meanings(existing)
         # A rebuild cannot be taken back, so all that can fail is tried on another rig first.
         with trial_rig(source, mapping, hip_height) as trial:
-            baked, bones = originals(trial, baking), trial.anatomy.skeleton.names
+            baked, bones = originals(trial, baking, earlier), trial.anatomy.skeleton.names
         rig = build_game_rig(source, mapping, hip_height)
         if rig.anatomy.skeleton.names != bones:
-            baked = originals(rig, silent)
+            baked = originals(rig, silent, earlier)
     _replace_originals(rig, baked.clips)
     replace(rig.record, notes=(*mapping.doubts, *rig.notes, *baked.notes)).store(rig.object)
     store_mapping(source, mapping)
     if chosen:
-        rigs.set_species(rig.object, chosen.name)
+        rigs.set_species(rig.object, chosen)
     return GameRig(rig.object)
 
 
-def originals(rig: GameRig, progress: Progress) -> Capture:
-    """The source's actions as clips of the game skeleton."""
+def originals(rig: GameRig, progress: Progress, earlier: dict[str, dict[str, Any]] | None = None) -> Capture:
+    """The source's actions as analysed clips of the game skeleton. Contacts corrected in `earlier` are kept."""
     progress(0, "Baking the rig's actions")
-    return capture(rig, progress=lambda done: progress(done, "Baking the rig's actions"))
+    baked = capture(rig, progress=lambda done: progress(done, "Baking the rig's actions"))
+    before = earlier or {}
+    clips = [analysing.understood(rig.anatomy, clip, before.get(clip.recipe.get("action", ""))) for clip in baked.clips]
+    return replace(baked, clips=clips)
+
+
+def original_meanings(rig: GameRig) -> dict[str, dict[str, Any]]:
+    """The meaning of each baked clip, by the name of the animator's action."""
+    meanings = map(clip_meaning, clip_actions(rig))
+    return {each["recipe"]["action"]: each for each in meanings if each["recipe"].get("kind") == "captured"}
 
 
 @contextmanager

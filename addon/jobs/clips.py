@@ -1,5 +1,6 @@
-"""Making one clip on a game rig: a gait, a grounded variant or the idle."""
+"""Making clips on a game rig: gaits, idles, and the clips that come from others."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -8,15 +9,21 @@ from bpy.types import Action
 from ...runtime.anatomy import Anatomy
 from ...runtime.clip import Clip
 from ...runtime.errors import FootfallError
+from ..authoring.additives import base_warnings
 from ..authoring.gait import GaitRecipe, generate_gait
-from ..authoring.grounded import grounded
+from ..authoring.grounded import SETTLE
 from ..authoring.idle import additive_idle
-from ..authoring.settings import arguments
-from ..authoring.species import species_named
+from ..authoring.settings import arguments, is_number
+from ..authoring.species import Species
 from ..export.prepare import free_name
-from ..scene.clips import clip_actions, clip_meaning, clip_name, find_action, read_clip, write_clip
+from ..scene.clips import clip_actions, clip_meaning, clip_name, find_action, read_clip, remove_clip
+from ..scene.edits import write_over
 from ..scene.game_rig import GameRig
+from ..scene.own_species import find_species
 from . import checks, rigs
+from .makers import MAKERS, Recipe, family_of, kind_of
+from .progress import Progress
+from .staleness import inputs_of, provenance_now
 
 DEFAULT_FPS = 30
 
@@ -24,25 +31,88 @@ Meaning = dict[str, Any]
 
 
 def make_gait(rig: GameRig, gait: str, name: str | None, settings: dict[str, Any]) -> Action:
+    values = gait_settings(settings)
+    values["species"] = values.get("species") or rigs.species_of(rig)
+    return add_clip(rig, generate_gait(authoring_anatomy(rig), GaitRecipe(gait=gait, **values), _given(name)))
+
+
+def gait_settings(settings: dict[str, Any]) -> dict[str, Any]:
+    """What a caller gave, as fields of a `GaitRecipe`."""
     values = arguments(GaitRecipe, settings, "gait")
-    species = values.get("species") or rigs.species_of(rig)
-    values["species"] = species_named(species) if isinstance(species, str) else species
-    if name is not None and not name.strip():
-        raise FootfallError("A clip's name cannot be blank. Give one, or leave it out.")
-    clip = generate_gait(authoring_anatomy(rig), GaitRecipe(gait=gait, **values), name)
-    return write_clip(rig, named_among(clip, meanings_of(rig)))
+    if (species := values.pop("species", None)) is not None:
+        values["species"] = species if isinstance(species, Species) else find_species(species)
+    return values
+
+
+def make_idle(rig: GameRig, fps: int, mood: str, seconds: float | None, strength: float, seed: int) -> Action:
+    if not (is_number(strength) and isinstance(seed, int) and (seconds is None or is_number(seconds))):
+        raise FootfallError("An idle's seconds and strength are numbers, and its seed is a whole number.")
+    anatomy, fps = authoring_anatomy(rig), checks.frame_rate(fps)
+    clip = additive_idle(anatomy, fps, mood, seconds=seconds, strength=strength, seed=seed)
+    # Noise layers are meant to be stacked, so each seed is a clip of its own.
+    return add_clip(rig, replace(clip, name=f"{clip.name}_{seed}") if seed and clip.variant == "noise" else clip)
 
 
 def make_grounded(rig: GameRig, action: Action | str) -> Action:
-    source = read_clip(rig, require_clip(rig, action))
-    if source.origin in ("grounded", "additive"):
-        raise FootfallError(f"Clip '{source.name}' is {source.origin} already. Choose a walk or another gait.")
-    return write_clip(rig, named_among(grounded(authoring_anatomy(rig), source), meanings_of(rig)))
+    source = require_clip(rig, action)
+    if (origin := clip_meaning(source)["origin"]) in ("grounded", "additive"):
+        raise FootfallError(f"Clip '{clip_name(source)}' is {origin} already. Choose a walk or another gait.")
+    return derive(rig, {"kind": "grounded", "settle": SETTLE}, source)
 
 
-def make_idle(rig: GameRig, fps: int) -> Action:
-    clip = additive_idle(authoring_anatomy(rig), checks.frame_rate(fps))
-    return write_clip(rig, named_among(clip, meanings_of(rig)))
+def derive(rig: GameRig, recipe: Recipe, *sources: Action | str) -> Action:
+    """Make or update the clip of `recipe`'s kind from `sources`, which are in the order of its maker's inputs."""
+    authoring_anatomy(rig)
+    maker, actions = MAKERS[recipe["kind"]], [require_clip(rig, source) for source in sources]
+    return add_clip(rig, maker.make(rig, recipe, *actions), dict(zip(maker.inputs, actions, strict=True)))
+
+
+def make_family(
+    rig: GameRig, gait: Action | str, speeds: int | Sequence[float], looks: Sequence[float], progress: Progress
+) -> list[Action]:
+    """A gait has one family: members that are no longer asked for are removed."""
+    authoring_anatomy(rig)
+    source = require_clip(rig, gait)
+    for numbers in (looks, [] if isinstance(speeds, int) else speeds):
+        if not isinstance(numbers, list | tuple) or not all(map(is_number, numbers)):
+            raise FootfallError(
+                f"A family's speeds are a count or a list of numbers, and its looks a list: {numbers!r}."
+            )
+    old = [action for action in derived_from(rig, source) if kind_of(action) == "family"]
+    name = clip_meaning(old[0])["recipe"]["family"] if old else f"{clip_name(source)}_blend"
+    recipe = {"kind": "family", "family": name, "speeds": speeds, "looks": looks}
+    members, clips = family_of(rig, recipe, source), []
+    for done, member in enumerate(members):
+        progress(done / len(members), f"Generating {member}")
+        clips.append(MAKERS["family"].make(rig, recipe | {"member": member}, source))
+    provenance = provenance_now(rig, {"source": source})
+    made = [write_over(rig, named_among(clip, meanings_of(rig)), provenance) for clip in clips]
+    for action in old:
+        if action not in made:
+            remove_clip(action)
+    return made
+
+
+def add_clip(rig: GameRig, clip: Clip, inputs: dict[str, Action] | None = None) -> Action:
+    """Write a clip that was just made from `inputs`, over its earlier self if it has one."""
+    return write_over(rig, named_among(clip, meanings_of(rig)), provenance_now(rig, inputs or {}))
+
+
+def derived_from(rig: GameRig, source: Action) -> list[Action]:
+    return [action for action in clip_actions(rig) if (inputs_of(action) or {}).get("source") == source]
+
+
+def additive_warnings(rig: GameRig, action: Action) -> list[str]:
+    """Why the base of an additive, or of a clip with one laid over it, may spoil it."""
+    role = {"difference": "base", "layered": "source"}.get(kind_of(action) or "")
+    base = (inputs_of(action) or {}).get(role or "")
+    return base_warnings(rig.anatomy, read_clip(rig, base)) if base else []
+
+
+def _given(name: str | None) -> str | None:
+    if name is not None and not name.strip():
+        raise FootfallError("A clip's name cannot be blank. Give one, or leave it out.")
+    return name
 
 
 def authoring_anatomy(rig: GameRig) -> Anatomy:
@@ -82,5 +152,8 @@ def named_among(clip: Clip, others: list[Meaning]) -> Clip:
     return replace(clip, name=next(same, name))
 
 
-def _kind(meaning: Meaning) -> tuple[str, str | None, str | None]:
-    return meaning["origin"], meaning["source"], meaning["recipe"].get("kind")
+def _kind(meaning: Meaning) -> tuple[Any, ...]:
+    recipe = meaning["recipe"]
+    maker = MAKERS.get(recipe.get("kind"))
+    identity = (recipe.get(key) for key in (maker.identity if maker else ()))
+    return meaning["origin"], meaning["source"], recipe.get("kind"), *identity

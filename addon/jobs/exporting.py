@@ -10,14 +10,20 @@ from bpy.types import Action, Object
 from ...runtime.anatomy import Anatomy
 from ...runtime.clip import Clip
 from ...runtime.errors import FootfallError
+from ..authoring.rebuild import listed
+from ..authoring.retiming import resampled
 from ..authoring.reverse import convert_clip, reverse_anatomy
 from ..authoring.takes import TAKE
+from ..authoring.travel import in_place, with_root_motion
 from ..export import Contents, check_output, prepare, write
 from ..scene.clips import clip_actions, read_clip
 from ..scene.game_rig import GameRig
 from . import checks, rigs
 from .clips import require_clip
-from .progress import Progress
+from .makers import kind_of
+from .progress import Progress, part
+from .regenerating import refresh_clips
+from .staleness import is_reverse_stale, stale_clips
 
 _ORDER = ("original", "repaired", "generated", "grounded", "additive")
 
@@ -37,7 +43,9 @@ def export(
         if item.type != "MESH":
             raise FootfallError(f"'{item.name}' is not a mesh, so it cannot be exported as scenery.")
     anatomy = reverse_anatomy(rig.anatomy) if reverse_chain else rig.anatomy
-    progress(0, "Gathering the clips")
+    named = None if actions is None else [_own_clip(rig, action) for action in actions]
+    refreshed = refresh_clips(rig, named, part(progress, 0, 0.2))
+    progress(0.2, "Gathering the clips")
     chosen = clip_actions(rig) if actions is None else dict.fromkeys(actions)
     clips = [_gathered(rig, action, anatomy, root_motion, fps) for action in chosen]
     clips.sort(key=lambda clip: (_ORDER.index(clip.origin), clip.origin != "original" and clip.speed))
@@ -53,19 +61,28 @@ def export(
         "reverse_chain": anatomy.is_reversed,
         "root_motion": root_motion,
         "clips": [_described(clip) for clip in clips],
-        "notes": list(rig.notes),
+        "refreshed": refreshed,
+        "notes": [*rig.notes, *[f"Stale clips were made again first: {listed(refreshed)}."] * bool(refreshed)],
     }
+
+
+def _own_clip(rig: GameRig, action: Action) -> Action:
+    """The clip that `action` stands for. A reverse-chain copy must be up to date, since it is written as it is."""
+    twin = rigs.find_reverse_rig(rig)
+    if not (twin and action in clip_actions(twin)):
+        return require_clip(rig, action)
+    if kind_of(action) != "take" and (is_reverse_stale(rig) or stale_clips(rig)):
+        raise FootfallError(f"The clips of '{twin.object.name}' are stale. Refresh them first.")
+    return action
 
 
 def _gathered(rig: GameRig, action: Action, anatomy: Anatomy, root_motion: bool, fps: int) -> Clip:
     twin = rigs.find_reverse_rig(rig)
     owner = twin if twin and action in clip_actions(twin) else rig
     # Resampled on the hierarchy it was made for, so that both skeletons show the same skin.
-    clip = prepare.resampled(owner.anatomy, read_clip(owner, require_clip(owner, action)), fps)
-    if root_motion:
-        clip = prepare.with_root_motion(owner.anatomy, clip)
-    elif clip.recipe.get("kind") != "take":
-        clip = prepare.in_place(owner.anatomy, clip)
+    clip = resampled(owner.anatomy, read_clip(owner, require_clip(owner, action)), fps)
+    if clip.recipe.get("kind") != "take":
+        clip = (with_root_motion if root_motion else in_place)(owner.anatomy, clip)
     if clip.name == prepare.free_name(TAKE, clip.origin, [TAKE]):
         # It gave way to a clip of the animator's, which may not be going into this file.
         clip = replace(clip, name=TAKE)

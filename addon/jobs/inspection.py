@@ -9,12 +9,14 @@ from mathutils import Vector
 from ...runtime.anatomy import FEET
 from ...runtime.clip import Clip
 from ..authoring.placement import place
-from ..authoring.species import species_named, suggest_species
+from ..authoring.species import suggest_species
 from ..scene.clips import clip_actions, read_clip
 from ..scene.game_rig import GameRig
 from ..scene.mappings import mapping_of
+from ..scene.own_species import find_species
 from ..scene.survey import survey
 from . import building, checks, rigs
+from .analysing import described
 from .progress import silent
 
 _DIGITS = 6
@@ -23,7 +25,7 @@ _DIGITS = 6
 def inspect(obj: Object, hip_height: float | None, species: str | None) -> dict[str, Any]:
     if hip_height is not None:
         checks.hip_height(hip_height)
-    chosen = species_named(species) if species else rigs.chosen_species(obj)
+    chosen = find_species(species) if species else rigs.chosen_species(obj)
     source, rig = rigs.find_source(obj), rigs.find_game_rig(obj)
     if source is None:
         found = _of_game_rig(rigs.require_game_rig(obj), hip_height)
@@ -37,12 +39,13 @@ def _of_source(source: Object, rig: GameRig | None, hip_height: float | None) ->
     if rig and hip_height is None:
         hip_height = rig.anatomy.hip_height
     placement = place(survey(source, mapping.stance), mapping, hip_height)
+    earlier = building.original_meanings(rig) if rig else None
     with building.trial_rig(source, mapping, hip_height) as trial:
-        baked, anatomy, notes = building.originals(trial, silent), trial.anatomy, trial.notes
-    clips = [_described(clip, placement.scale) for clip in baked.clips]
+        baked, anatomy, notes = building.originals(trial, silent, earlier), trial.anatomy, trial.notes
+    clips = [described(anatomy, clip, placement.scale) for clip in baked.clips]
     if rig:
         made = (clip for clip in _clips_of(rig) if clip.recipe.get("kind") != "captured")
-        clips += [_described(clip, rig.anatomy.hip_height / placement.hip_height) for clip in made]
+        clips += [described(rig.anatomy, clip, rig.anatomy.hip_height / placement.hip_height) for clip in made]
     return {
         "armature": source.name,
         "forward": _rounded(placement.forward),
@@ -80,7 +83,7 @@ def _of_game_rig(rig: GameRig, hip_height: float | None) -> dict[str, Any]:
         "neck": names(anatomy.neck),
         "head": None if anatomy.head is None else anatomy.skeleton.names[anatomy.head],
         "tail": names(anatomy.tail),
-        "clips": [_described(clip, 1 / size) for clip in _clips_of(rig)],
+        "clips": [described(anatomy, clip, 1 / size) for clip in _clips_of(rig)],
         "unsure": [],
         "notes": list(rig.notes),
     }
@@ -88,16 +91,6 @@ def _of_game_rig(rig: GameRig, hip_height: float | None) -> dict[str, Any]:
 
 def _clips_of(rig: GameRig) -> list[Clip]:
     return [read_clip(rig, action) for action in clip_actions(rig)]
-
-
-def _described(clip: Clip, metres_per_unit: float) -> dict[str, Any]:
-    return {
-        "name": clip.name,
-        "gait": clip.gait,
-        "speed": float(f"{clip.speed / metres_per_unit:.{_DIGITS}g}") if clip.gait or clip.speed else None,
-        "origin": clip.origin,
-        "seconds": round(clip.duration, _DIGITS),
-    }
 
 
 def _rounded(vector: Any) -> list[float]:

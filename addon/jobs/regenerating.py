@@ -1,5 +1,6 @@
-"""Making generated clips again in place, from their own recipes."""
+"""Making clips again in place, from their own recipes, with the animator's edits kept."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -7,40 +8,63 @@ from bpy.types import Action
 
 from ...runtime.errors import FootfallError
 from ..authoring.gait import GaitRecipe, generate_gait
-from ..authoring.grounded import grounded
-from ..authoring.idle import additive_idle
-from ..scene.clips import clip_actions, clip_meaning, write_clip
+from ..authoring.patterns import MIRRORED_FEET
+from ..scene.clips import clip_meaning, clip_name
+from ..scene.edits import write_over
 from ..scene.game_rig import GameRig
-from .clips import authoring_anatomy, meanings_of
+from . import reversing
+from .clips import authoring_anatomy, gait_settings
+from .makers import MAKERS, recipe_of
+from .progress import Progress, part, silent
+from .staleness import inputs_of, is_reverse_stale, provenance_now, stale_clips
 
 
-def recipe_of(action: Action) -> GaitRecipe:
-    meaning = clip_meaning(action)
-    if meaning["recipe"].get("kind") != "gait":
-        raise FootfallError(f"Clip '{meaning['name']}' is not a generated gait. Choose one that is.")
-    return GaitRecipe.from_json(meaning["recipe"])
+def update_gait(rig: GameRig, action: Action, settings: dict[str, Any]) -> Action:
+    """Change some of a gait's settings, and make it again. What comes from it is then stale."""
+    return regenerate_gait(rig, action, _changed(recipe_of(action), gait_settings(settings)))
 
 
-def regenerate_gait(rig: GameRig, action: Action, **changes: Any) -> None:
-    """Change fields of a gait's recipe, and make the gait and its grounded variant again."""
-    anatomy = authoring_anatomy(rig)
-    gait = generate_gait(anatomy, replace(recipe_of(action), **changes), clip_meaning(action)["name"])
-    variants = [
-        replace(grounded(anatomy, gait, other["recipe"]["settle"]), name=other["name"])
-        for other in meanings_of(rig)
-        if other["source"] == gait.name and other["recipe"].get("kind") == "grounded"
-    ]
-    write_clip(rig, gait, action)
-    for variant in variants:
-        write_clip(rig, variant)
+def regenerate_gait(rig: GameRig, action: Action, recipe: GaitRecipe) -> Action:
+    clip = generate_gait(authoring_anatomy(rig), recipe, clip_name(action))
+    return write_over(rig, clip, provenance_now(rig, {}), action)
 
 
-def regenerate_all(rig: GameRig) -> None:
-    """Fit the generated gaits and idles to a game rig whose anatomy has changed."""
-    for action in clip_actions(rig):
-        meaning = clip_meaning(action)
-        kind = meaning["recipe"].pop("kind", None)
-        if kind == "gait":
-            regenerate_gait(rig, action)
-        elif kind == "idle":
-            write_clip(rig, replace(additive_idle(rig.anatomy, **meaning["recipe"]), name=meaning["name"]), action)
+def refresh(rig: GameRig, progress: Progress = silent) -> list[str]:
+    """Bring every stale clip and the reverse-chain rig up to date, and return the names of what was."""
+    names = refresh_clips(rig, None, part(progress, 0, 0.7))
+    if is_reverse_stale(rig):
+        names.append(reversing.make_reverse_chain(rig, part(progress, 0.7, 1)).object.name)
+    return names
+
+
+def refresh_clips(rig: GameRig, among: Iterable[Action] | None = None, progress: Progress = silent) -> list[str]:
+    """One that cannot be made stays as it was, with those that come from it, and does not hold up the rest."""
+    stale, failures = stale_clips(rig, among), {}
+    for done, action in enumerate(stale):
+        meaning, inputs = clip_meaning(action), inputs_of(action) or {}
+        progress(done / len(stale), f"Refreshing {meaning['name']}")
+        if blocked := [failures[source] for source in inputs.values() if source in failures]:
+            failures[action] = blocked[0]
+            continue
+        try:
+            clip = MAKERS[meaning["recipe"]["kind"]].make(rig, meaning["recipe"], *inputs.values())
+        except FootfallError as error:
+            failures[action] = f"Clip '{meaning['name']}' is stale, and cannot be made again. {error}"
+        else:
+            write_over(rig, replace(clip, name=meaning["name"]), provenance_now(rig, inputs), action)
+    if failures:
+        raise FootfallError(next(iter(failures.values())))
+    return [clip_name(action) for action in stale]
+
+
+def _changed(recipe: GaitRecipe, changes: dict[str, Any]) -> GaitRecipe:
+    """`recipe` with `changes`, and without whichever older settings they contradict."""
+    pace = {name: changes.get(name, getattr(recipe, name)) for name in ("speed", "frequency", "stride")}
+    older = [name for name in pace if name not in changes]
+    # Any two of the three give the other.
+    if older and all(value is not None for value in pace.values()):
+        changes = changes | {older[0]: None}
+    new = replace(recipe, **changes)
+    if new.phases and "phases" not in changes and new.gait == recipe.gait and new.pattern.side != recipe.pattern.side:
+        new = replace(new, phases=tuple(new.phases[foot] for foot in MIRRORED_FEET))
+    return new

@@ -8,11 +8,13 @@ from mathutils import Matrix
 from ...runtime.errors import FootfallError
 from ..authoring.reverse import convert_clip, reverse_anatomy
 from ..scene.armatures import object_mode
-from ..scene.clips import clip_actions, clip_meaning, read_clip, remove_clip, write_clip
+from ..scene.clips import clip_actions, clip_meaning, read_clip, remove_clip
+from ..scene.edits import write_over
 from ..scene.game_rig import GameRig, copy_game_rig
 from ..scene.skins import SKIN_PROPERTY, remove_objects
 from . import rigs
 from .progress import Progress
+from .staleness import ORIGINAL, provenance_now
 
 _GAP = 1.5
 """Hip heights from the normal rig to the reversed one beside it."""
@@ -43,8 +45,8 @@ def make_reverse_chain(rig: GameRig, progress: Progress) -> GameRig:
             remove_clip(action)
     bpy.context.view_layer.update()
     # Sources first, so that derived clips find them.
-    for clip in sorted(clips, key=lambda clip: clip.source is not None):
-        write_clip(made, clip)
+    for clip, action in sorted(zip(clips, actions, strict=True), key=lambda pair: pair[0].source is not None):
+        write_over(made, clip, provenance_now(rig, {ORIGINAL: action}))
     return made
 
 

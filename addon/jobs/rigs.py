@@ -1,5 +1,6 @@
 """From any object of an animal to its rigs, its mapping and its species."""
 
+import json
 import math
 import os
 from collections.abc import Sequence
@@ -9,13 +10,14 @@ from bpy.types import Object
 
 from ...runtime.errors import FootfallError
 from ..authoring.mapping import Mapping
-from ..authoring.species import Species, species_named, suggest_species
+from ..authoring.species import SPECIES, Species, species_named, suggest_species
 from ..scene.game_rig import GameRig, game_rig_of
 from ..scene.mappings import detect_mapping, load_preset, store_mapping
+from ..scene.own_species import find_species
 from ..scene.rig_record import RIG_PROPERTY
 
 SPECIES_PROPERTY = "footfall_species"
-"""On the game rig; until there is one, on the animator's rig."""
+"""On the game rig; until there is one, on the animator's rig. A built-in's name, or a whole species as JSON."""
 NORMAL_PROPERTY = "footfall_reverse_of"
 """On a reverse-chain rig: the game rig that it was made from."""
 
@@ -90,19 +92,29 @@ def apply_preset(obj: Object, path: str | os.PathLike[str]) -> None:
     store_mapping(require_source(obj), load_preset(path))
 
 
-def set_species(obj: Object, name: str) -> None:
+def set_species(obj: Object, wanted: str | os.PathLike[str] | Species) -> None:
     rig = find_game_rig(obj)
     holder = rig.object if rig else armature_of(obj)
     if holder.library:
         raise FootfallError(f"'{holder.name}' is linked from another file. Build a game rig for it here first.")
-    holder[SPECIES_PROPERTY] = species_named(name).name
+    species = wanted if isinstance(wanted, Species) else find_species(wanted)
+    is_built_in = species.name in SPECIES and species == species_named(species.name)
+    # The user's own is stored whole, so that the file works on a machine that lacks it.
+    holder[SPECIES_PROPERTY] = species.name if is_built_in else json.dumps(species.to_json())
 
 
 def chosen_species(obj: Object) -> Species | None:
     rig = find_game_rig(obj)
     holders = (rig.object, rig.source) if rig else (armature_of(obj),)
     names = (holder.get(SPECIES_PROPERTY) for holder in holders if holder)
-    return next((species_named(name) for name in names if name), None)
+    return next((_stored_species(str(name)) for name in names if name), None)
+
+
+def _stored_species(text: str) -> Species:
+    try:
+        return Species.from_json(json.loads(text))
+    except ValueError:
+        return species_named(text)
 
 
 def species_of(rig: GameRig) -> Species:

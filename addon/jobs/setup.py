@@ -2,21 +2,25 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 
-from bpy.types import Object
+from bpy.types import Action, Object
 
 from ...runtime.clip import Clip
 from ..authoring.gait import GaitRecipe, generate_gait
-from ..authoring.grounded import grounded
 from ..authoring.idle import additive_idle
 from ..authoring.species import Species
+from ..authoring.style import Style
 from ..export.prepare import free_name
-from ..scene.clips import clip_actions, read_clip, write_clip
+from ..scene.clips import clip_actions, clip_meaning, clip_name
+from ..scene.edits import write_over
 from ..scene.game_rig import GameRig
 from . import building, checks, rigs
-from .clips import authoring_anatomy, named_among
+from .clips import Meaning, authoring_anatomy, make_grounded, meanings_of
+from .makers import kind_of, recipe_of
 from .progress import Progress, part
+from .regenerating import refresh_clips
+from .staleness import provenance_now
 
 _SAME_HEIGHT = 1e-3
 
@@ -44,67 +48,59 @@ def set_up(
     now = rigs.species_of(rig)
     if asked is None:
         asked = [GaitRecipe(gait=gait, fps=fps) for gait in now.default_gaits]
-    clips = _ClipSet(rig, part(progress, 0.6, 1))
-    if is_resized or (was and was != now):
-        clips.remake(now)
-    clips.add_gaits([replace(recipe, species=now) for recipe in asked])
-    clips.add_grounded()
-    clips.add_idle(fps)
-    for clip in clips.made.values():
-        write_clip(rig, clip)
+    # Gaits are what may prove impossible, so all are made before any is written.
+    made = [_as_species(rig, action, now) for action in _gaits(rig)] if was and was != now else []
+    made += _missing(rig, [replace(recipe, species=now) for recipe in asked], fps, part(progress, 0.6, 0.8))
+    for clip in made:
+        write_over(rig, clip, provenance_now(rig, {}))
+    refresh_clips(rig, progress=part(progress, 0.8, 0.9))
+    _add_grounded(rig, part(progress, 0.9, 1))
     return rig
 
 
-class _ClipSet:
-    """A rig's clips and those made to go with them, as arrays, so that a failure has written nothing."""
-
-    def __init__(self, rig: GameRig, progress: Progress) -> None:
-        self.rig, self.progress = rig, progress
-        self.all = {clip.name: clip for clip in (read_clip(rig, action) for action in clip_actions(rig))}
-        self.made: dict[str, Clip] = {}
-
-    def remake(self, species: Species) -> None:
-        """Make Footfall's own clips again from their recipes."""
-        anatomy = authoring_anatomy(self.rig)
-        self.progress(0, "Making the clips again")
-        for clip in self._of_kind("gait"):
-            self._add(generate_gait(anatomy, replace(GaitRecipe.from_json(clip.recipe), species=species), clip.name))
-        for clip in self._of_kind("grounded"):
-            if clip.source in self.all:
-                self._add(grounded(anatomy, self.all[clip.source], clip.recipe["settle"]))
-        for clip in self._of_kind("idle"):
-            settings = {key: value for key, value in clip.recipe.items() if key != "kind"}
-            self._add(replace(additive_idle(anatomy, **settings), name=clip.name))
-
-    def add_gaits(self, recipes: list[GaitRecipe]) -> None:
-        for done, recipe in enumerate(recipes):
-            present = (GaitRecipe.from_json(clip.recipe).clip_name for clip in self._of_kind("gait"))
-            if recipe.clip_name not in present:
-                self.progress(0.6 * done / len(recipes), f"Generating the {recipe.clip_name}")
-                self._add(generate_gait(authoring_anatomy(self.rig), recipe), replaces=False)
-
-    def add_grounded(self) -> None:
-        covered = {clip.source for clip in self.all.values() if clip.origin == "grounded"}
-        for clip in list(self.all.values()):
-            if _is_locomotion(clip) and clip.name not in covered:
-                self.progress(0.6, f"Grounding {clip.name}")
-                self._add(grounded(authoring_anatomy(self.rig), clip))
-
-    def add_idle(self, fps: int) -> None:
-        if all(clip.variant for clip in self._of_kind("idle")):
-            self.progress(0.9, "Generating the idle")
-            self._add(additive_idle(authoring_anatomy(self.rig), fps), replaces=False)
-
-    def _of_kind(self, kind: str) -> list[Clip]:
-        return [clip for clip in self.all.values() if clip.recipe.get("kind") == kind]
-
-    def _add(self, clip: Clip, replaces: bool = True) -> None:
-        if replaces:
-            clip = named_among(clip, [other.meaning() for other in self.all.values()])
-        else:
-            clip = replace(clip, name=free_name(clip.name, clip.origin, self.all))
-        self.all[clip.name] = self.made[clip.name] = clip
+def gait_action(rig: GameRig, gait: str) -> Action:
+    """The clip that `set_up` made or kept for `gait`."""
+    name = GaitRecipe(gait=gait, species=rigs.species_of(rig)).clip_name
+    return next(action for action in _gaits(rig) if recipe_of(action).clip_name == name)
 
 
-def _is_locomotion(clip: Clip) -> bool:
-    return clip.origin not in ("grounded", "additive") and clip.loop and bool(clip.speed or clip.turn_rate)
+def _gaits(rig: GameRig) -> list[Action]:
+    return [action for action in clip_actions(rig) if kind_of(action) == "gait"]
+
+
+def _as_species(rig: GameRig, action: Action, species: Species) -> Clip:
+    recipe = recipe_of(action)
+    if recipe.species.style.then(recipe) == species.style:
+        # The species was saved from this clip, whose sliders would otherwise count twice.
+        recipe = replace(recipe, **asdict(Style()))
+    return generate_gait(authoring_anatomy(rig), replace(recipe, species=species), clip_name(action))
+
+
+def _missing(rig: GameRig, recipes: list[GaitRecipe], fps: int, progress: Progress) -> list[Clip]:
+    """The gaits and the idle that the rig lacks, under names that are free."""
+    meanings, present = meanings_of(rig), {recipe_of(action).clip_name for action in _gaits(rig)}
+    wanted = {recipe.clip_name: recipe for recipe in recipes if recipe.clip_name not in present}
+    clips = []
+    for done, (name, recipe) in enumerate(wanted.items()):
+        progress(done / (len(wanted) + 1), f"Generating the {name}")
+        clips.append(generate_gait(authoring_anatomy(rig), recipe))
+    if all(meaning["variant"] for meaning in meanings if meaning["recipe"].get("kind") == "idle"):
+        progress(len(wanted) / (len(wanted) + 1), "Generating the idle")
+        clips.append(additive_idle(authoring_anatomy(rig), fps))
+    taken = [meaning["name"] for meaning in meanings]
+    return [replace(clip, name=free_name(clip.name, clip.origin, taken)) for clip in clips]
+
+
+def _add_grounded(rig: GameRig, progress: Progress) -> None:
+    covered = {meaning["source"] for meaning in meanings_of(rig) if meaning["origin"] == "grounded"}
+    bare = [a for a in clip_actions(rig) if _needs_grounding(clip_meaning(a)) and clip_name(a) not in covered]
+    for done, action in enumerate(bare):
+        progress(done / len(bare), f"Grounding {clip_name(action)}")
+        make_grounded(rig, action)
+
+
+def _needs_grounding(meaning: Meaning) -> bool:
+    """A family is for blend spaces, which stop by blending to the idle."""
+    is_locomotion = meaning["loop"] and (any(meaning["velocity"]) or meaning["turn_rate"])
+    is_exempt = meaning["origin"] in ("grounded", "additive") or meaning["recipe"].get("kind") == "family"
+    return bool(is_locomotion and not is_exempt)

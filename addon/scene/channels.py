@@ -39,12 +39,23 @@ def from_basis(rig: GameRig, basis: Array) -> Array:
     return local
 
 
-def write_keys(rig: GameRig, action: Action, local: Array, frames: Array, loop: bool) -> None:
-    """Replace all the curves of `action` with linear keys of `local` `[frame, bone, 7]` at `frames`."""
-    wanted = _all_channels(rig.anatomy.skeleton.names)
+def write_keys(rig: GameRig, action: Action, local: Array, frames: Array, loop: bool, keep: bool = False) -> None:
+    """Replace all the curves of `action` with linear keys of `local` `[frame, bone, 7]` at `frames`.
+
+    With `keep`, only the keys of the skeleton's own channels are replaced: modifiers and other curves stay.
+    """
+    wanted = all_channels(rig.anatomy.skeleton.names)
     curves = compat.fcurves(action, rig.object)
+    if keep:
+        found = {(curve.data_path, curve.array_index): curve for curve in curves}
+        for at, channel in enumerate(wanted):
+            if channel[:2] not in found:
+                found[channel[:2]] = compat.new_fcurves(action, rig.object, [channel])[0]
+                if loop:
+                    _make_cyclic([found[channel[:2]]], at)
+        curves = [found[channel[:2]] for channel in wanted]
     # Making curves costs more than filling them, and sliders rewrite an action many times a second.
-    if len(curves) != len(wanted) or not all(
+    elif len(curves) != len(wanted) or not all(
         curve.data_path == path and curve.array_index == index and _is_plain(curve, loop)
         for curve, (path, index, _) in zip(curves, wanted, strict=True)
     ):
@@ -76,9 +87,9 @@ def read_keys(rig: GameRig, action: Action, frames: Array) -> Array:
     renamed = {bone.get(NAME_PROPERTY): bone.name for bone in rig.object.data.bones}
 
     def values(bone: str, channel: str, defaults: tuple[float, ...]) -> Array:
-        path = _path(bone, channel)
+        path = bone_path(bone, channel)
         if bone not in rig.object.data.bones and (path, 0) not in curves:
-            path = _path(renamed.get(bone, bone), channel)
+            path = bone_path(renamed.get(bone, bone), channel)
         return np.array([_values(curves.get((path, i)), frames, value) for i, value in enumerate(defaults)]).T
 
     names = rig.anatomy.skeleton.names
@@ -104,13 +115,14 @@ def _root_frame(rig: GameRig) -> Array:
     return np.array([*root.matrix_local.to_quaternion(), 0, 0, 0], np.float32) if root else rigid.IDENTITY
 
 
-def _path(bone: str, channel: str) -> str:
+def bone_path(bone: str, channel: str) -> str:
     return f'pose.bones["{bpy.utils.escape_identifier(bone)}"].{channel}'
 
 
-@lru_cache(maxsize=8)
-def _all_channels(names: tuple[str, ...]) -> list[tuple[str, int, str]]:
-    return [(_path(name, channel), index, name) for name in names for channel, index in _CHANNELS]
+@lru_cache(maxsize=256)
+def all_channels(names: tuple[str, ...]) -> list[tuple[str, int, str]]:
+    """`(data path, array index, bone)` of every number in a pose of these bones."""
+    return [(bone_path(name, channel), index, name) for name in names for channel, index in _CHANNELS]
 
 
 def _is_plain(curve: FCurve, loop: bool) -> bool:
@@ -118,8 +130,8 @@ def _is_plain(curve: FCurve, loop: bool) -> bool:
     return not curve.mute and len(modifiers) == loop and (not loop or modifiers[0].type == "CYCLES")
 
 
-def _make_cyclic(curves: list[FCurve]) -> None:
-    for at, curve in enumerate(curves):
+def _make_cyclic(curves: list[FCurve], first: int = 0) -> None:
+    for at, curve in enumerate(curves, first):
         cycles = curve.modifiers.new("CYCLES")
         # The root's travel adds up from one cycle to the next.
         if at < len(_CHANNELS) and _CHANNELS[at][0] == "location":

@@ -17,6 +17,8 @@ from .channels import read_keys, scene_fps, write_keys
 from .rig_record import SOURCE_PROPERTY, GameRig
 
 CLIP_PROPERTY = "footfall_clip"
+MADE_PROPERTY = "footfall_made"
+"""The keys as they were made, and what from; see `edits`."""
 VERSION = 1
 
 _SEPARATOR = "|"
@@ -24,8 +26,11 @@ _LABEL_BYTES = 24
 _MEANING = {item.name for item in fields(Clip)} - {"poses"}
 
 
-def write_clip(rig: GameRig, clip: Clip, action: Action | None = None) -> Action:
-    """Key `clip` from frame 0, at the scene's rate, into `action`, the rig's clip of that name, or a new one."""
+def write_clip(rig: GameRig, clip: Clip, action: Action | None = None, *, keep_curves: bool = False) -> Action:
+    """Key `clip` from frame 0, at the scene's rate, into `action`, the rig's clip of that name, or a new one.
+
+    Hand edits are lost. `edits.write_over` keeps them, with the help of `keep_curves`.
+    """
     rig.check_bones()
     names = rig.anatomy.skeleton.names
     if clip.poses.shape[1] != len(names):
@@ -33,7 +38,7 @@ def write_clip(rig: GameRig, clip: Clip, action: Action | None = None) -> Action
     namesake = find_action(rig, clip.name)
     action = action or namesake
     if action is not None:
-        _check_editable(action)
+        check_editable(action)
     if namesake not in {None, action} and clip_name(action) != clip.name:
         raise FootfallError(f"'{rig.object.name}' already has a clip called '{clip.name}'. Choose another name.")
     step = scene_fps() / clip.fps
@@ -50,7 +55,8 @@ def write_clip(rig: GameRig, clip: Clip, action: Action | None = None) -> Action
         if bone.rotation_mode != "QUATERNION" and bone.name in names:
             bone.rotation_mode = "QUATERNION"
     frames = np.arange(clip.frames + 1) * step
-    write_keys(rig, action, clip.poses, frames, clip.loop)
+    write_keys(rig, action, clip.poses, frames, clip.loop, keep_curves)
+    action.pop(MADE_PROPERTY, None)
     action.use_fake_user = action.use_frame_range = True
     action.frame_start, action.frame_end = 0, frames[-1]
     _store(action, stored)
@@ -89,7 +95,7 @@ def set_meaning(action: Action, **changes: Any) -> None:
     """Change fields of the clip's meaning, leaving its keys alone. A new `name` renames the action."""
     if unknown := changes.keys() - _MEANING:
         raise TypeError(f"A clip has no {', '.join(sorted(unknown))}")
-    _check_editable(action)
+    check_editable(action)
     stored: dict[str, Any] = _stored(action) | {"meaning": clip_meaning(action) | changes}
     _encoded(stored)
     name = stored["meaning"]["name"]
@@ -120,7 +126,7 @@ def find_action(rig: GameRig, clip_name: str) -> Action | None:
 
 def remove_clip(action: Action) -> None:
     """Delete a clip. Those that came from it keep its last name as their source."""
-    _check_editable(action)
+    check_editable(action)
     for other in bpy.data.actions:
         if other.get(SOURCE_PROPERTY) == action and other.is_editable:
             _store(other, dict(_stored(other), meaning=clip_meaning(other)))
@@ -141,7 +147,7 @@ def _action_name(label: str, name: str) -> str:
     return f"{label}{_SEPARATOR}{name}".encode()[: compat.MAX_NAME_BYTES].decode(errors="ignore")
 
 
-def _check_editable(action: Action) -> None:
+def check_editable(action: Action) -> None:
     if action.library:
         raise FootfallError(f"Action '{action.name}' is linked from another file. Make it local first.")
 

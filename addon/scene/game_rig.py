@@ -18,7 +18,8 @@ from ..authoring.placement import Placement, place
 from ..authoring.rebuild import carry_over, changes, listed
 from ..authoring.survey import Survey
 from .armatures import NAME_PROPERTY, draw_bones, new_armature, object_mode, unused_shapes
-from .clips import clip_actions, read_clip, write_clip
+from .clips import clip_actions, write_clip
+from .edits import provenance_of, read_as_made, write_over
 from .isolation import playing, rest_pose
 from .rig_record import RIG_PROPERTY, SOURCE_PROPERTY, GameRig, Link, Record, game_rig_of
 from .skins import SKIN_PROPERTY, Transfer, attach, copy_skins, remove_objects
@@ -77,7 +78,10 @@ def build_game_rig(source: Object, mapping: Mapping, hip_height: float | None = 
         draw_bones(obj, layout.anatomy)
         rig = GameRig(obj)
         for action, clip in clips.items():
-            write_clip(rig, clip, action)
+            if provenance := provenance_of(action):
+                write_over(rig, clip, provenance, action)
+            else:
+                write_clip(rig, clip, action)
     return rig
 
 
@@ -134,7 +138,7 @@ def _link(source: Object, surveyed: Survey, mapping: Mapping, placement: Placeme
 
 def _carried_clips(old: GameRig, anatomy: Anatomy) -> dict[Action, Clip]:
     actions = [action for action in clip_actions(old) if not action.library]
-    return {action: carry_over(read_clip(old, action), old.anatomy, anatomy) for action in actions}
+    return {action: carry_over(read_as_made(old, action), old.anatomy, anatomy) for action in actions}
 
 
 def _replace_parts(old: GameRig, data: Armature) -> list[str]:

@@ -72,7 +72,7 @@ def _set_speed(_group: PropertyGroup, speed: float) -> None:
     with editing("clip"):
         if action := selected_clip(context):
             rig = require_rig(context)
-            regenerating.regenerate_gait(rig, action, speed=speed)
+            regenerating.update_gait(rig, action, {"speed": speed})
             select_clip(context, rig, action)
 
 

@@ -55,7 +55,7 @@ def rebuild(context: Context, progress: api.Progress) -> GameRig:
     hip_height = old.object.get(HIP_HEIGHT_PROPERTY) if old else None
     rig = GameRig(api.build_game_rig(active_source(context), hip_height, progress=progress))
     if was_corrected:
-        regenerating.regenerate_all(rig)
+        regenerating.refresh(rig)
     return rig
 
 

@@ -1,0 +1,89 @@
+"""How each kind of clip is made from its recipe. Add a kind to `MAKERS`, and it goes stale and refreshes."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from bpy.types import Action
+
+from ...runtime.clip import Clip
+from ...runtime.errors import FootfallError
+from ..authoring.additives import apply_additive, make_additive
+from ..authoring.edits import with_edits_of
+from ..authoring.gait import GaitRecipe, family_recipes, generate_gait
+from ..authoring.grounded import grounded
+from ..authoring.idle import additive_idle
+from ..authoring.mirror import mirrored
+from ..scene.clips import clip_meaning, clip_name, read_clip
+from ..scene.edits import has_edits, read_as_made
+from ..scene.game_rig import GameRig
+
+Recipe = dict[str, Any]
+
+
+class Maker(NamedTuple):
+    make: Callable[..., Clip]
+    """Takes the rig, the recipe and one action for each of `inputs`."""
+    inputs: tuple[str, ...] = ()
+    """The roles of the clips that it is made from. `source` is the one that `Clip.source` names."""
+    identity: tuple[str, ...] = ()
+    """The keys of the recipe that tell apart clips of this kind with one source."""
+
+
+def kind_of(action: Action) -> str | None:
+    return clip_meaning(action)["recipe"].get("kind")  # type: ignore[no-any-return]
+
+
+def recipe_of(action: Action) -> GaitRecipe:
+    if kind_of(action) != "gait":
+        raise FootfallError(f"Clip '{clip_name(action)}' is not a generated gait. Choose one that is.")
+    return GaitRecipe.from_json(clip_meaning(action)["recipe"])
+
+
+def family_of(rig: GameRig, recipe: Recipe, source: Action) -> dict[str, GaitRecipe]:
+    return family_recipes(
+        rig.anatomy, recipe_of(source), speeds=recipe["speeds"], looks=recipe["looks"], name=recipe["family"]
+    )
+
+
+def _gait(rig: GameRig, recipe: Recipe) -> Clip:
+    return generate_gait(rig.anatomy, GaitRecipe.from_json(recipe))
+
+
+def _idle(rig: GameRig, recipe: Recipe) -> Clip:
+    return additive_idle(rig.anatomy, **{key: value for key, value in recipe.items() if key != "kind"})
+
+
+def _grounded(rig: GameRig, recipe: Recipe, source: Action) -> Clip:
+    return grounded(rig.anatomy, read_clip(rig, source), recipe["settle"])
+
+
+def _mirror(rig: GameRig, _recipe: Recipe, source: Action) -> Clip:
+    return mirrored(rig.anatomy, read_clip(rig, source))
+
+
+def _difference(rig: GameRig, _recipe: Recipe, source: Action, base: Action) -> Clip:
+    return make_additive(rig.anatomy, read_clip(rig, source), read_clip(rig, base))
+
+
+def _layered(rig: GameRig, recipe: Recipe, source: Action, additive: Action) -> Clip:
+    return apply_additive(rig.anatomy, read_clip(rig, additive), read_clip(rig, source), recipe["weight"])
+
+
+def _family_member(rig: GameRig, recipe: Recipe, source: Action) -> Clip:
+    member = family_of(rig, recipe, source)[recipe["member"]]
+    clip = generate_gait(rig.anatomy, member, recipe["member"])
+    if has_edits(rig, source):
+        clip = with_edits_of(clip, read_as_made(rig, source), read_clip(rig, source))
+    return replace(clip, source=clip_name(source), recipe=recipe | {"look": member.look})
+
+
+MAKERS = {
+    "gait": Maker(_gait),
+    "idle": Maker(_idle),
+    "grounded": Maker(_grounded, ("source",)),
+    "mirror": Maker(_mirror, ("source",)),
+    "difference": Maker(_difference, ("source", "base"), identity=("base",)),
+    "layered": Maker(_layered, ("source", "additive"), identity=("additive",)),
+    "family": Maker(_family_member, ("source",), identity=("member",)),
+}
