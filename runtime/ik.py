@@ -101,7 +101,8 @@ def _fold(first: Array, second: Array, hinge: Array, distance: Array, softness: 
     """The angle to turn `second` about `hinge` so that `first + second` is `distance` long."""
     first_off, second_off = dot(first, hinge), dot(second, hinge)
     squares = dot(first, first) + dot(second, second) + 2 * first_off * second_off
-    cosine, sine = dot(first, second) - first_off * second_off, dot(cross(first, second), hinge)
+    cosine: Array = dot(first, second) - first_off * second_off
+    sine = dot(cross(first, second), hinge)
     product = np.maximum(np.hypot(cosine, sine), TINY)
 
     span = np.sqrt(squares + 2 * product)

@@ -17,6 +17,7 @@ from mathutils import Matrix, Vector
 
 from ...runtime.errors import FootfallError
 from . import compat, stand_in, studio
+from .clips import clip_name
 from .files import atomic_output
 
 # How far each view turns the animal about Z, in degrees, before a camera that looks along +Y.
@@ -76,7 +77,7 @@ def contact_sheet(
         for action in actions:
             start, end = action.frame_range
             shots = _take_shots(animal, action, np.linspace(start, end, columns, endpoint=False))
-            rows += [(f"{action.name}  ·  {view.replace('_', ' ')}", VIEWS[view], shots) for view in views]
+            rows += [(f"{clip_name(action)}  ·  {view.replace('_', ' ')}", VIEWS[view], shots) for view in views]
         for skin in animal.skins:
             skin.hide_render = True
         _lay_out_sheet(animal, rows, cell)
@@ -99,9 +100,7 @@ def movie(
     frame and lowers the frame rate to match. `progress` is called after each frame with the share done.
     """
     if step < 1 or min(size) < 4 or size[0] % 2 or size[1] % 2:
-        raise FootfallError(
-            f"Cannot encode {path}: give it an even width and height, and a step of 1 or more."
-        )
+        raise FootfallError(f"Cannot encode {path}: give it an even width and height, and a step of 1 or more.")
     terrain = bpy.context.scene.objects.get(TERRAIN)
     with atomic_output(Path(path)) as output, studio.open_studio(size, engine) as scene:
         animal = stand_in.copy_into(scene, rig)
@@ -146,9 +145,7 @@ def _looking(pitch: float, yaw: float = 0.0) -> Matrix:
     return Matrix.Rotation(yaw, 4, "Z") @ Matrix.Rotation(math.pi / 2 - pitch, 4, "X")
 
 
-def _lay_out_sheet(
-    animal: stand_in.StandIn, rows: list[tuple[str, float, list[_Shot]]], cell: tuple[int, int]
-) -> None:
+def _lay_out_sheet(animal: stand_in.StandIn, rows: list[tuple[str, float, list[_Shot]]], cell: tuple[int, int]) -> None:
     """Stand every shot on one plane, scaled so that a cell is a unit wide, before an orthographic camera."""
     scene, camera = animal.scene, _looking(SHEET_PITCH)
     height, label = cell[1] / cell[0], LABEL_PIXELS / cell[0]
@@ -167,9 +164,7 @@ def _lay_out_sheet(
         lift = (1 - CELL_FILL) * height / 2 - scale * seen[row][:, 1].min()
         depth = lift / math.sin(SHEET_PITCH) - (row + 1) * row_depth
         for column, shot in enumerate(shots):
-            place = (
-                Matrix.Translation((column + 0.5 - across, depth, 0)) @ Matrix.Scale(scale, 4) @ turns[row]
-            )
+            place = Matrix.Translation((column + 0.5 - across, depth, 0)) @ Matrix.Scale(scale, 4) @ turns[row]
             for mesh in shot.meshes:
                 studio.add_object(scene, mesh).matrix_world = place @ shot.footing.inverted()
             plan = _transform(shot.footing, pads[row])[:, :2] * TILES_PER_ANIMAL / animal.size

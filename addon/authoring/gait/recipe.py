@@ -4,8 +4,6 @@ import math
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
-
 from ....runtime.arrays import Array
 from ....runtime.errors import FootfallError
 from ..cycles import spline
@@ -60,7 +58,8 @@ class GaitRecipe(Style):
             if isinstance(value := getattr(self, name), list):
                 object.__setattr__(self, name, tuple(value))
         check_ranges(self, f"Gait '{gait}'")
-        if np.shape(self.duty) not in ((), (4,)) or (self.phases is not None and np.shape(self.phases) != (4,)):
+        per_foot = [value for value in (self.duty, self.phases) if isinstance(value, tuple)]
+        if is_number(self.phases) or any(len(value) != 4 for value in per_foot):
             raise FootfallError(f"Gait '{gait}': give phases or duty for four feet, in the order FL, FR, HL, HR.")
         curves = {
             known(name, CURVES, "curve"): _keys(name, keys) for name, keys in table(self.curves, "curves").items()

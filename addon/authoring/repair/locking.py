@@ -83,7 +83,7 @@ def _spans(clip: Clip) -> list[list[Span]]:
 
 
 def _swings(spans: list[Span]) -> list[tuple[int, int, Array]]:
-    """Between each two contacts: the last planted frame, the next, and the share of the way at each from one to other."""
+    """Between each two contacts: the last planted frame, the next, and the share of the way at each frame."""
     return [(a, b, np.linspace(0, 1, b - a + 1)) for (_, a), (b, _) in pairwise(spans) if b > a + 1]
 
 

@@ -63,7 +63,8 @@ def repair(anatomy: Anatomy, clip: Clip, recipe: RepairRecipe | None = None, ali
         raise FootfallError(f"Clip '{clip.name}' is an additive, which has no steps to repair. Choose a full clip.")
     work = clip if any(clip.contacts) else analyse(anatomy, clip).clip
     if recipe.trim:
-        work = cut(work, *np.divide(moving_range(anatomy, work), work.frames), loop=work.loop)
+        first, last = moving_range(anatomy, work)
+        work = cut(work, first / work.frames, last / work.frames, work.loop)
     closes = recipe.close_loop and (work.loop or _is_one_cycle(work))
     # A take keeps its own winding path while its feet are locked. A loop's is a line, which its speed stands for.
     work = replace(work, velocity=(0.0, 0.0), turn_rate=0.0)

@@ -60,7 +60,7 @@ def build_species(species: Species) -> Sample:
     whole = np.zeros((count + off_midline.sum(), len(bones)))
     for side, rows in (("l", np.arange(count)), ("r", twins)):
         names = [_sided(species, name, side) for part in species.parts for name in part.bones]
-        whole[np.ix_(rows, [columns[name] for name in names])] = weights
+        whole[rows[:, None], [columns[name] for name in names]] = weights
     return Sample(
         vertices=np.vstack([half.vertices, half.vertices[off_midline] * MIRROR]) * METRES_PER_UNIT,
         faces=np.vstack([half.faces, twins[half.faces[:, ::-1]]]),
