@@ -14,26 +14,51 @@ from typing import Any
 from bpy.types import Action, Object
 
 from ..runtime.errors import FootfallError
+from .authoring.controls.parts import ControlMap
 from .authoring.gait.family import LOOKS
 from .authoring.mapping import Mapping
-from .jobs import building, clips, exporting, inspection, makers, regenerating, reversing, rigs, setup, staleness, takes
+from .jobs import (
+    analysing,
+    building,
+    checking,
+    clips,
+    controls,
+    exporting,
+    inspection,
+    makers,
+    regenerating,
+    repairing,
+    reversing,
+    rigs,
+    setup,
+    staleness,
+    takes,
+)
 from .jobs.clips import DEFAULT_FPS
 from .jobs.progress import Progress, silent
 from .jobs.takes import Recording
 from .scene import edits, own_species, sample
+from .scene.controls.writing import Written
 from .scene.transaction import transaction
 
 __all__ = [
+    "ControlMap",
     "FootfallError",
     "Progress",
     "Recording",
+    "Written",
+    "add_ik_controls",
     "add_sample",
     "additive_warnings",
+    "analyse",
     "apply_additive",
     "build_game_rig",
+    "check",
     "clear_edits",
+    "cut_strides",
     "detect",
     "export",
+    "find_controls",
     "generate_gait",
     "inspect",
     "make_additive",
@@ -44,12 +69,17 @@ __all__ = [
     "mirror",
     "play",
     "refresh",
+    "remove_ik_controls",
+    "repair",
+    "retarget",
     "save_species",
+    "set_controls",
     "set_species",
     "set_up",
     "species_of",
     "stale_clips",
     "update_gait",
+    "write_to_controls",
 ]
 
 
@@ -160,6 +190,50 @@ def clear_edits(obj: Object, action: Action | str) -> None:
     edits.clear_edits(rig, clips.require_clip(rig, action))
 
 
+def analyse(obj: Object, action: Action | str, *, afresh: bool = False) -> dict[str, Any]:
+    """Describe a clip's gait, speed and contacts, and update an original's. `afresh` drops corrected contacts."""
+    rig = rigs.require_game_rig(obj)
+    return analysing.analyse_action(rig, clips.require_clip(rig, action), afresh)
+
+
+@transaction()
+def repair(obj: Object, action: Action | str, **settings: Any) -> Action:
+    """Make or update the clip's repaired twin. `settings` are a repair recipe's, such as `speed` or `align_with`."""
+    return repairing.repair_clip(rigs.require_game_rig(obj), action, settings)
+
+
+@transaction()
+def cut_strides(obj: Object, action: Action | str, *, fps: int = DEFAULT_FPS) -> list[Action]:
+    """Make or update a clean, straight loop of each gait in a long take. Slowest first."""
+    return repairing.cut_loops(rigs.require_game_rig(obj), action, fps)
+
+
+@transaction()
+def retarget(
+    obj: Object,
+    source: Object,
+    clips: Sequence[str] | None = None,
+    *,
+    fps: int = DEFAULT_FPS,
+    progress: Progress = silent,
+) -> list[Action]:
+    """Give the animal the `clips` (default: all) of `source`, another quadruped, with their contacts planted."""
+    return repairing.retarget_clips(rigs.require_game_rig(obj), repairing.donor_of(source), clips, fps, progress)
+
+
+def check(
+    obj: Object,
+    *,
+    limits: dict[str, float] | None = None,
+    clips: Sequence[str] | None = None,
+    blend_spaces: Sequence[Sequence[str]] = (),
+    transitions: Sequence[Sequence[str]] = (),
+    progress: Progress = silent,
+) -> dict[str, Any]:
+    """Find sliding, sinking, seams, pops and the like in `clips` (default: all), ready for JSON. Changes nothing."""
+    return checking.check(obj, limits or {}, clips, blend_spaces, transitions, progress)
+
+
 def stale_clips(obj: Object) -> list[Action]:
     """The clips whose source or rig has changed since they were made."""
     return staleness.stale_clips(rigs.require_game_rig(obj))
@@ -205,14 +279,17 @@ def set_up(
     hip_height: float | None = None,
     species: str | None = None,
     fps: int = DEFAULT_FPS,
+    repair: bool = False,
+    own_gaits: bool = False,
     progress: Progress = silent,
 ) -> Object:
     """Take an armature to an animal that can be driven and exported, and return its game rig.
 
     Makes whatever is missing of the game rig, `gaits` (default: the species' own), their grounded variants and
-    the idle. Clips that exist are kept, and made again if they are stale or of another `species`.
+    the idle. Clips that exist are kept, and made again if they are stale or of another `species`. `repair` adds a
+    repaired clip for every original gait. With `own_gaits`, only the gaits that the file lacks are generated.
     """
-    return setup.set_up(obj, gaits, hip_height, species, fps, progress).object
+    return setup.set_up(obj, gaits, hip_height, species, fps, progress, repair=repair, own_gaits=own_gaits).object
 
 
 @transaction()
@@ -227,6 +304,34 @@ def play(
 ) -> Recording:
     """Run a scenario through the animation graph, after `set_up`, and keep it as the clip `take`."""
     return takes.play(obj, scenario, gaits, reverse_chain, fps, progress)
+
+
+@transaction()
+def write_to_controls(
+    obj: Object, action: Action | str, *, tolerance: float = controls.DEFAULT_TOLERANCE, progress: Progress = silent
+) -> Written:
+    """Key a clip on the controls of the animator's rig, as a new action. `tolerance` is in hip heights."""
+    return controls.write(rigs.require_game_rig(obj), action, tolerance, progress)
+
+
+def find_controls(obj: Object) -> ControlMap:
+    """Find afresh which bones of the animator's rig drive each part, and keep the result with the game rig."""
+    return controls.find(rigs.require_game_rig(obj))
+
+
+def set_controls(obj: Object, part: str, bones: Sequence[str]) -> ControlMap:
+    """Choose the bones that are keyed for one part, such as `trunk`, `FL` or `tail`."""
+    return controls.choose(rigs.require_game_rig(obj), part, bones)
+
+
+def add_ik_controls(obj: Object) -> list[str]:
+    """Add foot controls and poles to the animator's plain FK rig, and return their names."""
+    return controls.add_ik(rigs.require_game_rig(obj))
+
+
+def remove_ik_controls(obj: Object) -> None:
+    """Take away what `add_ik_controls` added, with every key on it."""
+    controls.remove_ik(rigs.require_game_rig(obj))
 
 
 def export(

@@ -14,7 +14,7 @@ from .. import api
 from ..authoring.samples import SAMPLES
 from ..authoring.settings import known
 from ..export import check_output
-from ..jobs import checks, rigs, setup, showcase
+from ..jobs import checks, controls, driving, repairing, rigs, setup, showcase
 from ..jobs.clips import meanings_of
 from ..jobs.progress import Progress, part
 from ..scene import files
@@ -44,13 +44,36 @@ def inspect(arguments: argparse.Namespace, progress: Progress) -> Result:
         return api.inspect(source, hip_height=settings.hip_height, species=settings.species)
 
 
+def check(arguments: argparse.Namespace, progress: Progress) -> Result:
+    settings = settings_from(arguments)
+    with _character(arguments.file, settings, progress) as source:
+        if rigs.find_source(source) and (settings.mapping or settings.feet or settings.hip_height):
+            api.build_game_rig(source, settings.hip_height)
+        return api.check(
+            source,
+            limits=settings.limits,
+            clips=arguments.clips and [name.strip() for name in arguments.clips.split(",")],
+            blend_spaces=settings.blend_spaces,
+            transitions=settings.transitions,
+            progress=part(progress, 0.2, 1),
+        )
+
+
 def bake(arguments: argparse.Namespace, progress: Progress) -> Result:
     settings = settings_from(arguments)
     output = check_output(arguments.output)
     _protect_input(arguments.file, output)
+    if arguments.controls:
+        _check_for_controls(output, settings)
+    donor = _donor(arguments.file, settings.retarget, output, progress) if settings.retarget else None
     with _character(arguments.file, settings, progress) as source:
         rig = _set_up(source, settings, part(progress, 0.2, 0.4))
+        if donor:
+            repairing.retarget_clips(rigs.require_game_rig(rig), donor, None, settings.fps, part(progress, 0.4, 0.4))
+            api.set_up(rig, gaits=(), fps=settings.fps)
         _add_extras(rig, settings, part(progress, 0.4, 0.6))
+        if arguments.controls:
+            return controls.save_gaits(rigs.require_game_rig(rig), output, part(progress, 0.6, 1))
         return api.export(
             rig,
             output,
@@ -69,8 +92,10 @@ def play(arguments: argparse.Namespace, progress: Progress) -> Result:
         paths["video"] = _check_video(arguments.video)
     _protect_input(arguments.file, paths["file"])
     with _character(arguments.file, settings, progress) as source, _together(paths) as temporary:
+        rig = _set_up(source, settings, part(progress, 0.1, 0.2), own_gaits=True)
+        passed_over = driving.cast_of(rigs.require_game_rig(rig), settings.generate).notes
         take = api.play(
-            _set_up(source, settings, part(progress, 0.1, 0.2)),
+            rig,
             scenario,
             gaits=settings.generate,
             reverse_chain=settings.reverse_chain,
@@ -90,6 +115,7 @@ def play(arguments: argparse.Namespace, progress: Progress) -> Result:
         if arguments.video:
             rendering = part(progress, 0.4, 1)
             movie(take.rig, take.action, temporary["video"], progress=lambda done: rendering(done, "Rendering"))
+    written["notes"] += passed_over
     return written | {"scenario": scenario} | {kind: str(path) for kind, path in paths.items()}
 
 
@@ -119,7 +145,16 @@ def _character(file: str | None, settings: Settings, progress: Progress) -> Iter
         yield rig
 
 
-def _set_up(obj: Object, settings: Settings, progress: Progress) -> Object:
+def _donor(file: str | None, other: str, output: Path, progress: Progress) -> repairing.Donor:
+    """The other animal is read first, since loading a file replaces the scene."""
+    if file is None:
+        raise FootfallError("--retarget opens another file. Name the FILE to bake as well.")
+    _protect_input(other, output)
+    with _character(other, Settings(), progress) as source:
+        return repairing.donor_of(source)
+
+
+def _set_up(obj: Object, settings: Settings, progress: Progress, own_gaits: bool = False) -> Object:
     if (settings.mapping or settings.feet) and (rig := rigs.find_game_rig(obj)):
         # The file's game rig was built for other legs.
         api.build_game_rig(obj, rig.anatomy.hip_height)
@@ -129,6 +164,8 @@ def _set_up(obj: Object, settings: Settings, progress: Progress) -> Object:
         hip_height=settings.hip_height,
         species=settings.species,
         fps=settings.fps,
+        repair=settings.repair,
+        own_gaits=own_gaits,
         progress=progress,
     )
 
@@ -151,6 +188,13 @@ def _protect_input(file: str | None, output: Path) -> None:
     source = Path(file or bpy.data.filepath).expanduser()
     if output.exists() and source.is_file() and output.samefile(source):
         raise FootfallError(f"Writing '{output}' would overwrite the input. Choose another name.")
+
+
+def _check_for_controls(output: Path, settings: Settings) -> None:
+    if output.suffix.lower() != ".blend":
+        raise FootfallError(f"'{output.name}' cannot hold a rig's controls. With --controls, write a .blend.")
+    if settings.reverse_chain or settings.root_motion:
+        raise FootfallError("--reverse-chain and --root-motion are for a game skeleton. Leave them out, or --controls.")
 
 
 def _check_video(path: str) -> Path:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from ...runtime.errors import FootfallError
+from ..authoring.check import Limits
 from ..authoring.gait import GAITS
 from ..authoring.idle import MOODS
 from ..authoring.samples import SAMPLES
@@ -29,7 +30,7 @@ def build_parser() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="footfall",
         description="Author, preview and export quadruped game animation.",
-        epilog="Exit status: 0 done, 2 bad input or usage. Start with `footfall demo`.",
+        epilog="Exit status: 0 done, 1 findings (check), 2 bad input or usage. Start with `footfall demo`.",
         allow_abbrev=False,
     )
     version = tomllib.loads(MANIFEST.read_text(encoding="utf-8"))["version"]
@@ -55,17 +56,32 @@ def build_parser() -> argparse.ArgumentParser:
     )
     bake.add_argument("--families", metavar="GAITS", help="also a blend space of speeds and looks for each of these")
     bake.add_argument("--idles", metavar="MOODS", help=f"also these additive idles: any of {', '.join(MOODS)}")
+    _add_switch(bake, "--repair", "add a repaired clip for each of the file's gaits, and cut loops from long takes")
+    bake.add_argument("--retarget", metavar="FILE", help="also take over the clips of the quadruped in this file")
     _add_switch(bake, "--root-motion", "key each clip's travel on the root bone (default: in place)")
+    bake.add_argument(
+        "--controls", action="store_true", help="save your own rig to a .blend, with the gaits keyed on its controls"
+    )
     _add_character(bake)
 
     play = _command(group, "play", "run a scenario through the animation graph and export the take")
     play.set_defaults(run=commands.play, describe=text.play)
     play.add_argument("--scenario", metavar="NAME", required=True, help=", ".join(SCENARIOS))
     _add_output(play)
+    play.add_argument("--generate", metavar="GAITS", help="play these generated gaits rather than the file's own")
     play.add_argument("--video", metavar="PATH", help="also render the take to an .mp4")
     _add_character(play)
 
-    for command in (demo, inspect, bake, play):
+    check = _command(group, "check", "find sliding, sinking, seams and pops in a file's clips")
+    check.set_defaults(run=commands.check, describe=text.check)
+    check.add_argument("--clips", metavar="NAMES", help="only these, with commas between (default: all)")
+    limits = ", ".join(f"{name}={value:g}" for name, value in vars(Limits()).items())
+    check.add_argument(
+        "--limit", metavar="KIND=N", action="append", default=[], help=f"repeatable (defaults: {limits})"
+    )
+    _add_character(check)
+
+    for command in (demo, inspect, check, bake, play):
         command.add_argument("--json", action="store_true", help="print the result as one JSON document")
         command.add_argument("--verbose", action="store_true", help="show Blender's own messages")
     return parser

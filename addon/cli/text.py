@@ -39,7 +39,37 @@ def inspect(result: Result) -> str:
     )
 
 
+def check(result: Result) -> str:
+    rows = [
+        (
+            found["clip"],
+            f"frame {found['frame']}",
+            found["foot"] or "",
+            found["bone"],
+            found["problem"] + (f" (against {found['other']})" if found["other"] else ""),
+            f"{found['value']:g} > {found['limit']:g} ({found['unit']})",
+        )
+        for found in result["findings"]
+    ]
+    cures = dict.fromkeys(f"{found['problem']}: {found['cure']}" for found in result["findings"])
+    can_repair = any(found["repair"] == {} for found in result["findings"])
+    return _lines(
+        f"Clips checked: {len(result['clips'])}. Findings: {len(rows) or 'none'}.",
+        _table(rows),
+        *cures,
+        "`footfall bake --repair` repairs every gait." if can_repair else "",
+        *_notes(result),
+    )
+
+
 def bake(result: Result) -> str:
+    if "controls" in result:
+        rows = [
+            (clip["name"], f"{clip['keys']} keys", f"feet {clip['foot_error']:.2%}", f"trunk {clip['trunk_error']:.2%}")
+            for clip in result["clips"]
+        ]
+        heading = f"Actions on '{result['armature']}', with their worst errors as shares of the hip height:"
+        return _lines(f"Wrote {result['file']}", heading, _table(rows), *_notes(result))
     skeleton = "reverse-chain skeleton" if result["reverse_chain"] else "skeleton"
     travel = "with root motion" if result["root_motion"] else "in place"
     return _lines(

@@ -2,21 +2,24 @@
 
 from collections.abc import Sequence
 from numbers import Real
+from pathlib import Path
+from typing import Any
 
-from bpy.types import Action
+from bpy.types import Action, Object
 
 from ...runtime.errors import FootfallError
 from ..authoring.controls.parts import ControlMap
 from ..authoring.mapping import suggestion
+from ..scene import compat, files
 from ..scene.capture import capture
-from ..scene.clips import read_clip
+from ..scene.clips import clip_actions, clip_meaning, read_clip
 from ..scene.controls import finding, ik_layer
 from ..scene.controls.puppet import puppet_of, source_and_link
 from ..scene.controls.record import store_controls, stored_controls
 from ..scene.controls.writing import Written, write_action
 from ..scene.game_rig import GameRig
 from .clips import require_clip
-from .progress import Progress
+from .progress import Progress, part
 
 DEFAULT_TOLERANCE = 0.005
 TOLERANCES = (0.0001, 0.05)
@@ -36,6 +39,36 @@ def write(rig: GameRig, action: Action | str, tolerance: float, progress: Progre
         )
 
 
+def save_gaits(rig: GameRig, path: Path, progress: Progress) -> dict[str, Any]:
+    """Write every generated gait to the controls, save the open file as `path`, and say what was done."""
+    source, _ = source_and_link(rig)
+    meanings = {action: clip_meaning(action) for action in clip_actions(rig)}
+    gaits = [action for action, meaning in meanings.items() if meaning["origin"] == "generated" and meaning["gait"]]
+    if not gaits:
+        raise FootfallError(f"'{source.name}' has no generated gait to write to its controls. Generate one.")
+    clips = []
+    for done, action in enumerate(gaits):
+        written = write(rig, action, DEFAULT_TOLERANCE, part(progress, done / len(gaits), (done + 1) / len(gaits)))
+        meaning = {key: meanings[action][key] for key in ("gait", "variant", "origin")}
+        figures = {key: getattr(written, key) for key in ("keys", "foot_error", "trunk_error")}
+        clips.append({"name": written.action.name, **meaning, "source": meanings[action]["name"], **figures})
+    play(source, written.action)
+    files.save_copy(path)
+    chosen = (stored_controls(rig) or find(rig)).parts
+    return {"file": str(path), "armature": source.name, "controls": chosen, "clips": clips, "notes": list(rig.notes)}
+
+
+def play(source: Object, action: Action) -> None:
+    """Put `action` on the animator's rig, unless that would disturb a strip that is being edited."""
+    animation = source.animation_data
+    if animation and animation.use_tweak_mode:
+        return
+    if animation and animation.action and animation.action.users == 1 and animation.action.is_editable:
+        # Blender would drop it from the file.
+        animation.action.use_fake_user = True
+    compat.assign_action(source, action)
+
+
 def find(rig: GameRig) -> ControlMap:
     with puppet_of(rig) as puppet:
         found = finding.find_controls(puppet)
@@ -43,16 +76,16 @@ def find(rig: GameRig) -> ControlMap:
     return found
 
 
-def choose(rig: GameRig, part: str, bones: Sequence[str]) -> ControlMap:
+def choose(rig: GameRig, name: str, bones: Sequence[str]) -> ControlMap:
     source, _ = source_and_link(rig)
     bones = (bones,) if isinstance(bones, str) else tuple(bones)
     chosen = stored_controls(rig) or find(rig)
     for bone in bones:
         # One that was renamed stays until it is taken out, so that a list can be mended a bone at a time.
-        if bone not in source.pose.bones and bone not in chosen.parts.get(part, ()):
+        if bone not in source.pose.bones and bone not in chosen.parts.get(name, ()):
             hint = suggestion(bone, source.pose.bones.keys())
             raise FootfallError(f"'{source.name}' has no bone '{bone}'. {hint}Choose one of its controls.")
-    chosen = chosen.with_part(part, bones)
+    chosen = chosen.with_part(name, bones)
     store_controls(rig, chosen)
     return chosen
 

@@ -21,6 +21,8 @@ LEVER = 0.15
 # Where the rig cannot do everything, the sole comes first, then the foot, then the joints above it.
 _SOLE_WEIGHT = 10.0
 _FOOT_WEIGHT = 2.0
+# A tail shows by its angles. Chasing the places of its joints, on controls with other pivots, only twists it.
+_TRAILING_WEIGHT = 0.05
 # Hip heights over which "lowest" passes from toe to heel.
 _BLUR = 0.002
 _ON_FRAME = 1e-4
@@ -53,12 +55,13 @@ class Goals:
     def __init__(self, anatomy: Anatomy, drivers: Sequence[str | None]) -> None:
         """`drivers` names the source bone that each game bone follows."""
         self._anatomy, self._bones = anatomy, bones_of_parts(anatomy)
-        self._weights = np.ones(len(drivers))
+        weights = np.ones((len(drivers), 1, 4))
+        weights[self._bones["tail"] + self._bones["ears"], :, 3] = _TRAILING_WEIGHT
         for leg in anatomy.legs:
             # A foot that the game rig added turns with the shin on the animator's rig.
             is_added = drivers[leg.foot] == drivers[leg.segments[-1]]
-            self._weights[[leg.foot, *leg.toes]] = 0 if is_added else _FOOT_WEIGHT
-        self._columns = np.array([LEVER, LEVER, LEVER, 1 / anatomy.hip_height])
+            weights[[leg.foot, *leg.toes]] = 0 if is_added else _FOOT_WEIGHT
+        self._weights = weights * np.array([LEVER, LEVER, LEVER, 1 / anatomy.hip_height])
         soles = anatomy.soles
         unbound = rigid.inverse(anatomy.skeleton.model_rest[soles.bones])
         points = rigid.apply(unbound, soles.points[:, :, None])
@@ -66,7 +69,7 @@ class Goals:
 
     def misses(self, pose: Array, goal: Array, parts: Sequence[str]) -> list[Array]:
         """For each of `parts`, numbers that are all zero when it is at `goal`."""
-        apart = (pose - goal)[:, :3] * self._columns * self._weights[:, None, None]
+        apart = (pose - goal)[:, :3] * self._weights
         misses = {part: apart[self._bones[part]].ravel() for part in parts}
         if misses.keys() & FEET:
             for foot, miss in zip(FEET, self.sole_misses(pose, goal), strict=True):

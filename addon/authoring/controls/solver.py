@@ -17,6 +17,8 @@ _CLOSE = 1e-3
 # A step must promise this share of what is still amiss.
 _WORTH_TRYING = 0.02
 _LONGEST_STEP = 0.35
+_LONGEST_TREND = 0.2
+_TRUSTED_STEP = 0.1
 _MOST_STEPS = 30
 _MOST_SURVEYS = 3
 # A step that gains less than this share of what it promised shows that the slopes are out of date.
@@ -40,7 +42,8 @@ class Solver:
 
     def solve(self, trial: Trial) -> list[Array]:
         """The unknowns of each block that miss least."""
-        values = [2 * last - before for last, before in zip(self._last, self._before, strict=True)]
+        trends = (last - before for last, before in zip(self._last, self._before, strict=True))
+        values = [last + _shortened(trend, _LONGEST_TREND) for last, trend in zip(self._last, trends, strict=True)]
         misses = list(trial(values))
         if max(np.abs(miss).max(initial=0) for miss in misses) > _CLOSE / 10:
             self._descend(trial, values, misses)
@@ -65,8 +68,7 @@ class Solver:
                 promise = now - self._cost(at, tried[at], misses[at] + self._slopes[at] @ step)
                 if promise > max(_CLOSE**2, _WORTH_TRYING * now):
                     promises[at] = promise
-                else:
-                    # So small a step can be taken on trust.
+                elif np.abs(step).max(initial=0) < _TRUSTED_STEP:
                     values[at] = tried[at]
             if not (live := list(promises)):
                 return
@@ -95,4 +97,8 @@ class Solver:
         slopes, stiffness = self._slopes[block], np.square(self._costs[block])
         normal = slopes.T @ slopes + np.diag(stiffness + damping)
         step = -np.linalg.solve(normal, slopes.T @ misses + stiffness * values)
-        return step * _LONGEST_STEP / max(np.abs(step).max(initial=0), _LONGEST_STEP)
+        return _shortened(step, _LONGEST_STEP)
+
+
+def _shortened(step: Array, longest: float) -> Array:
+    return step * longest / np.abs(step).max(initial=longest)

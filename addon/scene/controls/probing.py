@@ -88,7 +88,9 @@ class Prober:
         is_limited = not (turns.all() or is_direct)
         stretches = stretch.max(initial=0) * LEVER > _STRETCHED * _SHIFT
         bends = (self._moved(shifted)[own] > _BENT * _SHIFT).sum() > 1 and not (is_limited and stretches)
-        is_needed = is_pole or (moves_foot and (is_direct or bends))
+        girdles = [leg.girdle for leg in puppet.anatomy.legs if leg.girdle in own]
+        slides_girdle = not is_limited and (self._moved(shifted)[girdles] > _CARRIED * _SHIFT).any()
+        is_needed = is_pole or slides_girdle or (moves_foot and (is_direct or bends))
         may_shift = self._moved(shifted)[own].max(initial=0) > _BENT * _SHIFT and (
             is_needed or not (stretches or is_limited)
         )
