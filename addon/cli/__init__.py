@@ -9,6 +9,7 @@ from .console import hushed
 from .parser import build_parser
 
 DONE = 0
+FINDINGS = 1
 BAD_INPUT = 2
 
 
@@ -28,4 +29,4 @@ def main(argv: Sequence[str]) -> int:
         print(f"footfall: {error}", file=sys.stderr, flush=True)
         return BAD_INPUT
     print(json.dumps(result, indent=2) if arguments.json else arguments.describe(result), flush=True)
-    return DONE
+    return FINDINGS if result.get("findings") else DONE

@@ -76,9 +76,7 @@ def build_parser() -> argparse.ArgumentParser:
     check.set_defaults(run=commands.check, describe=text.check)
     check.add_argument("--clips", metavar="NAMES", help="only these, with commas between (default: all)")
     limits = ", ".join(f"{name}={value:g}" for name, value in vars(Limits()).items())
-    check.add_argument(
-        "--limit", metavar="KIND=N", action="append", default=[], help=f"repeatable (defaults: {limits})"
-    )
+    check.add_argument("--limit", metavar="KIND=N", action="append", default=[], help=f"repeatable; now {limits}")
     _add_character(check)
 
     for command in (demo, inspect, check, bake, play):

@@ -3,18 +3,21 @@
 import argparse
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from ...runtime.anatomy import FEET
 from ...runtime.errors import FootfallError
+from ..authoring.check import Limits
 from ..authoring.idle import MOODS
 from ..authoring.patterns import split_gait_name
+from ..authoring.settings import arguments as table_arguments
 from ..authoring.settings import known
 from ..authoring.toml_text import read_toml
 from ..jobs import checks
 from ..jobs.clips import DEFAULT_FPS
+from ..scene.files import sample_name
 from ..scene.own_species import find_species, is_path
 
 CONFIG_VERSION = 1
@@ -35,6 +38,11 @@ class Settings:
     fps: int = DEFAULT_FPS
     reverse_chain: bool = False
     root_motion: bool = False
+    repair: bool = False
+    retarget: str | None = None
+    limits: dict[str, float] = field(default_factory=dict)
+    blend_spaces: tuple[tuple[str, ...], ...] = ()
+    transitions: tuple[tuple[str, ...], ...] = ()
 
 
 def settings_from(arguments: argparse.Namespace) -> Settings:
@@ -44,6 +52,9 @@ def settings_from(arguments: argparse.Namespace) -> Settings:
         values.pop("mapping", None)
     for key, value in flags.items():
         values[key] = _read(key, value, f"--{key.replace('_', '-')}")
+    for flag in getattr(arguments, "limit", ()):
+        kind, _, value = flag.partition("=")
+        values["limits"] = values.get("limits", {}) | _read("limits", {kind: value}, f"--limit {flag}")
     return Settings(**values)
 
 
@@ -64,6 +75,8 @@ def read_config(path: Path) -> dict[str, Any]:
             raise FootfallError(f"{path}: '{key}' is set twice. Remove one.")
         is_file = key == "species" and isinstance(value, str) and is_path(value)
         values[key] = _read(key, str(path.parent / _path(value)) if is_file else value, f"{path}, {key}")
+    if "retarget" in values and not sample_name(values["retarget"]):
+        values["retarget"] = str(path.parent / _path(values["retarget"]))
     if "mapping" in values:
         if "feet" in values:
             raise FootfallError(f"{path}: 'feet' and 'mapping' both say where the legs are. Remove one.")
@@ -141,6 +154,18 @@ def _species(value: Any) -> str:
     return str(value) if is_path(value) else value.strip().lower()
 
 
+def _limits(value: Any) -> dict[str, float]:
+    limits = {kind: _number(limit) for kind, limit in table_arguments(Limits, value, "limits").items()}
+    Limits(**limits)
+    return limits
+
+
+def _groups(value: Any) -> tuple[tuple[str, ...], ...]:
+    if not (isinstance(value, list) and all(isinstance(group, list) for group in value)):
+        raise FootfallError('Give lists of clip names in a list, such as [["Walk", "Trot"]].')
+    return tuple(map(_names, value))
+
+
 _READERS: dict[str, Callable[[Any], Any]] = {
     "armature": _text,
     "hip_height": lambda value: checks.hip_height(_number(value)),
@@ -153,4 +178,9 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     "fps": lambda value: checks.frame_rate(_number(value)),
     "reverse_chain": _switch,
     "root_motion": _switch,
+    "repair": _switch,
+    "retarget": _text,
+    "limits": _limits,
+    "blend_spaces": _groups,
+    "transitions": _groups,
 }

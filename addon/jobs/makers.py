@@ -1,7 +1,9 @@
 """How each kind of clip is made from its recipe. Add a kind to `MAKERS`, and it goes stale and refreshes."""
 
+import json
 from collections.abc import Callable
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from bpy.types import Action
@@ -14,7 +16,8 @@ from ..authoring.gait import GaitRecipe, family_recipes, generate_gait
 from ..authoring.grounded import grounded
 from ..authoring.idle import additive_idle
 from ..authoring.mirror import mirrored
-from ..scene.clips import clip_meaning, clip_name, read_clip
+from ..authoring.repair import RepairRecipe, cut_strides, repair
+from ..scene.clips import clip_meaning, clip_name, find_action, read_clip
 from ..scene.edits import has_edits, read_as_made
 from ..scene.game_rig import GameRig
 
@@ -35,9 +38,18 @@ def kind_of(action: Action) -> str | None:
 
 
 def recipe_of(action: Action) -> GaitRecipe:
+    return parsed_recipe(recipe_text(action))
+
+
+@lru_cache(maxsize=32)
+def parsed_recipe(text: str) -> GaitRecipe:
+    return GaitRecipe.from_json(json.loads(text))
+
+
+def recipe_text(action: Action) -> str:
     if kind_of(action) != "gait":
         raise FootfallError(f"Clip '{clip_name(action)}' is not a generated gait. Choose one that is.")
-    return GaitRecipe.from_json(clip_meaning(action)["recipe"])
+    return json.dumps(clip_meaning(action)["recipe"])
 
 
 def family_of(rig: GameRig, recipe: Recipe, source: Action) -> dict[str, GaitRecipe]:
@@ -78,6 +90,19 @@ def _family_member(rig: GameRig, recipe: Recipe, source: Action) -> Clip:
     return replace(clip, source=clip_name(source), recipe=recipe | {"look": member.look})
 
 
+def _repaired(rig: GameRig, recipe: Recipe, source: Action) -> Clip:
+    settings = RepairRecipe.from_json(recipe)
+    other = find_action(rig, settings.align_with) if settings.align_with else None
+    return repair(rig.anatomy, read_clip(rig, source), settings, read_clip(rig, other) if other else None)
+
+
+def _stride(rig: GameRig, recipe: Recipe, source: Action) -> Clip:
+    for loop in cut_strides(rig.anatomy, read_clip(rig, source), recipe["fps"]):
+        if loop.recipe["gait"] == recipe["gait"]:
+            return loop
+    raise FootfallError(f"Clip '{clip_name(source)}' no longer has a {recipe['gait']}. Delete the loop cut from it.")
+
+
 MAKERS = {
     "gait": Maker(_gait),
     "idle": Maker(_idle),
@@ -86,4 +111,6 @@ MAKERS = {
     "difference": Maker(_difference, ("source", "base"), identity=("base",)),
     "layered": Maker(_layered, ("source", "additive"), identity=("additive",)),
     "family": Maker(_family_member, ("source",), identity=("member",)),
+    "repaired": Maker(_repaired, ("source",)),
+    "stride": Maker(_stride, ("source",), identity=("gait",)),
 }

@@ -15,7 +15,7 @@ from ..export.prepare import free_name
 from ..scene.clips import clip_actions, clip_meaning, clip_name
 from ..scene.edits import write_over
 from ..scene.game_rig import GameRig
-from . import building, checks, rigs
+from . import building, checks, driving, repairing, rigs
 from .clips import Meaning, authoring_anatomy, make_grounded, meanings_of
 from .makers import kind_of, recipe_of
 from .progress import Progress, part
@@ -32,7 +32,11 @@ def set_up(
     species: str | None,
     fps: int,
     progress: Progress,
+    *,
+    repair: bool = False,
+    own_gaits: bool = True,
 ) -> GameRig:
+    """With `own_gaits`, as for driving, the animal's own gaits stand in for the species' defaults."""
     fps = checks.frame_rate(fps)
     asked = None if gaits is None else [GaitRecipe(gait=gait, fps=fps) for gait in gaits]
     rig = rigs.find_game_rig(rigs.armature_of(obj))
@@ -47,14 +51,19 @@ def set_up(
 
     now = rigs.species_of(rig)
     if asked is None:
-        asked = [GaitRecipe(gait=gait, fps=fps) for gait in now.default_gaits]
+        has_own = own_gaits and driving.cast_of(rig, fps=fps).has_own_gaits
+        asked = [GaitRecipe(gait=gait, fps=fps) for gait in now.default_gaits if not has_own]
     # Gaits are what may prove impossible, so all are made before any is written.
     made = [_as_species(rig, action, now) for action in _gaits(rig)] if was and was != now else []
     made += _missing(rig, [replace(recipe, species=now) for recipe in asked], fps, part(progress, 0.6, 0.8))
     for clip in made:
         write_over(rig, clip, provenance_now(rig, {}))
-    refresh_clips(rig, progress=part(progress, 0.8, 0.9))
-    _add_grounded(rig, part(progress, 0.9, 1))
+    refresh_clips(rig, progress=part(progress, 0.8, 0.85))
+    if repair:
+        repairing.repair_originals(rig, fps, part(progress, 0.85, 0.9))
+    if own_gaits:
+        driving.add_own_gaits(rig, gaits, fps)
+    _add_grounded(rig, not own_gaits, part(progress, 0.9, 1))
     return rig
 
 
@@ -91,8 +100,11 @@ def _missing(rig: GameRig, recipes: list[GaitRecipe], fps: int, progress: Progre
     return [replace(clip, name=free_name(clip.name, clip.origin, taken)) for clip in clips]
 
 
-def _add_grounded(rig: GameRig, progress: Progress) -> None:
-    covered = {meaning["source"] for meaning in meanings_of(rig) if meaning["origin"] == "grounded"}
+def _add_grounded(rig: GameRig, of_originals: bool, progress: Progress) -> None:
+    """An original that has been repaired is grounded by way of the repaired clip."""
+    meanings = meanings_of(rig)
+    covered = {meaning["source"] for meaning in meanings if meaning["origin"] in ("grounded", "repaired")}
+    covered |= {meaning["name"] for meaning in meanings if meaning["origin"] == "original" and not of_originals}
     bare = [a for a in clip_actions(rig) if _needs_grounding(clip_meaning(a)) and clip_name(a) not in covered]
     for done, action in enumerate(bare):
         progress(done / len(bare), f"Grounding {clip_name(action)}")

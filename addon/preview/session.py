@@ -11,6 +11,7 @@ from bpy.types import Object
 from mathutils import Vector
 
 from ...runtime import Clip, FootfallError
+from ..authoring.casting import cast, favoured
 from ..scene.clips import clip_actions, clip_meaning, read_clip
 from ..scene.game_rig import GameRig
 from ..scene.survey import skinned_meshes
@@ -93,4 +94,7 @@ def _in_scene(uid: int) -> Object | None:
 
 
 def _playable_clips(rig: GameRig) -> list[Clip]:
-    return [read_clip(rig, action) for action in clip_actions(rig) if clip_meaning(action)["gait"]]
+    """The selected clip says whether the animator is working on the generated gaits or on their own."""
+    clips = {action: read_clip(rig, action) for action in clip_actions(rig) if clip_meaning(action)["gait"]}
+    selected = clips.get(rig.object.animation_data and rig.object.animation_data.action)
+    return cast(rig.anatomy, list(clips.values()), favoured(list(clips.values()), selected)).clips

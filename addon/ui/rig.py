@@ -3,14 +3,13 @@
 import math
 from dataclasses import replace
 
-from bpy.props import EnumProperty, FloatProperty
+from bpy.props import FloatProperty
 from bpy.types import Context, Event, Object, UILayout
 from mathutils import Vector
 
 from .. import api
 from ..authoring.corrections import was_built_from
 from ..authoring.mapping import Mapping, check_names
-from ..authoring.species import SPECIES
 from ..jobs import regenerating, rigs
 from ..jobs.checks import HIP_HEIGHTS
 from ..jobs.clips import meanings_of
@@ -36,6 +35,7 @@ from .common import (
 )
 from .playback import select_some_clip
 from .samples import FOOTFALL_MT_samples
+from .species import FOOTFALL_MT_species
 
 HIP_HEIGHT_PROPERTY = "footfall_hip_height"
 """On the game rig: the height that the animator chose, which rebuilding keeps."""
@@ -64,7 +64,9 @@ def make_drivable(context: Context, progress: api.Progress) -> GameRig:
     rig = active_rig(context)
     meanings = meanings_of(rig) if rig else []
     has_gait = any(meaning["recipe"].get("kind") == "gait" and not meaning["variant"] for meaning in meanings)
-    return GameRig(api.set_up(active_armature(context), gaits=() if has_gait else None, progress=progress))
+    return GameRig(
+        api.set_up(active_armature(context), gaits=() if has_gait else None, own_gaits=True, progress=progress)
+    )
 
 
 class FOOTFALL_OT_set_up(Operator):
@@ -96,31 +98,6 @@ class FOOTFALL_OT_build(SourceOperator):
         return f"Built '{rig.object.name}', with {len(rig.anatomy.skeleton)} bones"
 
 
-def _refit(context: Context, hip_height: float | None = None, species: str | None = None) -> GameRig:
-    with cursor_progress(context) as progress:
-        obj = api.set_up(
-            require_rig(context).object, gaits=(), hip_height=hip_height, species=species, progress=progress
-        )
-    select_some_clip(context, GameRig(obj))
-    return GameRig(obj)
-
-
-class FOOTFALL_OT_set_species(GameRigOperator):
-    """Choose how the animal moves and carries itself. Generated clips are made again"""
-
-    bl_idname = "footfall.set_species"
-    bl_label = "Species"
-
-    species: EnumProperty(
-        name="Species",
-        description="The animal that it moves like",
-        items=[(name, title(name), f"Move like the {name}") for name in SPECIES],
-    )
-
-    def run(self, context: Context) -> None:
-        _refit(context, species=self.species)
-
-
 class FOOTFALL_OT_set_hip_height(GameRigOperator):
     """Say how high the real animal's hips are, which sets its timing. The game rig is scaled to match"""
 
@@ -141,7 +118,9 @@ class FOOTFALL_OT_set_hip_height(GameRigOperator):
         return set(context.window_manager.invoke_props_dialog(self))
 
     def run(self, context: Context) -> None:
-        rig = _refit(context, hip_height=self.metres)
+        with cursor_progress(context) as progress:
+            rig = GameRig(api.set_up(require_rig(context).object, gaits=(), hip_height=self.metres, progress=progress))
+        select_some_clip(context, rig)
         rig.object[HIP_HEIGHT_PROPERTY] = self.metres
         bring_into_view(rig.object)
 
@@ -190,7 +169,7 @@ def _draw_summary(
         height = f"{rig.anatomy.hip_height:.3g} m"
         fact(layout, "Hip Height").operator(FOOTFALL_OT_set_hip_height.bl_idname, text=height)
         species = title(rigs.species_of(rig).name)
-        fact(layout, "Species").operator_menu_enum(FOOTFALL_OT_set_species.bl_idname, "species", text=species)
+        fact(layout, "Species").menu(FOOTFALL_MT_species.__name__, text=species)
     if mapping:
         layout.prop(context.window_manager, "footfall_show_parts")
 
@@ -225,7 +204,6 @@ def compass(facing: Vector) -> str:
 CLASSES = (
     FOOTFALL_OT_set_up,
     FOOTFALL_OT_build,
-    FOOTFALL_OT_set_species,
     FOOTFALL_OT_set_hip_height,
     FOOTFALL_OT_dismiss_warnings,
     FOOTFALL_PT_rig,

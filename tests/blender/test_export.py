@@ -6,6 +6,7 @@ import pytest
 from io_support import TARGETS, Glb, scene_state
 
 from footfall.addon import api
+from footfall.addon.authoring import travel
 from footfall.addon.export import formats, prepare
 from footfall.addon.scene import files
 from footfall.addon.scene.clips import clip_actions, read_clip, write_clip
@@ -125,11 +126,11 @@ def test_long_names_stay_unique_within_blenders_limit():
 def test_root_motion_follows_an_arc_and_comes_off_again(rig, trot):
     turning = replace(trot, velocity=(0, -1), turn_rate=np.pi / 2 / trot.duration)
     radius = 1 / turning.turn_rate
-    end = prepare.with_root_motion(rig.anatomy, turning).poses[-1, 0]
+    end = travel.with_root_motion(rig.anatomy, turning).poses[-1, 0]
     assert end == pytest.approx([0.5**0.5, 0, 0, 0.5**0.5, radius, -radius, 0], abs=1e-5)
 
-    travelling = prepare.with_root_motion(rig.anatomy, trot)
-    assert prepare.with_root_motion(rig.anatomy, travelling) is travelling
-    back = prepare.in_place(rig.anatomy, replace(travelling, velocity=(0, 0)))
+    travelling = travel.with_root_motion(rig.anatomy, trot)
+    assert travel.with_root_motion(rig.anatomy, travelling).poses == pytest.approx(travelling.poses, abs=1e-5)
+    back = travel.in_place(rig.anatomy, replace(travelling, velocity=(0, 0)))
     assert back.poses == pytest.approx(trot.poses, abs=1e-5)
     assert back.velocity == pytest.approx(trot.velocity, abs=1e-4)

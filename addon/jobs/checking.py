@@ -1,0 +1,102 @@
+"""Checking an animal's clips, and saying where in its file each finding is."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from typing import Any
+
+import bpy
+from bpy.types import Object
+
+from ...runtime.anatomy import Anatomy
+from ...runtime.clip import Clip
+from ...runtime.errors import FootfallError
+from ..authoring import check as rules
+from ..authoring.check import KINDS, Finding, Limits
+from ..scene.channels import scene_fps
+from ..scene.clips import clip_actions, read_clip
+from ..scene.mappings import mapping_of
+from . import building, rigs
+from .makers import kind_of
+from .progress import Progress, part
+
+Groups = Sequence[Sequence[str]]
+
+
+def check(
+    obj: Object,
+    limits: dict[str, float],
+    names: Sequence[str] | None,
+    blend_spaces: Groups,
+    transitions: Groups,
+    progress: Progress,
+) -> dict[str, Any]:
+    bounds = Limits.from_json(limits)
+    anatomy, clips = _clips_of(obj, part(progress, 0, 0.6))
+    repaired = {clip.source for clip in clips if clip.origin == "repaired"} & {clip.name for clip in clips}
+    chosen = [clip for clip in clips if clip.name not in repaired] if names is None else _named(clips, names)
+    findings: list[Finding] = []
+    for done, clip in enumerate(chosen):
+        progress(0.6 + 0.4 * done / len(chosen), f"Checking {clip.name}")
+        findings += rules.clip_findings(anatomy, clip, bounds)
+    findings += _between(anatomy, clips, blend_spaces, transitions, bounds)
+    by_name = {clip.name: clip for clip in chosen}
+    skipped = sorted(repaired) if names is None else []
+    return {
+        "armature": rigs.armature_of(obj).name,
+        "clips": list(by_name),
+        "limits": asdict(bounds),
+        "findings": [
+            _described(each, clip) for clip in by_name.values() for each in findings if each.clip == clip.name
+        ],
+        "notes": [f"'{name}' has been repaired, so the repaired clip was checked in its place." for name in skipped],
+    }
+
+
+def _clips_of(obj: Object, progress: Progress) -> tuple[Anatomy, list[Clip]]:
+    """What would be exported, takes aside: they have a ground of their own."""
+    if rig := rigs.find_game_rig(rigs.armature_of(obj)):
+        return rig.anatomy, [read_clip(rig, action) for action in clip_actions(rig) if kind_of(action) != "take"]
+    source = rigs.require_source(obj)
+    with building.trial_rig(source, mapping_of(source), None) as trial:
+        return trial.anatomy, building.originals(trial, progress).clips
+
+
+def _between(
+    anatomy: Anatomy, clips: list[Clip], blend_spaces: Groups, transitions: Groups, limits: Limits
+) -> Iterator[Finding]:
+    def latest(names: Sequence[str]) -> list[Clip]:
+        repairs = {clip.source: clip for clip in clips if clip.recipe.get("kind") == "repaired"}
+        return [repairs.get(clip.name, clip) for clip in _named(clips, names)]
+
+    spaces = [[clip.name for clip in space] for space in rules.implied_blend_spaces(clips)]
+    for space in (*spaces, *blend_spaces):
+        yield from rules.blend_findings(anatomy, latest(space), limits)
+    implied = ((before.name, after.name) for before, after in rules.implied_transitions(clips))
+    for pair in dict.fromkeys((*implied, *map(tuple, transitions))):
+        if len(pair) != 2:
+            raise FootfallError(f"The transition {list(pair)} is not two clips. Name the one that ends, then the next.")
+        before, after = latest(pair)
+        yield from rules.transition_findings(anatomy, before, after, limits)
+
+
+def _named(clips: list[Clip], names: Sequence[str]) -> list[Clip]:
+    by_name = {clip.name: clip for clip in clips}
+    for name in names:
+        if name not in by_name:
+            raise FootfallError(f"There is no clip '{name}' to check. Choose from: {', '.join(by_name) or 'none'}.")
+    return [by_name[name] for name in names]
+
+
+def _described(finding: Finding, clip: Clip) -> dict[str, Any]:
+    """An original's frame is counted as in the animator's action."""
+    action = bpy.data.actions.get(clip.recipe.get("action", "")) if clip.origin == "original" else None
+    start = action.frame_range[0] if action else 0.0
+    kind = KINDS[finding.kind]
+    return asdict(finding) | {
+        "frame": round(start + finding.phase * clip.duration * scene_fps()),
+        "phase": round(float(finding.phase), 6),
+        "value": round(finding.value, 2),
+        "unit": kind.unit,
+        "problem": kind.label,
+        "cure": kind.cure if finding.repair is not None or "Repair" not in kind.cure else "Correct the bone's keys.",
+    }
