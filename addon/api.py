@@ -297,13 +297,14 @@ def play(
     obj: Object,
     scenario: str,
     *,
+    style: str = "gaited",
     gaits: Sequence[str] | None = None,
     reverse_chain: bool = False,
     fps: int = DEFAULT_FPS,
     progress: Progress = silent,
 ) -> Recording:
     """Run a scenario through the animation graph, after `set_up`, and keep it as the clip `take`."""
-    return takes.play(obj, scenario, gaits, reverse_chain, fps, progress)
+    return takes.play(obj, scenario, style, gaits, reverse_chain, fps, progress)
 
 
 @transaction()

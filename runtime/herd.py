@@ -122,6 +122,11 @@ class Herd:
         """Brake, and stand wherever the feet then are."""
         self.move(0.0, animals=animals)
 
+    def face(self, position: ArrayLike | None, animals: Animals = EVERY) -> None:
+        """In the blended style, keep the body towards a world X and Y while moving. None faces the way it goes."""
+        target = np.nan if position is None else self._checked("position", position, animals, (2,))
+        self.state["motion"]["face_target"][animals] = target
+
     def place(self, position: ArrayLike, heading: ArrayLike = 0.0, animals: Animals = EVERY) -> None:
         """Put animals on the ground at the world X and Y of `position`, in mid-stride if they are moving."""
         motion = self.state["motion"]

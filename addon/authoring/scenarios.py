@@ -17,6 +17,8 @@ class Stretch:
     """The speed, as a share of the gait's authored speed."""
     turn: float = 0.0
     """From 1, the tightest turn to the left, to -1."""
+    degrees: float = 0.0
+    """Go on until the animal has come round by this much, before counting any strides."""
     steady: bool = False
     """Count the strides only once the animal has reached the speed."""
     stand: float = 0.0
@@ -47,6 +49,22 @@ SCENARIOS = {
             Stretch("gallop", 5, steady=True),
             Stretch("trot", 3, steady=True),
             Stretch("walk", 2.5, steady=True, stand=1.0),
+        ),
+    ),
+    "slalom": Scenario(
+        "Turns both ways at a walk and a trot, down to a radius of two body lengths",
+        (
+            Stretch(stand=0.5),
+            Stretch("walk", 1.5),
+            Stretch("walk", turn=1, degrees=90),
+            Stretch("walk", turn=-1, degrees=150),
+            Stretch("walk", turn=0.6, degrees=60),
+            Stretch("trot", 2, steady=True),
+            Stretch("trot", turn=0.6, degrees=80),
+            Stretch("trot", turn=-1, degrees=150),
+            Stretch("trot", turn=1, degrees=90),
+            Stretch("trot", 2),
+            Stretch("walk", 2, steady=True, stand=1.0),
         ),
     ),
 }

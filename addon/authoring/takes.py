@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...runtime import TICK_RATE, Anatomy, Clip, FootfallError, Herd, Program, compile_graph, rigid
+from ...runtime import TICK_RATE, Anatomy, Clip, FootfallError, Herd, compile_graph, rigid
 from ...runtime.arrays import GRAVITY, Array
 from ...runtime.clip import Contacts
-from .graphs import gaited_graph
+from .gears import choose_gaits, completed
+from .graphs import FOOT_LOCK, LEG_IK, SPINE_BEND, default_graph
 from .scenarios import Stretch, scenario_named
 
 TAKE = "take"
@@ -37,15 +38,24 @@ class Take:
     terrain: Terrain
 
 
-def play_scenario(anatomy: Anatomy, clips: Iterable[Clip], scenario: str, fps: float = 30) -> Take:
-    """Run one animal over a course in the gaited style. `fps` changes the sampling, never the motion."""
+def play_scenario(
+    anatomy: Anatomy, clips: Iterable[Clip], scenario: str, fps: float = 30, style: str = "gaited"
+) -> Take:
+    """Run one animal over a course. `fps` changes the sampling, never the motion.
+
+    Clips that the style lacks are made on the way, by `completed`.
+    """
     stretches = scenario_named(scenario).stretches
     if not 1 <= fps <= MAX_FPS:
         raise FootfallError(f"A take cannot have {fps} frames a second. Choose from 1 to {MAX_FPS}.")
-    clips = list(clips)
-    herd = Herd(compile_graph(gaited_graph(clips), anatomy, clips))
+    clips = completed(anatomy, list(clips), style)
+    herd = Herd(compile_graph(default_graph(clips, style), anatomy, clips))
+    if any(stretch.turn for stretch in stretches):
+        # A reverse chain does without these on the straight, but nothing else holds its feet in a turn.
+        for stage in (SPINE_BEND, FOOT_LOCK, LEG_IK):
+            herd.switch(stage, True)
     poses, contacts = [], []
-    for _ in _run(herd, stretches):
+    for _ in _run(herd, stretches, choose_gaits(clips)):
         if herd.time > MAX_SECONDS:
             raise FootfallError(f"'{scenario}' takes over {MAX_SECONDS} seconds. Check the speeds of the gaits.")
         poses.append(np.concatenate([herd.roots, herd.poses[0, 1:]]))
@@ -59,27 +69,29 @@ def play_scenario(anatomy: Anatomy, clips: Iterable[Clip], scenario: str, fps: f
         fps=fps,
         contacts=_spans(np.array(contacts), phases[-1]),
         origin="generated",
-        recipe={"kind": "take", "scenario": scenario},
+        recipe={"kind": "take", "scenario": scenario, "style": style},
     )
     return Take(clip, _floor(clip.poses[:, 0][rigid.TRANSLATION], _MARGIN * anatomy.body_length))
 
 
-def _run(herd: Herd, stretches: Iterable[Stretch]) -> Iterator[None]:
+def _run(herd: Herd, stretches: Iterable[Stretch], gaits: list[Clip]) -> Iterator[None]:
     """Drive a herd of one, pausing at the start and after every tick."""
     yield
     for stretch in stretches:
-        for _ in _actions(herd, stretch):
+        for _ in _actions(herd, stretch, _nearest_gait(herd.program.anatomy, gaits, stretch.gait)):
             herd.step()
             yield
 
 
-def _actions(herd: Herd, stretch: Stretch) -> Iterator[None]:
+def _actions(herd: Herd, stretch: Stretch, gait: Clip) -> Iterator[None]:
     """Give the actions of one stretch, pausing wherever a tick is due."""
     program = herd.program
-    gait = _nearest_gait(program, stretch.gait)
-    speed, left = program.speeds[gait] * stretch.pace, program.strides[gait] * stretch.strides
+    speed, left = gait.speed * stretch.pace, gait.speed * gait.duration * stretch.strides
     herd.move(speed, stretch.turn)
     while stretch.steady and herd.speeds[0] != speed:
+        yield
+    began = herd.headings[0]
+    while math.degrees(herd.headings[0] - began) * np.sign(stretch.turn) < stretch.degrees:
         yield
     while left > (program.motion.stopping_distance(herd.speeds)[0] if stretch.stand else 0):
         yield
@@ -92,13 +104,14 @@ def _actions(herd: Herd, stretch: Stretch) -> Iterator[None]:
             yield
 
 
-def _nearest_gait(program: Program, gait: str) -> str:
-    if gait in program.speeds:
-        return gait
+def _nearest_gait(anatomy: Anatomy, gaits: list[Clip], gait: str) -> Clip:
+    by_name = {str(clip.gait): clip for clip in gaits}
+    if gait in by_name:
+        return by_name[gait]
     if gait not in _FROUDE:
-        raise FootfallError(f"The animal has no gait '{gait}'. It has: {', '.join(program.speeds)}.")
-    typical = math.sqrt(_FROUDE[gait] * GRAVITY * program.anatomy.hip_height)
-    return min(program.speeds, key=lambda name: abs(math.log(program.speeds[name] / typical)))
+        raise FootfallError(f"The animal has no gait '{gait}'. It has: {', '.join(by_name)}.")
+    typical = math.sqrt(_FROUDE[gait] * GRAVITY * anatomy.hip_height)
+    return min(gaits, key=lambda clip: abs(math.log(clip.speed / typical)))
 
 
 def _spans(down: Array, end: float) -> Contacts:

@@ -97,6 +97,7 @@ def play(arguments: argparse.Namespace, progress: Progress) -> Result:
         take = api.play(
             rig,
             scenario,
+            style=arguments.style,
             gaits=settings.generate,
             reverse_chain=settings.reverse_chain,
             fps=settings.fps,

@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 from ...runtime.errors import FootfallError
 from ..authoring.check import Limits
 from ..authoring.gait import GAITS
+from ..authoring.gears import STYLES
 from ..authoring.idle import MOODS
 from ..authoring.samples import SAMPLES
 from ..authoring.scenarios import SCENARIOS
@@ -67,6 +68,7 @@ def build_parser() -> argparse.ArgumentParser:
     play = _command(group, "play", "run a scenario through the animation graph and export the take")
     play.set_defaults(run=commands.play, describe=text.play)
     play.add_argument("--scenario", metavar="NAME", required=True, help=", ".join(SCENARIOS))
+    play.add_argument("--style", choices=STYLES, default=STYLES[0], help="discrete gaits (default), or a blend space")
     _add_output(play)
     play.add_argument("--generate", metavar="GAITS", help="play these generated gaits rather than the file's own")
     play.add_argument("--video", metavar="PATH", help="also render the take to an .mp4")

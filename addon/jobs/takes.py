@@ -6,12 +6,14 @@ from typing import NamedTuple
 import bpy
 from bpy.types import Action, Object
 
+from ..authoring.gears import checked_style, completed
+from ..authoring.reverse import convert_clip
 from ..authoring.takes import Terrain, play_scenario
 from ..scene.clips import clip_actions, read_clip, write_clip
 from ..scene.compat import assign_action
 from ..scene.game_rig import GameRig
 from ..scene.render import TERRAIN
-from . import checks, reversing, setup
+from . import checks, reversing, rigs, setup
 from .clips import meanings_of, named_among
 from .progress import Progress, part
 
@@ -28,14 +30,23 @@ class Recording(NamedTuple):
 
 
 def play(
-    obj: Object, scenario: str, gaits: Sequence[str] | None, reverse_chain: bool, fps: int, progress: Progress
+    obj: Object,
+    scenario: str,
+    style: str,
+    gaits: Sequence[str] | None,
+    reverse_chain: bool,
+    fps: int,
+    progress: Progress,
 ) -> Recording:
-    scenario = checks.scenario(scenario)
+    scenario, style = checks.scenario(scenario), checked_style(style)
     rig = setup.set_up(obj, gaits, None, None, fps, part(progress, 0, 0.5))
+    clips = [read_clip(rig, action) for action in clip_actions(rig)]
+    clips = completed(rig.anatomy, clips, style, rigs.species_of(rig))
     if reverse_chain:
-        rig = reversing.make_reverse_chain(rig, part(progress, 0.5, 0.6))
+        anatomy, rig = rig.anatomy, reversing.make_reverse_chain(rig, part(progress, 0.5, 0.6))
+        clips = [convert_clip(clip, anatomy, rig.anatomy) for clip in clips]
     progress(0.6, f"Playing {scenario}")
-    take = play_scenario(rig.anatomy, [read_clip(rig, action) for action in clip_actions(rig)], scenario, fps)
+    take = play_scenario(rig.anatomy, clips, scenario, fps, style)
     action = write_clip(rig, named_among(take.clip, meanings_of(rig)))
     assign_action(rig.object, action)
     return Recording(rig.object, action, _lay_terrain(rig, take.terrain))

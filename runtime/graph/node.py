@@ -55,6 +55,8 @@ class Context:
     bank: ClipBank
     indices: Mapping[str, int]
     """Each clip's index in the bank."""
+    ops: dict[str, "Op"] = field(default_factory=dict)
+    """The nodes compiled so far, which include every input of the one in hand."""
 
     def clip(self, name: str) -> Clip:
         return self.bank.clips[self.indices[name]]
@@ -80,6 +82,8 @@ class Op:
     """None if it cannot be switched off; otherwise whether it starts on."""
     bypass: str | None = None
     """The input that stands in for a pose node that is switched off. A value node gives zero."""
+    warnings: tuple[str, ...] = ()
+    """What will play, but look wrong."""
 
     def start(self, count: int) -> Arrays:
         """Its state for `count` new animals."""

@@ -45,6 +45,11 @@ class Program:
     strides: Mapping[str, float]
     """Metres that one cycle of each gait covers."""
 
+    @property
+    def warnings(self) -> list[GraphError]:
+        """What will play but look wrong, such as a trot blended with a gallop."""
+        return [GraphError(name, problem) for name, op in self.ops.items() for problem in op.warnings]
+
 
 def compile_graph(graph: Graph, anatomy: Anatomy, clips: Iterable[Clip]) -> Program:
     """Nodes that do not lead to the output are ignored, as are clips that no node plays."""
@@ -60,7 +65,7 @@ def compile_graph(graph: Graph, anatomy: Anatomy, clips: Iterable[Clip]) -> Prog
     if not used:
         raise GraphError(graph.output, "no clip leads to the output. Connect a clip or a gait selector.")
     context = Context(anatomy, ClipBank(anatomy, used), {clip.name: at for at, clip in enumerate(used)})
-    ops: dict[str, Op] = {}
+    ops = context.ops
     for node in nodes:
         try:
             _check_inputs(node, kinds)
@@ -138,6 +143,9 @@ def _check_inputs(node: Node, kinds: Mapping[str, str]) -> None:
 
 def _gaits(clips: list[Clip]) -> dict[str, Clip]:
     plain = [clip for clip in clips if clip.speed and not clip.variant and clip.origin != "grounded"]
+    # A family stands in for a gait that has no plain clip.
+    named = {clip.gait for clip in plain}
+    plain += [clip for clip in clips if clip.variant == "blend" and clip.gait not in named]
     return {clip.gait or clip.name: clip for clip in sorted(plain, key=lambda clip: clip.speed)}
 
 

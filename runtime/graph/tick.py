@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Set
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -29,6 +30,8 @@ class Tick:
         self.count = len(previous_root)
         self.weights: Arrays = {}
         """`[animal]` for each pose node that matters to some animal."""
+        self.warps: dict[str, Any] = {}
+        """The `StrideWarp`, if any is at work, that each node playing gaits may count on."""
         self._state = state
         self._values = values
         self._previous_root = previous_root
@@ -58,6 +61,10 @@ class Tick:
     def value(self, source: str | float) -> Array:
         """`[animal, ...]` what a value input holds."""
         return self._values[source] if isinstance(source, str) else np.full(self.count, source, np.float32)
+
+    def state(self, node: str) -> Arrays:
+        """The arrays of another node."""
+        return self._state[owner(node)]
 
     def weigh(self, node: str, weight: Array) -> None:
         if node in self.weights:

@@ -6,7 +6,7 @@ from .. import rigid
 from ..arrays import Array
 from ..state import Arrays
 
-MOTION_VALUES = ("speed", "turn_rate", "wanted_speed")
+MOTION_VALUES = ("speed", "turn_rate", "wanted_speed", "step_speed", "turn_angle", "bend", "lean", "face_angle")
 """The arrays that any value input of a graph may read by name."""
 
 
@@ -24,7 +24,19 @@ def standing(count: int) -> Arrays:
         "wanted_speed": np.zeros(count),
         "wanted_turn": np.zeros(count),
         "wanted_heading": np.full(count, np.nan),
+        # The world X and Y that the body keeps facing; NaN for none.
+        "face_target": np.full((count, 2), np.nan),
+        # Metres a second at which the feet cover ground, also in a turn on the spot.
+        "step_speed": np.zeros(count),
+        # Radians to the left: the head from the travel (`glance` leads it), the chest from the hips, the body from
+        # upright, and what the body faces from the travel.
+        **{name: np.zeros(count) for name in ("glance", "turn_angle", "bend", "lean", "face_angle")},
     }
+
+
+def wrapped(angle: Array) -> Array:
+    """The same direction, from -pi to pi."""
+    return (angle + np.pi) % (2 * np.pi) - np.pi
 
 
 def upright(position: Array, heading: Array) -> Array:

@@ -1,4 +1,4 @@
-"""The procedural motion state: the animal speeds up, brakes and steers like a car."""
+"""The procedural motion state: the animal speeds up, brakes and steers, head first."""
 
 import math
 from dataclasses import asdict, dataclass
@@ -9,13 +9,21 @@ from ..anatomy import Anatomy
 from ..arrays import GRAVITY, TINY, Array
 from ..errors import FootfallError
 from ..state import Arrays
-from .body import upright
+from .body import upright, wrapped
+from .carriage import Carriage
 from .ground import Ground
 
 # In units of sqrt(hip height / g): how long the turn rate takes to follow the steering.
-_STEERING_LAG = 0.5
+_STEERING_LAG = 0.8
 # A wanted heading is approached over this many lags, the fewest that do not overshoot.
 _HEADING_LAGS = 4
+# A standing animal does not take a step for a heading that is this near.
+_NEAR_ENOUGH = math.radians(3)
+# At a creep, the tightest turn is this share of the usual radius.
+_CREEPING_RADIUS = 0.6
+# Radians a second under which a turn that is dying away is over.
+_STILL = 0.02
+_MAY_BE_ZERO = ("creep", "pivot_rate")
 
 
 @dataclass(frozen=True)
@@ -29,39 +37,55 @@ class Steering:
     """The most sideways acceleration, which widens fast turns."""
     turn_radius: float = 2.0
     """The tightest turn, in body lengths."""
+    creep: float = 0.25
+    """The speed at which a standing animal moves off to turn, in units of sqrt(g * hip height). 0 stays put."""
+    pivot_rate: float = 0.0
+    """Radians a second at which it turns on the spot instead. Leave it 0 unless the graph has clips for that."""
 
     def __post_init__(self) -> None:
         for name, value in asdict(self).items():
-            if not 0 < value < math.inf:
+            if not (0 < value < math.inf or (value == 0 and name in _MAY_BE_ZERO)):
                 raise FootfallError(f"The steering's '{name}' is {value}. Make it a number above zero.")
 
 
 class Steered:
-    """Moves roots over the ground towards the wanted speed and heading. Turning needs forward speed."""
+    """Moves roots over the ground towards the wanted speed and heading."""
 
     def __init__(self, steering: Steering, anatomy: Anatomy) -> None:
         self._acceleration = steering.acceleration * GRAVITY
         self._braking = steering.braking * GRAVITY
         self._cornering = steering.cornering * GRAVITY
         self._radius = steering.turn_radius * anatomy.body_length
+        self._pivot_rate = steering.pivot_rate
+        self._creep = 0.0 if steering.pivot_rate else steering.creep * math.sqrt(GRAVITY * anatomy.hip_height)
         self._lag = _STEERING_LAG * math.sqrt(anatomy.hip_height / GRAVITY)
         self._probe_from = np.array([0, 0, anatomy.hip_height])
+        self._carriage = Carriage(anatomy)
 
     def stopping_distance(self, speed: Array) -> Array:
         return speed * speed / (2 * self._braking)
 
     def step(self, body: Arrays, ground: Ground, dt: float) -> None:
+        error = wrapped(body["wanted_heading"] - body["heading"])
+        by_turn = np.isnan(error)
+        wants_to_turn = np.where(by_turn, body["wanted_turn"] != 0, np.abs(error) > _NEAR_ENOUGH)
+        stays = body["wanted_speed"] == 0
+        wanted_speed = body["wanted_speed"] + (stays & wants_to_turn) * self._creep
         speed = body["speed"]
-        speed = np.minimum(
-            np.maximum(body["wanted_speed"], speed - self._braking * dt), speed + self._acceleration * dt
-        )
-        turn_rate = self._turn_rate(body, speed, dt)
-        midway = body["heading"] + turn_rate * (dt / 2)
-        position = body["root"][:, 4:].copy()
-        position[:, 0] += np.sin(midway) * speed * dt
-        position[:, 1] -= np.cos(midway) * speed * dt
-        body.update(speed=speed, turn_rate=turn_rate, heading=body["heading"] + turn_rate * dt)
-        body["root"] = upright(self.on_ground(position, ground), body["heading"])
+        speed = np.minimum(np.maximum(wanted_speed, speed - self._braking * dt), speed + self._acceleration * dt)
+
+        radius = np.where(stays & (speed <= self._creep), _CREEPING_RADIUS * self._radius, self._radius)
+        most = np.minimum(speed / radius, self._cornering / np.maximum(speed, TINY))
+        most[speed == 0] = self._pivot_rate
+        lag = max(self._lag, dt)
+        wanted = np.where(by_turn, body["wanted_turn"] * most, error / (_HEADING_LAGS * lag))
+        wanted *= wants_to_turn | (speed > 0)
+        rate = body["turn_rate"] + (np.minimum(np.maximum(wanted, -most), most) - body["turn_rate"]) * (dt / lag)
+        rate = np.minimum(np.maximum(rate, -most), most) * ((wanted != 0) | (np.abs(rate) > _STILL))
+
+        self._move(body, speed, rate, ground, dt)
+        sharpness = np.minimum(1, self._cornering * self._radius / np.maximum(speed * speed, TINY))
+        self._carriage.follow(body, np.where(by_turn, body["wanted_turn"], error), sharpness, dt)
 
     def on_ground(self, position: Array, ground: Ground) -> Array:
         """Set the heights of `position` `[animal, 3]` in place. Over a hole an animal keeps its height."""
@@ -69,10 +93,10 @@ class Steered:
         np.copyto(position[:, 2], heights, where=np.isfinite(heights))
         return position
 
-    def _turn_rate(self, body: Arrays, speed: Array, dt: float) -> Array:
-        most = np.minimum(speed / self._radius, self._cornering / np.maximum(speed, TINY))
-        lag = max(self._lag, dt)
-        error = (body["wanted_heading"] - body["heading"] + np.pi) % (2 * np.pi) - np.pi
-        wanted = np.where(np.isnan(error), body["wanted_turn"] * most, error / (_HEADING_LAGS * lag))
-        rate = body["turn_rate"] + (wanted - body["turn_rate"]) * (dt / lag)
-        return np.minimum(np.maximum(rate, -most), most)
+    def _move(self, body: Arrays, speed: Array, turn_rate: Array, ground: Ground, dt: float) -> None:
+        midway = body["heading"] + turn_rate * (dt / 2)
+        position = body["root"][:, 4:].copy()
+        position[:, 0] += np.sin(midway) * speed * dt
+        position[:, 1] -= np.cos(midway) * speed * dt
+        body.update(speed=speed, turn_rate=turn_rate, heading=body["heading"] + turn_rate * dt)
+        body["root"] = upright(self.on_ground(position, ground), body["heading"])

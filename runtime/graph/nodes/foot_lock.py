@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ... import rigid
+from ... import quat, rigid
 from ...anatomy import FEET
-from ...arrays import length
+from ...arrays import LEFT, UP, Array, length
+from ...motion.body import wrapped
 from ...state import Arrays
 from ..node import Context, Node, PoseOp, require_positive, socket
 from ..pose import Pose
@@ -15,16 +16,19 @@ from ..tick import Tick
 _LEVEL = np.array([1, 1, 0], np.float32)
 # A foot is gripped fully from this contact weight up, and not at all from the next one down.
 _FULL_GRIP, _NO_GRIP = 0.9, 0.5
+# Radians by which a planted foot may be twisted before it turns with its leg.
+_MOST_TWIST = 0.7
 
 
 @dataclass(frozen=True)
 class FootLock(Node):
-    """Shifts each IK target so that its footprint stands still in the world. Leg IK must follow it.
+    """Holds the place and the yaw of each planted foot in the world, by its IK target. Leg IK must follow it.
 
     The shift is an offset, so the foot still rolls over its toe as the clip has it.
     """
 
     pose: str = socket("pose")
+    """The pose whose IK targets are moved."""
     reach: float = 0.2
     """The largest offset, in body lengths. Beyond it the foot is dragged."""
     release: float = 0.05
@@ -41,6 +45,7 @@ class _Lock(PoseOp):
     def __init__(self, node: FootLock, context: Context) -> None:
         self._node = node
         self._targets = context.anatomy.targets
+        self._lefts = quat.rotate(quat.inverse(context.anatomy.skeleton.model_rest[context.anatomy.feet, :4]), LEFT)
         self._reach = node.reach * context.anatomy.body_length
         self.bypass = node.pose
         self.stage = not context.anatomy.is_reversed
@@ -48,20 +53,44 @@ class _Lock(PoseOp):
     def start(self, count: int) -> Arrays:
         # In model space, which keeps its precision anywhere and lets an animal be placed elsewhere.
         points = np.zeros((count, len(FEET), 3), np.float32)
-        return {"prints": points, "offsets": points.copy(), "seen": np.full(count, -2)}
+        yaws = np.zeros((count, len(FEET)), np.float32)
+        return {
+            "prints": points,
+            "offsets": points.copy(),
+            "yaws": yaws,
+            "twists": yaws.copy(),
+            "seen": np.full(count, -2),
+        }
 
     def pose(self, tick: Tick, state: Arrays) -> Pose:
         pose = tick.pose(self._node.pose)
         held = (rigid.apply(tick.travel[:, None], state["prints"]) - pose.prints) * _LEVEL
         grip = np.minimum(np.maximum((pose.contacts - _NO_GRIP) / (_FULL_GRIP - _NO_GRIP), 0), 1)[..., None]
-        released = state["offsets"] * 0.5 ** (tick.dt / self._node.release)
+        kept = 0.5 ** (tick.dt / self._node.release)
+        released = state["offsets"] * kept
         offsets = released + (held - released) * grip
         offsets *= (self._reach / np.maximum(length(offsets), self._reach))[..., None]
         # After a tick without this node, the old footprints mean nothing.
-        offsets[state["seen"] < tick.index - 1] = 0
+        is_stale = state["seen"] < tick.index - 1
+        offsets[is_stale] = 0
+        targets = pose.local.take(self._targets, axis=1)
+        twists = self._twists(tick, state, targets, grip[..., 0], kept, is_stale)
 
         state["seen"][tick.weights[self._node.name] > 0] = tick.index
         state["offsets"], state["prints"] = offsets, pose.prints + offsets
         local = pose.local.copy()
-        local[:, self._targets, 4:] += offsets
-        return Pose(local, state["prints"], pose.contacts)
+        targets[..., 4:] -= pose.prints
+        local[:, self._targets] = rigid.compose(rigid.make(quat.about(UP, twists), state["prints"]), targets)
+        return pose._replace(local=local, prints=state["prints"])
+
+    def _twists(self, tick: Tick, state: Arrays, targets: Array, grip: Array, kept: float, is_stale: Array) -> Array:
+        """`[animal, foot]` radians to turn each foot about its print, so that a planted one keeps its yaw."""
+        # The sideways axis tells the yaw, however far the foot has rolled over its toe.
+        lefts = quat.rotate(targets[..., :4], self._lefts)
+        yaws = np.arctan2(lefts[..., 1], lefts[..., 0])
+        held = wrapped(state["yaws"] + 2 * np.arctan2(tick.travel[:, 3:4], tick.travel[:, :1]) - yaws)
+        released = state["twists"] * kept
+        twists = np.minimum(np.maximum(released + (held - released) * grip, -_MOST_TWIST), _MOST_TWIST)
+        twists[is_stale] = 0
+        state["twists"], state["yaws"] = twists, yaws + twists
+        return twists

@@ -5,12 +5,15 @@ from itertools import pairwise, permutations
 
 import numpy as np
 
-from ...arrays import Array
+from ...arrays import GRAVITY, Array
 from ...errors import FootfallError
 from ...state import Arrays, spread
 from ..node import Context, Node, PoseOp, require_positive, socket
 from ..pose import Mix
+from ..sync import lead_of
 from ..tick import Tick
+from .blend_space import Space
+from .stride_warp import eased_strides
 
 # Phases at which one gait is compared with another.
 _MATCH_STEPS = 64
@@ -18,15 +21,34 @@ _MATCH_STEPS = 64
 _MATCH_MOMENTS = np.linspace(0, 1, 5)
 # A foot that is down in one gait and up in the other counts as this many body lengths out of place.
 _CONTACT_MISMATCH = 0.2
+# The sideways acceleration from which a turn calls for the inside lead.
+_LEAD_CHANGE = 0.08 * GRAVITY
 
 
 @dataclass(frozen=True)
 class Gait:
+    """One gear."""
+
     clip: str = socket("clip")
+    """A loop that travels forward."""
     grounded: str | None = socket("clip", None)
     """The same cycle with every foot on the ground."""
     from_speed: float = 0.0
     """Metres a second from which it replaces the gait before it."""
+    other_lead: str | None = socket("clip", None)
+    """The same canter or gallop led by the other foreleg. In a turn, the inside one leads."""
+    space: str | None = socket("pose", None)
+    """A blend space with the clip's footfalls, which plays in its place."""
+
+
+@dataclass(frozen=True)
+class Pivot:
+    """A turn on the spot, which plays while the animal turns that way without travelling."""
+
+    clip: str = socket("clip")
+    """A loop that turns left or right."""
+    grounded: str | None = socket("clip", None)
+    """The same cycle with every foot on the ground."""
 
 
 @dataclass(frozen=True)
@@ -37,14 +59,19 @@ class GaitSelector(Node):
     """
 
     gaits: tuple[Gait, ...] = ()
-    """Slowest first."""
+    """The gears, slowest first."""
     speed: str | float = socket("float", "speed")
+    """Metres a second that choose the gait, and that the feet must match."""
     grounding: str | float = socket("float", 0.0)
     """The share of the grounded variants, which play at the same phase."""
-    hysteresis: float = 0.08
+    hysteresis: float = 0.06
     """The share by which the speed must pass a threshold to change the gait."""
     blend: float = 0.2
     """Seconds that a change of gait takes."""
+    turn_rate: str | float = socket("float", "turn_rate")
+    """Radians a second to the left, which choose the lead and drive the pivots."""
+    pivots: tuple[Pivot, ...] = ()
+    """Turns on the spot: none, or one each way."""
 
     engine = "Unreal: Blend Poses by Int with play rates. Unity: states with a speed multiplier"
 
@@ -55,49 +82,88 @@ class GaitSelector(Node):
         if not 0 <= self.hysteresis < 1:
             raise FootfallError(f"'hysteresis' is {self.hysteresis}. Keep it from 0 to under 1.")
         for gait in self.gaits:
-            for clip in map(context.clip, (gait.clip, gait.grounded or gait.clip)):
-                if clip.reference or not clip.loop:
-                    raise FootfallError(f"clip '{clip.name}' is not a looping gait. Choose another.")
-            if not context.clip(gait.clip).speed:
-                raise FootfallError(f"clip '{gait.clip}' has no speed. Choose a clip that travels.")
+            _check_gait(gait, context)
         for slower, faster in pairwise(self.gaits):
             if not faster.from_speed > slower.from_speed:
                 raise FootfallError(f"'{faster.clip}' must start at a higher speed than '{slower.clip}'.")
+        for pivot in self.pivots:
+            _check_loops(context, pivot.clip, pivot.grounded)
+        if sorted(np.sign([context.clip(pivot.clip).turn_rate for pivot in self.pivots])) not in ([], [-1, 1]):
+            raise FootfallError("its pivots must be one clip that turns left and one that turns right, or none.")
         return _Selector(self, context)
 
 
+def _check_loops(context: Context, *names: str | None) -> None:
+    for clip in map(context.clip, filter(None, names)):
+        if clip.reference or not clip.loop:
+            raise FootfallError(f"clip '{clip.name}' is not a looping gait. Choose another.")
+
+
+def _check_gait(gait: Gait, context: Context) -> None:
+    _check_loops(context, gait.clip, gait.grounded, gait.other_lead)
+    for name in filter(None, (gait.clip, gait.other_lead)):
+        if not context.clip(name).speed:
+            raise FootfallError(f"clip '{name}' has no speed. Choose a clip that travels.")
+    if gait.other_lead and lead_of(context.clip(gait.clip)) * lead_of(context.clip(gait.other_lead)) != -1:
+        raise FootfallError(f"'{gait.clip}' and '{gait.other_lead}' do not have opposite leads. Mirror one.")
+    if gait.space and not isinstance(context.ops[gait.space], Space):
+        raise FootfallError(f"the gear '{gait.space}' is not a blend space. Link one, or nothing.")
+
+
 class _Selector(PoseOp):
+    """It plays *cycles*: the gears, then their other leads, then the pivots. Each has a phase of its own."""
+
     def __init__(self, node: GaitSelector, context: Context) -> None:
-        self._node = node
-        self._bank = context.bank
-        self._order = np.arange(len(node.gaits))
-        names = [gait.clip for gait in node.gaits] + [gait.grounded or gait.clip for gait in node.gaits]
+        self._node, self._bank = node, context.bank
+        leads = {gear: gait.other_lead for gear, gait in enumerate(node.gaits) if gait.other_lead}
+        pivots = sorted(node.pivots, key=lambda pivot: context.clip(pivot.clip).turn_rate)
+        rows = [
+            *((gait.clip, gait.grounded) for gait in node.gaits),
+            *((name, None) for name in leads.values()),
+            *((pivot.clip, pivot.grounded) for pivot in pivots),
+        ]
+        clips = [context.clip(name) for name, _ in rows]
+        self._order = np.arange(len(rows))
+        names = [name for name, _ in rows] + [grounded or name for name, grounded in rows]
         self._clips = np.array([context.indices[name] for name in names])
-        self._gait_of = np.tile(self._order, 2)
-        clips = [context.clip(gait.clip) for gait in node.gaits]
-        self._strides = np.array([clip.speed * clip.duration for clip in clips])
+        self._first_pivot = len(rows) - len(pivots)
+        self._is_pivot = self._order >= self._first_pivot
+        # Metres a second, or for a pivot radians.
+        self._speeds = np.where(self._is_pivot, [abs(c.turn_rate) for c in clips], [c.speed for c in clips])
+        self._strides = self._speeds * [clip.duration for clip in clips]
+        # `[gear, side]` the cycle to play: before any turn, and after one to the left or (index -1) to the right.
+        self._by_lead = np.tile(self._order[: len(node.gaits), None], 3)
+        for cycle, gear in enumerate(leads, len(node.gaits)):
+            self._by_lead[gear, lead_of(clips[cycle])] = cycle
+        self._spaces = [
+            (gear, gait.space, *op.clock_at(clips[gear]))
+            for gear, gait in enumerate(node.gaits)
+            if gait.space and isinstance(op := context.ops[gait.space], Space)
+        ]
+        self._is_own = ~np.isin(self._order, [gear for gear, *_ in self._spaces])
         thresholds = np.array([gait.from_speed for gait in node.gaits[1:]])
         self._up, self._down = thresholds * (1 + node.hysteresis), thresholds * (1 - node.hysteresis)
-        self._entries = self._match_phases(context.anatomy.body_length)
+        changes_at = [gait.from_speed for gait in node.gaits] + [node.gaits[gear].from_speed for gear in leads]
+        self._entries = self._match_phases(changes_at + [0.0] * len(pivots), context.anatomy.body_length)
         self._stance = self._squarest_phase(context)
 
-    def _feet(self, gait: int, phases: Array, length: float) -> Array:
+    def _feet(self, cycle: int, phases: Array, length: float) -> Array:
         """`[phase, foot, 4]` where the feet are, in body lengths, and whether they are down."""
         column = phases.reshape(-1, 1) % 1
-        pose = self._bank.sample(self._bank.mix(self._clips[[gait]], column, np.ones_like(column)))
+        pose = self._bank.sample(self._bank.mix(self._clips[[cycle]], column, np.ones_like(column)))
         return np.dstack([pose.prints / length, pose.contacts * _CONTACT_MISMATCH])
 
-    def _match_phases(self, length: float) -> Array:
-        """`[from gait, to gait, phase step]` the phase at which to enter."""
+    def _match_phases(self, speeds: list[float], length: float) -> Array:
+        """`[from cycle, to cycle, phase step]` the phase at which to enter, given the speed at which each begins."""
         phases = np.arange(_MATCH_STEPS) / _MATCH_STEPS
         entries = np.tile(phases, (len(self._order), len(self._order), 1))
         for pair in permutations(range(len(self._order)), 2):
-            distances = _MATCH_MOMENTS * self._node.blend * self._node.gaits[max(pair)].from_speed
+            distances = _MATCH_MOMENTS * self._node.blend * max(speeds[cycle] for cycle in pair)
             old, new = (
-                self._feet(gait, phases[:, None] + distances / self._strides[gait], length).reshape(_MATCH_STEPS, -1)
-                for gait in pair
+                self._feet(cycle, phases[:, None] + distances / self._strides[cycle], length).reshape(_MATCH_STEPS, -1)
+                for cycle in pair
             )
-            entries[pair] = phases[((old[:, None] - new) ** 2).sum(-1).argmin(1)]
+            entries[pair] = phases[((new**2).sum(1) - 2 * old @ new.T).argmin(1)]
         return entries
 
     def _squarest_phase(self, context: Context) -> float:
@@ -110,37 +176,83 @@ class _Selector(PoseOp):
     def start(self, count: int) -> Arrays:
         return {
             "gait": np.zeros(count, np.intp),
+            "cycle": np.zeros(count, np.intp),
+            "side": np.zeros(count, np.intp),
             "progress": np.tile(self._order == 0, (count, 1)).astype(np.float32),
             "phases": np.tile((spread(count)[:, None] + self._stance) % 1, len(self._order)),
+            "scales": np.ones((count, len(self._order))),
+            "stride": np.ones(count),
         }
 
     def update(self, tick: Tick, state: Arrays, weight: Array) -> None:
-        active = weight > 0
-        speed = np.maximum(tick.value(self._node.speed), 0)
+        node, active = self._node, weight > 0
+        speed, turn_rate = np.maximum(tick.value(node.speed), 0), tick.value(node.turn_rate)
         gait = np.minimum(np.maximum(state["gait"], self._up.searchsorted(speed)), self._down.searchsorted(speed))
-        changing = np.flatnonzero((gait != state["gait"]) & active)
-        if len(changing):
-            self._enter(state, changing, gait[changing])
-        dt = (active * tick.dt)[:, None]
-        state["phases"] = (state["phases"] + speed[:, None] * dt / self._strides) % 1
-        step = np.where(state["gait"][:, None] == self._order, dt, -dt) / self._node.blend
-        state["progress"] = np.minimum(np.maximum(state["progress"] + step, 0), 1, dtype=np.float32)
+        cycle = self._wanted_cycle(state, gait, speed, turn_rate)
+        speeds = np.where(self._is_pivot, np.abs(turn_rate)[:, None], speed[:, None])
+        ratios, warp = speeds / self._speeds, tick.warps.get(node.name)
+        changing = np.flatnonzero((cycle != state["cycle"]) & active)
+        # A change under way ends first, since a gait on show cannot jump in phase.
+        if len(changing := changing[np.count_nonzero(state["progress"][changing], axis=1) == 1]):
+            self._enter(tick, state, changing, cycle[changing])
+            state["gait"][changing] = gait[changing]
 
-    def _enter(self, state: Arrays, animals: Array, gaits: Array) -> None:
-        """Begin to change gait. A change under way ends first, since a gait on show cannot jump in phase."""
-        phases, progress = state["phases"], state["progress"]
-        free = np.count_nonzero(progress[animals], axis=1) == 1
-        animals, gaits = animals[free], gaits[free]
-        shown = progress[animals].argmax(1)
+        dt = (active * tick.dt)[:, None]
+        played = speeds * dt / (self._strides * state["scales"])
+        state["phases"] = (state["phases"] + played * self._is_own) % 1
+        scales = eased_strides(warp, state["scales"], ratios, played)
+        state["scales"] = np.where(self._is_pivot, 1, scales)
+        step = np.where(state["cycle"][:, None] == self._order, dt, -dt) / node.blend
+        state["progress"] = np.minimum(np.maximum(state["progress"] + step, 0), 1, dtype=np.float32)
+        for gear, space, start, units in self._spaces:
+            if not tick.index:
+                tick.state(space)["clock"] = start + units * state["phases"][:, gear]
+            tick.weigh(space, weight * _shares(state)[:, gear])
+            if warp:
+                tick.warps[space] = warp
+
+    def _wanted_cycle(self, state: Arrays, gait: Array, speed: Array, turn_rate: Array) -> Array:
+        """A lead and a pivot are kept until another is called for."""
+        state["side"] = np.where(
+            np.abs(speed * turn_rate) > _LEAD_CHANGE, np.where(turn_rate > 0, 1, -1), state["side"]
+        )
+        cycle = self._by_lead[gait, state["side"]]
+        if self._node.pivots:
+            kept = np.where(self._is_pivot[state["cycle"]], state["cycle"], cycle)
+            cycle = np.where(speed > 0, cycle, np.where(turn_rate, self._first_pivot + (turn_rate > 0), kept))
+        return cycle
+
+    def _enter(self, tick: Tick, state: Arrays, animals: Array, cycles: Array) -> None:
+        phases, shown = state["phases"], state["progress"][animals].argmax(1)
         step = np.rint(phases[animals, shown] * _MATCH_STEPS).astype(np.intp) % _MATCH_STEPS
-        phases[animals, gaits] = self._entries[shown, gaits, step]
-        state["gait"][animals] = gaits
+        phases[animals, cycles] = self._entries[shown, cycles, step]
+        state["cycle"][animals] = cycles
+        for gear, space, start, units in self._spaces:
+            entering = animals[cycles == gear]
+            tick.state(space)["clock"][entering] = start + units * phases[entering, gear]
 
     def pose(self, tick: Tick, state: Arrays) -> Mix:
-        progress = state["progress"]
-        shares = progress * progress * (3 - 2 * progress)
-        shares = shares / shares.sum(1, keepdims=True)
+        shares, mixes = _shares(state), []
+        for gear, space, start, units in self._spaces:
+            if tick.matters(space):
+                mix, theirs = tick.result(space), tick.state(space)
+                assert isinstance(mix, Mix)
+                mixes.append(Mix(mix.rows, mix.weights * shares[:, gear, None]))
+                state["phases"][:, gear] = (theirs["clock"] - start) / units % 1
+                state["scales"][:, gear] = theirs["stride"]
+        state["stride"] = (shares * state["scales"]).sum(1)
+
+        shares = shares * self._is_own
         grounded = shares * np.minimum(np.maximum(tick.value(self._node.grounding), 0), 1)[:, None]
         weights = np.concatenate([shares - grounded, grounded], axis=1)
-        playing = np.flatnonzero(weights.any(0))
-        return self._bank.mix(self._clips[playing], state["phases"][:, self._gait_of[playing]], weights[:, playing])
+        if len(playing := np.flatnonzero(weights.any(0))):
+            phases = state["phases"][:, playing % len(self._order)]
+            mixes.append(self._bank.mix(self._clips[playing], phases, weights[:, playing]))
+        return mixes[0] if len(mixes) == 1 else Mix(*map(np.hstack, zip(*mixes, strict=True)))
+
+
+def _shares(state: Arrays) -> Array:
+    """`[animal, cycle]` weights."""
+    progress = state["progress"]
+    shares = progress * progress * (3 - 2 * progress)
+    return shares / shares.sum(1, keepdims=True)

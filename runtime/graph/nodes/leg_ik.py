@@ -18,6 +18,7 @@ class LegIK(Node):
     """
 
     pose: str = socket("pose")
+    """The pose whose legs are solved."""
     softness: float = 0.0
     """The last share of a leg's reach, over which it eases towards straight and falls short."""
 

@@ -24,6 +24,7 @@ class ToeBlend(Node):
     """
 
     pose: str = socket("pose")
+    """A blend of clips, straight from the node that blends them."""
 
     engine = "Unreal: Foot Placement. Unity and Godot: a script that moves the feet or their IK targets"
 

@@ -1,0 +1,92 @@
+"""Longer or shorter strides, so that a gait can change speed and keep its tempo."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...arrays import Array
+from ...errors import FootfallError
+from ...state import Arrays
+from ..node import Context, Node, PoseOp, socket
+from ..pose import Mix, Pose
+from ..tick import Tick
+
+# In strides. A planted foot cannot follow a sudden change, and a standing animal must not shuffle.
+_HALF_LIFE = 0.3
+_UNWARPED = 1e-3
+
+
+@dataclass(frozen=True)
+class StrideWarp(Node):
+    """Scales the sweep of the feet, while the gaits play slower or faster to match. Leg IK must follow it."""
+
+    pose: str = socket("pose")
+    """The pose whose IK targets are moved."""
+    gaits: str = socket("pose")
+    """The gait selector or blend space, before this node, whose strides are warped."""
+    rate_range: float = 0.2
+    """The share by which the play rate may differ from the authored one while the stride can take up the rest."""
+    shortest: float = 0.65
+    """The shortest stride, as a share of the authored one."""
+    longest: float = 1.18
+    """The longest stride, as a share of the authored one."""
+
+    engine = "Unreal: Stride Warping. Unity and Godot: a script that moves the IK targets"
+
+    def compile(self, context: Context) -> PoseOp:
+        if not 0 < self.shortest <= 1 <= self.longest:
+            raise FootfallError("'shortest' must be above 0 and at most 1, and 'longest' at least 1.")
+        if not 0 <= self.rate_range < 1:
+            raise FootfallError(f"'rate_range' is {self.rate_range}. Keep it from 0 to under 1.")
+        if "stride" not in context.ops[self.gaits].start(1):
+            raise FootfallError(f"'{self.gaits}' has no strides to warp. Link a gait selector or a blend space.")
+        return _Warp(self, context)
+
+    def scale(self, ratio: Array) -> Array:
+        """The stride for `ratio` times the authored speed. Animals share a change about evenly with their tempo."""
+        rate = np.minimum(np.maximum(np.sqrt(ratio), 1 - self.rate_range), 1 + self.rate_range)
+        return np.minimum(np.maximum(ratio / rate, self.shortest), self.longest)
+
+
+def eased_strides(warp: StrideWarp | None, strides: Array, ratio: Array, played: Array) -> Array:
+    """Stride scales after `played` more strides at `ratio` times the authored speed."""
+    if warp is None:
+        return np.ones_like(strides)
+    wanted = warp.scale(ratio)
+    return wanted + (strides - wanted) * np.exp2(played / -_HALF_LIFE)
+
+
+class _Warp(PoseOp):
+    def __init__(self, node: StrideWarp, context: Context) -> None:
+        self._node = node
+        self._anatomy = anatomy = context.anatomy
+        self._middles = anatomy.soles.points[..., 1].mean(1)
+        self._sweep = max(_half_sweep(context, index) for index in range(len(context.bank.clips)))
+        self.bypass = node.pose
+        self.stage = not anatomy.is_reversed
+
+    def update(self, tick: Tick, state: Arrays, weight: Array) -> None:
+        tick.weigh(self._node.pose, weight)
+        tick.warps[self._node.gaits] = self._node
+
+    def pose(self, tick: Tick, state: Arrays) -> Pose | Mix:
+        source, anatomy = tick.result(self._node.pose), self._anatomy
+        stretch = tick.state(self._node.gaits)["stride"] - 1
+        stretch = np.where(np.abs(stretch) > _UNWARPED, stretch, 0)
+        if not stretch.any():
+            return source
+        pose = tick.pose(self._node.pose)
+        shift = (pose.prints[..., 1] - self._middles) * stretch[:, None]
+        local, prints = pose.local.copy(), pose.prints.copy()
+        local[:, anatomy.targets, 5] += shift
+        prints[..., 1] += shift
+        # A leg that reaches further along the ground reaches less far down.
+        local[:, anatomy.body, 6] -= np.maximum(stretch, 0) * (self._sweep**2 / anatomy.hip_height)
+        return pose._replace(local=local, prints=prints)
+
+
+def _half_sweep(context: Context, index: int) -> float:
+    """Half the ground that a planted foot covers in one clip, in metres."""
+    clip = context.bank.clips[index]
+    stances = [lift - land for spans in clip.contacts for land, lift in spans if lift - land < 1]
+    return min(max(stances, default=0) * clip.speed * clip.duration, context.anatomy.hip_height) / 2
