@@ -1,4 +1,4 @@
-"""Time Footfall's tick beside Blender's NLA playing nine blended strips on the same 50-bone rig.
+"""Time Footfall's tick beside Blender's NLA playing nine blended strips on the same 50-bone rig, and a gait's slider.
 
 python scripts/bench.py [--json] [--rounds N] [--cpu]   (where Python has bpy)
 blender -b --python scripts/bench.py -- [--json]
@@ -25,12 +25,13 @@ import_checkout()
 
 import bpy  # noqa: E402
 
+from footfall.addon import api  # noqa: E402
 from footfall.addon.authoring.clipset import default_clips  # noqa: E402
 from footfall.addon.authoring.graphs import gaited_graph  # noqa: E402
 from footfall.addon.cli.console import hushed  # noqa: E402
 from footfall.addon.preview.writeback import PoseWriter  # noqa: E402
 from footfall.addon.scene import compat  # noqa: E402
-from footfall.addon.scene.clips import write_clip  # noqa: E402
+from footfall.addon.scene.clips import read_clip, write_clip  # noqa: E402
 from footfall.addon.scene.game_rig import GameRig, build_game_rig  # noqa: E402
 from footfall.addon.scene.mappings import mapping_of  # noqa: E402
 from footfall.addon.scene.sample import add_sample  # noqa: E402
@@ -40,6 +41,7 @@ from footfall.runtime.graph.bank import ClipBank  # noqa: E402
 BONES, STRIPS, HERD, CROWD, FPS = 50, 9, 100, 1000, 30
 # Calls in a row, so that each kind of work is timed with its data in the processor's cache.
 BURST = 4
+KEYED = ("location", "rotation_quaternion")
 STILL = 1e-5
 
 Work = Callable[[], object]
@@ -119,6 +121,27 @@ def core_work(anatomy: Anatomy, clips: list[Clip]) -> Work:
     return lambda: anatomy.skeleton.to_model(bank.sample(bank.mix(np.arange(STRIPS), phases, weights)).local)
 
 
+def slider_work(rig: GameRig, gait: str) -> Work:
+    """A speed slider on the move, from the new value to the keys written, on a clip with a hand edit to keep."""
+    action = api.generate_gait(rig.object, gait)
+    compat.fcurves(action, rig.object)[7 * rig.anatomy.body].keyframe_points[2].co.y += 0.05
+    usual = read_clip(rig, action).speed
+    # Far enough apart that the frame count changes too.
+    speeds = itertools.cycle([0.8 * usual, 1.2 * usual])
+    return lambda: api.update_gait(rig.object, action, speed=next(speeds))
+
+
+def keying_work(rig: GameRig, frames: int) -> Work:
+    """The baseline for a slider: a script keys one pose a frame for one stride, computing nothing."""
+    obj = new_scene(rig, 1)[1][0]
+
+    def key() -> None:
+        for frame, bone, channel in itertools.product(range(frames + 1), obj.pose.bones, KEYED):
+            bone.keyframe_insert(channel, frame=frame)
+
+    return key
+
+
 def least_times(works: dict[str, tuple[Work, int]], rounds: int, clock: Callable[[], float]) -> dict[str, float]:
     """Microseconds an animal. The works take turns and the best time counts, which other load spoils least."""
     least = dict.fromkeys(works, np.inf)
@@ -138,6 +161,7 @@ def measure(rounds: int, cpu: bool) -> dict[str, object]:
     nine = [replace(next(cycles), name=f"strip_{number}") for number in range(STRIPS)]
     actions = [lean_action(rig, clip) for clip in nine]
     one, many = busy_herd(program, 1), busy_herd(program, HERD)
+    clock = time.process_time if cpu else time.perf_counter
     times = least_times(
         {
             "nla_single": (nla_work(rig, actions, 1), 1),
@@ -149,13 +173,19 @@ def measure(rounds: int, cpu: bool) -> dict[str, object]:
             "core": (core_work(anatomy, nine), CROWD),
         },
         rounds,
-        time.process_time if cpu else time.perf_counter,
+        clock,
     )
+    sliders = {gait: (slider_work(rig, gait), 1) for gait in ("walk", "trot", "gallop")}
+    edits = least_times(sliders | {"keyframe_insert": (keying_work(rig, clips[0].frames), 1)}, -(-rounds // 3), clock)
+    slider = max(edits[gait] for gait in sliders)
     return {
         "single_vs_nla": round(times["single"] / times["nla_single"], 3),
         "herd_vs_nla": round(times["herd"] / times["nla_herd"], 3),
         "core_vs_nla": round(times["core"] / times["nla_herd"], 3),
         "microseconds_per_animal": {name: round(value, 1) for name, value in times.items()},
+        "regenerate_ms": round(slider / 1000, 1),
+        "regenerate_vs_keyframe_insert": round(slider / edits["keyframe_insert"], 3),
+        "milliseconds_per_clip": {name: round(value / 1000, 1) for name, value in edits.items()},
         "bones": len(anatomy.skeleton),
         "herd_size": HERD,
         "tick_rate": TICK_RATE,

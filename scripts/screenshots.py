@@ -35,7 +35,7 @@ def pictures(animal: str) -> Steps:
 
     from footfall.addon.preview import live
 
-    yield from stage(animal, "rig", "gaits", "variants", "preview", "export")
+    yield from stage(animal, "rig", "gaits")
     with window.in_viewport():
         bpy.ops.footfall.set_up()
     view = window.viewport().spaces.active.region_3d
@@ -57,6 +57,55 @@ def pictures(animal: str) -> Steps:
         yield
     yield from shoot("preview")
     yield from window.tap("ESC")
+
+    yield from authoring(animal)
+
+
+def authoring(animal: str) -> Steps:
+    """The Gaits panel and the chart in the middle of a drag, and then the sub-panels."""
+    import bpy
+    from mathutils import Euler, Vector
+
+    from footfall.addon import api
+    from footfall.addon.preview.chart import lay_out
+    from footfall.addon.scene.clips import find_action
+    from footfall.addon.ui import chart, common, playback
+
+    for name, panels in (("chart", ("gaits", "variants")), ("curves", ("gaits", "curves"))):
+        yield from stage(animal, *panels)
+        with window.in_viewport():
+            bpy.ops.footfall.set_up()
+        rig = common.require_rig(bpy.context)
+        for obj in (rig.source, *rig.source.children):
+            obj.hide_set(True)
+        rig.object.show_in_front = False
+        view = window.viewport().spaces.active.region_3d
+        view.view_rotation, view.view_distance = Euler(VIEW).to_quaternion(), 5 * rig.anatomy.hip_height
+        view.view_location = rig.object.location
+        view.view_location.z += 0.35 * rig.anatomy.hip_height
+        view.view_location += view.view_rotation @ Vector((0.6 * rig.anatomy.hip_height, 0, 0))
+        if name == "curves":
+            bpy.context.window_manager.footfall_curve = "tail_lift"
+            api.update_gait(rig.object, "walk", curves={"tail_lift": [(0, 0.2), (0.3, 0.8), (0.7, -0.3), (1, 0.2)]})
+            api.refresh(rig.object)
+            yield from window.settle()
+            yield from shoot(name)
+            continue
+        api.generate_gait(rig.object, "walk", name="brisk", speed=1.3 * bpy.context.scene.footfall_gait.speed)
+        playback.select_clip(bpy.context, rig, find_action(rig, "walk"))
+        find_action(rig, "trot").footfall_compare = find_action(rig, "brisk").footfall_compare = True
+        bpy.context.window_manager.footfall_show_chart = True
+        bpy.context.scene.frame_current = 8
+        yield from window.settle()
+        with window.in_viewport():
+            shown = chart.chart_of(bpy.context)
+            assert shown
+            bar, region = lay_out(shown, bpy.context).bar(0, shown.contacts[0][0]), window.region("WINDOW")
+        x, y = int(region.x + bar.right), int(region.y + bar.top - 6)
+        yield from window.drag((x, y), (x + 25, y))
+        yield from shoot(name)
+        window.send("LEFTMOUSE", "RELEASE", (x + 25, y))
+        yield from window.settle()
 
 
 def stage(animal: str, *open_panels: str) -> Steps:

@@ -132,6 +132,21 @@ def tap(key: str, at: tuple[int, int] | None = None, **modifiers: bool) -> Steps
     yield from settle(2)
 
 
+def drag(start: tuple[int, int], end: tuple[int, int]) -> Steps:
+    """Press the left button at `start` and move to `end`, without letting go."""
+    middle = (start[0] + end[0]) // 2, (start[1] + end[1]) // 2
+    for key, value, at in (
+        ("MOUSEMOVE", "NOTHING", (start[0] - 1, start[1])),
+        ("MOUSEMOVE", "NOTHING", start),
+        ("LEFTMOUSE", "PRESS", start),
+        ("MOUSEMOVE", "NOTHING", middle),
+        ("MOUSEMOVE", "NOTHING", end),
+    ):
+        send(key, value, at)
+        yield from settle(1)
+    yield from settle(2)
+
+
 def capture(name: str) -> Steps:
     """Save the screen as `name.xwd` in the folder."""
     yield from settle()

@@ -47,7 +47,7 @@ def draw_chain(points: Sequence[Vector], colour: Colour, width: float = 4, dot: 
         for point in flat:
             rim = [point + spoke * (dot + extra) * scale for spoke in _CIRCLE]
             corners += [corner for edge in pairwise(rim) for corner in (point, *edge)]
-        _fill(corners, ink)
+        fill(corners, ink)
 
 
 def draw_card(title: str, rows: Sequence[Row]) -> None:
@@ -56,19 +56,19 @@ def draw_card(title: str, rows: Sequence[Row]) -> None:
     line, padding = _LINE * scale, _PADDING * scale
     toolbar = max(region.width for region in bpy.context.area.regions if region.type == "TOOLS")
     left, bottom = toolbar + _MARGIN * scale, _MARGIN * scale
-    keys = max(_width(row.key, _TEXT * scale) for row in rows) + padding
-    texts = max(_width(row.text, _TEXT * scale) for row in rows)
-    right = left + max(keys + texts, _width(title, _TITLE * scale)) + 2 * padding
+    keys = max(text_width(row.key, _TEXT * scale) for row in rows) + padding
+    texts = max(text_width(row.text, _TEXT * scale) for row in rows)
+    right = left + max(keys + texts, text_width(title, _TITLE * scale)) + 2 * padding
     top = bottom + (len(rows) + 1.2) * line + 2 * padding
-    _fill([(left, bottom), (right, bottom), (right, top), (left, bottom), (right, top), (left, top)], SHADE)
-    _write(title, left + padding, top - padding - 0.8 * line, _TITLE * scale, WHITE)
+    fill([(left, bottom), (right, bottom), (right, top), (left, bottom), (right, top), (left, top)], SHADE)
+    write(title, left + padding, top - padding - 0.8 * line, _TITLE * scale, WHITE)
     for index, row in enumerate(reversed(rows)):
         height = bottom + padding + index * line
-        _write(row.key, left + padding, height, _TEXT * scale, row.colour)
-        _write(row.text, left + padding + keys, height, _TEXT * scale, GREY)
+        write(row.key, left + padding, height, _TEXT * scale, row.colour)
+        write(row.text, left + padding + keys, height, _TEXT * scale, GREY)
 
 
-def _fill(triangles: Sequence[Sequence[float]], colour: Colour) -> None:
+def fill(triangles: Sequence[Sequence[float]], colour: Colour) -> None:
     shader = gpu.shader.from_builtin("UNIFORM_COLOR")
     shader.uniform_float("color", colour)
     gpu.state.blend_set("ALPHA")
@@ -76,12 +76,12 @@ def _fill(triangles: Sequence[Sequence[float]], colour: Colour) -> None:
     gpu.state.blend_set("NONE")
 
 
-def _width(text: str, size: float) -> float:
+def text_width(text: str, size: float) -> float:
     blf.size(_FONT, size)
     return float(blf.dimensions(_FONT, text)[0])
 
 
-def _write(text: str, x: float, y: float, size: float, colour: Colour) -> None:
+def write(text: str, x: float, y: float, size: float, colour: Colour) -> None:
     blf.size(_FONT, size)
     blf.color(_FONT, *colour)
     blf.position(_FONT, x, y, 0)

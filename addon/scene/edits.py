@@ -6,6 +6,7 @@ The action remembers the keys as they were made. Whatever differs from them at t
 
 import hashlib
 import json
+import uuid
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -118,6 +119,11 @@ def provenance_of(action: Action) -> Provenance | None:
     return Provenance(dict(stored.get("inputs", {})), stored.get("stamp", ""))
 
 
+def write_token(action: Action) -> str | None:
+    """Changes whenever the clip is made again. Unlike a fingerprint, it costs nothing."""
+    return action[MADE_PROPERTY].get("token") if provenance_of(action) else None
+
+
 def fingerprint(rig: GameRig, action: Action) -> str:
     """Changes when the clip's motion or meaning does, but not with its name."""
     meaning = clip_meaning(action) | {"name": None, "source": None}
@@ -153,6 +159,7 @@ def _remember(rig: GameRig, action: Action, clip: Clip, layers: Layers, provenan
         "basis": basis.tobytes(),
         "inputs": {role: source for role, source in provenance.inputs.items() if source},
         "stamp": provenance.stamp,
+        "token": uuid.uuid4().hex,
     }
     return action
 

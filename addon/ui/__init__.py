@@ -10,9 +10,41 @@ from types import ModuleType
 import bpy
 
 from .. import cli
-from . import anatomy, detection, export, gaits, preview, rig, samples, variants
+from . import (
+    anatomy,
+    chart,
+    controls,
+    detection,
+    export,
+    gait_curves,
+    gait_details,
+    gait_fields,
+    gaits,
+    preview,
+    rig,
+    samples,
+    species,
+    status,
+    variants,
+)
 
-MODULES: tuple[ModuleType, ...] = (samples, rig, detection, anatomy, gaits, variants, preview, export)
+MODULES: tuple[ModuleType, ...] = (
+    samples,
+    rig,
+    detection,
+    anatomy,
+    species,
+    status,
+    gait_fields,
+    chart,
+    gaits,
+    gait_details,
+    gait_curves,
+    controls,
+    variants,
+    preview,
+    export,
+)
 
 _registered = ExitStack()
 

@@ -6,6 +6,7 @@ import bpy
 from bpy.props import BoolProperty, EnumProperty, IntProperty, PointerProperty, StringProperty
 from bpy.types import Context, Event, PropertyGroup, UILayout
 
+from ...runtime import bundle
 from .. import api
 from ..jobs.checks import FRAME_RATES
 from ..jobs.clips import DEFAULT_FPS
@@ -15,6 +16,7 @@ FORMATS = [
     ("glb", "glTF (.glb)", "One binary glTF file, for Godot, three.js, Unreal and Unity"),
     ("fbx", "FBX (.fbx)", "One FBX file, for Unreal and Unity"),
     ("blend", "Blender (.blend)", "A file with only the game rig, its meshes and its clips"),
+    ("footfall", "Bundle (.footfall)", "Skeleton, clips and graph without meshes, for the Footfall runtime"),
 ]
 SUFFIXES = [f".{name}" for name, _, _ in FORMATS]
 
@@ -73,11 +75,15 @@ class FOOTFALL_OT_export(GameRigOperator):
                 require_rig(context).object,
                 path,
                 reverse_chain=options.reverse_chain,
-                root_motion=options.root_motion,
+                root_motion=options.root_motion and not path.lower().endswith(bundle.SUFFIX),
                 fps=options.fps,
                 progress=progress,
             )
-        return f"Exported {len(written['clips'])} clips to {path}"
+        if refreshed := written["refreshed"]:
+            bpy.ops.ed.undo_push(message="Refresh Stale Clips")
+        return f"Exported {len(written['clips'])} clips to {path}" + f", after refreshing {len(refreshed)}" * bool(
+            refreshed
+        )
 
 
 class FOOTFALL_PT_export(SidebarPanel):

@@ -1,34 +1,52 @@
-"""The Gaits panel: the game rig's clips, and the speed of the selected one."""
+"""The Gaits panel: the game rig's clips, and the main sliders of the selected one."""
 
 import math
 
 import bpy
-from bpy.props import EnumProperty, FloatProperty, IntProperty, PointerProperty
+from bpy.props import EnumProperty, IntProperty, PointerProperty
 from bpy.types import Action, Context, Menu, PropertyGroup, UILayout, UIList
 
 from .. import api
 from ..authoring.gait import GaitRecipe
 from ..authoring.patterns import GAITS, PATTERNS, SIDES
+from ..authoring.rebuild import listed
 from ..export.prepare import free_name
-from ..jobs import regenerating, rigs
-from ..jobs.clips import meanings_of
+from ..jobs import rigs
+from ..jobs.clips import Meaning, derived_from, meanings_of
+from ..jobs.makers import kind_of
+from ..jobs.staleness import inputs_of
 from ..preview import live
 from ..preview.view import bring_into_view
-from ..scene.clips import clip_actions, clip_meaning, remove_clip
+from ..scene.clips import clip_actions, clip_meaning, clip_name, remove_clip
+from ..scene.game_rig import GameRig
+from ..scene.rig_record import SOURCE_PROPERTY
+from . import status
 from .common import (
     NO_GAME_RIG,
     GameRigOperator,
     SidebarPanel,
     active_rig,
+    cursor_progress,
     draw_refusal,
     editing,
     paragraph,
     require_rig,
     title,
 )
+from .gait_fields import MAIN_SLIDERS, settings_of
 from .playback import ClipOperator, listing_order, select_clip, select_some_clip, selected_clip, start_playing
 
-ORIGIN_ICONS = {"generated": "SHADERFX", "grounded": "CON_FLOOR", "additive": "ADD", "repaired": "MODIFIER"}
+KIND_ICONS = {
+    "gait": "SHADERFX",
+    "idle": "FORCE_HARMONIC",
+    "grounded": "CON_FLOOR",
+    "mirror": "MOD_MIRROR",
+    "family": "LIGHTPROBE_VOLUME",
+    "difference": "SELECT_SUBTRACT",
+    "layered": "SELECT_EXTEND",
+    "repaired": "MODIFIER",
+}
+STALE_ICON, EDITED_ICON = "FILE_REFRESH", "GREASEPENCIL"
 GAIT_CHOICES = [
     choice
     for gait in GAITS
@@ -37,6 +55,10 @@ GAIT_CHOICES = [
     )
 ]
 """A gait that goes to one side or the other is offered both ways."""
+_DEPENDENT_KINDS = ("grounded", "family")
+
+_stale_rows: set[int] = set()
+"""Worked out once by the panel, for the rows of its list."""
 
 
 def _get_index(_group: PropertyGroup) -> int:
@@ -58,39 +80,9 @@ def _set_index(_group: PropertyGroup, index: int) -> None:
                 start_playing(context)
 
 
-def _get_speed(_group: PropertyGroup) -> float:
-    try:
-        action = selected_clip(bpy.context)
-        meaning = clip_meaning(action) if action else None
-    except api.FootfallError:
-        return 0.0
-    return float(meaning["recipe"].get("speed") or math.hypot(*meaning["velocity"])) if meaning else 0.0
-
-
-def _set_speed(_group: PropertyGroup, speed: float) -> None:
-    context = bpy.context
-    with editing("clip"):
-        if action := selected_clip(context):
-            rig = require_rig(context)
-            regenerating.update_gait(rig, action, {"speed": speed})
-            select_clip(context, rig, action)
-
-
 class FootfallClip(PropertyGroup):
     index: IntProperty(
         name="Clip", description="Click to play on the game rig", options=set(), get=_get_index, set=_set_index
-    )
-    speed: FloatProperty(
-        name="Speed (m/s)",
-        description="Metres a second. Stride and timing follow, and the clip is made again in place",
-        min=0.001,
-        soft_min=0.1,
-        soft_max=25,
-        max=100,
-        step=5,
-        options=set(),
-        get=_get_speed,
-        set=_set_speed,
     )
 
 
@@ -115,18 +107,17 @@ class FOOTFALL_OT_add_gait(GameRigOperator):
 
 
 class FOOTFALL_OT_remove_clip(ClipOperator):
-    """Delete the selected clip and its grounded variant from the game rig. Your own rig keeps its actions"""
+    """Delete the selected clip with its grounded variant and family. Your own rig keeps its actions"""
 
     bl_idname = "footfall.remove_clip"
     bl_label = "Remove Clip"
 
     def run(self, context: Context) -> None:
         rig, chosen = require_rig(context), selected_clip(context)
-        name = clip_meaning(chosen)["name"]
-        for action in clip_actions(rig):
-            meaning = clip_meaning(action)
-            if meaning["name"] == name or (meaning["origin"], meaning["source"]) == ("grounded", name):
-                remove_clip(action)
+        if not chosen.is_editable:
+            raise api.FootfallError(f"Action '{chosen.name}' is linked from another file. Remove it there.")
+        for action in (*(other for other in derived_from(rig, chosen) if kind_of(other) in _DEPENDENT_KINDS), chosen):
+            remove_clip(action)
         select_some_clip(context, rig)
 
 
@@ -148,52 +139,133 @@ class FOOTFALL_MT_add_gait(Menu):
                 column.operator(FOOTFALL_OT_add_gait.bl_idname, text=title(name)).gait = name
 
 
+class FOOTFALL_OT_refresh(GameRigOperator):
+    """Remake the clips whose source or rig has changed, and the reverse-chain rig. Hand edits are kept"""
+
+    bl_idname = "footfall.refresh"
+    bl_label = "Refresh Stale Clips"
+
+    def run(self, context: Context) -> str:
+        rig = require_rig(context)
+        with cursor_progress(context) as progress:
+            names = api.refresh(rig.object, progress=progress)
+        select_some_clip(context, rig)
+        return f"Refreshed {listed(names)}" if names else "Nothing was stale"
+
+
+class FOOTFALL_OT_clear_edits(ClipOperator):
+    """Take the selected clip back to how it was made, without your keys, curves and modifiers"""
+
+    bl_idname = "footfall.clear_edits"
+    bl_label = "Clear Hand Edits"
+
+    def run(self, context: Context) -> None:
+        api.clear_edits(require_rig(context).object, selected_clip(context))
+
+
 class FOOTFALL_UL_clips(UIList):
     def draw_item(
         self, context: Context, layout: UILayout, data: object, action: Action, icon: int, owner: object, field: str
     ) -> None:
-        meaning = clip_meaning(action)
-        layout.label(text=meaning["name"], icon=ORIGIN_ICONS.get(meaning["origin"], "ACTION"), translate=False)
-        if (speed := math.hypot(*meaning["velocity"])) and meaning["origin"] != "grounded":
-            note = layout.row()
-            note.alignment, note.active = "RIGHT", False
-            note.ui_units_x = 1.6
+        meaning, rig = clip_meaning(action), require_rig(context)
+        row = layout.row(align=True)
+        if meaning["source"]:
+            row.separator(factor=1.5)
+        row.label(text=_short_name(meaning), icon=KIND_ICONS.get(kind_of(action) or "", "ACTION"), translate=False)
+        marks = row.row(align=True)
+        marks.alignment = "RIGHT"
+        if status.has_edits(rig, action):
+            marks.label(icon=EDITED_ICON)
+        if action.session_uid in _stale_rows:
+            marks.label(icon=STALE_ICON)
+        elif (speed := math.hypot(*meaning["velocity"])) and kind_of(action) != "grounded":
+            note = marks.row()
+            note.active, note.ui_units_x = False, 1.4
             note.label(text=f"{speed:.1f}")
+        if context.window_manager.footfall_show_chart:
+            pin = "PINNED" if action.footfall_compare else "UNPINNED"
+            marks.prop(action, "footfall_compare", text="", icon=pin, emboss=False)
 
     def filter_items(self, context: Context, data: object, name: str) -> tuple[list[int], list[int]]:
         own = sorted(clip_actions(require_rig(context)), key=listing_order)
         actions, wanted = bpy.data.actions.values(), self.filter_name.casefold()
         places = {action: place for place, action in enumerate(dict.fromkeys([*own, *actions]))}
         shown = {action for action in own if wanted in clip_meaning(action)["name"].casefold()}
+        if not wanted:
+            shown -= _folded_members(own, selected_clip(context))
         return [self.bitflag_filter_item * (action in shown) for action in actions], [places[a] for a in actions]
+
+
+def _short_name(meaning: Meaning) -> str:
+    """Under its source, a clip need not repeat the source's name."""
+    name: str = meaning["name"]
+    return name.removeprefix(f"{meaning['source']}_") if meaning["source"] else name
+
+
+def _folded_members(actions: list[Action], selected: Action | None) -> set[Action]:
+    """A family would crowd out the rest, so it is listed only while its gait or one of its members is selected."""
+    gaits = {action: action.get(SOURCE_PROPERTY) for action in actions if kind_of(action) == "family"}
+    open_gait = gaits.get(selected, selected)
+    return {action for action, gait in gaits.items() if gait not in (None, open_gait) and not action.footfall_compare}
 
 
 class FOOTFALL_PT_gaits(SidebarPanel):
     bl_label = "Gaits"
 
     def fill(self, layout: UILayout, context: Context) -> None:
-        if active_rig(context) is None:
+        rig = active_rig(context)
+        if rig is None:
             paragraph(layout, context, f"{NO_GAME_RIG}.")
             return
-        action, fields = selected_clip(context), context.scene.footfall_clip_fields
-        row = layout.row()
-        row.template_list(FOOTFALL_UL_clips.__name__, "", bpy.data, "actions", fields, "index", rows=5)
-        buttons = row.column(align=True)
-        buttons.menu(FOOTFALL_MT_add_gait.__name__, text="", icon="ADD")
-        buttons.operator(FOOTFALL_OT_remove_clip.bl_idname, text="", icon="REMOVE")
-        buttons.separator()
-        buttons.operator(
-            "screen.animation_play", text="", icon="PAUSE" if context.screen.is_animation_playing else "PLAY"
-        )
-        if action and clip_meaning(action)["recipe"].get("kind") == "gait":
-            layout.prop(fields, "speed")
+        action, stale = selected_clip(context), status.stale_clips(rig)
+        _stale_rows.clear()
+        _stale_rows.update(clip.session_uid for clip in stale)
+        _draw_list(layout, context)
+        if settings_of(context):
+            column = layout.column(align=True)
+            column.use_property_split = False
+            column.prop(context.scene.footfall_gait, "speed")
+            column.separator()
+            for name in MAIN_SLIDERS:
+                column.prop(context.scene.footfall_gait, name, slider=True)
+        # All that comes and goes lies below the sliders, which must not move while one is dragged.
         draw_refusal(layout, context, "clip")
+        if action:
+            _draw_notes(layout, context, rig, action)
+        if stale or status.is_reverse_stale(rig):
+            text = f"Refresh {len(stale)} Stale Clip{'s' * (len(stale) > 1)}" if stale else "Refresh Reverse Chain"
+            layout.operator(FOOTFALL_OT_refresh.bl_idname, text=text, icon=STALE_ICON)
+
+
+def _draw_list(layout: UILayout, context: Context) -> None:
+    row, fields = layout.row(), context.scene.footfall_clip_fields
+    row.template_list(FOOTFALL_UL_clips.__name__, "", bpy.data, "actions", fields, "index", rows=6, maxrows=6)
+    buttons = row.column(align=True)
+    buttons.use_property_split = False
+    buttons.menu(FOOTFALL_MT_add_gait.__name__, text="", icon="ADD")
+    buttons.operator(FOOTFALL_OT_remove_clip.bl_idname, text="", icon="REMOVE")
+    buttons.separator()
+    buttons.operator("screen.animation_play", text="", icon="PAUSE" if context.screen.is_animation_playing else "PLAY")
+    buttons.prop(context.window_manager, "footfall_show_chart", text="", icon="NLA")
+
+
+def _draw_notes(layout: UILayout, context: Context, rig: GameRig, action: Action) -> None:
+    if sources := inputs_of(action):
+        paragraph(layout, context, f"Made from {' and '.join(map(clip_name, sources.values()))}.", "LINKED")
+    for warning in status.additive_warnings(rig, action):
+        paragraph(layout, context, warning, "ERROR")
+    if status.has_edits(rig, action):
+        row = layout.row()
+        row.label(text="Hand edits are kept", icon=EDITED_ICON)
+        row.operator(FOOTFALL_OT_clear_edits.bl_idname, text="", icon="TRASH")
 
 
 CLASSES = (
     FootfallClip,
     FOOTFALL_OT_add_gait,
     FOOTFALL_OT_remove_clip,
+    FOOTFALL_OT_refresh,
+    FOOTFALL_OT_clear_edits,
     FOOTFALL_MT_add_gait,
     FOOTFALL_UL_clips,
     FOOTFALL_PT_gaits,

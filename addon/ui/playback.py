@@ -7,6 +7,7 @@ from ..jobs import rigs
 from ..scene.clips import clip_actions, clip_meaning, clip_name, find_action
 from ..scene.compat import assign_action
 from ..scene.game_rig import GameRig
+from ..scene.rig_record import SOURCE_PROPERTY
 from .common import GameRigOperator, active_rig
 
 
@@ -37,11 +38,20 @@ def select_some_clip(context: Context, rig: GameRig) -> None:
         select_clip(context, rig, action)
 
 
-def listing_order(action: Action) -> tuple[bool, bool, float, bool, str]:
-    """Gaits from slow to fast, each followed by its variants; then idles; then the animator's own clips."""
+def listing_order(action: Action) -> list[tuple[bool, bool, float, str]]:
+    """Gaits from slow to fast, then idles, then the animator's own clips; each followed by what comes from it."""
+    line = [action]
+    while isinstance(source := line[0].get(SOURCE_PROPERTY), Action) and source not in line:
+        line.insert(0, source)
+    return list(map(_rank, line))
+
+
+def _rank(action: Action) -> tuple[bool, bool, float, str]:
     meaning = clip_meaning(action)
     speed = sum(part**2 for part in meaning["velocity"])
-    return meaning["origin"] == "original", not speed, speed, bool(meaning["source"]), meaning["name"]
+    if meaning["source"]:
+        return meaning["recipe"].get("kind") == "family", meaning["origin"] != "grounded", 0, meaning["name"]
+    return meaning["origin"] == "original", not speed, speed, meaning["name"]
 
 
 def start_playing(context: Context) -> None:

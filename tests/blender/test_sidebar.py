@@ -46,7 +46,7 @@ def hooks():
         sum(len(found) for found in handlers if isinstance(found, list)),
         len(bpy.types.VIEW3D_MT_armature_add._dyn_ui_initialize()),
         sum(name.startswith("footfall") for kind in kinds for name in kind.bl_rna.properties.keys()),  # noqa: SIM118
-        sum(cls.is_registered for cls in CLASSES),
+        sum("bl_rna" in vars(cls) for cls in CLASSES),
     )
 
 
@@ -86,15 +86,17 @@ def test_the_clip_list_and_speed_field(rig):
     trot, count = find_action(rig, "trot"), len(bpy.data.actions)
     fields.index = bpy.data.actions.find(trot.name)
     assert rig.object.animation_data.action == trot
-    fields.speed = 1.75
+    gait = scene.footfall_gait
+    gait.speed = 1.75
+    ops.refresh()
     clip, grounded = read_clip(rig, trot), read_clip(rig, find_action(rig, "trot_grounded"))
-    assert (clip.speed, fields.speed) == pytest.approx((1.75, 1.75))
+    assert (clip.speed, gait.speed) == pytest.approx((1.75, 1.75))
     assert (grounded.frames, len(bpy.data.actions)) == (clip.frames, count)
     assert (scene.frame_preview_start, scene.frame_preview_end) == (0, round(trot.frame_range[1]) - 1)
 
-    fields.speed = 100
+    gait.speed = 100
     assert "trot" in common.refusal("clip")
-    assert fields.speed == pytest.approx(1.75)
+    assert gait.speed == pytest.approx(1.75)
 
     ops.add_gait(gait="trot")
     assert clip_name(playback.selected_clip(bpy.context)) == "trot_2"
@@ -124,14 +126,14 @@ def test_corrections_reach_the_mapping_and_then_the_game_rig(wolf, rig):
 
 @pytest.mark.slow
 def test_size_and_species_outlast_a_rebuild(rig):
-    speed = bpy.context.scene.footfall_clip_fields.speed
+    speed = bpy.context.scene.footfall_gait.speed
     ops.set_hip_height(metres=1.5)
     ops.set_species(species="horse")
     ops.build()
     rig = common.active_rig(bpy.context)
     assert rig.anatomy.hip_height == pytest.approx(1.5)
     assert clip_meaning(find_action(rig, "walk"))["recipe"]["species"]["name"] == "horse"
-    assert bpy.context.scene.footfall_clip_fields.speed > 1.2 * speed
+    assert bpy.context.scene.footfall_gait.speed > 1.2 * speed
 
 
 def test_feet_chains_and_presets_from_the_selection(wolf, tmp_path):

@@ -1,0 +1,63 @@
+"""Changing when a clip's feet are down."""
+
+from dataclasses import fields, replace
+
+from bpy.types import Action
+
+from ...runtime.clip import Contacts
+from ..authoring.chart import Span
+from ..authoring.gait import GaitRecipe
+from ..scene.clips import clip_meaning, set_meaning
+from ..scene.game_rig import GameRig
+from .makers import kind_of, recipe_of
+from .regenerating import regenerate_gait
+from .staleness import inputs_of
+
+_DUTY = next(item.metadata for item in fields(GaitRecipe) if item.name == "duty")
+_SAME = 1e-5
+
+
+def contacts_of(action: Action) -> Contacts:
+    return tuple(tuple((land, lift) for land, lift in spans) for spans in clip_meaning(action)["contacts"])
+
+
+def is_inherited(action: Action) -> bool:
+    """Whether the contacts come with the clip's recipe, which would put them back at the next refresh."""
+    return kind_of(action) != "gait" and inputs_of(action) is not None
+
+
+class FootfallEdit:
+    """Sets a clip's contacts any number of times, each time from how the clip was at first.
+
+    A generated gait is made again to match them. Any other clip keeps its keys.
+    """
+
+    def __init__(self, rig: GameRig, action: Action) -> None:
+        self.rig, self.action, self.before = rig, action, contacts_of(action)
+        self.recipe = recipe_of(action) if kind_of(action) == "gait" else None
+        self.now = self.before
+
+    @property
+    def lengths(self) -> Span:
+        """The shortest and longest that a contact may be."""
+        return (_DUTY["low"], _DUTY["high"]) if self.recipe else (0, 1)
+
+    def set(self, contacts: Contacts) -> None:
+        if contacts == self.now:
+            return
+        if self.recipe is None:
+            set_meaning(self.action, contacts=contacts)
+        else:
+            was, wanted = _timing(self.before), _timing(contacts)
+            # What the drag has not changed stays automatic.
+            changes = {
+                name: tuple(round(value, 4) for value in wanted[name])
+                for name in wanted
+                if any(abs(a - b) > _SAME for a, b in zip(was[name], wanted[name], strict=True))
+            }
+            regenerate_gait(self.rig, self.action, replace(self.recipe, **changes))  # type: ignore[arg-type]
+        self.now = contacts
+
+
+def _timing(contacts: Contacts) -> dict[str, list[float]]:
+    return {"phases": [spans[0][0] for spans in contacts], "duty": [spans[0][1] - spans[0][0] for spans in contacts]}

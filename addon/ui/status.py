@@ -1,0 +1,90 @@
+"""Which clips are stale or edited. Reading every key takes too long for a redraw, so answers are kept."""
+
+from functools import partial
+from typing import NamedTuple
+
+import bpy
+from bpy.app.handlers import persistent
+from bpy.types import Action, Depsgraph, Scene
+
+from ..jobs import clips, staleness
+from ..scene import edits
+from ..scene.clips import CLIP_PROPERTY
+from ..scene.game_rig import GameRig
+
+CLASSES = ()
+
+
+class _Keys(NamedTuple):
+    written: tuple[object, ...]
+    fingerprint: str
+    has_edits: bool
+
+
+_known: dict[int, _Keys] = {}
+_warnings: dict[tuple[object, ...], list[str]] = {}
+
+
+def has_edits(rig: GameRig, action: Action) -> bool:
+    return _keys(rig, action).has_edits
+
+
+def stale_clips(rig: GameRig) -> list[Action]:
+    return staleness.stale_clips(rig, prints=partial(_fingerprint, rig))
+
+
+def is_reverse_stale(rig: GameRig) -> bool:
+    return staleness.is_reverse_stale(rig, partial(_fingerprint, rig))
+
+
+def additive_warnings(rig: GameRig, action: Action) -> list[str]:
+    state = action.session_uid, *(_fingerprint(rig, source) for source in (staleness.inputs_of(action) or {}).values())
+    if state not in _warnings:
+        _warnings.clear()
+        _warnings[state] = clips.additive_warnings(rig, action)
+    return _warnings[state]
+
+
+def _fingerprint(rig: GameRig, action: Action) -> str:
+    return _keys(rig, action).fingerprint
+
+
+def _keys(rig: GameRig, action: Action) -> _Keys:
+    # Blender reports changes only to actions that are playing, and Footfall also writes the others.
+    written = action.get(CLIP_PROPERTY), edits.write_token(action)
+    known = _known.get(action.session_uid)
+    if known is None or known.written != written:
+        known = _Keys(written, edits.fingerprint(rig, action), edits.has_edits(rig, action))
+        _known[action.session_uid] = known
+    return known
+
+
+@persistent
+def _forget_changed(_scene: Scene, depsgraph: Depsgraph) -> None:
+    if _known and depsgraph.id_type_updated("ACTION"):
+        for update in depsgraph.updates:
+            _known.pop(update.id.original.session_uid, None)
+
+
+@persistent
+def _forget_all(*_: object) -> None:
+    _known.clear()
+
+
+_HANDLERS = (
+    (bpy.app.handlers.depsgraph_update_post, _forget_changed),
+    (bpy.app.handlers.undo_post, _forget_all),
+    (bpy.app.handlers.redo_post, _forget_all),
+    (bpy.app.handlers.load_post, _forget_all),
+)
+
+
+def register() -> None:
+    for handlers, handler in _HANDLERS:
+        handlers.append(handler)
+
+
+def unregister() -> None:
+    for handlers, handler in _HANDLERS:
+        handlers.remove(handler)
+    _known.clear()
