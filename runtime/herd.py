@@ -1,14 +1,16 @@
 """Any number of animals playing one program at a fixed time step. One animal is a herd of one."""
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .arrays import Array
 from .errors import FootfallError
+from .graph.nodes.look_at import LOOK_TARGET, LOOKING
 from .graph.pose import Pose
 from .graph.program import Program
 from .graph.tick import Tick, owner
@@ -22,9 +24,20 @@ EVERY = slice(None)
 _ROUNDING = 1e-6
 # Far above any real speed, place or parameter, and low enough that float32 arithmetic stays finite.
 _LARGEST = 1e9
+# What the caller asks of the motion state, and the value of each that asks for nothing.
+_NO_WISH = {"wanted_speed": 0.0, "wanted_turn": 0.0, "wanted_heading": np.nan, "face_target": np.nan}
 
 Animals = int | slice | list[int] | Array
 """Which animals an action is for: anything that indexes an array."""
+
+
+class Event(NamedTuple):
+    """A mark in a clip that an animal passed, or a foot that landed."""
+
+    name: str
+    animal: int
+    time: float
+    """The herd's time at the end of the tick in which it happened."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +64,7 @@ class Herd:
         self.ticks = 0
         self.state: State = {}
         self._spare = 0.0
+        self._fired: list[tuple[float, tuple[str, ...], Array]] = []
         self._switches: dict[str, bool] = {}
         self.load(program)
         self.place((0, 0))
@@ -84,6 +98,31 @@ class Herd:
     def headings(self) -> Array:
         """`[animal]` radians to the left of -Y."""
         return self.state["motion"]["heading"]
+
+    @property
+    def events(self) -> list[Event]:
+        """What happened in the last call of `step` or `advance`, oldest first."""
+        return [
+            Event(names[name], int(animal), time)
+            for time, names, counts in self._fired
+            for animal, name in np.argwhere(counts)
+            for _ in range(counts[animal, name])
+        ]
+
+    def fired(self, event: str) -> Array:
+        """`[animal]` how often `event` happened in the last call of `step` or `advance`."""
+        _require("event", event, self.program.events)
+        each = (counts[:, names.index(event)] for _, names, counts in self._fired if event in names)
+        return sum(each, np.zeros(self.count, np.intp))
+
+    def is_acting(self, action: str | None = None) -> Array:
+        """`[animal]` who is playing `action`, or any action, or is about to."""
+        if action is not None:
+            _require("action", action, self.program.actions)
+        acting = np.zeros(self.count, bool)
+        for name in self.program.actions if action is None else (action,):
+            acting |= self.state[f"action/{name}"]["asked"] | self.state["performing"].get(name, False)
+        return acting
 
     def weight(self, node: str) -> Array:
         """`[animal]` how much a pose node counted in the last tick."""
@@ -137,15 +176,43 @@ class Herd:
         motion["root"] = body.upright(self.program.motion.on_ground(positions, self.ground), headings)
 
     def set(self, parameter: str, value: ArrayLike, animals: Animals = EVERY) -> None:
-        if parameter not in self._parameters:
-            known = ", ".join(self._parameters) or "none"
-            raise FootfallError(f"The graph has no parameter '{parameter}'. It has: {known}.")
+        """Set a parameter of the graph: a number for a float, True or False for a bool, three for a vector."""
+        _require("parameter", parameter, self._parameters)
         array = self._parameters[parameter]
-        array[animals] = self._checked(parameter, value, animals, array.shape[1:])
+        numbers = self._checked(parameter, value, animals, array.shape[1:])
+        given = np.asarray(value).dtype
+        if given.kind not in ("b" if array.dtype == bool else "iuf"):
+            wanted = "True or False" if array.dtype == bool else "numbers"
+            raise FootfallError(f"Parameter '{parameter}' takes {wanted}, not {value!r}.")
+        array[animals] = numbers
+
+    def get(self, parameter: str) -> Array:
+        """`[animal]`, or `[animal, 3]` for a vector: a copy of a parameter's values."""
+        _require("parameter", parameter, self._parameters)
+        return self._parameters[parameter].copy()
+
+    def look_at(self, point: ArrayLike | None, weight: ArrayLike = 1.0, animals: Animals = EVERY) -> None:
+        """Turn the head to a world `point`, as far as it goes, and keep it there. None looks ahead again."""
+        if not {LOOK_TARGET, LOOKING} <= self._parameters.keys():
+            raise FootfallError(
+                f"The graph cannot look at things. Add a LookAt node that reads '{LOOK_TARGET}' and '{LOOKING}'."
+            )
+        share = self._checked("weight", 0.0 if point is None else weight, animals)
+        if point is not None:
+            self.set(LOOK_TARGET, self._checked("point", point, animals, (3,)), animals)
+        self.set(LOOKING, share.clip(0, 1), animals)
+
+    def act(self, action: str, animals: Animals = EVERY) -> None:
+        """Perform one of `program.actions` once; the graph chooses the variant.
+
+        A standing action brakes first. What `move` asks meanwhile waits until it is over.
+        """
+        _require("action", action, self.program.actions)
+        self._checked(action, 0, animals)
+        self.state[f"action/{action}"]["asked"][animals] = True
 
     def is_on(self, stage: str) -> bool:
-        if stage not in (known := [item.name for item in self.program.stages]):
-            raise FootfallError(f"The graph has no stage '{stage}'. It has: {', '.join(known) or 'none'}.")
+        _require("stage", stage, [item.name for item in self.program.stages])
         return stage not in self._off
 
     def switch(self, stage: str, on: bool) -> None:
@@ -156,10 +223,23 @@ class Herd:
 
     def step(self) -> None:
         """Play one tick."""
-        previous = self.roots
+        self._fired = []
+        self._step()
+
+    def _step(self) -> None:
+        previous, motion, wishes = self.roots, self.state["motion"], {}
+        if len(held := np.flatnonzero(self.state["holds"]["held"])):
+            wishes = {name: motion[name].copy() for name in _NO_WISH}
+            for name, nothing in _NO_WISH.items():
+                motion[name][held] = nothing
         self.ticks += 1
-        self.program.motion.step(self.state["motion"], self.ground, 1 / TICK_RATE)
-        self._evaluate(previous, 1 / TICK_RATE)
+        self.program.motion.step(motion, self.ground, 1 / TICK_RATE)
+        tick = self._evaluate(previous, 1 / TICK_RATE)
+        motion |= wishes
+        for asked in self._asked:
+            asked.fill(False)
+        if (counts := tick.crossings.fire(self.state["events"], self.contacts)).any():
+            self._fired.append((self.time, self.program.events, counts))
 
     def advance(self, seconds: float) -> int:
         """Play the whole ticks that fit, keep the remainder for the next call, and return how many it was."""
@@ -168,8 +248,9 @@ class Herd:
         due = self._spare + seconds * TICK_RATE
         ticks = math.floor(due + _ROUNDING)
         self._spare = due - ticks
+        self._fired = []
         for _ in range(ticks):
-            self.step()
+            self._step()
         return ticks
 
     def snapshot(self) -> Snapshot:
@@ -180,11 +261,13 @@ class Herd:
         if len(snapshot.state["motion"]["root"]) != self.count:
             raise FootfallError("The snapshot is of a herd of another size. Make a herd of that size for it.")
         self.state, self.ticks, self._spare = copied(snapshot.state), snapshot.ticks, snapshot.spare
+        self._fired = []
         self.load(self.program)
 
     def load(self, program: Program) -> None:
         """Carry on with another program. A node or parameter of the same name and layout keeps its state."""
-        fresh = {"motion": body.standing(self.count)}
+        fresh = {"motion": body.standing(self.count), "events": program.bank.events.start(self.count)}
+        fresh |= {f"action/{name}": {"asked": np.zeros(self.count, bool)} for name in program.actions}
         fresh |= {owner(name): op.start(self.count) for name, op in program.ops.items()}
         for parameter in program.graph.parameters:
             shape = (self.count, 3) if parameter.kind == "vector" else self.count
@@ -193,6 +276,7 @@ class Herd:
         self.program, self.state = program, carried_over(self.state, fresh)
         names = (parameter.name for parameter in program.graph.parameters)
         self._parameters = {name: self.state[f"parameter/{name}"]["value"] for name in names}
+        self._asked = [self.state[f"action/{name}"]["asked"] for name in program.actions]
         self._off = {item.name for item in program.stages if not self._switches.get(item.name, item.starts_on)}
         self._show_again()
 
@@ -204,12 +288,14 @@ class Herd:
         if self.ticks:
             self.state |= before
 
-    def _evaluate(self, previous_root: Array, dt: float) -> None:
+    def _evaluate(self, previous_root: Array, dt: float) -> Tick:
         program, motion = self.program, self.state["motion"]
         values = {name: motion[name] for name in body.MOTION_VALUES} | self._parameters
         tick = Tick(self.state, values, previous_root, self.ticks, dt)
         pose: Pose = tick.run(program.ops, program.bank, program.graph.output, self._off)
         self.state["pose"], self.state["weights"] = pose._asdict(), tick.weights
+        self.state["holds"], self.state["performing"] = {"held": tick.held}, tick.performing
+        return tick
 
     def _require_node(self, node: str) -> None:
         if node not in self.program.ops:
@@ -228,3 +314,8 @@ class Herd:
         if not (np.abs(array) < _LARGEST).all():
             raise FootfallError(f"'{name}' must be a finite number under {_LARGEST:g}.")
         return array
+
+
+def _require(what: str, name: str, known: Collection[str]) -> None:
+    if name not in known:
+        raise FootfallError(f"The graph has no {what} '{name}'. It has: {', '.join(known) or 'none'}.")

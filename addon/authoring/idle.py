@@ -120,7 +120,7 @@ def additive_idle(
     signals = _Signals(np.arange(frames) / frames, frames / fps, strength, np.random.default_rng(seed))
 
     local = _tail(anatomy, _head(anatomy, _trunk(anatomy, manner, signals), manner, signals), manner, signals)
-    local = _standing(anatomy, local)
+    local = on_its_feet(anatomy, local)
     return Clip(
         "idle" if mood == "calm" else f"idle_{mood}",
         np.concatenate([local, local[:1]]),
@@ -187,7 +187,7 @@ def _tail(anatomy: Anatomy, local: Array, mood: Mood, signals: _Signals) -> Arra
     return aimed(skeleton, local, tail, quat.multiply(hips, turns))
 
 
-def _standing(anatomy: Anatomy, local: Array) -> Array:
+def on_its_feet(anatomy: Anatomy, local: Array) -> Array:
     """The legs take up all the body's motion; the body sits low enough that they always can."""
     skeleton, footing = anatomy.skeleton, Footing(anatomy)
     feet = skeleton.model_rest[anatomy.feet]

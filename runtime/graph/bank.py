@@ -10,6 +10,7 @@ from ..anatomy import Anatomy
 from ..arrays import TINY, Array, dot, times
 from ..clip import Clip
 from ..toes import footprints, toe_shares
+from .events import EventTable
 from .pose import Mix, Pose
 
 # Gather this many bytes at a time, so that the rows are still in the processor's cache for the product.
@@ -23,6 +24,7 @@ class ClipBank:
 
     def __init__(self, anatomy: Anatomy, clips: Sequence[Clip]) -> None:
         self.clips = tuple(clips)
+        self.events = EventTable(clips)
         self._bones = len(anatomy.skeleton)
         self.frames = np.array([clip.frames for clip in clips])
         self._first = np.cumsum(self.frames + 1) - (self.frames + 1)

@@ -17,7 +17,9 @@ class Parameter:
     """A value that the caller sets for each animal, and that value inputs read by name."""
 
     name: str
+    """What callers and inputs call it."""
     kind: Literal["float", "bool", "vector"] = "float"
+    """What it holds."""
     default: float = 0.0
     """For a vector, each of its three components."""
 

@@ -55,16 +55,26 @@ class Context:
     bank: ClipBank
     indices: Mapping[str, int]
     """Each clip's index in the bank."""
+    nodes: Mapping[str, "Node"] = field(default_factory=dict)
+    """All that lead to the output."""
     ops: dict[str, "Op"] = field(default_factory=dict)
     """The nodes compiled so far, which include every input of the one in hand."""
 
     def clip(self, name: str) -> Clip:
         return self.bank.clips[self.indices[name]]
 
+    def sub_graph(self, output: str) -> list[str]:
+        """The pose node `output`, and the pose nodes that lead to it."""
+        found = [output]
+        for name in found:
+            found += sorted({link for _, kind, link in sockets(self.nodes[name]) if kind in POSE_KINDS} - {*found})
+        return found
+
 
 @dataclass(frozen=True)
 class Node:
     name: str
+    """What links to it hold; no other node or parameter may have it."""
 
     engine: ClassVar[str]
     """What does the same job in a game engine."""
@@ -79,9 +89,13 @@ class Op:
 
     kind: Kind = "pose"
     stage: bool | None = None
-    """None if it cannot be switched off; otherwise whether it starts on."""
+    """None if it cannot be switched off, which a value node never can; otherwise whether it starts on."""
     bypass: str | None = None
-    """The input that stands in for a pose node that is switched off. A value node gives zero."""
+    """The input that stands in for a pose node that is switched off."""
+    actions: tuple[str, ...] = ()
+    """The names that it answers to in `Herd.act`."""
+    reference: Array | None = None
+    """For an additive: the local pose `[bone, 7]` that it is measured from, if not the rest pose."""
     warnings: tuple[str, ...] = ()
     """What will play, but look wrong."""
 
@@ -111,8 +125,21 @@ class PoseOp(Op):
         """Called at most once a tick, after every update. Ask only for inputs that `tick.matters`."""
         raise NotImplementedError
 
+    def restart(self, state: Arrays, animals: Array) -> None:
+        """Go back to the beginning for `animals`, an `[animal]` mask, as they enter the state that it is in."""
+
+    def remaining(self, tick: "Tick", state: Arrays) -> Array | None:
+        """`[animal]` seconds to its end, if it has one."""
+        return None
+
 
 def require_positive(node: Node, *names: str) -> None:
     for name in names:
         if not getattr(node, name) > 0:
             raise FootfallError(f"'{name}' is {getattr(node, name)}. Make it more than zero.")
+
+
+def require_not_negative(settings: Any, *names: str) -> None:
+    for name in names:
+        if not getattr(settings, name) >= 0:
+            raise FootfallError(f"'{name}' is {getattr(settings, name)}. Make it zero or more.")

@@ -3,8 +3,9 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, is_dataclass, replace
 from types import MappingProxyType
+from typing import Any, Literal, get_args, get_origin
 
 from ..anatomy import Anatomy
 from ..clip import Clip
@@ -14,9 +15,12 @@ from ..motion.steering import Steered
 from .bank import ClipBank
 from .definition import Graph
 from .node import Context, GraphError, Node, Op, sockets
+from .nodes import Additive, RestPose, StateMachine
 
 MAX_DEPTH = 100
 """The longest chain of nodes from the output."""
+MAX_NODES = 500
+"""The most nodes that may lead to the output."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,16 @@ class Program:
     """Metres that one cycle of each gait covers."""
 
     @property
+    def actions(self) -> tuple[str, ...]:
+        """The names that `Herd.act` takes."""
+        return tuple(dict.fromkeys(action for op in self.ops.values() for action in op.actions))
+
+    @property
+    def events(self) -> tuple[str, ...]:
+        """The names that `Herd.events` can hold."""
+        return self.bank.events.names
+
+    @property
     def warnings(self) -> list[GraphError]:
         """What will play but look wrong, such as a trot blended with a gallop."""
         return [GraphError(name, problem) for name, op in self.ops.items() for problem in op.warnings]
@@ -64,17 +78,20 @@ def compile_graph(graph: Graph, anatomy: Anatomy, clips: Iterable[Clip]) -> Prog
     used = _clips_of(nodes, anatomy, {clip.name: clip for clip in clips})
     if not used:
         raise GraphError(graph.output, "no clip leads to the output. Connect a clip or a gait selector.")
-    context = Context(anatomy, ClipBank(anatomy, used), {clip.name: at for at, clip in enumerate(used)})
+    indices = {clip.name: at for at, clip in enumerate(used)}
+    context = Context(anatomy, ClipBank(anatomy, used), indices, {node.name: node for node in nodes})
     ops = context.ops
     for node in nodes:
         try:
+            _check_settings(node)
             _check_inputs(node, kinds)
             ops[node.name] = node.compile(context)
         except FootfallError as error:
             raise GraphError(node.name, str(error)) from error
         kinds[node.name] = ops[node.name].kind
     if kinds[graph.output] != "pose":
-        raise GraphError(graph.output, f"the output must be a pose, and this is {_a(kinds[graph.output])}.")
+        fault = _AdditiveOutputError if kinds[graph.output] == "additive" else GraphError
+        raise fault(graph.output, f"the output must be a pose, and this is {_a(kinds[graph.output])}.")
 
     stages = (Stage(node.name, node.engine, on) for node in nodes if (on := ops[node.name].stage) is not None)
     gaits = _gaits(used)
@@ -88,6 +105,32 @@ def compile_graph(graph: Graph, anatomy: Anatomy, clips: Iterable[Clip]) -> Prog
         MappingProxyType({gait: clip.speed for gait, clip in gaits.items()}),
         MappingProxyType({gait: clip.speed * clip.duration for gait, clip in gaits.items()}),
     )
+
+
+def compile_part(graph: Graph, anatomy: Anatomy, clips: Iterable[Clip], node: str, state: str | None = None) -> Program:
+    """Compile only what leads to `node`, or to one `state` of that state machine, to preview it alone.
+
+    An additive is shown on the rest pose. Faults in the rest of the graph do not matter.
+    """
+    nodes, clips = {item.name: item for item in graph.nodes}, list(clips)
+    if node not in nodes:
+        raise FootfallError(f"The graph has no node '{node}'. It has: {', '.join(nodes)}.")
+    if state is not None:
+        machine = nodes[node]
+        poses = {row.name: row.pose for row in machine.states} if isinstance(machine, StateMachine) else {}
+        if poses.get(state) not in nodes:
+            raise GraphError(node, f"it has no state '{state}' with a pose. Its states: {', '.join(poses) or 'none'}.")
+        node = poses[state]
+    try:
+        return compile_graph(replace(graph, output=node), anatomy, clips)
+    except _AdditiveOutputError:
+        rest = RestPose(f"Rest under {node}")
+        shown = Additive(f"{node} on rest", rest.name, node)
+        return compile_graph(replace(graph, nodes=(*graph.nodes, rest, shown), output=shown.name), anatomy, clips)
+
+
+class _AdditiveOutputError(GraphError):
+    pass
 
 
 def _inputs_first(graph: Graph) -> list[Node]:
@@ -108,6 +151,8 @@ def _inputs_first(graph: Graph) -> list[Node]:
         return depths[name]
 
     visit(graph.output, ())
+    if len(depths) > MAX_NODES:
+        raise GraphError(graph.output, f"{len(depths)} nodes lead to it, and the limit is {MAX_NODES}. Remove some.")
     return [nodes[name] for name in depths]
 
 
@@ -126,10 +171,19 @@ def _clips_of(nodes: list[Node], anatomy: Anatomy, clips: Mapping[str, Clip]) ->
     return list(used.values())
 
 
-def _check_inputs(node: Node, kinds: Mapping[str, str]) -> None:
-    for label, value in vars(node).items():
+def _check_settings(settings: Any) -> None:
+    """A node's own settings, and those of its rows."""
+    for item in fields(settings):
+        label, value = item.name, getattr(settings, item.name)
         if isinstance(value, float) and not math.isfinite(value):
             raise FootfallError(f"'{label}' is {value}. Make it a finite number.")
+        if get_origin(item.type) is Literal and value not in get_args(item.type):
+            raise FootfallError(f"'{label}' is '{value}'. Make it one of {', '.join(get_args(item.type))}.")
+        for row in filter(is_dataclass, value if isinstance(value, tuple) else ()):
+            _check_settings(row)
+
+
+def _check_inputs(node: Node, kinds: Mapping[str, str]) -> None:
     for label, kind, source in sockets(node):
         if kind == "clip":
             continue

@@ -1,6 +1,6 @@
 """One step of a graph for a whole herd: values, then weights from the output back, then poses on demand."""
 
-from collections.abc import Mapping, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from functools import cached_property
 from typing import Any
 
@@ -10,6 +10,7 @@ from .. import rigid
 from ..arrays import Array
 from ..state import Arrays, State
 from .bank import ClipBank
+from .events import Crossings
 from .node import Op, PoseOp, ValueOp
 from .pose import Mix, Pose
 
@@ -32,10 +33,24 @@ class Tick:
         """`[animal]` for each pose node that matters to some animal."""
         self.warps: dict[str, Any] = {}
         """The `StrideWarp`, if any is at work, that each node playing gaits may count on."""
+        self.held = np.zeros(self.count, bool)
+        """`[animal]` who must stand still in the next step, whatever the caller asks."""
+        self.performing: Arrays = {}
+        """`[animal]` for each action that some animal is playing or about to."""
         self._state = state
         self._values = values
         self._previous_root = previous_root
         self._results: dict[str, Pose | Mix] = {}
+
+    @property
+    def root(self) -> Array:
+        """`[animal, 7]` float64 world transforms of the root."""
+        return self._state["motion"]["root"]
+
+    @cached_property
+    def is_still(self) -> Array:
+        """`[animal]` whether the root neither travels nor turns."""
+        return (self._state["motion"]["speed"] == 0) & (self._state["motion"]["turn_rate"] == 0)
 
     @cached_property
     def travel(self) -> Array:
@@ -45,10 +60,10 @@ class Tick:
     def run(self, ops: Mapping[str, Op], bank: ClipBank, output: str, off: Set[str]) -> Pose:
         """Evaluate `ops`, in which inputs come before their users, passing over the stages in `off`."""
         self._ops, self._bank, self._off = ops, bank, off
+        self.crossings = Crossings(bank.events, self.count)
         for name, op in ops.items():
             if isinstance(op, ValueOp):
-                value = op.value(self, self._state[owner(name)])
-                self._values[name] = np.zeros_like(value) if name in off else value
+                self._values[name] = op.value(self, self._state[owner(name)])
         self.weights[output] = np.ones(self.count, np.float32)
         for name, op in reversed(list(ops.items())):
             if isinstance(op, PoseOp) and name in self.weights:
@@ -72,14 +87,47 @@ class Tick:
         elif weight.any():
             self.weights[node] = weight
 
+    def played(self, clips: Array, before: Array, after: Array, weights: Array, laps: Array | None = None) -> None:
+        """Report clocks that moved, so that the events between their phases fire. Shapes are as for `ClipBank.mix`.
+
+        `laps` counts the seams that a loop passed, negative backwards; by default it went the shorter way.
+        """
+        self.crossings.add(clips, before, after, weights, laps)
+
+    def asked(self, action: str) -> Array:
+        """`[animal]` whether the caller has asked for `action` since the last step."""
+        return self._state[f"action/{action}"]["asked"]
+
+    def hold(self, animals: Array) -> None:
+        """Brake `animals`, an `[animal]` mask, and keep them from moving off in the next step."""
+        self.held |= animals
+
+    def perform(self, actions: Sequence[str], chosen: Array) -> None:
+        """Report each animal's action: `chosen` `[animal]` indexes `actions`, or is negative for none."""
+        for index in np.unique(chosen[chosen >= 0]):
+            self.performing[actions[index]] = (chosen == index) | self.performing.get(actions[index], False)
+
+    def restart(self, nodes: Iterable[str], animals: Array) -> None:
+        for name in nodes:
+            self._pose_op(name).restart(self._state[owner(name)], animals)
+
+    def remaining(self, nodes: Iterable[str]) -> Array:
+        """`[animal]` seconds until the last of `nodes` ends; 0 if none has an end."""
+        times = (self._pose_op(name).remaining(self, self._state[owner(name)]) for name in nodes)
+        return np.max([np.zeros(self.count), *(time for time in times if time is not None)], axis=0)
+
+    def _pose_op(self, node: str) -> PoseOp:
+        op = self._ops[node]
+        assert isinstance(op, PoseOp)
+        return op
+
     def matters(self, node: str) -> bool:
         return node in self.weights
 
     def result(self, node: str) -> Pose | Mix:
         """A node's output as it comes. Blends should join mixes, and leave the sampling to a later node."""
         if node not in self._results:
-            op = self._ops[node]
-            assert isinstance(op, PoseOp)
+            op = self._pose_op(node)
             if node in self._off and op.bypass is not None:
                 return self.result(op.bypass)
             self._results[node] = op.pose(self, self._state[owner(node)])

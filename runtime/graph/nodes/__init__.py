@@ -3,14 +3,20 @@
 from ..node import Node
 from .additive import Additive
 from .blend_space import BlendSpace1D, BlendSpace2D
+from .cross_fade import CrossFade
 from .fade import Fade
 from .foot_lock import FootLock
 from .gaits import GaitSelector
 from .leg_ik import LegIK
-from .player import ClipPlayer
+from .look_at import LookAt
+from .machine import StateMachine
+from .one_shot import OneShot
+from .player import ClipPlayer, Layer, RestPose
+from .pose_grid import PoseGrid
 from .spine_bend import SpineBend
 from .stride_warp import StrideWarp
 from .toe_blend import ToeBlend
+from .values import Asked, Choose, Compare, Component, Filter, Logic, Math, Remap
 
 NODE_TYPES: dict[str, type[Node]] = {
     node.__name__: node
@@ -26,5 +32,20 @@ NODE_TYPES: dict[str, type[Node]] = {
         ToeBlend,
         FootLock,
         LegIK,
+        Layer,
+        RestPose,
+        CrossFade,
+        StateMachine,
+        OneShot,
+        LookAt,
+        PoseGrid,
+        Filter,
+        Remap,
+        Math,
+        Compare,
+        Logic,
+        Choose,
+        Component,
+        Asked,
     )
 }

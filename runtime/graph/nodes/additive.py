@@ -2,12 +2,10 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
-from ... import rigid
 from ...arrays import Array
 from ...state import Arrays
-from ..bank import normalized
+from ..blending import Adder, Space, unit
+from ..masks import Part, bone_weights
 from ..node import Context, Node, PoseOp, socket
 from ..pose import Mix, Pose
 from ..tick import Tick
@@ -15,42 +13,40 @@ from ..tick import Tick
 
 @dataclass(frozen=True)
 class Additive(Node):
-    """Adds in each bone's local space. Contacts and IK targets stay those of `base`."""
+    """Adds an additive to a pose. Contacts and IK targets stay those of the base."""
 
     base: str = socket("pose")
+    """The pose to add to."""
     additive: str = socket("additive")
+    """A node that plays additive clips."""
     weight: str | float = socket("float", 1.0)
+    """How much of it to add, from 0 to 1."""
+    space: Space = "local"
+    """Local turns each bone about its own axes; model, about the animal's, however the base has turned the bone."""
+    mask: tuple[Part, ...] = ()
+    """The bones that it moves; all of them if there are no rows."""
 
     engine = "Unreal: Apply Additive. Unity: an additive layer. Godot: AnimationNodeAdd2"
 
     def compile(self, context: Context) -> PoseOp:
-        return _Additive(self)
+        return _Additive(self, context)
 
 
 class _Additive(PoseOp):
     stage = True
 
-    def __init__(self, node: Additive) -> None:
+    def __init__(self, node: Additive, context: Context) -> None:
         self._node = node
+        anatomy, reference = context.anatomy, context.ops[node.additive].reference
+        self._add = Adder(anatomy, bone_weights(anatomy, node.mask), node.space, reference)
         self.bypass = node.base
-
-    def _share(self, tick: Tick) -> Array:
-        return np.minimum(np.maximum(tick.value(self._node.weight), 0), 1, dtype=np.float32)
 
     def update(self, tick: Tick, state: Arrays, weight: Array) -> None:
         tick.weigh(self._node.base, weight)
-        tick.weigh(self._node.additive, weight * self._share(tick))
+        tick.weigh(self._node.additive, weight * unit(tick.value(self._node.weight)))
 
     def pose(self, tick: Tick, state: Arrays) -> Pose | Mix:
         node = self._node
         if not tick.matters(node.additive):
             return tick.result(node.base)
-        base, share = tick.pose(node.base), self._share(tick)
-        some = np.flatnonzero(share)
-        if not len(some):
-            return base
-        change = tick.pose(node.additive).local[some] * share[some, None, None]
-        change[..., 0] += 1 - share[some, None]
-        local = base.local.copy()
-        local[some] = rigid.add(local[some], normalized(change))
-        return base._replace(local=local)
+        return self._add(tick.pose(node.base), tick.pose(node.additive), unit(tick.value(node.weight)))

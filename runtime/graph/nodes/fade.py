@@ -15,10 +15,13 @@ class Fade(Node):
     """Eases to 1 while `value` is at most `threshold`, and to 0 while it is above. It starts settled."""
 
     value: str | float = socket("float", "speed")
+    """The number to test."""
     threshold: float = 0.0
+    """The most that it may be."""
     fade_in: float = 0.25
-    """Seconds, like the next."""
+    """Seconds to rise to 1."""
     fade_out: float = 0.15
+    """Seconds to fall to 0."""
 
     engine = "Unreal: Blend Poses by Bool. Unity: a transition. Godot: AnimationNodeTransition"
 
@@ -28,8 +31,6 @@ class Fade(Node):
 
 
 class _Fade(ValueOp):
-    stage = True
-
     def __init__(self, node: Fade) -> None:
         self._node = node
 

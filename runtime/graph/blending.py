@@ -1,0 +1,89 @@
+"""The arithmetic that nodes share: blending poses, and adding to them."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+
+from .. import quat, rigid
+from ..anatomy import Anatomy
+from ..arrays import Array
+from ..clip import Clip
+from ..errors import FootfallError
+from .bank import normalized
+from .pose import Pose
+
+Space = Literal["local", "model"]
+
+
+def unit(value: Array) -> Array:
+    """`value` kept within 0..1, as float32."""
+    return np.minimum(np.maximum(value, 0), 1, dtype=np.float32)
+
+
+def blended(anatomy: Anatomy, base: Pose, other: Pose, shares: Array) -> Pose:
+    """`shares` `[animal, bone]` is the share of `other`. A foot's contact follows its bone."""
+    feet = shares[:, anatomy.feet]
+    return Pose(
+        rigid.blend(base.local, other.local, shares),
+        base.prints + (other.prints - base.prints) * feet[..., None],
+        base.contacts + (other.contacts - base.contacts) * feet,
+    )
+
+
+def averaged(poses: Sequence[Pose], shares: Array, rest: Array) -> Pose:
+    """The blend of `poses` by `shares` `[animal, pose]`, which sum to 1."""
+    local, prints, contacts = (np.stack(arrays, axis=1) for arrays in zip(*poses, strict=True))
+    strongest = local[np.arange(len(local)), shares.argmax(1), :, :4]
+    local[..., :4] = quat.align(local[..., :4], quat.align(strongest, rest[:, :4])[:, None])
+    local, prints, contacts = (np.einsum("ap,ap...->a...", shares, each) for each in (local, prints, contacts))
+    return Pose(normalized(np.ascontiguousarray(local)), prints, contacts)
+
+
+def scaled(change: Array, shares: Array) -> Array:
+    """`shares` `[animal, bone]` of the additive `change` `[animal, bone, 7]`, along the arc as engines take it."""
+    if (shares == 1).all():
+        return change
+    shares = shares[..., None]
+    return rigid.make(quat.from_vector(quat.to_vector(change[..., :4]) * shares), change[..., 4:] * shares)
+
+
+def reference_of(anatomy: Anatomy, clip: Clip) -> Array:
+    """`[bone, 7]` the local pose that an additive is measured from."""
+    return clip.poses[0] if clip.reference == "first_frame" else anatomy.skeleton.rest
+
+
+def are_additive(clips: Sequence[Clip]) -> bool:
+    """Whether `clips`, which one node plays in turn or together, are additives; they must agree."""
+    for clip in clips:
+        if bool(clip.reference) != bool(clips[0].reference):
+            raise FootfallError(f"only one of '{clips[0].name}' and '{clip.name}' is an additive. Use one kind.")
+    return bool(clips[0].reference)
+
+
+class Adder:
+    """Lays additives over poses. Contacts and IK targets stay those of the base."""
+
+    def __init__(self, anatomy: Anatomy, mask: Array, space: Space = "local", reference: Array | None = None) -> None:
+        self._skeleton, self._mask, self._space = anatomy.skeleton, mask, space
+        self._reference = anatomy.skeleton.rest if reference is None else reference
+        self._back = quat.inverse(self._skeleton.to_model(self._reference)[:, :4])
+
+    def __call__(self, base: Pose, change: Pose, share: Array) -> Pose:
+        some = np.flatnonzero(share)
+        if not len(some):
+            return base
+        under, part = base.local[some], scaled(change.local[some], share[some, None] * self._mask)
+        added = rigid.add(under, part)
+        if self._space == "model":
+            added[:, 1:, :4] = self._turned_in_model(under, part)
+        local = base.local.copy()
+        local[some] = added
+        return base._replace(local=local)
+
+    def _turned_in_model(self, under: Array, change: Array) -> Array:
+        """Local rotations, but for the root's, once each bone has turned about the axes it was posed about."""
+        skeleton = self._skeleton
+        turns = quat.multiply(skeleton.to_model(rigid.add(self._reference, change))[..., :4], self._back)
+        model = quat.multiply(turns, skeleton.to_model(under)[..., :4])
+        return quat.multiply(quat.inverse(model[:, skeleton.parents[1:]]), model[:, 1:])

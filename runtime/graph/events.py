@@ -1,0 +1,86 @@
+"""Events: the marks in clips that clocks cross, and feet that land."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..anatomy import FEET
+from ..arrays import Array
+from ..clip import Clip
+from ..state import Arrays
+
+FOOTFALLS = tuple(f"footfall_{foot}" for foot in FEET)
+"""The events that every program has."""
+
+# A contact that wavers in a blend must fall below the first before passing the second counts as a new landing.
+_LIFTED, _LANDED = 0.3, 0.6
+# An event on the last frame of a clip that does not loop is passed on reaching it.
+_LAST_PHASE = 1 - 1e-9
+
+
+class EventTable:
+    """Every event of some clips. A *mark* is one event of one clip."""
+
+    def __init__(self, clips: Sequence[Clip]) -> None:
+        marks = [
+            (index, phase % 1 if clip.loop else min(max(phase, 0), _LAST_PHASE), name)
+            for index, clip in enumerate(clips)
+            for phase, name in clip.events
+            if name not in FOOTFALLS
+        ]
+        self.names = (*FOOTFALLS, *sorted({name for _, _, name in marks}))
+        self.clips = np.array([clip for clip, _, _ in marks], np.intp)
+        self.phases = np.array([phase for _, phase, _ in marks])
+        self.loops = np.array([clips[clip].loop for clip in self.clips], bool)
+        self.name_of = np.array([self.names.index(name) for _, _, name in marks], np.intp)
+        # `[mark, mark]`: one name in one clip, and one name in two.
+        namesakes, together = self.name_of[:, None] == self.name_of, self.clips[:, None] == self.clips
+        self.repeats, self.twins = namesakes & together, namesakes & ~together
+
+    def start(self, count: int) -> Arrays:
+        return {"down": np.ones((count, len(FEET)), bool), "answered": np.zeros((count, len(self.clips)), bool)}
+
+
+class Crossings:
+    """The marks that the clocks of one tick pass.
+
+    Clips in a blend often mark the same moment at slightly different phases. The first to get there fires, and
+    answers for the others that are coming up to theirs, whichever is the stronger by then.
+    """
+
+    def __init__(self, table: EventTable, count: int) -> None:
+        self._table = table
+        self._passed = np.zeros((count, len(table.clips)), np.intp)
+        # Phase to go to each mark, negative if it is nearer behind; NaN where its clip is not playing.
+        self._ahead = np.full(self._passed.shape, np.nan)
+
+    def add(self, clips: Array, before: Array, after: Array, weights: Array, laps: Array | None) -> None:
+        table = self._table
+        if not len(table.clips):
+            return
+        playing = (clips[..., None] == table.clips) & (weights[..., None] > 0)
+        laps = np.rint(before - after) if laps is None else laps
+        before, after, laps = before[..., None], after[..., None], laps[..., None] * table.loops
+        passed = laps + (after > table.phases) - (before > table.phases)
+        self._passed = np.maximum(self._passed, (np.abs(passed) * playing).max(1).astype(np.intp))
+        ahead = table.phases - after
+        ahead = np.where(playing, ahead - np.rint(ahead) * table.loops, np.nan)
+        self._ahead = np.fmax(self._ahead, np.fmax.reduce(ahead, axis=1))
+
+    def fire(self, state: Arrays, contacts: Array) -> Array:
+        """`[animal, name]` how often each event happened, given the output's `contacts` `[animal, foot]`."""
+        table = self._table
+        fired = np.zeros((len(contacts), len(table.names)), np.intp)
+        down = contacts > np.where(state["down"], _LIFTED, _LANDED)
+        fired[:, : len(FEET)], state["down"] = down & ~state["down"], down
+        answered = state["answered"] & ~np.isnan(self._ahead)
+        if self._passed.any():
+            fresh = np.maximum(self._passed - answered, 0)
+            per_clip = fresh @ table.repeats
+            np.maximum.at(fired, (np.arange(len(fired))[:, None], table.name_of), per_clip)
+            distance = np.abs(self._ahead)
+            nearest = distance <= np.where(table.repeats, distance[:, None], np.inf).min(2)
+            answered |= (fresh @ table.twins > 0) & nearest & (self._ahead >= 0)
+            answered &= self._passed == 0
+        state["answered"] = answered
+        return fired

@@ -1,0 +1,75 @@
+"""Inertialization: cut to a new pose at once, and let the difference from the old one die away."""
+
+import numpy as np
+
+from .. import quat, rigid
+from ..anatomy import FEET
+from ..arrays import Array
+from ..state import Arrays
+from .pose import Pose
+
+
+def start(count: int, bones: int) -> Arrays:
+    """Footprints are carried as four more bones. Gaps and speeds are a rotation vector and an offset."""
+    poses = np.tile(rigid.IDENTITY, (count, bones + len(FEET), 1))
+    gaps = np.zeros((count, bones + len(FEET), 6), np.float32)
+    return {
+        "shown": poses,
+        "shown_before": poses.copy(),
+        "gap": gaps,
+        "gap_speed": gaps.copy(),
+        # Ticks since the cut, and for how many ticks in a row the animal has been shown.
+        "since_cut": np.zeros(count, np.intp),
+        "history": np.zeros(count, np.intp),
+        # Ticks that the gap takes to close; 0 once it has.
+        "decay": np.zeros(count),
+    }
+
+
+def cut(state: Arrays, animals: Array, ticks: Array) -> None:
+    """The next pose of `animals` is unrelated to their last; hide that over `ticks`."""
+    state["since_cut"][animals] = 0
+    state["decay"][animals] = ticks * (state["history"][animals] > 0)
+
+
+def smoothed(state: Arrays, pose: Pose, active: Array, dt: float) -> Pose:
+    """`pose` with what is left of the last cut. Call it once a tick; `active` `[animal]` says who is on show."""
+    shown = np.concatenate([pose.local, rigid.make(quat.IDENTITY, pose.prints)], axis=1)
+    # When the herd is only posed again, the moment is that of the last tick.
+    since = state["since_cut"] if dt else state["since_cut"] - 1
+    if dt:
+        _measure(state, shown, active)
+    some = np.flatnonzero(active & (state["decay"] > 0))
+    if len(some):
+        ticks = state["decay"][some, None, None]
+        t = np.minimum(since[some, None, None] / ticks, 1)
+        # A cubic that starts at the gap and its speed, and ends at rest on zero.
+        left = (1 - t) ** 2 * (state["gap"][some] * (1 + 2 * t) + state["gap_speed"][some] * ticks * t)
+        shown[some] = _moved(shown[some], left)
+        state["decay"][some[t[:, 0, 0] >= 1]] = 0
+    state["shown_before"], state["shown"] = state["shown"], shown
+    state["history"] = (state["history"] + 1) * active
+    state["since_cut"] = since + active
+    bones = pose.local.shape[1]
+    return Pose(shown[:, :bones].copy(), shown[:, bones:, 4:].copy(), pose.contacts)
+
+
+def _measure(state: Arrays, new: Array, active: Array) -> None:
+    """The gap is known on the tick of the cut, and the new pose's own speed only on the next."""
+    decaying = active & (state["decay"] > 0)
+    if len(first := np.flatnonzero(decaying & (state["since_cut"] == 0))):
+        speed = _gap(state["shown_before"][first], state["shown"][first]) * (state["history"][first, None, None] > 1)
+        state["gap"][first] = _gap(new[first], _moved(state["shown"][first], speed))
+        state["gap_speed"][first] = speed
+    if len(second := np.flatnonzero(decaying & (state["since_cut"] == 1))):
+        old = _moved(state["shown"][second], state["gap_speed"][second])
+        state["gap_speed"][second] = _gap(new[second], old) - state["gap"][second]
+
+
+def _gap(origin: Array, end: Array) -> Array:
+    difference = rigid.difference(origin, end)
+    return np.concatenate([quat.to_vector(difference[..., :4]), difference[..., 4:]], axis=-1)
+
+
+def _moved(pose: Array, gap: Array) -> Array:
+    return rigid.add(pose, rigid.make(quat.from_vector(gap[..., :3]), gap[..., 3:]))

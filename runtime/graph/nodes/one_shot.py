@@ -1,0 +1,181 @@
+"""Named actions, each played once over a pose."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...arrays import TINY, Array, smoothstep
+from ...errors import FootfallError
+from ...state import Arrays
+from ..blending import Adder, are_additive, blended
+from ..masks import Part, bone_weights
+from ..node import Context, Node, PoseOp, require_not_negative, socket
+from ..pose import Mix, Pose
+from ..stance import Stance
+from ..tick import Tick
+
+_NONE = -1
+
+
+@dataclass(frozen=True)
+class Variant:
+    """One way to perform an action."""
+
+    action: str = "action"
+    """The name that the caller gives to `act`. Rows of one name are its variants."""
+    clip: str = socket("clip")
+    """The clip to play once."""
+    chance: float = 1.0
+    """How likely it is, beside the action's other variants."""
+    standing: bool = True
+    """Brake first, hold the animal still until the end, and leave its planted feet where they stood."""
+
+
+@dataclass(frozen=True)
+class OneShot(Node):
+    """Plays an action once when the caller asks, then returns to the base. No variant plays twice in a row.
+
+    One action plays at a time; the last one asked for meanwhile follows it. Leg IK must come after this node.
+    """
+
+    base: str = socket("pose")
+    """The pose between actions, which keeps playing under them."""
+    variants: tuple[Variant, ...] = ()
+    """The actions and their clips: all additives, or none."""
+    fade_in: float = 0.25
+    """Seconds to blend into an action."""
+    fade_out: float = 0.3
+    """Seconds to blend back, ending with the clip."""
+    settle: float = 0.2
+    """Seconds that the animal must have stood before a standing action begins."""
+    seed: int = 0
+    """Changes which variants are drawn."""
+    mask: tuple[Part, ...] = ()
+    """The bones that the actions move; all of them if there are no rows."""
+
+    engine = "Unreal: a montage Slot. Unity: a trigger to a state from Any State. Godot: AnimationNodeOneShot"
+
+    def compile(self, context: Context) -> PoseOp:
+        require_not_negative(self, "fade_in", "fade_out", "settle", "seed")
+        if not self.variants:
+            raise FootfallError("it has no actions. Add a clip.")
+        for variant in self.variants:
+            if not (variant.action and variant.chance > 0):
+                raise FootfallError(f"clip '{variant.clip}' needs an action's name and a chance above zero.")
+        return _Shot(self, context)
+
+
+class _Shot(PoseOp):
+    stage = True
+
+    def __init__(self, node: OneShot, context: Context) -> None:
+        self._node, self._anatomy, self._bank = node, context.anatomy, context.bank
+        self.bypass = node.base
+        self.actions = tuple(dict.fromkeys(variant.action for variant in node.variants))
+        clips = [context.clip(variant.clip) for variant in node.variants]
+        self._clips = np.array([context.indices[clip.name] for clip in clips])
+        self._durations = np.array([clip.duration for clip in clips])
+        self._action_of = np.array([self.actions.index(variant.action) for variant in node.variants])
+        self._chances = np.array([variant.chance for variant in node.variants])
+        self._standing = np.array([variant.standing for variant in node.variants])
+        self._mask = bone_weights(context.anatomy, node.mask)
+        self._add = Adder(context.anatomy, self._mask) if are_additive(clips) else None
+        self._stance = Stance(context.anatomy)
+        column = np.ones((len(clips), 1))
+        self._first_prints = self._bank.sample(self._bank.mix(self._clips[:, None], 0 * column, column)).prints
+
+    def start(self, count: int) -> Arrays:
+        return {
+            # Indices of variants, or -1.
+            "playing": np.full(count, _NONE),
+            "next": np.full(count, _NONE),
+            "phase": np.zeros(count),
+            # `[animal, variant]` the one of each action that played last.
+            "last": np.zeros((count, len(self._clips)), bool),
+            "plays": np.zeros(count, np.uint64),
+            "stood": np.full(count, np.inf),
+            "seen": np.zeros(count, np.intp),
+        }
+
+    def restart(self, state: Arrays, animals: Array) -> None:
+        state["playing"][animals] = state["next"][animals] = _NONE
+
+    def update(self, tick: Tick, state: Arrays, weight: Array) -> None:
+        tick.weigh(self._node.base, weight)
+        active = weight > 0
+        if tick.dt:
+            # An action that lost its weight, or was switched off, does not resume later.
+            self.restart(state, ~active | (state["seen"] < tick.index - 1))
+            state["seen"][active] = tick.index
+            state["stood"] = np.where(tick.is_still, state["stood"] + tick.dt, 0)
+            for index, action in enumerate(self.actions):
+                if len(animals := np.flatnonzero(tick.asked(action) & active)):
+                    state["next"][animals] = self._drawn(state, animals, index)
+        if max(state["playing"].max(), state["next"].max()) == _NONE:
+            return
+        if tick.dt:
+            self._advance(tick, state)
+        for variants in (state["playing"], state["next"]):
+            tick.hold((variants != _NONE) & self._standing[variants])
+            tick.perform(self.actions, np.where(variants != _NONE, self._action_of[variants], _NONE))
+
+    def _drawn(self, state: Arrays, animals: Array, action: int) -> Array:
+        theirs = self._action_of == action
+        repeats = state["last"][animals] & (theirs.sum() > 1)
+        bounds = (self._chances * (theirs & ~repeats)).cumsum(1)
+        draws = _random(self._node.seed, animals, state["plays"][animals])
+        return (bounds > draws[:, None] * bounds[:, -1:]).argmax(1)
+
+    def _advance(self, tick: Tick, state: Arrays) -> None:
+        playing, following = state["playing"], state["next"]
+        playing[state["phase"] >= 1] = _NONE
+        stands = tick.is_still & (state["stood"] >= self._node.settle)
+        begins = np.flatnonzero((playing == _NONE) & (following != _NONE) & (stands | ~self._standing[following]))
+        if len(begins):
+            variants = following[begins]
+            playing[begins], following[begins], state["phase"][begins] = variants, _NONE, 0
+            state["last"][begins] &= self._action_of != self._action_of[variants, None]
+            state["last"][begins, variants] = True
+            state["plays"][begins] += np.uint64(1)
+        before, on = state["phase"], playing != _NONE
+        state["phase"] = after = np.minimum(before + tick.dt / self._durations[playing], 1) * on
+        tick.played(self._clips[playing, None], before[:, None], after[:, None], on[:, None], np.zeros((tick.count, 1)))
+
+    def pose(self, tick: Tick, state: Arrays) -> Pose | Mix:
+        node = self._node
+        some = np.flatnonzero(state["playing"] != _NONE)
+        if not len(some):
+            return tick.result(node.base)
+        variants, phase = state["playing"][some], state["phase"][some]
+        durations = self._durations[variants]
+        # Fades that are longer than the clip shrink to fit it.
+        lengths = np.maximum(durations, node.fade_in + node.fade_out)
+        rising = phase * lengths / max(node.fade_in, TINY)
+        falling = (1 - phase) * lengths / node.fade_out if node.fade_out else 1
+        share = smoothstep(np.minimum(rising, falling)).astype(np.float32)
+
+        whole = tick.pose(node.base)
+        base = Pose(*(array[some] for array in whole))
+        shot = self._bank.sample(self._bank.mix(self._clips[variants, None], phase[:, None], np.ones((len(some), 1))))
+        if self._add:
+            posed = self._add(base, shot, share)
+        else:
+            shares = share[:, None] * self._mask
+            posed = blended(self._anatomy, base, shot, shares)
+            if self._standing[variants].any():
+                shift = (base.prints - self._first_prints[variants]) * shares[:, self._anatomy.feet, None]
+                kept = self._stance.kept(posed, shift, shot.prints[..., 2], share)
+                for array, standing in zip(posed, kept, strict=True):
+                    array[self._standing[variants]] = standing[self._standing[variants]]
+        result = Pose(*(array.copy() for array in whole))
+        for array, part in zip(result, posed, strict=True):
+            array[some] = part
+        return result
+
+
+def _random(seed: int, animals: Array, draws: Array) -> Array:
+    """`[animal]` in 0..1: a hash (SplitMix64's), so that no animal's draws depend on another's."""
+    bits = (animals.astype(np.uint64) << np.uint64(32)) + draws + np.uint64((seed + 1) * 0x9E3779B97F4A7C15 % 2**64)
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
+        bits = (bits ^ (bits >> np.uint64(shift))) * np.uint64(factor)
+    return (bits >> np.uint64(11)) / 2.0**53
