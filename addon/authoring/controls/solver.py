@@ -21,10 +21,10 @@ _LONGEST_TREND = 0.2
 _TRUSTED_STEP = 0.1
 _MOST_STEPS = 30
 _MOST_SURVEYS = 3
+_SURVEY_EVERY = 3
 # A step that gains less than this share of what it promised shows that the slopes are out of date.
 _KEPT_PROMISE = 0.25
-_LEAST_DAMPING = 0.01
-_DAMPING_FACTOR = 8
+_DAMPING_FACTOR = 4
 
 
 class Solver:
@@ -54,7 +54,7 @@ class Solver:
     def _descend(self, trial: Trial, values: list[Array], misses: list[Array]) -> None:
         """Levenberg and Marquardt's method, with slopes that are measured only when they have to be."""
         surveys = _MOST_SURVEYS if self._solved else _MOST_STEPS
-        is_stale = not (self._slopes and self._is_steady)
+        is_stale = not self._slopes or not (self._is_steady or self._solved % _SURVEY_EVERY)
         live, dampings = list(range(len(values))), np.zeros(len(values))
         for _ in range(_MOST_STEPS):
             if is_fresh := is_stale and surveys > 0:
@@ -75,12 +75,15 @@ class Solver:
             results, is_stale = trial(tried), False
             for at in live:
                 gain = self._cost(at, values[at], misses[at]) - self._cost(at, tried[at], results[at])
-                is_stale |= gain < _KEPT_PROMISE * promises[at] and not is_fresh
                 if gain > 0:
                     values[at], misses[at] = tried[at], results[at]
+                if gain > _KEPT_PROMISE * promises[at]:
                     dampings[at] /= _DAMPING_FACTOR
                 elif is_fresh or not surveys:
-                    dampings[at] = max(dampings[at] * _DAMPING_FACTOR, _LEAST_DAMPING)
+                    # A leg at full stretch has no slope towards a goal beyond it, and overshoots by the miss.
+                    dampings[at] = max(dampings[at] * _DAMPING_FACTOR, np.linalg.norm(misses[at]))
+                else:
+                    is_stale = True
 
     def _survey(self, trial: Trial, values: Sequence[Array], misses: Sequence[Array], blocks: list[int]) -> None:
         """Measure the Jacobian `[miss, unknown]` of each of `blocks`."""
@@ -95,9 +98,13 @@ class Solver:
 
     def _step(self, block: int, values: Array, misses: Array, damping: float) -> Array:
         slopes, stiffness = self._slopes[block], np.square(self._costs[block])
-        normal = slopes.T @ slopes + np.diag(stiffness + damping)
-        step = -np.linalg.solve(normal, slopes.T @ misses + stiffness * values)
-        return _shortened(step, _LONGEST_STEP)
+        normal, downhill = slopes.T @ slopes, -slopes.T @ misses - stiffness * values
+        step = np.linalg.solve(normal + np.diag(stiffness + damping), downhill)
+        # Cutting a long step short would keep its direction, which is mostly that of what matters least.
+        while np.abs(step).max(initial=0) > _LONGEST_STEP:
+            damping = _DAMPING_FACTOR * max(damping, stiffness.min())
+            step = np.linalg.solve(normal + np.diag(stiffness + damping), downhill)
+        return step
 
 
 def _shortened(step: Array, longest: float) -> Array:

@@ -8,14 +8,15 @@ from bpy.types import Action, FCurve, Object, PoseBone
 from mathutils import Euler, Quaternion
 
 from ....runtime import quat
-from ....runtime.arrays import Array, length
-from ...authoring.bezier import Keys, fit
+from ....runtime.arrays import Array, dot, length, normalize
+from ...authoring.bezier import Keys, fit, through
 from .. import compat
 from .puppet import switch_owner
 
 # A loop's ends that are this many tolerances apart are travel, which adds up from lap to lap.
 _TRAVEL = 20
 _NO_TURN = 1e-6
+_AXIS_STEPS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +34,10 @@ def rotation_track(bone: PoseBone, times: Array, rotations: Array, radians: Arra
     if bone.rotation_mode == "QUATERNION":
         return _track(bone, "rotation_quaternion", times, rotations, radians / 2, loop)
     if bone.rotation_mode == "AXIS_ANGLE":
-        return _track(bone, "rotation_axis_angle", times, _axis_angles(rotations), radians, loop)
+        # The axis swings round quickly wherever the bone passes near its rest, so it may need keys in between.
+        dense = np.interp(np.arange(_AXIS_STEPS * (len(times) - 1) + 1) / _AXIS_STEPS, np.arange(len(times)), times)
+        values = _axis_angles(normalize(through(times, rotations, loop)(dense)), loop)
+        return _track(bone, "rotation_axis_angle", dense, values, np.interp(dense, times, radians), loop)
     eulers = [Euler((0, 0, 0), bone.rotation_mode)]
     for rotation in rotations.tolist():
         eulers.append(Quaternion(rotation).to_euler(bone.rotation_mode, eulers[-1]))
@@ -76,13 +80,17 @@ def _track(bone: PoseBone, name: str, times: Array, values: Array, tolerance: Ar
     return Track(bone.path_from_id(name), bone.name, fit(times, values, tolerance, loop))
 
 
-def _axis_angles(rotations: Array) -> Array:
+def _axis_angles(rotations: Array, loop: bool) -> Array:
     """`[time, 4]` angle and axis. The angle changes sign where the axis would otherwise flip."""
     sines = length(rotations[:, 1:])
     turning = np.flatnonzero(sines > _NO_TURN)
     if not len(turning):
         return np.tile([0.0, 0, 1, 0], (len(rotations), 1))
     axes = quat.unroll(rotations[turning, 1:] / sines[turning, None])
+    flips = np.flatnonzero(np.diff(dot(axes, rotations[turning, 1:]) > 0)) + 1
+    if loop and len(flips) % 2:
+        # A loop must end on the axis that it began with, so the flip that shows least is left in.
+        axes[flips[sines[turning[flips]].argmin()] :] *= -1
     axes = axes[np.searchsorted(turning, np.arange(len(rotations))).clip(max=len(turning) - 1)]
     halves = np.unwrap(np.arctan2((rotations[:, 1:] * axes).sum(1), rotations[:, 0]))
     return np.column_stack([2 * halves, axes])

@@ -24,6 +24,7 @@ from .puppet import Puppet
 # that the hips do what they can before a single vertebra does.
 _TURN_COST = 0.02
 _SHIFT_COST = 0.1
+_POLE_COST = 0.02
 _SAME_GOAL = 1e-4
 _SAME_ANSWER = 0.005
 
@@ -67,7 +68,9 @@ class _Stage:
         own = [controls[at] for at in self._places]
         self._bones = [control.bone for control in own]
         self._free = np.array([[*control.turns, *control.shifts] for control in own])
-        costs = np.array([np.repeat([_TURN_COST, _SHIFT_COST], 3) / np.sqrt(control.reach) for control in own])
+        # A leg is never dislocated to reach a goal: its own bones slide only as the clip has them slide.
+        self._free[[each.part in FEET and each.bone in puppet.drivers for each in own], 3:] = False
+        costs = np.array([_costs(control) for control in own])
         blocks = [costs[self._free & [[control.part == part] for control in own]] for part in parts]
         self._solver = Solver(blocks, is_steady=not set(parts) & set(FEET))
 
@@ -89,6 +92,12 @@ class _Stage:
         return bases
 
 
+def _costs(control: Control) -> Array:
+    """`[6]` for turning about and moving along each axis."""
+    shift = _SHIFT_COST if control.turns.any() else _POLE_COST
+    return np.repeat([_TURN_COST, shift], 3) / np.sqrt(control.reach)
+
+
 def _first_guess(puppet: Puppet, controls: Sequence[Control], goals: Array) -> Array:
     """`[pose, control, 7]` by forward kinematics alone, as if the rig had no constraints."""
     rest, to_game = puppet.matrices(), puppet.link.to_game
@@ -107,7 +116,9 @@ def _first_guess(puppet: Puppet, controls: Sequence[Control], goals: Array) -> A
         if (carrier := carriers.get(at)) is not None:
             basis = rigid.from_matrix(convert(moves[:, carrier] @ rest[at], invert=True))
             bases[:, places[at]] = _within_locks(basis, controls[places[at]])
-        if at in places:
+        if at in puppet.drivers:
+            posed[at] = moves[:, puppet.drivers.tolist().index(at)] @ rest[at]
+        elif at in places:
             posed[at] = convert(rigid.to_matrix(bases[:, places[at]]))
         elif parent is None:
             # Constraints on a bone with no parent stand in for one.
