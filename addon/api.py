@@ -346,7 +346,7 @@ def export(
     scenery: Sequence[Object] = (),
     progress: Progress = silent,
 ) -> dict[str, Any]:
-    """Write the game rig, its meshes and its clips to a .glb, .fbx or .blend file.
+    """Write the game rig, its meshes and its clips to a .glb, .fbx or .blend file, or a .footfall bundle.
 
     `actions` picks some of the clips, and `scenery` adds meshes such as a take's terrain. Returns what was
     written, ready for JSON. Stale clips are refreshed first; otherwise the scene is not changed.

@@ -1,12 +1,13 @@
 """What a game would ship: numpy and the standard library only."""
 
 from .anatomy import FEET, Anatomy
+from .bundle import Bundle, load_bundle, save_bundle
 from .clip import Clip
 from .errors import FootfallError
 from .graph.definition import Graph
 from .graph.node import GraphError
-from .graph.program import Program, compile_graph
-from .herd import TICK_RATE, Herd
+from .graph.program import Program, compile_graph, compile_part
+from .herd import TICK_RATE, Event, Herd
 from .motion.ground import FlatGround, Ground
 from .skeleton import Skeleton
 
@@ -14,7 +15,9 @@ __all__ = [
     "FEET",
     "TICK_RATE",
     "Anatomy",
+    "Bundle",
     "Clip",
+    "Event",
     "FlatGround",
     "FootfallError",
     "Graph",
@@ -24,4 +27,7 @@ __all__ = [
     "Program",
     "Skeleton",
     "compile_graph",
+    "compile_part",
+    "load_bundle",
+    "save_bundle",
 ]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...runtime import TICK_RATE, Anatomy, Clip, FootfallError, Herd, compile_graph, rigid
+from ...runtime import TICK_RATE, Anatomy, Clip, FootfallError, Graph, Herd, compile_graph, rigid
 from ...runtime.arrays import GRAVITY, Array
 from ...runtime.clip import Contacts
 from .gears import choose_gaits, completed
@@ -39,20 +39,25 @@ class Take:
 
 
 def play_scenario(
-    anatomy: Anatomy, clips: Iterable[Clip], scenario: str, fps: float = 30, style: str = "gaited"
+    anatomy: Anatomy,
+    clips: Iterable[Clip],
+    scenario: str,
+    fps: float = 30,
+    style: str = "gaited",
+    graph: Graph | None = None,
 ) -> Take:
     """Run one animal over a course. `fps` changes the sampling, never the motion.
 
-    Clips that the style lacks are made on the way, by `completed`.
+    Clips that the style lacks are made on the way, by `completed`. A `graph` plays in place of the style's.
     """
     stretches = scenario_named(scenario).stretches
     if not 1 <= fps <= MAX_FPS:
         raise FootfallError(f"A take cannot have {fps} frames a second. Choose from 1 to {MAX_FPS}.")
-    clips = completed(anatomy, list(clips), style)
-    herd = Herd(compile_graph(default_graph(clips, style), anatomy, clips))
+    clips = list(clips) if graph else completed(anatomy, list(clips), style)
+    herd = Herd(compile_graph(graph or default_graph(clips, style), anatomy, clips))
     if any(stretch.turn for stretch in stretches):
         # A reverse chain does without these on the straight, but nothing else holds its feet in a turn.
-        for stage in (SPINE_BEND, FOOT_LOCK, LEG_IK):
+        for stage in {SPINE_BEND, FOOT_LOCK, LEG_IK} & {stage.name for stage in herd.program.stages}:
             herd.switch(stage, True)
     poses, contacts = [], []
     for _ in _run(herd, stretches, choose_gaits(clips)):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import bpy
 
+from ...runtime import bundle
 from ...runtime.errors import FootfallError
 from ..scene import files
 from ..scene.compat import call_operator
@@ -99,4 +100,4 @@ _WRITERS: dict[str, Callable[[Stage, Path], None]] = {
     ".fbx": _write_fbx,
     ".blend": _write_blend,
 }
-OUTPUT_SUFFIXES = tuple(_WRITERS)
+OUTPUT_SUFFIXES = (*_WRITERS, bundle.SUFFIX)

@@ -7,6 +7,7 @@ from typing import Any
 
 from bpy.types import Action, Object
 
+from ...runtime import bundle
 from ...runtime.anatomy import Anatomy
 from ...runtime.clip import Clip
 from ...runtime.errors import FootfallError
@@ -18,7 +19,7 @@ from ..authoring.travel import in_place, with_root_motion
 from ..export import Contents, check_output, prepare, write
 from ..scene.clips import clip_actions, read_clip
 from ..scene.game_rig import GameRig
-from . import checks, rigs
+from . import bundling, checks, rigs
 from .clips import require_clip
 from .makers import kind_of
 from .progress import Progress, part
@@ -42,16 +43,23 @@ def export(
     for item in scenery:
         if item.type != "MESH":
             raise FootfallError(f"'{item.name}' is not a mesh, so it cannot be exported as scenery.")
+    is_bundle = output.suffix.lower() == bundle.SUFFIX
+    if is_bundle and root_motion:
+        raise FootfallError("A bundle's clips stay in place, since the runtime moves the root. Leave root motion off.")
     anatomy = reverse_anatomy(rig.anatomy) if reverse_chain else rig.anatomy
     named = None if actions is None else [_own_clip(rig, action) for action in actions]
-    refreshed = refresh_clips(rig, named, part(progress, 0, 0.2))
+    refreshed = refresh_clips(rig, None if is_bundle else named, part(progress, 0, 0.2))
     progress(0.2, "Gathering the clips")
     chosen = clip_actions(rig) if actions is None else dict.fromkeys(actions)
     clips = [_gathered(rig, action, anatomy, root_motion, fps) for action in chosen]
     clips.sort(key=lambda clip: (_ORDER.index(clip.origin), clip.origin != "original" and clip.speed))
-    clips = prepare.uniquely_named(clips)
     progress(0.3, f"Writing {output.name}")
-    write(Contents(rig, anatomy, tuple(clips), fps, tuple(scenery)), output)
+    if is_bundle:
+        clips, stored = bundling.write_bundle(rig, anatomy, clips, output)
+    else:
+        clips, stored = prepare.uniquely_named(clips), {}
+        write(Contents(rig, anatomy, tuple(clips), fps, tuple(scenery)), output)
+    sizes = {name: {"bytes": size, "loss_percent": round(100 * loss, 4)} for name, (size, loss) in stored.items()}
     return {
         "file": str(output),
         "fps": fps,
@@ -60,7 +68,7 @@ def export(
         "species": rigs.species_of(rig).name,
         "reverse_chain": anatomy.is_reversed,
         "root_motion": root_motion,
-        "clips": [_described(clip) for clip in clips],
+        "clips": [_described(clip) | sizes.get(clip.name, {}) for clip in clips],
         "refreshed": refreshed,
         "notes": [*rig.notes, *[f"Stale clips were made again first: {listed(refreshed)}."] * bool(refreshed)],
     }

@@ -12,9 +12,11 @@ from ..authoring.takes import Terrain, play_scenario
 from ..scene.clips import clip_actions, read_clip, write_clip
 from ..scene.compat import assign_action
 from ..scene.game_rig import GameRig
+from ..scene.graphs import own_graph
 from ..scene.render import TERRAIN
 from . import checks, reversing, rigs, setup
 from .clips import meanings_of, named_among
+from .graphs import own_clips
 from .progress import Progress, part
 
 _TERRAIN_PROPERTY = "footfall_terrain"
@@ -41,12 +43,13 @@ def play(
     scenario, style = checks.scenario(scenario), checked_style(style)
     rig = setup.set_up(obj, gaits, None, None, fps, part(progress, 0, 0.5))
     clips = [read_clip(rig, action) for action in clip_actions(rig)]
-    clips = completed(rig.anatomy, clips, style, rigs.species_of(rig))
+    graph = own_graph(rig.object)
+    clips = own_clips(rig, graph) if graph else completed(rig.anatomy, clips, style, rigs.species_of(rig))
     if reverse_chain:
         anatomy, rig = rig.anatomy, reversing.make_reverse_chain(rig, part(progress, 0.5, 0.6))
         clips = [convert_clip(clip, anatomy, rig.anatomy) for clip in clips]
     progress(0.6, f"Playing {scenario}")
-    take = play_scenario(rig.anatomy, clips, scenario, fps, style)
+    take = play_scenario(rig.anatomy, clips, scenario, fps, style, graph)
     action = write_clip(rig, named_among(take.clip, meanings_of(rig)))
     assign_action(rig.object, action)
     return Recording(rig.object, action, _lay_terrain(rig, take.terrain))

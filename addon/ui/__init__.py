@@ -13,6 +13,8 @@ from .. import cli
 from . import (
     anatomy,
     chart,
+    check,
+    clips,
     controls,
     detection,
     export,
@@ -20,6 +22,7 @@ from . import (
     gait_details,
     gait_fields,
     gaits,
+    nodes,
     preview,
     rig,
     samples,
@@ -41,8 +44,11 @@ MODULES: tuple[ModuleType, ...] = (
     gait_details,
     gait_curves,
     controls,
+    clips,
+    check,
     variants,
     preview,
+    nodes,
     export,
 )
 

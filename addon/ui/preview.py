@@ -142,6 +142,8 @@ class FOOTFALL_PT_preview(SidebarPanel):
             big_button(layout, FOOTFALL_OT_preview.bl_idname, "PLAY")
         layout.row().prop(context.window_manager, "footfall_legs", expand=True)
         if live.session:
+            if live.session.fault:
+                paragraph(layout, context, f"Playing the last good graph. {live.session.fault}", "ERROR")
             _draw_stages(layout, context, live.session)
         elif live.failure:
             paragraph(layout, context, live.failure, "ERROR")

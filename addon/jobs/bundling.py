@@ -1,0 +1,34 @@
+"""A game rig as a bundle, which plays just as the preview does."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from ...runtime import Anatomy, Bundle, Clip, save_bundle
+from ...runtime.bundle import StoredClip
+from ..authoring.forms import clip_names
+from ..authoring.gears import completed
+from ..authoring.graphs import default_graph
+from ..authoring.reverse import convert_clip
+from ..scene import files
+from ..scene.game_rig import GameRig
+from ..scene.graphs import own_graph
+from . import rigs
+from .driving import driving_clips
+from .graphs import own_clips
+
+
+def write_bundle(
+    rig: GameRig, anatomy: Anatomy, chosen: Sequence[Clip], path: Path
+) -> tuple[list[Clip], dict[str, StoredClip]]:
+    """Write the graph's clips as they were made, and the rest of `chosen`, which are on `anatomy` already."""
+    if graph := own_graph(rig.object):
+        played = own_clips(rig, graph)
+    else:
+        played = completed(rig.anatomy, driving_clips(rig), "gaited", rigs.species_of(rig))
+        graph = default_graph(played)
+        played = [clip for clip in played if clip.name in clip_names(graph)]
+    if anatomy is not rig.anatomy:
+        played = [convert_clip(clip, rig.anatomy, anatomy) for clip in played]
+    clips = list({clip.name: clip for clip in (*chosen, *played)}.values())
+    with files.atomic_output(path) as temporary:
+        return clips, save_bundle(Bundle(anatomy, tuple(clips), graph), temporary)

@@ -1,0 +1,36 @@
+"""A ready-made graph for a game rig to keep, and the clips that its own graph plays."""
+
+from dataclasses import replace
+
+from ...runtime import Clip, Graph
+from ..authoring.forms import clip_names, with_clips_renamed
+from ..authoring.gears import completed
+from ..authoring.graphs import default_graph
+from ..authoring.travel import in_place
+from ..scene.clips import clip_actions, clip_name, read_clip
+from ..scene.game_rig import GameRig
+from . import rigs
+from .clips import add_clip, authoring_anatomy, require_clip
+from .driving import driving_clips
+from .progress import Progress
+
+
+def own_clips(rig: GameRig, graph: Graph) -> list[Clip]:
+    """Those that `graph` names and the rig has, in place: the runtime moves the root."""
+    names = clip_names(graph)
+    return [in_place(rig.anatomy, read_clip(rig, action)) for action in clip_actions(rig) if clip_name(action) in names]
+
+
+def ready_graph(rig: GameRig, style: str, progress: Progress) -> Graph:
+    """The clips that `style` needs besides become actions, so that the animator can pick and edit them."""
+    progress(0, "Making the clips")
+    clips = driving_clips(rig)
+    every = completed(authoring_anatomy(rig), clips, style, rigs.species_of(rig))
+    graph, made = default_graph(every, style), every[len(clips) :]
+    names: dict[str, str] = {}
+    for done, clip in enumerate(made):
+        progress(done / len(made), f"Keying {clip.name}")
+        source = clip.source and names.get(clip.source, clip.source)
+        inputs = {"source": require_clip(rig, source)} if source else {}
+        names[clip.name] = clip_name(add_clip(rig, replace(clip, source=source), inputs))
+    return with_clips_renamed(graph, names)

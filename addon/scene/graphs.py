@@ -1,0 +1,68 @@
+"""A game rig's own animation graph, kept on its object as JSON.
+
+The node editor writes it after every edit, and all else reads it from here. Playing and exporting therefore need
+neither the node tree nor its classes.
+"""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+import bpy
+from bpy.types import Action, NodeTree, Object
+
+from ...runtime import FootfallError, Graph
+from ..authoring.forms import with_clips_renamed
+from .clips import clip_name
+
+GRAPH_PROPERTY = "footfall_graph"
+TREE_PROPERTY = "footfall_graph_tree"
+VERSION = 1
+
+# Pointers, which follow an action through a change of name.
+_ACTIONS_PROPERTY = "footfall_graph_actions"
+
+
+def own_graph(rig: Object) -> Graph | None:
+    """The graph under its clips' present names, or None if the rig has none. It may not compile."""
+    if GRAPH_PROPERTY not in rig:
+        return None
+    try:
+        stored = json.loads(rig[GRAPH_PROPERTY])
+        if stored["version"] > VERSION:
+            raise FootfallError(f"The graph of '{rig.name}' was made by a newer Footfall. Update the add-on.")
+        renames = {stored["clips"][int(index)]: clip_name(action) for index, action in _actions(rig).items()}
+        graph = stored["graph"]
+    except (ValueError, TypeError, LookupError) as error:
+        raise FootfallError(f"The graph of '{rig.name}' is damaged. Build it again in the Graph panel.") from error
+    return with_clips_renamed(Graph.from_json(graph), renames)
+
+
+def store_graph(rig: Object, graph: dict[str, Any], actions: Mapping[str, Action]) -> None:
+    """Keep a graph's JSON form, and the action behind each clip name in it."""
+    text = json.dumps({"version": VERSION, "graph": graph, "clips": list(actions)})
+    pointers = {str(index): action for index, action in enumerate(actions.values())}
+    if rig.get(GRAPH_PROPERTY) != text or _actions(rig) != pointers:
+        rig[GRAPH_PROPERTY], rig[_ACTIONS_PROPERTY] = text, pointers
+
+
+def remove_graph(rig: Object) -> None:
+    tree = tree_of(rig)
+    for key in (GRAPH_PROPERTY, TREE_PROPERTY, _ACTIONS_PROPERTY):
+        rig.pop(key, None)
+    if tree and not rigs_of(tree):
+        bpy.data.node_groups.remove(tree)
+
+
+def tree_of(rig: Object) -> NodeTree | None:
+    tree = rig.get(TREE_PROPERTY)
+    return tree if isinstance(tree, NodeTree) else None
+
+
+def rigs_of(tree: NodeTree) -> list[Object]:
+    """A game rig and its duplicates share one tree."""
+    return [obj for obj in bpy.data.objects if obj.get(TREE_PROPERTY) == tree]
+
+
+def _actions(rig: Object) -> dict[str, Action]:
+    return {key: action for key, action in rig.get(_ACTIONS_PROPERTY, {}).items() if isinstance(action, Action)}

@@ -1,0 +1,224 @@
+"""A whole animal in one file: skeleton, anatomy, clips and graph. `docs/bundle.md` gives the layout."""
+
+import json
+import math
+import os
+import struct
+import tempfile
+import zlib
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from . import tracks
+from .anatomy import FEET, Anatomy
+from .clip import Clip
+from .errors import FootfallError
+from .graph.definition import Graph
+from .graph.program import Program, compile_graph
+from .herd import Herd
+from .skeleton import Skeleton
+
+SUFFIX = ".footfall"
+VERSION = 1
+LIMITS = {
+    "bones": 1024,
+    "clips": 1024,
+    "frames in one clip": 100_000,
+    "nodes": 1024,
+    "entries in one list of a node": 128,
+    "bytes of description": 8 << 20,
+    "bytes when unpacked": 256 << 20,
+}
+
+_MAGIC = b"FOOTFALL"
+# Magic, version, bytes of the compressed description, bytes after this preamble, and their CRC-32.
+_PREAMBLE = struct.Struct("<8sIIII")
+# What data of the wrong shape raises on its way through json, zlib, numpy and the dataclasses.
+_MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError, zlib.error)
+
+
+@dataclass(frozen=True, eq=False)
+class Bundle:
+    """`Herd(bundle.program)` plays it."""
+
+    anatomy: Anatomy
+    clips: tuple[Clip, ...]
+    graph: Graph
+
+    @cached_property
+    def program(self) -> Program:
+        return compile_graph(self.graph, self.anatomy, self.clips)
+
+
+class StoredClip(NamedTuple):
+    size: int
+    """Bytes that its poses take in the file."""
+    loss: float
+    """The farthest that storing moved a joint or the skin, in body lengths."""
+
+
+def save_bundle(bundle: Bundle, path: str | os.PathLike[str]) -> dict[str, StoredClip]:
+    """Write the file whole or not at all, and say what became of each clip. The graph must compile."""
+    anatomy, path = bundle.anatomy, Path(path)
+    entries = [{**clip.meaning(), "recipe": {}, "frames": clip.frames} for clip in bundle.clips]
+    description = {
+        "skeleton": anatomy.skeleton.to_json(),
+        "anatomy": anatomy.to_json(),
+        "graph": bundle.graph.to_json(),
+        "levers": tracks.levers(anatomy).tolist(),
+        "clips": entries,
+    }
+    _check_sizes(description)
+    _check_clips(anatomy, bundle.clips)
+    Herd(bundle.program)
+    blocks, stored = [], {}
+    for clip, entry in zip(bundle.clips, entries, strict=True):
+        packed = tracks.pack(anatomy, clip)
+        blocks.append(zlib.compress(packed.data, zlib.Z_BEST_COMPRESSION))
+        entry |= {"step": packed.step, "bytes": len(blocks[-1])}
+        stored[clip.name] = StoredClip(len(blocks[-1]), packed.loss)
+    text = json.dumps(description, separators=(",", ":"), default=lambda number: number.tolist()).encode()
+    _limit("bytes of description", len(text))
+    head = zlib.compress(text, zlib.Z_BEST_COMPRESSION)
+    body = b"".join([head, *blocks])
+    _write(path, _PREAMBLE.pack(_MAGIC, VERSION, len(head), len(body), zlib.crc32(body)) + body)
+    return stored
+
+
+def load_bundle(path: str | os.PathLike[str]) -> Bundle:
+    """Read a bundle that is known to play. Anything else raises `FootfallError`; nothing in the file is run."""
+    try:
+        with np.errstate(over="raise", invalid="raise", divide="raise"):
+            bundle = _decoded(*_read(Path(path)))
+            Herd(bundle.program).step()
+    except FootfallError as error:
+        raise FootfallError(f"Cannot load '{path}'. {error}") from error
+    except OSError as error:
+        raise FootfallError(f"Cannot load '{path}' ({error.strerror}). Check the path.") from error
+    except _MALFORMED as error:
+        raise FootfallError(f"Cannot load '{path}'. {_damaged('its contents do not fit together')}") from error
+    return bundle
+
+
+def _write(path: Path, data: bytes) -> None:
+    try:
+        with tempfile.TemporaryDirectory(prefix=".footfall-", dir=path.parent) as scratch:
+            temporary = Path(scratch) / path.name
+            temporary.write_bytes(data)
+            temporary.replace(path)
+    except OSError as error:
+        raise FootfallError(f"Cannot write '{path}' ({error.strerror}). Choose another place.") from error
+
+
+def _read(path: Path) -> tuple[bytes, bytes]:
+    """The compressed description, and the clips' blocks."""
+    if path.exists() and not path.is_file():
+        raise FootfallError(f"It is not a file. Give the path of a {SUFFIX} file.")
+    with path.open("rb") as file:
+        preamble = file.read(_PREAMBLE.size)
+        if not _MAGIC.startswith(preamble[: len(_MAGIC)]):
+            raise FootfallError(f"It is not a Footfall bundle. Write one with `footfall bake FILE -o NAME{SUFFIX}`.")
+        _require(len(preamble) == _PREAMBLE.size, "it is cut short")
+        _, version, head, size, checksum = _PREAMBLE.unpack(preamble)
+        if version > VERSION:
+            raise FootfallError(f"It is of version {version}, and this Footfall reads {VERSION}. Update Footfall.")
+        _limit("bytes when unpacked", size)
+        body = file.read(size + 1)
+    _require(len(body) >= size, "it is cut short")
+    _require(version == VERSION and len(body) == size and zlib.crc32(body) == checksum, "its checksum is wrong")
+    return body[:head], body[head:]
+
+
+def _decoded(head: bytes, blocks: bytes) -> Bundle:
+    text = _inflated(head, LIMITS["bytes of description"])
+    description = json.loads(text, parse_float=_finite, parse_constant=_finite)
+    _check_sizes(description)
+    anatomy = Anatomy.from_json(Skeleton.from_json(description["skeleton"]), description["anatomy"])
+    _check_anatomy(anatomy)
+    levers = np.array(description["levers"], float).reshape(len(anatomy.skeleton))
+    clips, start = [], 0
+    for entry in description["clips"]:
+        frames, step, end = entry.pop("frames"), entry.pop("step"), start + entry.pop("bytes")
+        data = _inflated(blocks[start:end], tracks.largest_size(frames, len(levers)))
+        clips.append(Clip.from_meaning(entry, tracks.unpack(data, frames, levers, float(step))))
+        start = end
+    _check_clips(anatomy, tuple(clips))
+    return Bundle(anatomy, tuple(clips), Graph.from_json(description["graph"]))
+
+
+def _inflated(block: bytes, most: int) -> bytes:
+    stream = zlib.decompressobj()
+    data = stream.decompress(block, most + 1)
+    _require(stream.eof and len(data) <= most, f"a part of it does not end within {most:,} bytes")
+    return data
+
+
+def _finite(text: str) -> float:
+    _require(math.isfinite(number := float(text)), "it holds a number that is not finite")
+    return number
+
+
+def _check_sizes(description: dict[str, Any]) -> None:
+    """Comes before anything is unpacked, since a few bytes can stand for any number of constant tracks."""
+    bones, nodes = len(description["skeleton"]["names"]), description["graph"]["nodes"]
+    frames = [entry["frames"] for entry in description["clips"]]
+    _require(all(type(count) is int and count > 0 for count in frames), "a clip has no frames")
+    _limit("bones", bones)
+    _limit("clips", len(frames))
+    _limit("frames in one clip", max(frames, default=0))
+    _limit("nodes", len(nodes))
+    lists = (value for node in nodes for value in node.values() if isinstance(value, list | tuple))
+    _limit("entries in one list of a node", max(map(len, lists), default=0))
+    # Compiling skins the soles in every frame.
+    widest = max(bones, sum(map(len, description["anatomy"]["soles"]["points"])) // 2)
+    _limit("bytes when unpacked", sum(tracks.largest_size(count, widest) for count in frames))
+
+
+def _check_anatomy(anatomy: Anatomy) -> None:
+    soles, skeleton = anatomy.soles, anatomy.skeleton
+    chains = [anatomy.spine, anatomy.neck, anatomy.tail, *anatomy.danglers, (anatomy.head or 0,)]
+    chains += [(leg.girdle or 0, *leg.segments, leg.foot, *leg.toes, leg.target) for leg in anatomy.legs]
+    chains.append(tuple(soles.bones.ravel().tolist()))
+    _require(all(isinstance(name, str) for name in skeleton.names), "a bone has no name")
+    _require(
+        all(type(bone) is int and 0 <= bone < len(skeleton) for chain in chains for bone in chain),
+        "its anatomy names a bone that it lacks",
+    )
+    _require(len(anatomy.legs) == len(soles.points) == len(FEET), "the animal does not have four feet")
+    _require(soles.bones.shape == soles.weights.shape, "its soles have no weights")
+    _require(anatomy.hip_height > 0 and anatomy.body_length > 0, "the animal has no size")
+
+
+def _check_clips(anatomy: Anatomy, clips: tuple[Clip, ...]) -> None:
+    for name, uses in Counter(clip.name for clip in clips).items():
+        if uses > 1:
+            raise FootfallError(f"Two clips are called '{name}'. Rename one.")
+    for clip in clips:
+        if clip.poses.shape[1] != len(anatomy.skeleton):
+            raise FootfallError(f"Clip '{clip.name}' was made for another skeleton. Bake it again.")
+        numbers = [clip.speed, clip.turn_rate, *(phase for phase, _ in clip.events)]
+        numbers += [lift - land for spans in clip.contacts for land, lift in spans]
+        words = [clip.name, clip.gait or "", clip.variant or "", *(name for _, name in clip.events)]
+        is_whole = all(map(math.isfinite, numbers)) and all(isinstance(word, str) for word in words)
+        _require(is_whole and len(clip.contacts) == len(FEET), f"clip '{clip.name}' is described wrongly")
+
+
+def _limit(what: str, count: int) -> None:
+    if count > LIMITS[what]:
+        raise FootfallError(
+            f"A bundle can have {LIMITS[what]:,} {what}, and this one has {count:,}. Export less of the animal."
+        )
+
+
+def _require(holds: bool, fault: str) -> None:
+    if not holds:
+        raise _damaged(fault)
+
+
+def _damaged(fault: str) -> FootfallError:
+    return FootfallError(f"The bundle is damaged: {fault}. Copy or export it again.")
