@@ -15,6 +15,7 @@ from footfall.addon.scene.controls.record import CONTROLS_PROPERTY, stored_contr
 from footfall.addon.scene.game_rig import remove_game_rig
 from footfall.addon.scene.survey import find_rig
 from footfall.runtime import FootfallError
+from footfall.runtime.anatomy import FEET
 
 
 def trotting(source):
@@ -119,8 +120,16 @@ def test_a_polished_action_comes_back_as_the_same_gait():
     assert after.contacts == before.contacts
 
 
-def test_the_ik_layer_changes_no_pose_carries_clips_and_comes_off():
+@pytest.mark.parametrize("has_loose_feet", [False, True])
+def test_the_ik_layer_changes_no_pose_carries_clips_and_comes_off(has_loose_feet):
+    def loosen(bones):
+        for foot in FEET:
+            bones[f"paw{foot}"].parent = bones["ground"]
+
     source, body = add_animal()
+    api.detect(source)
+    if has_loose_feet:
+        edit(source, loosen)
     kick = add_action(source, "kick", bend("upperFL", {1: 0, 9: 0.6}))
     trot = trotting(source)
 
@@ -132,15 +141,16 @@ def test_the_ik_layer_changes_no_pose_carries_clips_and_comes_off():
         return skin_points([body])
 
     bones, curves = source.data.bones.keys(), len(compat.fcurves(kick, source))
+    objects = bpy.data.objects.keys()
     rest, kicking = looks(None), looks(kick)
-    handle = api.add_ik_controls(source)[0]
+    handle, pole, *_ = api.add_ik_controls(source)
     assert looks(None) == pytest.approx(rest, abs=1e-5)
     source.pose.bones[handle]["ik"] = 1.0
     source.update_tag()
     assert looks(None) == pytest.approx(rest, abs=1e-3)
 
     written = api.write_to_controls(source, trot)
-    assert handle in stored_controls(rigs.require_game_rig(source)).parts["FL"]
+    assert {handle, pole} <= set(stored_controls(rigs.require_game_rig(source)).parts["FL"])
     assert written.foot_error < 0.005
     assert joint_error(source, trot, written.action) < 0.02
     paw = source.pose.bones["pawFL"].matrix.translation
@@ -154,6 +164,7 @@ def test_the_ik_layer_changes_no_pose_carries_clips_and_comes_off():
     assert not any(bone.constraints for bone in source.pose.bones)
     assert not source.animation_data.drivers
     assert not source.data.collections
+    assert bpy.data.objects.keys() == objects
     assert len(compat.fcurves(kick, source)) == curves
     assert looks(kick) == pytest.approx(kicking, abs=1e-5)
 

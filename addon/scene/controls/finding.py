@@ -103,12 +103,12 @@ def _to_ik(puppet: Puppet, controls: list[Control], switches: dict[str, float]) 
     if not (movers and switches):
         return {}
     body, prober = max(movers, key=lambda control: control.reach).bone, Prober(puppet)
-    following, flipped = prober.feet_that_follow(body).sum(), {}
+    following, flipped = prober.fk_legs(body).sum(), {}
     for path, value in switches.items():
         for end in (0.0, 1.0):
             if following and 0 <= value <= 1 and end != value and path not in flipped:
                 puppet.set_switch(path, end)
-                if (now := prober.feet_that_follow(body).sum()) < following:
+                if (now := prober.fk_legs(body).sum()) < following:
                     following, flipped[path] = now, end
                 else:
                     puppet.set_switch(path, value)

@@ -1,11 +1,13 @@
 """Foot controls and poles for a rig whose legs have none, added only when asked and removable again."""
 
+import itertools
 import json
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+import bpy
 import numpy as np
 from bpy.types import Action, Constraint, Object, PoseBone
 from mathutils import Matrix, Vector
@@ -17,6 +19,7 @@ from ..armatures import edited, object_mode
 from ..capture import actions_for
 from ..isolation import changed, evaluate, side_scene
 from ..rig_record import GameRig
+from ..skins import remove_objects
 from .keying import key_switches
 from .puppet import source_and_link
 
@@ -59,17 +62,18 @@ def add_ik_layer(rig: GameRig) -> list[str]:
     with _edit_mode(source):
         made = [_add_bones(source, plan, link.drivers[0]) for plan in plans]
     collection = source.data.collections.new(_NAME)
-    switches = {}
+    switches, shape = {}, _new_shape()
     for plan, names in zip(plans, made, strict=True):
         handle, pole, tip = (source.pose.bones[name] for name in names)
         for bone in (handle, pole, tip):
             collection.assign(bone.bone)
             bone.bone.color.palette = "THEME04" if plan.label.endswith("l") else "THEME01"
+        handle.custom_shape = pole.custom_shape = shape
         switches[_constrain(source, plan, handle, pole, tip)] = 0.0
     for action in actions:
         key_switches(source, action, switches, action.frame_range[0])
     bones = [name for names in made for name in names]
-    source[LAYER_PROPERTY] = json.dumps({"version": VERSION, "collection": collection.name})
+    source[LAYER_PROPERTY] = json.dumps({"version": VERSION})
     for name in bones:
         source.data.bones[name][LAYER_PROPERTY] = True
     return [name for names in made for name in names[:2]]
@@ -80,9 +84,12 @@ def remove_ik_layer(source: Object) -> None:
     _check_editable(source)
     if not has_ik_layer(source):
         raise FootfallError(f"'{source.name}' has no IK controls of Footfall's. There is nothing to remove.")
+    if json.loads(source[LAYER_PROPERTY])["version"] > VERSION:
+        raise FootfallError(f"The IK controls of '{source.name}' are from a newer Footfall. Update the add-on.")
     names = {bone.name for bone in source.data.bones if LAYER_PROPERTY in bone}
     paths = tuple(source.pose.bones[name].path_from_id() for name in names)
     homes = {home.name for name in names for home in source.data.bones[name].collections}
+    shapes = {source.pose.bones[name].custom_shape for name in names} - {None}
     for action in actions_for(source):
         if action.is_editable:
             _remove_curves(source, action, paths)
@@ -95,6 +102,7 @@ def remove_ik_layer(source: Object) -> None:
             source.data.edit_bones.remove(source.data.edit_bones[name])
     for home in [home for home in source.data.collections_all if home.name in homes and not home.bones]:
         source.data.collections.remove(home)
+    remove_objects([shape for shape in shapes if LAYER_PROPERTY in shape and not shape.users])
     del source[LAYER_PROPERTY]
 
 
@@ -147,6 +155,17 @@ def _add_bones(source: Object, plan: _Plan, root: str | None) -> tuple[str, ...]
     for bone in (handle, pole, tip):
         bone.use_deform = False
     return handle.name, pole.name, tip.name
+
+
+def _new_shape() -> Object:
+    """A wire cube, in no scene. A foot control drawn as a bone would hide inside the foot's own."""
+    corners = list(itertools.product((-0.5, 0.5), repeat=3))
+    edges = [(at, at | axis) for at in range(len(corners)) for axis in (1, 2, 4) if not at & axis]
+    mesh = bpy.data.meshes.new(_NAME)
+    mesh.from_pydata(corners, edges, [])
+    shape = bpy.data.objects.new(_NAME, mesh)
+    shape[LAYER_PROPERTY] = True
+    return shape
 
 
 def _constrain(source: Object, plan: _Plan, handle: PoseBone, pole: PoseBone, tip: PoseBone) -> str:

@@ -63,11 +63,13 @@ class Prober:
             return []
         return self.effective(bones[: len(bones) // 2]) + self.effective(bones[len(bones) // 2 :])
 
-    def feet_that_follow(self, bone: int) -> Array:
-        """`[foot]` whether each foot goes along when `bone` is lowered."""
+    def fk_legs(self, bone: int) -> Array:
+        """`[foot]` whether each leg fails to fold, or its foot to stay put, when `bone` is lowered."""
         rest = self._puppet.pose()
         lowered, _ = self._nudged([bone], rigid.inverse(self._shift(bone)))
-        return self._moved(lowered, rest)[self._puppet.anatomy.feet] > (1 - _CARRIED) * _SHIFT
+        anatomy = self._puppet.anatomy
+        is_stiff = np.abs(lowered - rest)[anatomy.tops, :3, :3].max((1, 2)) < _FELT * _SHIFT
+        return is_stiff | (self._moved(lowered, rest)[anatomy.feet] > (1 - _CARRIED) * _SHIFT)
 
     def probe(self, bone: int, part: str | None = None) -> Control | None:
         """What `bone` does for `part`, or for the part that it suits best. None if it does nothing."""
@@ -77,25 +79,16 @@ class Prober:
         shifted, shift = self._nudged([bone], self._shift(bone)) if shifts.any() else (self._rest, None)
         by_turn, by_shift = self._felt(turned, _TURN * LEVER), self._felt(shifted, _SHIFT)
 
-        is_direct, is_pole = bone in puppet.drivers, puppet.bones[bone].name in self._poles
         moves_foot = self._moved(shifted)[puppet.anatomy.feet].max() > _CARRIED * _SHIFT
         # A shift that only stretches the neighbouring part does not make this a control of that part.
         part = part or self._part(by_turn if by_turn[self._mapped].any() and not moves_foot else by_turn | by_shift)
-        own = self._parts.get(part or "", [])
         if part is None or not (by_turn | by_shift)[self._mapped].any():
             return None
-        stretch = np.abs(length(shifted[own, :3, :3].swapaxes(1, 2)) - length(self._rest[own, :3, :3].swapaxes(1, 2)))
-        is_limited = not (turns.all() or is_direct)
-        stretches = stretch.max(initial=0) * LEVER > _STRETCHED * _SHIFT
-        bends = (self._moved(shifted)[own] > _BENT * _SHIFT).sum() > 1 and not (is_limited and stretches)
-        girdles = [leg.girdle for leg in puppet.anatomy.legs if leg.girdle in own]
-        slides_girdle = not is_limited and (self._moved(shifted)[girdles] > _CARRIED * _SHIFT).any()
-        is_needed = is_pole or slides_girdle or (moves_foot and (is_direct or bends))
-        may_shift = self._moved(shifted)[own].max(initial=0) > _BENT * _SHIFT and (
-            is_needed or not (stretches or is_limited)
-        )
+        own = self._parts[part]
+        is_limited = not (turns.all() or bone in puppet.drivers)
         swings = self._moved(turned)[own].max(initial=0) > _FELT * _TURN * LEVER
         may_turn = by_turn[self._mapped].any() and (swings or not is_limited)
+        may_shift = by_shift[own].any() and self._is_worth_shifting(bone, own, shifted, is_limited)
         is_tweak = not (may_turn or may_shift)
         if is_tweak:
             may_turn, may_shift = by_turn[own].any(), by_shift[own].any()
@@ -109,6 +102,20 @@ class Prober:
             float(self._moved(turned).max() / _TURN + LEVER),
             is_tweak,
         )
+
+    def _is_worth_shifting(self, bone: int, own: list[int], shifted: Array, is_limited: bool) -> bool:
+        """Whether moving `bone` poses the game bones `own`, rather than only stretching them."""
+        puppet, moved = self._puppet, self._moved(shifted) / _SHIFT
+        if puppet.bones[bone].name in self._poles:
+            return True
+        sizes = [length(pose[own, :3, :3].swapaxes(1, 2)) for pose in (shifted, self._rest)]
+        stretches = np.abs(sizes[0] - sizes[1]).max() * LEVER > _STRETCHED * _SHIFT
+        joints = (moved[own] > _BENT).sum()
+        if moved[puppet.anatomy.feet].max() > _CARRIED:
+            # Legs with stretchy IK stretch a little whatever moves them.
+            return bone in puppet.drivers or not stretches or (joints > 1 and not is_limited)
+        slides_girdle = any(leg.girdle in own and moved[leg.girdle] > _CARRIED for leg in puppet.anatomy.legs)
+        return joints > 0 and not is_limited and (slides_girdle or not stretches)
 
     def _part(self, felt: Array) -> str | None:
         for stage in STAGES:

@@ -81,7 +81,7 @@ def _has_ik_legs(puppet: Puppet, controls: list[Control]) -> bool:
     movers = [control.bone for control in controls if control.part == "trunk" and control.shifts.all()]
     prober = Prober(puppet)
     is_rigged = any(each.type == "IK" for bone in puppet.bones for each in bone.constraints)
-    return is_rigged and not any(prober.feet_that_follow(bone).any() for bone in movers)
+    return is_rigged and not any(prober.fk_legs(bone).any() for bone in movers)
 
 
 def _extras(puppet: Puppet, controls: list[Control], clip: Clip) -> list[Control]:
