@@ -34,6 +34,7 @@ def inspect(result: Result) -> str:
         f"Armature '{result['armature']}':",
         _table(parts),
         _lines("Clips:", _clips(result["clips"])) if result["clips"] else "No clips.",
+        *(_sections(clip) for clip in result["clips"] if clip["sections"]),
         *(f"Unsure: {doubt}" for doubt in result["unsure"]),
         *_notes(result),
     )
@@ -103,6 +104,11 @@ def _clips(clips: Sequence[dict[str, Any]]) -> str:
             for clip in clips
         ]
     )
+
+
+def _sections(clip: dict[str, Any]) -> str:
+    parts = (f"{each['gait']} {each['start']:.1f}-{each['end']:.1f} s" for each in clip["sections"])
+    return f"'{clip['name']}' is a long take: {', '.join(parts)}. `bake --repair` cuts a loop of each gait."
 
 
 def _notes(result: Result) -> list[str]:

@@ -11,6 +11,8 @@ from ...runtime.arrays import Array
 from ...runtime.clip import Clip
 from ...runtime.errors import FootfallError
 from ..authoring.analysis import Analysis, analyse, summarise
+from ..authoring.long_takes import is_long_take
+from ..authoring.repair.cutting import split_by_gait
 from ..scene.clips import clip_meaning, read_clip, set_meaning
 from ..scene.game_rig import GameRig
 
@@ -60,11 +62,20 @@ def described(anatomy: Anatomy, clip: Clip, metres_per_unit: float = 1.0) -> dic
         "seconds": round(clip.duration, _DIGITS),
         "loop": clip.loop,
         **_stride(found, metres_per_unit),
+        "sections": _sections(anatomy, clip),
         "contacts": {
             foot: [[round(phase * clip.duration, _DIGITS) for phase in span] for span in spans]
             for foot, spans in zip(FEET, clip.contacts, strict=True)
         },
     }
+
+
+def _sections(anatomy: Anatomy, clip: Clip) -> list[dict[str, Any]]:
+    """A long take's stretches of one gait, in seconds."""
+    if clip.origin != "original" or not is_long_take(anatomy, clip):
+        return []
+    spans = ((section.gait, np.multiply(section.phases, clip.duration)) for section in split_by_gait(anatomy, clip))
+    return [{"gait": gait, "start": _figure(start), "end": _figure(end)} for gait, (start, end) in spans]
 
 
 def _stride(found: Analysis | None, metres_per_unit: float) -> dict[str, Any]:

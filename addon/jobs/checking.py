@@ -10,10 +10,12 @@ from bpy.types import Object
 from ...runtime.anatomy import Anatomy
 from ...runtime.clip import Clip
 from ...runtime.errors import FootfallError
+from ...runtime.graph.nodes import BlendSpace1D, BlendSpace2D
 from ..authoring import check as rules
 from ..authoring.check import KINDS, Finding, Limits
 from ..scene.channels import scene_fps
 from ..scene.clips import clip_actions, read_clip
+from ..scene.graphs import own_graph
 from ..scene.mappings import mapping_of
 from . import building, rigs
 from .makers import kind_of
@@ -39,6 +41,8 @@ def check(
         progress(0.6 + 0.4 * done / len(chosen), f"Checking {clip.name}")
         findings += rules.clip_findings(anatomy, clip, bounds)
     findings += _between(anatomy, clips, blend_spaces, transitions, bounds)
+    findings += _in_graph(obj, anatomy, clips, bounds)
+    findings = list({(each.clip, each.kind, each.other): each for each in findings}.values())
     by_name = {clip.name: clip for clip in chosen}
     skipped = sorted(repaired) if names is None else []
     return {
@@ -79,6 +83,16 @@ def _between(
         yield from rules.transition_findings(anatomy, before, after, limits)
 
 
+def _in_graph(obj: Object, anatomy: Anatomy, clips: list[Clip], limits: Limits) -> Iterator[Finding]:
+    """The blend spaces of the rig's own graph. A clip that it names and the rig lacks is the compiler's to report."""
+    rig = rigs.find_game_rig(obj)
+    graph = own_graph(rig.object) if rig else None
+    for node in graph.nodes if graph else ():
+        if isinstance(node, BlendSpace1D | BlendSpace2D):
+            space = [clip for sample in node.samples for clip in clips if clip.name == sample.clip]
+            yield from rules.blend_findings(anatomy, space, limits, synced=node.sync == "footfall")
+
+
 def _named(clips: list[Clip], names: Sequence[str]) -> list[Clip]:
     by_name = {clip.name: clip for clip in clips}
     for name in names:
@@ -98,5 +112,5 @@ def _described(finding: Finding, clip: Clip) -> dict[str, Any]:
         "value": round(finding.value, 2),
         "unit": kind.unit,
         "problem": kind.label,
-        "cure": kind.cure if finding.repair is not None or "Repair" not in kind.cure else "Correct the bone's keys.",
+        "cure": kind.cure if finding.repair is None else kind.repair,
     }

@@ -7,6 +7,7 @@ import numpy as np
 from ....runtime.anatomy import FEET, Anatomy
 from ....runtime.arrays import Array
 from ....runtime.clip import Clip
+from ....runtime.graph.sync import footfalls, lag_behind, stride_count
 from ..travel import in_place
 from .findings import Finding, Limits
 from .joints import gaps
@@ -36,32 +37,36 @@ def implied_transitions(clips: Sequence[Clip]) -> list[tuple[Clip, Clip]]:
     return [(before, after) for before, after in pairs if before and after]
 
 
-def blend_findings(anatomy: Anatomy, space: Sequence[Clip], limits: Limits) -> list[Finding]:
-    """The clips of `space` that step out of time with the one that most agree with."""
+def blend_findings(anatomy: Anatomy, space: Sequence[Clip], limits: Limits, synced: bool = False) -> list[Finding]:
+    """The clips of `space` that step out of time with the one that most agree with.
+
+    In a `synced` space the player lines the clips up, so only their patterns have to agree.
+    """
     stepping = [clip for clip in space if clip.loop and clip.gait not in (None, "idle") and all(clip.contacts)]
     if not stepping:
         return []
-    apart = np.array([[_apart(clip, other) for other in stepping] for clip in stepping])
+    apart = np.array([[_apart(clip, other, synced) for other in stepping] for clip in stepping])
     usual = int(apart.max(-1).sum(0).argmin())
     other, findings = stepping[usual].name, []
     for clip, feet in zip(stepping, apart[:, usual], strict=True):
         foot, value = int(feet.argmax()), 100 * float(feet.max())
         if round(value, 2) > limits.footfalls:
             phase, bone = clip.contacts[foot][0][0], anatomy.skeleton.names[anatomy.feet[foot]]
-            repair = {"align_with": other}
+            can_align = not synced and 100 * _apart(clip, stepping[usual], True).max() <= limits.footfalls
+            is_possible = can_align and stride_count(clip) == stride_count(stepping[usual])
+            repair = {"align_with": other} if is_possible else None
             findings.append(
                 Finding("footfalls", clip.name, phase, bone, FEET[foot], value, limits.footfalls, repair, other)
             )
     return findings
 
 
-def _apart(clip: Clip, other: Clip) -> Array:
+def _apart(clip: Clip, other: Clip, synced: bool) -> Array:
     """`[foot]` shares of a stride between the middles of the contacts, which a longer stance does not move."""
-    apart = []
-    for ours, theirs in zip(clip.contacts, other.contacts, strict=True):
-        offsets = (np.mean(ours, axis=1)[:, None] - np.mean(theirs, axis=1) + 0.5) % 1 - 0.5
-        apart.append(np.abs(offsets).min(1).max() * len(ours) if len(ours) == len(theirs) else _OUT_OF_STEP)
-    return np.array(apart)
+    if not synced and stride_count(clip) != stride_count(other):
+        return np.full(len(FEET), _OUT_OF_STEP)
+    offsets = np.angle(footfalls(clip) * footfalls(other).conj()) / (2 * np.pi) - synced * lag_behind(clip, other)
+    return np.abs((offsets + 0.5) % 1 - 0.5)
 
 
 def transition_findings(anatomy: Anatomy, before: Clip, after: Clip, limits: Limits) -> list[Finding]:
