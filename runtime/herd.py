@@ -238,7 +238,7 @@ class Herd:
         motion |= wishes
         for asked in self._asked:
             asked.fill(False)
-        if (counts := tick.crossings.fire(self.state["events"], self.contacts)).any():
+        if (counts := tick.crossings.fire(self.contacts)).any():
             self._fired.append((self.time, self.program.events, counts))
 
     def advance(self, seconds: float) -> int:
@@ -266,7 +266,7 @@ class Herd:
 
     def load(self, program: Program) -> None:
         """Carry on with another program. A node or parameter of the same name and layout keeps its state."""
-        fresh = {"motion": body.standing(self.count), "events": program.bank.events.start(self.count)}
+        fresh = {"motion": body.standing(self.count), "events": program.bank.events.start(self.count, program.watched)}
         fresh |= {f"action/{name}": {"asked": np.zeros(self.count, bool)} for name in program.actions}
         fresh |= {owner(name): op.start(self.count) for name, op in program.ops.items()}
         for parameter in program.graph.parameters:

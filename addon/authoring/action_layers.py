@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import Any
 
 from ...runtime import Anatomy, Clip, Graph
 from ...runtime.graph.definition import Parameter
@@ -26,7 +27,16 @@ _NUMBERING = re.compile(r"(?<=.)([ ._-]*\d+|[ ._-][a-z])$")
 
 def action_clips(anatomy: Anatomy, fps: float = 30) -> list[Clip]:
     """The four look poses, and the variants of the rear."""
-    return [*(look_pose(anatomy, side, fps) for side in LOOKS), *(rear_up(anatomy, style, fps) for style in REARS)]
+    return missing_action_clips(anatomy, [], fps)
+
+
+def missing_action_clips(anatomy: Anatomy, recipes: Iterable[dict[str, Any]], fps: float = 30) -> list[Clip]:
+    """Those of `action_clips` that none of `recipes` made. A reverse-chain skeleton has its clips converted instead."""
+    if anatomy.is_reversed:
+        return []
+    made = {(recipe.get("kind"), str(recipe.get("side", recipe.get("style")))) for recipe in recipes}
+    looks = [look_pose(anatomy, side, fps) for side in LOOKS if ("look", side) not in made]
+    return looks + [rear_up(anatomy, style, fps) for style in REARS if ("rear", style) not in made]
 
 
 def action_of(clip: Clip) -> str | None:

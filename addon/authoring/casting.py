@@ -11,6 +11,7 @@ from ...runtime.anatomy import Anatomy
 from ...runtime.arrays import GRAVITY
 from ...runtime.clip import Clip
 from ...runtime.errors import FootfallError
+from .action_layers import action_of
 from .check import Limits, clip_findings
 from .check.single import words_of
 from .gait import GaitRecipe
@@ -66,9 +67,10 @@ def cast(anatomy: Anatomy, clips: Sequence[Clip], preferred: Collection[str] = (
             notes.append(f"'{clip.source or clip.name}' is not used for driving: {fault}.")
     # With no own gait to keep clear of, the graph picks among the generated ones, which may be more than three.
     playing = list(gaits.values()) if _has_own(gaits) else generated
+    playing = [*playing, *filter(_is_extra, clips)]
     names = {clip.name for clip in playing}
-    extras = [clip for clip in clips if clip.name not in names and _is_extra(clip, names)]
-    return Cast(gaits, [*playing, *extras], tuple(notes))
+    grounded = [clip for clip in clips if clip.origin == "grounded" and clip.source in names]
+    return Cast(gaits, [*playing, *grounded], tuple(notes))
 
 
 def favoured(clips: Sequence[Clip], selected: Clip | None) -> list[str]:
@@ -123,10 +125,10 @@ def _is_plain_gait(clip: Clip) -> bool:
     return clip.gait not in (None, "idle") and not clip.variant and goes_forward
 
 
-def _is_extra(clip: Clip, playing: Collection[str]) -> bool:
-    if clip.origin == "grounded":
-        return clip.source in playing
-    return clip.origin != "original" and bool(clip.gait) and not _is_plain_gait(clip)
+def _is_extra(clip: Clip) -> bool:
+    """Whether a graph may use it beside the gaits: an idle, a look pose, a turn or a family's member."""
+    is_made = clip.origin not in ("original", "grounded") and clip.recipe.get("kind") != "take"
+    return is_made and not _is_plain_gait(clip)
 
 
 def _froude(anatomy: Anatomy, clip: Clip) -> float:

@@ -8,10 +8,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...runtime import quat
-from ...runtime.anatomy import FORE, HIND, Anatomy
-from ...runtime.arrays import FORWARD, GRAVITY, LEFT, UP, Array, length, smoothstep
+from ...runtime import quat, rigid
+from ...runtime.anatomy import FEET, FORE, HIND, Anatomy, Leg
+from ...runtime.arrays import FORWARD, GRAVITY, UP, Array, length, smoothstep
 from ...runtime.clip import Clip
+from ...runtime.skeleton import Skeleton
 from .cycles import spline, wave
 from .footing import Footing, Prints, headroom
 from .posing import (
@@ -55,9 +56,13 @@ _GATHER, _RISE, _FALL, _RECOVER, _STAGGER = 1.9, 2.3, 1.9, 3.0, 0.22
 _CROUCH, _HOCK_SINK, _WEIGHT_BACK, _GIVE = 0.08, 0.16, 0.1, 0.09
 # How far behind the hind ankles the hips go to balance the trunk: upright, and more for a level one.
 _HIPS_BEHIND = (0.06, 0.3)
-# A pawing leg: degrees forward of the way it hangs from the chest, and the share of its length.
-_PAW_SWING, _PAW_LENGTH = (-2.0, 24.0), (0.66, 0.12)
-_WRIST_FOLD, _PAW_CURL = np.radians(85), np.radians(35)
+# In the air a forearm is this many degrees forward of straight down, and swings this far either way.
+_FOREARM, _PAW_SWING = 80.0, 24.0
+# The share of that which the shoulder takes, and of the wrist's fold that a strike undoes.
+_AT_SHOULDER, _STRIKE = 0.3, 0.55
+_WRIST_FOLD, _PAW_CURL = np.radians(90), np.radians(30)
+# A foreleg folds over this time, and fully only this far off the ground.
+_FOLDING, _CLEARANCE = 1.5, 0.25
 _EXTENSION = 0.97
 
 
@@ -93,7 +98,7 @@ class _Beats:
         )
 
     def crouch(self, lag: float = 0.0) -> Array:
-        return self.curve((0.85 * self.gathered, 1), (self.gathered + 0.7 * self.unit, 0), lag=lag)
+        return self.curve((0.6 * self.gathered, 1), (self.gathered + 0.6 * self.unit, 0), lag=lag)
 
     def give(self, lag: Array | float = 0.0) -> Array:
         after = self.lands + self.unit * np.array([-0.25, 0.5, 1.7])
@@ -180,58 +185,50 @@ def _tail(anatomy: Anatomy, local: Array, rear: Rear, beats: _Beats) -> Array:
         return local
     along = np.arange(1, len(anatomy.tail) + 1) / len(anatomy.tail)
     height = beats.height(0.6 * along)
-    lift = height * (0.75 * along - 0.3) + 0.3 * along * (beats.crouch()[:, None] + beats.give(0.7 * along))
+    lift = height * (0.65 * along - 0.05) + 0.3 * along * (beats.crouch()[:, None] + beats.give(0.7 * along))
     swish = 0.3 * along * height * wave(beats.phase[:, None] / (4 * beats.unit), 0.3 * along)
     return aimed(anatomy.skeleton, local, anatomy.tail, euler(lift, swish))
 
 
 def _legs(footing: Footing, clip: Clip, rear: Rear, beats: _Beats, lifts: Array, lands: Array) -> Array:
-    anatomy = footing.anatomy
-    skeleton, phase = anatomy.skeleton, beats.phase[:, None]
-    frames, rest = len(phase), skeleton.model_rest
-    standing = Prints(
-        *(np.repeat(array, frames, 0) for array in (footing.rest.toe, footing.rest.height, footing.rest.rotation))
-    )
-    limit = footing.extension_limit(_EXTENSION)
-    local = _within_reach(footing, clip, np.maximum(limit, footing.rest_extension), beats)
-    # The hind legs start from how they stand, whatever the pelvis does, so that their joints fold the usual way.
-    local = aimed(skeleton, local, anatomy.tops[HIND].tolist(), np.broadcast_to(quat.IDENTITY, (frames, 2, 4)))
+    """Legs are solved for the ground, and the forelegs then blended to their pose in the air, which cannot flip."""
+    anatomy, phase = footing.anatomy, beats.phase[:, None]
+    skeleton, frames = anatomy.skeleton, len(phase)
+    limit = np.maximum(footing.extension_limit(_EXTENSION), footing.rest_extension)
+    local = _within_reach(footing, clip, limit, beats)
+    # Legs start from how they stand, whatever the trunk does, so that their joints fold the usual way.
+    upright = aimed(skeleton, local, anatomy.tops.tolist(), np.broadcast_to(quat.IDENTITY, (frames, len(FEET), 4)))
+
+    # A foot that has left the ground hangs from its shoulder.
+    model = skeleton.to_model(upright)
+    legs = skeleton.model_rest[anatomy.feet, 4:] - model[:, anatomy.tops, 4:]
+    excess = np.maximum(1 - footing.span(model) * limit / length(legs), 0) * ~clip.planted(clip.phases)
+    pull, rest = -legs * excess[..., None], footing.rest
+    prints = Prints(rest.toe + pull[..., :2], rest.height + pull[..., 2], np.repeat(rest.rotation, frames, 0))
+    posed = footing.plant(upright, prints)
 
     off, down = (phase - lifts) / beats.unit, (lands - phase) / beats.unit
-    free = smoothstep(off / 1.1) * smoothstep(down / 1.3)
-    pawing = smoothstep((off - 0.8) / 1.2) * smoothstep((down - 1.0) / 1.2)
+    free = smoothstep(off / _FOLDING) * smoothstep(down / _FOLDING)
+    free *= smoothstep(pull[:, FORE, 2] / (_CLEARANCE * anatomy.hip_height))
+    pawing = smoothstep((off - 1) / 1.2) * smoothstep((down - 1.2) / 1.2)
     cycle = rear.strikes * (phase - beats.up) / (beats.drops - beats.up + beats.unit) + (np.arange(2) != rear.lead) / 2
-    swing = np.radians(_PAW_SWING[0] + _PAW_SWING[1] * pawing * wave(cycle, 0.1))
-    reach = _PAW_LENGTH[0] + _PAW_LENGTH[1] * pawing * wave(cycle, 0.3)
-    fold = free * (1 - 0.45 * pawing * (1 + wave(cycle, 0.25)) / 2)
+    forward = np.radians(_FOREARM + _PAW_SWING * pawing * wave(cycle, 0.1) - rear.pitch * beats.height()[:, None])
+    fold = 1 - _STRIKE * pawing * (1 + wave(cycle, 0.25)) / 2
     for side, leg in enumerate(anatomy.legs[FORE]):
-        if (shank := shank_of(leg, fore=True)) is not None:
-            pitch_bone(skeleton, local, shank, _WRIST_FOLD * fold[:, side])
+        _fold_foreleg(skeleton, local, leg, forward[:, side], fold[:, side])
+        bones = [*leg.segments, leg.foot]
+        posed[:, bones] = rigid.blend(posed[:, bones], local[:, bones], free[:, side, None])
+    return anatomy.with_targets(posed)
 
-    model = skeleton.to_model(local)
-    tilt = -np.radians(rear.pitch) * beats.height()[:, None]
-    hanging = rest[anatomy.feet[FORE], 4:] - rest[anatomy.tops[FORE], 4:]
-    in_air = model[:, anatomy.tops[FORE], 4:] + quat.rotate(quat.about(LEFT, tilt - swing), hanging) * reach[..., None]
-    feet = np.tile(rest[anatomy.feet].astype(np.float64), (frames, 1, 1))
-    feet[:, FORE, 4:] += (in_air - feet[:, FORE, 4:]) * free[..., None]
-    # A foot that has left the ground goes with its shoulder at least as far as the leg makes it.
-    leg = feet[:, FORE, 4:] - model[:, anatomy.tops[FORE], 4:]
-    excess = np.maximum(1 - (footing.span(model) * limit)[:, FORE] / length(leg), 0) * ((off > 0) & (down > 0))
-    feet[:, FORE, 4:] -= leg * excess[..., None]
 
-    posed = footing.solver.solve(local, feet)
-    model = skeleton.to_model(posed)
-    for side, fore in enumerate(anatomy.legs[FORE]):
-        last = fore.segments[-1]
-        ridden = quat.multiply(model[:, last, :4], quat.inverse(rest[last, :4]))
-        curl = _PAW_CURL if shank_of(fore, fore=True) is not None else _WRIST_FOLD
-        curled = quat.multiply(ridden, quat.multiply(quat.about(LEFT, curl * fold[:, side]), rest[fore.foot, :4]))
-        feet[:, side, :4] = quat.blend(feet[:, side, :4], curled, free[:, side])
-    flying = footing.prints(skeleton.to_model(footing.solver.solve(local, feet)))
-    planted = clip.planted(clip.phases)
-    toe = np.where(planted[..., None], standing.toe, flying.toe)
-    height = np.where(planted, standing.height, np.maximum(flying.height, standing.height))
-    return footing.plant(local, Prints(toe, height, feet[..., :4]))
+def _fold_foreleg(skeleton: Skeleton, local: Array, leg: Leg, forward: Array, fold: Array) -> None:
+    """Raise the forearm by `forward` radians from the chest, and let what is below it hang by the share `fold`."""
+    shank = shank_of(leg, fore=True)
+    arm = leg.segments if shank is None else leg.segments[: leg.segments.index(shank)]
+    pitch_bone(skeleton, local, arm[max(len(arm) - 2, 0)], -_AT_SHOULDER * forward)
+    pitch_bone(skeleton, local, arm[-1], (_AT_SHOULDER - 1) * forward)
+    pitch_bone(skeleton, local, leg.foot if shank is None else shank, _WRIST_FOLD * fold)
+    pitch_bone(skeleton, local, leg.foot, _PAW_CURL * fold)
 
 
 def _within_reach(footing: Footing, clip: Clip, extension: Array, beats: _Beats) -> Array:

@@ -15,7 +15,9 @@ from ..authoring.edits import with_edits_of
 from ..authoring.gait import GaitRecipe, family_recipes, generate_gait
 from ..authoring.grounded import grounded
 from ..authoring.idle import additive_idle
+from ..authoring.looks import look_pose
 from ..authoring.mirror import mirrored
+from ..authoring.rearing import rear_up
 from ..authoring.repair import RepairRecipe, cut_strides, repair
 from ..scene.clips import clip_meaning, clip_name, find_action, read_clip
 from ..scene.edits import has_edits, read_as_made
@@ -34,7 +36,7 @@ class Maker(NamedTuple):
 
 
 def kind_of(action: Action) -> str | None:
-    return clip_meaning(action)["recipe"].get("kind")  # type: ignore[no-any-return]
+    return clip_meaning(action)["recipe"].get("kind")
 
 
 def recipe_of(action: Action) -> GaitRecipe:
@@ -64,6 +66,14 @@ def _gait(rig: GameRig, recipe: Recipe) -> Clip:
 
 def _idle(rig: GameRig, recipe: Recipe) -> Clip:
     return additive_idle(rig.anatomy, **{key: value for key, value in recipe.items() if key != "kind"})
+
+
+def _look(rig: GameRig, recipe: Recipe) -> Clip:
+    return look_pose(rig.anatomy, recipe["side"], recipe["fps"])
+
+
+def _rear(rig: GameRig, recipe: Recipe) -> Clip:
+    return rear_up(rig.anatomy, recipe["style"], recipe["fps"])
 
 
 def _grounded(rig: GameRig, recipe: Recipe, source: Action) -> Clip:
@@ -106,6 +116,8 @@ def _stride(rig: GameRig, recipe: Recipe, source: Action) -> Clip:
 MAKERS = {
     "gait": Maker(_gait),
     "idle": Maker(_idle),
+    "look": Maker(_look, identity=("side",)),
+    "rear": Maker(_rear, identity=("style",)),
     "grounded": Maker(_grounded, ("source",)),
     "mirror": Maker(_mirror, ("source",)),
     "difference": Maker(_difference, ("source", "base"), identity=("base",)),

@@ -44,6 +44,12 @@ class ClipBank:
         rows = (before + self._first[clips])[..., None] + _NEIGHBOURS
         return Mix(rows.reshape(len(rows), -1), shares.reshape(len(rows), -1))
 
+    def unmixed(self, mix: Mix) -> tuple[Array, Array, Array]:
+        """The clips, phases and weights `[animal, term]` that `mix` was made from."""
+        rows, later = mix.rows[:, ::2], mix.weights[:, 1::2].astype(float)
+        clips, weights = self._first.searchsorted(rows, side="right") - 1, mix.weights[:, ::2] + later
+        return clips, (rows - self._first[clips] + later / np.maximum(weights, TINY)) / self.frames[clips], weights
+
     def sample(self, mix: Mix) -> Pose:
         count, terms = mix.rows.shape
         weights = mix.weights[:, None]

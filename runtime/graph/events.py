@@ -1,6 +1,6 @@
 """Events: the marks in clips that clocks cross, and feet that land."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -37,8 +37,15 @@ class EventTable:
         namesakes, together = self.name_of[:, None] == self.name_of, self.clips[:, None] == self.clips
         self.repeats, self.twins = namesakes & together, namesakes & ~together
 
-    def start(self, count: int) -> Arrays:
-        return {"down": np.ones((count, len(FEET)), bool), "answered": np.zeros((count, len(self.clips)), bool)}
+    def start(self, count: int, watched: Iterable[str]) -> Arrays:
+        """`watched` names the nodes whose clocks are read from their mixes."""
+        marks = (count, len(self.clips))
+        state: Arrays = {"down": np.ones((count, len(FEET)), bool), "answered": np.zeros(marks, bool)}
+        return state | {_clock(node): np.full(marks, np.nan) for node in watched}
+
+
+def _clock(node: str) -> str:
+    return f"phase/{node}"
 
 
 class Crossings:
@@ -48,31 +55,50 @@ class Crossings:
     answers for the others that are coming up to theirs, whichever is the stronger by then.
     """
 
-    def __init__(self, table: EventTable, count: int) -> None:
-        self._table = table
+    def __init__(self, table: EventTable, state: Arrays, count: int) -> None:
+        self._table, self._state = table, state
+        self._clocks: Arrays = {}
         self._passed = np.zeros((count, len(table.clips)), np.intp)
         # Phase to go to each mark, negative if it is nearer behind; NaN where its clip is not playing.
         self._ahead = np.full(self._passed.shape, np.nan)
 
-    def add(self, clips: Array, before: Array, after: Array, weights: Array, laps: Array | None) -> None:
+    def add(self, clips: Array, before: Array, after: Array, weights: Array, laps: Array) -> None:
         table = self._table
         if not len(table.clips):
             return
         playing = (clips[..., None] == table.clips) & (weights[..., None] > 0)
-        laps = np.rint(before - after) if laps is None else laps
-        before, after, laps = before[..., None], after[..., None], laps[..., None] * table.loops
-        passed = laps + (after > table.phases) - (before > table.phases)
+        self._pass(before[..., None], after[..., None], laps[..., None], playing)
+
+    def watches(self, node: str) -> bool:
+        return len(self._table.clips) > 0 and _clock(node) in self._state
+
+    def watch(self, node: str, clips: Array, phases: Array, weights: Array) -> None:
+        """Take a node's clocks from where its clips `[animal, term]` are now, and were a tick ago."""
+        playing = (clips[..., None] == self._table.clips) & (weights[..., None] > 0)
+        self._clocks[_clock(node)] = now = np.fmax.reduce(np.where(playing, phases[..., None], np.nan), axis=1)
+        before = self._state[_clock(node)]
+        before, after = np.nan_to_num(np.where(np.isnan(before), now, before))[:, None], np.nan_to_num(now)[:, None]
+        self._pass(before, after, np.rint(before - after), playing.any(1, keepdims=True))
+
+    def _pass(self, before: Array, after: Array, laps: Array, playing: Array) -> None:
+        """Each argument broadcasts to `[animal, term, mark]`."""
+        table = self._table
+        passed = laps * table.loops + (after > table.phases) - (before > table.phases)
         self._passed = np.maximum(self._passed, (np.abs(passed) * playing).max(1).astype(np.intp))
         ahead = table.phases - after
         ahead = np.where(playing, ahead - np.rint(ahead) * table.loops, np.nan)
         self._ahead = np.fmax(self._ahead, np.fmax.reduce(ahead, axis=1))
 
-    def fire(self, state: Arrays, contacts: Array) -> Array:
+    def fire(self, contacts: Array) -> Array:
         """`[animal, name]` how often each event happened, given the output's `contacts` `[animal, foot]`."""
-        table = self._table
+        table, state = self._table, self._state
         fired = np.zeros((len(contacts), len(table.names)), np.intp)
         down = contacts > np.where(state["down"], _LIFTED, _LANDED)
         fired[:, : len(FEET)], state["down"] = down & ~state["down"], down
+        if not len(table.clips):
+            return fired
+        for name in state.keys() - {"down", "answered"}:
+            state[name] = self._clocks.get(name, np.full_like(self._ahead, np.nan))
         answered = state["answered"] & ~np.isnan(self._ahead)
         if self._passed.any():
             fresh = np.maximum(self._passed - answered, 0)

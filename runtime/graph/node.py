@@ -113,6 +113,10 @@ class ValueOp(Op):
 
 
 class PoseOp(Op):
+    reports_events = False
+    """Whether it calls `tick.played` for whatever should fire. If not, and it has clips, their events are read from
+    how its `Mix` moves, which must be by less than half a loop in a tick."""
+
     def update(self, tick: "Tick", state: Arrays, weight: Array) -> None:
         """Advance clocks, and pass `weight` `[animal]` on to the inputs with `tick.weigh`.
 

@@ -14,7 +14,7 @@ from ..motion.body import MOTION_VALUES
 from ..motion.steering import Steered
 from .bank import ClipBank
 from .definition import Graph
-from .node import Context, GraphError, Node, Op, sockets
+from .node import Context, GraphError, Node, Op, PoseOp, sockets
 from .nodes import Additive, RestPose, StateMachine
 
 MAX_DEPTH = 100
@@ -53,6 +53,12 @@ class Program:
     def actions(self) -> tuple[str, ...]:
         """The names that `Herd.act` takes."""
         return tuple(dict.fromkeys(action for op in self.ops.values() for action in op.actions))
+
+    @property
+    def watched(self) -> list[str]:
+        """The nodes that play clips and leave their events to the tick."""
+        players = (node.name for node in self.graph.nodes if any(kind == "clip" for _, kind, _ in sockets(node)))
+        return [name for name in players if isinstance(op := self.ops.get(name), PoseOp) and not op.reports_events]
 
     @property
     def events(self) -> tuple[str, ...]:

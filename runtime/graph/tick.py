@@ -14,6 +14,8 @@ from .events import Crossings
 from .node import Op, PoseOp, ValueOp
 from .pose import Mix, Pose
 
+_PLANTED = 0.99
+
 
 def owner(node: str) -> str:
     """The key of a node's arrays in the state."""
@@ -52,6 +54,11 @@ class Tick:
         """`[animal]` whether the root neither travels nor turns."""
         return (self._state["motion"]["speed"] == 0) & (self._state["motion"]["turn_rate"] == 0)
 
+    @property
+    def is_planted(self) -> Array:
+        """`[animal]` whether all four feet were down in the last step's pose."""
+        return self._state["pose"]["contacts"].min(1) > _PLANTED
+
     @cached_property
     def travel(self) -> Array:
         """`[animal, 7]` takes a point fixed in the world from last tick's model space to this one's."""
@@ -60,7 +67,7 @@ class Tick:
     def run(self, ops: Mapping[str, Op], bank: ClipBank, output: str, off: Set[str]) -> Pose:
         """Evaluate `ops`, in which inputs come before their users, passing over the stages in `off`."""
         self._ops, self._bank, self._off = ops, bank, off
-        self.crossings = Crossings(bank.events, self.count)
+        self.crossings = Crossings(bank.events, self._state["events"], self.count)
         for name, op in ops.items():
             if isinstance(op, ValueOp):
                 self._values[name] = op.value(self, self._state[owner(name)])
@@ -87,10 +94,10 @@ class Tick:
         elif weight.any():
             self.weights[node] = weight
 
-    def played(self, clips: Array, before: Array, after: Array, weights: Array, laps: Array | None = None) -> None:
+    def played(self, clips: Array, before: Array, after: Array, weights: Array, laps: Array) -> None:
         """Report clocks that moved, so that the events between their phases fire. Shapes are as for `ClipBank.mix`.
 
-        `laps` counts the seams that a loop passed, negative backwards; by default it went the shorter way.
+        `laps` counts the seams that a loop passed, negative backwards.
         """
         self.crossings.add(clips, before, after, weights, laps)
 
@@ -130,7 +137,10 @@ class Tick:
             op = self._pose_op(node)
             if node in self._off and op.bypass is not None:
                 return self.result(op.bypass)
-            self._results[node] = op.pose(self, self._state[owner(node)])
+            self._results[node] = result = op.pose(self, self._state[owner(node)])
+            if isinstance(result, Mix) and self.crossings.watches(node):
+                clips, phases, weights = self._bank.unmixed(result)
+                self.crossings.watch(node, clips, phases, weights * self.weights[node][:, None])
         return self._results[node]
 
     def pose(self, node: str) -> Pose:

@@ -21,7 +21,8 @@ def cancel_at(share):
 
 
 def names(rig):
-    return sorted(map(clip_name, clip_actions(GameRig(rig))))
+    """Without the look poses and rears, which every set-up makes."""
+    return sorted(name for name in map(clip_name, clip_actions(GameRig(rig))) if not name.startswith(("look", "rear")))
 
 
 def add_action(armature, name):

@@ -75,6 +75,8 @@ def test_bake_reports_what_it_wrote_and_flags_beat_the_config(run, fox, tmp_path
         "walk_generated": ("generated", "walk"),
         "walk_generated_grounded": ("grounded", "walk"),
         "idle": ("additive", "idle"),
+        **{f"look_{side}": ("additive", None) for side in ("left", "right", "up", "down")},
+        **{f"rear_{style}": ("generated", None) for style in ("high", "low")},
     }
     assert clips["walk_generated_grounded"]["source"] == "walk_generated"
     assert (clips["Walk"]["origin"], clips["Walk"]["frames"]) == ("original", 17)

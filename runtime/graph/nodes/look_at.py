@@ -62,6 +62,7 @@ class LookAt(Node):
 
 class _Look(PoseOp):
     stage = True
+    reports_events = True
 
     def __init__(self, node: LookAt, context: Context) -> None:
         self._node, self.bypass = node, node.pose

@@ -46,8 +46,8 @@ class OneShot(Node):
     """Seconds to blend into an action."""
     fade_out: float = 0.3
     """Seconds to blend back, ending with the clip."""
-    settle: float = 0.2
-    """Seconds that the animal must have stood before a standing action begins."""
+    settle: float = 1.0
+    """The most seconds that a standing action waits, once the animal has stopped, for all its feet to be down."""
     seed: int = 0
     """Changes which variants are drawn."""
     mask: tuple[Part, ...] = ()
@@ -67,6 +67,7 @@ class OneShot(Node):
 
 class _Shot(PoseOp):
     stage = True
+    reports_events = True
 
     def __init__(self, node: OneShot, context: Context) -> None:
         self._node, self._anatomy, self._bank = node, context.anatomy, context.bank
@@ -129,7 +130,7 @@ class _Shot(PoseOp):
     def _advance(self, tick: Tick, state: Arrays) -> None:
         playing, following = state["playing"], state["next"]
         playing[state["phase"] >= 1] = _NONE
-        stands = tick.is_still & (state["stood"] >= self._node.settle)
+        stands = tick.is_still & (tick.is_planted | (state["stood"] >= self._node.settle))
         begins = np.flatnonzero((playing == _NONE) & (following != _NONE) & (stands | ~self._standing[following]))
         if len(begins):
             variants = following[begins]

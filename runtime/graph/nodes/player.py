@@ -68,6 +68,8 @@ class RestPose(Node):
 
 
 class _Player(PoseOp):
+    reports_events = True
+
     def __init__(self, clip: str, rate: str | float, context: Context) -> None:
         self._rate = rate
         self._bank = context.bank
@@ -102,6 +104,7 @@ class _Player(PoseOp):
 
 class _Layer(PoseOp):
     stage = True
+    reports_events = True
 
     def __init__(self, node: Layer, context: Context) -> None:
         self._node, self._anatomy, self._bank = node, context.anatomy, context.bank

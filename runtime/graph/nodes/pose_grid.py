@@ -55,6 +55,8 @@ class PoseGrid(Node):
 
 
 class _Grid(PoseOp):
+    reports_events = True
+
     def __init__(self, node: PoseGrid, context: Context) -> None:
         self._node, self._bank = node, context.bank
         clips = [context.clip(row.clip) for row in node.rows]
