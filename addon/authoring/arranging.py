@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 Pair = tuple[float, float]
 
-GAP = (50.0, 30.0)
+GAP = (40.0, 30.0)
 
 
 def arrange(inputs: Mapping[str, Sequence[str]], sizes: Mapping[str, Pair], last: str) -> dict[str, Pair]:

@@ -41,7 +41,7 @@ class Driver:
         program, before = _program(anatomy, clips, reverse_chain, graph), self.herd.program.graph.parameters
         self.herd.load(program)
         for parameter in set(program.graph.parameters) - set(before):
-            self.herd.set(parameter.name, parameter.default)
+            self.herd.set(parameter.name, bool(parameter.default) if parameter.kind == "bool" else parameter.default)
         self.anatomy = anatomy
 
     @property

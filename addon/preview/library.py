@@ -1,6 +1,10 @@
 """A game rig's clips as arrays, read again only when their actions change."""
 
-from bpy.types import Action
+from collections import Counter
+from typing import NamedTuple
+
+from bpy.app import handlers
+from bpy.types import Action, Depsgraph, Scene
 
 from ...runtime import Clip
 from ..scene.clips import CLIP_PROPERTY, clip_actions, clip_meaning, read_clip
@@ -8,44 +12,53 @@ from ..scene.edits import fingerprint
 from ..scene.game_rig import GameRig
 from ..scene.rig_record import RIG_PROPERTY
 
+# How often Blender has reported a change in each action, by session uid.
+_touches: Counter[int] = Counter()
+
+
+class _Held(NamedTuple):
+    label: object
+    """All but the keys that the clip depends on."""
+    touches: int
+    keys: str
+    clip: Clip | None
+    """None for a take, which no graph plays."""
+
 
 class Library:
     """Holds no Blender data, so it lasts through undo."""
 
     def __init__(self) -> None:
-        self._clips: dict[int, Clip] = {}
-        self._labels: dict[int, object] = {}
-        self._keys: dict[int, str] = {}
-        self._turn = 0
+        self._held: dict[int, _Held] = {}
 
     @property
     def clips(self) -> list[Clip]:
-        return list(self._clips.values())
+        return [held.clip for held in self._held.values() if held.clip]
 
     def refresh(self, rig: GameRig, thorough: bool = True) -> bool:
         """Returns whether any clip changed.
 
-        Blender does not announce an edit of keys. Comparing them all would stall a tick, so unless `thorough` it
-        compares the action that the rig plays, which is the one in Blender's editors, and one other in turn.
+        Comparing all keys would stall a tick, so unless `thorough` it compares only the actions that Blender has
+        reported. That covers whatever can be edited in its editors.
         """
-        actions = [action for action in clip_actions(rig) if not _is_take(action)]
-        playing = rig.object.animation_data and rig.object.animation_data.action
-        record = hash(rig.object[RIG_PROPERTY])
-        self._turn += 1
-        clips = {}
-        for index, action in enumerate(actions):
-            uid, label = action.session_uid, (action.name, action[CLIP_PROPERTY], record)
-            is_relabelled = uid not in self._clips or self._labels[uid] != label
-            is_due = thorough or is_relabelled or action == playing or index == self._turn % len(actions)
-            keys = fingerprint(rig, action) if is_due else self._keys[uid]
-            if is_relabelled or keys != self._keys[uid]:
-                clips[uid] = read_clip(rig, action)
-            else:
-                clips[uid] = self._clips[uid]
-            self._labels[uid], self._keys[uid] = label, keys
-        before, self._clips = self._clips, clips
-        return before != clips
+        before, record = self.clips, hash(rig.object[RIG_PROPERTY])
+        self._held = {action.session_uid: self._fresh(rig, action, record, thorough) for action in clip_actions(rig)}
+        return before != self.clips
+
+    def _fresh(self, rig: GameRig, action: Action, record: int, thorough: bool) -> _Held:
+        held, touches = self._held.get(action.session_uid), _touches[action.session_uid]
+        label = action.name, action[CLIP_PROPERTY], record
+        if held and held.label == label and held.touches == touches and not thorough:
+            return held
+        if clip_meaning(action)["recipe"].get("kind") == "take":
+            return _Held(label, touches, "", None)
+        keys = fingerprint(rig, action)
+        is_same = held and (held.label, held.keys) == (label, keys)
+        return _Held(label, touches, keys, held.clip if held and is_same else read_clip(rig, action))
 
 
-def _is_take(action: Action) -> bool:
-    return bool(clip_meaning(action)["recipe"].get("kind") == "take")
+@handlers.persistent
+def note_edits(_scene: Scene, depsgraph: Depsgraph) -> None:
+    """For `depsgraph_update_post`."""
+    if depsgraph.id_type_updated("ACTION"):
+        _touches.update(update.id.original.session_uid for update in depsgraph.updates if isinstance(update.id, Action))

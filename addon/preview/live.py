@@ -7,7 +7,7 @@ import bpy
 from bpy.app import handlers
 
 from ...runtime import FootfallError
-from . import double, drawing, floor, keys
+from . import double, drawing, floor, keys, library
 from .session import Session
 from .view import redraw_views
 
@@ -123,4 +123,5 @@ def _end(*_: object) -> None:
 _HANDLERS = {
     **dict.fromkeys(("undo_pre", "undo_post", "redo_pre", "redo_post", "save_pre", "load_post"), _clear_scene),
     "load_pre": _end,
+    "depsgraph_update_post": library.note_edits,
 }

@@ -4,13 +4,13 @@ Between ticks the session holds Blender data only through its double. `suspend` 
 reads the rig and its clips again, so edits show at once and undo or saving never meet the double.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import bpy
 from bpy.types import Object
 from mathutils import Vector
 
-from ...runtime import Clip, FootfallError, Graph
+from ...runtime import Clip, FootfallError, Graph, compile_part
 from ..authoring.casting import cast, favoured
 from ..authoring.forms import clip_names
 from ..authoring.gears import completed
@@ -29,7 +29,7 @@ LONGEST_STEP = 0.25
 """Seconds. After a longer stall the animal carries on from where it was, rather than race to catch up."""
 EYE_LEVEL = 0.8
 """The point that the view looks at, in hip heights above the ground."""
-LOOK_INTERVAL = 0.2
+LOOK_INTERVAL = 0.1
 """Seconds between looks for edited keys."""
 
 
@@ -136,7 +136,7 @@ class Session:
             return _ready_made_clips(rig, clips), None
         names = clip_names(graph)
         clips = [in_place(rig.anatomy, clip) for clip in clips if clip.name in names]
-        return clips, replace(graph, output=self.solo or graph.output)
+        return clips, compile_part(graph, rig.anatomy, clips, self.solo).graph if self.solo else graph
 
 
 def _in_scene(uid: int) -> Object | None:

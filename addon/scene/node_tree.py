@@ -51,6 +51,16 @@ def given_key(entry: Entry) -> str:
     return f"given_{entry.name}"
 
 
+def picker_key(entry: Entry) -> str:
+    """The property that shows and sets a clip by its own name, which is shorter than its action's."""
+    return f"pick_{entry.name}"
+
+
+def is_tucked_away(entry: Entry) -> bool:
+    """Whether a row draws this input itself, so that its socket shows only while it is linked."""
+    return not entry.is_pose or entry.is_optional
+
+
 def has_switch(entry: Entry) -> bool:
     return entry.is_optional and (entry.constant or entry.shape) not in {"input", "clip", "text", "other"}
 
@@ -72,7 +82,7 @@ def add_row(rows: Any) -> Any:
 def inputs_of(holder: Any, entries: tuple[Entry, ...], label: str = "") -> Iterator[Input]:
     for entry in entries:
         if entry.shape == "input":
-            is_alone = label and entry.is_pose and sum(other.is_pose for other in entries) == 1
+            is_alone = label and not is_tucked_away(entry) and sum(other.is_pose for other in entries) == 1
             yield Input(
                 input_key(holder, entry), label if is_alone else f"{label} {entry.label}".strip(), holder, entry
             )
@@ -80,8 +90,15 @@ def inputs_of(holder: Any, entries: tuple[Entry, ...], label: str = "") -> Itera
             yield from inputs_of(getattr(holder, value_key(entry)), entry.entries, entry.label)
         elif entry.shape == "list":
             for number, row in enumerate(getattr(holder, value_key(entry)), 1):
-                name = getattr(row, "value_name", "") or f"{label} {entry.label.removesuffix('s')} {number}".strip()
+                name = _row_name(row, entry) or f"{label} {entry.label.removesuffix('s')} {number}".strip()
                 yield from inputs_of(row, entry.entries, name)
+
+
+def locate(holder: Any) -> tuple[Any, str]:
+    """The node or tree that a holder is in, and the start of its data paths, which Blender cannot give for a row."""
+    tree = holder.id_data
+    owners = [(tree, GRAPH_ENTRIES, ""), *((node, entries_in(node), f"{node.path_from_id()}.") for node in tree.nodes)]
+    return next((owner[0], path) for owner in owners for other, path in _holders(*owner) if other == holder)
 
 
 def socket_for(node: Node, key: str) -> NodeSocket | None:
@@ -100,8 +117,7 @@ def fit_sockets(node: Node) -> None:
             socket = node.inputs.new(SOCKET_TYPE, item.label, identifier=item.key)
             socket.key, socket.kind, socket.description = item.key, item.entry.kind, item.entry.tooltip
             socket.display_shape = "CIRCLE" if item.entry.is_pose else "DIAMOND"
-            # A row draws its own values, so their sockets show only while they are linked.
-            socket.hide = item.holder != node and not item.entry.is_pose
+            socket.hide = item.holder != node and is_tucked_away(item.entry)
         if socket.name != item.label:
             socket.name = item.label
         if (place := list(node.inputs).index(socket)) != index:
@@ -178,6 +194,22 @@ def clip_in(holder: Any, entry: Entry) -> str:
 
 def input_key(holder: Any, entry: Entry) -> str:
     return f"{getattr(holder, 'uid', '')}_{entry.name}"
+
+
+def _holders(holder: Any, entries: tuple[Entry, ...], path: str) -> Iterator[tuple[Any, str]]:
+    yield holder, path
+    for entry in entries:
+        key = value_key(entry)
+        if entry.shape == "group":
+            yield from _holders(getattr(holder, key), entry.entries, f"{path}{key}.")
+        elif entry.shape == "list":
+            for index, row in enumerate(getattr(holder, key)):
+                yield from _holders(row, entry.entries, f"{path}{key}[{index}].")
+
+
+def _row_name(row: Any, rows: Entry) -> str:
+    clips = (clip_in(row, entry) for entry in rows.entries if entry.shape == "clip")
+    return getattr(row, "value_name", "") or next(clips, "").title()
 
 
 class _Reader:

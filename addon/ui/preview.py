@@ -8,7 +8,7 @@ from .. import api
 from ..preview import keys, live
 from ..preview.session import Session
 from ..preview.view import FollowingView, redraw_views
-from .common import Operator, SidebarPanel, big_button, cursor_progress, paragraph
+from .common import Operator, SidebarPanel, big_button, cursor_progress, paragraph, title
 from .playback import select_some_clip
 from .rig import make_drivable
 
@@ -131,6 +131,24 @@ class FOOTFALL_OT_switch_stage(_WhileDriving):
         return {"FINISHED"}
 
 
+class FOOTFALL_OT_act(_WhileDriving):
+    """Ask the animal for this action, as a game would. The graph chooses the clip"""
+
+    bl_idname = "footfall.act"
+    bl_label = "Act"
+
+    action: StringProperty(name="Action", description="The name that the graph knows it by")
+
+    def execute(self, context: Context) -> set[str]:
+        assert live.session
+        try:
+            live.session.driver.herd.act(self.action)
+        except api.FootfallError as error:
+            self.report({"ERROR"}, str(error))
+            return {"CANCELLED"}
+        return {"FINISHED"}
+
+
 class FOOTFALL_PT_preview(SidebarPanel):
     bl_label = "Preview"
 
@@ -144,9 +162,16 @@ class FOOTFALL_PT_preview(SidebarPanel):
         if live.session:
             if live.session.fault:
                 paragraph(layout, context, f"Playing the last good graph. {live.session.fault}", "ERROR")
+            draw_actions(layout, live.session)
             _draw_stages(layout, context, live.session)
         elif live.failure:
             paragraph(layout, context, live.failure, "ERROR")
+
+
+def draw_actions(layout: UILayout, session: Session) -> None:
+    herd, grid = session.driver.herd, layout.grid_flow(row_major=True, columns=2, align=True)
+    for action in herd.program.actions:
+        grid.operator(FOOTFALL_OT_act.bl_idname, text=title(action), icon="PLAY").action = action
 
 
 def _draw_stages(layout: UILayout, context: Context, session: Session) -> None:
@@ -176,7 +201,13 @@ def _legs_changed(manager: WindowManager, context: Context) -> None:
         redraw_views()
 
 
-CLASSES = (FOOTFALL_OT_preview, FOOTFALL_OT_leave_preview, FOOTFALL_OT_switch_stage, FOOTFALL_PT_preview)
+CLASSES = (
+    FOOTFALL_OT_preview,
+    FOOTFALL_OT_leave_preview,
+    FOOTFALL_OT_switch_stage,
+    FOOTFALL_OT_act,
+    FOOTFALL_PT_preview,
+)
 
 
 def register() -> None:

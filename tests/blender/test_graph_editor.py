@@ -50,6 +50,7 @@ def by_name(graph):
 
 def play(seconds):
     for _ in range(round(seconds * 10)):
+        bpy.context.view_layer.update()
         live.tick(0.1)
 
 
@@ -86,6 +87,10 @@ def test_rows_keep_their_links(addon):
     assert [socket.name for socket in machine.inputs if not socket.hide] == ["Swim", "Move"]
     assert drawing.summary(row, node_tree.entries_in(machine)[1].entries, machine) == "Any → Swim: not dry"
 
+    node_tree.add_row(tree.value_parameters).value_name = "dry"
+    tree.value_parameters[0].value_name, machine.value_states[0].value_name = "ashore", "Paddle"
+    assert (row.value_target, row.name_condition) == ("Paddle", "ashore")
+
 
 def test_edits_reach_the_running_preview_and_faults_are_marked(rig):
     tree = graphs.tree_of(rig.object)
@@ -103,11 +108,21 @@ def test_edits_reach_the_running_preview_and_faults_are_marked(rig):
     play(0.3)
     assert session.driver.gait == "trot"
 
-    ops.solo_node(node="Gaits")
+    for name in ("Gaits", "Idle Clip"):
+        ops.solo_node(node=name)
+        play(0.1)
+        assert (drawing.weight_of(tree.nodes[name]), drawing.weight_of(lock)) == (1, 0)
+    ops.solo_node(node="Idle Clip")
+    ops.edit_rows(rows="value_parameters", change="ADD")
+    ops.bind_input(node="Idle Clip", key="_rate", source="parameter_1")
     play(0.1)
-    assert drawing.weight_of(lock) == 0
-    ops.solo_node(node="Gaits")
+    tree.value_parameters[0].value_default = 2
+    gaits.value_gaits[0].pick_grounded = ""
     play(0.1)
+    program = session.driver.herd.program
+    assert session.driver.herd.get("parameter_1") == 2
+    assert next(node.rate for node in program.graph.nodes if node.name == "Idle Clip") == "parameter_1"
+    assert "walk_grounded" not in [clip.name for clip in program.bank.clips]
 
     trot = find_action(rig, "trot")
     compat.assign_action(rig.object, trot)
@@ -144,7 +159,6 @@ def test_the_graph_outlasts_renaming_and_the_node_classes(rig, tmp_path):
     tree = graphs.tree_of(rig.object)
     tree.nodes["Foot Lock"].value_reach = 0.125
     tree.nodes["Toe Blend"].mute = True
-    tree.links.new(tree.nodes["Gaits"].outputs[0], tree.nodes["Toe Blend"].inputs[0])
     rig.object.name, find_action(rig, "walk").name = "Renamed", "amble"
     graph = graphs.own_graph(rig.object)
     assert "amble" in forms.clip_names(graph)

@@ -25,8 +25,7 @@ def draw_status(layout: UILayout, node: Node) -> None:
     if session and node.outputs and node.outputs[0].kind in {"pose", "additive"}:
         row, weight = layout.row(align=True), weight_of(node)
         row.progress(factor=min(weight, 1), text=f"{weight:.0%}" if weight else "")
-        if node.outputs[0].kind == "pose":
-            draw_solo(row, node)
+        draw_solo(row, node)
 
 
 def draw_solo(layout: UILayout, node: Node) -> None:
@@ -54,7 +53,7 @@ def draw_entries(layout: UILayout, holder: Any, entries: tuple[Entry, ...], node
             column = layout.column(align=True)
         elif entry.shape != "input":
             _draw_field(column, holder, entry, entry.label)
-        elif holder != node and not entry.is_pose:
+        elif holder != node and node_tree.is_tucked_away(entry):
             draw_input(column, holder, entry, node, entry.label)
 
 
@@ -62,12 +61,12 @@ def draw_input(layout: UILayout, holder: Any, entry: Entry, node: Node, label: s
     """A value input: its number or what it reads, and the button that chooses between them."""
     row, source = layout.row(align=True), _source(holder, entry, node)
     if source or not entry.constant:
-        row = row.split(factor=0.42, align=True)
+        row = row.split(factor=0.36, align=True)
         row.label(text=label)
-        button = row.operator("footfall.bind_input", text=source or "None", icon="DRIVER")
+        button = row.operator("footfall.bind_input", text=source or "None", icon="LINKED")
     else:
         _draw_field(row, holder, entry, label)
-        button = row.operator("footfall.bind_input", text="", icon="DOT")
+        button = row.operator("footfall.bind_input", text="", icon="DECORATE_LINKED")
     button.node, button.key = node.name, node_tree.input_key(holder, entry)
 
 
@@ -92,7 +91,7 @@ def _shown(row: Any, entry: Entry, node: Node | None) -> Any:
 
 def height_of(node: Node) -> float:
     """About how tall it is drawn in a running preview. Blender knows only once it has drawn it."""
-    lines = 3 + sum(not socket.hide for socket in node.inputs)
+    lines = 3 + sum(not socket.hide for socket in node.inputs) + 4 * (editing.report_of(node.id_data).node == node.name)
     for entry in node_tree.entries_in(node):
         if entry.shape == "list":
             rows = getattr(node, value_key(entry))
@@ -117,15 +116,17 @@ def _draw_field(layout: UILayout, holder: Any, entry: Entry, label: str) -> None
         row = row.split(factor=0.33, align=True)
         row.label(text=label)
         label = ""
-    hint = {"placeholder": node_tree.clip_in(holder, entry)} if entry.shape == "clip" else {}
-    row.prop(holder, value_key(entry), text=label, **hint)
+    if entry.shape == "clip":
+        row.prop(holder, node_tree.picker_key(entry), text="", icon="ACTION")
+    else:
+        row.prop(holder, value_key(entry), text=label)
 
 
 def _draw_list(layout: UILayout, holder: Any, entry: Entry, node: Node | None) -> None:
     column = layout.box().column(align=True)
-    head = column.row(align=True)
+    head, path = column.row(align=True), node_tree.locate(holder)[1] + value_key(entry)
     head.label(text=entry.label)
-    _row_button(head, holder, entry, "ADD", "ADD")
+    _row_button(head, path, entry, "ADD", "ADD")
     for index, row in enumerate(getattr(holder, value_key(entry))):
         line = column.row(align=True)
         if entry.is_bare and entry.entries[0].shape != "input":
@@ -135,14 +136,14 @@ def _draw_list(layout: UILayout, holder: Any, entry: Entry, node: Node | None) -
             line.prop(row, "is_open", text="", icon=icon, emboss=False)
             line.label(text=summary(row, entry.entries, node) or "Empty")
         if row.is_open and index:
-            _row_button(line, holder, entry, "UP", "TRIA_UP", index)
-        _row_button(line, holder, entry, "REMOVE", "X", index)
+            _row_button(line, path, entry, "UP", "TRIA_UP", index)
+        _row_button(line, path, entry, "REMOVE", "X", index)
         if row.is_open:
             draw_entries(column, row, entry.entries, node)
             column.separator()
 
 
-def _row_button(layout: UILayout, holder: Any, entry: Entry, change: str, icon: str, index: int = 0) -> None:
+def _row_button(layout: UILayout, path: str, entry: Entry, change: str, icon: str, index: int = 0) -> None:
     button = layout.operator("footfall.edit_rows", text="", icon=icon, emboss=False)
-    button.rows, button.change, button.index = holder.path_from_id(value_key(entry)), change, index
+    button.rows, button.change, button.index = path, change, index
     button.about = entry.tooltip

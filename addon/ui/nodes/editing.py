@@ -27,7 +27,7 @@ COLOURS: dict[Family, Colour] = {
     "Adjust": (0.35, 0.27, 0.15),
     "Values": (0.22, 0.25, 0.26),
 }
-FAULT_COLOUR: Colour = (0.42, 0.07, 0.07)
+FAULT_COLOUR: Colour = (0.55, 0.07, 0.07)
 PLAIN_COLOUR: Colour = (0.19, 0.19, 0.19)
 
 # Seconds between looks at the open editors.
@@ -109,6 +109,8 @@ def check(tree: NodeTree) -> bool:
         _compile(tree, report)
     except GraphError as error:
         report.node, report.problem = error.node, error.problem[:1].upper() + error.problem[1:]
+        if report.problem.startswith("There is no clip ''"):
+            report.problem = "It has no clip yet. Choose one."
     except FootfallError as error:
         output = node_tree.output_of(tree)
         report.node, report.problem = output.name if output else "", str(error)

@@ -3,10 +3,12 @@
 from typing import Any
 
 import bpy
+import numpy as np
 from bpy.props import EnumProperty, IntProperty, StringProperty
-from bpy.types import Area, Context, Event, NodeTree, OperatorProperties
+from bpy.types import Area, Context, Event, Node, NodeTree, OperatorProperties, Region
 
 from ....runtime import FootfallError
+from ....runtime.graph.node import POSE_KINDS
 from ....runtime.motion.body import MOTION_VALUES
 from ...jobs.graphs import ready_graph
 from ...scene import graphs, node_tree
@@ -23,6 +25,7 @@ NO_GRAPH = "This animal has no graph of its own. Press Build Graph first"
 
 _EDITOR_SHARE = 0.49
 _FRAMING_DELAY = 0.2
+_FILL, _MOST_ZOOM_STEPS = 0.89, 12
 _CONSTANT = " "
 # Blender keeps no reference to the strings of a dynamic enum.
 _sources: list[tuple[str, str, str, str, int]] = []
@@ -159,6 +162,10 @@ class FOOTFALL_OT_edit_rows(_TreeOperator):
             rows.remove(self.index)
 
 
+def _gives_pose(node: Node) -> bool:
+    return getattr(node.outputs[0], "kind", "") in POSE_KINDS
+
+
 def _source_items(operator: Any, context: Context) -> list[tuple[str, str, str, str, int]]:
     tree = edited_tree(context)
     node = tree.nodes.get(operator.node) if tree else None
@@ -172,7 +179,7 @@ def _source_items(operator: Any, context: Context) -> list[tuple[str, str, str, 
         (row.value_name, "A parameter", "DRIVER") for row in tree.value_parameters if row.value_kind == entry.kind
     ]
     others = (other for other in node_tree.working_nodes(tree) if other != node and other.outputs)
-    names += [(other.name, "Link this node", "NODE") for other in others if other.outputs[0].display_shape == "DIAMOND"]
+    names += [(other.name, "Link this node", "NODE") for other in others if _gives_pose(other) == entry.is_pose]
     fixed = (_CONSTANT, "Fixed Value" if entry.constant else "None", "Read nothing", "DOT", 0)
     _sources[:] = [fixed, *((name, name, note, icon, n) for n, (name, note, icon) in enumerate(names, 1))]
     return _sources
@@ -231,8 +238,11 @@ def _open(context: Context, tree: NodeTree) -> None:
     """In a graph editor that is open already, or else in a new one under the 3D view."""
     if bpy.app.background:
         return
-    area = next(iter(editing.editors()), None) or _new_area(context)
-    area.ui_type = node_tree.TREE_TYPE
+    area = next(iter(editing.editors()), None)
+    if area is None:
+        area = _new_area(context)
+        area.ui_type = node_tree.TREE_TYPE
+        area.spaces.active.show_region_ui = False
     area.spaces.active.node_tree = tree
     editing.check(tree)
     # Nodes have no size until they have been drawn.
@@ -256,7 +266,23 @@ def _frame_all() -> None:
             region = next(region for region in area.regions if region.type == "WINDOW")
             with bpy.context.temp_override(window=window, area=area, region=region):
                 if bpy.ops.node.view_all.poll():
-                    bpy.ops.node.view_all()
+                    _fill_view(area.spaces.active.edit_tree, region)
+
+
+def _fill_view(tree: NodeTree, region: Region) -> None:
+    """Blender's Frame All leaves a wide margin, in which the nodes of a long graph are too small to read."""
+    view = bpy.context.preferences.view
+    was_dirty, glide, view.smooth_view = bpy.context.preferences.is_dirty, view.smooth_view, 0
+    bpy.ops.node.view_all()
+    view.smooth_view, bpy.context.preferences.is_dirty = glide, was_dirty
+    scale = bpy.context.preferences.system.ui_scale
+    corners = [node.location * scale for node in tree.nodes if not node.parent]
+    corners += [node.location * scale + node.dimensions.reflect((0, 1)) for node in tree.nodes if not node.parent]
+    for _ in range(_MOST_ZOOM_STEPS if corners else 0):
+        pixels = np.array([region.view2d.view_to_region(*corner, clip=False) for corner in corners])
+        if (np.ptp(pixels, axis=0) / (region.width, region.height)).max() > _FILL:
+            break
+        bpy.ops.view2d.zoom_in()
 
 
 CLASSES = (

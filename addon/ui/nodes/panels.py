@@ -10,6 +10,7 @@ from ....runtime.graph.nodes import NODE_TYPES
 from ...authoring import forms
 from ...scene import graphs, node_tree
 from ..common import SidebarPanel, active_rig, big_button, paragraph
+from ..preview import draw_actions
 from . import drawing, editing
 from .operators import STYLES
 
@@ -53,6 +54,8 @@ class FOOTFALL_PT_graph_settings(Panel):
         tree = context.space_data.edit_tree
         if (report := editing.report_of(tree)).problem:
             paragraph(self.layout, context, f"{report.node}: {report.problem}".lstrip(": "), "ERROR", alert=True)
+        if session := editing.session_of(tree):
+            draw_actions(self.layout, session)
         drawing.draw_entries(self.layout, tree, node_tree.GRAPH_ENTRIES, None)
 
 

@@ -1,7 +1,6 @@
 """Blender properties for the entries of a node type, and property groups for the rows of its lists."""
 
 import json
-from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -9,8 +8,18 @@ from bpy import props
 from bpy.types import Action, Context, PropertyGroup
 
 from ...authoring.forms import Entry
-from ...scene.clips import clip_actions, clip_name
-from ...scene.node_tree import entries_in, given_key, has_switch, name_key, value_key
+from ...scene.clips import clip_actions, clip_name, find_action
+from ...scene.node_tree import (
+    clip_in,
+    entries_in,
+    given_key,
+    has_switch,
+    inputs_of,
+    locate,
+    name_key,
+    picker_key,
+    value_key,
+)
 from ..common import title
 from . import editing
 
@@ -32,12 +41,15 @@ def declare(entries: tuple[Entry, ...], owner: str, groups: list[type]) -> dict[
             declared[name_key(entry)] = props.StringProperty(
                 **words, default=bound, update=_edited if entry.shape == "input" else None
             )
+        if entry.shape == "clip":
+            declared[picker_key(entry)] = _picker(entry, words)
         if has_switch(entry):
             declared[given_key(entry)] = props.BoolProperty(**words, default=entry.default is not None, update=_edited)
         if entry.shape in {"list", "group"}:
             name = f"{owner}_{entry.name}"
             annotations = declare(entry.entries, name, groups) | {
                 "uid": props.StringProperty(default=entry.name),
+                "last_name": props.StringProperty(),
                 "is_open": props.BoolProperty(name="Details", description="Show this row's settings", options=set()),
             }
             groups.append(type(name, (PropertyGroup,), {"__annotations__": annotations}))
@@ -48,19 +60,10 @@ def declare(entries: tuple[Entry, ...], owner: str, groups: list[type]) -> dict[
     return declared
 
 
-def node_of(holder: Any) -> Any:
-    """The node that holds a row. For a setting of the whole graph, the tree."""
-    tree = holder.id_data
-    path = "" if holder == tree else holder.path_from_id()
-    return next((node for node in tree.nodes if path.startswith(node.path_from_id())), tree)
-
-
 def _single(entry: Entry, words: dict[str, Any]) -> Any:
     shape, default = entry.constant or entry.shape, entry.default
     if shape == "clip":
-        return props.PointerProperty(
-            **words, type=Action, poll=_is_own_clip, update=lambda holder, _: _picked(holder, entry)
-        )
+        return props.PointerProperty(**words, type=Action, update=_edited)
     if shape == "choice":
         items = [(choice, title(choice), entry.tooltip) for choice in entry.choices]
         return props.EnumProperty(**words, items=items, default=default or entry.choices[0], update=_edited)
@@ -69,7 +72,9 @@ def _single(entry: Entry, words: dict[str, Any]) -> Any:
         return _NUMBERS[shape](**words, **given, update=_edited)
     if shape == "other":
         return props.StringProperty(**words, default=json.dumps(default), update=_edited)
-    offer = {} if entry.name == "name" else {"search": lambda holder, _context, _text: _suggestions(holder, entry)}
+    if entry.name == "name":
+        return props.StringProperty(**words, default=default or "", update=_renamed)
+    offer = {"search": lambda holder, _context, _text: _suggestions(holder, entry)}
     return props.StringProperty(**words, **offer, default=default or "", update=_edited)
 
 
@@ -77,25 +82,46 @@ def _edited(holder: Any, context: Context | None = None) -> None:
     editing.settle(holder.id_data)
 
 
-def _picked(holder: Any, entry: Entry) -> None:
-    action = getattr(holder, value_key(entry))
-    setattr(holder, name_key(entry), clip_name(action) if action else "")
-    _edited(holder)
+def _picker(entry: Entry, words: dict[str, Any]) -> Any:
+    def pick(holder: Any, name: str) -> None:
+        rig = editing.rig_of(holder.id_data)
+        setattr(holder, name_key(entry), name)
+        setattr(holder, value_key(entry), find_action(rig, name) if rig else None)
+
+    def offer(holder: Any, context: Context, text: str) -> list[str]:
+        rig = editing.rig_of(holder.id_data)
+        return [clip_name(action) for action in clip_actions(rig)] if rig else []
+
+    return props.StringProperty(
+        **words, get=lambda holder: clip_in(holder, entry), set=pick, search=offer, search_options={"SORT"}
+    )
 
 
-def _is_own_clip(holder: Any, action: Action) -> bool:
-    rig = editing.rig_of(holder.id_data)
-    return rig is not None and action in clip_actions(rig)
+def _renamed(row: Any, context: Context) -> None:
+    """Inputs follow a parameter to its new name, and transitions follow a state."""
+    old, new, owner = row.last_name, row.value_name, locate(row)[0]
+    row.last_name = new
+    if old and not editing.is_paused():
+        with editing.batch():
+            if owner == row.id_data:
+                inputs = (item for node in owner.nodes for item in inputs_of(node, entries_in(node)))
+                uses = [(item.holder, name_key(item.entry)) for item in inputs]
+            else:
+                uses = [(other, value_key(entry)) for other, entry in _row_texts(owner) if entry.name != "name"]
+            for holder, key in uses:
+                if getattr(holder, key) == old:
+                    setattr(holder, key, new)
+    _edited(row)
 
 
 def _suggestions(holder: Any, entry: Entry) -> list[str]:
     """The rig's bones, or the names of the node's rows, such as its states."""
-    node, rig = node_of(holder), editing.rig_of(holder.id_data)
-    names = list(_row_names(node, entries_in(node)))
+    node, rig = locate(holder)[0], editing.rig_of(holder.id_data)
+    names = [row.value_name for row, inner in _row_texts(node) if inner.name == "name"]
     return list(rig.anatomy.skeleton.names) if rig and "bone" in entry.name else names
 
 
-def _row_names(holder: Any, entries: tuple[Entry, ...]) -> Iterator[str]:
-    for entry in entries:
-        if entry.shape == "list":
-            yield from (row.value_name for row in getattr(holder, value_key(entry)) if hasattr(row, "value_name"))
+def _row_texts(node: Any) -> list[tuple[Any, Entry]]:
+    lists = (entry for entry in entries_in(node) if entry.shape == "list")
+    rows = ((row, entry) for entry in lists for row in getattr(node, value_key(entry)))
+    return [(row, inner) for row, entry in rows for inner in entry.entries if inner.shape == "text"]

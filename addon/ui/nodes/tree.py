@@ -22,7 +22,7 @@ SOCKET_COLOURS = {
     "bool": (0.8, 0.65, 0.84, 1.0),
     "vector": (0.39, 0.39, 0.78, 1.0),
 }
-NARROW, WIDE = 180, 250
+NARROW, WIDE = 165, 225
 """Widths of a node without and with lists or clips."""
 
 _groups: list[type] = []
@@ -34,6 +34,7 @@ class FootfallGraph(NodeTree):
     bl_idname = node_tree.TREE_TYPE
     bl_label = "Footfall Graph"
     bl_icon = "ARMATURE_DATA"
+    bl_use_group_interface = False
 
     def update(self) -> None:
         editing.store(self)
