@@ -141,10 +141,10 @@ def generate_gait(obj: Object, gait: str, *, name: str | None = None, **settings
     return clips.make_gait(rigs.require_game_rig(obj), gait, name, settings)
 
 
-def update_gait(obj: Object, gait: Action | str, **settings: Any) -> Action:
+def update_gait(obj: Object, action: Action | str, **settings: Any) -> Action:
     """Change some settings of a generated gait and make it again, with hand edits kept. None means automatic."""
     rig = rigs.require_game_rig(obj)
-    return regenerating.update_gait(rig, clips.require_clip(rig, gait), settings)
+    return regenerating.update_gait(rig, clips.require_clip(rig, action), settings)
 
 
 @transaction()

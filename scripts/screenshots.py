@@ -68,7 +68,7 @@ def authoring(animal: str) -> Steps:
 
     from footfall.addon import api
     from footfall.addon.preview.chart import lay_out
-    from footfall.addon.scene.clips import find_action
+    from footfall.addon.scene.clips import clip_actions, clip_name, find_action
     from footfall.addon.ui import chart, common, playback
 
     for name, panels in (("chart", ("gaits", "variants")), ("curves", ("gaits", "curves"))):
@@ -76,9 +76,11 @@ def authoring(animal: str) -> Steps:
         with window.in_viewport():
             bpy.ops.footfall.set_up()
         rig = common.require_rig(bpy.context)
+        assert rig.source
         for obj in (rig.source, *rig.source.children):
             obj.hide_set(True)
-        rig.object.show_in_front = False
+        overlay = window.viewport().spaces.active.overlay
+        overlay.show_bones = overlay.show_cursor = False
         view = window.viewport().spaces.active.region_3d
         view.view_rotation, view.view_distance = Euler(VIEW).to_quaternion(), 5 * rig.anatomy.hip_height
         view.view_location = rig.object.location
@@ -93,7 +95,8 @@ def authoring(animal: str) -> Steps:
             continue
         api.generate_gait(rig.object, "walk", name="brisk", speed=1.3 * bpy.context.scene.footfall_gait.speed)
         playback.select_clip(bpy.context, rig, find_action(rig, "walk"))
-        find_action(rig, "trot").footfall_compare = find_action(rig, "brisk").footfall_compare = True
+        for action in clip_actions(rig):
+            action.footfall_compare = clip_name(action) in ("trot", "brisk")
         bpy.context.window_manager.footfall_show_chart = True
         bpy.context.scene.frame_current = 8
         yield from window.settle()

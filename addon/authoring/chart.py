@@ -22,7 +22,7 @@ _LABELS, _FIGURES, _REACH = 76, 38, 7
 # A contact dragged shorter than this share of the clip is gone.
 _SHORTEST = 0.005
 # Shares of the time that feet disagree. Two speeds of one gait stay under the first.
-_CLEAN, _PASSABLE = 0.08, 0.16
+_CLEAN, _PASSABLE = 0.1, 0.18
 
 
 class Box(NamedTuple):

@@ -39,7 +39,8 @@ def refresh(rig: GameRig, progress: Progress = silent) -> list[str]:
 
 def refresh_clips(rig: GameRig, among: Iterable[Action] | None = None, progress: Progress = silent) -> list[str]:
     """One that cannot be made stays as it was, with those that come from it, and does not hold up the rest."""
-    stale, failures = stale_clips(rig, among), {}
+    stale = stale_clips(rig, among)
+    failures: dict[Action, str] = {}
     for done, action in enumerate(stale):
         meaning, inputs = clip_meaning(action), inputs_of(action) or {}
         progress(done / len(stale), f"Refreshing {meaning['name']}")

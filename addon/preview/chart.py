@@ -50,7 +50,7 @@ class Chart:
     title: str
     contacts: Contacts
     loop: bool
-    ticks: int
+    ticks: float
     """How many steps the ruler counts, such as frames."""
     playhead: float | None = None
     """A phase."""
@@ -94,8 +94,8 @@ def _draw_ruler(chart: Chart, layout: ChartLayout) -> None:
     plot, size = layout.plot, _SMALL * layout.scale
     least = _TICK_ROOM * layout.scale * chart.ticks / (plot.right - plot.left)
     step = next(unit * 10**power for power in range(12) for unit in (1, 2, 5) if unit * 10**power >= least)
-    lines = []
-    for tick in range(0, chart.ticks + 1, step):
+    lines: list[tuple[float, float]] = []
+    for tick in range(0, int(chart.ticks) + 1, step):
         x = round(layout.x_at(tick / chart.ticks))
         lines += _rounded(Box(x, plot.bottom, x + 1, plot.top))
         write(str(tick), x - text_width(str(tick), size) / 2, plot.top + 0.6 * size, size, DIM)

@@ -54,7 +54,7 @@ def chart_of(context: Context) -> Chart | None:
         meaning["name"],
         contacts,
         meaning["loop"],
-        ticks=max(round(length), 1),
+        ticks=length,
         playhead=phase % 1 if meaning["loop"] else min(max(phase, 0), 1),
         facts="  ·  ".join(facts),
         overlays=overlays,
@@ -156,7 +156,10 @@ class FOOTFALL_GT_footfalls(Gizmo):
     bl_idname = "FOOTFALL_GT_footfalls"
 
     def draw(self, context: Context) -> None:
-        pass
+        # The mouse can leave the view without a last `test_select`.
+        if _state.grip and not (self.is_highlight or _state.is_dragging):
+            _state.grip = None
+            context.area.tag_redraw()
 
     def test_select(self, context: Context, location: tuple[int, int]) -> int:
         grip = None

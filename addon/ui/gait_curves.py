@@ -54,7 +54,8 @@ def _is_synced(context: Context, node: Node) -> bool:
 def _stored(context: Context) -> str:
     """Which curve of which clip is wanted, and its keys."""
     settings, part = settings_of(context), context.window_manager.footfall_curve
-    return json.dumps([selected_gait(context).name, part, settings and settings.recipe.curves.get(part)])
+    action = selected_gait(context)
+    return json.dumps([action and action.name, part, settings and settings.recipe.curves.get(part)])
 
 
 def _new_widget() -> Node:

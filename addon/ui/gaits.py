@@ -114,7 +114,7 @@ class FOOTFALL_OT_remove_clip(ClipOperator):
 
     def run(self, context: Context) -> None:
         rig, chosen = require_rig(context), selected_clip(context)
-        if not chosen.is_editable:
+        if chosen and not chosen.is_editable:
             raise api.FootfallError(f"Action '{chosen.name}' is linked from another file. Remove it there.")
         for action in (*(other for other in derived_from(rig, chosen) if kind_of(other) in _DEPENDENT_KINDS), chosen):
             remove_clip(action)
@@ -174,11 +174,10 @@ class FOOTFALL_UL_clips(UIList):
         row.label(text=_short_name(meaning), icon=KIND_ICONS.get(kind_of(action) or "", "ACTION"), translate=False)
         marks = row.row(align=True)
         marks.alignment = "RIGHT"
-        if status.has_edits(rig, action):
-            marks.label(icon=EDITED_ICON)
-        if action.session_uid in _stale_rows:
-            marks.label(icon=STALE_ICON)
-        elif (speed := math.hypot(*meaning["velocity"])) and kind_of(action) != "grounded":
+        flags = [EDITED_ICON] * status.has_edits(rig, action) + [STALE_ICON] * (action.session_uid in _stale_rows)
+        for flag in flags:
+            marks.label(icon=flag)
+        if not flags and (speed := math.hypot(*meaning["velocity"])) and kind_of(action) != "grounded":
             note = marks.row()
             note.active, note.ui_units_x = False, 1.4
             note.label(text=f"{speed:.1f}")
@@ -221,6 +220,7 @@ class FOOTFALL_PT_gaits(SidebarPanel):
         _stale_rows.clear()
         _stale_rows.update(clip.session_uid for clip in stale)
         _draw_list(layout, context)
+        _draw_refresh(layout, rig, len(stale))
         if settings_of(context):
             column = layout.column(align=True)
             column.use_property_split = False
@@ -232,9 +232,6 @@ class FOOTFALL_PT_gaits(SidebarPanel):
         draw_refusal(layout, context, "clip")
         if action:
             _draw_notes(layout, context, rig, action)
-        if stale or status.is_reverse_stale(rig):
-            text = f"Refresh {len(stale)} Stale Clip{'s' * (len(stale) > 1)}" if stale else "Refresh Reverse Chain"
-            layout.operator(FOOTFALL_OT_refresh.bl_idname, text=text, icon=STALE_ICON)
 
 
 def _draw_list(layout: UILayout, context: Context) -> None:
@@ -247,6 +244,15 @@ def _draw_list(layout: UILayout, context: Context) -> None:
     buttons.separator()
     buttons.operator("screen.animation_play", text="", icon="PAUSE" if context.screen.is_animation_playing else "PLAY")
     buttons.prop(context.window_manager, "footfall_show_chart", text="", icon="NLA")
+
+
+def _draw_refresh(layout: UILayout, rig: GameRig, count: int) -> None:
+    """Always there, since any slider can make a clip stale."""
+    row = layout.row()
+    row.enabled = bool(count) or status.is_reverse_stale(rig)
+    text = f"Refresh {count} Stale Clip{'s' * (count > 1)}" if count else "Refresh Reverse Chain"
+    text, icon = (text, STALE_ICON) if row.enabled else ("All Clips Up to Date", "CHECKMARK")
+    row.operator(FOOTFALL_OT_refresh.bl_idname, text=text, icon=icon)
 
 
 def _draw_notes(layout: UILayout, context: Context, rig: GameRig, action: Action) -> None:

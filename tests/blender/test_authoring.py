@@ -97,7 +97,6 @@ def test_edits_made_at_different_times_add_up_and_can_be_cleared(rig, walk):
 @pytest.mark.parametrize("kind", ["NOISE", "FNGENERATOR", "GENERATOR"])
 def test_modifiers_and_other_channels_stay_live_and_count_once(rig, walk, kind):
     curve, scale = head_curve(rig, walk), head_curve(rig, walk, "scale", 0)
-    # Blender's Cycles modifier must come first, and the add-on's own is there already.
     modifier = curve.modifiers.new(kind)
     modifier.use_restricted_range, modifier.frame_end, modifier.frame_start = True, 15, 4
     curve.keyframe_points[9].co.y += 0.03
@@ -109,6 +108,8 @@ def test_modifiers_and_other_channels_stay_live_and_count_once(rig, walk, kind):
         api.update_gait(rig.object, walk, speed=speed)
     curve, scale = head_curve(rig, walk), head_curve(rig, walk, "scale", 0)
     assert [each.type for each in curve.modifiers] == ["CYCLES", kind]
+    if kind == "NOISE" and getattr(curve.modifiers[1], "use_legacy_noise", True):
+        pytest.xfail("before Blender 4.4, a Noise modifier's scale also changes its pattern")
     np.testing.assert_allclose([at_phases(each, walk, phases) for each in (curve, scale)], before, atol=1e-4)
 
 
