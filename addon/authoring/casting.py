@@ -11,7 +11,6 @@ from ...runtime.anatomy import Anatomy
 from ...runtime.arrays import GRAVITY
 from ...runtime.clip import Clip
 from ...runtime.errors import FootfallError
-from .action_layers import action_of
 from .check import Limits, clip_findings
 from .check.single import words_of
 from .gait import GaitRecipe

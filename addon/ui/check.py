@@ -6,7 +6,7 @@ from typing import Any
 
 import bpy
 from bpy.props import FloatProperty, IntProperty, PointerProperty
-from bpy.types import Context, Event, UILayout
+from bpy.types import Context, UILayout
 
 from ...runtime import FootfallError
 from .. import api

@@ -39,14 +39,26 @@ class Kind(NamedTuple):
 
 
 KINDS = {
-    "slip": Kind("Feet slide", "% of the distance", "Move the planted feet back at one speed.", "Repair locks the planted feet to one speed."),
+    "slip": Kind(
+        "Feet slide",
+        "% of the distance",
+        "Move the planted feet back at one speed.",
+        "Repair locks the planted feet to one speed.",
+    ),
     "sink": Kind("Foot sinks", "% of body length", "Raise the foot.", "Repair brings the foot up onto the ground."),
-    "hover": Kind("Foot hovers", "% of body length", "Lower the foot.", "Repair brings the planted foot down onto the ground."),
+    "hover": Kind(
+        "Foot hovers", "% of body length", "Lower the foot.", "Repair brings the planted foot down onto the ground."
+    ),
     "drift": Kind("Foot moves in an additive", "% of body length", "Keep the feet still, or follow it with leg IK."),
     "seam": Kind("Loop jumps", "% of body length", "Copy the first pose to the last frame.", "Repair closes the loop."),
     "pop": Kind("Knee pops", "degrees", "Smooth the bone's keys round this frame, or move its pole target."),
     "stretch": Kind("Leg over-stretches", "% of its length", "Lower the body here, or shorten the stride."),
-    "footfalls": Kind("Footfalls disagree", "% of a stride", "Blend only clips of one gait and lead.", "Repair shifts the phase to line up with the other clip."),
+    "footfalls": Kind(
+        "Footfalls disagree",
+        "% of a stride",
+        "Blend only clips of one gait and lead.",
+        "Repair shifts the phase to line up with the other clip.",
+    ),
     "transition": Kind("Transition jumps", "% of body length", "Copy the pose across, or blend for longer."),
 }
 
