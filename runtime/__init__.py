@@ -9,6 +9,7 @@ from .graph.node import GraphError
 from .graph.program import Program, compile_graph, compile_part
 from .herd import TICK_RATE, Event, Herd
 from .motion.ground import FlatGround, Ground
+from .motion.mesh_ground import MeshGround
 from .skeleton import Skeleton
 
 __all__ = [
@@ -24,6 +25,7 @@ __all__ = [
     "GraphError",
     "Ground",
     "Herd",
+    "MeshGround",
     "Program",
     "Skeleton",
     "compile_graph",

@@ -16,6 +16,7 @@ from .graph.program import Program
 from .graph.tick import Tick, owner
 from .motion import body
 from .motion.ground import FlatGround, Ground
+from .motion.incline import Incline, carry
 from .state import Arrays, State, carried_over, copied
 
 TICK_RATE = 60
@@ -60,7 +61,7 @@ class Herd:
         if count < 1:
             raise FootfallError(f"A herd needs one animal or more, not {count}.")
         self.count = count
-        self.ground = ground or FlatGround()
+        self._ground = ground or FlatGround()
         self.ticks = 0
         self.state: State = {}
         self._spare = 0.0
@@ -68,6 +69,17 @@ class Herd:
         self._switches: dict[str, bool] = {}
         self.load(program)
         self.place((0, 0))
+
+    @property
+    def ground(self) -> Ground:
+        """What the animals walk on. Given another, they stand on it at once."""
+        return self._ground
+
+    @ground.setter
+    def ground(self, ground: Ground) -> None:
+        self._ground = ground
+        self._incline.settle(self.state["motion"], np.arange(self.count), ground)
+        self.load(self.program)
 
     @property
     def time(self) -> float:
@@ -173,7 +185,14 @@ class Herd:
         positions[animals, :2] = self._checked("position", position, animals, (2,))
         headings[animals] = self._checked("heading", heading, animals)
         motion["heading"] = headings
-        motion["root"] = body.upright(self.program.motion.on_ground(positions, self.ground), headings)
+        motion["root"] = body.upright(positions, headings)
+        self._incline.settle(motion, np.atleast_1d(np.arange(self.count)[animals]), self.ground)
+        if not self.ticks and not isinstance(self.ground, FlatGround):
+            self._show_again()
+
+    def carry(self, moves: Array) -> None:
+        """Take the animals along with ground that has moved under them, by `[animal, 4, 4]` world matrices."""
+        carry(self.state["motion"], moves)
 
     def set(self, parameter: str, value: ArrayLike, animals: Animals = EVERY) -> None:
         """Set a parameter of the graph: a number for a float, True or False for a bool, three for a vector."""
@@ -234,6 +253,7 @@ class Herd:
                 motion[name][held] = nothing
         self.ticks += 1
         self.program.motion.step(motion, self.ground, 1 / TICK_RATE)
+        self._incline.follow(motion, previous, self.ground, 1 / TICK_RATE)
         tick = self._evaluate(previous, 1 / TICK_RATE)
         motion |= wishes
         for asked in self._asked:
@@ -277,7 +297,9 @@ class Herd:
         names = (parameter.name for parameter in program.graph.parameters)
         self._parameters = {name: self.state[f"parameter/{name}"]["value"] for name in names}
         self._asked = [self.state[f"action/{name}"]["asked"] for name in program.actions]
-        self._off = {item.name for item in program.stages if not self._switches.get(item.name, item.starts_on)}
+        self._incline, is_uneven = Incline(program.anatomy), not isinstance(self.ground, FlatGround)
+        on = {item.name: item.starts_on or (is_uneven and program.ops[item.name].on_terrain) for item in program.stages}
+        self._off = {name for name in on if not self._switches.get(name, on[name])}
         self._show_again()
 
     def _show_again(self) -> None:
@@ -291,7 +313,7 @@ class Herd:
     def _evaluate(self, previous_root: Array, dt: float) -> Tick:
         program, motion = self.program, self.state["motion"]
         values = {name: motion[name] for name in body.MOTION_VALUES} | self._parameters
-        tick = Tick(self.state, values, previous_root, self.ticks, dt)
+        tick = Tick(self.state, values, previous_root, self.ticks, dt, self.ground)
         pose: Pose = tick.run(program.ops, program.bank, program.graph.output, self._off)
         self.state["pose"], self.state["weights"] = pose._asdict(), tick.weights
         self.state["holds"], self.state["performing"] = {"held": tick.held}, tick.performing

@@ -60,7 +60,7 @@ def with_actions(graph: Graph, clips: Iterable[Clip]) -> Graph:
     Each mood gets a float parameter of its name. A graph that has these nodes already is returned as it is.
     """
     clips = list(clips)
-    solver = _last_leg_ik(graph)
+    solver = last_leg_ik(graph)
     chain = _Chain(graph, solver.pose if solver else graph.output)
     _add_moods(chain, clips)
     _add_look(chain, clips)
@@ -95,7 +95,7 @@ class _Chain:
         self.pose = nodes[-1].name
 
 
-def _last_leg_ik(graph: Graph) -> LegIK | None:
+def last_leg_ik(graph: Graph) -> LegIK | None:
     nodes = {node.name: node for node in graph.nodes}
     node = nodes.pop(graph.output, None)
     while node is not None and not isinstance(node, LegIK):

@@ -24,13 +24,15 @@ from ...runtime.graph.nodes.blend_space import Sample, Sample2D
 from ...runtime.graph.nodes.gaits import Gait, Pivot
 from ...runtime.motion.steering import Steering
 from . import gears
+from .action_layers import with_actions
+from .terrain_layers import with_terrain
 
 GAITS, GROUNDING, IDLE = "Gaits", "Grounding", "Idle"
 BLEND_SPACE, STRIDE_WARP, SPINE_BEND = "Blend Space", "Stride Warp", "Spine Bend"
 TOE_BLEND, FOOT_LOCK, LEG_IK = "Toe Blend", "Foot Lock", "Leg IK"
 
 # Times are shares of the slowest gait's cycle, so that they follow the animal's size.
-_GAIT_BLEND = 0.25
+_GAIT_BLEND = 0.2
 _SETTLE, _LIFT = 0.35, 0.12
 _IDLE_IN, _IDLE_OUT = 0.8, 0.4
 _RELEASE = 0.05
@@ -43,7 +45,8 @@ def default_graph(clips: Iterable[Clip], style: str = "gaited") -> Graph:
 
     One looping forward gait is enough. `gears.completed` makes the clips that a style can use besides.
     """
-    return (blended_graph if gears.checked_style(style) == "blended" else gaited_graph)(clips)
+    clips, build = list(clips), blended_graph if gears.checked_style(style) == "blended" else gaited_graph
+    return with_terrain(with_actions(build(clips), clips), clips)
 
 
 def gaited_graph(clips: Iterable[Clip]) -> Graph:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from ...runtime import FootfallError
+from .courses import Section
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,8 @@ class Stretch:
     """From 1, the tightest turn to the left, to -1."""
     degrees: float = 0.0
     """Go on until the animal has come round by this much, before counting any strides."""
+    to_section: float = 0.0
+    """Go on until the animal has passed this many sections of the ground, before counting any strides."""
     steady: bool = False
     """Count the strides only once the animal has reached the speed."""
     stand: float = 0.0
@@ -29,6 +32,8 @@ class Stretch:
 class Scenario:
     description: str
     stretches: tuple[Stretch, ...]
+    ground: tuple[Section, ...] = ()
+    """A straight track; without it the ground is flat."""
 
 
 SCENARIOS = {
@@ -66,6 +71,29 @@ SCENARIOS = {
             Stretch("trot", 2),
             Stretch("walk", 2, steady=True, stand=1.0),
         ),
+    ),
+    "hills": Scenario(
+        "Up, down and across slopes of 30 degrees, with a stop on the way up",
+        (
+            Stretch(stand=0.5),
+            Stretch("walk", 0.3, to_section=2.4, stand=1.0),
+            Stretch("walk", to_section=11),
+            Stretch("trot", to_section=14),
+            Stretch("walk", 1.5, steady=True, stand=1.0),
+        ),
+        (
+            Section(1.5),
+            *(Section(0.8, climb=30, eased=True), Section(3.5, climb=30), Section(0.8, eased=True), Section(1)),
+            *(Section(0.8, climb=-30, eased=True), Section(3.5, climb=-30), Section(0.8, eased=True), Section(1)),
+            *(Section(2, bank=30, eased=True), Section(3, bank=30)),
+            *(Section(4, bank=-30, eased=True), Section(4, bank=-30), Section(3, eased=True)),
+            Section(8),
+        ),
+    ),
+    "stairs": Scenario(
+        "Up and down five risers of 0.15 hip heights",
+        (Stretch(stand=0.5), Stretch("walk", 0.6, to_section=5, stand=1.0)),
+        (Section(2), Section(risers=5), Section(2), Section(risers=-5), Section(1)),
     ),
 }
 """By name."""

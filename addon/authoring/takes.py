@@ -3,16 +3,17 @@
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 
-from ...runtime import TICK_RATE, Anatomy, Clip, FootfallError, Graph, Herd, compile_graph, rigid
+from ...runtime import TICK_RATE, Anatomy, Clip, FootfallError, Graph, Herd, MeshGround, compile_graph, rigid
 from ...runtime.arrays import GRAVITY, Array
 from ...runtime.clip import Contacts
+from .courses import Section, Terrain, distance_to, track
 from .gears import choose_gaits, completed
 from .graphs import FOOT_LOCK, LEG_IK, SPINE_BEND, default_graph
 from .scenarios import Stretch, scenario_named
+from .terrain_layers import with_terrain
 
 TAKE = "take"
 MAX_FPS = 1000
@@ -22,13 +23,6 @@ MAX_SECONDS = 600
 _MARGIN = 6
 # Typical v² / (g * hip height), to find the nearest gait to one that an animal lacks.
 _FROUDE = {"walk": 0.2, "trot": 1.0, "gallop": 4.0}
-
-
-class Terrain(NamedTuple):
-    vertices: Array
-    """`[vertex, 3]` in game space."""
-    faces: Array
-    """`[face, corner]` vertex indices, anticlockwise from above."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,22 +39,28 @@ def play_scenario(
     fps: float = 30,
     style: str = "gaited",
     graph: Graph | None = None,
+    terrain: str | None = None,
 ) -> Take:
     """Run one animal over a course. `fps` changes the sampling, never the motion.
 
     Clips that the style lacks are made on the way, by `completed`. A `graph` plays in place of the style's.
+    `terrain` is the method for uneven ground, in place of the graph's own.
     """
-    stretches = scenario_named(scenario).stretches
+    course = scenario_named(scenario)
+    stretches, mesh = course.stretches, track(anatomy, course.ground) if course.ground else None
     if not 1 <= fps <= MAX_FPS:
         raise FootfallError(f"A take cannot have {fps} frames a second. Choose from 1 to {MAX_FPS}.")
     clips = list(clips) if graph else completed(anatomy, list(clips), style)
-    herd = Herd(compile_graph(graph or default_graph(clips, style), anatomy, clips))
+    graph = graph or default_graph(clips, style)
+    if mesh or terrain:
+        graph = with_terrain(graph, clips, terrain)
+    herd = Herd(compile_graph(graph, anatomy, clips), ground=MeshGround(*mesh) if mesh else None)
     if any(stretch.turn for stretch in stretches):
         # A reverse chain does without these on the straight, but nothing else holds its feet in a turn.
         for stage in {SPINE_BEND, FOOT_LOCK, LEG_IK} & {stage.name for stage in herd.program.stages}:
             herd.switch(stage, True)
     poses, contacts = [], []
-    for _ in _run(herd, stretches, choose_gaits(clips)):
+    for _ in _run(herd, stretches, choose_gaits(clips), course.ground):
         if herd.time > MAX_SECONDS:
             raise FootfallError(f"'{scenario}' takes over {MAX_SECONDS} seconds. Check the speeds of the gaits.")
         poses.append(np.concatenate([herd.roots, herd.poses[0, 1:]]))
@@ -76,19 +76,19 @@ def play_scenario(
         origin="generated",
         recipe={"kind": "take", "scenario": scenario, "style": style},
     )
-    return Take(clip, _floor(clip.poses[:, 0][rigid.TRANSLATION], _MARGIN * anatomy.body_length))
+    return Take(clip, mesh or _floor(clip.poses[:, 0][rigid.TRANSLATION], _MARGIN * anatomy.body_length))
 
 
-def _run(herd: Herd, stretches: Iterable[Stretch], gaits: list[Clip]) -> Iterator[None]:
+def _run(herd: Herd, stretches: Iterable[Stretch], gaits: list[Clip], ground: tuple[Section, ...]) -> Iterator[None]:
     """Drive a herd of one, pausing at the start and after every tick."""
     yield
     for stretch in stretches:
-        for _ in _actions(herd, stretch, _nearest_gait(herd.program.anatomy, gaits, stretch.gait)):
+        for _ in _actions(herd, stretch, _nearest_gait(herd.program.anatomy, gaits, stretch.gait), ground):
             herd.step()
             yield
 
 
-def _actions(herd: Herd, stretch: Stretch, gait: Clip) -> Iterator[None]:
+def _actions(herd: Herd, stretch: Stretch, gait: Clip, ground: tuple[Section, ...]) -> Iterator[None]:
     """Give the actions of one stretch, pausing wherever a tick is due."""
     program = herd.program
     speed, left = gait.speed * stretch.pace, gait.speed * gait.duration * stretch.strides
@@ -97,6 +97,8 @@ def _actions(herd: Herd, stretch: Stretch, gait: Clip) -> Iterator[None]:
         yield
     began = herd.headings[0]
     while math.degrees(herd.headings[0] - began) * np.sign(stretch.turn) < stretch.degrees:
+        yield
+    while stretch.to_section and -herd.roots[0, 5] < distance_to(program.anatomy, ground, stretch.to_section):
         yield
     while left > (program.motion.stopping_distance(herd.speeds)[0] if stretch.stand else 0):
         yield

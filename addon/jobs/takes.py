@@ -8,14 +8,16 @@ from bpy.types import Action, Object
 
 from ..authoring.gears import checked_style, completed
 from ..authoring.reverse import convert_clip
-from ..authoring.takes import Terrain, play_scenario
-from ..scene.clips import clip_actions, read_clip, write_clip
+from ..authoring.courses import Terrain
+from ..authoring.takes import play_scenario
+from ..scene.clips import write_clip
 from ..scene.compat import assign_action
 from ..scene.game_rig import GameRig
 from ..scene.graphs import own_graph
 from ..scene.render import TERRAIN
 from . import checks, reversing, rigs, setup
 from .clips import meanings_of, named_among
+from .driving import driving_clips
 from .graphs import own_clips
 from .progress import Progress, part
 
@@ -42,9 +44,11 @@ def play(
 ) -> Recording:
     scenario, style = checks.scenario(scenario), checked_style(style)
     rig = setup.set_up(obj, gaits, None, None, fps, part(progress, 0, 0.5))
-    clips = [read_clip(rig, action) for action in clip_actions(rig)]
     graph = own_graph(rig.object)
-    clips = own_clips(rig, graph) if graph else completed(rig.anatomy, clips, style, rigs.species_of(rig))
+    if graph:
+        clips = own_clips(rig, graph)
+    else:
+        clips = completed(rig.anatomy, driving_clips(rig, gaits), style, rigs.species_of(rig))
     if reverse_chain:
         anatomy, rig = rig.anatomy, reversing.make_reverse_chain(rig, part(progress, 0.5, 0.6))
         clips = [convert_clip(clip, anatomy, rig.anatomy) for clip in clips]

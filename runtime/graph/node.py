@@ -90,6 +90,8 @@ class Op:
     kind: Kind = "pose"
     stage: bool | None = None
     """None if it cannot be switched off, which a value node never can; otherwise whether it starts on."""
+    on_terrain = False
+    """Whether a stage that starts off is on all the same where the ground is uneven."""
     bypass: str | None = None
     """The input that stands in for a pose node that is switched off."""
     actions: tuple[str, ...] = ()

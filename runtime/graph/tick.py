@@ -8,6 +8,7 @@ import numpy as np
 
 from .. import rigid
 from ..arrays import Array
+from ..motion.ground import FlatGround, Ground
 from ..state import Arrays, State
 from .bank import ClipBank
 from .events import Crossings
@@ -25,7 +26,11 @@ def owner(node: str) -> str:
 class Tick:
     """What operations see of the step in progress."""
 
-    def __init__(self, state: State, values: Arrays, previous_root: Array, index: int, dt: float) -> None:
+    def __init__(self, state: State, values: Arrays, previous_root: Array, index: int, dt: float, ground: Ground) -> None:
+        self.ground = ground
+        self.is_flat = isinstance(ground, FlatGround)
+        self.sampled: list[tuple[Mix, Array]] = []
+        """The mixes that have become poses so far, each with its `[animal]` weight."""
         self.index = index
         """Steps since the herd began."""
         self.dt = dt
@@ -63,6 +68,28 @@ class Tick:
     def travel(self) -> Array:
         """`[animal, 7]` takes a point fixed in the world from last tick's model space to this one's."""
         return rigid.relative(self._state["motion"]["root"], self._previous_root).astype(np.float32)
+
+    @cached_property
+    def level_travel(self) -> Array:
+        """`travel` for the nodes before the slope, which work as if the ground were level."""
+        travel = self.travel.copy()
+        travel[:, 5] /= np.cos(self._state["motion"]["slope_pitch"])
+        return travel
+
+    @cached_property
+    def facing(self) -> Array:
+        """`[animal]` complex numbers that turn X + iY from model space to the world."""
+        return np.exp(1j * self._state["motion"]["heading"])
+
+    @cached_property
+    def incline(self) -> Array:
+        """`[animal]` the gradient in model space, X + iY, of the smoothed ground under the whole animal."""
+        return self._state["motion"]["ground_gradients"][:, 2] / self.facing
+
+    @property
+    def facet(self) -> Array:
+        """The same for just the face under the root."""
+        return self._state["motion"]["ground_gradients"][:, 3] / self.facing
 
     def run(self, ops: Mapping[str, Op], bank: ClipBank, output: str, off: Set[str]) -> Pose:
         """Evaluate `ops`, in which inputs come before their users, passing over the stages in `off`."""
@@ -146,5 +173,6 @@ class Tick:
     def pose(self, node: str) -> Pose:
         result = self.result(node)
         if isinstance(result, Mix):
+            self.sampled.append((result, self.weights.get(node, np.ones(self.count, np.float32))))
             result = self._results[node] = self._bank.sample(result)
         return result

@@ -6,7 +6,18 @@ from .. import rigid
 from ..arrays import Array
 from ..state import Arrays
 
-MOTION_VALUES = ("speed", "turn_rate", "wanted_speed", "step_speed", "turn_angle", "bend", "lean", "face_angle")
+MOTION_VALUES = (
+    "speed",
+    "turn_rate",
+    "wanted_speed",
+    "step_speed",
+    "turn_angle",
+    "bend",
+    "lean",
+    "face_angle",
+    "slope_pitch",
+    "slope_roll",
+)
 """The arrays that any value input of a graph may read by name."""
 
 
@@ -31,6 +42,12 @@ def standing(count: int) -> Arrays:
         # Radians to the left: the head from the travel (`glance` leads it), the chest from the hips, the body from
         # upright, and what the body faces from the travel.
         **{name: np.zeros(count) for name in ("glance", "turn_angle", "bend", "lean", "face_angle")},
+        # Radians by which the ground rises ahead and to the left, and metres a second of a fall from a cliff.
+        **{name: np.zeros(count) for name in ("slope_pitch", "slope_roll", "fall_speed")},
+        # The plane of the ground in world space, as fitted and after each of two filters. A gradient is complex,
+        # X + iY, and the fourth is that of the face under the root.
+        "ground_heights": np.zeros((count, 3)),
+        "ground_gradients": np.zeros((count, 4), complex),
     }
 
 

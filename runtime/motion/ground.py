@@ -5,7 +5,10 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from ..arrays import UP, Array
+from ..arrays import TINY, UP, Array
+
+STEEPEST = 1.0
+"""The most rise for each metre that a body or a foot leans to: 45 degrees."""
 
 
 class Hits(NamedTuple):
@@ -28,3 +31,36 @@ class FlatGround:
 
     def probe(self, points: Array) -> Hits:
         return Hits(np.full(points.shape[:-1], self.height, np.float64), np.broadcast_to(UP, points.shape))
+
+
+def gradients(normals: Array) -> Array:
+    """`[...]` complex: the rise for each metre along X and Y, of ground no steeper than `STEEPEST`."""
+    level = normals[..., 0] + 1j * normals[..., 1]
+    return level / -np.maximum(normals[..., 2], np.abs(level) / STEEPEST + TINY)
+
+
+def rise(gradient: Array, offset: Array) -> Array:
+    """The height gained over `offset`. Like `gradient`, it is complex: X + iY."""
+    return (gradient.conj() * offset).real
+
+
+def slope_angles(gradient: Array) -> tuple[Array, Array]:
+    """Radians by which ground of a model-space `gradient` rises ahead, and to the left."""
+    pitch = np.arctan(-gradient.imag)
+    return pitch, np.arctan(gradient.real * np.cos(pitch))
+
+
+def tipped(gradient: Array) -> Array:
+    """`[..., 4]` float32 turns that lay what is level on a model-space `gradient`, and keep its heading."""
+    pitch, roll = slope_angles(gradient)
+    ahead, aside = np.exp(-0.5j * pitch), np.exp(-0.5j * roll)
+    turn = np.empty((*gradient.shape, 2), np.complex64)
+    turn[..., 0], turn[..., 1] = ahead * aside.real, ahead * aside.imag
+    return turn.view(np.float32)
+
+
+def probe_at(ground: Ground, places: Array, tops: Array) -> Hits:
+    """Probe from the heights `tops`, at world `places` that are complex: X + iY."""
+    points = np.empty((*places.shape, 3))
+    points[..., 0], points[..., 1], points[..., 2] = places.real, places.imag, tops
+    return ground.probe(points)

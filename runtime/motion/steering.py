@@ -59,7 +59,6 @@ class Steered:
         self._pivot_rate = steering.pivot_rate
         self._creep = 0.0 if steering.pivot_rate else steering.creep * math.sqrt(GRAVITY * anatomy.hip_height)
         self._lag = _STEERING_LAG * math.sqrt(anatomy.hip_height / GRAVITY)
-        self._probe_from = np.array([0, 0, anatomy.hip_height])
         self._carriage = Carriage(anatomy)
 
     def stopping_distance(self, speed: Array) -> Array:
@@ -83,20 +82,16 @@ class Steered:
         rate = body["turn_rate"] + (np.minimum(np.maximum(wanted, -most), most) - body["turn_rate"]) * (dt / lag)
         rate = np.minimum(np.maximum(rate, -most), most) * ((wanted != 0) | (np.abs(rate) > _STILL))
 
-        self._move(body, speed, rate, ground, dt)
+        self._move(body, speed, rate, dt)
         sharpness = np.minimum(1, self._cornering * self._radius / np.maximum(speed * speed, TINY))
         self._carriage.follow(body, np.where(by_turn, body["wanted_turn"], error), sharpness, dt)
 
-    def on_ground(self, position: Array, ground: Ground) -> Array:
-        """Set the heights of `position` `[animal, 3]` in place. Over a hole an animal keeps its height."""
-        heights = ground.probe(position + self._probe_from).heights
-        np.copyto(position[:, 2], heights, where=np.isfinite(heights))
-        return position
-
-    def _move(self, body: Arrays, speed: Array, turn_rate: Array, ground: Ground, dt: float) -> None:
+    def _move(self, body: Arrays, speed: Array, turn_rate: Array, dt: float) -> None:
         midway = body["heading"] + turn_rate * (dt / 2)
         position = body["root"][:, 4:].copy()
-        position[:, 0] += np.sin(midway) * speed * dt
-        position[:, 1] -= np.cos(midway) * speed * dt
+        # Speed is along the slope, so that a stride is as long there as on the level.
+        distance = speed * dt * np.cos(body["slope_pitch"])
+        position[:, 0] += np.sin(midway) * distance
+        position[:, 1] -= np.cos(midway) * distance
         body.update(speed=speed, turn_rate=turn_rate, heading=body["heading"] + turn_rate * dt)
-        body["root"] = upright(self.on_ground(position, ground), body["heading"])
+        body["root"] = upright(position, body["heading"])

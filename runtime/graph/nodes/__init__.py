@@ -6,13 +6,16 @@ from .blend_space import BlendSpace1D, BlendSpace2D
 from .cross_fade import CrossFade
 from .fade import Fade
 from .foot_lock import FootLock
+from .foot_placement import FootPlacement
 from .gaits import GaitSelector
+from .give_way import GiveWay
 from .leg_ik import LegIK
 from .look_at import LookAt
 from .machine import StateMachine
 from .one_shot import OneShot
 from .player import ClipPlayer, Layer, RestPose
 from .pose_grid import PoseGrid
+from .slope import Slope
 from .spine_bend import SpineBend
 from .stride_warp import StrideWarp
 from .toe_blend import ToeBlend
@@ -31,6 +34,9 @@ NODE_TYPES: dict[str, type[Node]] = {
         Additive,
         ToeBlend,
         FootLock,
+        Slope,
+        FootPlacement,
+        GiveWay,
         LegIK,
         Layer,
         RestPose,

@@ -6,7 +6,7 @@ import numpy as np
 
 from ... import quat, rigid
 from ...anatomy import FEET
-from ...arrays import LEFT, UP, Array, length
+from ...arrays import LEFT, TINY, UP, Array, length, smoothstep
 from ...motion.body import wrapped
 from ...state import Arrays
 from ..node import Context, Node, PoseOp, require_positive, socket
@@ -18,6 +18,9 @@ _LEVEL = np.array([1, 1, 0], np.float32)
 _FULL_GRIP, _NO_GRIP = 0.9, 0.5
 # Radians by which a planted foot may be twisted before it turns with its leg.
 _MOST_TWIST = 0.7
+# A step that recovers a foot lasts this many release half-lives, and is this share of the reach high.
+_STEP_TIME, _STEP_HEIGHT = 4.5, 0.35
+_OTHER_SIDE = np.array([1, 0, 3, 2])
 
 
 @dataclass(frozen=True)
@@ -29,8 +32,8 @@ class FootLock(Node):
 
     pose: str = socket("pose")
     """The pose whose IK targets are moved."""
-    reach: float = 0.2
-    """The largest offset, in body lengths. Beyond it the foot is dragged."""
+    reach: float = 0.16
+    """The largest offset, in body lengths. Beyond it the foot takes a small step of its own."""
     release: float = 0.05
     """The half-life, in seconds, of the offset of a lifted foot."""
 
@@ -59,20 +62,25 @@ class _Lock(PoseOp):
             "offsets": points.copy(),
             "yaws": yaws,
             "twists": yaws.copy(),
+            "steps": yaws.copy(),
             "seen": np.full(count, -2),
         }
 
     def pose(self, tick: Tick, state: Arrays) -> Pose:
         pose = tick.pose(self._node.pose)
-        held = (rigid.apply(tick.travel[:, None], state["prints"]) - pose.prints) * _LEVEL
+        held = (rigid.apply(tick.level_travel[:, None], state["prints"]) - pose.prints) * _LEVEL
         grip = np.minimum(np.maximum((pose.contacts - _NO_GRIP) / (_FULL_GRIP - _NO_GRIP), 0), 1)[..., None]
         kept = 0.5 ** (tick.dt / self._node.release)
-        released = state["offsets"] * kept
+        released = state["offsets"] * (_LEVEL * kept)
         offsets = released + (held - released) * grip
-        offsets *= (self._reach / np.maximum(length(offsets), self._reach))[..., None]
         # After a tick without this node, the old footprints mean nothing.
         is_stale = state["seen"] < tick.index - 1
-        offsets[is_stale] = 0
+        offsets[is_stale] = state["steps"][is_stale] = 0
+        strain, contacts = length(offsets) / self._reach, pose.contacts
+        if strain.max() > 1 or state["steps"].any():
+            offsets = self._step(tick, state, offsets, strain)
+            is_down = state["steps"] == 0
+            grip, contacts = grip * is_down[..., None], contacts * is_down
         targets = pose.local.take(self._targets, axis=1)
         twists = self._twists(tick, state, targets, grip[..., 0], kept, is_stale)
 
@@ -81,7 +89,17 @@ class _Lock(PoseOp):
         local = pose.local.copy()
         targets[..., 4:] -= pose.prints
         local[:, self._targets] = rigid.compose(rigid.make(quat.about(UP, twists), state["prints"]), targets)
-        return pose._replace(local=local, prints=state["prints"])
+        return pose._replace(local=local, prints=state["prints"], contacts=contacts)
+
+    def _step(self, tick: Tick, state: Arrays, offsets: Array, strain: Array) -> Array:
+        """`offsets`, with overstrained feet stepping home. One waits, and drags, while the other of its pair is up."""
+        before = state["steps"]
+        worse = (strain > strain[:, _OTHER_SIDE]) & (before + before[:, _OTHER_SIDE] == 0)
+        before = np.where(worse & (strain > 1), 1, before)
+        state["steps"] = left = np.maximum(before - tick.dt / (_STEP_TIME * self._node.release), 0)
+        stepping = state["offsets"] * (smoothstep(left) / np.maximum(smoothstep(before), TINY))[..., None]
+        stepping[..., 2] = _STEP_HEIGHT * self._reach * np.sin(np.pi * left)
+        return np.where(before[..., None] > 0, stepping, offsets / np.maximum(strain, 1)[..., None])
 
     def _twists(self, tick: Tick, state: Arrays, targets: Array, grip: Array, kept: float, is_stale: Array) -> Array:
         """`[animal, foot]` radians to turn each foot about its print, so that a planted one keeps its yaw."""

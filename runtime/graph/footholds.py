@@ -1,0 +1,162 @@
+"""Planning a step: where a swinging foot will land, where it had better land, and what it must clear.
+
+Places and gradients are complex, X + iY, in model space. Heights are above the root.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..anatomy import Anatomy
+from ..arrays import Array
+from ..clip import Clip
+from ..motion.ground import Ground, gradients, probe_at, rise
+from ..toes import footprints, toe_shares
+from .bank import ClipBank
+from .pose import Mix
+
+STATIONS = 17
+"""Evenly spaced places along a step, both ends included."""
+
+# All in hip heights. Ground that is further above or below the animal's plane is none that a foot can use.
+_ABOVE, _BELOW = 0.6, 0.55
+# The room that a foot would like before its toe and behind its heel: enough, and plenty.
+_AHEAD, _BEHIND = np.array([0.045, 0.1]), np.array([0.045, 0.1])
+_SHIFTS = np.concatenate([1j * np.linspace(-0.27, 0.27, 19), [-0.12, -0.06, 0.06, 0.12]])
+# Ground counts as even up to the first of these, and as an edge from the second.
+_EVEN, _EDGE = 0.015, 0.06
+# How far a foot would go to avoid an edge under its sole, within enough room, and within plenty.
+_SOLE_COST, _ROOM_COSTS = 1.5, np.array([0.3, 0.09, 0.3, 0.09])
+# What changing its mind costs a foot that has a hip height still to go.
+_RESOLVE = 0.12
+_SOLE = 5
+
+
+class Land(NamedTuple):
+    """The ground as some animals see it. The arrays broadcast with the places asked about."""
+
+    ground: Ground
+    origin: Array
+    """The root's place in the world."""
+    level: Array
+    """The root's height in the world."""
+    facing: Array
+    """The heading, as a complex number of length 1."""
+    incline: Array
+    """The gradient of the plane through the root."""
+    hip_height: float
+
+    def of(self, index: object) -> "Land":
+        return Land(self.ground, *(array[index] for array in self[1:5]), self.hip_height)  # type: ignore[call-arg]
+
+    def probe(self, places: Array) -> tuple[Array, Array, Array]:
+        """Heights, gradients, and where there is no ground, for which the animal's plane stands in."""
+        plane = rise(self.incline, places)
+        hits = probe_at(self.ground, self.origin + self.facing * places, self.level + plane + _ABOVE * self.hip_height)
+        heights = hits.heights - self.level
+        is_void = ~(heights >= plane - _BELOW * self.hip_height)
+        slopes = np.where(is_void, self.incline, gradients(hits.normals) / self.facing)
+        return np.where(is_void, plane, heights), slopes, is_void
+
+
+class Foothold(NamedTuple):
+    shift: Array
+    """From where the gait would put the toe."""
+    height: Array
+    gradient: Array
+
+
+class Landings:
+    """For every row of a clip bank, the way over the ground that each toe has still to go."""
+
+    def __init__(self, bank: ClipBank) -> None:
+        tables = []
+        for index, clip in enumerate(bank.clips):
+            column = clip.phases[:, None]
+            prints = bank.sample(bank.mix(np.array([index]), column, np.ones_like(column))).prints
+            counts = np.full((len(prints), 1), clip.reference is None)
+            tables.append(np.hstack([_ways(clip, prints[..., 0] + 1j * prints[..., 1]) * counts, counts]))
+        self._table = np.concatenate(tables).astype(np.complex64)
+
+    def __call__(self, mixes: list[tuple[Mix, Array]], count: int) -> Array:
+        """`[animal, foot]` for a blend of mixes, each with its `[animal]` weight."""
+        total = np.zeros((count, self._table.shape[1]), np.complex64)
+        for mix, weight in mixes:
+            total += np.einsum("at,atf->af", mix.weights * weight[:, None], self._table[mix.rows])
+        return total[:, :-1] / np.maximum(total[:, -1:].real, 1e-6)
+
+
+def _ways(clip: Clip, toes: Array) -> Array:
+    """`[frame, foot]`. It turns from nothing to the whole next step in mid-stance, where no one reads it."""
+    ways = np.zeros_like(toes)
+    for foot, spans in enumerate(clip.contacts):
+        if not spans or clip.origin == "grounded" or any(lift - land >= 1 for land, lift in spans):
+            continue
+        lands, lifts = np.array(spans).T
+        wait = lands - clip.phases[:, None]
+        wait = wait % 1 if clip.loop else np.where(wait < 0, np.inf, wait)
+        since = (clip.phases[:, None] - lands) % 1 if clip.loop else clip.phases[:, None] - lands
+        is_stepping = ~((since >= 0) & (since <= (lifts - lands) / 2)).any(1) & np.isfinite(wait.min(1))
+        seconds = np.where(is_stepping, wait.min(1), 0) * clip.duration
+        landing = np.interp(lands % 1, clip.phases, toes[:, foot])[wait.argmin(1)]
+        travel = complex(*clip.velocity) * seconds * np.exp(0.5j * clip.turn_rate * seconds)
+        ways[:, foot] = (landing * np.exp(1j * clip.turn_rate * seconds) + travel - toes[:, foot]) * is_stepping
+    return ways
+
+
+class Planner:
+    """Plans steps for the feet of one anatomy. Arrays are `[step]`, and `feet` says which foot takes each."""
+
+    def __init__(self, anatomy: Anatomy) -> None:
+        self._height = height = anatomy.hip_height
+        points = anatomy.soles.points
+        around = points - footprints(points, toe_shares(anatomy))[:, None]
+        (right, tip, _), (left, heel, _) = around.min(1).T, around.max(1).T
+        across, along = (left + right) / 2, (tip + heel) / 2
+        self.soles = np.stack([across, across, across, left, right], 1) + 1j * np.stack(
+            [along, tip, heel, along, along], 1
+        )
+        """`[foot, point]` from the toe: the sole's middle, tip, heel and sides."""
+        room = [self.soles[:, 1:2] - 1j * height * _AHEAD, self.soles[:, 2:3] + 1j * height * _BEHIND]
+        self._surroundings = np.hstack([self.soles, *room])
+        self._swept = self._surroundings[:, [0, 2, _SOLE + 1]]
+        self._along = along = np.linspace(0, 1, STATIONS)
+        # `[station, station]` the lift everywhere that clears an obstacle at one station, and at the two beside it.
+        before, after = np.maximum(along - along[1], along[1]), np.maximum(1 - along - along[1], along[1])
+        ramps = np.minimum(np.minimum(along / before[:, None], (1 - along) / after[:, None]), 1)
+        self._humps = np.sin(ramps * (np.pi / 2))[1:-1]
+
+    def foothold(self, land: Land, feet: Array, aim: Array, shift: Array, way: Array, may_shift: bool) -> Foothold:
+        """The best place near `aim` for feet that are `shift` off course and have `way` metres to go."""
+        cost, best = self._judge(land, feet, aim, np.zeros((len(feet), 1), complex))
+        best = Foothold(*(array[:, 0] for array in best))
+        some = np.flatnonzero((cost[:, 0] > 0) | (np.abs(shift) > way))
+        if may_shift and len(some):
+            shifts = np.hstack([np.tile(_SHIFTS * self._height, (len(some), 1)), shift[some, None]])
+            cost, options = self._judge(land.of(some), feet[some], aim[some], shifts)
+            haste = _RESOLVE / np.maximum(way[some, None], _EVEN * self._height)
+            chosen = (cost + np.abs(shifts) / self._height + haste * np.abs(shifts - shift[some, None])).argmin(1)
+            for array, option in zip(best, options, strict=True):
+                array[some] = option[np.arange(len(some)), chosen]
+        return best
+
+    def _judge(self, land: Land, feet: Array, aim: Array, shifts: Array) -> tuple[Array, Foothold]:
+        """`[step, shift]` how bad each place is, and how a foot would stand there."""
+        offsets = self._surroundings[feet, None]
+        heights, slopes, is_void = land.of(np.s_[:, None, None]).probe((aim[:, None] + shifts)[..., None] + offsets)
+        gradient = slopes[..., :_SOLE].mean(-1)
+        heights -= rise(gradient[..., None], offsets)
+        height = heights[..., :_SOLE].max(-1)
+        uneven = (np.abs(heights - height[..., None]) / self._height - _EVEN) / (_EDGE - _EVEN)
+        edges = np.maximum(np.minimum(uneven, 1), is_void)
+        cost = _SOLE_COST * edges[..., :_SOLE].max(-1) + edges[..., _SOLE:].dot(_ROOM_COSTS)
+        return cost, Foothold(shifts, height, gradient)
+
+    def clearance(self, land: Land, feet: Array, places: Array, heights: Array, slopes: Array) -> Array:
+        """`[step, station]` how far above the straight line a step must go. The others are `[step, start or end]`."""
+        along = self._along[1:-1]
+        place, height, slope = (ends[:, :1] + (ends[:, 1:] - ends[:, :1]) * along for ends in (places, heights, slopes))
+        offsets = self._swept[feet, None]
+        ground, _, is_void = land.of(np.s_[:, None, None]).probe(place[..., None] + offsets)
+        in_the_way = (ground - rise(slope[..., None], offsets) - height[..., None]) * ~is_void
+        return (np.maximum(in_the_way.max(-1), 0)[..., None] * self._humps).max(1)

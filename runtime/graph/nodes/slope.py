@@ -1,0 +1,128 @@
+"""The whole animal laid on the slope that it stands on."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Literal, get_args
+
+import numpy as np
+
+from ... import quat, rigid
+from ...arrays import UP, Array, times
+from ...errors import FootfallError
+from ...motion.ground import slope_angles, tipped
+from ...state import Arrays
+from ...toes import footprints, toe_shares
+from ..bank import normalized
+from ..node import Context, Node, PoseOp, socket
+from ..pose import Mix, Pose
+from ..tick import Tick
+from ..trunk import Hangers
+
+Method = Literal["tilt", "pitch", "full"]
+METHODS: tuple[str, ...] = get_args(Method)
+
+_LEVEL = np.array([1, 1, 0], np.float32)
+
+
+@dataclass(frozen=True)
+class SlopePose:
+    """How the animal stands on one slope."""
+
+    clip: str = socket("clip")
+    """Its first frame, posed on level ground, is added to the gait as its difference from the rest pose."""
+    degrees: float = 0.0
+    """By how much the ground rises ahead, or to the left."""
+
+
+@dataclass(frozen=True)
+class Slope(Node):
+    """Tips the body and the IK targets to the ground. All that comes before it works as on level ground."""
+
+    pose: str = socket("pose")
+    """The pose as it is on level ground."""
+    method: Method = "full"
+    """`tilt` follows the normal under the root, and `pitch` the ground under the fore and hind feet. `full` adds
+    the slope poses, pitches and rolls, and lets the foot placement that reads this node work."""
+    pitches: tuple[SlopePose, ...] = ()
+    """From the steepest way down to the steepest way up."""
+    rolls: tuple[SlopePose, ...] = ()
+    """From the hill on the right to the hill on the left."""
+
+    engine = "Unreal: Transform (Modify) Bone under an Aim Offset. Unity and Godot: a script and an additive blend"
+
+    def compile(self, context: Context) -> PoseOp:
+        checked_method(self.method)
+        for rows in (self.pitches, self.rolls):
+            if not all(abs(row.degrees) <= 90 for row in rows):
+                raise FootfallError("a slope pose's 'degrees' must be from -90 to 90.")
+            for lower, higher in pairwise(rows):
+                if not higher.degrees > lower.degrees:
+                    raise FootfallError(f"'{higher.clip}' must be for more degrees than '{lower.clip}'.")
+        return _Tip(self, context)
+
+
+def checked_method(method: str) -> Method:
+    if method not in METHODS:
+        raise FootfallError(f"There is no terrain method '{method}'. Choose one of: {', '.join(METHODS)}.")
+    return method  # type: ignore[return-value]
+
+
+class _Tip(PoseOp):
+    stage = True
+
+    def __init__(self, node: Slope, context: Context) -> None:
+        self._node = node
+        self._anatomy = anatomy = context.anatomy
+        self._hangers = Hangers(anatomy)
+        self._angles = [np.radians([row.degrees for row in rows]) for rows in (node.pitches, node.rolls)]
+        self.bypass = node.pose
+
+        skeleton = anatomy.skeleton
+        poses = np.array([skeleton.rest, *(context.clip(row.clip).poses[0] for row in node.pitches + node.rolls)])
+        changes = rigid.difference(skeleton.rest, poses[1:]) - rigid.IDENTITY
+        # Leg IK bends the legs; all that a pose says about them is where the feet go.
+        legs = [bone for leg in anatomy.legs for bone in (*leg.segments, leg.foot, *leg.toes, leg.target)]
+        changes[:, [0, *legs]] = 0
+        prints = footprints(anatomy.sole_points(skeleton.to_model(poses)), toe_shares(anatomy))
+        self._changes = changes.reshape(len(changes), skeleton.rest.size)
+        self._steps = ((prints[1:] - prints[0]) * _LEVEL).reshape(len(changes), prints[0].size)
+
+    def start(self, count: int) -> Arrays:
+        # The turn that the targets were given, and the height of the plane under each.
+        return {"turn": np.tile(quat.IDENTITY, (count, 1)), "under": np.zeros((count, 4), np.float32)}
+
+    def pose(self, tick: Tick, state: Arrays) -> Pose | Mix:
+        node, anatomy = self._node, self._anatomy
+        if tick.is_flat:
+            return tick.result(node.pose)
+        pose, is_full = tick.pose(node.pose), node.method == "full"
+        gradient = tick.facet if node.method == "tilt" else tick.incline
+        turn = tipped(1j * gradient.imag if node.method == "pitch" else gradient)[:, None]
+
+        soles, lift = pose.prints * _LEVEL, pose.prints[..., 2:] * UP
+        if is_full and len(self._changes):
+            weights = self._weights(gradient)
+            change = times(weights, self._changes).reshape(pose.local.shape) + rigid.IDENTITY
+            local = rigid.add(pose.local, normalized(change))
+            soles += times(weights, self._steps).reshape(soles.shape)
+        else:
+            local = pose.local.copy()
+        local[:, anatomy.body] = rigid.compose(rigid.make(turn[:, 0], 0 * UP), local[:, anatomy.body])
+        self._hangers.carry_legs(pose.local, local)
+
+        # In the full method the legs hang by gravity, so a foot lifts straight up.
+        soles = quat.rotate(turn, soles if is_full else soles + lift)
+        targets = pose.local.take(anatomy.targets, axis=1)
+        targets[..., 4:] -= pose.prints
+        local[:, anatomy.targets] = rigid.compose(rigid.make(turn, soles + lift if is_full else soles), targets)
+        state["turn"], state["under"] = turn[:, 0], soles[..., 2]
+        return pose._replace(local=local, prints=soles * _LEVEL + lift)
+
+    def _weights(self, gradient: Array) -> Array:
+        """`[animal, pose]`. Beyond the steepest pose, it holds."""
+        shares = []
+        for angles, angle in zip(self._angles, slope_angles(gradient), strict=True):
+            if len(angles):
+                order = np.arange(len(angles))
+                shares.append(np.maximum(1 - np.abs(np.interp(angle, angles, order)[:, None] - order), 0))
+        return np.concatenate(shares, axis=1, dtype=np.float32)

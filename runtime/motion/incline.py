@@ -1,0 +1,113 @@
+"""The lie of the land under an animal: one smooth plane, which gives the root its height."""
+
+import math
+
+import numpy as np
+
+from ..anatomy import Anatomy
+from ..arrays import GRAVITY, Array
+from ..state import Arrays
+from .body import upright
+from .ground import STEEPEST, FlatGround, Ground, gradients, probe_at, rise, slope_angles
+
+# Rows of probes, in body lengths behind the root: three round the fore feet and three round the hind.
+_ROWS = np.array([-0.66, -0.47, -0.28, 0.28, 0.47, 0.66])
+# In hip heights: how far to each side they are, and how far above and below the plane they accept ground.
+_ASIDE, _ABOVE, _BELOW = 0.2, 0.75, 0.75
+# In units of sqrt(hip height / g): the lag of each of the plane's two filters.
+_LAG = 0.35
+_SKY = 1e9
+_FASTEST_FALL = 50.0  # metres a second
+# Each fit lets the probes of the next start nearer the ground.
+_SETTLING_FITS = 3
+
+
+class Incline:
+    """Fits a plane to probes round the feet, and eases it. It looks ahead by as much as the easing lags.
+
+    Over a hole an animal keeps its height. Past the edge of a cliff it falls to the ground below.
+    """
+
+    def __init__(self, anatomy: Anatomy) -> None:
+        self._height = anatomy.hip_height
+        self._lag = _LAG * math.sqrt(anatomy.hip_height / GRAVITY)
+        around = (1j * anatomy.body_length * _ROWS[:, None] + np.array([-_ASIDE, _ASIDE]) * self._height).ravel()
+        self._offsets = np.append(around, 0)
+        self._to_gradient = np.append(
+            around.real / (around.real**2).sum() + 1j * around.imag / (around.imag**2).sum(), 0
+        )
+
+    def follow(self, body: Arrays, previous_root: Array, ground: Ground, dt: float) -> None:
+        """Call after moving the root over the map. It sets the root's height and the slope."""
+        root = body["root"]
+        if isinstance(ground, FlatGround):
+            root[:, 6] = ground.height
+            return
+        kept = math.exp(-dt / self._lag)
+        here = root[:, 4] + 1j * root[:, 5]
+        moved = here - (previous_root[:, 4] + 1j * previous_root[:, 5])
+        facing = np.exp(1j * body["heading"])
+        heights, grades = body["ground_heights"], body["ground_gradients"]
+        expected = heights[:, 0] + rise(grades[:, 0], moved)
+        ahead = here + moved * (2 * kept / (1 - kept))
+        fitted, grades[:, 0], facet, is_drop = self._fit(ground, ahead, facing, expected, grades[:, 0], here)
+        heights[:, 0] = np.where(np.isnan(fitted), heights[:, 0], fitted)
+        for stages in (heights, grades):
+            stages[:, 1] = stages[:, 0] + (stages[:, 1] - stages[:, 0]) * kept
+            stages[:, 2] = stages[:, 1] + (stages[:, 2] - stages[:, 1]) * kept
+        grades[:, 3] = facet + (grades[:, 3] - facet) * kept
+
+        root[:, 6] = heights[:, 2]
+        is_falling = is_drop | (body["fall_speed"] > 0)
+        if is_falling.any():
+            speed = np.minimum(body["fall_speed"] + GRAVITY * dt, _FASTEST_FALL)
+            falling = previous_root[:, 6] - speed * dt
+            is_falling &= falling > root[:, 6]
+            root[is_falling, 6], body["fall_speed"] = falling[is_falling], speed * is_falling
+        body["slope_pitch"], body["slope_roll"] = slope_angles(grades[:, 2] / facing)
+
+    def settle(self, body: Arrays, animals: Array, ground: Ground) -> None:
+        """Stand `animals` (indices) on the first ground under their hips, or else on the highest that there is."""
+        root = body["root"][animals]
+        here, facing = root[:, 4] + 1j * root[:, 5], np.exp(1j * body["heading"][animals])
+        height = probe_at(ground, here, root[:, 6] + self._height).heights
+        height = np.where(np.isnan(height), probe_at(ground, here, np.array(_SKY)).heights, height)
+        height, gradient = np.where(np.isnan(height), root[:, 6], height), np.zeros_like(here)
+        for _ in range(_SETTLING_FITS):
+            fitted, gradient, facet, _ = self._fit(ground, here, facing, height, gradient, here)
+            height = np.where(np.isnan(fitted), height, fitted)
+        body["root"][animals, 6], body["ground_heights"][animals] = height, height[:, None]
+        body["ground_gradients"][animals] = np.stack([gradient, gradient, gradient, facet], axis=1)
+        body["slope_pitch"][animals], body["slope_roll"][animals] = slope_angles(gradient / facing)
+        body["fall_speed"][animals] = 0
+
+    def _fit(
+        self, ground: Ground, middle: Array, facing: Array, height: Array, gradient: Array, here: Array
+    ) -> tuple[Array, Array, Array, Array]:
+        """For ground expected at `height` and `gradient` round `middle`: its own height (NaN for none) and
+        gradient, the gradient of the face at `here`, and whether it has dropped away."""
+        offsets = self._offsets * facing[:, None]
+        offsets[:, -1] = here - middle
+        expected = height[:, None] + rise(gradient[:, None], offsets)
+        hits = probe_at(ground, middle[:, None] + offsets, expected + _ABOVE * self._height)
+        is_near = hits.heights >= expected - _BELOW * self._height
+        facet = np.where(is_near[:, -1], gradients(hits.normals[:, -1]), 0)
+        is_near[:, -1] = False
+        count = is_near.sum(1)
+        above = np.where(is_near, hits.heights - height[:, None], 0)
+        mean = above.sum(1) / np.maximum(count, 1)
+        fitted = ((above - mean[:, None]) * is_near).dot(self._to_gradient) * facing
+        fitted /= np.maximum(np.abs(fitted) / STEEPEST, 1)
+        below = np.fmax.reduce(hits.heights[:, :-1], axis=1)
+        return np.where(count > 0, height + mean, below), fitted, facet, (count == 0) & ~np.isnan(below)
+
+
+def carry(body: Arrays, moves: Array) -> None:
+    """Move roots by `[animal, 4, 4]` world matrices, and keep them upright. Their feet come along."""
+    before = body["root"][:, 4:]
+    after = np.einsum("aij,aj->ai", moves[:, :3, :3], before) + moves[:, :3, 3]
+    turn = np.arctan2(moves[:, 1, 0] - moves[:, 0, 1], moves[:, 0, 0] + moves[:, 1, 1])
+    body["heading"] = body["heading"] + turn
+    body["ground_heights"] += (after - before)[:, 2:]
+    body["ground_gradients"] *= np.exp(1j * turn)[:, None]
+    body["root"] = upright(after, body["heading"])
