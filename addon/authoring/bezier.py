@@ -1,6 +1,7 @@
 """Few Bézier keys that stay near many samples."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -83,7 +84,7 @@ def _splits(times: Array, is_key: Array, is_whole: Array, dense: Array, misses: 
     """A new key for each piece that misses badly, near its worst point."""
     knots = np.flatnonzero(is_key)
     chosen = []
-    for start, end in zip(knots[:-1], knots[1:], strict=True):
+    for start, end in pairwise(knots):
         inside = slice(start * _POINTS_IN_GAP, end * _POINTS_IN_GAP + 1)
         if misses[inside].max() > max(1, misses.max() / 2):
             free = np.arange(start + 1, end)
