@@ -48,7 +48,7 @@ def render_species(name: str, folder: Path, scratch: Path) -> list[Image.Image]:
     width, height = CELL[0] + 20, CELL[1] + LABEL_PIXELS
     contact_sheet(rig, [gaits[PARADE[name]]], scratch, views=["side"], columns=FRAMES, cell=(width, height))
     strip = Image.open(scratch).convert("RGB")
-    return [strip.crop((frame * width, LABEL_PIXELS, (frame + 1) * width, height)) for frame in range(FRAMES)]
+    return [strip.crop((frame * width, LABEL_PIXELS + 4, (frame + 1) * width, height)) for frame in range(FRAMES)]
 
 
 def save_parade(animals: list[list[Image.Image]], path: Path) -> None:
