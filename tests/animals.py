@@ -33,3 +33,12 @@ def animal(name):
     survey = sample_survey(name)
     mapping = detect(survey)
     return lay_out(survey, mapping, place(survey, mapping)).anatomy
+
+
+def skin_of(name, anatomy=None):
+    """A sample's vertices in game space, with their bones `[vertex, 4]` in the game skeleton, and weights."""
+    anatomy, survey = anatomy or animal(name), sample_survey(name)
+    skeleton = anatomy.skeleton
+    bones = np.array([skeleton.names.index(bone) if bone in skeleton.names else 0 for bone in survey.names])
+    shift = skeleton.model_rest[anatomy.body, 4:] - survey.heads[survey.names.index(skeleton.names[anatomy.body])]
+    return survey.skin.points + shift, bones[survey.skin.bones], survey.skin.weights

@@ -1,0 +1,1 @@
+"""Bodies that fall, collide and are pushed: numpy only, deterministic, and batched over animals."""
