@@ -298,13 +298,14 @@ def play(
     scenario: str,
     *,
     style: str = "gaited",
+    terrain: str | None = None,
     gaits: Sequence[str] | None = None,
     reverse_chain: bool = False,
     fps: int = DEFAULT_FPS,
     progress: Progress = silent,
 ) -> Recording:
     """Run a scenario through the animation graph, after `set_up`, and keep it as the clip `take`."""
-    return takes.play(obj, scenario, style, gaits, reverse_chain, fps, progress)
+    return takes.play(obj, scenario, style, gaits, reverse_chain, fps, progress, terrain)
 
 
 @transaction()
@@ -339,6 +340,8 @@ def export(
     obj: Object,
     path: str | os.PathLike[str],
     *,
+    engine: str | None = None,
+    import_script: bool = False,
     reverse_chain: bool = False,
     root_motion: bool = False,
     fps: int = DEFAULT_FPS,
@@ -348,7 +351,8 @@ def export(
 ) -> dict[str, Any]:
     """Write the game rig, its meshes and its clips to a .glb, .fbx or .blend file, or a .footfall bundle.
 
+    `engine` is unreal, unity, godot or threejs, and `import_script` puts its script beside the file and the sidecar.
     `actions` picks some of the clips, and `scenery` adds meshes such as a take's terrain. Returns what was
     written, ready for JSON. Stale clips are refreshed first; otherwise the scene is not changed.
     """
-    return exporting.export(obj, path, reverse_chain, root_motion, fps, actions, scenery, progress)
+    return exporting.export(obj, path, reverse_chain, root_motion, fps, actions, scenery, progress, engine, import_script)

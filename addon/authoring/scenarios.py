@@ -92,7 +92,7 @@ SCENARIOS = {
     ),
     "stairs": Scenario(
         "Up and down five risers of 0.15 hip heights",
-        (Stretch(stand=0.5), Stretch("walk", 0.6, to_section=5, stand=1.0)),
+        (Stretch(stand=0.5), Stretch("walk", 0.6, pace=0.7, to_section=5, stand=1.0)),
         (Section(2), Section(risers=5), Section(2), Section(risers=-5), Section(1)),
     ),
 }

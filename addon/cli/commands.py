@@ -13,11 +13,11 @@ from ...runtime.errors import FootfallError
 from .. import api
 from ..authoring.samples import SAMPLES
 from ..authoring.settings import known
-from ..export import check_output
-from ..jobs import checks, controls, driving, repairing, rigs, setup, showcase
+from ..export import atomic_outputs, check_output
+from ..jobs import checks, controls, driving, exporting, repairing, rigs, setup, showcase
 from ..jobs.clips import meanings_of
 from ..jobs.progress import Progress, part
-from ..scene import files
+from ..scene import compat, files
 from ..scene.render import movie
 from ..scene.survey import find_rig
 from .settings import Settings, settings_from
@@ -63,6 +63,7 @@ def bake(arguments: argparse.Namespace, progress: Progress) -> Result:
     settings = settings_from(arguments)
     output = check_output(arguments.output)
     _protect_input(arguments.file, output)
+    exporting.choose_preset(settings.engine, output, settings.import_script)
     if arguments.controls:
         _check_for_controls(output, settings)
     donor = _donor(arguments.file, settings.retarget, output, progress) if settings.retarget else None
@@ -77,6 +78,8 @@ def bake(arguments: argparse.Namespace, progress: Progress) -> Result:
         return api.export(
             rig,
             output,
+            engine=settings.engine,
+            import_script=settings.import_script,
             reverse_chain=settings.reverse_chain,
             root_motion=settings.root_motion,
             fps=settings.fps,
@@ -98,6 +101,7 @@ def play(arguments: argparse.Namespace, progress: Progress) -> Result:
             rig,
             scenario,
             style=arguments.style,
+            terrain=arguments.terrain,
             gaits=settings.generate,
             reverse_chain=settings.reverse_chain,
             fps=settings.fps,
@@ -132,8 +136,7 @@ def _character(file: str | None, settings: Settings, progress: Progress) -> Iter
         raise FootfallError(
             f"There is no armature in '{file or bpy.data.filepath}'. Give a file with a rigged four-legged animal."
         )
-    # Under `blender FILE -c` the context has no window, and Blender then crashes on removing a scene.
-    with bpy.context.temp_override(window=bpy.context.window or bpy.context.window_manager.windows[0]):
+    with compat.in_window():
         rig = find_rig(settings.armature)
         if file and (sample := files.sample_name(file)):
             api.set_species(rig, sample)
@@ -208,4 +211,4 @@ def _check_video(path: str) -> Path:
 def _together(paths: dict[str, Path]) -> Iterator[dict[str, Path]]:
     """Temporary paths for several outputs, none of which appears until all are written."""
     with ExitStack() as stack:
-        yield {kind: stack.enter_context(files.atomic_output(path)) for kind, path in paths.items()}
+        yield {kind: stack.enter_context(atomic_outputs(path)) for kind, path in paths.items()}

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from ...runtime.errors import FootfallError
+from ...runtime.graph.nodes.slope import METHODS
 from ..authoring.check import Limits
 from ..authoring.gait import GAITS
 from ..authoring.gears import STYLES
@@ -13,7 +14,7 @@ from ..authoring.idle import MOODS
 from ..authoring.samples import SAMPLES
 from ..authoring.scenarios import SCENARIOS
 from ..authoring.species import SPECIES
-from ..export import OUTPUT_SUFFIXES
+from ..export import ENGINES, OUTPUT_SUFFIXES
 from ..jobs.clips import DEFAULT_FPS
 from ..scene.files import INPUT_SUFFIXES
 from . import commands, text
@@ -59,6 +60,8 @@ def build_parser() -> argparse.ArgumentParser:
     bake.add_argument("--idles", metavar="MOODS", help=f"also these additive idles: any of {', '.join(MOODS)}")
     _add_switch(bake, "--repair", "add a repaired clip for each of the file's gaits, and cut loops from long takes")
     bake.add_argument("--retarget", metavar="FILE", help="also take over the clips of the quadruped in this file")
+    bake.add_argument("--engine", metavar="NAME", help=f"names, axes and units for {', '.join(ENGINES)}")
+    _add_switch(bake, "--import-script", "also write the engine's script that applies the sidecar")
     _add_switch(bake, "--root-motion", "key each clip's travel on the root bone (default: in place)")
     bake.add_argument(
         "--controls", action="store_true", help="save your own rig to a .blend, with the gaits keyed on its controls"
@@ -69,6 +72,7 @@ def build_parser() -> argparse.ArgumentParser:
     play.set_defaults(run=commands.play, describe=text.play)
     play.add_argument("--scenario", metavar="NAME", required=True, help=", ".join(SCENARIOS))
     play.add_argument("--style", choices=STYLES, default=STYLES[0], help="discrete gaits (default), or a blend space")
+    play.add_argument("--terrain", choices=METHODS, help="how the animal follows uneven ground (default: full)")
     _add_output(play)
     play.add_argument("--generate", metavar="GAITS", help="play these generated gaits rather than the file's own")
     play.add_argument("--video", metavar="PATH", help="also render the take to an .mp4")

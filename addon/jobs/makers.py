@@ -19,6 +19,7 @@ from ..authoring.looks import look_pose
 from ..authoring.mirror import mirrored
 from ..authoring.rearing import rear_up
 from ..authoring.repair import RepairRecipe, cut_strides, repair
+from ..authoring.slopes import slope_pose
 from ..scene.clips import clip_meaning, clip_name, find_action, read_clip
 from ..scene.edits import has_edits, read_as_made
 from ..scene.game_rig import GameRig
@@ -72,6 +73,10 @@ def _look(rig: GameRig, recipe: Recipe) -> Clip:
     return look_pose(rig.anatomy, recipe["side"], recipe["fps"])
 
 
+def _slope(rig: GameRig, recipe: Recipe) -> Clip:
+    return slope_pose(rig.anatomy, recipe["variant"], recipe["fps"])
+
+
 def _rear(rig: GameRig, recipe: Recipe) -> Clip:
     return rear_up(rig.anatomy, recipe["style"], recipe["fps"])
 
@@ -117,6 +122,7 @@ MAKERS = {
     "gait": Maker(_gait),
     "idle": Maker(_idle),
     "look": Maker(_look, identity=("side",)),
+    "slope": Maker(_slope, identity=("variant",)),
     "rear": Maker(_rear, identity=("style",)),
     "grounded": Maker(_grounded, ("source",)),
     "mirror": Maker(_mirror, ("source",)),

@@ -10,6 +10,7 @@ from ...runtime.clip import Clip
 from ..authoring.action_layers import missing_action_clips
 from ..authoring.gait import GaitRecipe, generate_gait
 from ..authoring.idle import additive_idle
+from ..authoring.slopes import missing_slope_poses
 from ..authoring.species import Species
 from ..authoring.style import Style
 from ..export.prepare import free_name
@@ -87,7 +88,7 @@ def _as_species(rig: GameRig, action: Action, species: Species) -> Clip:
 
 
 def _missing(rig: GameRig, recipes: list[GaitRecipe], fps: int, progress: Progress) -> list[Clip]:
-    """The gaits, the idle, the look poses and the rears that the rig lacks, under names that are free."""
+    """The gaits, the idle, the look and slope poses and the rears that the rig lacks, under names that are free."""
     meanings, present = meanings_of(rig), {recipe_of(action).clip_name for action in _gaits(rig)}
     wanted = {recipe.clip_name: recipe for recipe in recipes if recipe.clip_name not in present}
     clips = []
@@ -98,6 +99,7 @@ def _missing(rig: GameRig, recipes: list[GaitRecipe], fps: int, progress: Progre
         progress(len(wanted) / (len(wanted) + 1), "Generating the idle")
         clips.append(additive_idle(authoring_anatomy(rig), fps))
     clips += missing_action_clips(rig.anatomy, [meaning["recipe"] for meaning in meanings], fps)
+    clips += missing_slope_poses(rig.anatomy, [meaning["recipe"] for meaning in meanings], fps)
     taken = [meaning["name"] for meaning in meanings]
     return [replace(clip, name=free_name(clip.name, clip.origin, taken)) for clip in clips]
 

@@ -6,9 +6,10 @@ from typing import NamedTuple
 import bpy
 from bpy.types import Action, Object
 
+from ...runtime.graph.nodes.slope import checked_method
+from ..authoring.courses import Terrain
 from ..authoring.gears import checked_style, completed
 from ..authoring.reverse import convert_clip
-from ..authoring.courses import Terrain
 from ..authoring.takes import play_scenario
 from ..scene.clips import write_clip
 from ..scene.compat import assign_action
@@ -41,8 +42,10 @@ def play(
     reverse_chain: bool,
     fps: int,
     progress: Progress,
+    terrain: str | None = None,
 ) -> Recording:
     scenario, style = checks.scenario(scenario), checked_style(style)
+    terrain = None if terrain is None else checked_method(terrain)
     rig = setup.set_up(obj, gaits, None, None, fps, part(progress, 0, 0.5))
     graph = own_graph(rig.object)
     if graph:
@@ -53,7 +56,7 @@ def play(
         anatomy, rig = rig.anatomy, reversing.make_reverse_chain(rig, part(progress, 0.5, 0.6))
         clips = [convert_clip(clip, anatomy, rig.anatomy) for clip in clips]
     progress(0.6, f"Playing {scenario}")
-    take = play_scenario(rig.anatomy, clips, scenario, fps, style, graph)
+    take = play_scenario(rig.anatomy, clips, scenario, fps, style, graph, terrain)
     action = write_clip(rig, named_among(take.clip, meanings_of(rig)))
     assign_action(rig.object, action)
     return Recording(rig.object, action, _lay_terrain(rig, take.terrain))

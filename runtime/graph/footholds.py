@@ -21,7 +21,7 @@ STATIONS = 17
 # All in hip heights. Ground that is further above or below the animal's plane is none that a foot can use.
 _ABOVE, _BELOW = 0.6, 0.55
 # The room that a foot would like before its toe and behind its heel: enough, and plenty.
-_AHEAD, _BEHIND = np.array([0.045, 0.1]), np.array([0.045, 0.1])
+_AHEAD, _BEHIND = np.array([0.06, 0.11]), np.array([0.045, 0.1])
 _SHIFTS = np.concatenate([1j * np.linspace(-0.27, 0.27, 19), [-0.12, -0.06, 0.06, 0.12]])
 # Ground counts as even up to the first of these, and as an edge from the second.
 _EVEN, _EDGE = 0.015, 0.06

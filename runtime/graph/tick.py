@@ -8,7 +8,7 @@ import numpy as np
 
 from .. import rigid
 from ..arrays import Array
-from ..motion.ground import FlatGround, Ground
+from ..motion.ground import FlatGround, Ground, tipped
 from ..state import Arrays, State
 from .bank import ClipBank
 from .events import Crossings
@@ -26,7 +26,9 @@ def owner(node: str) -> str:
 class Tick:
     """What operations see of the step in progress."""
 
-    def __init__(self, state: State, values: Arrays, previous_root: Array, index: int, dt: float, ground: Ground) -> None:
+    def __init__(
+        self, state: State, values: Arrays, previous_root: Array, index: int, dt: float, ground: Ground
+    ) -> None:
         self.ground = ground
         self.is_flat = isinstance(ground, FlatGround)
         self.sampled: list[tuple[Mix, Array]] = []
@@ -85,6 +87,11 @@ class Tick:
     def incline(self) -> Array:
         """`[animal]` the gradient in model space, X + iY, of the smoothed ground under the whole animal."""
         return self._state["motion"]["ground_gradients"][:, 2] / self.facing
+
+    @property
+    def level_root(self) -> Array:
+        """`root` for the nodes before the slope: tipped to the ground, as their poses will be."""
+        return self.root if self.is_flat else rigid.compose(self.root, rigid.make(tipped(self.incline), np.zeros(3)))
 
     @property
     def facet(self) -> Array:

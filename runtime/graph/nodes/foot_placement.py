@@ -72,7 +72,7 @@ class _Place(PoseOp):
         feet = (count, len(FEET))
         return {
             **{name: np.zeros(feet, complex) for name in ("toe", "aim", *_VECTORS)},
-            **{name: np.zeros(feet) for name in ("height", "way", "sag")},
+            **{name: np.zeros(feet) for name in ("height", "way", "sag", "descent")},
             "facing": np.ones(feet, complex),
             "ends": np.zeros((*feet, 2), complex),
             "end_heights": np.zeros((*feet, 2)),
@@ -156,9 +156,10 @@ class _Place(PoseOp):
         plane, farthest = rise(land.incline[:, None], toe), _FARTHEST * self._height
         height = np.minimum(np.maximum(wanted, onward - most), onward + most)
         state["toe"], state["height"] = toe, np.minimum(np.maximum(height, plane - farthest), plane + farthest)
-        # How far under the plane each foot stands, or is about to.
+        # How far under the plane each foot stands, or is about to, and how far its path has yet to come down.
         landing = rise(land.incline[:, None], state["ends"][..., 1]) - state["end_heights"][..., 1]
         state["sag"] = np.where(is_swinging, landing, plane - state["height"])
+        state["descent"] = np.maximum(state["height"] - plane + state["sag"], 0)
 
     def _placed(self, tick: Tick, state: Arrays, pose: Pose) -> Pose:
         turn, targets = tipped(state["gradient"]), pose.local.take(self._targets, axis=1)

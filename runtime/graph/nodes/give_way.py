@@ -18,9 +18,9 @@ from ..tick import Tick
 from ..trunk import Hangers
 from .foot_placement import FootPlacement
 
-# In units of sqrt(hip height / g): the lag of each of the two filters that follow the footholds, and how long the
-# trunk takes to come back up after a leg has pulled it down.
-_LAG, _RECOVERY = 0.25, 0.6
+# In units of sqrt(hip height / g): the lag of the filters that follow the footholds, that take the trunk further
+# down for a leg that is about to fall short, and that bring it back up.
+_LAG, _HASTE, _RECOVERY = 0.25, 0.1, 0.6
 # Radians of roll for each hip height between the feet of a pair, and the most.
 _TWIST, _MOST_TWIST = 0.9, 0.15
 # The share by which an end of the trunk follows footholds above its plane.
@@ -82,8 +82,8 @@ class _Yield(PoseOp):
         self.bypass = node.pose
 
     def start(self, count: int) -> Arrays:
-        # `[animal, filter, drop or roll, chest or pelvis]`, and the further drop that the legs have forced.
-        return {"eased": np.zeros((count, 2, 2, 2), np.float32), "forced": np.zeros((count, 2), np.float32)}
+        # `[animal, filter, drop or roll, chest or pelvis]`, and `[animal, filter, end]` the further drop.
+        return {"eased": np.zeros((count, 2, 2, 2), np.float32), "forced": np.zeros((count, 2, 2), np.float32)}
 
     def pose(self, tick: Tick, state: Arrays) -> Pose | Mix:
         node, anatomy = self._node, self._anatomy
@@ -102,10 +102,9 @@ class _Yield(PoseOp):
         pull = 1 - smoothstep(pose.prints[..., 2] / (_NO_PULL * anatomy.hip_height))
         legs = rigid.apply(_lowering(tops, drop)[:, None], tops) - targets
         room = np.sqrt(np.maximum(reach**2 - legs[..., 0] ** 2 - legs[..., 1] ** 2, (_FLATTEST * reach) ** 2))
-        need = ((legs[..., 2] - room) * pull).reshape(-1, 2, 2).max(2)
+        need = legs[..., 2] - room
         most = node.most * anatomy.hip_height
-        forced = np.maximum(need, state["forced"] * math.exp(-tick.dt / (_RECOVERY * self._beat)))
-        state["forced"] = np.minimum(forced, most)
+        forced = self._forced(tick, state, _of_pairs(need * pull), _of_pairs(need + feet["descent"]))
         move = _lowering(tops, np.minimum(drop + forced, most))[:, None]
 
         carried = [anatomy.body, *anatomy.feet] if anatomy.is_reversed else [anatomy.body]
@@ -115,6 +114,15 @@ class _Yield(PoseOp):
         short = np.minimum(reach / np.maximum(length(targets - tops), TINY), 1)
         local[:, anatomy.targets, 4:] = tops + (targets - tops) * short[..., None]
         return pose._replace(local=local)
+
+    def _forced(self, tick: Tick, state: Arrays, now: Array, soon: Array) -> Array:
+        """`[animal, end]` the further drop: all that is needed `now`, and on the way to what will be `soon`."""
+        soon = np.minimum(np.maximum(soon, 0), self._node.most * self._anatomy.hip_height)
+        falling, rising = (math.exp(-tick.dt / (lag * self._beat)) for lag in (_HASTE, _RECOVERY))
+        forced = state["forced"]
+        forced[:, 0] = soon + (forced[:, 0] - soon) * np.where(soon > forced[:, 0], falling, rising)
+        forced[:, 1] = np.maximum(forced[:, 0] + (forced[:, 1] - forced[:, 0]) * falling, np.minimum(now, soon))
+        return forced[:, 1]
 
     def _eased(self, tick: Tick, state: Arrays, sag: Array) -> tuple[Array, Array]:
         """`[animal, end]` the drop and the roll that suit footholds `sag` `[animal, foot]` under the plane."""
@@ -126,6 +134,10 @@ class _Yield(PoseOp):
         eased[:, 0] = wanted + (eased[:, 0] - wanted) * kept
         eased[:, 1] = eased[:, 0] + (eased[:, 1] - eased[:, 0]) * kept
         return eased[:, 1, 0], eased[:, 1, 1]
+
+
+def _of_pairs(feet: Array) -> Array:
+    return np.maximum(feet[:, ::2], feet[:, 1::2])
 
 
 def _lowering(tops: Array, drop: Array) -> Array:

@@ -98,7 +98,7 @@ class _Look(PoseOp):
         share = tick.value(node.weight)
         if not (share.any() or state["look"].any()):
             return
-        wanted = _angles(rigid.apply(rigid.inverse(tick.root), tick.value(node.target)) - state["eye"])
+        wanted = _angles(rigid.apply(rigid.inverse(tick.level_root), tick.value(node.target)) - state["eye"])
         keeps_side = (np.abs(wanted[:, 0]) > _BEHIND) & (wanted[:, 0] * state["look"][:, 0] < 0)
         wanted[keeps_side, 0] *= -1
         goal = np.column_stack([wanted.clip(self._least, self._most), np.ones(tick.count)]) * unit(share)[:, None]
