@@ -58,6 +58,7 @@ class Crossings:
     def __init__(self, table: EventTable, state: Arrays, count: int) -> None:
         self._table, self._state = table, state
         self._clocks: Arrays = {}
+        self._is_idle = True
         self._passed = np.zeros((count, len(table.clips)), np.intp)
         # Phase to go to each mark, negative if it is nearer behind; NaN where its clip is not playing.
         self._ahead = np.full(self._passed.shape, np.nan)
@@ -70,7 +71,7 @@ class Crossings:
         self._pass(before[..., None], after[..., None], laps[..., None], playing)
 
     def watches(self, node: str) -> bool:
-        return len(self._table.clips) > 0 and _clock(node) in self._state
+        return _clock(node) in self._state
 
     def watch(self, node: str, clips: Array, phases: Array, weights: Array) -> None:
         """Take a node's clocks from where its clips `[animal, term]` are now, and were a tick ago."""
@@ -82,7 +83,7 @@ class Crossings:
 
     def _pass(self, before: Array, after: Array, laps: Array, playing: Array) -> None:
         """Each argument broadcasts to `[animal, term, mark]`."""
-        table = self._table
+        table, self._is_idle = self._table, False
         passed = laps * table.loops + (after > table.phases) - (before > table.phases)
         self._passed = np.maximum(self._passed, (np.abs(passed) * playing).max(1).astype(np.intp))
         ahead = table.phases - after
@@ -95,10 +96,11 @@ class Crossings:
         fired = np.zeros((len(contacts), len(table.names)), np.intp)
         down = contacts > np.where(state["down"], _LIFTED, _LANDED)
         fired[:, : len(FEET)], state["down"] = down & ~state["down"], down
-        if not len(table.clips):
-            return fired
         for name in state.keys() - {"down", "answered"}:
             state[name] = self._clocks.get(name, np.full_like(self._ahead, np.nan))
+        if self._is_idle:
+            state["answered"].fill(False)
+            return fired
         answered = state["answered"] & ~np.isnan(self._ahead)
         if self._passed.any():
             fresh = np.maximum(self._passed - answered, 0)

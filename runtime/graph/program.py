@@ -7,6 +7,8 @@ from dataclasses import dataclass, fields, is_dataclass, replace
 from types import MappingProxyType
 from typing import Any, Literal, get_args, get_origin
 
+import numpy as np
+
 from ..anatomy import Anatomy
 from ..clip import Clip
 from ..errors import FootfallError
@@ -56,8 +58,9 @@ class Program:
 
     @property
     def watched(self) -> list[str]:
-        """The nodes that play clips and leave their events to the tick."""
-        players = (node.name for node in self.graph.nodes if any(kind == "clip" for _, kind, _ in sockets(node)))
+        """The nodes that play clips with events, and leave those to the tick."""
+        marked = {("clip", clip.name) for clip in self.bank.clips if clip.events}
+        players = (node.name for node in self.graph.nodes if any(socket[1:] in marked for socket in sockets(node)))
         return [name for name in players if isinstance(op := self.ops.get(name), PoseOp) and not op.reports_events]
 
     @property
@@ -82,8 +85,8 @@ def compile_graph(graph: Graph, anatomy: Anatomy, clips: Iterable[Clip]) -> Prog
 
     nodes = _inputs_first(graph)
     used = _clips_of(nodes, anatomy, {clip.name: clip for clip in clips})
-    if not used:
-        raise GraphError(graph.output, "no clip leads to the output. Connect a clip or a gait selector.")
+    # A bank cannot be empty, and a graph of the rest pose alone plays nothing.
+    used = used or [Clip("rest", np.stack([anatomy.skeleton.rest] * 2), 1)]
     indices = {clip.name: at for at, clip in enumerate(used)}
     context = Context(anatomy, ClipBank(anatomy, used), indices, {node.name: node for node in nodes})
     ops = context.ops

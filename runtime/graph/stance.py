@@ -17,6 +17,8 @@ _STRAIGHTEST = 0.995
 
 
 class Stance:
+    """Keeps the feet of one anatomy, normal or reverse-chain."""
+
     def __init__(self, anatomy: Anatomy) -> None:
         self._anatomy, self._solver, self._toes = anatomy, LegSolver(anatomy), toe_shares(anatomy)
 
@@ -40,7 +42,10 @@ class Stance:
         legs = model[:, anatomy.tops, 4:] - local[:, anatomy.targets, 4:]
         reach = self._solver.span(model[:, self._solver.chain]) * _STRAIGHTEST
         highest = np.sqrt(np.maximum(reach**2 - dot(legs[..., :2], legs[..., :2]), (reach / 2) ** 2))
-        local[:, anatomy.body, 6] -= np.maximum((legs[..., 2] - highest) * low, 0).max(1) * eased
+        drop = np.maximum((legs[..., 2] - highest) * low, 0).max(1) * eased
+        local[:, anatomy.body, 6] -= drop
         if anatomy.is_reversed:
+            # Here the legs hang from the feet, and no leg IK need follow.
+            local[:, anatomy.feet, 6] -= drop[:, None]
             local = self._solver.solve(local, local[:, anatomy.targets])
         return Pose(local, prints, pose.contacts)

@@ -25,7 +25,7 @@ IDLE = ClipPlayer("Idle", "idle")
         ([LegIK("Out", "Lock"), FootLock("Lock", "Idle"), IDLE], "Lock", "needs a pose"),
         ([ClipPlayer("Out", "walk", rate="Walk"), WALK], "Out", "needs a float"),
         ([ClipPlayer("Out", "idle")], "Out", "must be a pose"),
-        ([Fade("Out")], "Out", "no clip"),
+        ([Fade("Out")], "Out", "must be a pose"),
         ([LegIK("Out", "Walk"), WALK, WALK], "Walk", "Rename"),
         ([LegIK("Out", "speed"), ClipPlayer("speed", "walk")], "speed", "Rename"),
         ([LegIK("Out", "Walk", softness=1.0), WALK], "Out", "softness"),

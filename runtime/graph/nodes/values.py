@@ -140,7 +140,10 @@ class Choose(Node):
     engine = "Unreal: Select Float. Unity and Godot: a script that sets a parameter"
 
     def compile(self, context: Context) -> ValueOp:
-        return _Formula("float", lambda tick: np.where(*map(tick.value, (self.condition, self.if_true, self.if_false))))
+        return _Formula("float", self._chosen)
+
+    def _chosen(self, tick: Tick) -> Array:
+        return np.where(tick.value(self.condition), tick.value(self.if_true), tick.value(self.if_false))
 
 
 @dataclass(frozen=True)
