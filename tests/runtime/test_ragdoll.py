@@ -1,6 +1,7 @@
 import json
 from dataclasses import replace
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -96,7 +97,7 @@ def test_motors_keep_a_jolted_animal_running_and_a_limp_part_hangs():
     strength[1] = 0.5
     strength[2, [part.group in ("neck", "head") for part in doll.setup.parts]] = 0
     strays = []
-    for before, after in zip(joints[1:-1], joints[2:], strict=True):
+    for before, after in pairwise(joints[1:]):
         state = solver.step(state, GROUND, DT, Drive(np.stack([after] * 3), np.stack([before] * 3), strength))
         strays.append(
             length(doll.to_world(state["joints"])[..., 4:] - doll.to_world(after)[..., 4:]) / anatomy.hip_height
