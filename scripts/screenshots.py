@@ -27,6 +27,8 @@ VIEW = (1.3, 0.0, 1.0)
 """The view's Euler angles: from the animal's front left, a little above."""
 FRONT_VIEW = (1.25, 0.0, 0.55)
 """One in which the rig does not stand behind its game rig."""
+GRAPH_ZOOM = 9
+"""Steps from the whole graph to nodes that can be read."""
 
 
 def pictures(animal: str) -> Steps:
@@ -58,7 +60,38 @@ def pictures(animal: str) -> Steps:
     yield from shoot("preview")
     yield from window.tap("ESC")
 
+    yield from graph_picture(animal)
+
     yield from authoring(animal)
+
+
+def graph_picture(animal: str) -> Steps:
+    import bpy
+
+    from footfall.addon.preview import live
+    from footfall.addon.ui.nodes import editing
+
+    yield from stage(animal, "graph")
+    with window.in_viewport():
+        bpy.ops.screen.back_to_previous()
+    yield
+    with window.in_viewport():
+        bpy.ops.footfall.build_graph()
+    yield from window.settle()
+    with window.in_viewport():
+        bpy.ops.footfall.preview()
+    assert live.session
+    live.session.driver.choose_gait(1)
+    live.session.driver.advance(2)
+    area = editing.editors()[0]
+    with bpy.context.temp_override(area=area, region=next(part for part in area.regions if part.type == "WINDOW")):
+        for _ in range(GRAPH_ZOOM):
+            bpy.ops.view2d.zoom_in()
+        bpy.ops.view2d.pan(deltax=-area.width // 2)
+    yield from window.capture("graph")
+    top = window.SIZE[1] - window.viewport().y - window.viewport().height
+    (Path(window.arguments()[0]) / "graph.json").write_text(json.dumps((0, top, area.width, window.SIZE[1] - area.y)))
+    live.stop()
 
 
 def authoring(animal: str) -> Steps:

@@ -62,7 +62,7 @@ def entries_of(cls: type, without: tuple[str, ...] = ()) -> tuple[Entry, ...]:
     )
 
 
-def node_entries(cls: type[Node]) -> tuple[Entry, ...]:
+def node_entries(cls: type) -> tuple[Entry, ...]:
     return entries_of(cls, ("name",))
 
 
@@ -80,10 +80,9 @@ def tooltip_of(cls: type[Node]) -> str:
     return f"{_prose(inspect.getdoc(cls) or '')}.\n\n{engines}".strip()
 
 
-@cache
 def family_of(cls: type[Node]) -> Family:
     """By what it takes and gives. A node that lays something over a `base` pose is a blend."""
-    result = get_type_hints(cls.compile).get("return")
+    result = cls.compile.__annotations__.get("return")
     if isinstance(result, type) and issubclass(result, ValueOp):
         return "Values"
     entries = node_entries(cls)

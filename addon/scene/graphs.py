@@ -5,6 +5,7 @@ neither the node tree nor its classes.
 """
 
 import json
+import uuid
 from collections.abc import Mapping
 from typing import Any
 
@@ -17,6 +18,8 @@ from .clips import clip_name
 
 GRAPH_PROPERTY = "footfall_graph"
 TREE_PROPERTY = "footfall_graph_tree"
+"""The same random text on a rig and on its tree. A pointer would put a copy of the tree into the dependency graph,
+which crashes Blender 4.2 once the add-on has been disabled."""
 VERSION = 1
 
 # Pointers, which follow an action through a change of name.
@@ -55,13 +58,20 @@ def remove_graph(rig: Object) -> None:
 
 
 def tree_of(rig: Object) -> NodeTree | None:
-    tree = rig.get(TREE_PROPERTY)
-    return tree if isinstance(tree, NodeTree) else None
+    key = rig.get(TREE_PROPERTY)
+    return next((tree for tree in bpy.data.node_groups if key and tree.get(TREE_PROPERTY) == key), None)
+
+
+def tie(rig: Object, tree: NodeTree) -> None:
+    if tree_of(rig) != tree:
+        rig[TREE_PROPERTY] = tree[TREE_PROPERTY] = uuid.uuid4().hex
+        tree.use_fake_user = True
 
 
 def rigs_of(tree: NodeTree) -> list[Object]:
     """A game rig and its duplicates share one tree."""
-    return [obj for obj in bpy.data.objects if obj.get(TREE_PROPERTY) == tree]
+    key = tree.get(TREE_PROPERTY)
+    return [obj for obj in bpy.data.objects if key and obj.get(TREE_PROPERTY) == key]
 
 
 def _actions(rig: Object) -> dict[str, Action]:

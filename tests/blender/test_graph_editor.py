@@ -13,6 +13,7 @@ from footfall.addon.scene import compat, graphs, node_tree
 from footfall.addon.scene.clips import find_action, read_clip
 from footfall.addon.ui import common
 from footfall.addon.ui.nodes import drawing, editing
+from footfall.addon.ui.nodes.tree import CLASSES
 from footfall.runtime import FootfallError, Graph, GraphError, load_bundle
 from footfall.runtime.graph.nodes import NODE_TYPES
 
@@ -116,7 +117,7 @@ def test_edits_reach_the_running_preview_and_faults_are_marked(rig):
     ops.edit_rows(rows="value_parameters", change="ADD")
     ops.bind_input(node="Idle Clip", key="_rate", source="parameter_1")
     play(0.1)
-    tree.value_parameters[0].value_default = 2
+    tree.value_parameters[-1].value_default = 2
     gaits.value_gaits[0].pick_grounded = ""
     play(0.1)
     program = session.driver.herd.program
@@ -164,14 +165,15 @@ def test_the_graph_outlasts_renaming_and_the_node_classes(rig, tmp_path):
     assert "amble" in forms.clip_names(graph)
     assert graph == Graph.from_json(node_tree.read_tree(tree)[0])
 
-    classes = [bpy.types.NodeTree.bl_rna_get_subclass_py(node_tree.TREE_TYPE)]
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "wolf.blend"))
-    bpy.utils.unregister_class(classes[0])
+    for cls in reversed(CLASSES):
+        bpy.utils.unregister_class(cls)
     try:
         bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "wolf.blend"))
         written = api.export(bpy.data.objects["Renamed"], tmp_path / "wolf.footfall")
     finally:
-        bpy.utils.register_class(classes[0])
+        for cls in CLASSES:
+            bpy.utils.register_class(cls)
     bundle = load_bundle(tmp_path / "wolf.footfall")
     assert bundle.graph == graph
     assert "Toe Blend" not in bundle.program.ops

@@ -63,7 +63,7 @@ def test_controls(rig):
     assert (driver.gait, driver.herd.headings[0] > 1) == ("gallop", True)
     keys.release(driver, "W")
     keys.press(driver, "S")
-    driver.advance(4)
+    driver.advance(5)
     assert (driver.gait, driver.speed) == (None, 0)
     assert not keys.press(driver, "MIDDLEMOUSE")
 
@@ -97,7 +97,7 @@ def test_edits_legs_and_stages_take_effect_while_it_runs(rig):
     ops.preview()
     drive("ONE", 1)
     driver = live.session.driver
-    bpy.context.scene.footfall_clip_fields.speed = 0.8
+    bpy.context.scene.footfall_gait.speed = 0.8
     live.tick(0)
     assert driver.herd.program.speeds["walk"] == pytest.approx(0.8)
     assert driver.speed > 0

@@ -120,7 +120,7 @@ def show(rig: GameRig, graph: Graph) -> NodeTree:
         tidy(tree)
         for node in tree.nodes:
             node.select = False
-    rig.object[graphs.TREE_PROPERTY] = tree
+    graphs.tie(rig.object, tree)
     editing.store(tree)
     return tree
 
