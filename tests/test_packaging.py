@@ -17,7 +17,7 @@ MANIFEST = tomllib.loads((CHECKOUT / "blender_manifest.toml").read_text(encoding
 PROJECT = tomllib.loads((CHECKOUT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
 BLENDER_MODULES = {
     "addon_utils", "bl_math", "bl_ui", "blf", "bmesh", "bpy", "bpy_extras", "gpu", "gpu_extras", "idprop",
-    "mathutils", "nodeitems_utils",
+    "io_scene_fbx", "mathutils", "nodeitems_utils",
 }  # fmt: skip
 
 

@@ -17,6 +17,7 @@ from ..authoring.settings import known
 from ..authoring.toml_text import read_toml
 from ..jobs import checks
 from ..jobs.clips import DEFAULT_FPS
+from ..jobs.exporting import engine_name
 from ..scene.files import sample_name
 from ..scene.own_species import find_species, is_path
 
@@ -38,6 +39,8 @@ class Settings:
     fps: int = DEFAULT_FPS
     reverse_chain: bool = False
     root_motion: bool = False
+    engine: str | None = None
+    import_script: bool = False
     repair: bool = False
     retarget: str | None = None
     limits: dict[str, float] = field(default_factory=dict)
@@ -178,6 +181,8 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     "fps": lambda value: checks.frame_rate(_number(value)),
     "reverse_chain": _switch,
     "root_motion": _switch,
+    "engine": lambda value: engine_name(_text(value)),
+    "import_script": _switch,
     "repair": _switch,
     "retarget": _text,
     "limits": _limits,

@@ -78,8 +78,19 @@ def bake(result: Result) -> str:
         f"A {skeleton} of {result['bones']} bones, hips at {result['hip_height_metres']:.3g} m, "
         f"moving as a {result['species']}. Clips at {result['fps']} fps, {travel}:",
         _clips(result["clips"]),
+        *_proof(result),
         *_notes(result),
     )
+
+
+def _proof(result: Result) -> list[str]:
+    if not result["joint_error"]:
+        return []
+    beside = dict.fromkeys("".join(name.partition("/")[:2]) for name in result["beside"])
+    return [
+        f"Beside it: {', '.join(beside)}",
+        f"Read back: the worst joint is off by {result['joint_error']['percent']:.3f}% of the body length.",
+    ]
 
 
 def play(result: Result) -> str:

@@ -1,12 +1,13 @@
 """What goes into a file."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from bpy.types import Object
 
-from ...runtime.anatomy import Anatomy
-from ...runtime.clip import Clip
+from ...runtime import Anatomy, Clip, Graph
 from ..scene.game_rig import GameRig
+from .presets import PLAIN, Preset
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,3 +21,12 @@ class Contents:
     fps: int
     scenery: tuple[Object, ...] = ()
     """Meshes that keep their place relative to the rig."""
+    root_motion: bool = False
+    graph: Graph | None = None
+    preset: Preset = PLAIN
+    bone_names: Mapping[str, str] = field(default_factory=dict)
+    """From the rig's names to those of `anatomy`, where they may differ."""
+    clip_names: Mapping[str, str] = field(default_factory=dict)
+    """The same for clips."""
+    references: Mapping[str, str] = field(default_factory=dict)
+    """From each additive to the clip that holds its reference pose."""

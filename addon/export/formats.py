@@ -1,7 +1,8 @@
 """One writer for each format, each through Blender's own exporter."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import bpy
@@ -10,8 +11,8 @@ from ...runtime import bundle
 from ...runtime.errors import FootfallError
 from ..scene import files
 from ..scene.compat import call_operator
-from .contents import Contents
-from .stage import Stage, staged
+from . import glb
+from .stage import Stage
 
 
 def check_output(path: str | os.PathLike[str]) -> Path:
@@ -24,20 +25,34 @@ def check_output(path: str | os.PathLike[str]) -> Path:
     return path
 
 
-def write(contents: Contents, path: Path) -> None:
-    """Write one skeleton with its meshes and clips, in the format that the suffix names."""
+def write_file(stage: Stage, path: Path) -> None:
+    """Write the stage in the format that the suffix names."""
     suffix = path.suffix.lower()
-    with files.atomic_output(path) as temporary, staged(contents, upright_root=suffix == ".glb") as stage:
-        # Exporters add their own suffix to one in capitals.
-        written = temporary.with_suffix(suffix)
-        try:
-            _WRITERS[suffix](stage, written)
-        except RuntimeError as error:
-            raise FootfallError(
-                f"Blender could not write '{path}' ({files.gist(error, written)}). "
-                "Check the free space, or try another format."
-            ) from error
-        written.replace(temporary)
+    # Exporters add their own suffix to one in capitals.
+    written = path.with_suffix(suffix)
+    with _explained(written):
+        _WRITERS[suffix](stage, written)
+    written.replace(path)
+
+
+def write_clip_file(stage: Stage, clip: str, path: Path) -> None:
+    """Write an FBX of the skeleton and one clip, after `write_file`."""
+    path.parent.mkdir(exist_ok=True)
+    for track in stage.rig.animation_data.nla_tracks:
+        track.mute = track.name != clip
+    with _explained(path):
+        _export_fbx(stage, path, {"ARMATURE"})
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as error:
+        raise FootfallError(
+            f"Blender could not write '{path.name}' ({files.gist(error, path)}). "
+            "Check the free space, or try another format."
+        ) from error
 
 
 def _write_gltf(stage: Stage, path: Path) -> None:
@@ -60,16 +75,25 @@ def _write_gltf(stage: Stage, path: Path) -> None:
         export_morph_animation=False,
         will_save_settings=False,
     )
+    glb.lift_skinned_meshes(path)
 
 
 def _write_fbx(stage: Stage, path: Path) -> None:
     _require("io_scene_fbx", "FBX")
     stage.stash_actions()
+    _export_fbx(stage, path, {"ARMATURE", "MESH"})
+
+
+def _export_fbx(stage: Stage, path: Path, kinds: set[str]) -> None:
+    up, forward = ("Z", "Y") if stage.preset.fbx_up == "Z" else ("Y", "-Z")
     call_operator(
         bpy.ops.export_scene.fbx,
         filepath=str(path),
-        object_types={"ARMATURE", "MESH"},
-        apply_scale_options="FBX_SCALE_ALL",
+        object_types=kinds,
+        axis_up=up,
+        axis_forward=forward,
+        # Either way no node is scaled: the first declares metres, and the second FBX's own centimetres.
+        apply_scale_options="FBX_SCALE_ALL" if stage.preset.fbx_units == 1 else "FBX_SCALE_NONE",
         use_mesh_modifiers=False,
         mesh_smooth_type="FACE",
         add_leaf_bones=False,

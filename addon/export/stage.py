@@ -4,10 +4,12 @@ import re
 import uuid
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import bpy
+import numpy as np
 from bpy.types import ID, Action, Object, Scene
+from mathutils import Matrix
 
 from ..scene import compat
 from ..scene.armatures import object_mode
@@ -16,8 +18,11 @@ from ..scene.game_rig import copy_game_rig
 from ..scene.transaction import scratch
 from .contents import Contents
 from .prepare import free_name
+from .presets import PLAIN, Preset
+from .tailoring import safe_name
 
 _ADDED_TO_NAMES = re.compile(r"((_game|_export|(?<=^Terrain))(\.\d{3})?)+$")
+_TO_Y_UP = Matrix(((1, 0, 0, 0), (0, 0, 1, 0), (0, -1, 0, 0), (0, 0, 0, 1)))
 
 
 @dataclass(frozen=True)
@@ -25,13 +30,18 @@ class Stage:
     scene: Scene
     rig: Object
     actions: tuple[Action, ...]
+    preset: Preset
+    """Whose axes and units it is in."""
+    notes: tuple[str, ...]
 
     def stash_actions(self) -> None:
         """Give each action a track, which is how both exporters are told what belongs to the rig."""
         animation = self.rig.animation_data_create()
         for action in self.actions:
             track = animation.nla_tracks.new()
-            strip = track.strips.new(action.name, 0, action)
+            # Nothing plays on the scene's own frame, so the pose that an FBX's nodes hold is the rest pose.
+            strip = track.strips.new(action.name, 1, action)
+            strip.extrapolation = "NOTHING"
             track.name = strip.name = action.name
             compat.assign_strip_slot(strip, self.rig)
 
@@ -45,13 +55,17 @@ class Stage:
 
 
 @contextmanager
-def staged(contents: Contents, upright_root: bool) -> Iterator[Stage]:
-    """The stage, as the context's scene. Afterwards the open file is as it was, even after a failure."""
-    with object_mode(), ExitStack() as names, scratch(), _new_scene(contents.fps) as scene:
-        rig = copy_game_rig(contents.rig, contents.anatomy, scene.collection, "export", upright_root)
+def staged(contents: Contents, suffix: str) -> Iterator[Stage]:
+    """The stage for a format, as the context's scene. Afterwards the open file is as it was, even after a failure."""
+    preset = contents.preset if suffix == ".fbx" else PLAIN
+    contents = _in_units(contents, preset.fbx_units)
+    is_upright = suffix == ".glb" or preset.fbx_up == "Y"
+    with compat.in_window(), object_mode(), ExitStack() as names, scratch(), _new_scene(contents.fps) as scene:
+        rig = copy_game_rig(contents.rig, contents.anatomy, scene.collection, "export", is_upright, contents.bone_names)
         scenery = [(obj.name, _frozen_copy(obj, contents.rig.object, scene)) for obj in contents.scenery]
         objects = _object_names(contents, rig.object, scenery)
         title = objects[0][0]
+        objects[0] = preset.fbx_top_node or title, rig.object
         _claim_names(names, "scenes", [(title, scene)])
         _claim_names(names, "objects", objects)
         _claim_names(names, "meshes", [(name, obj.data) for name, obj in objects[1:]])
@@ -59,7 +73,45 @@ def staged(contents: Contents, upright_root: bool) -> Iterator[Stage]:
         with _entered(scene):
             actions = [(clip.name, write_clip(rig, clip)) for clip in contents.clips]
             _claim_names(names, "actions", actions)
-            yield Stage(scene, rig.object, tuple(action for _, action in actions))
+            _store_in_file_space(scene, preset)
+            notes = _top_notes(rig.object, preset)
+            yield Stage(scene, rig.object, tuple(action for _, action in actions), preset, notes)
+
+
+def _in_units(contents: Contents, units: int) -> Contents:
+    """The skeleton and clips with `units` to the metre."""
+    if units == 1:
+        return contents
+    anatomy, factors = contents.anatomy, np.array([1, 1, 1, 1, units, units, units], np.float32)
+    skeleton = replace(anatomy.skeleton, rest=anatomy.skeleton.rest * factors)
+    soles = replace(anatomy.soles, points=anatomy.soles.points * units)
+    clips = tuple(replace(clip, poses=clip.poses * factors) for clip in contents.clips)
+    return replace(contents, anatomy=replace(anatomy, skeleton=skeleton, soles=soles), clips=clips)
+
+
+def _store_in_file_space(scene: Scene, preset: Preset) -> None:
+    """Put vertices and bones in an FBX's own axes and units. The objects turn back, which the exporter undoes."""
+    if preset.fbx_up is None:
+        return
+    scene.unit_settings.system, scene.unit_settings.scale_length = "METRIC", 1 / preset.fbx_units
+    turn = _TO_Y_UP if preset.fbx_up == "Y" else Matrix.Identity(4)
+    for obj in scene.objects:
+        if obj.type == "MESH":
+            obj.data.transform(turn @ Matrix.Scale(preset.fbx_units, 4), shape_keys=True)
+        elif preset.fbx_up == "Y":
+            obj.data.transform(turn)
+        if obj.parent is None:
+            obj.matrix_basis = turn.transposed()
+    bpy.context.view_layer.update()
+
+
+def _top_notes(rig: Object, preset: Preset) -> tuple[str, ...]:
+    if preset.fbx_top_node in (None, rig.name):
+        return ()
+    return (
+        f"A library override holds the name '{preset.fbx_top_node}', so {preset.title} will see '{rig.name}' as a "
+        "bone above the root. Rename that object in its own file.",
+    )
 
 
 @contextmanager
@@ -76,11 +128,11 @@ def _new_scene(fps: int) -> Iterator[Scene]:
 @contextmanager
 def _entered(scene: Scene) -> Iterator[None]:
     # The glTF exporter changes the window's scene itself, so overriding the context is not enough.
-    window = bpy.context.window or bpy.context.window_manager.windows[0]
+    window = bpy.context.window
     shown, layer = window.scene, window.view_layer
     window.scene = scene
     try:
-        with bpy.context.temp_override(window=window, scene=scene, view_layer=scene.view_layers[0]):
+        with bpy.context.temp_override(scene=scene, view_layer=scene.view_layers[0]):
             bpy.context.view_layer.update()
             yield
     finally:
@@ -100,9 +152,10 @@ def _object_names(contents: Contents, rig: Object, scenery: list[tuple[str, Obje
     """The animator's names, the rig's first. Engines find bones by name, so no object may share one's."""
     wanted = [(contents.rig.object.name, "rig", rig)]
     wanted += [(name, "mesh", obj) for name, obj in (*scenery, *((mesh.name, mesh) for mesh in rig.children))]
-    taken, named = list(contents.anatomy.skeleton.names), []
+    taken, named, preset = list(contents.anatomy.skeleton.names), [], contents.preset
     for name, kind, obj in wanted:
-        taken.append(free_name(_ADDED_TO_NAMES.sub("", name) or name, kind, taken))
+        own = _ADDED_TO_NAMES.sub("", name) or name
+        taken.append(free_name(safe_name(own, kind, preset.object_commands) if preset.name else own, kind, taken))
         named.append((taken[-1], obj))
     return named
 

@@ -3,22 +3,28 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from bpy.types import Action, Object
 
-from ...runtime import bundle
+from ...runtime import Graph, bundle, compile_graph
 from ...runtime.anatomy import Anatomy
 from ...runtime.clip import Clip
 from ...runtime.errors import FootfallError
+from ..authoring.forms import clip_names, with_clips_renamed
+from ..authoring.graphs import default_graph
 from ..authoring.rebuild import listed
 from ..authoring.retiming import resampled
 from ..authoring.reverse import convert_clip, reverse_anatomy
+from ..authoring.settings import known
 from ..authoring.takes import TAKE
 from ..authoring.travel import in_place, with_root_motion
-from ..export import Contents, check_output, prepare, write
+from ..export import ENGINES, PLAIN, Contents, Preset, check_output, prepare, tailored, write
+from ..export.resampling import added_slide
 from ..scene.clips import clip_actions, read_clip
 from ..scene.game_rig import GameRig
+from ..scene.graphs import own_graph
 from . import bundling, checks, rigs
 from .clips import require_clip
 from .makers import kind_of
@@ -27,6 +33,8 @@ from .regenerating import refresh_clips
 from .staleness import is_reverse_stale, stale_clips
 
 _ORDER = ("original", "repaired", "generated", "grounded", "additive")
+# Of the body length: what a viewer may begin to notice.
+_NOTABLE_SLIDE = 5e-3
 
 
 def export(
@@ -38,8 +46,11 @@ def export(
     actions: Sequence[Action] | None,
     scenery: Sequence[Object],
     progress: Progress,
+    engine: str | None = None,
+    import_script: bool = False,
 ) -> dict[str, Any]:
     rig, fps, output = rigs.require_game_rig(obj), checks.frame_rate(fps), check_output(path)
+    preset = choose_preset(engine, output, import_script)
     for item in scenery:
         if item.type != "MESH":
             raise FootfallError(f"'{item.name}' is not a mesh, so it cannot be exported as scenery.")
@@ -51,27 +62,84 @@ def export(
     refreshed = refresh_clips(rig, None if is_bundle else named, part(progress, 0, 0.2))
     progress(0.2, "Gathering the clips")
     chosen = clip_actions(rig) if actions is None else dict.fromkeys(actions)
-    clips = [_gathered(rig, action, anatomy, root_motion, fps) for action in chosen]
-    clips.sort(key=lambda clip: (_ORDER.index(clip.origin), clip.origin != "original" and clip.speed))
+    gathered = [_gathered(rig, action, anatomy, root_motion, fps, preset) for action in chosen]
+    gathered.sort(key=lambda pair: (_ORDER.index(pair[0].origin), pair[0].origin != "original" and pair[0].speed))
+    clips, slides = [clip for clip, _ in gathered], [slide for _, slide in gathered]
+    notes = [*rig.notes, *[f"Stale clips were made again first: {listed(refreshed)}."] * bool(refreshed)]
     progress(0.3, f"Writing {output.name}")
     if is_bundle:
         clips, stored = bundling.write_bundle(rig, anatomy, clips, output)
+        beside, joint_error, slide_of = [], None, {}
     else:
-        clips, stored = prepare.uniquely_named(clips), {}
-        write(Contents(rig, anatomy, tuple(clips), fps, tuple(scenery)), output)
+        unique, stored = prepare.uniquely_named(clips), {}
+        graph, graph_notes = _graph(rig, anatomy, clips, unique, is_whole=actions is None)
+        contents = Contents(rig, anatomy, tuple(unique), fps, tuple(scenery), root_motion, graph)
+        contents = tailored(contents, preset) if preset.name else contents
+        beside, joint_error, file_notes = write(contents, output, import_script)
+        clips = list(contents.clips)
+        slide_of = {clip.name: slide for clip, slide in zip(clips, slides, strict=False)}
+        notes += [*graph_notes, *file_notes, *_slide_notes(slide_of, fps, preset)]
     sizes = {name: {"bytes": size, "loss_percent": round(100 * loss, 4)} for name, (size, loss) in stored.items()}
     return {
         "file": str(output),
+        "beside": beside,
+        "engine": preset.name,
+        "joint_error": joint_error,
         "fps": fps,
         "bones": len(anatomy.skeleton),
         "hip_height_metres": round(anatomy.hip_height, 5),
         "species": rigs.species_of(rig).name,
         "reverse_chain": anatomy.is_reversed,
         "root_motion": root_motion,
-        "clips": [_described(clip) | sizes.get(clip.name, {}) for clip in clips],
+        "clips": [_described(clip, slide_of.get(clip.name, 0.0)) | sizes.get(clip.name, {}) for clip in clips],
         "refreshed": refreshed,
-        "notes": [*rig.notes, *[f"Stale clips were made again first: {listed(refreshed)}."] * bool(refreshed)],
+        "notes": notes,
     }
+
+
+def engine_name(name: str) -> str:
+    """The engine's key, however it was spelt: `three.js` is `threejs`."""
+    return known("".join(filter(str.isalnum, str(name))) or name, ENGINES, "engine")
+
+
+def choose_preset(engine: str | None, output: Path, import_script: bool) -> Preset:
+    if engine is None:
+        if import_script:
+            raise FootfallError(f"An import script is for one engine. Name it too: {', '.join(ENGINES)}.")
+        return PLAIN
+    preset = ENGINES[engine_name(engine)]
+    if output.suffix.lower() == bundle.SUFFIX:
+        raise FootfallError(f"{preset.title} cannot read a bundle. Write a {preset.suffix} file, or name no engine.")
+    return preset
+
+
+def _graph(
+    rig: GameRig, anatomy: Anatomy, clips: list[Clip], unique: list[Clip], is_whole: bool
+) -> tuple[Graph | None, list[str]]:
+    """The rig's own graph or else the default one, under the names of `unique`; and why the own one is left out."""
+    try:
+        graph = own_graph(rig.object)
+        if graph and (is_whole or {clip.name for clip in clips}.issuperset(clip_names(graph))):
+            compile_graph(graph, anatomy, clips)
+            if missing := sorted(set(clip_names(graph)) - {clip.name for clip in clips}):
+                raise FootfallError(f"It names {listed(missing)}, which the file lacks. Remove those nodes.")
+            return with_clips_renamed(graph, {old.name: new.name for old, new in zip(clips, unique, strict=True)}), []
+    except FootfallError as error:
+        return None, [f"The sidecar has no graph. {error}"]
+    try:
+        return default_graph(unique), []
+    except FootfallError:
+        return None, []
+
+
+def _slide_notes(slides: dict[str, float], fps: int, preset: Preset) -> list[str]:
+    names = sorted((name for name in slides if slides[name] > _NOTABLE_SLIDE), key=lambda name: -slides[name])
+    if not names:
+        return []
+    cure = "Export at the clips' own rate, or a multiple of it."
+    if preset.import_fps not in (None, fps):
+        cure = f"{preset.title} samples at {preset.import_fps} fps unless its importer is set to {fps}."
+    return [f"Resampling moves planted feet by up to {slides[names[0]]:.1%} of the body in {listed(names)}. {cure}"]
 
 
 def _own_clip(rig: GameRig, action: Action) -> Action:
@@ -84,20 +152,25 @@ def _own_clip(rig: GameRig, action: Action) -> Action:
     return action
 
 
-def _gathered(rig: GameRig, action: Action, anatomy: Anatomy, root_motion: bool, fps: int) -> Clip:
+def _gathered(
+    rig: GameRig, action: Action, anatomy: Anatomy, root_motion: bool, fps: int, preset: Preset
+) -> tuple[Clip, float]:
+    """The clip as it will be written, and the slide that resampling adds to it."""
     twin = rigs.find_reverse_rig(rig)
     owner = twin if twin and action in clip_actions(twin) else rig
     # Resampled on the hierarchy it was made for, so that both skeletons show the same skin.
-    clip = resampled(owner.anatomy, read_clip(owner, require_clip(owner, action)), fps)
+    clip = read_clip(owner, require_clip(owner, action))
+    slide = added_slide(owner.anatomy, clip, fps, preset.import_fps)
+    clip = resampled(owner.anatomy, clip, fps)
     if clip.recipe.get("kind") != "take":
         clip = (with_root_motion if root_motion else in_place)(owner.anatomy, clip)
     if clip.name == prepare.free_name(TAKE, clip.origin, [TAKE]):
         # It gave way to a clip of the animator's, which may not be going into this file.
         clip = replace(clip, name=TAKE)
-    return clip if owner.anatomy is anatomy else convert_clip(clip, owner.anatomy, anatomy)
+    return (clip if owner.anatomy is anatomy else convert_clip(clip, owner.anatomy, anatomy)), slide
 
 
-def _described(clip: Clip) -> dict[str, Any]:
+def _described(clip: Clip, slide: float) -> dict[str, Any]:
     return {
         "name": clip.name,
         "gait": clip.gait,
@@ -108,4 +181,5 @@ def _described(clip: Clip) -> dict[str, Any]:
         "seconds": round(clip.duration, 5),
         "loop": clip.loop,
         "speed": round(clip.speed, 5) if clip.gait or clip.speed else None,
+        "resampling_slide_percent": round(100 * slide, 3),
     }

@@ -139,6 +139,14 @@ def call_operator(operator: Any, **keywords: Any) -> set[str]:
     return set(operator(**{key: value for key, value in keywords.items() if key in known}))
 
 
+def in_window() -> Any:
+    """A context that has a window, which it lacks under `blender FILE -c`. Removing a scene crashes without one.
+
+    Inside, change the window through `bpy.context.window`: 4.3 has crashed on one taken from the window manager.
+    """
+    return bpy.context.temp_override(window=bpy.context.window or bpy.context.window_manager.windows[0])
+
+
 def restore_action(obj: bpy.types.Object, action: bpy.types.Action | None, slot: Any) -> None:
     """Put back an action and its `assigned_slot` exactly, even if that was no slot."""
     obj.animation_data.action = action

@@ -1,6 +1,7 @@
 """Build, copy and remove game rigs: an armature of the game skeleton, with copies of the meshes bound to it."""
 
 import uuid
+from collections import abc
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -86,19 +87,24 @@ def build_game_rig(source: Object, mapping: Mapping, hip_height: float | None = 
 
 
 def copy_game_rig(
-    rig: GameRig, anatomy: Anatomy, collection: Collection, name: str, upright_root: bool = False
+    rig: GameRig,
+    anatomy: Anatomy,
+    collection: Collection,
+    name: str,
+    upright_root: bool = False,
+    bone_names: abc.Mapping[str, str] | None = None,
 ) -> GameRig:
     """A rig at the origin with the skin of `rig`, no source and no clips.
 
     `anatomy` has the same bones at the same rest: under the same names in any order and hierarchy, or under other
-    names in the same order. With `upright_root` the root bone points up, which glTF stores as no rotation at
-    all; `write_clip` and `read_clip` allow for that.
+    names in the same order or as `bone_names` maps them. With `upright_root` the root bone points up, which glTF
+    stores as no rotation at all; `write_clip` and `read_clip` allow for that.
     """
     rig.check_bones()
     old_names, names = rig.anatomy.skeleton.names, anatomy.skeleton.names
     if len(old_names) != len(names):
         raise FootfallError(f"'{name}' must have the same bones as '{rig.object.name}'. Rebuild the game rig.")
-    renames = {} if set(old_names) == set(names) else dict(zip(old_names, names, strict=True))
+    renames = {} if set(old_names) == set(names) else dict(bone_names or zip(old_names, names, strict=True))
     originals = rig.meshes
     with object_mode():
         obj = _new_object(name, new_armature(name, anatomy, upright_root), collection)

@@ -56,7 +56,8 @@ def side_scene(objects: Iterable[Object]) -> Iterator[Scene]:
             scene.collection.objects.link(obj)
         yield scene
     finally:
-        bpy.data.scenes.remove(scene)
+        with compat.in_window():
+            bpy.data.scenes.remove(scene)
 
 
 def evaluate(scene: Scene, frame: float | None = None) -> Depsgraph:

@@ -8,9 +8,10 @@ from bpy.types import Context, Event, PropertyGroup, UILayout
 
 from ...runtime import bundle
 from .. import api
+from ..export import ENGINES
 from ..jobs.checks import FRAME_RATES
 from ..jobs.clips import DEFAULT_FPS
-from .common import GameRigOperator, SidebarPanel, big_button, cursor_progress, require_rig
+from .common import GameRigOperator, SidebarPanel, cursor_progress, require_rig
 
 FORMATS = [
     ("glb", "glTF (.glb)", "One binary glTF file, for Godot, three.js, Unreal and Unity"),
@@ -37,6 +38,10 @@ class FootfallExport(PropertyGroup):
         name="Reverse Chain",
         description="Export the skeleton whose legs hang from the feet, which holds them still without IK",
     )
+    import_script: BoolProperty(
+        name="Import Script",
+        description="With an engine's button, also write the script that applies the sidecar in that engine",
+    )
 
 
 class FOOTFALL_OT_export(GameRigOperator):
@@ -47,13 +52,29 @@ class FOOTFALL_OT_export(GameRigOperator):
     bl_options: set[str] = set()
 
     filepath: StringProperty(name="File", description="Where to write", subtype="FILE_PATH")
+    engine: EnumProperty(
+        name="Engine",
+        description="Whose names, axes and units to use",
+        items=[("none", "None", "Keep every name"), *((key, preset.title, "") for key, preset in ENGINES.items())],
+        options={"HIDDEN", "SKIP_SAVE"},
+    )
     check_existing: BoolProperty(default=True, options={"HIDDEN"})
     filter_glob: StringProperty(default=";".join(f"*{suffix}" for suffix in SUFFIXES), options={"HIDDEN"})
+
+    @classmethod
+    def description(cls, context: Context, properties: bpy.types.OperatorProperties) -> str:
+        if preset := ENGINES.get(properties.engine):
+            return f"Write a {preset.suffix} file with the names, axes and units that {preset.title} expects"
+        return ""
+
+    def suffix(self, context: Context) -> str:
+        preset = ENGINES.get(self.engine)
+        return preset.suffix if preset else f".{context.scene.footfall_export.format}"
 
     def invoke(self, context: Context, event: Event) -> set[str]:
         folder = Path(self.filepath or bpy.data.filepath).parent
         name = bpy.path.clean_name(require_rig(context).object.name)
-        self.filepath = str(folder / f"{name}.{context.scene.footfall_export.format}")
+        self.filepath = str(folder / (name + self.suffix(context)))
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 
@@ -61,7 +82,7 @@ class FOOTFALL_OT_export(GameRigOperator):
         """Complete the name while the file browser is open, so that it can warn of overwriting."""
         before = self.filepath
         if bpy.path.basename(before) and Path(before).suffix.lower() not in SUFFIXES:
-            self.filepath += f".{context.scene.footfall_export.format}"
+            self.filepath += self.suffix(context)
         return bool(self.filepath != before)
 
     def draw(self, context: Context) -> None:
@@ -74,6 +95,8 @@ class FOOTFALL_OT_export(GameRigOperator):
             written = api.export(
                 require_rig(context).object,
                 path,
+                engine=self.engine if self.engine in ENGINES else None,
+                import_script=options.import_script and self.engine in ENGINES,
                 reverse_chain=options.reverse_chain,
                 root_motion=options.root_motion and not path.lower().endswith(bundle.SUFFIX),
                 fps=options.fps,
@@ -81,8 +104,15 @@ class FOOTFALL_OT_export(GameRigOperator):
             )
         if refreshed := written["refreshed"]:
             bpy.ops.ed.undo_push(message="Refresh Stale Clips")
-        return f"Exported {len(written['clips'])} clips to {path}" + f", after refreshing {len(refreshed)}" * bool(
-            refreshed
+        # The rig's own notes are in its panel already.
+        for note in written["notes"]:
+            if note not in require_rig(context).notes:
+                self.report({"WARNING"}, note)
+        error = written["joint_error"]
+        return (
+            f"Exported {len(written['clips'])} clips to {path}"
+            + f", after refreshing {len(refreshed)}" * bool(refreshed)
+            + (f". Read back, the worst joint is off by {error['percent']:.3f}% of the body length" if error else "")
         )
 
 
@@ -92,9 +122,16 @@ class FOOTFALL_PT_export(SidebarPanel):
 
     def fill(self, layout: UILayout, context: Context) -> None:
         column = layout.column()
-        for name in ("format", "fps", "root_motion", "reverse_chain"):
-            column.prop(context.scene.footfall_export, name)
-        big_button(layout, FOOTFALL_OT_export.bl_idname, "EXPORT")
+        options = context.scene.footfall_export
+        for name in ("fps", "root_motion", "reverse_chain", "import_script"):
+            column.prop(options, name)
+        buttons = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
+        buttons.scale_y = 1.3
+        for key, preset in ENGINES.items():
+            buttons.operator(FOOTFALL_OT_export.bl_idname, text=preset.title, icon="EXPORT").engine = key
+        layout.separator()
+        layout.prop(options, "format")
+        layout.operator(FOOTFALL_OT_export.bl_idname, text="Export as It Is", icon="EXPORT")
 
 
 CLASSES = (FootfallExport, FOOTFALL_OT_export, FOOTFALL_PT_export)

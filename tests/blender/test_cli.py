@@ -185,7 +185,9 @@ def test_a_process_prints_nothing_but_its_json(fox, tmp_path):
 def test_the_demo_leaves_a_working_file_an_export_and_a_preview(run, tmp_path, monkeypatch):
     monkeypatch.setattr("footfall.addon.jobs.showcase.MOVIE_STEP", 100)
     assert "wolf.blend" in run("demo", "-o", tmp_path)
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["wolf.blend", "wolf.glb", "wolf.mp4", "wolf.png"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == [
+        f"wolf.{suffix}" for suffix in ("blend", "glb", "glb.json", "mp4", "png")
+    ]
     files.load(tmp_path / "wolf.blend")
     clips = {clip["name"] for clip in api.inspect(bpy.context.view_layer.objects.active)["clips"]}
     assert clips == set(Glb(tmp_path / "wolf.glb").clips) > {"walk", "trot", "gallop", "idle"}

@@ -1,0 +1,78 @@
+"""One whole export: the files, their proof, the sidecar and the import script."""
+
+import json
+import shutil
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ..scene import files
+from .contents import Contents
+from .formats import write_clip_file, write_file
+from .outputs import atomic_outputs
+from .readback import TOLERANCE, JointError, worst_error
+from .sidecar import sidecar, sidecar_path, skeleton_changes
+from .stage import staged
+from .tailoring import safe_name
+
+_SCRIPTS = Path(__file__).with_name("engines")
+
+
+class Delivery(NamedTuple):
+    beside: list[str]
+    """The other files, relative to the main one's folder."""
+    joint_error: dict[str, Any]
+    notes: list[str]
+
+
+def write(contents: Contents, path: Path, import_script: bool = False) -> Delivery:
+    """Write one skeleton with its meshes and clips, in the format that the suffix names, and all that goes with it."""
+    suffix = path.suffix.lower()
+    clip_files = _clip_files(contents, path) if suffix == ".fbx" and contents.preset.fbx_clip_files else {}
+    files.check_writable(sidecar_path(path))
+    with atomic_outputs(path) as temporary:
+        folder = temporary.parent
+        with staged(contents, suffix) as stage:
+            write_file(stage, temporary)
+            errors = [worst_error(temporary, contents.anatomy, contents.clips)]
+            for clip in (clip for clip in contents.clips if clip.name in clip_files):
+                write_clip_file(stage, clip.name, folder / clip_files[clip.name])
+                errors.append(worst_error(folder / clip_files[clip.name], contents.anatomy, [clip]))
+            notes = list(stage.notes)
+        error = max(errors, key=lambda error: error.share)
+        data = sidecar(contents, path.name, clip_files) | {"joint_error": _described(error, errors)}
+        sidecar_path(temporary).write_text(json.dumps(data, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
+        beside = [sidecar_path(path).name, *clip_files.values()]
+        if import_script:
+            beside.append(_copy_script(contents.preset.script, folder))
+        notes += [*skeleton_changes(sidecar_path(path), data), *_warnings(error, contents.fps)]
+    return Delivery(beside, data["joint_error"], notes)
+
+
+def _clip_files(contents: Contents, path: Path) -> dict[str, str]:
+    """In a folder of their own, where they cannot take the place of another model."""
+    stem = safe_name(path.stem, "animal")
+    return {clip.name: f"{path.stem}_clips/{stem}_{clip.name}.fbx" for clip in contents.clips}
+
+
+def _copy_script(name: str, folder: Path) -> str:
+    # Unreal's is kept as .txt, so that nothing takes it for a module of the add-on.
+    shutil.copyfile(next(_SCRIPTS.glob(f"{name}*")), folder / name)
+    return name
+
+
+def _described(worst: JointError, errors: list[JointError]) -> dict[str, Any]:
+    return {
+        "percent": round(100 * worst.share, 4),
+        "percent_on_frames": round(100 * max(error.share_on_frames for error in errors), 4),
+        "clip": worst.clip,
+        "bone": worst.bone,
+        "frame": worst.frame,
+    }
+
+
+def _warnings(error: JointError, fps: int) -> list[str]:
+    if error.share <= TOLERANCE:
+        return []
+    where = f"at frame {error.frame:g} of '{error.clip}'" if error.clip else "at rest"
+    cure = f" The format fills in fast turns its own way; a rate above {fps} fps lessens that." * bool(error.frame % 1)
+    return [f"'{error.bone}' reads back {error.share:.2%} of the body length out of place {where}.{cure}"]

@@ -1,0 +1,64 @@
+@tool
+extends EditorScenePostImport
+## Applies a Footfall sidecar in Godot 4. In the model's Import dock, set Import Script > Path to this file.
+##
+## Sets loop modes and the root motion track. The sidecar is the scene's metadata "footfall", and each clip's
+## record is its animation's. Markers and events call footfall_event(name) on a child node "FootfallEvents",
+## which emits the signal "fired".
+
+const VERSION := 1
+const EVENTS_NODE := "FootfallEvents"
+const EVENTS_SOURCE := """extends Node
+signal fired(event: String)
+func footfall_event(event: String) -> void:
+	fired.emit(event)
+"""
+
+
+func _post_import(scene: Node) -> Object:
+	var path := get_source_file() + ".json"
+	var sidecar = JSON.parse_string(FileAccess.get_file_as_string(path))
+	if not sidecar is Dictionary or sidecar.get("version", INF) > VERSION:
+		push_error("%s is missing, or newer than this script. Export both again." % path)
+		return scene
+	scene.set_meta("footfall", sidecar)
+	var players := scene.find_children("*", "AnimationPlayer", true, false)
+	var skeletons := scene.find_children("*", "Skeleton3D", true, false)
+	if players.is_empty() or skeletons.is_empty():
+		return scene
+
+	var player: AnimationPlayer = players[0]
+	_add_events_node(scene)
+	if sidecar["root_motion"]:
+		player.root_motion_track = NodePath("%s:%s" % [scene.get_path_to(skeletons[0]), sidecar["root"]])
+	for record in sidecar["clips"]:
+		var clip: String = record["name"] if player.has_animation(record["name"]) else record["imported_name"]
+		if player.has_animation(clip):
+			_apply(player.get_animation(clip), record)
+		else:
+			push_warning("The model has no clip '%s'." % clip)
+	return scene
+
+
+func _add_events_node(scene: Node) -> void:
+	var script := GDScript.new()
+	script.source_code = EVENTS_SOURCE
+	script.reload()
+	var node := Node.new()
+	node.name = EVENTS_NODE
+	node.set_script(script)
+	scene.add_child(node)
+	node.owner = scene
+
+
+func _apply(animation: Animation, record: Dictionary) -> void:
+	animation.loop_mode = Animation.LOOP_LINEAR if record["loop"] else Animation.LOOP_NONE
+	animation.set_meta("footfall", record)
+	# A track holds one key at a time, and two feet often land together, so each name has its own.
+	var tracks := {}
+	for mark in record["markers"] + record["events"]:
+		if not tracks.has(mark["name"]):
+			tracks[mark["name"]] = animation.add_track(Animation.TYPE_METHOD)
+			animation.track_set_path(tracks[mark["name"]], NodePath(EVENTS_NODE))
+		var key := {"method": &"footfall_event", "args": [mark["name"]]}
+		animation.track_insert_key(tracks[mark["name"]], mark["time"], key)

@@ -1,0 +1,61 @@
+"""What each engine expects of a file, as data."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Preset:
+    """The defaults change nothing: names stay the animator's, and an FBX has Blender's usual axes."""
+
+    name: str | None = None
+    title: str = ""
+    suffix: str = ".glb"
+    """The format that suits the engine best."""
+    script: str = ""
+    """The import script's name. It is kept in `engines/`."""
+    fbx_up: Literal["Y", "Z"] | None = None
+    """The up axis that an FBX's bones and vertices are stored in, so that no node has to turn them."""
+    fbx_units: int = 1
+    """To the metre."""
+    fbx_top_node: str | None = None
+    """The name that makes the importer skip the armature's own node."""
+    fbx_clip_files: bool = False
+    """Whether each clip also gets an FBX of its own."""
+    loop_suffix: str = ""
+    """Marks a loop. The importer takes it off again."""
+    clip_commands: str = ""
+    """A pattern for clip names that the importer would act on."""
+    object_commands: str = ""
+    """The same for object names."""
+    import_fps: int | None = None
+    """The rate that the importer resamples at, unless it is told otherwise."""
+
+
+PLAIN = Preset()
+ENGINES = {
+    "unreal": Preset(
+        "unreal",
+        "Unreal",
+        ".fbx",
+        "footfall_unreal.py",
+        fbx_up="Z",
+        fbx_units=100,
+        fbx_top_node="Armature",
+        fbx_clip_files=True,
+        import_fps=30,
+    ),
+    "unity": Preset("unity", "Unity", ".fbx", "FootfallImporter.cs", fbx_up="Y"),
+    "godot": Preset(
+        "godot",
+        "Godot",
+        ".glb",
+        "footfall_import.gd",
+        fbx_up="Y",
+        loop_suffix="_loop",
+        clip_commands=r"^(loop|cycle)|(loop|cycle|loop_mode)[\d_]*$|^reset$",
+        object_commands=r"_(noimp|(conv)?col(only)?|occ(only)?|navmesh|rigid|vehicle|wheel)[\d_]*$",
+        import_fps=30,
+    ),
+    "threejs": Preset("threejs", "three.js", ".glb", "footfall.mjs", fbx_up="Y"),
+}
