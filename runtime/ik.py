@@ -32,6 +32,7 @@ class LegSolver:
         self._parents = anatomy.skeleton.parents[self.chain]
         bones = np.union1d(self.chain, self._parents)
         self._leg_model = Kinematics(anatomy.skeleton.parents, bones)
+        self._off_root = np.flatnonzero(bones)
         self._in_leg_model = bones.searchsorted(self.chain), bones.searchsorted(self._parents)
         self._is_foot = (self.chain == anatomy.feet[:, None])[..., None]
         knee_forward = np.array([[leg.knee_forward] for leg in anatomy.legs])
@@ -89,7 +90,25 @@ class LegSolver:
 
     def solve(self, local: Array, targets: Array, softness: Array | float = 0.0) -> Array:
         """A copy of the local poses `[..., bone, 7]` with the feet at the model-space `targets`."""
-        model = self._leg_model(local)
+        return self.solve_from(local, self.leg_model(local), targets, softness)
+
+    def leg_model(self, local: Array) -> Array:
+        """Model transforms of just the bones that `headroom` and `solve_from` need."""
+        return self._leg_model(local)
+
+    def headroom(self, model: Array, targets: Array) -> Array:
+        """`[..., foot]` how far each leg's top could rise and still reach its target; negative if it must sink."""
+        joints = model.take(self._in_leg_model[0], axis=-2)
+        apart = joints[..., 0, 4:] - targets[..., 4:]
+        return np.sqrt(np.maximum(self.span(joints) ** 2 - dot(apart[..., :2], apart[..., :2]), 0)) - apart[..., 2]
+
+    def lower(self, local: Array, model: Array, depth: Array) -> None:
+        """Bring the body and the legs down by `depth` `[...]`, in place, in `local` and in its `leg_model`."""
+        local[..., self.anatomy.body, 6] -= depth
+        model[..., self._off_root, 6] -= depth[..., None]
+
+    def solve_from(self, local: Array, model: Array, targets: Array, softness: Array | float = 0.0) -> Array:
+        """`solve`, given the `leg_model`, which it overwrites."""
         chain, parents = self._in_leg_model
         joints = model[..., chain, :] = self.solve_joints(model.take(chain, axis=-2), targets, softness)
         local = local.copy()

@@ -116,3 +116,23 @@ def test_a_missing_gait_is_replaced_by_the_nearest(wolf, wolf_clips):
 def test_a_bad_request_is_refused(wolf, wolf_clips, scenario, fps, words):
     with pytest.raises(FootfallError, match=words):
         play_scenario(wolf, wolf_clips, scenario, fps)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("scenario", "style"), [("slalom", "gaited"), ("gears", "blended")])
+def test_planted_feet_hold_over_a_course(wolf, wolf_clips, scenario, style):
+    clip = play_scenario(wolf, wolf_clips, scenario, style=style).clip
+    soles = wolf.sole_points(wolf.skeleton.to_model(clip.poses))
+    heights = soles[..., 2].min(-1) / wolf.body_length
+    down = np.maximum(heights[1:], heights[:-1]) < 0.01
+    slid = np.linalg.norm(np.diff(soles[..., :2], axis=0), axis=-1).min(-1)[down].sum() / 4
+    assert slid < 0.03 * speeds(clip).sum() / clip.fps
+    assert heights.min() > -0.015
+
+    turns = np.diff(np.unwrap(2 * np.arctan2(clip.poses[:, 0, 3], clip.poses[:, 0, 0])))
+    if scenario == "gears":
+        assert speeds(clip).max() == pytest.approx(wolf_clips[2].speed, rel=1e-3)
+    else:
+        assert min(turns.clip(0).sum(), -turns.clip(None, 0).sum()) > np.pi
+        tightest = (np.abs(turns) * clip.fps / np.maximum(speeds(clip), 0.1)).max()
+        assert 1 / tightest == pytest.approx(2 * wolf.body_length, rel=0.03)

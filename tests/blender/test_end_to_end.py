@@ -72,3 +72,11 @@ def test_stop_and_go_keeps_its_feet(command, solecheck, animal, skeleton):
     assert [(terrain.matrix_world @ vertex.co).z for vertex in terrain.data.vertices] == pytest.approx([0] * 4)
     assert row["slip"] <= 4 and row["sink"] <= 1.5, row
     assert row["stops"] >= 6 and row["steps"] >= 6 and row["least_duty"] >= 0.25, row
+
+
+@pytest.mark.slow
+def test_a_blended_slalom_keeps_its_feet(command, solecheck):
+    path, _ = command("play", "fox_khronos.glb", "--scenario", "slalom", "--style", "blended")
+    row = only(solecheck(path, world=True), "take")
+    assert row["slip"] <= 3 and row["sink"] <= 1.5, row
+    assert row["turned"] >= 360 and row["least_duty"] >= 0.25, row

@@ -1,7 +1,16 @@
 import numpy as np
 import pytest
+from watching import drift, record, slide, soles
 
-from footfall.addon.authoring.graphs import FOOT_LOCK, GAITS, GROUNDING, IDLE, LEG_IK, TOE_BLEND, gaited_graph
+from footfall.addon.authoring.graphs import (
+    FOOT_LOCK,
+    GAITS,
+    IDLE,
+    LEG_IK,
+    STRIDE_WARP,
+    TOE_BLEND,
+    gaited_graph,
+)
 from footfall.addon.authoring.reverse import convert_clip, reverse_anatomy
 from footfall.runtime import TICK_RATE, Herd, compile_graph, rigid
 
@@ -15,21 +24,6 @@ def reversed_program(wolf, wolf_clips):
     return compile_graph(gaited_graph(clips), anatomy, clips)
 
 
-def soles(herd):
-    """`[animal, foot, vertex, 3]` in the world, in percent of the body length."""
-    anatomy = herd.program.anatomy
-    points = anatomy.sole_points(anatomy.skeleton.to_model(herd.poses))
-    return 100 * rigid.apply(herd.roots[:, None, None], points) / anatomy.body_length
-
-
-def record(herd, read, seconds, every=1):
-    seen = [read(herd)]
-    for _ in range(round(seconds * TICK_RATE / every)):
-        herd.advance(every / TICK_RATE)
-        seen.append(read(herd))
-    return np.array(seen)
-
-
 def stopped(program):
     """Animals that have walked, and settled at phases all round the cycle."""
     herd = Herd(program, PHASES)
@@ -38,10 +32,6 @@ def stopped(program):
     herd.stop()
     herd.advance(1.0)
     return herd
-
-
-def drift(track):
-    return np.linalg.norm(track - track[0], axis=-1).max()
 
 
 def test_gaits_change_with_hysteresis(gaited):
@@ -55,14 +45,44 @@ def test_gaits_change_with_hysteresis(gaited):
     assert gaits == [0, 1, 1, 0]
 
 
-def test_the_play_rate_is_speed_over_authored_speed(gaited, wolf_clips):
-    herd, rates = Herd(gaited, 3), np.array([0.5, 1.1, 0.9])
-    herd.move(rates * [clip.speed for clip in wolf_clips[:3]])
-    herd.advance(3)
-    phases = record(herd, lambda herd: herd.node_state(GAITS)["phases"].diagonal().copy(), 1 / TICK_RATE)
-    assert herd.node_state(GAITS)["gait"].tolist() == [0, 1, 2]
-    played = np.diff(phases, axis=0)[0] % 1 * TICK_RATE * [clip.duration for clip in wolf_clips[:3]]
-    assert played == pytest.approx(rates)
+def rates(herd, clips):
+    """Each animal's play rate, as a share of its gait's authored one."""
+    before = herd.node_state(GAITS)["phases"].copy()
+    herd.step()
+    state = herd.node_state(GAITS)
+    played = (state["phases"] - before) % 1 * TICK_RATE * [clip.duration for clip in clips[:3]]
+    return played[np.arange(herd.count), state["gait"]]
+
+
+def test_stride_warping_holds_the_play_rate_near_the_authored_one(gaited, wolf_clips):
+    herd = Herd(gaited, 12)
+    speeds = np.geomspace(0.6 * gaited.speeds["walk"], 1.3 * gaited.speeds["gallop"], herd.count)
+    herd.move(speeds)
+    herd.advance(3.5)
+    assert np.abs(rates(herd, wolf_clips) - 1).max() < 0.21
+    herd.switch(FOOT_LOCK, False)
+    assert slide(record(herd, soles, 0.5, every=2)).max() < 5
+
+    herd.switch(STRIDE_WARP, False)
+    herd.step()
+    authored = np.array([clip.speed for clip in wolf_clips])[herd.node_state(GAITS)["gait"]]
+    assert rates(herd, wolf_clips) == pytest.approx(speeds / authored)
+
+
+@pytest.mark.parametrize("gait", [pytest.param(0, marks=pytest.mark.slow), 1, pytest.param(2, marks=pytest.mark.slow)])
+def test_a_stop_from_any_phase_of_a_gait_leaves_the_feet_still(gaited, gait):
+    herd = Herd(gaited, PHASES)
+    herd.move(list(gaited.speeds.values())[gait])
+    herd.advance(0.6 + 0.8 * gait)
+    assert (herd.node_state(GAITS)["gait"] == gait).all()
+    herd.node_state(GAITS)["phases"][:, gait] = np.arange(PHASES) / PHASES
+    herd.stop()
+    while herd.speeds.any():
+        herd.step()
+    herd.advance(0.35)
+    track = record(herd, soles, 1.5, every=15)
+    assert drift(track[..., 0, :2]) < 0.5
+    assert np.abs(track[..., 2].min(-1)).max() < 1
 
 
 def test_a_new_gait_comes_in_where_the_feet_match_best(gaited, wolf, wolf_clips):
@@ -70,6 +90,7 @@ def test_a_new_gait_comes_in_where_the_feet_match_best(gaited, wolf, wolf_clips)
         return wolf.skeleton.to_model(clip.sample(phases))[..., wolf.feet, 4:]
 
     herd = Herd(gaited, PHASES)
+    herd.switch(STRIDE_WARP, False)
     herd.move(gaited.speeds["trot"])
     while not herd.node_state(GAITS)["gait"].all():
         herd.step()
@@ -85,7 +106,7 @@ def test_a_stop_freezes_on_the_grounded_frame_and_resumes_from_it(gaited, wolf, 
     herd = stopped(gaited)
     frozen = herd.node_state(GAITS)["phases"][:, 0].copy()
     herd.advance(0.3)
-    for stage in (IDLE, FOOT_LOCK, LEG_IK):
+    for stage in (IDLE, STRIDE_WARP, FOOT_LOCK, LEG_IK):
         herd.switch(stage, False)
     expected = rigid.to_matrix(wolf_clips[3].sample(frozen))
     np.testing.assert_allclose(rigid.to_matrix(herd.poses), expected, atol=1e-4)
@@ -127,9 +148,9 @@ def test_without_leg_ik_the_idle_makes_the_feet_swim(gaited):
     assert drift(record(herd, soles, 2, every=15)) > 1
 
 
-def test_without_grounding_a_foot_stays_in_the_air(gaited):
-    herd = stopped(gaited)
-    herd.switch(GROUNDING, False)
+def test_without_grounding_a_foot_stays_in_the_air(wolf, wolf_clips):
+    clips = [clip for clip in wolf_clips if clip.origin != "grounded"]
+    herd = stopped(compile_graph(gaited_graph(clips), wolf, clips))
     assert soles(herd)[..., 2].min(-1).max() > 3
 
 
@@ -149,10 +170,7 @@ def test_the_foot_lock_holds_planted_feet_through_a_turn(gaited):
         herd.switch(FOOT_LOCK, locked)
         herd.move(gaited.speeds["walk"], turn=0.5)
         herd.advance(0.8)
-        track = record(herd, soles, 1, every=2)
-        down = track[..., 2].min(-1) < 0.2
-        steps = np.linalg.norm(np.diff(track[..., :2], axis=0), axis=-1).min(-1)
-        return steps[down[1:] & down[:-1]].sum()
+        return slide(record(herd, soles, 1, every=2)).sum()
 
     assert slip(True) < 0.2 * slip(False)
 
@@ -171,5 +189,5 @@ def test_no_joint_jumps_when_the_driver_dithers(gaited, wolf):
 
 
 def test_every_stage_names_its_engine_equivalent(gaited):
-    assert {GROUNDING, IDLE, FOOT_LOCK, LEG_IK} <= {stage.name for stage in gaited.stages}
+    assert {STRIDE_WARP, IDLE, FOOT_LOCK, LEG_IK} <= {stage.name for stage in gaited.stages}
     assert all("Unreal" in stage.engine for stage in gaited.stages)

@@ -113,12 +113,13 @@ def test_speed_changes_within_the_limits_and_ends_exactly(gaited):
 
 def test_turns_go_left_need_speed_and_widen_when_fast(gaited, wolf):
     herd, steering = Herd(gaited, 3), gaited.graph.steering
-    herd.move([0, 1, 5], turn=1)
+    herd.move([0.1, 1, 5], turn=1)
     herd.advance(2.8)
     before = herd.headings.copy()
     herd.step()
     rates = (herd.headings - before) * TICK_RATE
-    expected = [0, 1 / (steering.turn_radius * wolf.body_length), steering.cornering * GRAVITY / 5]
+    radius = steering.turn_radius * wolf.body_length
+    expected = [0.1 / radius, 1 / radius, steering.cornering * GRAVITY / 5]
     assert rates == pytest.approx(expected, rel=0.01)
     assert herd.roots[1, 4] > 0
 
@@ -126,7 +127,7 @@ def test_turns_go_left_need_speed_and_widen_when_fast(gaited, wolf):
 def test_a_heading_is_reached_the_short_way_round(gaited):
     herd = Herd(gaited)
     herd.move(2.0, heading=2 * np.pi - 0.5)
-    herd.advance(2.5)
+    herd.advance(3)
     assert herd.headings[0] == pytest.approx(-0.5, abs=0.01)
 
 

@@ -9,6 +9,7 @@ from ...arrays import TINY, Array
 from ...clip import Clip
 from ...errors import FootfallError
 from ...state import Arrays, spread
+from ..blending import are_additive, reference_of
 from ..node import Context, Node, PoseOp, socket
 from ..pose import Mix
 from ..sync import OUT_OF_STEP, Sync, are_in_step, lag_behind, stride_count
@@ -120,8 +121,10 @@ class Space(PoseOp):
     ) -> None:
         self._node, self._y, self._bank = node, y, context.bank
         self._clips = clips = [context.clip(sample.clip) for sample in node.samples]
-        _check(clips, [context.clip(sample.grounded) for sample in node.samples if sample.grounded], places)
-        self.kind = "additive" if clips[0].reference else "pose"
+        grounded = [context.clip(sample.grounded) for sample in node.samples if sample.grounded]
+        _check(clips, grounded, places)
+        self.kind = "additive" if are_additive([*clips, *grounded]) else "pose"
+        self.reference = reference_of(context.anatomy, clips[0])
         self._layout = _Layout(np.array(places))
         self._indices = np.array([context.indices[sample.clip] for sample in node.samples])
         self._grounded = np.array([context.indices[sample.grounded or sample.clip] for sample in node.samples])
@@ -177,8 +180,6 @@ def _check(clips: list[Clip], grounded: list[Clip], places: list[tuple[float, fl
     for clip in (*clips, *grounded):
         if not clip.loop:
             raise FootfallError(f"clip '{clip.name}' does not loop. Choose one that does.")
-        if bool(clip.reference) != bool(clips[0].reference):
-            raise FootfallError(f"only one of '{clips[0].name}' and '{clip.name}' is additive. Use one kind.")
     for at, place in enumerate(places):
         if not np.isfinite(place).all():
             raise FootfallError(f"the place of '{clips[at].name}' is not finite. Give it a number.")

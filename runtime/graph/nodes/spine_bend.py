@@ -73,7 +73,7 @@ class _Bend(PoseOp):
         carriers, rest = _carriers(anatomy), skeleton.model_rest
         self._sockets = rigid.relative(rest[carriers], rest[anatomy.tops])[:, 4:]
         self._before = Kinematics(skeleton.parents, np.concatenate([carriers, skeleton.parents[self._bones]]))
-        self._after = Kinematics(skeleton.parents, carriers)
+        self._trunk_ends = Kinematics(skeleton.parents, carriers)
         self._ankles = UP * rest[anatomy.feet, 6].mean()
         self._half_width = np.abs(rest[anatomy.tops, 4]).max()
         self.bypass = node.pose
@@ -88,13 +88,18 @@ class _Bend(PoseOp):
         pose, angles = tick.pose(node.pose), angles[some]
         local, prints = pose.local.copy(), pose.prints.copy()
         bent, feet = local[some], prints[some]
-        if angles[:, :2].any():
-            feet = self._arc(bent, feet, angles[:, :2])
         self._lean(bent, angles[:, 2])
         # A lifted foot stays in the plane of its leaning leg.
         inward = feet[..., 2] * np.sin(angles[:, 2:])
         bent[:, anatomy.targets, 4] += inward
         feet[..., 0] += inward
+        # After the lean, or a head that is turned into it would dip.
+        if angles[:, :2].any():
+            feet = self._arc(bent, feet, angles[:, :2])
+        if anatomy.is_reversed:
+            # These legs hang from their feet, and would be left behind by the trunk.
+            held = rigid.relative(self._trunk_ends(local[some]), bent[:, anatomy.feet])
+            bent[:, anatomy.feet] = rigid.compose(self._trunk_ends(bent), held)
         local[some], prints[some] = bent, feet
         return pose._replace(local=local, prints=prints)
 
@@ -105,7 +110,7 @@ class _Bend(PoseOp):
         upright = quat.rotate(quat.inverse(model[:, legs:, :4]), UP)
         turns = quat.about(upright, angles @ self._steps)
         local[:, self._bones, :4] = quat.multiply(turns, local[:, self._bones, :4])
-        before, after = rigid.apply(model[:, :legs], self._sockets), rigid.apply(self._after(local), self._sockets)
+        before, after = rigid.apply(model[:, :legs], self._sockets), rigid.apply(self._trunk_ends(local), self._sockets)
         back = (before - after).mean(1, keepdims=True)
         local[:, anatomy.body, 4:] += back[:, 0]
 
