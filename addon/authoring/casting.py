@@ -28,6 +28,8 @@ _STROLLING = 0.25
 _LEAST_RATIO, _COMFORTABLE_RATIO = 1.22, 1.4
 # A crouch of a tenth of the hip height is as unusual as twice or half the usual Froude number.
 _CROUCH_WEIGHT = 7.0
+# A graph plays between frames, where a hoof that is keyed to flip in one frame would swing through the ground.
+_DRIVING_FPS = 120
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,9 +46,9 @@ class Cast:
         return _has_own(self.gaits)
 
 
-def cast(anatomy: Anatomy, clips: Sequence[Clip], preferred: Collection[str] = (), fps: float = 30) -> Cast:
+def cast(anatomy: Anatomy, clips: Sequence[Clip], preferred: Collection[str] = ()) -> Cast:
     """The clips to drive with. Those named in `preferred` come first, then the animal's own, then generated ones."""
-    own, notes = _own_gaits(anatomy, clips, fps), []
+    own, notes = _own_gaits(anatomy, clips), []
     generated = [clip for clip in clips if clip.origin == "generated" and _is_plain_gait(clip)]
 
     def rank(clip: Clip) -> tuple[bool, bool, float]:
@@ -58,7 +60,7 @@ def cast(anatomy: Anatomy, clips: Sequence[Clip], preferred: Collection[str] = (
         place = place_of(anatomy, clip)
         if place in gaits:
             continue
-        ready, fault = (clip, None) if clip.origin == "generated" else _made_ready(anatomy, clip, fps)
+        ready, fault = (clip, None) if clip.origin == "generated" else _made_ready(anatomy, clip)
         fault = fault or _clash(ready, place, gaits)
         if not fault:
             gaits[place] = ready
@@ -109,13 +111,13 @@ def _has_own(gaits: dict[int, Clip]) -> bool:
     return any(clip.origin != "generated" for clip in gaits.values())
 
 
-def _own_gaits(anatomy: Anatomy, clips: Sequence[Clip], fps: float) -> list[Clip]:
+def _own_gaits(anatomy: Anatomy, clips: Sequence[Clip]) -> list[Clip]:
     """The repaired gaits, and the originals that have no repaired clip yet. A long take gives its strides."""
     own = [clip for clip in clips if clip.origin == "repaired"]
     covered = {clip.source for clip in own}
     for clip in clips:
         if clip.origin == "original" and clip.name not in covered:
-            own += cut_strides(anatomy, clip, fps) if is_long_take(anatomy, clip) else [clip]
+            own += cut_strides(anatomy, clip, _DRIVING_FPS) if is_long_take(anatomy, clip) else [clip]
     return [clip for clip in own if _is_plain_gait(clip) and "grounded" not in words_of(clip.name)]
 
 
@@ -150,10 +152,10 @@ def _oddness(anatomy: Anatomy, clip: Clip) -> float:
     )
 
 
-def _made_ready(anatomy: Anatomy, clip: Clip, fps: float) -> tuple[Clip, str | None]:
+def _made_ready(anatomy: Anatomy, clip: Clip) -> tuple[Clip, str | None]:
     """An own gait, repaired, and why it will not serve even so."""
     try:
-        ready = repair(anatomy, clip, RepairRecipe(fps=fps)) if clip.origin == "original" else clip
+        ready = repair(anatomy, clip, RepairRecipe(fps=_DRIVING_FPS)) if clip.origin == "original" else clip
     except FootfallError as error:
         return clip, str(error).rstrip(".")
     if not (ready.loop and _is_plain_gait(ready)):

@@ -34,7 +34,7 @@ def check(
 ) -> dict[str, Any]:
     bounds = Limits.from_json(limits)
     anatomy, clips = _clips_of(obj, part(progress, 0, 0.6))
-    repaired = {clip.source for clip in clips if clip.origin == "repaired"} & {clip.name for clip in clips}
+    repaired = {clip.name for clip in clips} & {clip.source for clip in clips if clip.origin == "repaired"}
     chosen = [clip for clip in clips if clip.name not in repaired] if names is None else _named(clips, names)
     findings: list[Finding] = []
     for done, clip in enumerate(chosen):

@@ -10,7 +10,7 @@ from ..export.prepare import free_name
 from ..scene.clips import clip_actions, clip_name, read_clip
 from ..scene.game_rig import GameRig
 from . import rigs
-from .clips import DEFAULT_FPS, add_clip, authoring_anatomy, meanings_of, require_clip
+from .clips import add_clip, authoring_anatomy, meanings_of, require_clip
 from .makers import kind_of, recipe_of
 
 
@@ -23,18 +23,18 @@ def driving_clips(rig: GameRig, generated: Sequence[str] | None = None) -> list[
     return [read_clip(rig, require_clip(rig, clip.name)) for clip in clips]
 
 
-def cast_of(rig: GameRig, generated: Sequence[str] | None = None, fps: int = DEFAULT_FPS) -> Cast:
+def cast_of(rig: GameRig, generated: Sequence[str] | None = None) -> Cast:
     """The rig's own gaits where they will serve, except in the places of the `generated` gaits."""
     actions = [action for action in clip_actions(rig) if kind_of(action) != "take"]
     species = rigs.species_of(rig)
     forced = {GaitRecipe(gait=gait, species=species).clip_name for gait in generated or ()}
     preferred = [clip_name(a) for a in actions if kind_of(a) == "gait" and recipe_of(a).clip_name in forced]
-    return cast(rig.anatomy, [read_clip(rig, action) for action in actions], preferred, fps)
+    return cast(rig.anatomy, [read_clip(rig, action) for action in actions], preferred)
 
 
 def add_own_gaits(rig: GameRig, generated: Sequence[str] | None, fps: int) -> None:
     """Repair the own gaits that will be played. With no `generated` ones named, fill the places left empty."""
-    anatomy, chosen = authoring_anatomy(rig), cast_of(rig, generated, fps)
+    anatomy, chosen = authoring_anatomy(rig), cast_of(rig, generated)
     if not chosen.has_own_gaits:
         return
     species = rigs.species_of(rig)

@@ -96,11 +96,11 @@ def _legs(anatomy: Anatomy, clip: Clip, role: Role, limits: Limits) -> Iterator[
         jumps = pops(clip, [bone for _, bone in joints])
         frame, joint = np.unravel_index(jumps.argmax(), jumps.shape)
         foot, bone = joints[joint]
-        yield Finding("pop", clip.name, frame / clip.frames, names[bone], foot, float(jumps.max()), limits.pop)
+        yield Finding("pop", clip.name, int(frame) / clip.frames, names[bone], foot, float(jumps.max()), limits.pop)
     reach = reaches(anatomy, anatomy.skeleton.to_model(clip.poses))
     frame, leg = np.unravel_index(reach.argmax(), reach.shape)
     top = names[anatomy.tops[leg]]
-    yield Finding("stretch", clip.name, frame / clip.frames, top, FEET[leg], float(reach.max()), limits.stretch)
+    yield Finding("stretch", clip.name, int(frame) / clip.frames, top, FEET[leg], float(reach.max()), limits.stretch)
 
 
 def _seam(anatomy: Anatomy, clip: Clip, role: Role, limits: Limits) -> Finding:
