@@ -1,6 +1,6 @@
 """One step of a graph for a whole herd: values, then weights from the output back, then poses on demand."""
 
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from functools import cached_property
 from typing import Any
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from .. import rigid
 from ..arrays import Array
-from ..motion.ground import FlatGround, Ground, tipped
+from ..motion.ground import FlatGround, Ground
 from ..state import Arrays, State
 from .bank import ClipBank
 from .events import Crossings
@@ -46,6 +46,8 @@ class Tick:
         """`[animal]` who must stand still in the next step, whatever the caller asks."""
         self.performing: Arrays = {}
         """`[animal]` for each action that some animal is playing or about to."""
+        self.output_watchers: list[Callable[[Pose], None]] = []
+        """Called with the graph's output, for a node that allows for what later nodes do to its pose."""
         self._state = state
         self._values = values
         self._previous_root = previous_root
@@ -89,11 +91,6 @@ class Tick:
         return self._state["motion"]["ground_gradients"][:, 2] / self.facing
 
     @property
-    def level_root(self) -> Array:
-        """`root` for the nodes before the slope: tipped to the ground, as their poses will be."""
-        return self.root if self.is_flat else rigid.compose(self.root, rigid.make(tipped(self.incline), np.zeros(3)))
-
-    @property
     def facet(self) -> Array:
         """The same for just the face under the root."""
         return self._state["motion"]["ground_gradients"][:, 3] / self.facing
@@ -112,7 +109,10 @@ class Tick:
                     self.weigh(op.bypass, self.weights.pop(name))
                 else:
                     op.update(self, self._state[owner(name)], self.weights[name])
-        return self.pose(output)
+        pose = self.pose(output)
+        for watcher in self.output_watchers:
+            watcher(pose)
+        return pose
 
     def value(self, source: str | float) -> Array:
         """`[animal, ...]` what a value input holds."""

@@ -21,8 +21,9 @@ def cancel_at(share):
 
 
 def names(rig):
-    """Without the look poses and rears, which every set-up makes."""
-    return sorted(name for name in map(clip_name, clip_actions(GameRig(rig))) if not name.startswith(("look", "rear")))
+    """Without the poses and rears that every set-up makes."""
+    usual = ("look_", "rear_", "pitch_", "roll_")
+    return sorted(name for name in map(clip_name, clip_actions(GameRig(rig))) if not name.startswith(usual))
 
 
 def add_action(armature, name):

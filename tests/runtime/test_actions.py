@@ -1,5 +1,7 @@
 """Looking and acting on the sample wolf, and the clips that they use."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from animals import animal
@@ -10,7 +12,7 @@ from footfall.addon.authoring.idle import additive_idle
 from footfall.addon.authoring.reverse import convert_clip, reverse_anatomy
 from footfall.runtime import Clip, FootfallError, Graph, Herd, compile_graph, quat, rigid
 from footfall.runtime.arrays import FORWARD, dot, length, normalize
-from footfall.runtime.graph.nodes import OneShot, RestPose
+from footfall.runtime.graph.nodes import Layer, OneShot, RestPose
 from footfall.runtime.graph.nodes.one_shot import Variant
 from footfall.runtime.toes import footprints, toe_shares
 
@@ -125,6 +127,14 @@ def test_aiming_is_exact_at_a_trot_and_a_target_behind_is_no_harm(wolf, clips, p
         herd.advance(0.1)
         assert misses(herd, points)[0] < 0.5
         assert 90 < misses(herd, points)[1] < 110
+
+
+def test_the_look_allows_for_what_later_nodes_do_to_the_head(wolf, clips, program):
+    later = Layer("Later", program.graph.output, "look_up", 0.4)
+    herd = Herd(compile_graph(replace(program.graph, nodes=(*program.graph.nodes, later), output="Later"), wolf, clips))
+    herd.look_at((2, -6, 0.5))
+    herd.advance(0.8)
+    assert misses(herd, np.array([2, -6, 0.5])) < 3
 
 
 def test_moods_noise_and_own_one_shots_are_wired_in_once(wolf, clips):

@@ -23,6 +23,7 @@ _LEAST_TURN = np.radians(1)
 # A target must come this far round the other side before the head swings across.
 _BEHIND = np.radians(150)
 _AT_REST = 1e-3
+_ALONE = 0.999
 
 
 @dataclass(frozen=True)
@@ -89,8 +90,14 @@ class _Look(PoseOp):
         return _angles(quat.rotate(self._head_model(local)[..., :4], self._gaze))
 
     def start(self, count: int) -> Arrays:
-        # Radians left and up, then the weight; and where the head last was, in model space.
-        return {"look": np.zeros((count, 3)), "rate": np.zeros((count, 3)), "eye": np.tile(self._eye, (count, 1))}
+        return {
+            # Radians left and up, then the weight.
+            "look": np.zeros((count, 3)),
+            "rate": np.zeros((count, 3)),
+            # In model space: where the head last was, and how later nodes, such as a slope, then moved it.
+            "eye": np.tile(self._eye, (count, 1)),
+            "carried": np.tile(rigid.IDENTITY, (count, 1)),
+        }
 
     def update(self, tick: Tick, state: Arrays, weight: Array) -> None:
         node = self._node
@@ -98,7 +105,8 @@ class _Look(PoseOp):
         share = tick.value(node.weight)
         if not (share.any() or state["look"].any()):
             return
-        wanted = _angles(rigid.apply(rigid.inverse(tick.level_root), tick.value(node.target)) - state["eye"])
+        space = rigid.compose(tick.root, state["carried"])
+        wanted = _angles(rigid.apply(rigid.inverse(space), tick.value(node.target)) - state["eye"])
         keeps_side = (np.abs(wanted[:, 0]) > _BEHIND) & (wanted[:, 0] * state["look"][:, 0] < 0)
         wanted[keeps_side, 0] *= -1
         goal = np.column_stack([wanted.clip(self._least, self._most), np.ones(tick.count)]) * unit(share)[:, None]
@@ -128,10 +136,19 @@ class _Look(PoseOp):
         rest = quat.to_vector(quat.between(self._gaze, wanted)) * unit(look[:, 2:])
         if self._has_head:
             posed[:, self._head, :4] = quat.multiply(posed[:, self._head, :4], quat.from_vector(rest))
-        state["eye"][some] = head[:, 4:]
         local = base.local.copy()
         local[some] = posed
+        state["eye"][some] = head[:, 4:]
+        # What an action does with the head is meant, and so is what a blend does.
+        free = ~np.any([np.zeros(tick.count, bool), *tick.performing.values()], axis=0)[some]
+        free &= tick.weights[self._node.name][some] > _ALONE
+        tick.output_watchers.append(lambda output: self._compare(state, some[free], posed[free], output))
         return base._replace(local=local)
+
+    def _compare(self, state: Arrays, animals: Array, posed: Array, output: Pose) -> None:
+        if len(animals):
+            own, shown = self._head_model(np.stack([posed, output.local[animals]]))
+            state["carried"][animals] = rigid.compose(shown, rigid.inverse(own))
 
 
 def _angles(direction: Array) -> Array:
