@@ -63,7 +63,8 @@ def test_controls(rig):
     assert (driver.gait, driver.herd.headings[0] > 1) == ("gallop", True)
     keys.release(driver, "W")
     keys.press(driver, "S")
-    driver.advance(5)
+    keys.release(driver, "LEFT_ARROW")
+    driver.advance(4)
     assert (driver.gait, driver.speed) == (None, 0)
     assert not keys.press(driver, "MIDDLEMOUSE")
 
