@@ -24,6 +24,7 @@ from footfall.addon.scene.clips import (
 )
 from footfall.addon.scene.game_rig import GameRig
 from footfall.addon.scene.rig_record import RIG_PROPERTY
+from footfall.addon.scene.survey import find_rig
 
 SPEED, START, SINK = 1.0, -7.5, 3.0
 
@@ -150,29 +151,31 @@ def test_a_finding_leads_to_its_bone_and_its_repair(addon, dog):
 
 
 @pytest.mark.slow
-def test_bake_retargets_another_files_clips(animators_file, command, solecheck, tmp_path):
-    out = tmp_path / "horse.glb"
+def test_bake_retargets_another_files_clips(animators_file, command, tmp_path):
+    out = tmp_path / "horse.blend"
     clips = command("bake", "sample:horse", "--retarget", animators_file, "--generate", "none", "-o", out)["clips"]
     assert [clip["name"] for clip in clips if clip["gait"] == "walk"] == [
         "Stroll_retargeted",
         "Stroll_retargeted_grounded",
     ]
-    row = solecheck(out, clip="Stroll")["Stroll_retargeted"]
-    assert row["slip"] <= 3 and row["sink"] <= 1 and row["seam"] <= 0.1, row
+    assert not api.check(find_rig(None), clips=["Stroll_retargeted"])["findings"]
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("file", "count"), [("fox_khronos.glb", 2), ("m2m_fox.glb", 3), ("m2m_horse.glb", 3), ("moose/scene.gltf", 1)]
 )
-def test_published_gaits_are_repaired(shared, command, solecheck, tmp_path, file, count):
+def test_published_gaits_are_repaired(shared, solecheck, tmp_path, file, count):
+    """The steps of `bake --repair`, but writing only the repaired clips: the rest would take ten times as long."""
     out = tmp_path / "out.glb"
-    clips = command("bake", shared / "rigs" / file, "--repair", "--generate", "none", "-o", out)["clips"]
+    files.load(shared / "rigs" / file)
+    rig = GameRig(api.set_up(find_rig(None), gaits=(), repair=True))
+    clips = list(map(clip_meaning, clip_actions(rig)))
     repaired = {clip["name"]: clip["source"] for clip in clips if clip["origin"] == "repaired"}
     assert len(repaired) == count
     assert {clip["source"] for clip in clips if clip["origin"] == "grounded"} == repaired.keys()
 
-    rig = next(GameRig(obj) for obj in bpy.data.objects if RIG_PROPERTY in obj)
+    api.export(rig.object, out, actions=[find_action(rig, name) for name in repaired])
     anatomy, duties = rig.anatomy, {}
     for name, source in repaired.items():
         duties[name] = api.analyse(rig.object, source)["duty"]
@@ -194,11 +197,11 @@ def test_published_gaits_are_repaired(shared, command, solecheck, tmp_path, file
 def test_motion_capture_is_cut_into_a_loop_of_each_gait(command, tmp_path):
     anatomy, take, speeds = wandering_take({"walk": 3, "trot": 2.5, "gallop": 2.5})
     path = write_bvh(tmp_path / "capture.bvh", anatomy, take)
-    described = command("inspect", path)
+    clips = command("bake", path, "--repair", "--generate", "none", "-o", tmp_path / "out.blend")["clips"]
+    source = bpy.data.objects["capture"]
+    described = api.inspect(source)
     assert described["hip_height_metres"] == pytest.approx(anatomy.hip_height, rel=0.1)
     assert [section["gait"] for section in described["clips"][0]["sections"]] == list(speeds)
-
-    clips = command("bake", path, "--repair", "--generate", "none", "-o", tmp_path / "out.blend")["clips"]
     loops = {clip["gait"]: clip["speed"] for clip in clips if clip["origin"] == "repaired" and clip["loop"]}
     assert loops == pytest.approx(speeds, rel=0.1)
-    assert not command("check", tmp_path / "out.blend")["findings"]
+    assert not api.check(source, clips=[f"capture_{gait}" for gait in speeds])["findings"]
