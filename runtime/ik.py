@@ -58,6 +58,11 @@ class LegSolver:
         first, second = self._groups(joints)
         return length(first) + length(second)
 
+    def span_at(self, joints: Array, fold: float) -> tuple[Array, Array]:
+        """`[..., foot]` the `span`, and how far each leg reaches when folded by `fold` radians."""
+        first, second = map(length, self._groups(joints))
+        return first + second, np.abs(first + second * np.exp(1j * fold))
+
     def solve_joints(self, joints: Array, targets: Array, softness: Array | float = 0.0) -> Array:
         """New model transforms of `joints` `[..., foot, joint, 7]`, with the feet at `targets` `[..., foot, 7]`.
 

@@ -27,7 +27,9 @@ import bpy  # noqa: E402
 
 from footfall.addon import api  # noqa: E402
 from footfall.addon.authoring.clipset import default_clips  # noqa: E402
-from footfall.addon.authoring.graphs import gaited_graph  # noqa: E402
+from footfall.addon.authoring.courses import sheet  # noqa: E402
+from footfall.addon.authoring.graphs import default_graph  # noqa: E402
+from footfall.addon.authoring.slopes import missing_slope_poses  # noqa: E402
 from footfall.addon.cli.console import hushed  # noqa: E402
 from footfall.addon.preview.writeback import PoseWriter  # noqa: E402
 from footfall.addon.scene import compat  # noqa: E402
@@ -35,7 +37,7 @@ from footfall.addon.scene.clips import read_clip, write_clip  # noqa: E402
 from footfall.addon.scene.game_rig import GameRig, build_game_rig  # noqa: E402
 from footfall.addon.scene.mappings import mapping_of  # noqa: E402
 from footfall.addon.scene.sample import add_sample  # noqa: E402
-from footfall.runtime import TICK_RATE, Anatomy, Clip, Herd, Program, compile_graph  # noqa: E402
+from footfall.runtime import TICK_RATE, Anatomy, Clip, Ground, Herd, MeshGround, Program, compile_graph  # noqa: E402
 from footfall.runtime.graph.bank import ClipBank  # noqa: E402
 
 BONES, STRIPS, HERD, CROWD, FPS = 50, 9, 100, 1000, 30
@@ -43,6 +45,8 @@ BONES, STRIPS, HERD, CROWD, FPS = 50, 9, 100, 1000, 30
 BURST = 4
 KEYED = ("location", "rotation_quaternion")
 STILL = 1e-5
+# Metres along a side of the terrain, and squares along it: 9,800 triangles, and just over a million.
+FIELD, COARSE, FINE = 120, 70, 708
 
 Work = Callable[[], object]
 
@@ -94,9 +98,18 @@ def nla_work(rig: GameRig, actions: list[bpy.types.Action], count: int) -> Work:
     return lambda: scene.frame_set(next(frames))
 
 
-def busy_herd(program: Program, count: int) -> Herd:
+def rolling_hills(squares: int) -> MeshGround:
+    """Slopes of up to 30 degrees, with bumps on them."""
+    y, x = np.meshgrid(*[np.linspace(-FIELD / 2, FIELD / 2, squares + 1)] * 2, indexing="ij")
+    z = 1.6 * np.sin(x / 4) * np.cos(y / 3.5) + 0.06 * np.sin(1.3 * x + y) * np.sin(1.1 * y)
+    return MeshGround(*sheet(np.stack([x, y, z], axis=-1)))
+
+
+def busy_herd(program: Program, count: int, ground: Ground | None = None) -> Herd:
     """Animals turning at every speed from a gallop to a standstill; a lone one trots."""
-    herd = Herd(program, count)
+    herd = Herd(program, count, ground)
+    random = np.random.default_rng(0)
+    herd.place(random.uniform(-FIELD / 6, FIELD / 6, (count, 2)), random.uniform(0, 2 * np.pi, count))
     speeds = np.resize([program.speeds["trot"], 0, *program.speeds.values()], count)
     herd.move(speeds, turn=0.3)
     herd.advance(3)
@@ -156,20 +169,26 @@ def measure(rounds: int, cpu: bool) -> dict[str, object]:
     rig = build_rig()
     anatomy = rig.anatomy
     clips = default_clips(anatomy)
-    program = compile_graph(gaited_graph(clips), anatomy, clips)
+    played = [*clips, *missing_slope_poses(anatomy, [])]
+    program = compile_graph(default_graph(played), anatomy, played)
     cycles = itertools.cycle(clip for clip in clips if not clip.reference)
     nine = [replace(next(cycles), name=f"strip_{number}") for number in range(STRIPS)]
     actions = [lean_action(rig, clip) for clip in nine]
-    one, many = busy_herd(program, 1), busy_herd(program, HERD)
+    hills, fine = rolling_hills(COARSE), rolling_hills(FINE)
+    one, many = busy_herd(program, 1, hills), busy_herd(program, HERD, hills)
     clock = time.process_time if cpu else time.perf_counter
     times = least_times(
         {
             "nla_single": (nla_work(rig, actions, 1), 1),
             "single": (tick_work(rig, one), 1),
             "single_graph_only": (one.step, 1),
+            "single_graph_million": (busy_herd(program, 1, fine).step, 1),
+            "single_graph_flat": (busy_herd(program, 1).step, 1),
             "nla_herd": (nla_work(rig, actions, HERD), HERD),
             "herd": (tick_work(rig, many), HERD),
             "herd_graph_only": (many.step, HERD),
+            "herd_graph_million": (busy_herd(program, HERD, fine).step, HERD),
+            "herd_graph_flat": (busy_herd(program, HERD).step, HERD),
             "core": (core_work(anatomy, nine), CROWD),
         },
         rounds,
@@ -182,6 +201,9 @@ def measure(rounds: int, cpu: bool) -> dict[str, object]:
         "single_vs_nla": round(times["single"] / times["nla_single"], 3),
         "herd_vs_nla": round(times["herd"] / times["nla_herd"], 3),
         "core_vs_nla": round(times["core"] / times["nla_herd"], 3),
+        "million_vs_coarse": round(
+            max(times[f"{size}_graph_million"] / times[f"{size}_graph_only"] for size in ("single", "herd")), 3
+        ),
         "microseconds_per_animal": {name: round(value, 1) for name, value in times.items()},
         "regenerate_ms": round(slider / 1000, 1),
         "regenerate_vs_keyframe_insert": round(slider / edits["keyframe_insert"], 3),
@@ -190,7 +212,7 @@ def measure(rounds: int, cpu: bool) -> dict[str, object]:
         "herd_size": HERD,
         "tick_rate": TICK_RATE,
         "clock": "cpu" if cpu else "wall",
-        "ground": "flat",
+        "ground": f"hills of {2 * COARSE**2} triangles",
         "blender": bpy.app.version_string,
         "numpy": np.__version__,
     }

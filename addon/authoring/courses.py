@@ -39,7 +39,7 @@ class Section:
     """Makes it a flight of stairs, up or (if negative) down, whose treads give it its length."""
     riser: float = 0.15
     """In hip heights, like the next."""
-    tread: float = 0.45
+    tread: float = 0.5
 
     def __post_init__(self) -> None:
         if not (0 < self.length <= _LONGEST or 0 < abs(self.risers) <= _MOST_RISERS):

@@ -23,9 +23,9 @@ ROLLS = {"roll_right": -30.0, "roll_right_half": -15.0, "roll_level": 0.0, "roll
 SLOPE_POSES = PITCHES | ROLLS
 
 # Hip heights for each unit of the slope's sine: how far the body moves uphill over its feet.
-_AHEAD, _BACK, _ASIDE = 0.4, 0.3, 0.75
+_AHEAD, _BACK, _ASIDE = 0.3, 0.3, 0.75
 # The same for how far the shoulders and the hips come down. The uphill end crouches more.
-_CLIMBING, _DESCENDING = np.array([0.28, 0.16]), np.array([0.09, 0.26])
+_CLIMBING, _DESCENDING = np.array([0.24, 0.16]), np.array([0.09, 0.26])
 _TRAVERSING = 0.42  # for each unit of the sine squared
 # Shares of the slope that each part takes back towards level.
 _HIPS_ROLL, _CHEST_ROLL, _HEAD_ROLL = 0.7, 0.8, 1.0

@@ -20,13 +20,17 @@ STATIONS = 17
 
 # All in hip heights. Ground that is further above or below the animal's plane is none that a foot can use.
 _ABOVE, _BELOW = 0.6, 0.55
-# The room that a foot would like before its toe and behind its heel: enough, and plenty.
-_AHEAD, _BEHIND = np.array([0.06, 0.11]), np.array([0.045, 0.1])
+# The room that a foot needs round its sole, and that it would like before its toe and behind its heel.
+_ROOM, _PLENTY = 0.045, 0.1
+# A foot that rolls over its toe reaches ahead of it. That counts up to this height, and to this far.
+_LOW, _MOST_OVERHANG = 0.13, 0.2
 _SHIFTS = np.concatenate([1j * np.linspace(-0.27, 0.27, 19), [-0.12, -0.06, 0.06, 0.12]])
 # Ground counts as even up to the first of these, and as an edge from the second.
 _EVEN, _EDGE = 0.015, 0.06
-# How far a foot would go to avoid an edge under its sole, within enough room, and within plenty.
-_SOLE_COST, _ROOM_COSTS = 1.5, np.array([0.3, 0.09, 0.3, 0.09])
+# How far a foot would go to avoid an edge under its sole, and in the room just ahead, further ahead, just behind and
+# further behind. Further off, only a riser matters, and not a drop.
+_SOLE_COST, _ROOM_COSTS = 1.5, np.array([0.3, 0.4, 0.3, 0.09])
+_DROP_COUNTS = np.array([1, 1, 1, 1, 1, 1, 0, 1, 0])
 # What changing its mind costs a foot that has a hip height still to go.
 _RESOLVE = 0.12
 _SOLE = 5
@@ -104,10 +108,20 @@ def _ways(clip: Clip, toes: Array) -> Array:
     return ways
 
 
+def _overhangs(anatomy: Anatomy, bank: ClipBank) -> Array:
+    """`[foot]` how far ahead of its toe the low part of each foot comes, in the slowest gait."""
+    gaits = [clip for clip in bank.clips if clip.speed and not clip.reference and clip.origin != "grounded"]
+    model = anatomy.skeleton.to_model(min(gaits or bank.clips, key=lambda clip: clip.speed).poses)
+    soles = anatomy.sole_points(model)
+    points = np.concatenate([soles, model[:, anatomy.feet, None, 4:]], axis=2)
+    ahead = footprints(soles, toe_shares(anatomy))[..., 1:2] - points[..., 1]
+    return np.where(points[..., 2] < _LOW * anatomy.hip_height, ahead, 0).max((0, 2))
+
+
 class Planner:
     """Plans steps for the feet of one anatomy. Arrays are `[step]`, and `feet` says which foot takes each."""
 
-    def __init__(self, anatomy: Anatomy) -> None:
+    def __init__(self, anatomy: Anatomy, bank: ClipBank) -> None:
         self._height = height = anatomy.hip_height
         points = anatomy.soles.points
         around = points - footprints(points, toe_shares(anatomy))[:, None]
@@ -117,9 +131,10 @@ class Planner:
             [along, tip, heel, along, along], 1
         )
         """`[foot, point]` from the toe: the sole's middle, tip, heel and sides."""
-        room = [self.soles[:, 1:2] - 1j * height * _AHEAD, self.soles[:, 2:3] + 1j * height * _BEHIND]
-        self._surroundings = np.hstack([self.soles, *room])
-        self._swept = self._surroundings[:, [0, 2, _SOLE + 1]]
+        ahead = np.clip(_overhangs(anatomy, bank) / height + _ROOM, _PLENTY, _MOST_OVERHANG + _ROOM)
+        room = np.stack(np.broadcast_arrays(-_ROOM, -ahead, _ROOM, _PLENTY), axis=1)
+        self._surroundings = np.hstack([self.soles, self.soles[:, [1, 1, 2, 2]] + 1j * height * room])
+        self._swept = self._surroundings[:, [1, 2, _SOLE + 1]]
         self._along = along = np.linspace(0, 1, STATIONS)
         # `[station, station]` the lift everywhere that clears an obstacle at one station, and at the two beside it.
         before, after = np.maximum(along - along[1], along[1]), np.maximum(1 - along - along[1], along[1])
@@ -147,8 +162,9 @@ class Planner:
         gradient = slopes[..., :_SOLE].mean(-1)
         heights -= rise(gradient[..., None], offsets)
         height = heights[..., :_SOLE].max(-1)
-        uneven = (np.abs(heights - height[..., None]) / self._height - _EVEN) / (_EDGE - _EVEN)
-        edges = np.maximum(np.minimum(uneven, 1), is_void)
+        above = (heights - height[..., None]) / self._height
+        uneven = (np.maximum(above, -above * _DROP_COUNTS) - _EVEN) / (_EDGE - _EVEN)
+        edges = np.maximum(np.minimum(uneven, 1), is_void * _DROP_COUNTS)
         cost = _SOLE_COST * edges[..., :_SOLE].max(-1) + edges[..., _SOLE:].dot(_ROOM_COSTS)
         return cost, Foothold(shifts, height, gradient)
 

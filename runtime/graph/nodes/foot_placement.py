@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ... import quat, rigid
+from ... import quat
 from ...anatomy import FEET
 from ...arrays import GRAVITY, TINY, Array
 from ...errors import FootfallError
@@ -65,7 +65,7 @@ class _Place(PoseOp):
         self._node, self._is_wanted = node, is_wanted
         self._targets, self._height = context.anatomy.targets, context.anatomy.hip_height
         self._beat = math.sqrt(self._height / GRAVITY)
-        self._landings, self._planner = Landings(context.bank), Planner(context.anatomy)
+        self._landings, self._planner = Landings(context.bank), Planner(context.anatomy, context.bank)
         self.bypass = node.pose
 
     def start(self, count: int) -> Arrays:
@@ -170,10 +170,11 @@ class _Place(PoseOp):
             targets[..., 6] -= slope["under"]
         prints = pose.prints.copy()
         prints[..., 0], prints[..., 1] = state["toe"].real, state["toe"].imag
-        move = rigid.make(turn, prints)
-        move[..., 6] += state["height"]
+        targets[..., :4], targets[..., 4:] = quat.multiply(turn, targets[..., :4]), quat.rotate(turn, targets[..., 4:])
+        targets[..., 4:] += prints
+        targets[..., 6] += state["height"]
         local = pose.local.copy()
-        local[:, self._targets] = rigid.compose(move, targets)
+        local[:, self._targets] = targets
         return pose._replace(local=local, prints=prints)
 
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ... import quat, rigid
+from ... import quat
 from ...anatomy import Anatomy
-from ...arrays import FORWARD, GRAVITY, LEFT, TINY, Array, length, smoothstep
+from ...arrays import FORWARD, GRAVITY, TINY, Array, length
 from ...errors import FootfallError
 from ...ik import LegSolver
 from ...kinematics import Kinematics
@@ -26,10 +26,15 @@ _TWIST, _MOST_TWIST = 0.9, 0.15
 # The share by which an end of the trunk follows footholds above its plane.
 _RISE = 0.6
 # A foot lifted this many hip heights has no more pull on the trunk, and falls short instead.
-_NO_PULL = 0.12
+_NO_PULL = 0.08
+# The trunk gets ready for a foot from when it has this many hip heights still to go.
+_LANDING = 0.6
+_DEEPEST_FOLD = math.radians(120)
 # A leg is never asked to lie flatter than this sine.
 _FLATTEST = 0.35
 _STRAIGHTEST = 0.995
+_NEGLIGIBLE = 1e-6
+_MIDDLE_AND_AXIS = np.array([[0.25, -0.5], [0.25, -0.5], [0.25, 0.5], [0.25, 0.5]])
 
 
 @dataclass(frozen=True)
@@ -79,6 +84,7 @@ class _Yield(PoseOp):
         self._bones = np.flatnonzero(steps.any(1))
         self._steps = steps[self._bones].T.copy()
         self._axes = quat.rotate(quat.inverse(anatomy.skeleton.model_rest[self._bones, :4]), FORWARD)
+        self._carried = np.array([anatomy.body, *(anatomy.feet if anatomy.is_reversed else ())])
         self.bypass = node.pose
 
     def start(self, count: int) -> Arrays:
@@ -97,31 +103,55 @@ class _Yield(PoseOp):
         self._hangers.carry_legs(pose.local, local)
 
         joints, targets = self._legs(local), local[:, anatomy.targets, 4:]
-        tops, span = joints[:, :, 0, 4:], self._solver.span(joints)
-        reach = np.maximum(length(joints[:, :, -1, 4:] - tops), node.extension * span)
-        pull = 1 - smoothstep(pose.prints[..., 2] / (_NO_PULL * anatomy.hip_height))
-        legs = rigid.apply(_lowering(tops, drop)[:, None], tops) - targets
-        room = np.sqrt(np.maximum(reach**2 - legs[..., 0] ** 2 - legs[..., 1] ** 2, (_FLATTEST * reach) ** 2))
-        need = legs[..., 2] - room
-        most = node.most * anatomy.hip_height
-        forced = self._forced(tick, state, _of_pairs(need * pull), _of_pairs(need + feet["descent"]))
-        move = _lowering(tops, np.minimum(drop + forced, most))[:, None]
+        tops, (span, folded) = joints[:, :, 0, 4:], self._solver.span_at(joints, _DEEPEST_FOLD)
+        posed = length(joints[:, :, -1, 4:] - tops)
+        reach, folded = np.maximum(posed, node.extension * span), np.minimum(posed, folded)
+        lifted = np.minimum(np.abs(pose.prints[..., 2]) / (_NO_PULL * anatomy.hip_height), 1)
+        pull = 1 - lifted * lifted * (3 - 2 * lifted)
+        # The trunk moves in its side view, where a place is the complex Y + iZ.
+        sides, ankles = tops[..., 1] + 1j * tops[..., 2], targets[..., 1] + 1j * targets[..., 2]
+        across = tops[..., 0] - targets[..., 0]
+        turn, shift = _lowering(sides, drop)
+        legs = sides * turn + shift - ankles
+        apart = across**2 + legs.real**2
+        need = legs.imag - np.sqrt(np.maximum(reach**2 - apart, (_FLATTEST * reach) ** 2))
+        room = legs.imag - np.sqrt(np.maximum(folded**2 - apart, 0))
+        landing = np.maximum(pull, 1 - feet["way"] / (_LANDING * anatomy.hip_height))
+        soon = np.maximum(_of_pairs((need + feet["descent"]) * landing), 0)
+        ceiling = -_of_pairs((landing - 1) * anatomy.hip_height - room)
+        now = _of_pairs(need + (pull - 1) * anatomy.hip_height * node.most)
+        forced = self._forced(tick, state, now, np.maximum(np.minimum(soon, ceiling), now), ceiling)
+        turn, shift = _lowering(sides, np.minimum(drop + forced, node.most * anatomy.hip_height))
+        self._move(local, turn, shift)
 
-        carried = [anatomy.body, *anatomy.feet] if anatomy.is_reversed else [anatomy.body]
-        local[:, carried] = rigid.compose(move, local[:, carried])
-        tops = rigid.apply(move, tops)
+        legs = sides * turn + shift - ankles
         reach += np.maximum(_STRAIGHTEST * span - reach, 0) * pull
-        short = np.minimum(reach / np.maximum(length(targets - tops), TINY), 1)
-        local[:, anatomy.targets, 4:] = tops + (targets - tops) * short[..., None]
+        short = 1 - reach / np.maximum(np.hypot(np.abs(legs), across), reach + TINY)
+        if (short > _NEGLIGIBLE).any():
+            local[:, anatomy.targets, 4:] += np.stack([across, legs.real, legs.imag], -1) * short[..., None]
         return pose._replace(local=local)
 
-    def _forced(self, tick: Tick, state: Arrays, now: Array, soon: Array) -> Array:
-        """`[animal, end]` the further drop: all that is needed `now`, and on the way to what will be `soon`."""
-        soon = np.minimum(np.maximum(soon, 0), self._node.most * self._anatomy.hip_height)
-        falling, rising = (math.exp(-tick.dt / (lag * self._beat)) for lag in (_HASTE, _RECOVERY))
-        forced = state["forced"]
-        forced[:, 0] = soon + (forced[:, 0] - soon) * np.where(soon > forced[:, 0], falling, rising)
-        forced[:, 1] = np.maximum(forced[:, 0] + (forced[:, 1] - forced[:, 0]) * falling, np.minimum(now, soon))
+    def _move(self, local: Array, turn: Array, shift: Array) -> None:
+        """Move the trunk, with its legs, in place."""
+        carried, half = local.take(self._carried, axis=1), np.sqrt(turn)
+        # A quaternion is two complex numbers, and a turn about X multiplies both by its half angle.
+        pairs = (carried[..., 0:4:2] + 1j * carried[..., 1:4:2]) * half[..., None]
+        carried[..., 0:4:2], carried[..., 1:4:2] = pairs.real, pairs.imag
+        side = (carried[..., 5] + 1j * carried[..., 6]) * turn + shift
+        carried[..., 5], carried[..., 6] = side.real, side.imag
+        local[:, self._carried] = carried
+
+    def _forced(self, tick: Tick, state: Arrays, now: Array, soon: Array, ceiling: Array) -> Array:
+        """`[animal, end]` the further drop: all that is needed `now`, and on the way to what will be `soon`.
+
+        It comes back up slowly, unless it is beyond the `ceiling`, where a planted leg has folded as far as it likes.
+        """
+        most, forced = self._node.most * self._anatomy.hip_height, state["forced"]
+        soon = np.minimum(np.maximum(soon, -most), most)
+        quick, slow = (math.exp(-tick.dt / (lag * self._beat)) for lag in (_HASTE, _RECOVERY))
+        is_urgent = (soon > forced[:, 0]) | (ceiling < forced[:, 0])
+        forced[:, 0] = soon + (forced[:, 0] - soon) * np.where(is_urgent, quick, slow)
+        forced[:, 1] = np.maximum(forced[:, 0] + (forced[:, 1] - forced[:, 0]) * quick, np.minimum(now, most))
         return forced[:, 1]
 
     def _eased(self, tick: Tick, state: Arrays, sag: Array) -> tuple[Array, Array]:
@@ -140,11 +170,9 @@ def _of_pairs(feet: Array) -> Array:
     return np.maximum(feet[:, ::2], feet[:, 1::2])
 
 
-def _lowering(tops: Array, drop: Array) -> Array:
-    """`[animal, 7]` moves of the trunk that lower the `tops` of the fore and hind legs by `drop` `[animal, end]`."""
-    ends = (tops[:, ::2] + tops[:, 1::2]) / 2
-    axis, middle = ends[:, 1] - ends[:, 0], (ends[:, 0] + ends[:, 1]) / 2
-    turn = quat.about(LEFT, np.arctan2(drop[:, 0] - drop[:, 1], np.maximum(axis[:, 1], length(axis) / 2)))
-    shift = middle - quat.rotate(turn, middle)
-    shift[:, 2] -= (drop[:, 0] + drop[:, 1]) / 2
-    return rigid.make(turn, shift)
+def _lowering(tops: Array, drop: Array) -> tuple[Array, Array]:
+    """`[animal, 1]` the turn and the shift, in the side view, that lower the fore and hind `tops` by `drop`."""
+    middle, axis = (tops @ _MIDDLE_AND_AXIS).T
+    wanted = axis + 1j * (drop[:, 0] - drop[:, 1])
+    turn = np.exp(1j * np.angle(wanted * axis.conj()))
+    return turn[:, None], (middle * (1 - turn) - 0.5j * (drop[:, 0] + drop[:, 1]))[:, None]

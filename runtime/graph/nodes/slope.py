@@ -7,9 +7,9 @@ from typing import Literal, get_args
 import numpy as np
 
 from ... import quat, rigid
-from ...arrays import UP, Array, times
+from ...arrays import Array, times
 from ...errors import FootfallError
-from ...motion.ground import slope_angles, tipped
+from ...motion.ground import tipped
 from ...state import Arrays
 from ...toes import footprints, toe_shares
 from ..bank import normalized
@@ -22,6 +22,7 @@ Method = Literal["tilt", "pitch", "full"]
 METHODS: tuple[str, ...] = get_args(Method)
 
 _LEVEL = np.array([1, 1, 0], np.float32)
+_TARGETS, _SOLES = np.s_[1:5], np.s_[5:]
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,7 @@ class _Tip(PoseOp):
         self._anatomy = anatomy = context.anatomy
         self._hangers = Hangers(anatomy)
         self._angles = [np.radians([row.degrees for row in rows]) for rows in (node.pitches, node.rolls)]
+        self._parts = np.array([anatomy.body, *anatomy.targets, *anatomy.targets])
         self.bypass = node.pose
 
         skeleton = anatomy.skeleton
@@ -99,29 +101,33 @@ class _Tip(PoseOp):
         gradient = tick.facet if node.method == "tilt" else tick.incline
         turn = tipped(1j * gradient.imag if node.method == "pitch" else gradient)[:, None]
 
-        soles, lift = pose.prints * _LEVEL, pose.prints[..., 2:] * UP
+        soles = pose.prints * _LEVEL
         if is_full and len(self._changes):
-            weights = self._weights(gradient)
+            weights = self._weights(tick)
             change = times(weights, self._changes).reshape(pose.local.shape) + rigid.IDENTITY
             local = rigid.add(pose.local, normalized(change))
             soles += times(weights, self._steps).reshape(soles.shape)
         else:
             local = pose.local.copy()
-        local[:, anatomy.body] = rigid.compose(rigid.make(turn[:, 0], 0 * UP), local[:, anatomy.body])
+        # The body, the targets and the soles turn together. In the full method a foot then lifts straight up.
+        parts = local.take(self._parts, axis=1)
+        parts[:, _TARGETS, 4:] += soles - pose.prints if is_full else 0
+        parts[:, _SOLES, 4:] = soles if is_full else pose.prints
+        parts[..., :4], parts[..., 4:] = quat.multiply(turn, parts[..., :4]), quat.rotate(turn, parts[..., 4:])
+        if is_full:
+            parts[:, _TARGETS, 6] += pose.prints[..., 2]
+        local[:, anatomy.body], local[:, anatomy.targets] = parts[:, 0], parts[:, _TARGETS]
         self._hangers.carry_legs(pose.local, local)
 
-        # In the full method the legs hang by gravity, so a foot lifts straight up.
-        soles = quat.rotate(turn, soles if is_full else soles + lift)
-        targets = pose.local.take(anatomy.targets, axis=1)
-        targets[..., 4:] -= pose.prints
-        local[:, anatomy.targets] = rigid.compose(rigid.make(turn, soles + lift if is_full else soles), targets)
-        state["turn"], state["under"] = turn[:, 0], soles[..., 2]
-        return pose._replace(local=local, prints=soles * _LEVEL + lift)
+        prints = parts[:, _SOLES, 4:].copy()
+        prints[..., 2] = pose.prints[..., 2]
+        state["turn"], state["under"] = turn[:, 0], parts[:, _SOLES, 6]
+        return pose._replace(local=local, prints=prints)
 
-    def _weights(self, gradient: Array) -> Array:
+    def _weights(self, tick: Tick) -> Array:
         """`[animal, pose]`. Beyond the steepest pose, it holds."""
         shares = []
-        for angles, angle in zip(self._angles, slope_angles(gradient), strict=True):
+        for angles, angle in zip(self._angles, (tick.value("slope_pitch"), tick.value("slope_roll")), strict=True):
             if len(angles):
                 order = np.arange(len(angles))
                 shares.append(np.maximum(1 - np.abs(np.interp(angle, angles, order)[:, None] - order), 0))

@@ -5,14 +5,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from ... import rigid
+from ...arrays import Array
 from ...state import Arrays
 from ...toes import footprints, toe_shares
+from ..bank import ClipBank
 from ..node import Context, Node, PoseOp, socket
 from ..pose import Mix, Pose
 from ..tick import Tick
 
 # A clip with this share of a blend is as good as alone.
 _ALONE = 0.999
+# Body lengths by which a sole may dip between two frames of one clip before that is corrected too.
+_DIP = 0.004
 
 
 @dataclass(frozen=True)
@@ -40,11 +44,26 @@ class _Correct(PoseOp):
         self._anatomy = anatomy = context.anatomy
         self._shares = toe_shares(anatomy)
         self._moved = np.array([anatomy.targets, anatomy.feet][: 1 + anatomy.is_reversed])
+        self._dips = np.concatenate([self._dips_of(context.bank, index) for index in range(len(context.bank.clips))])
         self.bypass = node.pose
+
+    def _dips_of(self, bank: ClipBank, index: int) -> Array:
+        """For each row of a clip: whether a foot turns so far by the next frame that it dips on the way."""
+        clip, anatomy = bank.clips[index], self._anatomy
+        if clip.reference or not (clip.speed or clip.turn_rate):
+            return np.zeros(clip.frames + 1, bool)
+        halves = clip.phases[:-1, None] + 0.5 / clip.frames
+        pose = bank.sample(bank.mix(np.array([index]), halves, np.ones_like(halves)))
+        lowest = anatomy.sole_points(anatomy.skeleton.to_model(pose.local))[..., 2].min(-1)
+        return np.append((lowest < -_DIP * anatomy.body_length).any(1), False)
+
+    def _in_need(self, mix: Mix) -> Array:
+        dips = (self._dips[mix.rows[:, ::2]] & (mix.weights[:, ::2] > 0)).any(1)
+        return np.flatnonzero(dips | (mix.largest_share < _ALONE))
 
     def pose(self, tick: Tick, state: Arrays) -> Pose | Mix:
         source = tick.result(self._node.pose)
-        some = np.flatnonzero(source.largest_share < _ALONE) if isinstance(source, Mix) else np.arange(tick.count)
+        some = self._in_need(source) if isinstance(source, Mix) else np.arange(tick.count)
         if not len(some):
             return source
         anatomy, pose = self._anatomy, tick.pose(self._node.pose)
