@@ -24,8 +24,9 @@ _NEVER_STRAIGHT = 0.2
 class LegSolver:
     """Moves the feet of one anatomy, normal or reverse-chain, to targets."""
 
-    def __init__(self, anatomy: Anatomy) -> None:
-        self.anatomy = anatomy
+    def __init__(self, anatomy: Anatomy, steady: bool = False) -> None:
+        """With `steady`, the first axis is time, and each leg bends in every frame the way it does in most."""
+        self.anatomy, self._steady = anatomy, steady
         most = max(len(leg.segments) for leg in anatomy.legs)
         # `[foot, joint]` bones. Shorter legs repeat the foot, which adds segments of no length.
         self.chain = np.array([[*leg.segments, *[leg.foot] * (most + 1 - len(leg.segments))] for leg in anatomy.legs])
@@ -74,7 +75,7 @@ class LegSolver:
         first, second = self._groups(joints)
         hinge = quat.rotate(joints[..., 0, :4], self._hinge)
         wanted = targets[..., 4:] - top
-        turn = quat.about(hinge, _fold(first, second, hinge, length(wanted), softness))
+        turn = quat.about(hinge, _fold(first, second, hinge, length(wanted), softness, self._steady))
         swing = quat.between(first + quat.rotate(turn, second), wanted)[..., None, :]
         turns = np.where(self._second, quat.multiply(swing, turn[..., None, :]), swing)
 
@@ -121,7 +122,7 @@ class LegSolver:
         return local
 
 
-def _fold(first: Array, second: Array, hinge: Array, distance: Array, softness: Array | float) -> Array:
+def _fold(first: Array, second: Array, hinge: Array, distance: Array, softness: Array | float, steady: bool) -> Array:
     """The angle to turn `second` about `hinge` so that `first + second` is `distance` long."""
     first_off, second_off = dot(first, hinge), dot(second, hinge)
     squares = dot(first, first) + dot(second, second) + 2 * first_off * second_off
@@ -136,4 +137,5 @@ def _fold(first: Array, second: Array, hinge: Array, distance: Array, softness: 
 
     tightest = np.minimum(_TIGHTEST_FOLD, cosine / product)
     bend = np.arccos(np.clip((distance * distance - squares) / (2 * product), tightest, 1))
-    return np.where(sine < -_OVERBENT * product, -bend, bend) - np.arctan2(sine, cosine)
+    leaning = (sine / product).mean(0) if steady else sine / product
+    return np.where(leaning < -_OVERBENT, -bend, bend) - np.arctan2(sine, cosine)

@@ -45,9 +45,9 @@ class Prints:
 class Footing:
     """Measures and places the feet of one anatomy. Poses are `[frame, bone, 7]`."""
 
-    def __init__(self, anatomy: Anatomy) -> None:
+    def __init__(self, anatomy: Anatomy, steady: bool = False) -> None:
         self.anatomy = anatomy
-        self.solver = LegSolver(anatomy)
+        self.solver = LegSolver(anatomy, steady)
         self._toe = toe_shares(anatomy)
         rest = anatomy.skeleton.model_rest[None]
         self.rest = self.prints(rest)

@@ -99,7 +99,7 @@ def _headroom(footing: Footing, model: Array, prints: Prints, extension: Array) 
 
 def _roll(plan: Plan) -> Array:
     """`[sample, foot]` radians that each heel is up: flat under load, then over the toe and back."""
-    roll, strike = plan.pattern.toe_roll, plan.recipe.species.legs.heel_strike * (plan.pattern.heading == 0)
+    roll, strike = plan.pattern.toe_roll, plan.recipe.species.legs.heel_strike * (plan.timing.velocity[1] < 0)
     stance = [(0, -strike), (0.2, 0), (0.55, 0), (1, roll)]
     return np.radians(steps.over_step(plan, stance, [(0.25, 1.45 * roll), (0.92, -strike)]))
 

@@ -5,13 +5,14 @@ from itertools import pairwise
 
 import numpy as np
 
-from ....runtime import rigid
+from ....runtime import quat, rigid
 from ....runtime.anatomy import Anatomy
-from ....runtime.arrays import Array, length, normalize, smoothstep
+from ....runtime.arrays import GRAVITY, Array, length, normalize, smoothstep
 from ....runtime.clip import Clip
 from ..analysis.report import contact_frames
 from ..analysis.tracks import bearing_steps, running_total
 from ..footing import Footing, Prints, headroom
+from ..smoothing import smoothed
 from ..travel import own_path
 
 Span = tuple[int, int]
@@ -21,10 +22,12 @@ _CLEARANCE = 0.045
 # The share of a swing, at each end, over which a foot eases from and to standing still.
 _EASING = 0.22
 _SOFTNESS = 0.03
-_EXTENSION = 0.99
+_EXTENSION = 0.98
 # Where along its way of travel a contact may be moved to come within reach, in hip heights.
 _SLIDES = np.linspace(-0.25, 0.25, 41)
 _PASSES = 2
+# In units of sqrt(hip height / gravity).
+_FOOT_EASING = 0.1
 
 
 def lock_feet(anatomy: Anatomy, clip: Clip, *, slide: bool = True, height: bool = True) -> Clip:
@@ -32,7 +35,7 @@ def lock_feet(anatomy: Anatomy, clip: Clip, *, slide: bool = True, height: bool 
 
     The ground passes at the clip's velocity, or along the path of its root if that moves and it is no loop.
     """
-    footing = Footing(anatomy)
+    footing = Footing(anatomy, steady=True)
     local = clip.poses.astype(np.float64)
     root, local[:, 0] = local[:, 0].copy(), rigid.IDENTITY
     model = anatomy.skeleton.to_model(local)
@@ -45,7 +48,10 @@ def lock_feet(anatomy: Anatomy, clip: Clip, *, slide: bool = True, height: bool 
     heights = before.height[frames]
     if height:
         heights = np.column_stack([_levelled(heights[:, foot], spans[foot], anatomy.body_length) for foot in range(4)])
-    prints = replace(before, height=heights[here])
+    # A foot that is keyed to flip in a frame would jerk the leg, now that it turns about its toe, and cut the ground.
+    spread = min(_FOOT_EASING * clip.fps * np.sqrt(anatomy.hip_height / GRAVITY), _FOOT_EASING * clip.frames / 3)
+    rotation = normalize(smoothed(quat.align(before.rotation, footing.rest.rotation), spread, clip.loop))
+    prints = Prints(before.toe, heights[here], rotation)
     airborne = smoothstep(prints.height / (_CLEARANCE * anatomy.body_length))
     posed = local
     for attempt in range(_PASSES if slide else 1):
@@ -61,10 +67,25 @@ def lock_feet(anatomy: Anatomy, clip: Clip, *, slide: bool = True, height: bool 
             if not attempt:
                 prints = _slid_within_reach(footing, clip, model, prints)
         posed = footing.plant(footing.within_reach(local, prints, clip, _EXTENSION), prints, _SOFTNESS * airborne)
+    posed = _eased_in_the_air(footing, clip, local, posed, airborne)
     if clip.loop:
         posed[-1] = posed[0]
     posed[:, 0] = root
     return replace(clip, poses=posed)
+
+
+def _eased_in_the_air(footing: Footing, clip: Clip, local: Array, posed: Array, airborne: Array) -> Array:
+    """A swinging leg need not be exact, so its correction is smoothed: IK snaps where the keys have it straight."""
+    anatomy, posed = footing.anatomy, posed.copy()
+    local = footing.plant(local, footing.prints(anatomy.skeleton.to_model(local)))
+    for foot, leg in enumerate(anatomy.legs):
+        bones = list(leg.segments)
+        change = rigid.difference(local[:, bones], posed[:, bones])[..., :4]
+        eased = quat.multiply(local[:, bones, :4], normalize(smoothed(change, 0.05 * clip.fps, clip.loop)))
+        posed[:, bones, :4] = quat.blend(posed[:, bones, :4], eased, airborne[:, foot, None] ** 2)
+    prints = footing.prints(anatomy.skeleton.to_model(posed))
+    least = np.where(airborne > 0, 0.4 * _CLEARANCE * anatomy.body_length * airborne, prints.height)
+    return footing.plant(posed, replace(prints, height=np.maximum(prints.height, least)))
 
 
 def _over_ground(path: Array, points: Array) -> Array:
