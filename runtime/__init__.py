@@ -3,11 +3,13 @@
 from .anatomy import FEET, Anatomy
 from .bundle import Bundle, load_bundle, save_bundle
 from .clip import Clip
+from .control import Camera, Crowd, Curve, Pilot, Recorder
 from .errors import FootfallError
 from .graph.definition import Graph
 from .graph.node import GraphError
 from .graph.program import Program, compile_graph, compile_part
 from .herd import TICK_RATE, Event, Herd
+from .motion.collider import Collider, fit_collider
 from .motion.ground import FlatGround, Ground
 from .motion.mesh_ground import MeshGround
 from .skeleton import Skeleton
@@ -17,7 +19,11 @@ __all__ = [
     "TICK_RATE",
     "Anatomy",
     "Bundle",
+    "Camera",
     "Clip",
+    "Collider",
+    "Crowd",
+    "Curve",
     "Event",
     "FlatGround",
     "FootfallError",
@@ -26,10 +32,13 @@ __all__ = [
     "Ground",
     "Herd",
     "MeshGround",
+    "Pilot",
     "Program",
+    "Recorder",
     "Skeleton",
     "compile_graph",
     "compile_part",
+    "fit_collider",
     "load_bundle",
     "save_bundle",
 ]

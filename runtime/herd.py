@@ -15,18 +15,23 @@ from .graph.pose import Pose
 from .graph.program import Program
 from .graph.tick import Tick, owner
 from .motion import body
+from .motion.collider import Collider
 from .motion.ground import FlatGround, Ground
 from .motion.incline import Incline, carry
 from .state import Arrays, State, carried_over, copied
 
 TICK_RATE = 60
 EVERY = slice(None)
+KEPT = "kept/"
+"""Arrays that a caller adds to `Herd.state` under a name that starts so are in snapshots, and outlive `load`."""
 # In ticks. Sums of frame times miss a whole tick by far less, and must not come out a tick short.
 _ROUNDING = 1e-6
 # Far above any real speed, place or parameter, and low enough that float32 arithmetic stays finite.
 _LARGEST = 1e9
 # What the caller asks of the motion state, and the value of each that asks for nothing.
-_NO_WISH = {"wanted_speed": 0.0, "wanted_turn": 0.0, "wanted_heading": np.nan, "face_target": np.nan}
+_NO_WISH = {"wanted_speed": 0.0, "wanted_turn": 0.0} | dict.fromkeys(
+    ("wanted_heading", "wanted_course", "face_target"), np.nan
+)
 
 Animals = int | slice | list[int] | Array
 """Which animals an action is for: anything that indexes an array."""
@@ -62,6 +67,8 @@ class Herd:
             raise FootfallError(f"A herd needs one animal or more, not {count}.")
         self.count = count
         self._ground = ground or FlatGround()
+        self.collider: Collider | None = None
+        """With one, the animals slide along walls and stop at cliffs."""
         self.ticks = 0
         self.state: State = {}
         self._spare = 0.0
@@ -152,22 +159,26 @@ class Herd:
         turn: ArrayLike = 0.0,
         heading: ArrayLike | None = None,
         animals: Animals = EVERY,
+        course: ArrayLike | None = None,
     ) -> None:
         """Go forward at `speed` metres a second.
 
         Steer by `turn`, from 1 (the tightest turn to the left) to -1, or else towards `heading`.
+        With a `course`, travel that way at once, whichever way the body points, and turn more nimbly.
         """
         wanted_speed, wanted_turn = (
-            self._checked("speed", speed, animals),
-            self._checked("turn", turn, animals),
+            self.checked("speed", speed, animals),
+            self.checked("turn", turn, animals),
         )
-        wanted_heading = np.nan if heading is None else self._checked("heading", heading, animals)
+        wanted_heading = np.nan if heading is None else self.checked("heading", heading, animals)
+        wanted_course = np.nan if course is None else self.checked("course", course, animals)
         if (wanted_speed < 0).any():
             raise FootfallError("A speed cannot be negative. Turn the animal round instead.")
         motion = self.state["motion"]
         motion["wanted_speed"][animals] = wanted_speed
         motion["wanted_turn"][animals] = wanted_turn.clip(-1, 1)
         motion["wanted_heading"][animals] = wanted_heading
+        motion["wanted_course"][animals] = wanted_course
 
     def stop(self, animals: Animals = EVERY) -> None:
         """Brake, and stand wherever the feet then are."""
@@ -175,15 +186,15 @@ class Herd:
 
     def face(self, position: ArrayLike | None, animals: Animals = EVERY) -> None:
         """In the blended style, keep the body towards a world X and Y while moving. None faces the way it goes."""
-        target = np.nan if position is None else self._checked("position", position, animals, (2,))
+        target = np.nan if position is None else self.checked("position", position, animals, (2,))
         self.state["motion"]["face_target"][animals] = target
 
     def place(self, position: ArrayLike, heading: ArrayLike = 0.0, animals: Animals = EVERY) -> None:
         """Put animals on the ground at the world X and Y of `position`, in mid-stride if they are moving."""
         motion = self.state["motion"]
         positions, headings = self.roots[:, 4:].copy(), self.headings.copy()
-        positions[animals, :2] = self._checked("position", position, animals, (2,))
-        headings[animals] = self._checked("heading", heading, animals)
+        positions[animals, :2] = self.checked("position", position, animals, (2,))
+        headings[animals] = self.checked("heading", heading, animals)
         motion["heading"] = headings
         motion["root"] = body.upright(positions, headings)
         self._incline.settle(motion, np.atleast_1d(np.arange(self.count)[animals]), self.ground)
@@ -198,7 +209,7 @@ class Herd:
         """Set a parameter of the graph: a number for a float, True or False for a bool, three for a vector."""
         _require("parameter", parameter, self._parameters)
         array = self._parameters[parameter]
-        numbers = self._checked(parameter, value, animals, array.shape[1:])
+        numbers = self.checked(parameter, value, animals, array.shape[1:])
         given = np.asarray(value).dtype
         if given.kind not in ("b" if array.dtype == bool else "iuf"):
             wanted = "True or False" if array.dtype == bool else "numbers"
@@ -216,9 +227,9 @@ class Herd:
             raise FootfallError(
                 f"The graph cannot look at things. Add a LookAt node that reads '{LOOK_TARGET}' and '{LOOKING}'."
             )
-        share = self._checked("weight", 0.0 if point is None else weight, animals)
+        share = self.checked("weight", 0.0 if point is None else weight, animals)
         if point is not None:
-            self.set(LOOK_TARGET, self._checked("point", point, animals, (3,)), animals)
+            self.set(LOOK_TARGET, self.checked("point", point, animals, (3,)), animals)
         self.set(LOOKING, share.clip(0, 1), animals)
 
     def act(self, action: str, animals: Animals = EVERY) -> None:
@@ -227,7 +238,7 @@ class Herd:
         A standing action brakes first. What `move` asks meanwhile waits until it is over.
         """
         _require("action", action, self.program.actions)
-        self._checked(action, 0, animals)
+        self.checked(action, 0, animals)
         self.state[f"action/{action}"]["asked"][animals] = True
 
     def is_on(self, stage: str) -> bool:
@@ -253,6 +264,8 @@ class Herd:
                 motion[name][held] = nothing
         self.ticks += 1
         self.program.motion.step(motion, self.ground, 1 / TICK_RATE)
+        if self.collider:
+            self.collider.slide(motion, previous, self.ground, 1 / TICK_RATE)
         self._incline.follow(motion, previous, self.ground, 1 / TICK_RATE)
         tick = self._evaluate(previous, 1 / TICK_RATE)
         motion |= wishes
@@ -293,6 +306,7 @@ class Herd:
             shape = (self.count, 3) if parameter.kind == "vector" else self.count
             value = np.full(shape, parameter.default, bool if parameter.kind == "bool" else np.float32)
             fresh[f"parameter/{parameter.name}"] = {"value": value}
+        fresh |= {name: arrays for name, arrays in self.state.items() if name.startswith(KEPT)}
         self.program, self.state = program, carried_over(self.state, fresh)
         names = (parameter.name for parameter in program.graph.parameters)
         self._parameters = {name: self.state[f"parameter/{name}"]["value"] for name in names}
@@ -323,7 +337,8 @@ class Herd:
         if node not in self.program.ops:
             raise FootfallError(f"No node '{node}' leads to the graph's output. Check its name and links.")
 
-    def _checked(self, name: str, value: Any, animals: Animals, shape: tuple[int, ...] = ()) -> Array:
+    def checked(self, name: str, value: Any, animals: Animals, shape: tuple[int, ...] = ()) -> Array:
+        """`value` as finite float64 numbers, one of `shape` for each of `animals`."""
         try:
             chosen = self.speeds[animals]
         except IndexError as error:

@@ -35,6 +35,8 @@ def standing(count: int) -> Arrays:
         "wanted_speed": np.zeros(count),
         "wanted_turn": np.zeros(count),
         "wanted_heading": np.full(count, np.nan),
+        # The way to travel, measured like `heading`; NaN for the way that the body points.
+        "wanted_course": np.full(count, np.nan),
         # The world X and Y that the body keeps facing; NaN for none.
         "face_target": np.full((count, 2), np.nan),
         # Metres a second at which the feet cover ground, also in a turn on the spot.

@@ -15,6 +15,8 @@ _LOOK = math.radians(42)
 _LOOK_LAG, _FACE_LAG, _LEAN_LAG = 0.2, 1.2, 0.3
 # In units of sqrt(g * hip height): well below this speed the spine hardly bends.
 _SUPPLE_FROM = 0.3
+# Beyond any steered turn: they bind only when a body swings round after its course.
+_MOST_BEND, _MOST_LEAN = math.radians(60), math.radians(40)
 # A target that passes behind is watched over the same shoulder until it is this far round the other.
 _PAST_BEHIND = math.radians(25)
 
@@ -44,8 +46,8 @@ class Carriage:
         _ease(body, "turn_angle", body["glance"], dt / self._look_lag)
         # The hips trail the chest as a trailer does its tractor, and catch up within a body length.
         pace = np.hypot(speed, self._supple) / self._length
-        _ease(body, "bend", rate * moving / pace, 2 * pace * dt)
-        _ease(body, "lean", np.arctan(speed * rate / GRAVITY), dt / self._lean_lag)
+        _ease(body, "bend", (rate * moving / pace).clip(-_MOST_BEND, _MOST_BEND), 2 * pace * dt)
+        _ease(body, "lean", np.arctan(speed * rate / GRAVITY).clip(-_MOST_LEAN, _MOST_LEAN), dt / self._lean_lag)
         self._face(body, dt)
 
     def _face(self, body: Arrays, dt: float) -> None:

@@ -23,6 +23,8 @@ _NEAR_ENOUGH = math.radians(3)
 _CREEPING_RADIUS = 0.6
 # Radians a second under which a turn that is dying away is over.
 _STILL = 0.02
+# For a body that turns after its course: its lag, as a share of the usual, and its most turn in that time.
+_NIMBLE_LAG, _NIMBLE_TURN = 0.3, math.radians(20)
 _MAY_BE_ZERO = ("creep", "pivot_rate")
 
 
@@ -68,15 +70,17 @@ class Steered:
         error = wrapped(body["wanted_heading"] - body["heading"])
         by_turn = np.isnan(error)
         wants_to_turn = np.where(by_turn, body["wanted_turn"] != 0, np.abs(error) > _NEAR_ENOUGH)
+        has_course = ~np.isnan(body["wanted_course"])
         stays = body["wanted_speed"] == 0
-        wanted_speed = body["wanted_speed"] + (stays & wants_to_turn) * self._creep
+        wanted_speed = body["wanted_speed"] + (stays & wants_to_turn & ~has_course) * self._creep
         speed = body["speed"]
         speed = np.minimum(np.maximum(wanted_speed, speed - self._braking * dt), speed + self._acceleration * dt)
 
         radius = np.where(stays & (speed <= self._creep), _CREEPING_RADIUS * self._radius, self._radius)
         most = np.minimum(speed / radius, self._cornering / np.maximum(speed, TINY))
         most[speed == 0] = self._pivot_rate
-        lag = max(self._lag, dt)
+        lag = np.maximum(np.where(has_course, _NIMBLE_LAG * self._lag, self._lag), dt)
+        most = np.where(has_course, _NIMBLE_TURN / lag, most)
         wanted = np.where(by_turn, body["wanted_turn"] * most, error / (_HEADING_LAGS * lag))
         wanted *= wants_to_turn | (speed > 0)
         rate = body["turn_rate"] + (np.minimum(np.maximum(wanted, -most), most) - body["turn_rate"]) * (dt / lag)
@@ -88,6 +92,7 @@ class Steered:
 
     def _move(self, body: Arrays, speed: Array, turn_rate: Array, dt: float) -> None:
         midway = body["heading"] + turn_rate * (dt / 2)
+        midway = np.where(np.isnan(body["wanted_course"]), midway, body["wanted_course"])
         position = body["root"][:, 4:].copy()
         # Speed is along the slope, so that a stride is as long there as on the level.
         distance = speed * dt * np.cos(body["slope_pitch"])

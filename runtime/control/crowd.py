@@ -1,0 +1,104 @@
+"""Herds of any species, stepped together under their controllers."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..arrays import Array
+from ..errors import FootfallError
+from ..herd import TICK_RATE, Herd, Snapshot
+from .pilot import Pilot
+from .spacing import Group, pushes
+
+ROOM = 1.1
+"""Body lengths of room that an animal wants round its root."""
+
+_GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
+# The area that `scatter` gives each animal, as a multiple of that of its room.
+_ELBOW_ROOM = 2.0
+# In ticks. Sums of frame times miss a whole tick by far less.
+_ROUNDING = 1e-6
+
+
+class Crowd:
+    """One herd for each species, each with a `Pilot`. One animal under a controller is a crowd of one."""
+
+    def __init__(self, herds: Sequence[Herd], keep_apart: bool = True) -> None:
+        if not herds:
+            raise FootfallError("A crowd needs one herd or more.")
+        self.herds = tuple(herds)
+        self.pilots = tuple(Pilot(herd) for herd in herds)
+        self.keep_apart = keep_apart
+        self._spare = 0.0
+
+    @property
+    def count(self) -> int:
+        return sum(herd.count for herd in self.herds)
+
+    @property
+    def ticks(self) -> int:
+        return self.herds[0].ticks
+
+    def scatter(self, centre: ArrayLike = (0, 0), heading: float = 0.0) -> float:
+        """Stand everyone apart on a spiral, with the very first in the middle. Returns its radius."""
+        areas = np.concatenate([np.full(herd.count, _room(herd) ** 2 * _ELBOW_ROOM) for herd in self.herds])
+        # Species stand in rings, so that a small animal's place is never sized for it beside a large one.
+        radii = np.sqrt(areas.cumsum() - areas[0])
+        starts = np.cumsum([0, *(herd.count for herd in self.herds)])
+        for index in range(1, len(self.herds)):
+            inner = radii[starts[index] - 1] + _room(self.herds[index - 1]) + _room(self.herds[index])
+            rest = radii[starts[index] :]
+            rest[:] = np.sqrt(rest**2 + max(inner**2 - rest[0] ** 2, 0))
+        angles = np.arange(len(radii)) * _GOLDEN_ANGLE
+        places = np.stack([radii * np.cos(angles), radii * np.sin(angles)], axis=1)
+        middle = self.herds[0].checked("centre", centre, 0, (2,))
+        for herd, some in zip(self.herds, np.split(places, starts[1:-1]), strict=True):
+            herd.place(some + middle, heading)
+        return float(radii[-1])
+
+    def step(self) -> None:
+        """Play one tick."""
+        for pilot, push in zip(self.pilots, self._pushes(), strict=True):
+            pilot.drive(push)
+        for herd in self.herds:
+            herd.step()
+
+    def due(self, seconds: float) -> int:
+        """How many ticks to play for `seconds` more. The remainder is kept for the next call."""
+        if not 0 <= seconds < math.inf:
+            raise FootfallError(f"A crowd cannot advance by {seconds} seconds. To go back, restore a snapshot.")
+        self._spare += seconds * TICK_RATE
+        ticks = math.floor(self._spare + _ROUNDING)
+        self._spare -= ticks
+        return ticks
+
+    def advance(self, seconds: float) -> int:
+        """Play the whole ticks that fit, and return how many it was."""
+        ticks = self.due(seconds)
+        for _ in range(ticks):
+            self.step()
+        return ticks
+
+    def snapshot(self) -> tuple[Snapshot, ...]:
+        return tuple(herd.snapshot() for herd in self.herds)
+
+    def restore(self, snapshots: Sequence[Snapshot]) -> None:
+        if [len(snapshot.state["motion"]["root"]) for snapshot in snapshots] != [herd.count for herd in self.herds]:
+            raise FootfallError("The snapshot is of other herds. Make a crowd of the same sizes for it.")
+        for herd, snapshot in zip(self.herds, snapshots, strict=True):
+            herd.restore(snapshot)
+
+    def _pushes(self) -> Sequence[Array | None]:
+        if not (self.keep_apart and self.count > 1 and any(pilot.is_automatic.any() for pilot in self.pilots)):
+            return [None] * len(self.herds)
+        return pushes([_group(herd) for herd in self.herds])
+
+
+def _room(herd: Herd) -> float:
+    return ROOM * herd.program.anatomy.body_length
+
+
+def _group(herd: Herd) -> Group:
+    return Group(herd.roots[:, 4] + 1j * herd.roots[:, 5], -1j * np.exp(1j * herd.headings) * herd.speeds, _room(herd))
