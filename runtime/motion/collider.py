@@ -89,7 +89,10 @@ class Collider:
             return
         world = _World(self, ground, start, previous_root[:, 6], body["ground_gradients"][:, 2])
         before = self._placed(start, was)
-        some = some[world.swept(some, before[some], self._placed(end[some], body["heading"][some])).any(1)]
+        caught = world.swept(some, before[some], self._placed(end[some], body["heading"][some]))
+        some, caught = some[caught.any(1)], caught[caught.any(1)]
+        if len(some):
+            some = some[~self._sidestep(world, body, some, caught, end[some], was[some])]
         if not len(some):
             return
         wished = body["heading"][some] + self._shuffle(body, some) * dt
@@ -100,11 +103,32 @@ class Collider:
         speed = body["speed"][some] * np.clip(rise(forward, place - start[some]) / meant, 0, 1)
         body["speed"][some], body["heading"][some] = speed, heading
         body["step_speed"][some] = np.maximum(speed, np.abs(heading - was[some]) / dt * self.body_length / 2)
-        body["root"][some] = upright(np.stack([place.real, place.imag, body["root"][some, 6]], axis=1), heading)
+        body["root"][some, :6] = upright(_level(place), heading)[:, :6]
 
     def _placed(self, place: Array, heading: Array) -> Array:
         """`[animal, feeler]` in the world."""
         return place[:, None] + self._feelers * np.exp(1j * heading)[:, None]
+
+    def _sidestep(self, world: "_World", body: Arrays, some: Array, caught: Array, end: Array, was: Array) -> Array:
+        """Ease past a corner that catches one cheek while the way ahead is clear. Returns who did.
+
+        Turning away from it, as from a wall, would jam the body across a narrow gap.
+        """
+        start, left = world.places[some], np.exp(1j * was)
+        sides = np.sign(self._feelers.real)
+        side = (caught & (sides > 0)).any(1) * 1.0 - (caught & (sides < 0)).any(1)
+        is_cheek = (caught & (np.abs(self._feelers.real) < self.width / 2 - TINY) & (self._feelers.imag < 0)).any(1)
+        ahead = 1j * (self.outline.imag.min() - _ALONG * self.width)
+        is_clear = ~world.blocked(some, start[:, None] + ahead * left[:, None]).any(1)
+        todo, before = is_cheek & is_clear & (side != 0), self._placed(start, was)
+        shift = -side * left * np.clip(np.abs(end - start), _SKIN * self.hip_height, _THINNEST * self.hip_height / 2)
+        done = np.zeros(len(some), bool)
+        for place in (end + shift, start + shift):
+            if len(rows := np.flatnonzero(todo & ~done)):
+                rows = rows[~world.swept(some[rows], before[rows], self._placed(place[rows], was[rows])).any(1)]
+                body["root"][some[rows], :6] = upright(_level(place[rows]), was[rows])[:, :6]
+                body["heading"][some[rows]], done[rows] = was[rows], True
+        return done
 
     def _shuffle(self, body: Arrays, some: Array) -> Array:
         """Radians a second. With its nose to a wall an animal has no speed to steer with, so it turns on the spot."""
@@ -189,6 +213,10 @@ class _World:
         normals /= np.maximum(np.abs(normals), TINY)
         depths = np.maximum(rise(normals, edge - after), 0) + _SKIN * size
         return normals, depths * (is_felt | ~solid[:, 0])
+
+
+def _level(places: Array) -> Array:
+    return np.stack([places.real, places.imag, np.zeros(len(places))], axis=1)
 
 
 def fit_collider(anatomy: Anatomy, skin: Array | None = None) -> Collider:

@@ -88,6 +88,7 @@ def test_the_blended_style_keeps_facing_a_target_on_planted_feet(blended, wolf):
     assert np.abs(yaws(herd, [wolf.head])).max() < 12
 
 
+@pytest.mark.slow
 def test_the_blended_style_hands_over_to_the_gallop_and_back(blended):
     herd = Herd(blended)
     herd.state["motion"]["speed"][:] = blended.speeds["trot"]
@@ -97,6 +98,7 @@ def test_the_blended_style_hands_over_to_the_gallop_and_back(blended):
         assert herd.weight(BLEND_SPACE)[0] == weight
 
 
+@pytest.mark.slow
 def test_a_family_gives_a_gait_more_speeds(wolf, family_clips):
     graph = default_graph(family_clips)
     assert Graph.from_json(graph.to_json()) == graph
