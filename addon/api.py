@@ -26,6 +26,7 @@ from .jobs import (
     exporting,
     inspection,
     makers,
+    ragdolls,
     regenerating,
     repairing,
     reversing,
@@ -53,12 +54,14 @@ __all__ = [
     "analyse",
     "apply_additive",
     "build_game_rig",
+    "change_ragdoll",
     "check",
     "clear_edits",
     "cut_strides",
     "detect",
     "export",
     "find_controls",
+    "fit_ragdoll",
     "generate_gait",
     "inspect",
     "make_additive",
@@ -292,6 +295,16 @@ def set_up(
     return setup.set_up(obj, gaits, hip_height, species, fps, progress, repair=repair, own_gaits=own_gaits).object
 
 
+def fit_ragdoll(obj: Object, name: str = ragdolls.DEFAULT) -> dict[str, Any]:
+    """Fit a ragdoll set-up to the skin and the clips, keep it under `name`, and return it, ready for JSON."""
+    return ragdolls.fit(rigs.require_game_rig(obj), name).to_json()
+
+
+def change_ragdoll(obj: Object, setup: str, bone: str | None = None, **settings: Any) -> dict[str, Any]:
+    """Change a set-up (`name`, `friction`, `tone`), or its part on `bone` (`radius`, `mass`, `low`, `high`...)."""
+    return ragdolls.change(rigs.require_game_rig(obj), setup, bone, settings).to_json()
+
+
 @transaction()
 def play(
     obj: Object,
@@ -355,4 +368,6 @@ def export(
     `actions` picks some of the clips, and `scenery` adds meshes such as a take's terrain. Returns what was
     written, ready for JSON. Stale clips are refreshed first; otherwise the scene is not changed.
     """
-    return exporting.export(obj, path, reverse_chain, root_motion, fps, actions, scenery, progress, engine, import_script)
+    return exporting.export(
+        obj, path, reverse_chain, root_motion, fps, actions, scenery, progress, engine, import_script
+    )

@@ -11,12 +11,14 @@ from ...runtime.anatomy import Anatomy
 from ...runtime.clip import Clip
 from ...runtime.errors import FootfallError
 from ...runtime.graph.nodes import BlendSpace1D, BlendSpace2D
+from ...runtime.physics.ragdoll import Ragdoll
 from ..authoring import check as rules
 from ..authoring.check import KINDS, Finding, Limits
 from ..scene.channels import scene_fps
 from ..scene.clips import clip_actions, read_clip
 from ..scene.graphs import own_graph
 from ..scene.mappings import mapping_of
+from ..scene.ragdolls import stored_ragdolls
 from . import building, rigs
 from .makers import kind_of
 from .progress import Progress, part
@@ -37,9 +39,12 @@ def check(
     repaired = {clip.name for clip in clips} & {clip.source for clip in clips if clip.origin == "repaired"}
     chosen = [clip for clip in clips if clip.name not in repaired] if names is None else _named(clips, names)
     findings: list[Finding] = []
+    rig = rigs.find_game_rig(rigs.armature_of(obj))
+    dolls = [Ragdoll(setup, anatomy) for setup in (stored_ragdolls(rig) if rig else ())]
     for done, clip in enumerate(chosen):
         progress(0.6 + 0.4 * done / len(chosen), f"Checking {clip.name}")
         findings += rules.clip_findings(anatomy, clip, bounds)
+        findings += [found for doll in dolls for found in rules.ragdoll_findings(doll, clip, bounds)]
     findings += _between(anatomy, clips, blend_spaces, transitions, bounds)
     findings += _in_graph(obj, anatomy, clips, bounds)
     findings = list({(each.clip, each.kind, each.other): each for each in findings}.values())

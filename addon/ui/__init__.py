@@ -24,6 +24,7 @@ from . import (
     gaits,
     nodes,
     preview,
+    ragdoll,
     rig,
     samples,
     species,
@@ -49,6 +50,7 @@ MODULES: tuple[ModuleType, ...] = (
     variants,
     preview,
     nodes,
+    ragdoll,
     export,
 )
 

@@ -1,6 +1,7 @@
 """Finding what a viewer would notice in a set of clips."""
 
 from .findings import KINDS, Finding, Limits
+from .ragdoll import ragdoll_findings
 from .sets import blend_findings, implied_blend_spaces, implied_transitions, transition_findings
 from .single import clip_findings
 
@@ -12,5 +13,6 @@ __all__ = [
     "clip_findings",
     "implied_blend_spaces",
     "implied_transitions",
+    "ragdoll_findings",
     "transition_findings",
 ]

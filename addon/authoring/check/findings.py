@@ -20,6 +20,7 @@ class Limits:
     stretch: float = setting(101.0, 0, 1000, "How far a leg may reach, in percent of its length when straight")
     footfalls: float = setting(10.0, 0, 1000, "How far apart blended clips may step, in percent of a stride")
     transition: float = setting(2.0, 0, 1000, "How far a clip may end from the next, in percent of the body length")
+    ragdoll: float = setting(0.0, 0, 1000, "Degrees by which a pose may break the limits of a ragdoll")
 
     def __post_init__(self) -> None:
         check_ranges(self, "Limits")
@@ -60,6 +61,7 @@ KINDS = {
         "Repair shifts the phase to line up with the other clip.",
     ),
     "transition": Kind("Transition jumps", "% of body length", "Copy the pose across, or blend for longer."),
+    "ragdoll": Kind("Pose breaks a ragdoll's limits", "degrees", "Press Widen Limits to Clips, or ease the pose."),
 }
 
 
