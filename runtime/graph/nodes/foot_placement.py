@@ -25,6 +25,8 @@ _STRAY = 0.025
 _FARTHEST = 0.7
 # Hip heights from its place in the gait, beyond which a planted foot is dragged.
 _MOST_SHIFT = 0.4
+# The trunk gets ready for a foot from when it has this many hip heights still to go.
+_NEAR = 0.7
 # In units of sqrt(hip height / g): how long a foot takes to settle where no stride is carrying it.
 _SETTLING = 0.15
 # Beyond following its slope, a foot rises or drops by this much for each metre that it moves, and besides that at
@@ -72,7 +74,7 @@ class _Place(PoseOp):
         feet = (count, len(FEET))
         return {
             **{name: np.zeros(feet, complex) for name in ("toe", "aim", *_VECTORS)},
-            **{name: np.zeros(feet) for name in ("height", "way", "sag", "descent")},
+            **{name: np.zeros(feet) for name in ("height", "way", "nearness", "sag", "descent")},
             "facing": np.ones(feet, complex),
             "ends": np.zeros((*feet, 2), complex),
             "end_heights": np.zeros((*feet, 2)),
@@ -156,10 +158,15 @@ class _Place(PoseOp):
         plane, farthest = rise(land.incline[:, None], toe), _FARTHEST * self._height
         height = np.minimum(np.maximum(wanted, onward - most), onward + most)
         state["toe"], state["height"] = toe, np.minimum(np.maximum(height, plane - farthest), plane + farthest)
-        # How far under the plane each foot stands, or is about to, and how far its path has yet to come down.
+        self._forecast(state, land, plane - state["height"], is_swinging)
+
+    def _forecast(self, state: Arrays, land: Land, sag: Array, is_swinging: Array) -> None:
+        """For the trunk: how near each foot is to standing, how far under the plane that will be, and how far its
+        path has yet to come down. The plane says little about a landing that is still far off."""
         landing = rise(land.incline[:, None], state["ends"][..., 1]) - state["end_heights"][..., 1]
-        state["sag"] = np.where(is_swinging, landing, plane - state["height"])
-        state["descent"] = np.maximum(state["height"] - plane + state["sag"], 0)
+        nearness = np.maximum(1 - state["way"] * is_swinging / (_NEAR * self._height), 0)
+        state["nearness"], state["sag"] = nearness, np.where(is_swinging, landing * nearness, sag)
+        state["descent"] = np.maximum(state["sag"] - sag, 0) * nearness
 
     def _placed(self, tick: Tick, state: Arrays, pose: Pose) -> Pose:
         turn, targets = tipped(state["gradient"]), pose.local.take(self._targets, axis=1)

@@ -27,8 +27,6 @@ _TWIST, _MOST_TWIST = 0.9, 0.15
 _RISE = 0.6
 # A foot lifted this many hip heights has no more pull on the trunk, and falls short instead.
 _NO_PULL = 0.08
-# The trunk gets ready for a foot from when it has this many hip heights still to go.
-_LANDING = 0.6
 _DEEPEST_FOLD = math.radians(120)
 # A leg is never asked to lie flatter than this sine.
 _FLATTEST = 0.35
@@ -116,7 +114,7 @@ class _Yield(PoseOp):
         apart = across**2 + legs.real**2
         need = legs.imag - np.sqrt(np.maximum(reach**2 - apart, (_FLATTEST * reach) ** 2))
         room = legs.imag - np.sqrt(np.maximum(folded**2 - apart, 0))
-        landing = np.maximum(pull, 1 - feet["way"] / (_LANDING * anatomy.hip_height))
+        landing = np.maximum(pull, feet["nearness"])
         soon = np.maximum(_of_pairs((need + feet["descent"]) * landing), 0)
         ceiling = -_of_pairs((landing - 1) * anatomy.hip_height - room)
         now = _of_pairs(need + (pull - 1) * anatomy.hip_height * node.most)
