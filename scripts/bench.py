@@ -1,4 +1,4 @@
-"""Time Footfall's tick beside Blender's NLA playing nine blended strips on the same 50-bone rig, and a gait's slider.
+"""Time Footfall's tick beside Blender's NLA playing nine blended strips on the same 50-bone rig, a slider and a bake.
 
 python scripts/bench.py [--json] [--rounds N] [--cpu]   (where Python has bpy)
 blender -b --python scripts/bench.py -- [--json]
@@ -8,10 +8,13 @@ import argparse
 import itertools
 import json
 import os
+import shutil
+import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import fields, replace
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +27,7 @@ ARGUMENTS = arguments()
 import_checkout()
 
 import bpy  # noqa: E402
+from bpy_extras import anim_utils  # noqa: E402
 
 from footfall.addon import api  # noqa: E402
 from footfall.addon.authoring.clipset import default_clips  # noqa: E402
@@ -33,6 +37,7 @@ from footfall.addon.authoring.slopes import missing_slope_poses  # noqa: E402
 from footfall.addon.cli.console import hushed  # noqa: E402
 from footfall.addon.preview.writeback import PoseWriter  # noqa: E402
 from footfall.addon.scene import compat  # noqa: E402
+from footfall.addon.scene.capture import capture_clips  # noqa: E402
 from footfall.addon.scene.clips import read_clip, write_clip  # noqa: E402
 from footfall.addon.scene.game_rig import GameRig, build_game_rig  # noqa: E402
 from footfall.addon.scene.mappings import mapping_of  # noqa: E402
@@ -45,6 +50,8 @@ BONES, STRIPS, HERD, CROWD, FPS = 50, 9, 100, 1000, 30
 BURST = 4
 KEYED = ("location", "rotation_quaternion")
 STILL = 1e-5
+BAKED_FRAMES = 300
+READERS = Path(__file__).resolve().parents[1] / "tests" / "readers"
 # Metres along a side of the terrain, and squares along it: 9,800 triangles, and just over a million.
 FIELD, COARSE, FINE = 120, 70, 708
 
@@ -155,6 +162,42 @@ def keying_work(rig: GameRig, frames: int) -> Work:
     return key
 
 
+def bake_works(rig: GameRig) -> dict[str, tuple[Work, int]]:
+    """One long action of the source rig, captured and keyed on the game rig; and Blender's Bake Action on it."""
+    source = rig.source
+    assert source is not None
+    action = bpy.data.actions.new("long")
+    channels = [(bone.path_from_id("rotation_quaternion"), 1, bone.name) for bone in source.pose.bones]
+    for curve in compat.new_fcurves(action, source, channels):
+        for frame in np.linspace(0, BAKED_FRAMES - 1, 14).round():
+            curve.keyframe_points.insert(frame, 0.1 * np.sin(frame))
+    # Blender is spared the meshes. The channels are those that its dialog starts with.
+    for obj in bpy.context.scene.objects:
+        obj.hide_viewport = obj.type == "MESH"
+    wanted = {"do_pose", "do_visual_keying", "do_location", "do_rotation", "do_scale", "do_bbone", "do_custom_props"}
+    options = anim_utils.BakeOptions(**{item.name: item.name in wanted for item in fields(anim_utils.BakeOptions)})
+
+    def footfall() -> None:
+        bpy.data.actions.remove(write_clip(rig, capture_clips(rig, [action])[0]))
+
+    def blender() -> None:
+        compat.assign_action(source, action)
+        baked = anim_utils.bake_action(source, action=None, frames=range(BAKED_FRAMES), bake_options=options)
+        bpy.data.actions.remove(baked)
+
+    return {"bake": (footfall, 1), "blender_bake_action": (blender, 1)}
+
+
+def mixer_time(rig: GameRig, actions: list[bpy.types.Action]) -> dict[str, float]:
+    """Microseconds an animal in three.js, blending the same clips; nothing unless the tests have installed it."""
+    node = shutil.which("node")
+    if not (node and (READERS / "node_modules").is_dir()):
+        return {}
+    with tempfile.TemporaryDirectory() as folder:
+        path = api.export(rig.object, Path(folder, "bench.glb"), engine="threejs", actions=actions)["file"]
+        return {"threejs_mixer": float(subprocess.check_output([node, READERS / "mixer_speed.mjs", path, str(HERD)]))}
+
+
 def least_times(works: dict[str, tuple[Work, int]], rounds: int, clock: Callable[[], float]) -> dict[str, float]:
     """Microseconds an animal. The works take turns and the best time counts, which other load spoils least."""
     least = dict.fromkeys(works, np.inf)
@@ -194,13 +237,16 @@ def measure(rounds: int, cpu: bool) -> dict[str, object]:
         rounds,
         clock,
     )
+    times |= mixer_time(rig, actions)
     sliders = {gait: (slider_work(rig, gait), 1) for gait in ("walk", "trot", "gallop")}
     edits = least_times(sliders | {"keyframe_insert": (keying_work(rig, clips[0].frames), 1)}, -(-rounds // 3), clock)
+    edits |= least_times(bake_works(rig), -(-rounds // 15), clock)
     slider = max(edits[gait] for gait in sliders)
     return {
         "single_vs_nla": round(times["single"] / times["nla_single"], 3),
         "herd_vs_nla": round(times["herd"] / times["nla_herd"], 3),
         "core_vs_nla": round(times["core"] / times["nla_herd"], 3),
+        "bake_vs_blender": round(edits["bake"] / edits["blender_bake_action"], 3),
         "million_vs_coarse": round(
             max(times[f"{size}_graph_million"] / times[f"{size}_graph_only"] for size in ("single", "herd")), 3
         ),

@@ -18,13 +18,14 @@ INTERRUPTED = 130
 
 
 def run(command: str, arguments: "list[str]") -> int:
-    from environment import CHECKOUT, SetupError, prepare
+    from environment import CHECKOUT, SetupError, prepare, prepare_readers
 
     scripts = CHECKOUT / "scripts"
     try:
         if command == "demo":
             return subprocess.call([prepare("headless"), scripts / "headless.py", "demo", *arguments])
         if command == "test":
+            prepare_readers()
             return subprocess.call([prepare("headless", "test"), "-m", "pytest", *arguments], cwd=CHECKOUT)
         if command == "lint":
             python = sys.executable if can_import(*LINT_MODULES) else prepare("lint")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tomllib
@@ -47,6 +48,16 @@ def prepare(*extras: str) -> Path:
     )
     record.write_text(json.dumps(sorted(wanted | installed)))
     return python
+
+
+def prepare_readers() -> None:
+    """Install three.js and the glTF validator for the tests. Without Node.js, those tests skip and say why."""
+    folder, npm = CHECKOUT / "tests" / "readers", shutil.which("npm")
+    lock, record = folder / "package-lock.json", folder / "node_modules" / "footfall-installed.json"
+    if npm and lock.exists() and not (record.exists() and record.read_bytes() == lock.read_bytes()):
+        command = [npm, "ci", "--ignore-scripts", "--no-audit", "--no-fund"]
+        if subprocess.run(command, cwd=folder, stdout=sys.stderr, check=False).returncode == 0:
+            shutil.copyfile(lock, record)
 
 
 def _run_step(command: list[str | Path], failure: str) -> None:

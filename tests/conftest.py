@@ -92,6 +92,18 @@ def shared():
 
 
 @pytest.fixture(scope="session")
+def node_readers():
+    if not (shutil.which("node") and (CHECKOUT / "tests" / "readers" / "node_modules" / "three").is_dir()):
+        unavailable("needs Node.js, and `npm ci` run in tests/readers, which `scripts/dev.py test` does")
+
+
+@pytest.fixture(scope="session")
+def fbx_reader():
+    if not importlib.util.find_spec("ufbx"):
+        unavailable("needs the ufbx package, from the `test` extra")
+
+
+@pytest.fixture(scope="session")
 def blender_executable():
     """A real Blender: the one that BLENDER names, or else the one on the PATH."""
     found = shutil.which(os.environ.get("BLENDER") or "blender")

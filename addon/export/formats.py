@@ -11,8 +11,9 @@ from ...runtime import bundle
 from ...runtime.errors import FootfallError
 from ..scene import files
 from ..scene.compat import call_operator
-from . import glb
+from . import fbx, glb
 from .stage import Stage
+from .tangents import fit_tangents
 
 
 def check_output(path: str | os.PathLike[str]) -> Path:
@@ -75,7 +76,7 @@ def _write_gltf(stage: Stage, path: Path) -> None:
         export_morph_animation=False,
         will_save_settings=False,
     )
-    glb.lift_skinned_meshes(path)
+    glb.mend(path)
 
 
 def _write_fbx(stage: Stage, path: Path) -> None:
@@ -106,6 +107,11 @@ def _export_fbx(stage: Stage, path: Path, kinds: set[str]) -> None:
         path_mode="COPY",
         embed_textures=True,
     )
+    document = fbx.Document(path)
+    fit_tangents(document)
+    # In the file and not on the stage, where a library override may hold the name and cannot give it up.
+    document.rename(stage.rig.name, stage.preset.fbx_top_node or stage.rig.name)
+    document.save(path)
 
 
 def _write_blend(stage: Stage, path: Path) -> None:

@@ -1,30 +1,62 @@
-"""The container of a binary glTF file: a JSON document and a buffer."""
+"""A binary glTF file: a JSON document and a buffer."""
 
 import json
 import struct
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from ...runtime import quat
+from ...runtime.arrays import Array
+
 _HEADER = struct.Struct("<4sIII4s")
-CHUNK_HEADER_BYTES = 8
+_CHUNK_HEADER_BYTES = 8
+_WIDTHS = {"SCALAR": 1, "VEC3": 3, "VEC4": 4}
 
 
-def split(path: Path) -> tuple[dict[str, Any], bytes]:
-    """The document, and the buffer's chunk with its header."""
-    data = path.read_bytes()
-    end = _HEADER.size + _HEADER.unpack_from(data)[3]
-    return json.loads(data[_HEADER.size : end]), data[end:]
+class Document:
+    def __init__(self, path: Path) -> None:
+        data = path.read_bytes()
+        end = _HEADER.size + _HEADER.unpack_from(data)[3]
+        self.json: dict[str, Any] = json.loads(data[_HEADER.size : end])
+        self._chunk = bytearray(data[end:])
+
+    def floats(self, index: int) -> Array:
+        """`[element, number]` a view of an accessor, which can be written to."""
+        accessor = self.json["accessors"][index]
+        start = self.json["bufferViews"][accessor["bufferView"]].get("byteOffset", 0) + accessor.get("byteOffset", 0)
+        count, width = accessor["count"], _WIDTHS[accessor["type"]]
+        return np.frombuffer(self._chunk, "<f4", count * width, _CHUNK_HEADER_BYTES + start).reshape(count, width)
+
+    def save(self, path: Path) -> None:
+        text = json.dumps(self.json, separators=(",", ":")).encode()
+        text += b" " * (-len(text) % 4)
+        size = _HEADER.size + len(text) + len(self._chunk)
+        path.write_bytes(_HEADER.pack(b"glTF", 2, size, len(text), b"JSON") + text + self._chunk)
 
 
-def lift_skinned_meshes(path: Path) -> None:
-    """Move skinned meshes to the top of the scene, where glTF wants them. Blender hangs them under the armature."""
-    document, rest = split(path)
-    nodes = document["nodes"]
+def mend(path: Path) -> None:
+    """Put right what Blender's exporter has no setting for."""
+    document = Document(path)
+    _lift_skinned_meshes(document.json)
+    _unroll_rotations(document)
+    document.save(path)
+
+
+def _lift_skinned_meshes(gltf: dict[str, Any]) -> None:
+    """glTF wants them at the top of the scene, and Blender hangs them under the armature."""
+    nodes = gltf["nodes"]
     for node in nodes:
-        skinned = [child for child in node.get("children", ()) if "skin" in nodes[child]]
-        if skinned:
+        if skinned := [child for child in node.get("children", ()) if "skin" in nodes[child]]:
             node["children"] = [child for child in node["children"] if child not in skinned]
-            document["scenes"][0]["nodes"] += skinned
-    text = json.dumps(document, separators=(",", ":")).encode()
-    text += b" " * (-len(text) % 4)
-    path.write_bytes(_HEADER.pack(b"glTF", 2, _HEADER.size + len(text) + len(rest), len(text), b"JSON") + text + rest)
+            gltf["scenes"][0]["nodes"] += skinned
+
+
+def _unroll_rotations(document: Document) -> None:
+    """Blender negates a quaternion whose w passes zero, and a player that blends naively then spins the bone."""
+    for animation in document.json.get("animations", ()):
+        for channel in animation["channels"]:
+            if channel["target"]["path"] == "rotation":
+                keys = document.floats(animation["samplers"][channel["sampler"]]["output"])
+                keys[:] = quat.unroll(keys)

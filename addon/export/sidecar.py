@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from ...runtime import Anatomy, Clip, Graph, quat, rigid
+from ...runtime import Anatomy, Clip, Collider, Graph, quat, rigid
 from ...runtime.anatomy import FEET
 from ...runtime.arrays import length
 from ...runtime.graph.nodes import BlendSpace1D, BlendSpace2D, GaitSelector
@@ -31,7 +31,7 @@ def sidecar_path(output: Path) -> Path:
     return output.with_name(f"{output.name}.json")
 
 
-def sidecar(contents: Contents, file: str, clip_files: Mapping[str, str]) -> dict[str, Any]:
+def sidecar(contents: Contents, collider: Collider, file: str, clip_files: Mapping[str, str]) -> dict[str, Any]:
     """Metres, seconds and radians, in model space: Z up, facing -Y. Names are those in the file."""
     anatomy, graph = contents.anatomy, contents.graph
     clips = {clip.name: clip for clip in contents.clips}
@@ -46,6 +46,11 @@ def sidecar(contents: Contents, file: str, clip_files: Mapping[str, str]) -> dic
         "hip_height": anatomy.hip_height,
         "body_length": anatomy.body_length,
         **_anatomy(anatomy),
+        "collider": {
+            **{size: getattr(collider, size) for size in ("width", "length", "height", "step")},
+            "vertices": collider.vertices.tolist(),
+            "triangles": collider.triangles.tolist(),
+        },
         "bones": _bones(contents),
         "clips": [_clip(contents, clip, clip_files.get(clip.name)) for clip in contents.clips],
         "gaits": _gaits(graph, clips) if graph else [],

@@ -32,7 +32,6 @@ class Stage:
     actions: tuple[Action, ...]
     preset: Preset
     """Whose axes and units it is in."""
-    notes: tuple[str, ...]
 
     def stash_actions(self) -> None:
         """Give each action a track, which is how both exporters are told what belongs to the rig."""
@@ -65,7 +64,6 @@ def staged(contents: Contents, suffix: str) -> Iterator[Stage]:
         scenery = [(obj.name, _frozen_copy(obj, contents.rig.object, scene)) for obj in contents.scenery]
         objects = _object_names(contents, rig.object, scenery)
         title = objects[0][0]
-        objects[0] = preset.fbx_top_node or title, rig.object
         _claim_names(names, "scenes", [(title, scene)])
         _claim_names(names, "objects", objects)
         _claim_names(names, "meshes", [(name, obj.data) for name, obj in objects[1:]])
@@ -74,8 +72,7 @@ def staged(contents: Contents, suffix: str) -> Iterator[Stage]:
             actions = [(clip.name, write_clip(rig, clip)) for clip in contents.clips]
             _claim_names(names, "actions", actions)
             _store_in_file_space(scene, preset)
-            notes = _top_notes(rig.object, preset)
-            yield Stage(scene, rig.object, tuple(action for _, action in actions), preset, notes)
+            yield Stage(scene, rig.object, tuple(action for _, action in actions), preset)
 
 
 def _in_units(contents: Contents, units: int) -> Contents:
@@ -103,15 +100,6 @@ def _store_in_file_space(scene: Scene, preset: Preset) -> None:
         if obj.parent is None:
             obj.matrix_basis = turn.transposed()
     bpy.context.view_layer.update()
-
-
-def _top_notes(rig: Object, preset: Preset) -> tuple[str, ...]:
-    if preset.fbx_top_node in (None, rig.name):
-        return ()
-    return (
-        f"A library override holds the name '{preset.fbx_top_node}', so {preset.title} will see '{rig.name}' as a "
-        "bone above the root. Rename that object in its own file.",
-    )
 
 
 @contextmanager

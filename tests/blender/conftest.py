@@ -39,6 +39,22 @@ def addon(empty_scene):
     footfall.unregister()
 
 
+@pytest.fixture
+def three(node_readers):
+    """`three(path, rate=30)`: a .glb, validated, as three.js plays it."""
+    from export_kit import Three
+
+    return Three
+
+
+@pytest.fixture
+def ufbx(fbx_reader):
+    """`ufbx(path, rate=30)`: an .fbx as ufbx plays it."""
+    from export_kit import Ufbx
+
+    return Ufbx
+
+
 @pytest.fixture(scope="session")
 def solecheck(shared):
     """`solecheck(path, clip="", world=False, ground=None)`: the skin's measurements, by clip name.

@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 
 TARGETS = {"ik_foot_fl", "ik_foot_fr", "ik_foot_hl", "ik_foot_hr"}
-_KINDS = ("objects", "actions", "armatures", "meshes", "materials", "collections", "scenes")
+_KINDS = ("objects", "actions", "armatures", "meshes", "materials", "collections", "scenes", "libraries")
 
 
 def scene_state():

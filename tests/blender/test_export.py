@@ -62,7 +62,7 @@ def test_root_motion_travels_forward_by_one_stride_at_any_rate(rig, trot, tmp_pa
     assert clip["speed"] * clip["seconds"] == pytest.approx(path[-1, 2], abs=1e-3)
 
 
-@pytest.mark.parametrize("suffix", formats.OUTPUT_SUFFIXES)
+@pytest.mark.parametrize("suffix", [".glb", ".fbx", ".blend"])
 def test_joints_read_back_where_they_were_and_the_scene_is_untouched(rig, trot, tmp_path, suffix):
     bpy.data.actions.new("trot").use_fake_user = True
     rig.object.rotation_euler.z = 1

@@ -1,4 +1,4 @@
-"""The armature and actions of a .blend, read beside the open file and never into it."""
+"""The armature and actions of a .blend, linked for as long as it takes to read them."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -17,15 +17,18 @@ from .reading import Reading, Take
 
 def read_blend(path: Path, times: Mapping[str, Array]) -> Reading:
     """The file's frame rate is taken to be that of the context's scene."""
-    with bpy.data.temp_data() as data:
-        with data.libraries.load(str(path)) as (found, wanted):
-            wanted.armatures, wanted.actions = found.armatures, found.actions
+    # `bpy.data.temp_data` would spare the open file, but Blender can crash on leaving it.
+    with bpy.data.libraries.load(str(path), link=True) as (found, wanted):
+        wanted.armatures, wanted.actions = found.armatures, found.actions
+    try:
         bones = wanted.armatures[0].bones
         names = list(bones.keys())
         parents = [names.index(bone.parent.name) if bone.parent else -1 for bone in bones]
         model = np.array([*(bone.matrix_local for bone in bones), np.eye(4)])
         rest = (np.linalg.inv(model[parents]) @ model[:-1])[None]
         takes = {a.name: _take(a, names, rest, times[a.name]) for a in wanted.actions if a.name in times}
+    finally:
+        bpy.data.libraries.remove(wanted.armatures[0].library)
     return Reading(names, parents, rest, takes, np.eye(3))
 
 

@@ -8,24 +8,18 @@ import numpy as np
 
 from ....runtime import quat
 from ....runtime.arrays import Array, normalize
-from .. import glb
+from ..glb import Document
 from .reading import FROM_Y_UP, Reading, Take, matrices
 
 _DEFAULTS = {"rotation": (0, 0, 0, 1), "translation": (0, 0, 0), "scale": (1, 1, 1)}
-_WIDTHS = {"SCALAR": 1, "VEC3": 3, "VEC4": 4}
 
 
 def read_glb(path: Path, times: Mapping[str, Array]) -> Reading:
-    document, chunk = glb.split(path)
+    file = Document(path)
+    document, floats = file.json, file.floats
     nodes = document["nodes"]
     parents = {child: at for at, node in enumerate(nodes) for child in node.get("children", ())}
     rest = {key: np.array([[node.get(key, value) for node in nodes]], float) for key, value in _DEFAULTS.items()}
-
-    def floats(index: int) -> Array:
-        accessor = document["accessors"][index]
-        start = document["bufferViews"][accessor["bufferView"]].get("byteOffset", 0) + accessor.get("byteOffset", 0)
-        count, width = accessor["count"], _WIDTHS[accessor["type"]]
-        return np.frombuffer(chunk, "<f4", count * width, glb.CHUNK_HEADER_BYTES + start).reshape(count, width)
 
     def take(animation: dict[str, Any], at: Array) -> Take:
         values = {key: value.repeat(len(at), 0) for key, value in rest.items()}
