@@ -11,7 +11,7 @@ from ...runtime import Anatomy, FootfallError
 from ...runtime.arrays import Array
 
 # In body lengths: half the width of the track, and the level ground before and after it.
-_HALF_WIDTH, _RUN_OFF = 1.5, 4.0
+HALF_WIDTH, _RUN_OFF = 1.5, 4.0
 _COLUMNS, _ROWS_A_LENGTH = 9, 5
 _LONGEST, _MOST_RISERS, _STEEPEST = 1000, 1000, 60
 
@@ -59,7 +59,7 @@ def distance_to(anatomy: Anatomy, sections: Sequence[Section], count: float) -> 
     return float(np.interp(count, np.arange(len(ends)), ends))
 
 
-def track(anatomy: Anatomy, sections: Sequence[Section]) -> Terrain:
+def track(anatomy: Anatomy, sections: Sequence[Section], half_width: float = HALF_WIDTH) -> Terrain:
     """Triangles, so that every program sees the same surface."""
     rows = [(-_RUN_OFF * anatomy.body_length, 0.0, 0.0), (0.0, 0.0, 0.0)]
     before = Section(1)
@@ -67,7 +67,7 @@ def track(anatomy: Anatomy, sections: Sequence[Section]) -> Terrain:
         rows += _rows(anatomy, section, before, rows[-1])
         before = section
     along, height, lean = np.array(rows).T[..., None]
-    across = np.linspace(-1, 1, _COLUMNS) * _HALF_WIDTH * anatomy.body_length
+    across = np.linspace(-1, 1, _COLUMNS) * half_width * anatomy.body_length
     return sheet(np.stack(np.broadcast_arrays(across, -along, height + lean * across), axis=-1)[::-1])
 
 

@@ -62,7 +62,6 @@ def slope_pose(anatomy: Anatomy, variant: str, fps: float = 30) -> Clip:
         local,
         fps,
         contacts=ALWAYS_DOWN,
-        gait="idle",
         variant=variant,
         origin="additive",
         reference="rest",

@@ -27,10 +27,10 @@ _LOW, _MOST_OVERHANG = 0.13, 0.2
 _SHIFTS = np.concatenate([1j * np.linspace(-0.27, 0.27, 19), [-0.12, -0.06, 0.06, 0.12]])
 # Ground counts as even up to the first of these, and as an edge from the second.
 _EVEN, _EDGE = 0.015, 0.06
-# How far a foot would go to avoid an edge under its sole, and in the room just ahead, further ahead, just behind and
-# further behind. Further off, only a riser matters, and not a drop.
-_SOLE_COST, _ROOM_COSTS = 1.5, np.array([0.3, 0.4, 0.3, 0.09])
-_DROP_COUNTS = np.array([1, 1, 1, 1, 1, 1, 0, 1, 0])
+# How far a foot would go to avoid an edge under its sole, and in the room just ahead, further ahead, just behind,
+# further behind and to each side. Further off, only a riser matters, and not a drop.
+_SOLE_COST, _ROOM_COSTS = 1.5, np.array([0.3, 0.4, 0.3, 0.09, 0.2, 0.2])
+_DROP_COUNTS = np.array([1, 1, 1, 1, 1, 1, 0, 1, 0, 1, 1])
 # What changing its mind costs a foot that has a hip height still to go.
 _RESOLVE = 0.12
 _SOLE = 5
@@ -132,9 +132,10 @@ class Planner:
         )
         """`[foot, point]` from the toe: the sole's middle, tip, heel and sides."""
         ahead = np.clip(_overhangs(anatomy, bank) / height + _ROOM, _PLENTY, _MOST_OVERHANG + _ROOM)
-        room = np.stack(np.broadcast_arrays(-_ROOM, -ahead, _ROOM, _PLENTY), axis=1)
-        self._surroundings = np.hstack([self.soles, self.soles[:, [1, 1, 2, 2]] + 1j * height * room])
-        self._swept = self._surroundings[:, [1, 2, _SOLE + 1]]
+        room = np.stack(np.broadcast_arrays(-1j * _ROOM, -1j * ahead, 1j * _ROOM, 1j * _PLENTY, _ROOM, -_ROOM), axis=1)
+        self._surroundings = np.hstack([self.soles, self.soles[:, [1, 1, 2, 2, 3, 4]] + height * room])
+        # A step must clear with its heel, with all that it reaches ahead, and with room to each side.
+        self._swept = self._surroundings[:, [2, _SOLE + 1, -2, -1]]
         self._along = along = np.linspace(0, 1, STATIONS)
         # `[station, station]` the lift everywhere that clears an obstacle at one station, and at the two beside it.
         before, after = np.maximum(along - along[1], along[1]), np.maximum(1 - along - along[1], along[1])

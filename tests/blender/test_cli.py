@@ -8,6 +8,7 @@ import pytest
 from io_support import Glb
 
 from footfall.addon import api, cli
+from footfall.addon.authoring.slopes import SLOPE_POSES
 from footfall.addon.cli.settings import read_config
 from footfall.addon.scene import files
 
@@ -76,6 +77,7 @@ def test_bake_reports_what_it_wrote_and_flags_beat_the_config(run, fox, tmp_path
         "walk_generated_grounded": ("grounded", "walk"),
         "idle": ("additive", "idle"),
         **{f"look_{side}": ("additive", None) for side in ("left", "right", "up", "down")},
+        **dict.fromkeys(SLOPE_POSES, ("additive", None)),
         **{f"rear_{style}": ("generated", None) for style in ("high", "low")},
     }
     assert clips["walk_generated_grounded"]["source"] == "walk_generated"

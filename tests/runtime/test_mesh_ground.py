@@ -42,7 +42,7 @@ def test_a_bridge_is_ground_only_from_above_and_either_winding_counts():
 def test_no_point_falls_through_a_seam_ten_kilometres_out():
     y, x = np.mgrid[:20, :20] * 0.25 + 1e4
     points = np.stack([x, y, (x - 1e4) * 0.5], axis=-1)
-    hits = MeshGround(*sheet(points)).probe(points + (0, 0, 1))
+    hits = MeshGround(*sheet(points)).probe(points + np.array([0, 0, 1]))
     np.testing.assert_allclose(hits.heights, points[..., 2], atol=1e-6)
     np.testing.assert_allclose(hits.normals[3, 4], np.array([-1, 0, 2]) / 5**0.5, atol=1e-6)
 

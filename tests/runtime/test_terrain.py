@@ -11,7 +11,7 @@ from footfall.addon.authoring.reverse import convert_clip, reverse_anatomy
 from footfall.addon.authoring.slopes import missing_slope_poses, slope_pose
 from footfall.addon.authoring.terrain_layers import GIVE_WAY, with_terrain
 from footfall.runtime import FootfallError, Graph, Herd, MeshGround, compile_graph, quat, rigid
-from footfall.runtime.arrays import LEFT, length
+from footfall.runtime.arrays import LEFT, UP, length
 from footfall.runtime.ik import LegSolver
 from footfall.runtime.toes import footprints, toe_shares
 
@@ -52,7 +52,7 @@ class Run:
             frames.append((world(herd), herd.contacts > 0.99))
         self.model, self.down = map(np.array, zip(*frames, strict=True))
         soles, size = anatomy.sole_points(self.model), anatomy.hip_height
-        self.heights = (soles[..., 2] - herd.ground.probe(soles + (0, 0, 50)).heights).min(-1) / size
+        self.heights = (soles[..., 2] - herd.ground.probe(soles + 50 * UP).heights).min(-1) / size
         steps = length(np.diff(footprints(soles, toe_shares(anatomy))[..., :2], axis=0)) / size
         self.slide = (steps * self.down[1:] * self.down[:-1]).max()
         solver = LegSolver(anatomy)
@@ -99,10 +99,10 @@ def test_no_sole_goes_through_a_riser_at_any_phase(wolf, clips, full, reverse):
     assert np.ptp(hips) < 0.02 * wolf.hip_height
 
 
-def test_the_trunk_gives_way_to_a_foot_in_a_dip(wolf, full):
-    y, x = np.meshgrid(np.linspace(-2, 2, 81), np.linspace(-2, 2, 81), indexing="ij")
-    is_dip = (x > 0.01) & (x < 0.12) & (y > 0)
-    herd = Herd(full, 1, MeshGround(*sheet(np.stack([x, y, -0.42 * wolf.hip_height * is_dip], axis=-1))))
+def test_the_trunk_gives_way_to_feet_in_dips(wolf, full):
+    y, x = np.meshgrid(*[[-2, -1e-3, 1e-3, 2]] * 2, indexing="ij")
+    is_dip = x * y > 0
+    herd = Herd(full, 1, MeshGround(*sheet(np.stack([x, y, -0.4 * wolf.hip_height * is_dip], axis=-1))))
     assert Run(herd, 0.5).heights[-1].max() < 0.015
     herd.switch(GIVE_WAY, False)
     assert Run(herd, 0.05).heights[-1].max() > 0.05
