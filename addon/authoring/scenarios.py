@@ -1,105 +1,127 @@
-"""Courses as data, in the animal's own gaits and strides, so that one course suits any size."""
+"""Scenarios: TOML files in the animal's own gaits and size, so that one course suits any animal."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
 
 from ...runtime import FootfallError
+from ...runtime.plain import from_plain
+from .commands import COMMANDS, Command
 from .courses import Section
+from .obstacles import Obstacle
+from .settings import check_ranges, known, setting, table
+from .toml_text import read_toml
+
+VERSION = 1
+MAX_COUNT = 50
+"""Animals. Each becomes an action of its own."""
+MAX_ENTRIES = 1000
+"""Of each list."""
+
+_FOLDER = Path(__file__).with_name("data") / "scenarios"
+SCENARIOS = tuple(sorted(path.stem for path in _FOLDER.glob("*.toml")))
+"""The names of the built-in ones."""
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Stretch:
-    """One part of a course: some strides of a gait, then perhaps a stop."""
+class Options:
+    """The plain keys at the top of a file."""
 
-    gait: str = "walk"
-    """An animal that lacks it uses its nearest gait."""
-    strides: float = 0.0
-    """The length, in strides of that gait, braking included."""
-    pace: float = 1.0
-    """The speed, as a share of the gait's authored speed."""
-    turn: float = 0.0
-    """From 1, the tightest turn to the left, to -1."""
-    degrees: float = 0.0
-    """Go on until the animal has come round by this much, before counting any strides."""
-    to_section: float = 0.0
-    """Go on until the animal has passed this many sections of the ground, before counting any strides."""
-    steady: bool = False
-    """Count the strides only once the animal has reached the speed."""
-    stand: float = 0.0
-    """Seconds to stand still at the end; 0 runs on into the next stretch."""
+    description: str = ""
+    count: int = setting(1, 1, MAX_COUNT)
+    collider: bool = False
+    """Slide along walls, and stop at cliffs."""
 
 
 @dataclass(frozen=True)
 class Scenario:
-    description: str
-    stretches: tuple[Stretch, ...]
+    name: str
+    commands: tuple[Command, ...]
     ground: tuple[Section, ...] = ()
     """A straight track; without it the ground is flat."""
+    obstacles: tuple[Obstacle, ...] = ()
+    options: Options = Options()
 
 
-SCENARIOS = {
-    "stop-and-go": Scenario(
-        "Eight stops of a second, each at another phase of the stride",
-        (
-            Stretch(stand=0.5),
-            *(Stretch("walk", strides, stand=1.0) for strides in (2.17, 1.5, 2.67, 1.5, 2.17, 1.5)),
-            *(Stretch("trot", strides, stand=1.0) for strides in (1.37, 1.6)),
-        ),
-    ),
-    "gears": Scenario(
-        "From standing through every gait to a full gallop, and back",
-        (
-            Stretch(stand=0.5),
-            Stretch("walk", 3, steady=True),
-            Stretch("trot", 4, steady=True),
-            Stretch("gallop", 5, steady=True),
-            Stretch("trot", 3, steady=True),
-            Stretch("walk", 2.5, steady=True, stand=1.0),
-        ),
-    ),
-    "slalom": Scenario(
-        "Turns both ways at a walk and a trot, down to a radius of two body lengths",
-        (
-            Stretch(stand=0.5),
-            Stretch("walk", 1.5),
-            Stretch("walk", turn=1, degrees=90),
-            Stretch("walk", turn=-1, degrees=150),
-            Stretch("walk", turn=0.6, degrees=60),
-            Stretch("trot", 2, steady=True),
-            Stretch("trot", turn=0.6, degrees=80),
-            Stretch("trot", turn=-1, degrees=150),
-            Stretch("trot", turn=1, degrees=90),
-            Stretch("trot", 2),
-            Stretch("walk", 2, steady=True, stand=1.0),
-        ),
-    ),
-    "hills": Scenario(
-        "Up, down and across slopes of 30 degrees, with a stop on the way up",
-        (
-            Stretch(stand=0.5),
-            Stretch("walk", 0.3, to_section=2.4, stand=1.0),
-            Stretch("walk", to_section=11),
-            Stretch("trot", to_section=14),
-            Stretch("walk", 1.5, steady=True, stand=1.0),
-        ),
-        (
-            Section(1.5),
-            *(Section(0.8, climb=30, eased=True), Section(3.5, climb=30), Section(0.8, eased=True), Section(1)),
-            *(Section(0.8, climb=-30, eased=True), Section(3.5, climb=-30), Section(0.8, eased=True), Section(1)),
-            *(Section(2, bank=30, eased=True), Section(3, bank=30)),
-            *(Section(4, bank=-30, eased=True), Section(4, bank=-30), Section(3, eased=True)),
-            Section(8),
-        ),
-    ),
-    "stairs": Scenario(
-        "Up and down five risers of 0.15 hip heights",
-        (Stretch(stand=0.5), Stretch("walk", 0.6, pace=0.7, to_section=5, stand=1.0)),
-        (Section(2), Section(risers=5), Section(2), Section(risers=-5), Section(1)),
-    ),
+def load_scenario(source: "str | Path | Scenario") -> Scenario:
+    """A built-in scenario by name, or a .toml file."""
+    if isinstance(source, Scenario):
+        return source
+    path = Path(source)
+    if path.suffix.lower() != ".toml":
+        by_key = {name.replace("-", "_"): name for name in SCENARIOS}
+        try:
+            path = _FOLDER / f"{by_key[known(source, by_key, 'scenario')]}.toml"
+        except FootfallError:
+            raise FootfallError(
+                f"There is no scenario '{source}'. Choose from: {', '.join(SCENARIOS)}, or give a .toml file."
+            ) from None
+    data = read_toml(path, "scenario")
+    try:
+        return scenario_from(data, path.stem)
+    except FootfallError as error:
+        raise FootfallError(f"{path}: {str(error).removeprefix('It: ')}") from None
+
+
+def scenario_from(data: dict[str, Any], name: str) -> Scenario:
+    """From the tables of a file."""
+    version = next((value for key, value in data.items() if key.lower() == "version"), None)
+    if type(version) is int and version > VERSION:
+        raise FootfallError(f"The scenario is of version {version}, and this Footfall reads {VERSION}. Update it.")
+    data = _tidied(data, ["version", *_LISTS, *(item.name for item in fields(Options))])
+    if data.pop("version", None) != VERSION:
+        raise FootfallError(f"A scenario starts with the line: version = {VERSION}")
+    lists = {field: _entries(data.pop(key, []), key, read) for key, (field, read) in _LISTS.items()}
+    scenario = Scenario(name, options=_read(Options, data), **lists)
+    if not scenario.commands:
+        raise FootfallError('The scenario has no command. Add one, such as [[command]] with do = "move", strides = 4.')
+    for number, command in enumerate(scenario.commands, 1):
+        if getattr(command, "to_section", 0) > len(scenario.ground):
+            raise FootfallError(f"command {number}: 'to_section' is past the {len(scenario.ground)} of the ground.")
+    return scenario
+
+
+def _tidied(data: Any, keys: list[str]) -> dict[str, Any]:
+    tidy = {known(key, keys, "key"): value for key, value in table(data, "It").items()}
+    if len(tidy) < len(data):
+        raise FootfallError(f"Two of the keys {', '.join(data)} are the same. Remove one.")
+    return tidy
+
+
+def _read(cls: type[T], data: Any) -> T:
+    item = from_plain(cls, _tidied(data, [item.name for item in fields(cls)]), "It")  # type: ignore[arg-type]
+    check_ranges(item, "It")
+    return item
+
+
+def _command(data: Any) -> Command:
+    rest = {key: value for key, value in table(data, "It").items() if key.lower() != "do"}
+    if len(rest) != len(data) - 1:
+        raise FootfallError(f"It needs one key 'do', with one of: {', '.join(COMMANDS)}.")
+    word = next(value for key, value in data.items() if key not in rest)
+    return _read(COMMANDS[known(word, COMMANDS, "command")], rest)
+
+
+def _entries(data: Any, key: str, read: Callable[[Any], Any]) -> tuple[Any, ...]:
+    entries = data if isinstance(data, list) else [data]
+    if len(entries) > MAX_ENTRIES:
+        raise FootfallError(f"'{key}' has {len(entries)} entries. Give {MAX_ENTRIES} at most.")
+    items = []
+    for number, entry in enumerate(entries, 1):
+        try:
+            items.append(read(entry))
+        except FootfallError as error:
+            raise FootfallError(f"{key} {number}: {str(error).removeprefix('It: ')}") from None
+    return tuple(items)
+
+
+# By key in the file: the field of `Scenario`, and what reads one entry.
+_LISTS: dict[str, tuple[str, Callable[[Any], Any]]] = {
+    "command": ("commands", _command),
+    "ground": ("ground", partial(_read, Section)),
+    "obstacle": ("obstacles", partial(_read, Obstacle)),
 }
-"""By name."""
-
-
-def scenario_named(name: str) -> Scenario:
-    if name not in SCENARIOS:
-        raise FootfallError(f"There is no scenario '{name}'. Choose one of: {', '.join(SCENARIOS)}.")
-    return SCENARIOS[name]

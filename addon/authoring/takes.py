@@ -1,28 +1,30 @@
-"""A scenario played through the graph and recorded as one clip."""
+"""A scenario played through the graph and recorded as one clip for each animal."""
 
-import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
-from ...runtime import TICK_RATE, Anatomy, Clip, FootfallError, Graph, Herd, MeshGround, compile_graph, rigid
-from ...runtime.arrays import GRAVITY, Array
-from ...runtime.clip import Contacts
-from .courses import Section, Terrain, distance_to, track
+from ...runtime import Anatomy, Clip, Collider, Crowd, FootfallError, Graph, Herd, MeshGround, compile_graph, rigid
+from ...runtime.arrays import Array
+from ...runtime.control.take import TAKE, Reel
+from ...runtime.motion.collider import fit_collider
+from .commands import FARTHEST, MAX_SECONDS, Cast, Command, Move, Stand, Wait, wait
+from .courses import HALF_WIDTH, Terrain, sheet, track
 from .gears import choose_gaits, completed
 from .graphs import FOOT_LOCK, LEG_IK, SPINE_BEND, default_graph
-from .scenarios import Stretch, scenario_named
+from .obstacles import with_obstacles
+from .scenarios import Scenario, load_scenario
 from .terrain_layers import with_terrain
 
-TAKE = "take"
-MAX_FPS = 1000
-MAX_SECONDS = 600
+__all__ = ["TAKE", "Take", "play_scenario"]
 
-# Body lengths of ground on every side of the course.
-_MARGIN = 6
-# Typical v² / (g * hip height), to find the nearest gait to one that an animal lacks.
-_FROUDE = {"walk": 0.2, "trot": 1.0, "gallop": 4.0}
+MAX_ANIMAL_SECONDS = 3000
+"""The most that the takes of a herd last in all."""
+
+# In body lengths: the ground on every side of the course, and the lanes of a herd on a track.
+_MARGIN, _LANE = 6, 1.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,108 +32,108 @@ class Take:
     clip: Clip
     """With the travel on the root bone, and the IK targets on the feet."""
     terrain: Terrain
+    others: tuple[Clip, ...] = ()
+    """The rest of the herd: `take_2` and on."""
 
 
 def play_scenario(
     anatomy: Anatomy,
     clips: Iterable[Clip],
-    scenario: str,
+    scenario: str | Path | Scenario,
     fps: float = 30,
     style: str = "gaited",
     graph: Graph | None = None,
     terrain: str | None = None,
+    collider: Collider | None = None,
 ) -> Take:
-    """Run one animal over a course. `fps` changes the sampling, never the motion.
+    """Run a built-in scenario or a TOML file. `fps` changes the sampling, never the motion.
 
     Clips that the style lacks are made on the way, by `completed`. A `graph` plays in place of the style's.
-    `terrain` is the method for uneven ground, in place of the graph's own.
+    `terrain` is the method for uneven ground, in place of the graph's own. A scenario that needs a `collider`
+    and is given none has one fitted to the bones.
     """
-    course = scenario_named(scenario)
-    stretches, mesh = course.stretches, track(anatomy, course.ground) if course.ground else None
-    if not 1 <= fps <= MAX_FPS:
-        raise FootfallError(f"A take cannot have {fps} frames a second. Choose from 1 to {MAX_FPS}.")
+    course = load_scenario(scenario)
+    mesh = _ground(anatomy, course)
     clips = list(clips) if graph else completed(anatomy, list(clips), style)
     graph = graph or default_graph(clips, style)
     if mesh or terrain:
         graph = with_terrain(graph, clips, terrain)
-    herd = Herd(compile_graph(graph, anatomy, clips), ground=MeshGround(*mesh) if mesh else None)
-    if any(stretch.turn for stretch in stretches):
+    herd = Herd(compile_graph(graph, anatomy, clips), course.options.count, MeshGround(*mesh) if mesh else None)
+    if course.options.collider:
+        herd.collider = collider or fit_collider(anatomy)
+    if any(map(_may_turn, course.commands)) or herd.collider:
         # A reverse chain does without these on the straight, but nothing else holds its feet in a turn.
         for stage in {SPINE_BEND, FOOT_LOCK, LEG_IK} & {stage.name for stage in herd.program.stages}:
             herd.switch(stage, True)
-    poses, contacts = [], []
-    for _ in _run(herd, stretches, choose_gaits(clips), course.ground):
-        if herd.time > MAX_SECONDS:
-            raise FootfallError(f"'{scenario}' takes over {MAX_SECONDS} seconds. Check the speeds of the gaits.")
-        poses.append(np.concatenate([herd.roots, herd.poses[0, 1:]]))
-        contacts.append(herd.contacts[0] > 0.5)
+    reels = [Reel(herd, animal, fps) for animal in range(herd.count)]
+    for _ in _run(_lined_up(herd, course), course, choose_gaits(clips)):
+        for reel in reels:
+            reel.add()
+    if not herd.ticks:
+        raise FootfallError(f"Scenario '{course.name}' takes no time. Give a command some strides or seconds.")
 
-    ticks = Clip(TAKE, np.array(poses), TICK_RATE)
-    phases = np.arange(math.ceil(ticks.duration * fps) + 1) / (fps * ticks.duration)
-    clip = replace(
-        ticks,
-        poses=anatomy.with_targets(ticks.sample(phases)),
-        fps=fps,
-        contacts=_spans(np.array(contacts), phases[-1]),
-        origin="generated",
-        recipe={"kind": "take", "scenario": scenario, "style": style},
-    )
-    return Take(clip, mesh or _floor(clip.poses[:, 0][rigid.TRANSLATION], _MARGIN * anatomy.body_length))
+    recipe = {"kind": "take", "scenario": course.name, "style": style}
+    names = [TAKE, *(f"{TAKE}_{number}" for number in range(2, herd.count + 1))]
+    takes = [replace(reel.clip(name), recipe=recipe) for reel, name in zip(reels, names, strict=True)]
+    if not (mesh and course.ground):
+        path = np.concatenate([take.poses[:, 0][rigid.TRANSLATION] for take in takes])
+        mesh = with_obstacles(anatomy, _floor(path, _MARGIN * anatomy.body_length), course.obstacles)
+    return Take(takes[0], mesh, tuple(takes[1:]))
 
 
-def _run(herd: Herd, stretches: Iterable[Stretch], gaits: list[Clip], ground: tuple[Section, ...]) -> Iterator[None]:
-    """Drive a herd of one, pausing at the start and after every tick."""
+def _may_turn(command: Command) -> bool:
+    return bool(command.turn) if isinstance(command, Move) else not isinstance(command, Stand | Wait)
+
+
+def _ground(anatomy: Anatomy, course: Scenario) -> Terrain | None:
+    if course.ground:
+        ground = track(anatomy, course.ground, HALF_WIDTH + course.options.count // 2 * _LANE)
+    elif course.obstacles:
+        ground = _floor(np.zeros((1, 3)), 2 * FARTHEST * anatomy.body_length)
+    else:
+        return None
+    return with_obstacles(anatomy, ground, course.obstacles)
+
+
+def _lined_up(herd: Herd, course: Scenario) -> Crowd:
+    """A herd starts in a cluster round the first animal, or abreast on a track."""
+    crowd, number = Crowd([herd]), np.arange(herd.count)
+    if herd.count > 1 and course.ground:
+        lanes = (number + 1) // 2 * (-1.0) ** number * _LANE
+        herd.place(np.stack([lanes, number % 3 / 2], axis=1) * herd.program.anatomy.body_length)
+    elif herd.count > 1:
+        crowd.scatter()
+    return crowd
+
+
+def _run(crowd: Crowd, course: Scenario, gaits: list[Clip]) -> Iterator[None]:
+    """Play the commands, pausing at the start and after every tick."""
+    cast, numbered = Cast(crowd.pilots[0], gaits, course.ground), list(enumerate(course.commands, 1))
+    threads = [_thread(cast, course.name, [item for item in numbered if item[1].at is None])]
+    threads += [_thread(cast, course.name, [item]) for item in numbered if item[1].at is not None]
+    longest = min(MAX_SECONDS, MAX_ANIMAL_SECONDS // crowd.count)
     yield
-    for stretch in stretches:
-        for _ in _actions(herd, stretch, _nearest_gait(herd.program.anatomy, gaits, stretch.gait), ground):
-            herd.step()
-            yield
-
-
-def _actions(herd: Herd, stretch: Stretch, gait: Clip, ground: tuple[Section, ...]) -> Iterator[None]:
-    """Give the actions of one stretch, pausing wherever a tick is due."""
-    program = herd.program
-    speed, left = gait.speed * stretch.pace, gait.speed * gait.duration * stretch.strides
-    herd.move(speed, stretch.turn)
-    while stretch.steady and herd.speeds[0] != speed:
+    while busy := {thread: number for thread in threads if (number := next(thread, None))}:
+        if cast.herd.time >= longest:
+            raise FootfallError(
+                f"Scenario '{course.name}' takes over {longest} seconds, the most for a count of {crowd.count}. "
+                f"Shorten it, or check that command {min(busy.values())} can finish and that the gaits have speed."
+            )
+        threads = list(busy)
+        crowd.step()
         yield
-    began = herd.headings[0]
-    while math.degrees(herd.headings[0] - began) * np.sign(stretch.turn) < stretch.degrees:
-        yield
-    while stretch.to_section and -herd.roots[0, 5] < distance_to(program.anatomy, ground, stretch.to_section):
-        yield
-    while left > (program.motion.stopping_distance(herd.speeds)[0] if stretch.stand else 0):
-        yield
-        left -= herd.speeds[0] / TICK_RATE
-    if stretch.stand:
-        herd.stop()
-        while herd.speeds[0]:
-            yield
-        for _ in range(round(stretch.stand * TICK_RATE)):
-            yield
 
 
-def _nearest_gait(anatomy: Anatomy, gaits: list[Clip], gait: str) -> Clip:
-    by_name = {str(clip.gait): clip for clip in gaits}
-    if gait in by_name:
-        return by_name[gait]
-    if gait not in _FROUDE:
-        raise FootfallError(f"The animal has no gait '{gait}'. It has: {', '.join(by_name)}.")
-    typical = math.sqrt(_FROUDE[gait] * GRAVITY * anatomy.hip_height)
-    return min(gaits, key=lambda clip: abs(math.log(clip.speed / typical)))
-
-
-def _spans(down: Array, end: float) -> Contacts:
-    """Contacts from `[tick, foot]` flags, for a clip that is `end` times as long as they last."""
-    spans = []
-    for foot in down.T:
-        edges = np.flatnonzero(np.diff(foot, prepend=False, append=False)).reshape(-1, 2) - [0, 1]
-        phases = np.where(edges == len(foot) - 1, 1.0, edges / ((len(foot) - 1) * end))
-        spans.append(tuple((land, lift) for land, lift in phases.tolist()))
-    return tuple(spans)
+def _thread(cast: Cast, name: str, commands: list[tuple[int, Command]]) -> Iterator[int]:
+    """Run commands one after another. Wherever a tick is due, it yields the number of the one that is running."""
+    for number, command in commands:
+        try:
+            yield from (number for _ in wait(command.at or 0))
+            yield from (number for _ in command.run(cast))
+        except FootfallError as error:
+            raise FootfallError(f"Scenario '{name}', command {number}: {error}") from None
 
 
 def _floor(path: Array, margin: float) -> Terrain:
     (left, near), (right, far) = path[:, :2].min(0) - margin, path[:, :2].max(0) + margin
-    corners = [(left, near, 0), (right, near, 0), (right, far, 0), (left, far, 0)]
-    return Terrain(np.array(corners, np.float32), np.array([[0, 1, 2, 3]]))
+    return sheet(np.array([[(x, y, 0) for x in (left, right)] for y in (near, far)]))

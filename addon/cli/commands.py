@@ -12,9 +12,10 @@ from bpy.types import Object
 from ...runtime.errors import FootfallError
 from .. import api
 from ..authoring.samples import SAMPLES
+from ..authoring.scenarios import load_scenario
 from ..authoring.settings import known
 from ..export import atomic_outputs, check_output
-from ..jobs import checks, controls, driving, exporting, repairing, rigs, setup, showcase
+from ..jobs import controls, driving, exporting, repairing, rigs, setup, showcase
 from ..jobs.clips import meanings_of
 from ..jobs.progress import Progress, part
 from ..scene import compat, files
@@ -89,7 +90,7 @@ def bake(arguments: argparse.Namespace, progress: Progress) -> Result:
 
 def play(arguments: argparse.Namespace, progress: Progress) -> Result:
     settings = settings_from(arguments)
-    scenario = checks.scenario(arguments.scenario)
+    scenario = load_scenario(arguments.scenario)
     paths = {"file": check_output(arguments.output)}
     if arguments.video:
         paths["video"] = _check_video(arguments.video)
@@ -113,7 +114,7 @@ def play(arguments: argparse.Namespace, progress: Progress) -> Result:
             reverse_chain=settings.reverse_chain,
             root_motion=True,
             fps=settings.fps,
-            actions=[take.action],
+            actions=[take.action, *take.others],
             scenery=[take.terrain],
             progress=part(progress, 0.3, 0.4),
         )
@@ -121,7 +122,7 @@ def play(arguments: argparse.Namespace, progress: Progress) -> Result:
             rendering = part(progress, 0.4, 1)
             movie(take.rig, take.action, temporary["video"], progress=lambda done: rendering(done, "Rendering"))
     written["notes"] += passed_over
-    return written | {"scenario": scenario} | {kind: str(path) for kind, path in paths.items()}
+    return written | {"scenario": scenario.name} | {kind: str(path) for kind, path in paths.items()}
 
 
 @contextmanager

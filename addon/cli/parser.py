@@ -70,7 +70,7 @@ def build_parser() -> argparse.ArgumentParser:
 
     play = _command(group, "play", "run a scenario through the animation graph and export the take")
     play.set_defaults(run=commands.play, describe=text.play)
-    play.add_argument("--scenario", metavar="NAME", required=True, help=", ".join(SCENARIOS))
+    play.add_argument("--scenario", metavar="NAME", required=True, help=f"{', '.join(SCENARIOS)}, or a .toml file")
     play.add_argument("--style", choices=STYLES, default=STYLES[0], help="discrete gaits (default), or a blend space")
     play.add_argument("--terrain", choices=METHODS, help="how the animal follows uneven ground (default: full)")
     _add_output(play)

@@ -1,21 +1,11 @@
 """Checks on what a person typed. Each returns the value in its proper form, or says how to put it right."""
 
 from ...runtime.errors import FootfallError
-from ..authoring.scenarios import SCENARIOS
-from ..authoring.settings import known
 
 FRAME_RATES = range(10, 241)
 """Below these, a gallop's stride has too few frames to hold four footfalls."""
 HIP_HEIGHTS = (0.005, 50.0)
 """Metres: from a shrew to a monster."""
-
-
-def scenario(name: str) -> str:
-    by_key = {name.replace("-", "_"): name for name in SCENARIOS}
-    try:
-        return by_key[known(name, by_key, "scenario")]
-    except FootfallError:
-        raise FootfallError(f"There is no scenario '{name}'. Choose from: {', '.join(SCENARIOS)}.") from None
 
 
 def frame_rate(fps: float) -> int:

@@ -1,6 +1,7 @@
 """Playing a scenario, and keeping the take and its ground in the scene."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import bpy
@@ -10,13 +11,14 @@ from ...runtime.graph.nodes.slope import checked_method
 from ..authoring.courses import Terrain
 from ..authoring.gears import checked_style, completed
 from ..authoring.reverse import convert_clip
+from ..authoring.scenarios import Scenario, load_scenario
 from ..authoring.takes import play_scenario
 from ..scene.clips import write_clip
 from ..scene.compat import assign_action
 from ..scene.game_rig import GameRig
 from ..scene.graphs import own_graph
 from ..scene.render import TERRAIN
-from . import checks, reversing, rigs, setup
+from . import reversing, rigs, setup
 from .clips import meanings_of, named_among
 from .driving import driving_clips
 from .graphs import own_clips
@@ -32,11 +34,13 @@ class Recording(NamedTuple):
     """With the travel keyed on the root bone."""
     terrain: Object
     """The ground that it walks on. The next take uses the same object."""
+    others: tuple[Action, ...] = ()
+    """The takes of the rest of a herd."""
 
 
 def play(
     obj: Object,
-    scenario: str,
+    scenario: str | Path | Scenario,
     style: str,
     gaits: Sequence[str] | None,
     reverse_chain: bool,
@@ -44,7 +48,7 @@ def play(
     progress: Progress,
     terrain: str | None = None,
 ) -> Recording:
-    scenario, style = checks.scenario(scenario), checked_style(style)
+    scenario, style = load_scenario(scenario), checked_style(style)
     terrain = None if terrain is None else checked_method(terrain)
     rig = setup.set_up(obj, gaits, None, None, fps, part(progress, 0, 0.5))
     graph = own_graph(rig.object)
@@ -55,11 +59,11 @@ def play(
     if reverse_chain:
         anatomy, rig = rig.anatomy, reversing.make_reverse_chain(rig, part(progress, 0.5, 0.6))
         clips = [convert_clip(clip, anatomy, rig.anatomy) for clip in clips]
-    progress(0.6, f"Playing {scenario}")
+    progress(0.6, f"Playing {scenario.name}")
     take = play_scenario(rig.anatomy, clips, scenario, fps, style, graph, terrain)
-    action = write_clip(rig, named_among(take.clip, meanings_of(rig)))
+    action, *others = (write_clip(rig, named_among(clip, meanings_of(rig))) for clip in (take.clip, *take.others))
     assign_action(rig.object, action)
-    return Recording(rig.object, action, _lay_terrain(rig, take.terrain))
+    return Recording(rig.object, action, _lay_terrain(rig, take.terrain), tuple(others))
 
 
 def _lay_terrain(rig: GameRig, terrain: Terrain) -> Object:

@@ -9,10 +9,11 @@ from numpy.typing import ArrayLike
 from ..arrays import TINY, Array
 from ..errors import FootfallError
 from ..graph.nodes.look_at import LOOK_TARGET, LOOKING
-from ..herd import EVERY, KEPT, Animals, Herd
+from ..herd import KEPT, Herd
 from ..motion.body import wrapped
 from ..motion.ground import rise
 from ..state import Arrays
+from ..stunts import EVERY, Animals
 from .curve import Curve, Routes
 from .limits import Limits
 
