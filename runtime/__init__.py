@@ -12,6 +12,7 @@ from .herd import TICK_RATE, Event, Herd
 from .motion.collider import Collider, fit_collider
 from .motion.ground import FlatGround, Ground
 from .motion.mesh_ground import MeshGround
+from .physics.props import Prop
 from .skeleton import Skeleton
 
 __all__ = [
@@ -34,6 +35,7 @@ __all__ = [
     "MeshGround",
     "Pilot",
     "Program",
+    "Prop",
     "Recorder",
     "Skeleton",
     "compile_graph",

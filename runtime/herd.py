@@ -17,11 +17,13 @@ from .graph.tick import Tick, owner
 from .motion import body
 from .motion.collider import Collider
 from .motion.ground import FlatGround, Ground
-from .motion.incline import Incline, carry
+from .motion.incline import carry
+from .motion.states.base import Step
+from .physics.props import Props
 from .state import Arrays, State, carried_over, copied
+from .stunts import EVERY, Animals, Stunts
 
 TICK_RATE = 60
-EVERY = slice(None)
 KEPT = "kept/"
 """Arrays that a caller adds to `Herd.state` under a name that starts so are in snapshots, and outlive `load`."""
 # In ticks. Sums of frame times miss a whole tick by far less, and must not come out a tick short.
@@ -32,9 +34,6 @@ _LARGEST = 1e9
 _NO_WISH = {"wanted_speed": 0.0, "wanted_turn": 0.0} | dict.fromkeys(
     ("wanted_heading", "wanted_course", "face_target"), np.nan
 )
-
-Animals = int | slice | list[int] | Array
-"""Which animals an action is for: anything that indexes an array."""
 
 
 class Event(NamedTuple):
@@ -56,7 +55,7 @@ class Snapshot:
     """The part of a tick that `advance` has been given and not yet played."""
 
 
-class Herd:
+class Herd(Stunts):
     """Ask for actions, call `step` or `advance`, and read `poses` and `roots`.
 
     An action holds until the next. Its numbers are one for all of `animals`, or one for each.
@@ -72,6 +71,7 @@ class Herd:
         self.ticks = 0
         self.state: State = {}
         self._spare = 0.0
+        self._props = Props()
         self._fired: list[tuple[float, tuple[str, ...], Array]] = []
         self._switches: dict[str, bool] = {}
         self.load(program)
@@ -197,7 +197,8 @@ class Herd:
         headings[animals] = self.checked("heading", heading, animals)
         motion["heading"] = headings
         motion["root"] = body.upright(positions, headings)
-        self._incline.settle(motion, np.atleast_1d(np.arange(self.count)[animals]), self.ground)
+        self._incline.settle(motion, self._chosen(animals), self.ground)
+        self.program.machine.reset(self._between_ticks(), self._chosen(animals))
         if not self.ticks and not isinstance(self.ground, FlatGround):
             self._show_again()
 
@@ -257,22 +258,27 @@ class Herd:
         self._step()
 
     def _step(self) -> None:
-        previous, motion, wishes = self.roots, self.state["motion"], {}
+        machine, motion, wishes = self.program.machine, self.state["motion"], {}
         if len(held := np.flatnonzero(self.state["holds"]["held"])):
             wishes = {name: motion[name].copy() for name in _NO_WISH}
             for name, nothing in _NO_WISH.items():
                 motion[name][held] = nothing
         self.ticks += 1
-        self.program.motion.step(motion, self.ground, 1 / TICK_RATE)
-        if self.collider:
-            self.collider.slide(motion, previous, self.ground, 1 / TICK_RATE)
-        self._incline.follow(motion, previous, self.ground, 1 / TICK_RATE)
-        tick = self._evaluate(previous, 1 / TICK_RATE)
+        step = machine.step(self.state, self.ground, self._props, 1 / TICK_RATE)
+        step.collider = self.collider
+        if len(self._props):
+            self._props.step(step.dt)
+        machine.move(step)
+        tick = self._evaluate(step)
         motion |= wishes
         for asked in self._asked:
             asked.fill(False)
         if (counts := tick.crossings.fire(self.contacts)).any():
             self._fired.append((self.time, self.program.events, counts))
+            machine.react(step, counts)
+
+    def _between_ticks(self) -> Step:
+        return self.program.machine.step(self.state, self.ground, self._props, 0.0)
 
     def advance(self, seconds: float) -> int:
         """Play the whole ticks that fit, keep the remainder for the next call, and return how many it was."""
@@ -301,34 +307,43 @@ class Herd:
         """Carry on with another program. A node or parameter of the same name and layout keeps its state."""
         fresh = {"motion": body.standing(self.count), "events": program.bank.events.start(self.count, program.watched)}
         fresh |= {f"action/{name}": {"asked": np.zeros(self.count, bool)} for name in program.actions}
+        fresh |= program.machine.start(self.count) | ({"props": self._props.start()} if len(self._props) else {})
         fresh |= {owner(name): op.start(self.count) for name, op in program.ops.items()}
         for parameter in program.graph.parameters:
             shape = (self.count, 3) if parameter.kind == "vector" else self.count
             value = np.full(shape, parameter.default, bool if parameter.kind == "bool" else np.float32)
             fresh[f"parameter/{parameter.name}"] = {"value": value}
         fresh |= {name: arrays for name, arrays in self.state.items() if name.startswith(KEPT)}
-        self.program, self.state = program, carried_over(self.state, fresh)
+        shown = {"pose": self.state["pose"]} if "pose" in self.state and self._fits(program) else {}
+        self.program, self.state = program, carried_over(self.state, fresh) | shown
+        self._props.state = self.state.get("props", self._props.state)
+        program.machine.release(self._between_ticks())
         names = (parameter.name for parameter in program.graph.parameters)
         self._parameters = {name: self.state[f"parameter/{name}"]["value"] for name in names}
         self._asked = [self.state[f"action/{name}"]["asked"] for name in program.actions]
-        self._incline, is_uneven = Incline(program.anatomy), not isinstance(self.ground, FlatGround)
+        self._incline, is_uneven = program.machine.kit.incline, not isinstance(self.ground, FlatGround)
         on = {item.name: item.starts_on or (is_uneven and program.ops[item.name].on_terrain) for item in program.stages}
         self._off = {name for name in on if not self._switches.get(name, on[name])}
         self._show_again()
+
+    def _fits(self, program: Program) -> bool:
+        return bool(self.poses.shape[1] == len(program.anatomy.skeleton))
 
     def _show_again(self) -> None:
         """Pose the herd without letting time pass."""
         # After the first tick, a pose that is only looked at must not change what follows.
         before = copied({key: arrays for key, arrays in self.state.items() if key.startswith(owner(""))})
-        self._evaluate(self.roots, 0.0)
+        self._evaluate(self._between_ticks())
         if self.ticks:
             self.state |= before
 
-    def _evaluate(self, previous_root: Array, dt: float) -> Tick:
+    def _evaluate(self, step: Step) -> Tick:
         program, motion = self.program, self.state["motion"]
         values = {name: motion[name] for name in body.MOTION_VALUES} | self._parameters
-        tick = Tick(self.state, values, previous_root, self.ticks, dt, self.ground)
+        tick = Tick(self.state, values, step.carried_root, self.ticks, step.dt, self.ground)
+        tick.skipped, tick.deferred = program.machine.passed_over(step)
         pose: Pose = tick.run(program.ops, program.bank, program.graph.output, self._off)
+        pose = program.machine.finish(step, tick, pose)
         self.state["pose"], self.state["weights"] = pose._asdict(), tick.weights
         self.state["holds"], self.state["performing"] = {"held": tick.held}, tick.performing
         return tick

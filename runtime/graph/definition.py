@@ -1,9 +1,10 @@
 """A graph as plain data: what an editor edits and a file stores."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal
 
 from ..errors import FootfallError
+from ..motion.settings import Jumping, Proxy, Riding
 from ..motion.steering import Steering
 from ..plain import from_plain
 from .node import Node
@@ -32,6 +33,9 @@ class Graph:
     output: str
     parameters: tuple[Parameter, ...] = ()
     steering: Steering = field(default_factory=Steering)
+    jumping: Jumping = field(default_factory=Jumping)
+    riding: Riding = field(default_factory=Riding)
+    proxy: Proxy = field(default_factory=Proxy)
 
     def to_json(self) -> dict[str, Any]:
         nodes = [{"type": type(node).__name__, **asdict(node)} for node in self.nodes]
@@ -47,7 +51,7 @@ class Graph:
             )
         settings = {key: value for key, value in data.items() if key != "version"}
         graph = from_plain(cls, {**settings, "nodes": []}, "The graph")
-        return cls(tuple(map(_read_node, data["nodes"])), graph.output, graph.parameters, graph.steering)
+        return replace(graph, nodes=tuple(map(_read_node, data["nodes"])))
 
 
 def _read_node(data: Any) -> Node:

@@ -13,6 +13,8 @@ from ..anatomy import Anatomy
 from ..clip import Clip
 from ..errors import FootfallError
 from ..motion.body import MOTION_VALUES
+from ..motion.states import compile_states
+from ..motion.states.machine import Machine
 from ..motion.steering import Steered
 from .bank import ClipBank
 from .definition import Graph
@@ -45,6 +47,8 @@ class Program:
     ops: Mapping[str, Op]
     """The nodes that lead to the output, inputs before their users."""
     motion: Steered
+    machine: Machine
+    """The motion states."""
     stages: tuple[Stage, ...]
     speeds: Mapping[str, float]
     """Metres a second at which each gait was authored, slowest first."""
@@ -55,6 +59,11 @@ class Program:
     def actions(self) -> tuple[str, ...]:
         """The names that `Herd.act` takes."""
         return tuple(dict.fromkeys(action for op in self.ops.values() for action in op.actions))
+
+    @property
+    def roles(self) -> tuple[str, ...]:
+        """What the motion slot has clips for: the names that `Herd.perform` takes."""
+        return tuple(self.machine.kit.roles)
 
     @property
     def watched(self) -> list[str]:
@@ -103,13 +112,14 @@ def compile_graph(graph: Graph, anatomy: Anatomy, clips: Iterable[Clip]) -> Prog
         raise fault(graph.output, f"the output must be a pose, and this is {_a(kinds[graph.output])}.")
 
     stages = (Stage(node.name, node.engine, on) for node in nodes if (on := ops[node.name].stage) is not None)
-    gaits = _gaits(used)
+    gaits, steered = _gaits(used), Steered(graph.steering, anatomy)
     return Program(
         graph,
         anatomy,
         context.bank,
         MappingProxyType(ops),
-        Steered(graph.steering, anatomy),
+        steered,
+        compile_states(graph, context, steered),
         tuple(stages),
         MappingProxyType({gait: clip.speed for gait, clip in gaits.items()}),
         MappingProxyType({gait: clip.speed * clip.duration for gait, clip in gaits.items()}),

@@ -48,10 +48,19 @@ class Tick:
         """`[animal]` for each action that some animal is playing or about to."""
         self.output_watchers: list[Callable[[Pose], None]] = []
         """Called with the graph's output, for a node that allows for what later nodes do to its pose."""
+        self.skipped: Arrays = {}
+        """`[animal]` the share of a node that motion states leave out."""
+        self.deferred: Arrays = {}
+        """`[animal]` for whom a node is kept up to date, but shows only once it is run `again`."""
         self._state = state
         self._values = values
         self._previous_root = previous_root
         self._results: dict[str, Pose | Mix] = {}
+
+    @property
+    def body(self) -> Arrays:
+        """The arrays that the motion states share."""
+        return self._state["motion"]
 
     @property
     def root(self) -> Array:
@@ -107,6 +116,12 @@ class Tick:
             if isinstance(op, PoseOp) and name in self.weights:
                 if name in off and op.bypass is not None:
                     self.weigh(op.bypass, self.weights.pop(name))
+                elif name in self.skipped and op.bypass is not None:
+                    weight = self.weights.pop(name)
+                    self.weigh(op.bypass, (weight * self.skipped[name]).astype(np.float32))
+                    self.weigh(name, (weight * (1 - self.skipped[name])).astype(np.float32))
+                    if name in self.weights:
+                        op.update(self, self._state[owner(name)], self.weights[name])
                 else:
                     op.update(self, self._state[owner(name)], self.weights[name])
         pose = self.pose(output)
@@ -169,13 +184,26 @@ class Tick:
         """A node's output as it comes. Blends should join mixes, and leave the sampling to a later node."""
         if node not in self._results:
             op = self._pose_op(node)
-            if node in self._off and op.bypass is not None:
+            if op.bypass is not None and (node in self._off or (node in self.skipped and node not in self.weights)):
                 return self.result(op.bypass)
             self._results[node] = result = op.pose(self, self._state[owner(node)])
             if isinstance(result, Mix) and self.crossings.watches(node):
                 clips, phases, weights = self._bank.unmixed(result)
                 self.crossings.watch(node, clips, phases, weights * self.weights[node][:, None])
+            if isinstance(result, Pose) and op.bypass is not None and (node in self.skipped or node in self.deferred):
+                share = np.maximum(self.skipped.get(node, 0), self.deferred.get(node, 0)).astype(np.float32)
+                self._results[node] = _towards(result, self.pose(op.bypass), share)
         return self._results[node]
+
+    def again(self, node: str, pose: Pose) -> Pose:
+        """After `run`: what a node does to another `pose` than its input. The node's state stays as it is."""
+        op = self._pose_op(node)
+        if op.bypass is None or not self.matters(node):
+            return pose
+        self._results[op.bypass] = pose
+        result = op.pose(self, {name: array.copy() for name, array in self.state(node).items()})
+        assert isinstance(result, Pose)
+        return result
 
     def pose(self, node: str) -> Pose:
         result = self.result(node)
@@ -183,3 +211,13 @@ class Tick:
             self.sampled.append((result, self.weights.get(node, np.ones(self.count, np.float32))))
             result = self._results[node] = self._bank.sample(result)
         return result
+
+
+def _towards(pose: Pose, other: Pose, share: Array) -> Pose:
+    """`share` `[animal]` of the way to `other`. Animals with none keep their pose exactly."""
+    some, result = np.flatnonzero(share), Pose(*(array.copy() for array in pose))
+    share = share[some, None]
+    result.local[some] = rigid.blend(pose.local[some], other.local[some], share)
+    result.prints[some] += (other.prints[some] - pose.prints[some]) * share[..., None]
+    result.contacts[some] += (other.contacts[some] - pose.contacts[some]) * share
+    return result

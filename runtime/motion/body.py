@@ -17,6 +17,9 @@ MOTION_VALUES = (
     "face_angle",
     "slope_pitch",
     "slope_roll",
+    "brace_pitch",
+    "brace_roll",
+    "bracing",
 )
 """The arrays that any value input of a graph may read by name."""
 
@@ -50,6 +53,17 @@ def standing(count: int) -> Arrays:
         # X + iY, and the fourth is that of the face under the root.
         "ground_heights": np.zeros((count, 3)),
         "ground_gradients": np.zeros((count, 4), complex),
+        # The index of the motion state, and the root's velocity in the world over the last tick.
+        "state": np.zeros(count, np.intp),
+        "velocity": np.zeros((count, 3)),
+        # A skid on top of `speed` and `turn_rate`: X + iY in the world, and radians a second to the left.
+        "drift": np.zeros(count, complex),
+        "spin": np.zeros(count),
+        # Radians by which the weight that it feels asks it to lean ahead and to the left, and 1 while it does.
+        **{name: np.zeros(count) for name in ("brace_pitch", "brace_roll", "bracing")},
+        # What the motion slot shows: an index in the clip bank, its phase now and a tick ago, and its share.
+        "clip": np.zeros(count, np.intp),
+        **{name: np.zeros(count) for name in ("clip_phase", "clip_before", "clip_share")},
     }
 
 

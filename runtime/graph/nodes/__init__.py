@@ -12,6 +12,7 @@ from .give_way import GiveWay
 from .leg_ik import LegIK
 from .look_at import LookAt
 from .machine import StateMachine
+from .motion_slot import MotionSlot
 from .one_shot import OneShot
 from .player import ClipPlayer, Layer, RestPose
 from .pose_grid import PoseGrid
@@ -43,6 +44,7 @@ NODE_TYPES: dict[str, type[Node]] = {
         CrossFade,
         StateMachine,
         OneShot,
+        MotionSlot,
         LookAt,
         PoseGrid,
         Filter,

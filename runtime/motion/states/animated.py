@@ -1,0 +1,58 @@
+"""Root motion: the clip moves the root."""
+
+import numpy as np
+
+from ...arrays import Array, smoothstep
+from ...state import Arrays
+from ..body import upright
+from ..root_motion import flat, spatial
+from .base import MotionState, Step
+
+# In units of sqrt(hip height / g): how long the clip takes to come in, and the body to straighten from a turn.
+_FADE = 0.6
+_CARRIAGE = ("glance", "turn_angle", "bend", "lean", "face_angle", "bracing")
+
+
+class Animated(MotionState):
+    """Plays a clip once, over the ground. The velocity that the animal came with gives way as the clip fades in."""
+
+    name = "animated"
+
+    def start(self, count: int) -> Arrays:
+        return {"entry": np.zeros(count, complex)}
+
+    def begin(self, step: Step, animals: Array, clips: Array | int) -> None:
+        step.own(self.name)["entry"][animals] = flat(step.body["velocity"][animals])
+        step.body["drift"][animals] = step.body["spin"][animals] = step.body["clip_share"][animals] = 0
+        # A share above zero says that the clip is in use.
+        step.show(animals, clips, 0.0, np.finfo(float).tiny)
+        step.switch(animals, self.name)
+
+    def move(self, step: Step, own: Arrays, animals: Array) -> None:
+        clips = step.body["clip"][animals]
+        phases = np.minimum(step.body["clip_phase"][animals] + step.dt / self.kit.roots.durations[clips], 1)
+        moved, lift = self.play(step, own, animals, phases)
+        with step.part(animals) as part:
+            part["root"] = upright(part["root"][:, 4:] + spatial(moved), part["heading"])
+            step.follow_ground(part, step.previous_root[animals])
+            part["root"][:, 6] += lift
+        if (is_over := phases == 1).any():
+            step.walk_on(animals[is_over], step.body["velocity"][animals[is_over]], settle=False)
+
+    def play(self, step: Step, own: Arrays, animals: Array, phases: Array) -> tuple[Array, Array]:
+        """Show and turn to `phases`. Returns how far the root must go, X + iY in the world, and its height."""
+        body, dt = step.body, step.dt
+        clips, fade = body["clip"][animals], _FADE * self.kit.beat
+        before, after = self.kit.roots.travel(clips, np.stack([body["clip_phase"][animals], phases]))
+        share = np.minimum(body["clip_share"][animals] + dt / fade, 1)
+        step.show(animals, clips, phases, share)
+
+        share, turn = smoothstep(share), after[:, 3] - before[:, 3]
+        moved = flat(after - before) * np.exp(1j * (body["heading"][animals] - before[:, 3]))
+        moved = moved * share * np.cos(body["slope_pitch"][animals]) + own["entry"][animals] * dt * (1 - share)
+        body["heading"][animals] += turn
+        body["turn_rate"][animals] = turn / dt
+        body["speed"][animals] = body["step_speed"][animals] = np.abs(moved) / dt
+        for name in _CARRIAGE:
+            body[name][animals] *= np.exp(-dt / fade)
+        return moved, after[:, 2] * share

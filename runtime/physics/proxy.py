@@ -1,0 +1,70 @@
+"""The whole animal as one upright rigid body of mass 1, free to slide and to turn about Z.
+
+Its velocity is `speed` along its heading, which the legs take up as steps, plus `drift`, a skid that they brake.
+Level vectors are complex: X + iY in the world.
+"""
+
+import math
+
+import numpy as np
+
+from ..anatomy import FORE, Anatomy
+from ..arrays import GRAVITY, TINY, Array
+from ..motion.body import upright
+from ..motion.root_motion import spatial
+from ..motion.settings import Proxy
+from ..state import Arrays
+
+# In body lengths: the radius of gyration about Z, and the arm at which the feet resist a spin.
+_GYRATION, _FOOT_ARM = 0.45, 0.5
+# In units of sqrt(hip height / g): the half-life of the lean against a skid or a rope.
+_BRACE_LAG = 0.4
+# The share of a level force, against the weight, that shows as lean.
+_LEANING = 0.45
+_RELAXED = 0.01
+
+
+class ProxyBody:
+    def __init__(self, settings: Proxy, anatomy: Anatomy) -> None:
+        self._settings, self._length = settings, anatomy.body_length
+        self.size, self.beat = anatomy.hip_height, math.sqrt(anatomy.hip_height / GRAVITY)
+        self.inertia = (_GYRATION * anatomy.body_length) ** 2
+        self.collar_bone = anatomy.neck[0] if anatomy.neck else anatomy.spine[-1]
+        rest = anatomy.skeleton.model_rest
+        self.collar = (rest[self.collar_bone, 4:] if anatomy.neck else rest[anatomy.tops[FORE], 4:].mean(0)) * [0, 1, 1]
+        """Where a rope is tied, in model space."""
+
+    def shove(self, body: Arrays, animals: Array, impulse: Array, arm: Array) -> None:
+        """Apply `impulse`, in metres a second, at `arm` from the root."""
+        body["spin"][animals] += (arm.conj() * impulse).imag / self.inertia
+        forward = -1j * np.exp(1j * body["heading"][animals])
+        velocity = body["speed"][animals] * forward + body["drift"][animals] + impulse
+        body["speed"][animals] = speed = np.maximum((velocity / forward).real, 0)
+        body["drift"][animals] = velocity - speed * forward
+
+    def skid(self, body: Arrays, dt: float) -> None:
+        """After steering: slide and spin, brake both, and turn to go with the slide."""
+        braking = self._settings.grip * GRAVITY * dt
+        drift, spin = body["drift"], body["spin"]
+        drift = drift * np.maximum(1 - braking / (np.abs(drift) + TINY), 0)
+        spin = spin * np.maximum(1 - braking * _FOOT_ARM * self._length / self.inertia / (np.abs(spin) + TINY), 0)
+        aside = (drift / np.exp(1j * body["heading"])).real
+        body["heading"] = body["heading"] + (spin + self._settings.stumble * aside / self._length) * dt
+        body["root"] = upright(body["root"][:, 4:] + spatial(drift * dt), body["heading"])
+        body["drift"], body["spin"] = drift, spin
+
+    def brace(self, body: Arrays, pull: Array, dt: float) -> None:
+        """Lean against the skid and against a rope's `pull`, in metres a second squared."""
+        drift = body["drift"]
+        load = pull + drift / np.maximum(np.abs(drift) / (self._settings.grip * GRAVITY), self.beat / 2)
+        lean = -_LEANING * load / (GRAVITY * np.exp(1j * body["heading"]))
+        brace_for(body, lean, (load != 0) * 1.0, _BRACE_LAG * self.beat, dt)
+
+
+def brace_for(body: Arrays, lean: Array, share: Array, half_life: float, dt: float) -> None:
+    """Filter the values that drive the brace poses. `lean` is in model space: level metres for each metre up."""
+    taken = 1 - 0.5 ** (dt / half_life) if half_life else 1.0
+    wanted = {"brace_pitch": np.arctan(-lean.imag), "brace_roll": np.arctan(lean.real), "bracing": share}
+    for name, value in wanted.items():
+        body[name] = body[name] + (value - body[name]) * taken
+    body["bracing"] *= (share > 0) | (body["bracing"] > _RELAXED)
