@@ -8,6 +8,7 @@ import numpy as np
 
 from . import rigid
 from .arrays import Array
+from .physics.setup import RagdollSetup
 from .skeleton import Skeleton
 
 FEET = ("FL", "FR", "HL", "HR")
@@ -70,6 +71,8 @@ class Anatomy:
     danglers: tuple[tuple[int, ...], ...]
     """Chains on the head that trail its motion, base to tip: ears, a trunk."""
     soles: Soles
+    ragdolls: tuple[RagdollSetup, ...] = ()
+    """What it falls as. Without one it cannot be hit or knocked down."""
 
     @cached_property
     def body(self) -> int:
@@ -138,6 +141,7 @@ class Anatomy:
             "tail": self.tail,
             "danglers": self.danglers,
             "soles": {key: value.tolist() for key, value in asdict(self.soles).items()},
+            "ragdolls": [setup.to_json() for setup in self.ragdolls],
         }
 
     @classmethod
@@ -158,4 +162,5 @@ class Anatomy:
                 np.array(soles["bones"], np.intp),
                 np.array(soles["weights"], np.float32),
             ),
+            tuple(map(RagdollSetup.from_json, data.get("ragdolls", ()))),
         )

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from .arrays import Array
 from .errors import FootfallError
+from .falls import Falls
 from .graph.nodes.look_at import LOOK_TARGET, LOOKING
 from .graph.pose import Pose
 from .graph.program import Program
@@ -21,7 +22,7 @@ from .motion.incline import carry
 from .motion.states.base import Step
 from .physics.props import Props
 from .state import Arrays, State, carried_over, copied
-from .stunts import EVERY, Animals, Stunts
+from .stunts import EVERY, Animals
 
 TICK_RATE = 60
 KEPT = "kept/"
@@ -55,7 +56,7 @@ class Snapshot:
     """The part of a tick that `advance` has been given and not yet played."""
 
 
-class Herd(Stunts):
+class Herd(Falls):
     """Ask for actions, call `step` or `advance`, and read `poses` and `roots`.
 
     An action holds until the next. Its numbers are one for all of `animals`, or one for each.

@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal
 
 from ..errors import FootfallError
-from ..motion.settings import Jumping, Proxy, Riding
+from ..motion.settings import Falling, Jumping, Proxy, Riding
 from ..motion.steering import Steering
 from ..plain import from_plain
 from .node import Node
@@ -36,6 +36,7 @@ class Graph:
     jumping: Jumping = field(default_factory=Jumping)
     riding: Riding = field(default_factory=Riding)
     proxy: Proxy = field(default_factory=Proxy)
+    falling: Falling = field(default_factory=Falling)
 
     def to_json(self) -> dict[str, Any]:
         nodes = [{"type": type(node).__name__, **asdict(node)} for node in self.nodes]

@@ -1,7 +1,7 @@
 """The settings of the motion states, as a graph stores them. They suit an animal of any size."""
 
 import math
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 from ..errors import FootfallError
@@ -80,3 +80,53 @@ class Proxy:
 
     def __post_init__(self) -> None:
         require_in_range(self, "proxy", ("stumble", "stretch"))
+
+
+@dataclass(frozen=True)
+class Strengths:
+    """How firmly motors hold each part of a jolted or flailing body to its animation, from 0 (limp) to 1."""
+
+    trunk: float = 0.3
+    """The pelvis, the back and the chest."""
+    neck: float = 0.28
+    """The neck."""
+    head: float = 0.3
+    """The head."""
+    tail: float = 0.22
+    """The tail, and an elephant's trunk."""
+    forelegs: float = 0.6
+    """Both forelegs."""
+    hindlegs: float = 0.6
+    """Both hind legs."""
+
+    def __post_init__(self) -> None:
+        for item in fields(self):
+            if not 0 <= getattr(self, item.name) <= 1:
+                raise FootfallError(f"The strength of the {item.name} is {getattr(self, item.name)}. Make it 0 to 1.")
+
+
+@dataclass(frozen=True)
+class Falling:
+    """Hits, falls and explosions. Times are in units of sqrt(hip height / g)."""
+
+    jolt_ragdoll: str = ""
+    """The ragdoll set-up for a hit that it rides out. Blank for the first."""
+    fall_ragdoll: str = ""
+    """The ragdoll set-up for a fall. Blank for the first."""
+    blast_ragdoll: str = ""
+    """The ragdoll set-up for an explosion. Blank for the first."""
+    topples_at: float = 0.8
+    """The lightest hit that fells it, in units of sqrt(g * hip height)."""
+    recovery: float = 3.5
+    """How long a jolt lasts."""
+    flails_for: float = 6.0
+    """How long it flails after an explosion."""
+    lies_for: float = 1.5
+    """How long it lies still before it gets up."""
+    patience: float = 45.0
+    """How long a ragdoll may take to settle before animation takes over anyway."""
+    strengths: Strengths = field(default_factory=Strengths)
+    """Of the motors, by part of the body."""
+
+    def __post_init__(self) -> None:
+        require_in_range(self, "fall", ("topples_at", "lies_for"))

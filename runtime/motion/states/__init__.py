@@ -13,11 +13,24 @@ from .airborne import Airborne
 from .animated import Animated
 from .attached import Attached
 from .base import Kit, MotionState
+from .fallen import Blasted, GettingUp, Jolted, Limp
 from .jump import Jump
 from .machine import Machine
 from .walking import Procedural, Pushed, Recovering
 
-STATE_TYPES: tuple[type[MotionState], ...] = (Procedural, Pushed, Recovering, Animated, Jump, Airborne, Attached)
+STATE_TYPES: tuple[type[MotionState], ...] = (
+    Procedural,
+    Pushed,
+    Recovering,
+    Animated,
+    Jump,
+    Airborne,
+    Attached,
+    Jolted,
+    Limp,
+    Blasted,
+    GettingUp,
+)
 """A herd's `state` array indexes this."""
 
 _STAGE_OF = {LookAt: "aim", Slope: "slope", FootPlacement: "terrain", GiveWay: "terrain", FootLock: "ik", LegIK: "ik"}
