@@ -17,6 +17,7 @@ from ..runtime.errors import FootfallError
 from .authoring.controls.parts import ControlMap
 from .authoring.gait.family import LOOKS
 from .authoring.mapping import Mapping
+from .authoring.scenarios import Scenario
 from .jobs import (
     analysing,
     building,
@@ -30,8 +31,10 @@ from .jobs import (
     regenerating,
     repairing,
     reversing,
+    reviewing,
     rigs,
     setup,
+    splitting,
     staleness,
     takes,
 )
@@ -75,11 +78,13 @@ __all__ = [
     "remove_ik_controls",
     "repair",
     "retarget",
+    "review",
     "save_species",
     "set_controls",
     "set_species",
     "set_up",
     "species_of",
+    "split",
     "stale_clips",
     "update_gait",
     "write_to_controls",
@@ -212,6 +217,12 @@ def cut_strides(obj: Object, action: Action | str, *, fps: int = DEFAULT_FPS) ->
 
 
 @transaction()
+def split(obj: Object, action: Action | str, ranges: dict[str, tuple[float, float]] | None = None) -> list[Action]:
+    """Replace a long clip by its parts: `ranges` gives first and last frames by name, or else its markers do."""
+    return splitting.split_clip(rigs.require_game_rig(obj), action, ranges)
+
+
+@transaction()
 def retarget(
     obj: Object,
     source: Object,
@@ -235,6 +246,19 @@ def check(
 ) -> dict[str, Any]:
     """Find sliding, sinking, seams, pops and the like in `clips` (default: all), ready for JSON. Changes nothing."""
     return checking.check(obj, limits or {}, clips, blend_spaces, transitions, progress)
+
+
+def review(
+    obj: Object,
+    path: str | os.PathLike[str],
+    *,
+    fps: int = DEFAULT_FPS,
+    limits: dict[str, float] | None = None,
+    progress: Progress = silent,
+) -> Path:
+    """Write one HTML page that plays each clip with its footfall chart and findings. The scene is not changed."""
+    character = reviewing.review(obj, fps, limits or {}, progress)
+    return reviewing.write_page(path, character["name"], [character])
 
 
 def stale_clips(obj: Object) -> list[Action]:
@@ -308,7 +332,7 @@ def change_ragdoll(obj: Object, setup: str, bone: str | None = None, **settings:
 @transaction()
 def play(
     obj: Object,
-    scenario: str,
+    scenario: str | Path | Scenario,
     *,
     style: str = "gaited",
     terrain: str | None = None,
@@ -317,7 +341,7 @@ def play(
     fps: int = DEFAULT_FPS,
     progress: Progress = silent,
 ) -> Recording:
-    """Run a scenario through the animation graph, after `set_up`, and keep it as the clip `take`."""
+    """Run a built-in scenario or a TOML file through the graph, after `set_up`, and keep it as the clip `take`."""
     return takes.play(obj, scenario, style, gaits, reverse_chain, fps, progress, terrain)
 
 

@@ -5,7 +5,7 @@ from dataclasses import MISSING, fields, is_dataclass
 from types import NoneType, UnionType
 from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
-from .errors import FootfallError
+from .errors import FootfallError, suggestion
 
 T = TypeVar("T")
 
@@ -19,7 +19,8 @@ def from_plain(cls: type[T], data: Any, where: str) -> T:
     known = {item.name: item for item in fields(cls)}  # type: ignore[arg-type]
     for key in data:
         if key not in known:
-            raise FootfallError(f"{where} has no setting '{key}'. Its settings are {', '.join(known)}.")
+            near = suggestion(str(key).lower(), known)
+            raise FootfallError(f"{where} has no setting '{key}'. {near}Its settings are {', '.join(known)}.")
     for key, item in known.items():
         if key not in data and item.default is MISSING and item.default_factory is MISSING:
             raise FootfallError(f"{where} needs the setting '{key}'.")

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import MISSING, asdict, dataclass, fields
-from difflib import get_close_matches
 from math import isfinite
 from typing import Any
 
 from ...runtime.anatomy import FEET
-from ...runtime.errors import FootfallError
+from ...runtime.errors import FootfallError, suggestion
 from .survey import Survey
 
 VERSION = 1
@@ -110,11 +109,6 @@ def check_names(mapping: Mapping, rig: str, names: Sequence[str]) -> None:
                 f"The bone '{bone}' of '{rig}' is mapped twice, to the {used[bone]} and the {part}. {cure}"
             )
         used[bone] = part
-
-
-def suggestion(name: str, names: Sequence[str]) -> str:
-    """A sentence, with a space after it, that offers the nearest of `names`; empty if none is near."""
-    return "".join(f"Did you mean '{close}'? " for close in get_close_matches(name, names, n=1))
 
 
 def _with_lists(value: Any) -> Any:

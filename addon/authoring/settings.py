@@ -1,12 +1,11 @@
 """Frozen dataclasses of settings: their ranges, and reading them from what a user stored or typed."""
 
 import dataclasses
-import difflib
 import math
 from collections.abc import Iterable
 from typing import Any
 
-from ...runtime.errors import FootfallError
+from ...runtime.errors import FootfallError, suggestion
 
 
 def setting(default: Any, low: float, high: float, description: str = "") -> Any:
@@ -35,8 +34,7 @@ def known(name: Any, choices: Iterable[str], what: str) -> str:
     tidy = str(name).strip().lower().replace("-", "_").replace(" ", "_")
     if tidy in choices:
         return tidy
-    near = difflib.get_close_matches(tidy, choices, n=1)
-    cure = f"Did you mean '{near[0]}'?" if near else f"Choose from: {', '.join(choices)}."
+    cure = suggestion(tidy, choices).strip() or f"Choose from: {', '.join(choices)}."
     raise FootfallError(f"There is no {what} '{name}'. {cure}")
 
 
@@ -46,10 +44,21 @@ def table(data: Any, where: str) -> dict[str, Any]:
     return data
 
 
+def keyed(data: Any, names: Iterable[str], where: str) -> dict[str, Any]:
+    """The table `data` with each key as one of `names`, forgiven as by `known`."""
+    choices, values = list(names), {}
+    for typed, value in table(data, where).items():
+        key = known(typed, choices, f"{where} setting")
+        if key in values:
+            raise FootfallError(f"'{key}' is set twice. Remove one.")
+        values[key] = value
+    return values
+
+
 def arguments(cls: type, data: Any, where: str) -> dict[str, Any]:
     """The table `data` as keyword arguments of the dataclass `cls`, with its lists made tuples."""
     names = [item.name for item in dataclasses.fields(cls)]
-    return {known(key, names, f"{where} setting"): _tuples(value) for key, value in table(data, where).items()}
+    return {key: _tuples(value) for key, value in keyed(data, names, where).items()}
 
 
 def changed(settings: Any) -> dict[str, Any]:

@@ -9,12 +9,21 @@ from typing import Any
 from ...runtime.errors import FootfallError
 
 _BARE_KEY = re.compile(r"[A-Za-z0-9_-]+")
+# Strings and comments come first, so that the words inside them are passed over.
+_SWITCH = re.compile(
+    r'"""(?:\\.|[^\\])*?"{3,5}|'
+    r"'''.*?'{3,5}|"
+    r'"(?:\\.|[^"\\\n])*"|'
+    r"'[^'\n]*'|#[^\n]*|(=[ \t]*(?:true|false)\b)",
+    re.IGNORECASE | re.DOTALL,
+)
 
 
 def read_toml(path: Path, what: str) -> dict[str, Any]:
-    """`what` names the kind of file in errors."""
+    """`what` names the kind of file in errors. A byte-order mark, and capitals in `True`, are forgiven."""
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        text = path.read_text(encoding="utf-8-sig")
+        return tomllib.loads(_SWITCH.sub(lambda found: found[0].lower() if found[1] else found[0], text))
     except OSError as error:
         raise FootfallError(f"Cannot read the {what} '{path}' ({error.strerror}). Check the path.") from error
     except UnicodeDecodeError as error:
@@ -22,7 +31,7 @@ def read_toml(path: Path, what: str) -> dict[str, Any]:
     except tomllib.TOMLDecodeError as error:
         raise FootfallError(
             f"The {what} '{path}' is not valid TOML: {error}. Text needs straight quotes, "
-            "paths need forward slashes, and true and false are lower case."
+            "and paths need forward slashes."
         ) from error
 
 

@@ -5,12 +5,13 @@ import sys
 from collections.abc import Sequence
 
 from ...runtime.errors import FootfallError
-from .console import hushed
+from .console import Stopped, hushed, stoppable
 from .parser import build_parser
 
 DONE = 0
 FINDINGS = 1
 BAD_INPUT = 2
+STOPPED = 143
 
 
 def main(argv: Sequence[str]) -> int:
@@ -21,12 +22,18 @@ def main(argv: Sequence[str]) -> int:
         return BAD_INPUT
     try:
         arguments = parser.parse_args(argv)
-        with hushed(arguments.verbose) as progress:
+        with stoppable(), hushed(arguments.verbose) as progress:
             result = arguments.run(arguments, progress)
     except SystemExit:  # How argparse ends --help and --version.
         return DONE
+    except Stopped:
+        return STOPPED
     except FootfallError as error:
         print(f"footfall: {error}", file=sys.stderr, flush=True)
         return BAD_INPUT
     print(json.dumps(result, indent=2) if arguments.json else arguments.describe(result), flush=True)
+    for name, message in result.get("failed", {}).items():
+        print(f"footfall: {name}: {message}", file=sys.stderr, flush=True)
+    if result.get("failed"):
+        return BAD_INPUT
     return FINDINGS if result.get("findings") else DONE

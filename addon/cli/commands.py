@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import bpy
-from bpy.types import Object
 
 from ...runtime.errors import FootfallError
 from .. import api
@@ -15,13 +14,15 @@ from ..authoring.samples import SAMPLES
 from ..authoring.scenarios import load_scenario
 from ..authoring.settings import known
 from ..export import atomic_outputs, check_output
-from ..jobs import controls, driving, exporting, repairing, rigs, setup, showcase
-from ..jobs.clips import meanings_of
+from ..jobs import controls, driving, exporting, reviewing, rigs, showcase
 from ..jobs.progress import Progress, part
-from ..scene import compat, files
-from ..scene.render import movie
-from ..scene.survey import find_rig
-from .settings import Settings, settings_from
+from ..scene import files
+from ..scene.render import check_movie, movie
+from . import characters
+from .config import settings_from
+from .console import Console
+from .pipeline import bake_all
+from .settings import Settings
 
 Result = dict[str, Any]
 
@@ -30,7 +31,7 @@ def demo(arguments: argparse.Namespace, progress: Progress) -> Result:
     name = known(arguments.species, SAMPLES, "sample")
     suffixes = {"blend": ".blend", "glb": ".glb", "sheet": ".png", "movie": ".mp4"}
     paths = {kind: files.check_writable(Path(arguments.output, name + end)) for kind, end in suffixes.items()}
-    with _character(files.SAMPLE_PREFIX + name, Settings(), progress) as source, _together(paths) as temporary:
+    with characters.opened(files.SAMPLE_PREFIX + name, Settings(), progress) as source, _together(paths) as temporary:
         rig = api.set_up(source, progress=part(progress, 0.05, 0.1))
         clips = api.export(rig, temporary["glb"], progress=part(progress, 0.1, 0.15))["clips"]
         showcase.save_working_file(rig, temporary["blend"])
@@ -40,14 +41,14 @@ def demo(arguments: argparse.Namespace, progress: Progress) -> Result:
 
 def inspect(arguments: argparse.Namespace, progress: Progress) -> Result:
     settings = settings_from(arguments)
-    with _character(arguments.file, settings, progress) as source:
+    with characters.opened(arguments.file, settings, progress) as source:
         progress(0.5, "Looking at the rig")
         return api.inspect(source, hip_height=settings.hip_height, species=settings.species)
 
 
 def check(arguments: argparse.Namespace, progress: Progress) -> Result:
     settings = settings_from(arguments)
-    with _character(arguments.file, settings, progress) as source:
+    with characters.opened(arguments.file, settings, progress) as source:
         if rigs.find_source(source) and (settings.mapping or settings.feet or settings.hip_height):
             api.build_game_rig(source, settings.hip_height)
         return api.check(
@@ -60,32 +61,32 @@ def check(arguments: argparse.Namespace, progress: Progress) -> Result:
         )
 
 
-def bake(arguments: argparse.Namespace, progress: Progress) -> Result:
+def bake(arguments: argparse.Namespace, console: Console) -> Result:
+    if arguments.config and not (arguments.file or arguments.output or arguments.controls):
+        return bake_all(arguments, console)
+    if not arguments.output:
+        raise FootfallError("Say what to write with -o/--output, or give no FILE and a --config that lists characters.")
+    if arguments.only:
+        raise FootfallError("--only picks a character of a --config. Leave it out, or leave out FILE and -o.")
     settings = settings_from(arguments)
     output = check_output(arguments.output)
-    _protect_input(arguments.file, output)
+    report = reviewing.check_page(arguments.report) if arguments.report else None
+    for file in (arguments.file, *filter(None, [settings.retarget])):
+        _protect_input(file, output)
     exporting.choose_preset(settings.engine, output, settings.import_script)
     if arguments.controls:
         _check_for_controls(output, settings)
-    donor = _donor(arguments.file, settings.retarget, output, progress) if settings.retarget else None
-    with _character(arguments.file, settings, progress) as source:
-        rig = _set_up(source, settings, part(progress, 0.2, 0.4))
-        if donor:
-            repairing.retarget_clips(rigs.require_game_rig(rig), donor, None, settings.fps, part(progress, 0.4, 0.4))
-            api.set_up(rig, gaits=(), fps=settings.fps)
-        _add_extras(rig, settings, part(progress, 0.4, 0.6))
+    files.sweep(output)
+    with characters.baked(arguments.file, settings, part(console, 0, 0.5), []) as rig:
+        # Gathered first, so that nothing is written if it fails.
+        review = report and characters.review(rig, settings, part(console, 0.5, 0.6))
         if arguments.controls:
-            return controls.save_gaits(rigs.require_game_rig(rig), output, part(progress, 0.6, 1))
-        return api.export(
-            rig,
-            output,
-            engine=settings.engine,
-            import_script=settings.import_script,
-            reverse_chain=settings.reverse_chain,
-            root_motion=settings.root_motion,
-            fps=settings.fps,
-            progress=part(progress, 0.6, 1),
-        )
+            result = controls.save_gaits(rigs.require_game_rig(rig), output, part(console, 0.6, 1))
+        else:
+            result = characters.export(rig, output, settings, part(console, 0.6, 1))
+    if report and review:
+        result["report"] = str(reviewing.write_page(report, output.name, [review]))
+    return result
 
 
 def play(arguments: argparse.Namespace, progress: Progress) -> Result:
@@ -93,10 +94,11 @@ def play(arguments: argparse.Namespace, progress: Progress) -> Result:
     scenario = load_scenario(arguments.scenario)
     paths = {"file": check_output(arguments.output)}
     if arguments.video:
-        paths["video"] = _check_video(arguments.video)
+        check_movie(arguments.video, arguments.video_size, arguments.video_step)
+        paths["video"] = files.check_writable(arguments.video)
     _protect_input(arguments.file, paths["file"])
-    with _character(arguments.file, settings, progress) as source, _together(paths) as temporary:
-        rig = _set_up(source, settings, part(progress, 0.1, 0.2), own_gaits=True)
+    with characters.opened(arguments.file, settings, progress) as source, _together(paths) as temporary:
+        rig = characters.set_up(source, settings, part(progress, 0.1, 0.2), own_gaits=True)
         passed_over = driving.cast_of(rigs.require_game_rig(rig), settings.generate).notes
         take = api.play(
             rig,
@@ -120,73 +122,17 @@ def play(arguments: argparse.Namespace, progress: Progress) -> Result:
         )
         if arguments.video:
             rendering = part(progress, 0.4, 1)
-            movie(take.rig, take.action, temporary["video"], progress=lambda done: rendering(done, "Rendering"))
+            movie(
+                take.rig,
+                take.action,
+                temporary["video"],
+                size=arguments.video_size,
+                step=arguments.video_step,
+                others=take.others,
+                progress=lambda done: rendering(done, "Rendering"),
+            )
     written["notes"] += passed_over
     return written | {"scenario": scenario.name} | {kind: str(path) for kind, path in paths.items()}
-
-
-@contextmanager
-def _character(file: str | None, settings: Settings, progress: Progress) -> Iterator[Object]:
-    """Load the file and give its armature, with the legs where the settings put them."""
-    if file is not None:
-        progress(0, f"Reading {Path(file).name}")
-        files.load(file)
-    elif not bpy.data.filepath and not bpy.data.armatures:
-        raise FootfallError("No FILE was given. Name a model file, or try sample:wolf.")
-    if not bpy.data.armatures:
-        raise FootfallError(
-            f"There is no armature in '{file or bpy.data.filepath}'. Give a file with a rigged four-legged animal."
-        )
-    with compat.in_window():
-        rig = find_rig(settings.armature)
-        if file and (sample := files.sample_name(file)):
-            api.set_species(rig, sample)
-        if file and Path(file).suffix.lower() == ".bvh":
-            rigs.stand_up(rig, settings.feet)
-        if settings.mapping:
-            rigs.apply_preset(rig, settings.mapping)
-        elif settings.feet:
-            api.detect(rig, settings.feet)
-        yield rig
-
-
-def _donor(file: str | None, other: str, output: Path, progress: Progress) -> repairing.Donor:
-    """The other animal is read first, since loading a file replaces the scene."""
-    if file is None:
-        raise FootfallError("--retarget opens another file. Name the FILE to bake as well.")
-    _protect_input(other, output)
-    with _character(other, Settings(), progress) as source:
-        return repairing.donor_of(source)
-
-
-def _set_up(obj: Object, settings: Settings, progress: Progress, own_gaits: bool = False) -> Object:
-    if (settings.mapping or settings.feet) and (rig := rigs.find_game_rig(obj)):
-        # The file's game rig was built for other legs.
-        api.build_game_rig(obj, rig.anatomy.hip_height)
-    return api.set_up(
-        obj,
-        gaits=settings.generate,
-        hip_height=settings.hip_height,
-        species=settings.species,
-        fps=settings.fps,
-        repair=settings.repair,
-        own_gaits=own_gaits,
-        progress=progress,
-    )
-
-
-def _add_extras(rig: Object, settings: Settings, progress: Progress) -> None:
-    """The families and idles that were asked for. Gaits and idles that the file has are kept as they are."""
-    if settings.families:
-        api.set_up(rig, gaits=settings.families, fps=settings.fps)
-    game_rig = rigs.require_game_rig(rig)
-    for done, gait in enumerate(settings.families):
-        share = part(progress, done / len(settings.families), (done + 1) / len(settings.families))
-        api.make_family(rig, setup.gait_action(game_rig, gait), progress=share)
-    present = {meaning["recipe"].get("mood") for meaning in meanings_of(game_rig)}
-    for mood in settings.idles:
-        if mood not in present:
-            api.make_idle(rig, mood=mood, fps=settings.fps)
 
 
 def _protect_input(file: str | None, output: Path) -> None:
@@ -200,12 +146,6 @@ def _check_for_controls(output: Path, settings: Settings) -> None:
         raise FootfallError(f"'{output.name}' cannot hold a rig's controls. With --controls, write a .blend.")
     if settings.reverse_chain or settings.root_motion:
         raise FootfallError("--reverse-chain and --root-motion are for a game skeleton. Leave them out, or --controls.")
-
-
-def _check_video(path: str) -> Path:
-    if Path(path).suffix.lower() != ".mp4":
-        raise FootfallError(f"Cannot write the video '{path}': its name must end in .mp4.")
-    return files.check_writable(path)
 
 
 @contextmanager

@@ -2,23 +2,71 @@
 
 import ctypes
 import os
+import signal
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
+from dataclasses import dataclass
 from pathlib import Path
-
-from ..jobs.progress import Progress, silent
 
 STDOUT, STDERR = 1, 2
 LINE_WIDTH = 72
 
 
-@contextmanager
-def hushed(verbose: bool) -> Iterator[Progress]:
-    """Discard all that Python or C code prints in the block, or with `verbose` send it to standard error.
+class Stopped(BaseException):
+    """The process was asked to end. Like KeyboardInterrupt, it lets each block tidy up on the way out."""
 
-    Gives a callback that keeps one line of progress on standard error, if that is a terminal.
-    """
+
+@dataclass(frozen=True)
+class Console:
+    """Standard error while it is hushed. Called as a `Progress`, it keeps one line up to date on a terminal."""
+
+    descriptor: int
+    is_live: bool
+
+    def __call__(self, done: float, step: str) -> None:
+        self.overwrite(f"{done:4.0%} {step}")
+
+    def say(self, text: str) -> None:
+        """A line that stays, also in a log."""
+        self.overwrite("")
+        os.write(self.descriptor, f"{text}\n".encode(errors="replace"))
+
+    def overwrite(self, text: str) -> None:
+        if self.is_live:
+            os.write(self.descriptor, f"\r{text[:LINE_WIDTH]:<{LINE_WIDTH}}\r".encode(errors="replace"))
+
+
+@contextmanager
+def stoppable() -> Iterator[None]:
+    """Turn SIGTERM into `Stopped` in the block."""
+    asked = []
+
+    def stop(*_: object) -> None:
+        asked.append(True)
+        # A second signal must not break off the tidying.
+        if len(asked) == 1:
+            raise Stopped
+
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, stop)
+    try:
+        yield
+    except Exception as error:
+        # A Blender operator turns whatever is raised inside it into an error of its own.
+        if asked:
+            raise Stopped from error
+        raise
+    finally:
+        signal.signal(signal.SIGTERM, before or signal.SIG_DFL)
+
+
+@contextmanager
+def hushed(verbose: bool) -> Iterator[Console]:
+    """Discard all that Python or C code prints in the block, or with `verbose` send it to standard error."""
     with ExitStack() as stack:
         terminal = os.dup(STDERR)
         stack.callback(os.close, terminal)
@@ -31,11 +79,9 @@ def hushed(verbose: bool) -> Iterator[Progress]:
             stack.enter_context(_diverted(STDERR, sink.fileno()))
             stack.enter_context(redirect_stdout(sink))
             stack.enter_context(redirect_stderr(sink))
-        if verbose or not os.isatty(terminal):
-            yield silent
-        else:
-            stack.callback(_overwrite_line, terminal, "")
-            yield lambda done, step: _overwrite_line(terminal, f"{done:4.0%} {step}")
+        console = Console(terminal, is_live=os.isatty(terminal) and not verbose)
+        stack.callback(console.overwrite, "")
+        yield console
 
 
 @contextmanager
@@ -56,7 +102,3 @@ def _diverted(descriptor: int, target: int) -> Iterator[None]:
 def _flush_python() -> None:
     sys.stdout.flush()
     sys.stderr.flush()
-
-
-def _overwrite_line(terminal: int, text: str) -> None:
-    os.write(terminal, f"\r{text[:LINE_WIDTH]:<{LINE_WIDTH}}\r".encode(errors="replace"))

@@ -1,8 +1,6 @@
 """The commands and their flags."""
 
 import argparse
-import tomllib
-from pathlib import Path
 from typing import Any, NoReturn
 
 from ...runtime.errors import FootfallError
@@ -17,9 +15,9 @@ from ..authoring.species import SPECIES
 from ..export import ENGINES, OUTPUT_SUFFIXES
 from ..jobs.clips import DEFAULT_FPS
 from ..scene.files import INPUT_SUFFIXES
+from ..scene.render import MOVIE_SIZE
 from . import commands, text
-
-MANIFEST = Path(__file__).parents[2] / "blender_manifest.toml"
+from .ledger import version
 
 
 class _Parser(argparse.ArgumentParser):
@@ -35,8 +33,7 @@ def build_parser() -> argparse.ArgumentParser:
         epilog="Exit status: 0 done, 1 findings (check), 2 bad input or usage. Start with `footfall demo`.",
         allow_abbrev=False,
     )
-    version = tomllib.loads(MANIFEST.read_text(encoding="utf-8"))["version"]
-    parser.add_argument("--version", action="version", version=f"footfall {version}")
+    parser.add_argument("--version", action="version", version=f"footfall {version()}")
     group = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
 
     demo = _command(group, "demo", "animate a sample animal, export it and render a preview")
@@ -50,7 +47,7 @@ def build_parser() -> argparse.ArgumentParser:
 
     bake = _command(group, "bake", "export a game skeleton with gaits, grounded variants and an idle")
     bake.set_defaults(run=commands.bake, describe=text.bake)
-    _add_output(bake)
+    _add_output(bake, required=False)
     bake.add_argument(
         "--generate",
         metavar="GAITS",
@@ -66,16 +63,25 @@ def build_parser() -> argparse.ArgumentParser:
     bake.add_argument(
         "--controls", action="store_true", help="save your own rig to a .blend, with the gaits keyed on its controls"
     )
+    page = bake.add_mutually_exclusive_group()
+    page.add_argument("--report", metavar="HTML", help="also write a review page that plays in any browser")
+    page.add_argument("--no-report", action="store_true", help="write no review page for a --config")
     _add_character(bake)
+    many = bake.add_argument_group("many characters: --config TOML, with no FILE or -o")
+    many.add_argument("--jobs", metavar="N", type=_count, default=1, help="how many to bake at once (default: 1)")
+    many.add_argument("--only", metavar="NAME", action="append", help="bake this character alone; repeatable")
+    many.add_argument("--force", action="store_true", help="also bake what has not changed")
 
     play = _command(group, "play", "run a scenario through the animation graph and export the take")
     play.set_defaults(run=commands.play, describe=text.play)
     play.add_argument("--scenario", metavar="NAME", required=True, help=f"{', '.join(SCENARIOS)}, or a .toml file")
     play.add_argument("--style", choices=STYLES, default=STYLES[0], help="discrete gaits (default), or a blend space")
     play.add_argument("--terrain", choices=METHODS, help="how the animal follows uneven ground (default: full)")
-    _add_output(play)
+    _add_output(play, required=True)
     play.add_argument("--generate", metavar="GAITS", help="play these generated gaits rather than the file's own")
-    play.add_argument("--video", metavar="PATH", help="also render the take to an .mp4")
+    play.add_argument("--video", metavar="PATH", help="also render the take to an .mp4 or a .gif")
+    play.add_argument("--video-size", metavar="WxH", type=_pixels, default=MOVIE_SIZE, help="pixels (default: 480x270)")
+    play.add_argument("--video-step", metavar="N", type=int, help="render every Nth frame (default: about 15 a second)")
     _add_character(play)
 
     check = _command(group, "check", "find sliding, sinking, seams and pops in a file's clips")
@@ -96,14 +102,28 @@ def _command(group: Any, name: str, summary: str) -> argparse.ArgumentParser:
     return group.add_parser(name, help=summary, description=description, allow_abbrev=False)
 
 
+def _count(text: str) -> int:
+    if not (text.strip().isdecimal() and int(text)):
+        raise argparse.ArgumentTypeError(f"give a whole number from 1 up, not '{text}'")
+    return int(text)
+
+
 def _add_switch(command: argparse.ArgumentParser, flag: str, summary: str) -> None:
     """A switch with a `--no-` twin, so that it can override a config file either way."""
     command.add_argument(flag, action=argparse.BooleanOptionalAction, help=summary)
 
 
-def _add_output(command: argparse.ArgumentParser) -> None:
+def _pixels(text: str) -> tuple[int, int]:
+    width, _, height = text.lower().partition("x")
+    try:
+        return int(width), int(height)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a size. Give one such as 640x360.") from None
+
+
+def _add_output(command: argparse.ArgumentParser, required: bool) -> None:
     command.add_argument(
-        "-o", "--output", metavar="OUT", required=True, help=f"the file to write: {', '.join(OUTPUT_SUFFIXES)}"
+        "-o", "--output", metavar="OUT", required=required, help=f"the file to write: {', '.join(OUTPUT_SUFFIXES)}"
     )
     command.add_argument("--fps", metavar="N", help=f"frames a second (default: {DEFAULT_FPS})")
     _add_switch(command, "--reverse-chain", "use the skeleton whose legs hang from the feet")
@@ -126,3 +146,4 @@ def _add_character(command: argparse.ArgumentParser) -> None:
     )
     group.add_argument("--feet", metavar="FL,FR,HL,HR", help="a bone in each foot, if the guess is wrong")
     group.add_argument("--config", metavar="TOML", help="a file of settings; flags win")
+    group.add_argument("--allow-scripts", action="store_true", help="run a trusted .blend's scripts and Python drivers")

@@ -1,6 +1,8 @@
 """One character's settings: flags laid over a config file, both checked the same way."""
 
 import argparse
+import os
+import unicodedata
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -9,19 +11,20 @@ from typing import Any
 
 from ...runtime.anatomy import FEET
 from ...runtime.errors import FootfallError
+from ...runtime.plain import from_plain
 from ..authoring.check import Limits
+from ..authoring.gait import GaitRecipe
 from ..authoring.idle import MOODS
 from ..authoring.patterns import split_gait_name
+from ..authoring.repair import RepairRecipe
 from ..authoring.settings import arguments as table_arguments
-from ..authoring.settings import known
-from ..authoring.toml_text import read_toml
+from ..authoring.settings import known, table
+from ..authoring.splitting import Ranges
 from ..jobs import checks
 from ..jobs.clips import DEFAULT_FPS
 from ..jobs.exporting import engine_name
 from ..scene.files import sample_name
-from ..scene.own_species import find_species, is_path
-
-CONFIG_VERSION = 1
+from ..scene.own_species import find_species, is_path, species_file
 
 
 @dataclass(frozen=True)
@@ -43,69 +46,86 @@ class Settings:
     import_script: bool = False
     repair: bool = False
     retarget: str | None = None
+    gaits: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """Settings of a gait recipe, by the clip's name."""
+    repairs: dict[str, dict[str, Any]] = field(default_factory=dict)
+    split: dict[str, Ranges | None] = field(default_factory=dict)
+    """By the long clip's name. None splits it at its markers."""
+    as_is: bool = False
+    """Add none of the usual clips to a working file."""
+    allow_scripts: bool = False
+    """Only a flag: a config file may come from the same stranger as the .blend."""
     limits: dict[str, float] = field(default_factory=dict)
     blend_spaces: tuple[tuple[str, ...], ...] = ()
     transitions: tuple[tuple[str, ...], ...] = ()
 
 
-def settings_from(arguments: argparse.Namespace) -> Settings:
-    values = read_config(Path(arguments.config).expanduser()) if arguments.config else {}
+def flag_values(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The checked values that the command line sets."""
     flags = {key: value for key, value in vars(arguments).items() if key in _READERS and value is not None}
-    if "feet" in flags:
-        values.pop("mapping", None)
-    for key, value in flags.items():
-        values[key] = _read(key, value, f"--{key.replace('_', '-')}")
+    values = {key: _read(key, value, f"--{key.replace('_', '-')}") for key, value in flags.items()}
     for flag in getattr(arguments, "limit", ()):
         kind, _, value = flag.partition("=")
         values["limits"] = values.get("limits", {}) | _read("limits", {kind: value}, f"--limit {flag}")
-    return Settings(**values)
+    return values | {"allow_scripts": arguments.allow_scripts}
 
 
-def read_config(path: Path) -> dict[str, Any]:
-    """The checked values that a config file sets. Its paths are relative to its own folder."""
-    values: dict[str, Any] = {}
-    table = [
-        (key.strip().lower().replace("-", "_").replace(" ", "_"), value)
-        for key, value in read_toml(path, "config").items()
-    ]
-    _check_version(dict(table).get("version", CONFIG_VERSION), path)
-    for key, value in table:
-        if key == "version":
-            continue
-        with _located(str(path)):
-            known(key, ["version", *_READERS], "setting")
-        if key in values:
-            raise FootfallError(f"{path}: '{key}' is set twice. Remove one.")
-        is_file = key == "species" and isinstance(value, str) and is_path(value)
-        values[key] = _read(key, str(path.parent / _path(value)) if is_file else value, f"{path}, {key}")
-    if "retarget" in values and not sample_name(values["retarget"]):
-        values["retarget"] = str(path.parent / _path(values["retarget"]))
-    if "mapping" in values:
-        if "feet" in values:
-            raise FootfallError(f"{path}: 'feet' and 'mapping' both say where the legs are. Remove one.")
-        values["mapping"] = path.parent / values["mapping"]
+def read_values(data: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """The checked values of the `KEYS` in a table of a config file, with paths from `folder`."""
+    if "feet" in data and "mapping" in data:
+        raise FootfallError("'feet' and 'mapping' both say where the legs are. Remove one.")
+    values = {key: value for key, value in data.items() if key in KEYS}
+    for key, value in values.items():
+        with located(key):
+            is_file = key in ("mapping", "retarget") or (key == "species" and is_path(_text(value)))
+            values[key] = _READERS[key](model_at(value, folder) if is_file else value)
     return values
 
 
-def _check_version(version: Any, path: Path) -> None:
-    if str(version) not in (str(CONFIG_VERSION), f"{CONFIG_VERSION}.0"):
-        raise FootfallError(
-            f"{path}: this Footfall reads config version {CONFIG_VERSION}, not {version}. "
-            "Update Footfall, or correct the number."
-        )
+def laid_over(under: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
+    """Two sets of values as one. Tables are merged, so that a character can change one slider of a shared gait."""
+    merged = dict(under)
+    if over.keys() & {"feet", "mapping"}:
+        merged = {key: value for key, value in under.items() if key not in ("feet", "mapping")}
+    for key, value in over.items():
+        is_table = isinstance(value, dict) and isinstance(merged.get(key), dict)
+        merged[key] = laid_over(merged[key], value) if is_table else value
+    return merged
 
 
-def _read(key: str, value: Any, where: str) -> Any:
-    with _located(where):
-        return _READERS[key](value)
+def typed_path(value: Any) -> Path:
+    text = _text(value).strip()
+    if any(letter < " " for letter in text):
+        raise FootfallError(f"The path {text!r} has a backslash that TOML took for an escape. Use forward slashes.")
+    return Path(text.replace("\\", "/")).expanduser()
+
+
+def model_at(value: Any, folder: Path) -> str:
+    """A sample, or the file that a path from `folder` means, though its capitals or its accents' encoding differ."""
+    if sample_name(_text(value).strip()):
+        return str(value).strip()
+    path = folder
+    for name in typed_path(value).parts:
+        alike = [] if os.path.lexists(path / name) else [p for p in path.glob("*") if folded(p.name) == folded(name)]
+        path = alike[0] if len(alike) == 1 else path / name
+    return str(path)
+
+
+def folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).strip().casefold()
 
 
 @contextmanager
-def _located(where: str) -> Iterator[None]:
+def located(where: str) -> Iterator[None]:
     try:
         yield
     except FootfallError as error:
         raise FootfallError(f"{where}: {error}") from error
+
+
+def _read(key: str, value: Any, where: str) -> Any:
+    with located(where):
+        return _READERS[key](value)
 
 
 def _text(value: Any) -> str:
@@ -148,13 +168,52 @@ def _gaits(value: Any) -> tuple[str, ...]:
     return tuple("_".join(filter(None, split_gait_name(name))) for name in names)
 
 
-def _path(value: Any) -> Path:
-    return Path(_text(value).replace("\\", "/")).expanduser()
-
-
 def _species(value: Any) -> str:
-    find_species(_text(value))
-    return str(value) if is_path(value) else value.strip().lower()
+    """One that the user saved is given as its file, which a process with another profile can find too."""
+    species = find_species(_text(value))
+    if is_path(value):
+        return str(Path(value).expanduser().absolute())
+    return str(species_file(value) or species.name)
+
+
+def _engine(value: Any) -> str | None:
+    return None if folded(_text(value)) == "none" else engine_name(value)
+
+
+def _gait_recipes(value: Any) -> dict[str, dict[str, Any]]:
+    recipes = {}
+    for typed, data in table(value, "It").items():
+        with located(typed):
+            recipe = table_arguments(GaitRecipe, data, "gait")
+            if "species" in recipe:
+                raise FootfallError("The species is the whole character's. Set it there.")
+            name = typed.strip() if "gait" in recipe else "_".join(filter(None, split_gait_name(typed)))
+            checked = GaitRecipe(**{"gait": name} | recipe)
+            recipes[name] = recipe | ({"curves": checked.curves} if "curves" in recipe else {})
+    return recipes
+
+
+def _repair_recipes(value: Any) -> dict[str, dict[str, Any]]:
+    recipes = {}
+    for name, data in table(value, "It").items():
+        with located(name):
+            recipes[name] = table_arguments(RepairRecipe, data, "repair")
+            from_plain(RepairRecipe, recipes[name], "The repair")
+    return recipes
+
+
+def _splits(value: Any) -> dict[str, Ranges | None]:
+    def ranges(name: str, data: Any) -> Ranges | None:
+        if isinstance(data, str) and folded(data) == "markers":
+            return None
+        spans = data.values() if isinstance(data, dict) else ()
+        if not (spans and all(isinstance(span, list) and len(span) == 2 for span in spans)):
+            raise FootfallError(
+                f"Split '{name}' by \"markers\", or by first and last frames such as {{walk = [1, 25]}}."
+            )
+        return {_text(clip): (_number(first), _number(last)) for clip, (first, last) in data.items()}
+
+    return {name: ranges(name, data) for name, data in table(value, "It").items()}
 
 
 def _limits(value: Any) -> dict[str, float]:
@@ -174,18 +233,23 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     "hip_height": lambda value: checks.hip_height(_number(value)),
     "species": _species,
     "feet": _feet,
-    "mapping": _path,
+    "mapping": typed_path,
     "generate": _gaits,
     "families": _gaits,
     "idles": lambda value: tuple(known(name, MOODS, "mood") for name in _names(value)),
     "fps": lambda value: checks.frame_rate(_number(value)),
     "reverse_chain": _switch,
     "root_motion": _switch,
-    "engine": lambda value: engine_name(_text(value)),
+    "engine": _engine,
     "import_script": _switch,
     "repair": _switch,
     "retarget": _text,
+    "gaits": _gait_recipes,
+    "repairs": _repair_recipes,
+    "split": _splits,
+    "as_is": _switch,
     "limits": _limits,
     "blend_spaces": _groups,
     "transitions": _groups,
 }
+KEYS = tuple(_READERS)

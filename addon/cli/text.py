@@ -64,6 +64,22 @@ def check(result: Result) -> str:
 
 
 def bake(result: Result) -> str:
+    body = _characters(result["characters"]) if "characters" in result else _character(result)
+    return _lines(body, f"Review page: {result['report']}" if result.get("report") else "")
+
+
+def _characters(characters: Sequence[dict[str, Any]]) -> str:
+    outputs = [(character["name"], output) for character in characters for output in character["outputs"]]
+    statuses = [character["status"] for character in characters]
+    notes = (f"Note: {name}: {note}" for name, each in outputs if each["status"] == "baked" for note in each["notes"])
+    return _lines(
+        ", ".join(f"{statuses.count(status)} {status}" for status in ("baked", "skipped", "failed")) + ":",
+        _table([(name, output["status"], output["file"]) for name, output in outputs]),
+        *dict.fromkeys(notes),
+    )
+
+
+def _character(result: Result) -> str:
     if "controls" in result:
         rows = [
             (clip["name"], f"{clip['keys']} keys", f"feet {clip['foot_error']:.2%}", f"trunk {clip['trunk_error']:.2%}")

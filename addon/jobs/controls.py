@@ -7,9 +7,8 @@ from typing import Any
 
 from bpy.types import Action, Object
 
-from ...runtime.errors import FootfallError
+from ...runtime.errors import FootfallError, suggestion
 from ..authoring.controls.parts import ControlMap
-from ..authoring.mapping import suggestion
 from ..scene import compat, files
 from ..scene.capture import capture
 from ..scene.clips import clip_actions, clip_meaning, read_clip

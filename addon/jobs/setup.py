@@ -72,7 +72,8 @@ def set_up(
 def gait_action(rig: GameRig, gait: str) -> Action:
     """The clip that `set_up` made or kept for `gait`."""
     name = GaitRecipe(gait=gait, species=rigs.species_of(rig)).clip_name
-    return next(action for action in _gaits(rig) if recipe_of(action).clip_name == name)
+    alike = (action for action in _gaits(rig) if recipe_of(action).clip_name == name)
+    return min(alike, key=lambda action: clip_name(action) not in (name, f"{name}_generated"))
 
 
 def _gaits(rig: GameRig) -> list[Action]:

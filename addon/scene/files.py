@@ -1,10 +1,15 @@
 """Reading the files that Footfall takes, and writing files so that a failure leaves nothing behind."""
 
+import json
 import os
+import shutil
+import struct
 import tempfile
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from urllib.parse import unquote
 
 import bpy
 
@@ -19,10 +24,12 @@ IMPORT_RATE = 30
 """For a file that declares no rate. Keys between frames are kept, and read where they lie."""
 
 _SCRATCH_PREFIX = ".footfall-"
+# Ends with the length and the type of the JSON chunk.
+_GLB_HEADER = struct.Struct("<12xI4x")
 
 
-def load(source: str | os.PathLike[str]) -> None:
-    """Replace the open file with a model file or `sample:NAME`. Scripts inside a .blend do not run."""
+def load(source: str | os.PathLike[str], allow_scripts: bool = False) -> None:
+    """Replace the open file with a model file or `sample:NAME`. A .blend's scripts and Python drivers need leave."""
     if name := sample_name(source):
         clear()
         add_sample(name)
@@ -30,12 +37,25 @@ def load(source: str | os.PathLike[str]) -> None:
     path = Path(source).expanduser().absolute()
     _check_readable(path)
     try:
-        _read(path)
+        _read(path, allow_scripts)
     except RuntimeError as error:
         raise FootfallError(
             f"Cannot read '{path}' ({gist(error, path)}). "
             "The file may be damaged or incomplete: copy or export it again."
         ) from error
+
+
+def referred_to(path: Path) -> list[Path]:
+    """The other files that the model just loaded from `path` draws on: buffers, textures and libraries."""
+    found = [Path(os.path.normpath(each)) for each in bpy.utils.blend_paths(absolute=True, packed=False) if each]
+    if path.suffix.lower() in (".gltf", ".glb"):
+        data = path.read_bytes()
+        if data.startswith(b"glTF"):
+            data = data[_GLB_HEADER.size :][: _GLB_HEADER.unpack_from(data)[0]]
+        document = json.loads(data)
+        addresses = (item.get("uri") for kind in ("buffers", "images") for item in document.get(kind, ()))
+        found += [path.parent / unquote(uri) for uri in addresses if uri and not uri.startswith("data:")]
+    return sorted(set(found))
 
 
 def sample_name(source: str | os.PathLike[str]) -> str | None:
@@ -68,7 +88,7 @@ def check_writable(path: str | os.PathLike[str]) -> Path:
         nearest = next(folder for folder in path.parents if folder.exists())
         if not nearest.is_dir():
             raise FootfallError(f"Cannot write '{path}': '{nearest}' is not a folder. Choose another place.")
-        with tempfile.TemporaryDirectory(prefix=_SCRATCH_PREFIX, dir=nearest) as scratch:
+        with tempfile.TemporaryDirectory(prefix=_scratch_prefix(path), dir=nearest) as scratch:
             (Path(scratch) / path.name).touch()
     except OSError as error:
         raise _unwritable(path, error) from error
@@ -85,7 +105,7 @@ def atomic_output(path: str | os.PathLike[str]) -> Iterator[Path]:
     missing = [folder for folder in path.parents if not folder.exists()]
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=_SCRATCH_PREFIX, dir=path.parent) as scratch:
+        with tempfile.TemporaryDirectory(prefix=_scratch_prefix(path), dir=path.parent) as scratch:
             temporary = Path(scratch) / path.name
             yield temporary
             temporary.replace(path)
@@ -95,6 +115,17 @@ def atomic_output(path: str | os.PathLike[str]) -> Iterator[Path]:
         for folder in missing:
             with suppress(OSError):  # It holds the output.
                 folder.rmdir()
+
+
+def sweep(path: Path) -> None:
+    """Remove what a process that was killed while writing `path` has left beside it."""
+    for scratch in path.parent.glob(f"{_scratch_prefix(path)}*"):
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _scratch_prefix(path: Path) -> str:
+    """Differs by file, so that `sweep` spares the work of other processes in the same folder."""
+    return f"{_SCRATCH_PREFIX}{zlib.crc32(os.fsencode(path)):08x}-"
 
 
 def _unwritable(path: Path, error: OSError) -> FootfallError:
@@ -117,10 +148,10 @@ def _check_readable(path: Path) -> None:
         raise FootfallError(f"'{path}' is a Git LFS pointer, not the model. Run `git lfs pull` first.")
 
 
-def _read(path: Path) -> None:
+def _read(path: Path, allow_scripts: bool) -> None:
     suffix = path.suffix.lower()
     if suffix == ".blend":
-        bpy.ops.wm.open_mainfile(filepath=str(path), load_ui=False, use_scripts=False)
+        bpy.ops.wm.open_mainfile(filepath=str(path), load_ui=False, use_scripts=allow_scripts)
         if bpy.context.mode != "OBJECT":
             bpy.ops.object.mode_set(mode="OBJECT")
         return

@@ -37,9 +37,14 @@ def find_species(wanted: str | os.PathLike[str]) -> Species:
     """A built-in species or one of the user's by name, or the one in a TOML file."""
     if isinstance(wanted, os.PathLike) or is_path(str(wanted)):
         return _read(Path(wanted).expanduser())
-    own = own_species()
-    name = known(_tidy(str(wanted)) if _tidy(str(wanted)) in own else wanted, [*SPECIES, *own], "species")
-    return _read(own[name]) if name in own else species_named(name)
+    if path := species_file(str(wanted)):
+        return _read(path)
+    return species_named(known(wanted, [*SPECIES, *own_species()], "species"))
+
+
+def species_file(name: str) -> Path | None:
+    """Where the user's own species of that name is saved."""
+    return own_species().get(_tidy(name))
 
 
 def save_species(species: Species, path: str | os.PathLike[str] | None = None) -> Path:

@@ -8,8 +8,7 @@ from bpy.types import Action, Bone, Mesh, Object
 from mathutils import Matrix
 
 from ...runtime.arrays import Array
-from ...runtime.errors import FootfallError
-from ..authoring.mapping import suggestion
+from ...runtime.errors import FootfallError, suggestion
 from ..authoring.survey import INFLUENCES, Skin, Survey
 from .isolation import playing
 

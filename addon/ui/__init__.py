@@ -23,6 +23,7 @@ from . import (
     gait_fields,
     gaits,
     nodes,
+    pipeline,
     preview,
     ragdoll,
     rig,
@@ -52,6 +53,7 @@ MODULES: tuple[ModuleType, ...] = (
     nodes,
     ragdoll,
     export,
+    pipeline,
 )
 
 _registered = ExitStack()

@@ -9,7 +9,7 @@ from io_support import Glb
 
 from footfall.addon import api, cli
 from footfall.addon.authoring.slopes import SLOPE_POSES
-from footfall.addon.cli.settings import read_config
+from footfall.addon.cli.config import read_config
 from footfall.addon.scene import files
 
 HEADLESS = Path(__file__).resolve().parents[2] / "scripts" / "headless.py"
@@ -107,7 +107,7 @@ def test_a_config_is_forgiven_its_typing(tmp_path):
     )
     config.write_bytes(text.encode("utf-8-sig"))
     expected = {"hip_height": 0.5, "species": "wolf", "generate": ("walk", "trot"), "mapping": tmp_path / "a/b.json"}
-    assert read_config(config) == expected
+    assert read_config(config).shared == expected
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,8 @@ from itertools import combinations
 
 import numpy as np
 
-from ....runtime.errors import FootfallError
-from ..mapping import LegMapping, Mapping, suggestion
+from ....runtime.errors import FootfallError, suggestion
+from ..mapping import LegMapping, Mapping
 from ..survey import Skin, Survey
 from .backbone import MARGIN, find_spine, find_tail, link_torso
 from .facing import SURE, facing_vote

@@ -1,0 +1,148 @@
+"""From a file and its settings to an animal that is ready to export."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import bpy
+from bpy.types import Action, Object
+
+from ...runtime.errors import FootfallError
+from .. import api
+from ..jobs import repairing, reviewing, rigs, setup
+from ..jobs.clips import meanings_of
+from ..jobs.makers import kind_of
+from ..jobs.progress import Progress, part
+from ..scene import compat, files
+from ..scene.clips import clip_actions, clip_name
+from ..scene.survey import find_rig
+from .settings import Settings, located
+
+
+@contextmanager
+def opened(file: str | None, settings: Settings, progress: Progress) -> Iterator[Object]:
+    """Load the file and give its armature, with the legs where the settings put them."""
+    if file is not None:
+        progress(0, f"Reading {Path(file).name}")
+        files.load(file, settings.allow_scripts)
+    elif not bpy.data.filepath and not bpy.data.armatures:
+        raise FootfallError("No FILE was given. Name a model file, or try sample:wolf.")
+    if not bpy.data.armatures:
+        raise FootfallError(
+            f"There is no armature in '{file or bpy.data.filepath}'. Give a file with a rigged four-legged animal."
+        )
+    with compat.in_window():
+        rig = find_rig(settings.armature)
+        if file and (sample := files.sample_name(file)):
+            api.set_species(rig, sample)
+        if file and Path(file).suffix.lower() == ".bvh":
+            rigs.stand_up(rig, settings.feet)
+        if settings.mapping:
+            rigs.apply_preset(rig, settings.mapping)
+        elif settings.feet:
+            api.detect(rig, settings.feet)
+        yield rig
+
+
+@contextmanager
+def baked(file: str | None, settings: Settings, progress: Progress, read: list[Path]) -> Iterator[Object]:
+    """Give the game rig with every clip that the settings ask for. The files that they drew on are added to `read`."""
+    donor = None
+    if settings.retarget:
+        if file is None:
+            raise FootfallError("--retarget opens another file. Name the FILE to bake as well.")
+        # The other animal is read first, since loading a file replaces the scene.
+        with opened(settings.retarget, Settings(allow_scripts=settings.allow_scripts), progress) as other:
+            read += files.referred_to(Path(settings.retarget))
+            donor = repairing.donor_of(other)
+    with opened(file, settings, progress) as source:
+        read += files.referred_to(Path(file).expanduser()) if file else []
+        rig = set_up(source, settings, part(progress, 0.3, 0.7))
+        if donor:
+            repairing.retarget_clips(rigs.require_game_rig(rig), donor, None, settings.fps, part(progress, 0.7, 0.7))
+            api.set_up(rig, gaits=(), fps=settings.fps)
+        _add_extras(rig, settings, part(progress, 0.7, 1))
+        yield rig
+
+
+def set_up(obj: Object, settings: Settings, progress: Progress, own_gaits: bool = False) -> Object:
+    rig = rigs.find_game_rig(obj)
+    if rig and (settings.mapping or settings.feet):
+        # The file's game rig was built for other legs.
+        api.build_game_rig(obj, rig.anatomy.hip_height)
+    if (settings.split or settings.repairs or settings.as_is) and (rig is None or settings.hip_height):
+        api.build_game_rig(obj, settings.hip_height, None if rig else settings.species)
+    for name, ranges in settings.split.items():
+        api.split(obj, _clip(obj, name), ranges)
+    for name, recipe in settings.repairs.items():
+        api.repair(obj, _clip(obj, name), **{"fps": settings.fps} | recipe)
+    if not settings.as_is:
+        api.set_up(
+            obj,
+            gaits=settings.generate,
+            hip_height=settings.hip_height,
+            species=settings.species,
+            fps=settings.fps,
+            repair=settings.repair,
+            own_gaits=own_gaits,
+            progress=progress,
+        )
+    for name, recipe in settings.gaits.items():
+        with located(f"gaits.{name}"):
+            _style_gait(obj, name, recipe, settings.fps)
+    if settings.gaits and not settings.as_is:
+        api.set_up(obj, gaits=(), fps=settings.fps, own_gaits=own_gaits)
+    return rigs.require_game_rig(obj).object
+
+
+def export(rig: Object, path: Path, settings: Settings, progress: Progress) -> dict[str, Any]:
+    written = api.export(
+        rig,
+        path,
+        engine=settings.engine,
+        import_script=settings.import_script,
+        reverse_chain=settings.reverse_chain,
+        root_motion=settings.root_motion,
+        fps=settings.fps,
+        progress=progress,
+    )
+    if bpy.app.autoexec_fail and not settings.allow_scripts:
+        written["notes"].append(
+            "The file's scripts and Python drivers were not run. If you trust it, use --allow-scripts."
+        )
+    return written
+
+
+def review(rig: Object, settings: Settings, progress: Progress) -> dict[str, Any]:
+    return reviewing.review(rig, settings.fps, settings.limits, progress, settings.blend_spaces, settings.transitions)
+
+
+def _clip(obj: Object, name: str) -> Action | str:
+    """The clip that a config file names, in any letter case; or the name, for the API to look up or refuse."""
+    alike = (a for a in clip_actions(rigs.require_game_rig(obj)) if clip_name(a).casefold() == name.casefold())
+    return next(alike, name)
+
+
+def _style_gait(obj: Object, name: str, recipe: dict[str, Any], fps: int) -> None:
+    """Change the generated gait of that name, which may have given way to one of the file's; or else add it."""
+    gaits = {clip_name(a).casefold(): a for a in clip_actions(rigs.require_game_rig(obj)) if kind_of(a) == "gait"}
+    if action := gaits.get(name.casefold()) or gaits.get(f"{name}_generated".casefold()):
+        api.update_gait(obj, action, **recipe)
+    else:
+        values = {"gait": name, "fps": fps} | recipe
+        api.generate_gait(obj, values.pop("gait"), name=name, **values)
+
+
+def _add_extras(rig: Object, settings: Settings, progress: Progress) -> None:
+    """The families and idles that were asked for. Gaits and idles that the file has are kept as they are."""
+    if settings.families:
+        api.set_up(rig, gaits=settings.families, fps=settings.fps)
+    game_rig = rigs.require_game_rig(rig)
+    for done, gait in enumerate(settings.families):
+        share = part(progress, done / len(settings.families), (done + 1) / len(settings.families))
+        api.make_family(rig, setup.gait_action(game_rig, gait), progress=share)
+    present = {meaning["recipe"].get("mood") for meaning in meanings_of(game_rig)}
+    for mood in settings.idles:
+        if mood not in present:
+            api.make_idle(rig, mood=mood, fps=settings.fps)
