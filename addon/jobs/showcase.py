@@ -15,8 +15,6 @@ from .clips import DEFAULT_FPS
 from .progress import Progress, silent
 
 SCENARIO = "gears"
-MOVIE_SIZE = (480, 270)
-MOVIE_STEP = 2
 _VIEW_DISTANCE = 5
 """Hip heights."""
 
@@ -42,15 +40,8 @@ def save_working_file(rig: Object, path: Path) -> None:
 def render_preview(rig: Object, sheet: Path, video: Path, progress: Progress) -> None:
     progress(0, "Rendering the contact sheet")
     contact_sheet(rig, _gaits(rig), sheet, views=("side",))
-    take = takes.play(rig, SCENARIO, None, False, DEFAULT_FPS, silent)
-    movie(
-        take.rig,
-        take.action,
-        video,
-        size=MOVIE_SIZE,
-        step=MOVIE_STEP,
-        progress=lambda done: progress(0.1 + 0.9 * done, "Rendering the movie"),
-    )
+    take = takes.play(rig, SCENARIO, "gaited", None, False, DEFAULT_FPS, silent)
+    movie(take.rig, take.action, video, progress=lambda done: progress(0.1 + 0.9 * done, "Rendering the movie"))
 
 
 def _gaits(rig: Object) -> list[Action]:

@@ -16,9 +16,11 @@ import numpy as np
 from mathutils import Matrix, Vector
 
 from ...runtime.errors import FootfallError
+from ..authoring.gif import MOST_FPS
 from . import compat, stand_in, studio
 from .clips import clip_name
 from .files import atomic_output
+from .gif_render import shoot_gif
 
 # How far each view turns the animal about Z, in degrees, before a camera that looks along +Y.
 VIEWS = {"side": 90.0, "left": -90.0, "front": 0.0, "back": 180.0, "three_quarter": 50.0}
@@ -30,10 +32,15 @@ INK: studio.Colour = (0.02, 0.025, 0.035)
 TILES_PER_ANIMAL = 4
 
 TERRAIN = "Terrain"
+MOVIE_SUFFIXES = (".mp4", ".gif")
+MOVIE_SIZE, LARGEST_MOVIE = (480, 270), 4096
+MOVIE_RATE = 15  # frames a second, unless a step is given: without a GPU, each takes a tenth of a second or more
 MOVIE_PITCH = math.radians(16)
 MOVIE_YAW = math.radians(-58)
 MOVIE_FIELD = math.radians(24)  # across the picture's shorter side
 MOVIE_FILL = 0.8
+HERD_ZOOM = 0.8  # how much further off the camera stands, by the root of the number of other animals
+LONGEST_STEP = 100
 FOLLOW_SECONDS = 0.15
 TURN_SECONDS = 1.0
 FRAMING_SAMPLES = 24
@@ -89,30 +96,47 @@ def movie(
     action: bpy.types.Action,
     path: str | Path,
     *,
-    size: tuple[int, int] = (640, 360),
-    step: int = 1,
+    size: tuple[int, int] = MOVIE_SIZE,
+    step: int | None = None,
+    others: Sequence[bpy.types.Action] = (),
     engine: str | None = None,
     progress: Callable[[float], None] | None = None,
 ) -> None:
-    """Write an MP4 of `action` in real time, from a camera that follows the animal.
+    """Write an MP4 or a GIF, by suffix, of `action` in real time, from a camera that follows the animal.
 
     The ground is the open scene's mesh named `Terrain`, or else a level floor. `step` renders every n-th
-    frame and lowers the frame rate to match. `progress` is called after each frame with the share done.
+    frame and lowers the frame rate to match; by default that comes to about `MOVIE_RATE`. Each of `others`
+    plays on a further copy of the animal. `progress` is called after each frame with the share done.
     """
-    if step < 1 or min(size) < 4 or size[0] % 2 or size[1] % 2:
-        raise FootfallError(f"Cannot encode {path}: give it an even width and height, and a step of 1 or more.")
+    check_movie(path, size, step)
+    is_gif = Path(path).suffix.lower() == ".gif"
+    rate = bpy.context.scene.render.fps / bpy.context.scene.render.fps_base
+    step = max(step or round(rate / MOVIE_RATE), math.ceil(rate / MOST_FPS) if is_gif else 1)
     terrain = bpy.context.scene.objects.get(TERRAIN)
     with atomic_output(Path(path)) as output, studio.open_studio(size, engine) as scene:
         animal = stand_in.copy_into(scene, rig)
         start, end = action.frame_range
         frames = np.arange(math.floor(start), math.ceil(end) + 1, step)
         if frames[0] < 0:  # A scene cannot start before frame 0.
-            action, frames = _delayed(action, rig, -int(frames[0])), frames - frames[0]
-        track = _follow(animal, action, frames)
+            action, *others = (_delayed(each, rig, -int(frames[0])) for each in (action, *others))
+            frames = frames - frames[0]
+        track = _follow(animal, action, frames, 1 + HERD_ZOOM * math.sqrt(len(others)))
+        for other in others:
+            stand_in.copy_into(scene, rig).play(other)
         _add_ground(animal, track, terrain if terrain and terrain.type == "MESH" else None)
-        _set_up_encoder(scene, frames, step)
+        scene.frame_start, scene.frame_end, scene.frame_step = int(frames[0]), int(frames[-1]), step
+        scene.render.fps_base *= step
         with _reporting(progress, len(frames)):
-            studio.shoot(scene, output, animation=True)
+            (shoot_gif if is_gif else _shoot_mp4)(scene, output)
+
+
+def check_movie(path: str | Path, size: tuple[int, int], step: int | None) -> None:
+    if Path(path).suffix.lower() not in MOVIE_SUFFIXES:
+        raise FootfallError(f"Cannot write the video '{path}': its name must end in {' or '.join(MOVIE_SUFFIXES)}.")
+    if not all(4 <= side <= LARGEST_MOVIE and side % 2 == 0 for side in size):
+        raise FootfallError(f"Cannot encode {path}: give it an even width and height, from 4 to {LARGEST_MOVIE}.")
+    if step is not None and not 1 <= step <= LONGEST_STEP:
+        raise FootfallError(f"Cannot encode {path}: give it a step from 1 to {LONGEST_STEP} frames.")
 
 
 def _delayed(action: bpy.types.Action, rig: bpy.types.Object, frames: int) -> bpy.types.Action:
@@ -207,11 +231,11 @@ def _add_label(scene: bpy.types.Scene, text: str, size: float, ink: bpy.types.Ma
     return studio.add_object(scene, curve, shadow=False)
 
 
-def _follow(animal: stand_in.StandIn, action: bpy.types.Action, frames: np.ndarray) -> np.ndarray:
+def _follow(animal: stand_in.StandIn, action: bpy.types.Action, frames: np.ndarray, zoom: float) -> np.ndarray:
     """Play `action` and key the camera to follow it. Returns the footing's world positions, [frame, 3]."""
     scene = animal.scene
     shots = _take_shots(animal, action, np.linspace(frames[0], frames[-1], min(len(frames), FRAMING_SAMPLES)))
-    offset = _frame_animal(scene, np.concatenate([shot.points for shot in shots]))
+    offset = _frame_animal(scene, np.concatenate([shot.points for shot in shots]), zoom)
     footings = []
     for frame in frames:
         animal.seek(frame)
@@ -229,7 +253,7 @@ def _follow(animal: stand_in.StandIn, action: bpy.types.Action, frames: np.ndarr
     return track
 
 
-def _frame_animal(scene: bpy.types.Scene, points: np.ndarray) -> Vector:
+def _frame_animal(scene: bpy.types.Scene, points: np.ndarray, zoom: float) -> Vector:
     """Set the lens, and return where the camera stands to see all of `points`, in their space."""
     size = np.array([scene.render.resolution_x, scene.render.resolution_y])
     slopes = math.tan(MOVIE_FIELD / 2) * size / size.min()
@@ -237,7 +261,7 @@ def _frame_animal(scene: bpy.types.Scene, points: np.ndarray) -> Vector:
     seen = _transform(camera.inverted(), points)
     middle = (seen.min(0) + seen.max(0)) / 2
     seen -= middle
-    distance = float((np.abs(seen[:, :2]) / (MOVIE_FILL * slopes) + seen[:, 2:]).max())
+    distance = zoom * float((np.abs(seen[:, :2]) / (MOVIE_FILL * slopes) + seen[:, 2:]).max())
     lens = scene.camera.data
     lens.angle = 2 * math.atan(slopes.max())
     lens.clip_start, lens.clip_end = distance / 20, distance * FLOOR_MARGIN
@@ -264,12 +288,11 @@ def _add_ground(animal: stand_in.StandIn, track: np.ndarray, terrain: bpy.types.
     studio.add_object(scene, mesh, shadow=False)
 
 
-def _set_up_encoder(scene: bpy.types.Scene, frames: np.ndarray, step: int) -> None:
-    scene.frame_start, scene.frame_end, scene.frame_step = int(frames[0]), int(frames[-1]), step
-    scene.render.fps_base *= step
+def _shoot_mp4(scene: bpy.types.Scene, path: Path) -> None:
     compat.set_video_output(scene.render.image_settings)
     encoder = scene.render.ffmpeg
     encoder.format, encoder.codec, encoder.constant_rate_factor = "MPEG4", "H264", "HIGH"
+    studio.shoot(scene, path, animation=True)
 
 
 @contextlib.contextmanager

@@ -156,14 +156,19 @@ def lay_tiles(mesh: bpy.types.Mesh, material: bpy.types.Material, plan: np.ndarr
 
 def shoot(scene: bpy.types.Scene, path: Path, *, animation: bool = False) -> None:
     """Render the current frame, or the whole frame range, to exactly `path`."""
+    # Blender would expand `#` and `{}` in the caller's path, so it never sees it.
+    with tempfile.TemporaryDirectory() as folder:
+        shutil.copyfile(render_into(scene, Path(folder), animation=animation)[0], path)
+
+
+def render_into(scene: bpy.types.Scene, folder: Path, *, animation: bool) -> list[Path]:
+    """Render into an empty folder, and return its files in the order of their frames."""
     scene.display.render_aa = "FXAA" if animation else "5"
     if scene.render.engine == CYCLES:
         scene.cycles.samples = MOVIE_SAMPLES if animation else STILL_SAMPLES
-    # Blender would expand `#` and `{}` in the caller's path, so it never sees it.
-    with tempfile.TemporaryDirectory() as folder:
-        scene.render.filepath = str(Path(folder, "shot"))
-        bpy.ops.render.render(animation=animation, write_still=not animation, scene=scene.name)
-        shutil.copyfile(next(Path(folder).iterdir()), path)
+    scene.render.filepath = str(folder / "shot")
+    bpy.ops.render.render(animation=animation, write_still=not animation, scene=scene.name)
+    return sorted(folder.iterdir(), key=lambda file: (len(file.name), file.name))
 
 
 def _all_data() -> set[bpy.types.ID]:

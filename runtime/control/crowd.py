@@ -13,7 +13,7 @@ from .pilot import Pilot
 from .spacing import Group, pushes
 
 ROOM = 1.1
-"""Body lengths of room that an animal wants round its root."""
+"""The room that an animal wants round its root, in body lengths, or in hip heights if those are longer."""
 
 _GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 # The area that `scatter` gives each animal, as a multiple of that of its room.
@@ -97,7 +97,8 @@ class Crowd:
 
 
 def _room(herd: Herd) -> float:
-    return ROOM * herd.program.anatomy.body_length
+    anatomy = herd.program.anatomy
+    return ROOM * max(anatomy.body_length, anatomy.hip_height)
 
 
 def _group(herd: Herd) -> Group:

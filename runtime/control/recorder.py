@@ -1,6 +1,6 @@
 """Record a run, rewind to any tick of it, play the same input again after a change, and keep part as a take."""
 
-from bisect import bisect_right
+from bisect import bisect_left
 from collections import deque
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -96,7 +96,8 @@ class Recorder:
     def seek(self, tick: int, each: Callable[[], None] | None = None) -> None:
         """Put the crowd as it was at `tick`, or at the nearer end. `each` is called after every tick on the way."""
         tick, kept = min(max(tick, self.first), self.last), list(self._snapshots)
-        nearest = kept[bisect_right(kept, tick) - 1]
+        # A restored herd is posed afresh, which is not quite the pose that was played. So at least one tick is played.
+        nearest = kept[max(bisect_left(kept, tick) - 1, 0)]
         if not nearest <= self.tick <= tick or self._fingerprints() != self._seen:
             self.crowd.restore(self._snapshots[nearest])
         while self.tick < tick:

@@ -117,9 +117,11 @@ class Collider:
         start, left = world.places[some], np.exp(1j * was)
         sides = np.sign(self._feelers.real)
         side = (caught & (sides > 0)).any(1) * 1.0 - (caught & (sides < 0)).any(1)
-        is_cheek = (caught & (np.abs(self._feelers.real) < self.width / 2 - TINY) & (self._feelers.imag < 0)).any(1)
+        is_cheek = (caught & (self._feelers.imag <= self.outline[1].imag)).any(1)
         ahead = 1j * (self.outline.imag.min() - _ALONG * self.width)
         is_clear = ~world.blocked(some, start[:, None] + ahead * left[:, None]).any(1)
+        # With a wall alongside already, this is a glancing blow, which should turn the body.
+        is_clear &= ~world.blocked(some, start + side * left * self.width)
         todo, before = is_cheek & is_clear & (side != 0), self._placed(start, was)
         shift = -side * left * np.clip(np.abs(end - start), _SKIN * self.hip_height, _THINNEST * self.hip_height / 2)
         done = np.zeros(len(some), bool)
@@ -236,7 +238,8 @@ def fit_collider(anatomy: Anatomy, skin: Array | None = None) -> Collider:
     chest, rump = soles[FORE, :, 1].min() - overhang, soles[HIND, :, 1].max() + overhang
     points = np.concatenate([skin, soles.reshape(-1, 3), joints[upper]]).astype(np.float64)
     points = points[(points[:, 2] <= ceiling) & (points[:, 1] <= rump)]
-    half = np.abs(points[points[:, 1] >= chest + overhang, 0]).max()
+    # Ears may hang beside the shoulders, so the width is taken from further back, and from the feet.
+    half = max(np.abs(points[points[:, 1] >= chest + 2.5 * overhang, 0]).max(), np.abs(soles[..., 0]).max())
     back = points[:, 1].max()
     front = min(points[:, 1].min(), chest)
     shoulder, hip = max(chest, front + half), back - min(half, back) / 2
