@@ -21,7 +21,7 @@ VERDICT_COLOURS: dict[str, Colour] = {
 }
 DIM: Colour = (0.58, 0.58, 0.58, 1.0)
 
-_CARD: Colour = (0.07, 0.07, 0.08, 0.9)
+CARD: Colour = (0.07, 0.07, 0.08, 0.9)
 _TRACK: Colour = (1.0, 1.0, 1.0, 0.06)
 _GRID: Colour = (1.0, 1.0, 1.0, 0.07)
 _OVERLAY_COLOURS: tuple[Colour, ...] = (
@@ -61,12 +61,12 @@ class Chart:
     """What to highlight."""
 
 
-def lay_out(chart: Chart, context: bpy.types.Context) -> ChartLayout:
-    """At the bottom of the 3D view, between its toolbar and its sidebar."""
+def lay_out(chart: Chart, context: bpy.types.Context, clear_of: float = 0) -> ChartLayout:
+    """At the bottom of the 3D view, between its toolbar, or the pixel `clear_of`, and its sidebar."""
     scale = context.preferences.system.ui_scale or 1
     covers = {region.type: region.width for region in context.area.regions}
     overlaps = context.preferences.system.use_region_overlap
-    left, right = overlaps * covers["TOOLS"], covers["WINDOW"] - overlaps * covers["UI"]
+    left, right = max(overlaps * covers["TOOLS"], clear_of), covers["WINDOW"] - overlaps * covers["UI"]
     width = max(min(right - left - 2 * _MARGIN * scale, _WIDEST * scale), _NARROWEST * scale)
     lines = len(chart.overlays) + bool(chart.caption)
     return ChartLayout((left + right - width) // 2, _MARGIN * scale, width, scale, len(chart.overlays), lines)
@@ -75,7 +75,7 @@ def lay_out(chart: Chart, context: bpy.types.Context) -> ChartLayout:
 def draw_chart(chart: Chart, layout: ChartLayout) -> None:
     """For a `POST_PIXEL` handler."""
     scale = layout.scale
-    fill(_rounded(layout.card, 8 * scale, 8 * scale), _CARD)
+    fill(rounded(layout.card, 8 * scale, 8 * scale), CARD)
     facts = text_width(chart.facts, _TEXT * scale)
     write(chart.facts, layout.text_right - facts, layout.title_baseline, _TEXT * scale, GREY)
     title = _cut(chart.title, _TITLE * scale, layout.text_right - facts - layout.text_left - 10 * scale)
@@ -87,7 +87,7 @@ def draw_chart(chart: Chart, layout: ChartLayout) -> None:
     if chart.playhead is not None:
         x, plot, size = round(layout.x_at(chart.playhead)), layout.plot, 5 * scale
         head = [(x, plot.top - size / 2), (x + size, plot.top + size), (x - size, plot.top + size)]
-        fill([*_rounded(Box(x - scale, plot.bottom, x + scale, plot.top)), *head], WHITE)
+        fill([*rounded(Box(x - scale, plot.bottom, x + scale, plot.top)), *head], WHITE)
 
 
 def _draw_ruler(chart: Chart, layout: ChartLayout) -> None:
@@ -97,7 +97,7 @@ def _draw_ruler(chart: Chart, layout: ChartLayout) -> None:
     lines: list[tuple[float, float]] = []
     for tick in range(0, int(chart.ticks) + 1, step):
         x = round(layout.x_at(tick / chart.ticks))
-        lines += _rounded(Box(x, plot.bottom, x + 1, plot.top))
+        lines += rounded(Box(x, plot.bottom, x + 1, plot.top))
         write(str(tick), x - text_width(str(tick), size) / 2, plot.top + 0.6 * size, size, DIM)
     fill(lines, _GRID)
 
@@ -109,22 +109,22 @@ def _draw_lane(chart: Chart, layout: ChartLayout, foot: int) -> None:
     write(FOOT_NAMES[FEET[foot]], layout.text_left, baseline, size, colour)
     duty = f"{sum(lift - land for land, lift in spans):.0%}"
     write(duty, layout.text_right - text_width(duty, size), baseline, size, GREY)
-    fill(_rounded(track), _TRACK)
+    fill(rounded(track), _TRACK)
     for at, span in enumerate(spans):
         shown = pieces(span, chart.loop)
         held = chart.grip.part if chart.grip and chart.grip[:2] == (foot, at) and chart.grip.part != "lane" else None
         is_down = chart.playhead is None or any(start <= chart.playhead <= end for start, end in shown)
-        ink = _mixed(colour, WHITE, 0.3) if held else colour if is_down else _mixed(_CARD, colour, _LIFTED)
+        ink = _mixed(colour, WHITE, 0.3) if held else colour if is_down else _mixed(CARD, colour, _LIFTED)
         for number, piece in enumerate(shown):
             # A square end shows that the contact carries on round the loop.
-            fill(_rounded(layout.bar(foot, piece), radius * (number == 0), radius * (number == len(shown) - 1)), ink)
+            fill(rounded(layout.bar(foot, piece), radius * (number == 0), radius * (number == len(shown) - 1)), ink)
         for part, phase in (("land", shown[0][0]), ("lift", shown[-1][1])):
             if held == part:
                 x, half = layout.x_at(phase), 2.5 * scale
-                fill(_rounded(Box(x - half, track.bottom - half, x + half, track.top + half), half, half), WHITE)
+                fill(rounded(Box(x - half, track.bottom - half, x + half, track.top + half), half, half), WHITE)
     for number, (overlay, ink) in enumerate(zip(chart.overlays, cycle(_OVERLAY_COLOURS))):
         for piece in (piece for span in overlay.contacts[foot] for piece in pieces(span, overlay.loop)):
-            fill(_rounded(layout.bar(foot, piece, number)), ink)
+            fill(rounded(layout.bar(foot, piece, number)), ink)
 
 
 def _draw_lines(chart: Chart, layout: ChartLayout) -> None:
@@ -132,7 +132,7 @@ def _draw_lines(chart: Chart, layout: ChartLayout) -> None:
     size, swatch = _TEXT * scale, 20 * scale
     for line, (overlay, ink) in enumerate(zip(chart.overlays, cycle(_OVERLAY_COLOURS))):
         y, x = layout.line_baseline(line), left + swatch + text_width(overlay.name, size) + size / 2
-        fill(_rounded(Box(left, y + 2 * scale, left + 0.7 * swatch, y + 6 * scale)), ink)
+        fill(rounded(Box(left, y + 2 * scale, left + 0.7 * swatch, y + 6 * scale)), ink)
         write(overlay.name, left + swatch, y, size, WHITE)
         level, text = overlay.verdict
         write(_cut(text, size, layout.text_right - x), x, y, size, VERDICT_COLOURS[level])
@@ -141,7 +141,7 @@ def _draw_lines(chart: Chart, layout: ChartLayout) -> None:
         write(_cut(text, size, layout.text_right - left), left, layout.line_baseline(len(chart.overlays)), size, ink)
 
 
-def _rounded(box: Box, left: float = 0, right: float = 0) -> Sequence[tuple[float, float]]:
+def rounded(box: Box, left: float = 0, right: float = 0) -> Sequence[tuple[float, float]]:
     """Triangles that fill `box`, with corners of these radii at its two ends."""
     left, right = (min(radius, (box.right - box.left) / 2) for radius in (left, right))
     centres = (

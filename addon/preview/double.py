@@ -9,6 +9,7 @@ from collections.abc import Iterable
 
 import bpy
 from bpy.types import Object
+from mathutils import Matrix
 
 from ..scene.survey import skinned_meshes
 
@@ -16,10 +17,37 @@ MARK = "footfall_preview"
 """On each object of a double. JSON: the object that it hides, by name, and whether that was selected."""
 
 
-def put_up(rig: Object, also_hidden: Iterable[Object] = ()) -> Object:
-    """Copy a game rig and its meshes, hide the originals and `also_hidden`, and return the copied armature."""
+def put_up(rig: Object, also_hidden: Iterable[Object], count: int, space: Matrix) -> list[Object]:
+    """Copy a game rig and its meshes `count` times, hide the originals and `also_hidden`, and return the armatures.
+
+    They all stand at the world matrix `space`, and share the originals' data.
+    """
     meshes = skinned_meshes(rig)
+    doubles = [_copy_animal(rig, meshes, space) for _ in range(count)]
+    bpy.context.view_layer.update()
+    shown = [obj for obj in {rig, *meshes, *also_hidden} if obj.visible_get()]
+    doubles[0][MARK] = json.dumps({obj.name: obj.select_get() for obj in shown})
+    for obj in shown:
+        obj.hide_set(True)
+    for double in doubles:
+        double.hide_set(bool(meshes))
+    return doubles
+
+
+def take_down() -> None:
+    """Remove every double in the file, and show again what it hid."""
+    doubles = [obj for obj in bpy.data.objects if MARK in obj and obj.library is None]
+    for obj in doubles:
+        if hidden := json.loads(obj[MARK]):
+            for scene in obj.users_scene or [bpy.context.scene]:
+                _show(scene, hidden)
+    if doubles:
+        bpy.data.batch_remove(doubles)
+
+
+def _copy_animal(rig: Object, meshes: list[Object], space: Matrix) -> Object:
     copies = {original: _copy(original) for original in (rig, *meshes)}
+    copies[rig].parent, copies[rig].matrix_basis = None, space
     for copy in copies.values():
         if copy.parent in copies:
             # Setting a parent resets this.
@@ -29,22 +57,7 @@ def put_up(rig: Object, also_hidden: Iterable[Object] = ()) -> Object:
         for modifier in copy.modifiers:
             if modifier.type == "ARMATURE" and modifier.object == rig:
                 modifier.object = copies[rig]
-    bpy.context.view_layer.update()
-    double = copies[rig]
-    shown = [obj for obj in {*copies, *also_hidden} if obj.visible_get()]
-    double[MARK] = json.dumps({obj.name: obj.select_get() for obj in shown})
-    for obj in shown:
-        obj.hide_set(True)
-    double.hide_set(bool(meshes))
-    return double
-
-
-def take_down() -> None:
-    """Remove every double in the file, and show again what it hid."""
-    for obj in [obj for obj in bpy.data.objects if MARK in obj and obj.library is None]:
-        for scene in obj.users_scene or [bpy.context.scene]:
-            _show(scene, json.loads(obj[MARK]))
-        bpy.data.objects.remove(obj)
+    return copies[rig]
 
 
 def _copy(original: Object) -> Object:

@@ -1,14 +1,16 @@
-"""One animal under an animator's hands: controls in, poses out. Nothing here touches Blender."""
+"""Animals under an animator's hands: controls in, a recorded run out. Nothing here touches Blender."""
 
 import math
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Sequence
 from typing import Literal
 
-from ...runtime import TICK_RATE, Anatomy, Clip, Graph, Herd, Program, compile_graph
-from ...runtime.arrays import GRAVITY, Array
-from ...runtime.graph.nodes import GaitSelector
-from ..authoring.graphs import GAITS, default_graph
-from ..authoring.reverse import convert_clip, reverse_anatomy
+from ...runtime import TICK_RATE, Herd
+from ...runtime.arrays import GRAVITY
+from ...runtime.control import Crowd
+from .deeds import perform
+from .orders import Aims, Orders
+from .run import Run, World
 
 Control = Literal["faster", "slower", "left", "right"]
 
@@ -21,28 +23,31 @@ CRAWL, SPRINT = 0.5, 1.2
 
 # About a walk, a trot and a gallop, in units of sqrt(g * hip height).
 _ANY_SPEEDS = (0.5, 1.0, 2.0)
+# The share of the shown tick time that each new tick makes up.
+_SMOOTHING = 0.05
 
 
 class Driver:
-    """The speed asked for holds until it is changed; steering lasts while its control is held."""
+    """The speed asked for holds until it is changed; steering lasts while its control is held.
 
-    def __init__(
-        self, anatomy: Anatomy, clips: Sequence[Clip], reverse_chain: bool = False, graph: Graph | None = None
-    ) -> None:
-        self.anatomy = anatomy
-        self.herd = Herd(_program(anatomy, clips, reverse_chain, graph))
+    Any control that is used while the playhead is in the past records from there on.
+    """
+
+    def __init__(self, herds: Sequence[Herd], world: World = lambda _tick, _carries: None) -> None:
+        self.crowd = Crowd(herds)
+        self.crowd.scatter()
+        self.herd = herds[0]
+        """The lead is its first animal."""
+        self.run = Run(self.crowd, world)
+        self.aims = Aims()
         self.wanted_speed = 0.0
+        self.is_paused = False
+        self.tick_time = 0.0
+        """Seconds that a tick has lately taken."""
+        self.script: Callable[[int], tuple[float, float]] | None = None
+        """In place of the controls: the speed and the turn for a tick."""
+        self._orders = Orders(self.crowd)
         self._held: set[Control] = set()
-
-    def load(
-        self, anatomy: Anatomy, clips: Sequence[Clip], reverse_chain: bool = False, graph: Graph | None = None
-    ) -> None:
-        """Carry on in mid-stride with other clips, legs or graph. One that does not compile changes nothing."""
-        program, before = _program(anatomy, clips, reverse_chain, graph), self.herd.program.graph.parameters
-        self.herd.load(program)
-        for parameter in set(program.graph.parameters) - set(before):
-            self.herd.set(parameter.name, bool(parameter.default) if parameter.kind == "bool" else parameter.default)
-        self.anatomy = anatomy
 
     @property
     def gaits(self) -> list[str]:
@@ -51,34 +56,18 @@ class Driver:
 
     @property
     def gait(self) -> str | None:
-        """The gait that is playing, or None while the animal stands."""
-        program = self.herd.program
-        if not (self.speed and program.speeds):
-            return None
-        selector = next((node for node in program.graph.nodes if node.name == GAITS), None)
-        if isinstance(selector, GaitSelector) and GAITS in program.ops:
-            index = self.herd.node_state(GAITS)["gait"][0]
-            playing = selector.gaits[index].clip if index < len(selector.gaits) else ""
-            return next((clip.gait or clip.name for clip in program.bank.clips if clip.name == playing), None)
-        return min(program.speeds, key=lambda gait: abs(program.speeds[gait] - self.speed))
+        return self.run.moment.gait
 
     @property
     def speed(self) -> float:
-        return float(self.herd.speeds[0])
-
-    @property
-    def poses(self) -> Array:
-        """`[1, bone, 7]` local poses of the game skeleton, whichever skeleton the graph plays on."""
-        played, shown = self.herd.program.anatomy.skeleton, self.anatomy.skeleton
-        if played is shown:
-            return self.herd.poses
-        order = [played.index(name) for name in shown.names]
-        return shown.to_local(played.to_model(self.herd.poses)[:, order])
+        return self.run.moment.speed
 
     def press(self, control: Control) -> None:
         if control not in self._held:
+            self.take_over()
             self._held.add(control)
-            self._scale_speed({"faster": TAP, "slower": 1 / TAP}.get(control, 1.0))
+            if self.aims.mode != "VIEW":
+                self._scale_speed({"faster": TAP, "slower": 1 / TAP}.get(control, 1.0))
 
     def release(self, control: Control) -> None:
         self._held.discard(control)
@@ -88,24 +77,85 @@ class Driver:
 
     def choose_gait(self, index: int) -> None:
         """Go at the speed that one of `gaits` was made for. Past the last gait, that is the fastest."""
+        self.take_over()
         speeds = self._speeds()
         self.wanted_speed = speeds[min(index, len(speeds) - 1)]
 
     def stop(self) -> None:
+        self.take_over()
         self.release_all()
         self.wanted_speed = 0.0
 
+    def act(self, action: str) -> None:
+        self.take_over()
+        perform(self.herd, action)
+
+    def switch(self, stage: str, on: bool) -> None:
+        self.herd.switch(stage, on)
+        for herd in self.crowd.herds[1:]:
+            if any(item.name == stage for item in herd.program.stages):
+                herd.switch(stage, on)
+        self.run.retake()
+
+    def take_over(self) -> None:
+        if not self.run.is_recording:
+            self.wanted_speed = self.run.moment.wanted_speed
+            self.run.take_over()
+
+    def toggle_pause(self) -> None:
+        self.is_paused = not self.is_paused
+
+    def scrub(self, tick: int) -> None:
+        """Pause, and show a tick of the run."""
+        self.is_paused = True
+        self.run.show(tick)
+
+    def step(self, ticks: int = 1) -> None:
+        """Pause, and go back or on. Past the end of the run, that plays new ticks."""
+        self.scrub(self.run.tick + min(ticks, 0))
+        self.play(ticks)
+
+    def replay(self) -> None:
+        self.is_paused = False
+        self.run.replay()
+
+    def restart(self) -> None:
+        self.wanted_speed, self.is_paused = 0.0, False
+        self.run.restart()
+
     def advance(self, seconds: float) -> None:
-        """Play on. Controls act once a tick, so the motion is the same however the time is divided."""
-        whole, part = divmod(seconds * TICK_RATE, 1)
-        for share in [1.0] * int(whole) + [part]:
-            self.herd.move(self.wanted_speed, self._axis("left", "right"))
-            if self.herd.advance(share / TICK_RATE):
-                self._scale_speed(math.exp2(self._axis("faster", "slower") / (DOUBLING_TIME * TICK_RATE)))
+        """Play on, and pause where a review or a replay ends.
+
+        Controls act once a tick, so the motion is the same however the time is divided.
+        """
+        for _ in range(self.crowd.due(seconds)):
+            if self.is_paused:
+                return
+            was_recording = self.run.is_recording
+            self.play(1)
+            self.is_paused = self.run.is_recording and not was_recording
+
+    def play(self, ticks: int) -> None:
+        for _ in range(ticks):
+            is_new, began = self.run.tick == self.run.film.last, time.perf_counter()
+            self.run.step(self._give_orders)
+            if is_new:
+                self.tick_time += (time.perf_counter() - began - self.tick_time) * (_SMOOTHING if self.tick_time else 1)
+
+    def _give_orders(self) -> float:
+        left, forward = float(self._axis("left", "right")), self._axis("faster", "slower")
+        if self.script:
+            (self.wanted_speed, left), forward = self.script(self.run.tick), 1
+        elif self.aims.mode != "VIEW":
+            self._scale_speed(math.exp2(forward / (DOUBLING_TIME * TICK_RATE)))
+        # There the keys give only the direction, and holding one must move the animal.
+        least = self._speeds()[0] if self.aims.mode == "VIEW" else 0.0
+        self._orders.give(self.aims, self.wanted_speed or least, left, forward)
+        return self.wanted_speed
 
     def _speeds(self) -> list[float]:
         """A graph with no gait in it can still be given speeds that suit the animal."""
-        unit = math.sqrt(GRAVITY * self.anatomy.hip_height)
+        unit = math.sqrt(GRAVITY * self.herd.program.anatomy.hip_height)
         return list(self.herd.program.speeds.values()) or [unit * share for share in _ANY_SPEEDS]
 
     def _axis(self, positive: Control, negative: Control) -> int:
@@ -117,10 +167,3 @@ class Driver:
         if not wanted and ratio > 1:
             wanted = min(speeds)
         self.wanted_speed = wanted if wanted >= CRAWL * min(speeds) else 0.0
-
-
-def _program(anatomy: Anatomy, clips: Sequence[Clip], reverse_chain: bool, graph: Graph | None) -> Program:
-    if reverse_chain:
-        reverse = reverse_anatomy(anatomy)
-        anatomy, clips = reverse, [convert_clip(clip, anatomy, reverse) for clip in clips]
-    return compile_graph(graph or default_graph(clips), anatomy, clips)

@@ -1,9 +1,6 @@
 """A chequered floor round the animal, which is only drawn: against it, speed and any sliding show."""
 
-import gpu
 import numpy as np
-from gpu_extras.batch import batch_for_shader
-from mathutils import Matrix
 
 from ...runtime.arrays import Array
 
@@ -27,16 +24,3 @@ def tiles(root: Array, hip_height: float) -> tuple[Array, Array]:
     nearness = (1 - np.linalg.norm(plan - root[:2], axis=1) / (REACH * size)).clip(0)
     corners = np.column_stack([plan, np.full(len(plan), root[2])])
     return corners.astype(np.float32), np.column_stack([shade, shade, shade, OPACITY * nearness]).astype(np.float32)
-
-
-def draw_floor(world: Matrix, root: Array, hip_height: float) -> None:
-    """For a `POST_VIEW` handler. `world` is the matrix of the armature that `root` moves in."""
-    corners, colours = tiles(root, hip_height)
-    shader = gpu.shader.from_builtin("SMOOTH_COLOR")
-    gpu.state.blend_set("ALPHA")
-    gpu.state.depth_test_set("LESS_EQUAL")
-    with gpu.matrix.push_pop():
-        gpu.matrix.multiply_matrix(world)
-        batch_for_shader(shader, "TRIS", {"pos": corners, "color": colours}).draw(shader)
-    gpu.state.depth_test_set("NONE")
-    gpu.state.blend_set("NONE")

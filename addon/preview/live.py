@@ -1,4 +1,4 @@
-"""Runs one session against the clock, draws its legend, and keeps it clear of undo, saving and loading."""
+"""Runs one session against the clock, draws its overlays, and keeps it clear of undo, files and exporters."""
 
 import time
 from contextlib import ExitStack
@@ -7,7 +7,7 @@ import bpy
 from bpy.app import handlers
 
 from ...runtime import FootfallError
-from . import double, drawing, floor, keys, library
+from . import double, exporters, hud, library, marks
 from .session import Session
 from .view import redraw_views
 
@@ -35,8 +35,9 @@ def start(new: Session) -> None:
         stop()
         raise
     _last_tick = time.perf_counter()
+    _hooks.enter_context(exporters.announced(suspend))
     view = bpy.types.SpaceView3D
-    for draw, stage in ((_draw_floor, "POST_VIEW"), (_draw_legend, "POST_PIXEL")):
+    for draw, stage in ((_draw_marks, "POST_VIEW"), (_draw_hud, "POST_PIXEL")):
         _hooks.callback(view.draw_handler_remove, view.draw_handler_add(draw, (), "WINDOW", stage), "WINDOW")
     if not bpy.app.timers.is_registered(_on_timer):
         bpy.app.timers.register(_on_timer)
@@ -89,22 +90,23 @@ def _on_timer() -> float | None:
     global _last_tick
     before, _last_tick = _last_tick, time.perf_counter()
     # A render reads the scene from another thread.
-    if not bpy.app.is_job_running("RENDER"):
+    if bpy.app.is_job_running("RENDER"):
+        return INTERVAL
+    if exporters.is_choosing_file():
+        suspend()
+    else:
         tick(_last_tick - before)
     return INTERVAL if session else None
 
 
-def _draw_floor() -> None:
-    if session and (armature := session.double):
-        driver = session.driver
-        floor.draw_floor(armature.matrix_world, driver.herd.roots[0, 4:], driver.anatomy.hip_height)
+def _draw_marks() -> None:
+    if session and session.double:
+        marks.draw_marks(session)
 
 
-def _draw_legend() -> None:
+def _draw_hud() -> None:
     if session and session.view and session.view.is_in(bpy.context.area):
-        driver = session.driver
-        gait = (driver.gait or "standing").replace("_", " ").capitalize()
-        drawing.draw_card(f"{gait}  {driver.speed:.1f} m/s", [drawing.Row(*row) for row in keys.legend(driver)])
+        hud.draw_hud(session)
 
 
 @handlers.persistent

@@ -1,151 +1,230 @@
-"""The running preview: a driver, the double that shows it, and the view that follows.
+"""The running preview: a driver, the doubles that show it, and the view that follows.
 
-Between ticks the session holds Blender data only through its double. `suspend` lets go of that, and the next tick
-reads the rig and its clips again, so edits show at once and undo or saving never meet the double.
+Between ticks the session holds Blender data only through its doubles. `suspend` lets go of those, and the next tick
+reads the rigs and their clips again, so edits show at once and undo, saving or exporting never meet a double.
 """
 
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable
+from dataclasses import replace
+from functools import partial
 
 import bpy
 from bpy.types import Object
-from mathutils import Vector
 
-from ...runtime import Clip, FootfallError, Graph, compile_part
-from ..authoring.casting import cast, favoured
-from ..authoring.forms import clip_names
-from ..authoring.gears import completed
-from ..authoring.travel import in_place
-from ..scene.clips import clip_name
+from ...runtime import Clip, FootfallError, Herd
+from ..authoring.graphs import GROUNDING
 from ..scene.game_rig import GameRig
-from ..scene.graphs import GRAPH_PROPERTY, own_graph
+from ..scene.rig_record import RIG_PROPERTY
 from ..scene.survey import skinned_meshes
-from . import double
+from . import double, timeline
+from .choices import NEED_TARGET, Choices
 from .driver import Driver
+from .kind import Kind, in_scene
 from .library import Library
-from .view import FollowingView
+from .orders import Aims
+from .scenery import Scenery, tick_at
+from .view import FollowingView, Subject
 from .writeback import PoseWriter
 
 LONGEST_STEP = 0.25
 """Seconds. After a longer stall the animal carries on from where it was, rather than race to catch up."""
-EYE_LEVEL = 0.8
-"""The point that the view looks at, in hip heights above the ground."""
 LOOK_INTERVAL = 0.1
 """Seconds between looks for edited keys."""
-
-
-@dataclass(frozen=True)
-class _Shown:
-    uid: int
-    writer: PoseWriter
+CATCH_UP = 120
+"""The most ticks played at once on the way to the timeline's frame, so that Blender stays responsive."""
 
 
 class Session:
     """Call `tick` as time passes, and `close` at the end. Nothing of the animator's is posed, keyed or moved."""
 
-    def __init__(self, rig: GameRig, reverse_chain: bool = False, view: FollowingView | None = None) -> None:
-        self.library = Library()
-        self.solo: str | None = None
-        """The node that plays in place of the graph's output."""
-        self.fault = ""
-        """Why the rig's own graph is not the one playing, which is then the last good one."""
-        self.library.refresh(rig)
-        clips, graph = self._wanted(rig)
-        self.driver = Driver(rig.anatomy, clips, reverse_chain, graph)
-        self._graph_text = rig.object.get(GRAPH_PROPERTY)
-        self._since_look = 0.0
+    def __init__(
+        self, rig: GameRig, choose: Callable[[], Choices] = Choices, view: FollowingView | None = None
+    ) -> None:
+        """`choose` is asked on every tick."""
         self.view = view
-        self._reverse_chain = reverse_chain
-        self.rig_uid = rig.object.session_uid
-        self._shown: _Shown | None = None
-        self._is_stale = False
+        self.choices = choose()
+        self.kinds = [Kind(rig)]
+        self.left_out = ""
+        """Why some other game rig has not joined in."""
+        self._choose = choose
+        self._writers: list[PoseWriter] = []
+        self._doubles: list[int] = []
+        self._since_look, self._is_stale = 0.0, False
+        self._keyed: Hashable = None
+        self._stage(rig.object)
+
+    @property
+    def rig_uid(self) -> int:
+        return self.kinds[0].uid
+
+    @property
+    def library(self) -> Library:
+        return self.kinds[0].library
+
+    @property
+    def solo(self) -> str | None:
+        return self.kinds[0].solo
+
+    @property
+    def fault(self) -> str:
+        return self.kinds[0].fault
 
     @property
     def double(self) -> Object | None:
-        """The armature that is being posed; None before the first tick and while suspended."""
-        return _in_scene(self._shown.uid) if self._shown else None
+        """The armature that shows the lead; None before the first tick and while suspended."""
+        return in_scene(self._doubles[0]) if self._doubles else None
 
-    def use_reverse_chain(self, reverse_chain: bool) -> None:
-        self._reverse_chain = reverse_chain
-        self.suspend()
+    def is_on(self, stage: str) -> bool:
+        """Grounding is no stage of the program, but is switched like one."""
+        return self.choices.playing.grounding if stage == GROUNDING else self.driver.herd.is_on(stage)
 
     def play_alone(self, node: str | None) -> None:
         """Play only what feeds one node of the rig's own graph; None for all of it."""
-        self.solo, self._graph_text = node, None
+        self.kinds[0].solo = node
 
     def tick(self, seconds: float) -> None:
-        """Play on and pose the double. Raises if the rig or its gaits are gone."""
-        obj = _in_scene(self.rig_uid)
+        """Play on and pose the doubles. Raises if the rig or its gaits are gone."""
+        obj = in_scene(self.rig_uid)
         if obj is None:
             raise FootfallError("The preview has stopped, because its game rig is no longer in the scene.")
-        shown, armature = self._shown, self.double
-        if shown is None or armature is None:
-            shown, armature = self._show(GameRig(obj))
+        before, self.choices = self.choices, self._choose()
+        present = {other.session_uid for other in bpy.context.scene.objects}
+        if self.choices.stage != before.stage or not present.issuperset(kind.uid for kind in self.kinds):
+            self.suspend()
+            self._restage(obj)
+        elif not present.issuperset(self._doubles):
+            self.suspend()
+        self._follow_edits(seconds, self.choices != before)
+        if not self._doubles:
+            self._put_up()
+        self._aim()
+        if self.choices.stage.timeline:
+            self._seek_frame()
         else:
-            self._follow_edits(obj, seconds)
-        driver = self.driver
-        driver.advance(min(seconds, LONGEST_STEP))
-        shown.writer.write_poses(driver.poses, driver.herd.roots)
-        if self.view:
-            height, world = driver.anatomy.hip_height, armature.matrix_world
-            centre = Vector(driver.herd.roots[0, 4:]) + Vector((0, 0, EYE_LEVEL * height))
-            self.view.follow(world @ centre, world.median_scale * height)
+            self.driver.advance(min(seconds, LONGEST_STEP) * self.choices.rate)
+            self.scenery.go_to(self.driver.run.tick)
+        self._pose()
+
+    def take(self, fps: float) -> Clip:
+        """The lead's run as it was seen, on the game skeleton, with the travel on the root bone."""
+        film, kind = self.driver.run.film, self.kinds[0]
+        clip = film.clip((kind.shown(film.at(tick).poses[0][0]) for tick in range(film.first, film.last + 1)), fps)
+        return replace(clip, poses=kind.anatomy.with_targets(clip.poses))
 
     def suspend(self) -> None:
         """Put the scene back as it was, until the next tick."""
-        self._shown, self._is_stale = None, True
+        self._writers, self._doubles, self._is_stale = [], [], True
         double.take_down()
+        self.scenery.go_home(evaluate=False)
 
     def close(self) -> None:
+        self.scenery.go_home()
         self.suspend()
         if self.view:
             self.view.restore()
 
-    def _show(self, rig: GameRig) -> tuple[_Shown, Object]:
-        double.take_down()
-        if self._is_stale:
-            self.library.refresh(rig)
-            self._load(rig)
-        source = rig.source
-        armature = double.put_up(rig.object, [source, *skinned_meshes(source)] if source else [])
-        self._shown = _Shown(armature.session_uid, PoseWriter(rig.anatomy.skeleton, [armature]))
-        return self._shown, armature
+    def _stage(self, obj: Object) -> None:
+        stage, playing = self.choices.stage, self.choices.playing
+        is_uneven = stage.ground != "FLAT"
+        self.kinds, self.left_out = self.kinds[:1], ""
+        self.kinds[0].refresh(GameRig(obj), playing, is_uneven, thorough=True)
+        for other in _other_rigs(obj) if stage.others else ():
+            try:
+                kind = Kind(GameRig(other))
+                kind.refresh(GameRig(other), playing, is_uneven, thorough=True)
+                self.kinds.append(kind)
+            except FootfallError as error:
+                self.left_out = f"'{other.name}' is left out. {error}"
+        self.scenery = Scenery(self.choices, self.kinds, obj.matrix_world)
+        pairs = zip(self.kinds, self.scenery.grounds, strict=True)
+        self.scenery.herds = herds = [Herd(kind.program, stage.herd, ground) for kind, ground in pairs]
+        for kind, herd in zip(self.kinds, herds, strict=True):
+            kind.load_into(herd, playing)
+        self.driver = Driver(herds, self._bring_world_to)
+        self.driver.script = partial(timeline.obey, herds[0]) if stage.timeline else None
+        self._keyed, self._is_stale = None, False
+        if stage.timeline:
+            self.scenery.go_home()
 
-    def _follow_edits(self, obj: Object, seconds: float) -> None:
+    def _restage(self, obj: Object) -> None:
+        """Start again with other animals or ground, but the same switches."""
+        old = self.driver.herd
+        changed = {stage.name for stage in old.program.stages if stage.starts_on and not old.is_on(stage.name)}
+        self._stage(obj)
+        for name in changed & {stage.name for stage in self.driver.herd.program.stages}:
+            self.driver.switch(name, False)
+
+    def _bring_world_to(self, tick: int, carries: bool) -> None:
+        self.scenery.go_to(tick, carries)
+        if carries and self.scenery.is_animated:
+            self._aim()
+
+    def _follow_edits(self, seconds: float, is_chosen_anew: bool) -> None:
         self._since_look += seconds
-        is_rewired = obj.get(GRAPH_PROPERTY) != self._graph_text
-        if is_rewired or self._since_look >= LOOK_INTERVAL:
-            self._since_look, rig = 0.0, GameRig(obj)
-            if self.library.refresh(rig, thorough=False) or is_rewired:
-                self._load(rig)
+        rigs = [in_scene(kind.uid) for kind in self.kinds]
+        is_due = self._is_stale or is_chosen_anew or self._since_look >= LOOK_INTERVAL
+        if is_due or self.kinds[0].is_rewired(rigs[0]):
+            self.scenery.look(self.choices)
+            for kind, obj, herd in zip(self.kinds, rigs, self.driver.crowd.herds, strict=True):
+                skeleton = herd.program.anatomy.skeleton
+                if kind.refresh(
+                    GameRig(obj), self.choices.playing, self.choices.stage.ground != "FLAT", self._is_stale
+                ):
+                    self._load(kind, herd, skeleton.names != kind.program.anatomy.skeleton.names)
+            self._since_look, self._is_stale = 0.0, False
+        if not self.scenery.is_animated:
+            self.scenery.refresh(carries=self.driver.run.is_recording)
 
-    def _load(self, rig: GameRig) -> None:
-        self._graph_text, self.fault = rig.object.get(GRAPH_PROPERTY), ""
-        try:
-            clips, graph = self._wanted(rig)
-            self.driver.load(rig.anatomy, clips, self._reverse_chain, graph)
-        except FootfallError as error:
-            if self._graph_text is None or rig.anatomy.skeleton.names != self.driver.anatomy.skeleton.names:
-                raise
-            self.fault = str(error)
+    def _load(self, kind: Kind, herd: Herd, has_other_bones: bool) -> None:
+        run = self.driver.run
+        is_other = has_other_bones or kind.program.anatomy.is_reversed != herd.program.anatomy.is_reversed
+        kind.load_into(herd, self.choices.playing)
+        if is_other:
+            # Earlier poses are of another skeleton, and can no longer be shown.
+            run.show(run.film.last)
+            run.film.keep(run.tick, run.tick)
+        run.retake()
 
-    def _wanted(self, rig: GameRig) -> tuple[list[Clip], Graph | None]:
-        graph, clips = own_graph(rig.object), self.library.clips
-        if graph is None or all(node.name != self.solo for node in graph.nodes):
-            self.solo = None
-        if graph is None:
-            return _ready_made_clips(rig, clips), None
-        names = clip_names(graph)
-        clips = [in_place(rig.anatomy, clip) for clip in clips if clip.name in names]
-        return clips, compile_part(graph, rig.anatomy, clips, self.solo).graph if self.solo else graph
+    def _put_up(self) -> None:
+        double.take_down()
+        for kind, herd in zip(self.kinds, self.driver.crowd.herds, strict=True):
+            rig = GameRig(in_scene(kind.uid))
+            hidden = [rig.source, *skinned_meshes(rig.source)] if rig.source else []
+            armatures = double.put_up(rig.object, hidden, herd.count, self.scenery.space)
+            self._writers.append(PoseWriter(kind.anatomy.skeleton, armatures))
+            self._doubles += [armature.session_uid for armature in armatures]
+
+    def _aim(self) -> None:
+        controller = self.choices.controller
+        target = in_scene(self.choices.target) if controller in NEED_TARGET else None
+        if self.choices.stage.timeline and controller == "VIEW":
+            controller = "CAR"
+        yaw, pitch = self.view.angles(self.scenery.space) if self.view else (0.0, 0.0)
+        curve = self.scenery.curve_of(target) if target and controller == "FOLLOW" else None
+        self.driver.aims = Aims(controller, self.scenery.place_of(target) if target else None, curve, yaw, pitch)
+
+    def _seek_frame(self) -> None:
+        """A frame that has been played is shown from the film, so it is the same from whichever side it is reached."""
+        driver, aims, wanted = self.driver, self.driver.aims, tick_at(bpy.context.scene)
+        herd, still = driver.herd, None if self.scenery.is_animated else (aims.target, aims.curve)
+        switches = tuple(herd.is_on(stage.name) for stage in herd.program.stages)
+        keyed = timeline.fingerprint(), [kind.program for kind in self.kinds], switches, aims.controller, still
+        if keyed != self._keyed or wanted < driver.run.film.first:
+            self._keyed = keyed
+            driver.restart()
+        driver.run.show(wanted)
+        driver.play(min(wanted - driver.run.tick, CATCH_UP))
+        self.scenery.go_home()
+
+    def _pose(self) -> None:
+        moment = self.driver.run.moment
+        for kind, writer, poses, roots in zip(self.kinds, self._writers, moment.poses, moment.roots, strict=True):
+            writer.write_poses(kind.shown(poses), roots)
+        if self.view:
+            subject = Subject(self.kinds[0].anatomy, self.scenery.space, self.driver.herd.ground)
+            self.view.follow(self.choices.camera, subject, moment, swings=self.driver.aims.mode != "VIEW")
 
 
-def _in_scene(uid: int) -> Object | None:
-    """Unlike a name or a reference, a session uid lasts through renaming and undo."""
-    return next((obj for obj in bpy.context.scene.objects if obj.session_uid == uid), None)
-
-
-def _ready_made_clips(rig: GameRig, clips: list[Clip]) -> list[Clip]:
-    """The selected clip says whether the animator is working on the generated gaits or on their own."""
-    action = rig.object.animation_data and rig.object.animation_data.action
-    selected = next((clip for clip in clips if action and clip.name == clip_name(action)), None)
-    return completed(rig.anatomy, cast(rig.anatomy, clips, favoured(clips, selected)).clips, "gaited")
+def _other_rigs(lead: Object) -> list[Object]:
+    rigs = (obj for obj in bpy.context.scene.objects if RIG_PROPERTY in obj and obj != lead and obj.visible_get())
+    return sorted((obj for obj in rigs if not GameRig(obj).anatomy.is_reversed), key=lambda obj: obj.name)

@@ -74,6 +74,17 @@ def fcurves(action: bpy.types.Action, obj: bpy.types.Object | None = None) -> li
     return list(bag.fcurves) if bag else []
 
 
+def playing_fcurves(owner: bpy.types.ID) -> list[bpy.types.FCurve]:
+    """The curves of the action that is assigned to any kind of data, such as a scene."""
+    animation = owner.animation_data
+    if not (animation and animation.action):
+        return []
+    if not HAS_SLOTS:
+        return list(animation.action.fcurves)
+    bags = (bag for bag in _channelbags(animation.action) if bag.slot_handle == animation.action_slot_handle)
+    return [curve for bag in bags for curve in bag.fcurves]
+
+
 def new_fcurves(
     action: bpy.types.Action, obj: bpy.types.Object, channels: Iterable[tuple[str, int, str]]
 ) -> list[bpy.types.FCurve]:

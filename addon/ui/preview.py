@@ -1,21 +1,22 @@
-"""The Preview panel, and the operator that hands the keyboard to the animal."""
+"""The preview's operators, and the one among them that hands the keyboard to the animal."""
 
 import bpy
-from bpy.props import EnumProperty, StringProperty
-from bpy.types import Context, Event, OperatorProperties, UILayout, WindowManager
+from bpy.props import StringProperty
+from bpy.types import Context, Event, OperatorProperties, UILayout
 
-from .. import api
+from ...runtime import FootfallError
+from ..authoring.graphs import GROUNDING
+from ..jobs.baking import bake_take
 from ..preview import keys, live
+from ..preview.deeds import repertoire
 from ..preview.session import Session
-from ..preview.view import FollowingView, redraw_views
-from .common import Operator, SidebarPanel, big_button, cursor_progress, paragraph, title
+from ..preview.view import FollowingView
+from .common import Operator, cursor_progress, title
 from .playback import select_some_clip
+from .preview_settings import choices
 from .rig import make_drivable
 
-LEGS = [
-    ("IK", "Leg IK", "Solve each leg to its IK target, as an engine's foot IK would"),
-    ("REVERSE", "Reverse Chain", "Hang the legs from the feet, which then stay put with no IK at all"),
-]
+NOT_RUNNING = "The preview is not running"
 
 
 class FOOTFALL_OT_preview(Operator):
@@ -33,17 +34,19 @@ class FOOTFALL_OT_preview(Operator):
 
     def run(self, context: Context) -> None:
         live.stop()
-        if context.screen and context.screen.is_animation_playing:
+        is_keyed = context.scene.footfall_timeline
+        if context.screen and context.screen.is_animation_playing and not is_keyed:
             bpy.ops.screen.animation_cancel(restore_frame=False)
         before = _data_count()
         with cursor_progress(context) as progress:
             rig = make_drivable(context, progress)
         if _data_count() != before:
-            select_some_clip(context, rig)
+            if not is_keyed:
+                select_some_clip(context, rig)
             bpy.ops.ed.undo_push(message="Set Up Quadruped")
         space = context.space_data
-        view = FollowingView(space) if space and space.type == "VIEW_3D" else None
-        live.start(Session(rig, context.window_manager.footfall_legs == "REVERSE", view))
+        context.window_manager.footfall_hands_off = False
+        live.start(Session(rig, choices, FollowingView(space) if space and space.type == "VIEW_3D" else None))
 
     def invoke(self, context: Context, event: Event) -> set[str]:
         if "FINISHED" not in self.execute(context):
@@ -59,12 +62,16 @@ class FOOTFALL_OT_preview(Operator):
         if event.type == "WINDOW_DEACTIVATE":
             session.driver.release_all()
         elif event.value == "RELEASE":
-            keys.release(session.driver, event.type)
-        elif event.value == "PRESS" and event.type == keys.LEAVE:
-            live.stop()
-            return {"CANCELLED"}
-        elif event.value == "PRESS" and _is_for_preview(context, event) and keys.press(session.driver, event.type):
-            return {"RUNNING_MODAL"}
+            for name in keys.commands_for(event):
+                if release := keys.COMMANDS[name].release:
+                    release(session.driver)
+        elif event.value == "PRESS" and _is_over_viewport(context, event):
+            hands_off = context.window_manager.footfall_hands_off
+            names = (name for name in keys.commands_for(event) if keys.label_of(name, session.driver, hands_off))
+            if name := next(names, None):
+                if keys.COMMANDS[name].repeats or not event.is_repeat:
+                    _obey(self, session, name)
+                return {"RUNNING_MODAL"} if live.session else {"CANCELLED"}
         return {"PASS_THROUGH"}
 
     def cancel(self, context: Context) -> None:
@@ -76,9 +83,9 @@ def _data_count() -> int:
     return len(bpy.data.objects) + len(bpy.data.actions)
 
 
-def _is_for_preview(context: Context, event: Event) -> bool:
-    """Shortcuts with a modifier, and keys pressed over another editor, keep their usual meaning."""
-    return not (event.ctrl or event.alt or event.oskey) and any(
+def _is_over_viewport(context: Context, event: Event) -> bool:
+    """Keys pressed over another editor keep their usual meaning."""
+    return any(
         area.type == "VIEW_3D"
         and 0 <= event.mouse_x - area.x < area.width
         and 0 <= event.mouse_y - area.y < area.height
@@ -86,13 +93,52 @@ def _is_for_preview(context: Context, event: Event) -> bool:
     )
 
 
+def _obey(operator: bpy.types.Operator, session: Session, name: str) -> None:
+    try:
+        if name == keys.LEAVE:
+            live.stop()
+        else:
+            keys.COMMANDS[name].press(session.driver)
+    except FootfallError as error:
+        operator.report({"WARNING"}, str(error))
+
+
+class FOOTFALL_OT_preview_key(bpy.types.Operator):
+    """Binds a key to a command of Footfall's preview, which reads this item while it runs"""
+
+    bl_idname = keys.OPERATOR
+    bl_label = "Footfall Preview Key"
+    bl_options = {"INTERNAL"}
+
+    command: StringProperty(name="Command", description="What the key does")
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        # Blender's own bindings would come first, so the preview takes its keys before the keymaps see them.
+        return False
+
+
 class _WhileDriving(bpy.types.Operator):
+    """Subclasses write `run`."""
+
     bl_options = {"INTERNAL"}
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        cls.poll_message_set("The preview is not running")
+        cls.poll_message_set(NOT_RUNNING)
         return live.session is not None
+
+    def execute(self, context: Context) -> set[str]:
+        assert live.session
+        try:
+            self.run(context, live.session)
+        except FootfallError as error:
+            self.report({"ERROR"}, str(error))
+            return {"CANCELLED"}
+        return {"FINISHED"}
+
+    def run(self, context: Context, session: Session) -> None:
+        raise NotImplementedError
 
 
 class FOOTFALL_OT_leave_preview(_WhileDriving):
@@ -101,9 +147,27 @@ class FOOTFALL_OT_leave_preview(_WhileDriving):
     bl_idname = "footfall.leave_preview"
     bl_label = "Leave Preview"
 
-    def execute(self, context: Context) -> set[str]:
+    def run(self, context: Context, session: Session) -> None:
         live.stop()
-        return {"FINISHED"}
+
+
+class FOOTFALL_OT_preview_command(_WhileDriving):
+    """Do what one of the preview's keys does"""
+
+    bl_idname = "footfall.preview_command"
+    bl_label = "Preview"
+
+    command: StringProperty(name="Command", description="Its name in the keymap")
+
+    @classmethod
+    def description(cls, context: Context, properties: OperatorProperties) -> str:
+        command = keys.COMMANDS.get(properties.command)
+        return (command.tip or command.title) if command else ""
+
+    def run(self, context: Context, session: Session) -> None:
+        if self.command not in keys.COMMANDS:
+            raise FootfallError(f"The preview has no command '{self.command}'. It has: {', '.join(keys.COMMANDS)}.")
+        _obey(self, session, self.command)
 
 
 class FOOTFALL_OT_switch_stage(_WhileDriving):
@@ -120,15 +184,11 @@ class FOOTFALL_OT_switch_stage(_WhileDriving):
         engines = [stage.engine.replace(". ", "\n") for stage in stages if stage.name == properties.stage]
         return "\n\n".join([str(cls.__doc__), *engines])
 
-    def execute(self, context: Context) -> set[str]:
-        assert live.session
-        herd = live.session.driver.herd
-        try:
-            herd.switch(self.stage, not herd.is_on(self.stage))
-        except api.FootfallError as error:
-            self.report({"ERROR"}, str(error))
-            return {"CANCELLED"}
-        return {"FINISHED"}
+    def run(self, context: Context, session: Session) -> None:
+        if self.stage == GROUNDING:
+            context.window_manager.footfall_grounding ^= True
+        else:
+            session.driver.switch(self.stage, not session.is_on(self.stage))
 
 
 class FOOTFALL_OT_act(_WhileDriving):
@@ -139,89 +199,46 @@ class FOOTFALL_OT_act(_WhileDriving):
 
     action: StringProperty(name="Action", description="The name that the graph knows it by")
 
-    def execute(self, context: Context) -> set[str]:
-        assert live.session
-        try:
-            live.session.driver.herd.act(self.action)
-        except api.FootfallError as error:
-            self.report({"ERROR"}, str(error))
-            return {"CANCELLED"}
-        return {"FINISHED"}
+    def run(self, context: Context, session: Session) -> None:
+        session.driver.act(self.action)
 
 
-class FOOTFALL_PT_preview(SidebarPanel):
-    bl_label = "Preview"
+class FOOTFALL_OT_bake_take(_WhileDriving):
+    """Leave the preview, and key the lead animal's whole run on its game rig as a new, ordinary action"""
 
-    def fill(self, layout: UILayout, context: Context) -> None:
-        layout.use_property_split = False
-        if live.session:
-            big_button(layout, FOOTFALL_OT_leave_preview.bl_idname, "PAUSE")
-        else:
-            big_button(layout, FOOTFALL_OT_preview.bl_idname, "PLAY")
-        layout.row().prop(context.window_manager, "footfall_legs", expand=True)
-        if live.session:
-            if live.session.fault:
-                paragraph(layout, context, f"Playing the last good graph. {live.session.fault}", "ERROR")
-            draw_actions(layout, live.session)
-            _draw_stages(layout, context, live.session)
-        elif live.failure:
-            paragraph(layout, context, live.failure, "ERROR")
+    bl_idname = "footfall.bake_take"
+    bl_label = "Bake Take"
+    bl_options = {"UNDO"}
+
+    def run(self, context: Context, session: Session) -> None:
+        action = bake_take(session, live.stop)
+        self.report({"INFO"}, f"Baked '{action.name}'")
 
 
 def draw_actions(layout: UILayout, session: Session) -> None:
-    herd, grid = session.driver.herd, layout.grid_flow(row_major=True, columns=2, align=True)
-    for action in herd.program.actions:
+    grid = layout.grid_flow(row_major=True, columns=2, align=True)
+    for action in repertoire(session.driver.herd):
         grid.operator(FOOTFALL_OT_act.bl_idname, text=title(action), icon="PLAY").action = action
-
-
-def _draw_stages(layout: UILayout, context: Context, session: Session) -> None:
-    herd = session.driver.herd
-    layout.row().prop(context.window_manager, "footfall_engine_terms", text="Engine")
-    engine = context.window_manager.footfall_engine_terms
-    for stage in herd.program.stages:
-        column = layout.column(align=True)
-        row = column.row()
-        row.alignment = "LEFT"
-        icon = "CHECKBOX_HLT" if herd.is_on(stage.name) else "CHECKBOX_DEHLT"
-        row.operator(FOOTFALL_OT_switch_stage.bl_idname, text=stage.name, icon=icon, emboss=False).stage = stage.name
-        note = column.column()
-        note.active = False
-        paragraph(note, context, equivalent(stage.engine, engine), "BLANK1")
-
-
-def equivalent(description: str, engine: str) -> str:
-    """One engine's share of a stage's `Unreal: this. Unity and Godot: that`; all of it if there is none."""
-    sentences = (sentence.partition(": ") for sentence in description.split(". "))
-    return next((term for engines, _, term in sentences if engine in engines), description)
-
-
-def _legs_changed(manager: WindowManager, context: Context) -> None:
-    if live.session:
-        live.session.use_reverse_chain(manager.footfall_legs == "REVERSE")
-        redraw_views()
 
 
 CLASSES = (
     FOOTFALL_OT_preview,
+    FOOTFALL_OT_preview_key,
     FOOTFALL_OT_leave_preview,
+    FOOTFALL_OT_preview_command,
     FOOTFALL_OT_switch_stage,
     FOOTFALL_OT_act,
-    FOOTFALL_PT_preview,
+    FOOTFALL_OT_bake_take,
 )
 
 
 def register() -> None:
-    WindowManager.footfall_legs = EnumProperty(
-        name="Legs", description="What keeps the feet still under the idle", items=LEGS, update=_legs_changed
-    )
-    WindowManager.footfall_engine_terms = EnumProperty(
-        name="Engine",
-        description="The engine whose equivalent is shown under each stage",
-        items=[(name, name, f"Label the stages in {name}'s terms") for name in ("Unreal", "Unity", "Godot")],
-    )
     live.register()
+    if config := bpy.context.window_manager.keyconfigs.addon:
+        keys.bind(config)
 
 
 def unregister() -> None:
     live.unregister()
-    del WindowManager.footfall_legs, WindowManager.footfall_engine_terms
+    if config := bpy.context.window_manager.keyconfigs.addon:
+        keys.unbind(config)

@@ -1,0 +1,63 @@
+"""Keeping what the preview has recorded, as an action on the game rig."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import bpy
+import numpy as np
+from bpy.types import Action, Object
+
+from ..authoring.playground import Course
+from ..preview.kind import in_scene
+from ..preview.session import Session
+from ..scene.channels import scene_fps
+from ..scene.clips import write_clip
+from ..scene.compat import assign_action, fcurves
+from ..scene.curves import stretch_keys
+from ..scene.game_rig import GameRig
+from .clips import meanings_of
+
+_NAME = "shot"
+_COURSE, _COURSE_PROPERTY = "Obstacle Course", "footfall_course"
+
+
+def bake_take(session: Session, leave: Callable[[], None]) -> Action:
+    """Key the lead's run from the scene's first frame, and fit the preview range to it. No earlier take is replaced.
+
+    `leave` ends the preview. It is called once there is known to be something to bake.
+    """
+    scene, fps = bpy.context.scene, scene_fps()
+    clip, course = session.take(fps), session.scenery.course
+    start = scene.frame_start + session.driver.run.film.first_second * fps
+    leave()
+    rig = GameRig(in_scene(session.rig_uid))
+    taken = {meaning["name"].casefold() for meaning in meanings_of(rig)}
+    name = next(name for number in range(1, len(taken) + 2) if (name := f"{_NAME}_{number}") not in taken)
+    action = write_clip(rig, replace(clip, name=name))
+    # Moving terrain and keyed inputs are in step with these frames.
+    for curve in fcurves(action, rig.object):
+        stretch_keys(curve, -start, 1)
+    action.frame_end, action.frame_start = start + clip.frames, start
+    assign_action(rig.object, action)
+    if scene.use_preview_range:
+        scene.frame_preview_end, scene.frame_preview_start = round(action.frame_end), round(start)
+    if course:
+        _lay_course(course, rig.object)
+    return action
+
+
+def _lay_course(course: Course, rig: Object) -> None:
+    """The preview only draws the course, and the take needs it to stand on."""
+    scene, terrain = bpy.context.scene, course.whole
+    obj = next((obj for obj in scene.objects if obj.get(_COURSE_PROPERTY) == rig.name and not obj.library), None)
+    if obj is None:
+        obj = bpy.data.objects.new(_COURSE, bpy.data.meshes.new(_COURSE))
+        obj[_COURSE_PROPERTY] = rig.name
+        scene.collection.objects.link(obj)
+    obj.matrix_world = rig.matrix_world
+    obj.data.clear_geometry()
+    obj.data.from_pydata(terrain.vertices.tolist(), [], terrain.faces.tolist())
+    colours = np.ones((len(terrain.faces), 3, 4), np.float32) * (0.5, 0.5, 0.5, 1)
+    colours[: len(course.colours), :, :3] = course.colours[:, None]
+    attribute = obj.data.color_attributes.new("Colour", "BYTE_COLOR", "CORNER")
+    attribute.data.foreach_set("color_srgb", colours.ravel())

@@ -1,0 +1,51 @@
+"""What the animator has chosen for the preview. Blender data is named by session uid, so this lasts through undo."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Controller = Literal["CAR", "VIEW", "FOLLOW", "GO_TO", "CIRCLE", "CHARGE", "WANDER"]
+CameraMode = Literal["ORBIT", "THIRD", "FIRST", "FREE"]
+GroundKind = Literal["FLAT", "COURSE", "OBJECT", "COLLECTION"]
+
+NEED_TARGET: tuple[Controller, ...] = ("FOLLOW", "GO_TO", "CIRCLE", "CHARGE")
+
+
+@dataclass(frozen=True)
+class Playing:
+    """What decides the graph. A change shows in mid-stride."""
+
+    style: str = "gaited"
+    reverse_chain: bool = False
+    method: str | None = None
+    """For uneven ground; None leaves it to the graph."""
+    grounding: bool = True
+    collider: bool = True
+
+
+@dataclass(frozen=True)
+class Stage:
+    """Who is there, and on what. A change starts the run again."""
+
+    ground: GroundKind = "FLAT"
+    terrain: int | None = None
+    """The object or collection."""
+    herd: int = 1
+    """Animals of each kind."""
+    others: bool = False
+    """Whether the scene's other game rigs join in."""
+    timeline: bool = False
+    play_scene: bool = True
+    """Whether animated terrain and targets move with the run."""
+
+
+@dataclass(frozen=True)
+class Choices:
+    playing: Playing = Playing()
+    stage: Stage = Stage()
+    controller: Controller = "CAR"
+    target: int | None = None
+    camera: CameraMode = "ORBIT"
+    rate: float = 1.0
+    """Seconds played for each that passes."""
+    hands_off: bool = False
+    overlays: frozenset[str] = frozenset()

@@ -1,0 +1,47 @@
+"""Keeping the doubles out of Blender's own exporters, which announce themselves in no handler."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import wraps
+from typing import Any
+
+import bpy
+from bpy_extras.io_utils import ExportHelper
+
+
+def is_choosing_file() -> bool:
+    """Whether a file dialog is open. Every exporter in the File menu opens one first."""
+    areas = (area for window in bpy.context.window_manager.windows for area in window.screen.areas)
+    return any(area.type == "FILE_BROWSER" and area.spaces.active.active_operator for area in areas)
+
+
+@contextmanager
+def announced(before: Callable[[], None]) -> Iterator[None]:
+    """Meanwhile, exporters that are written in Python call `before` first, also when a script runs them."""
+    with ExitStack() as undo:
+        for cls in set(_descendants(ExportHelper)):
+            if issubclass(cls, bpy.types.Operator) and not cls.__module__.startswith(__package__.split(".addon")[0]):
+                undo.callback(_announce(cls, before))
+        yield
+
+
+def _announce(cls: Any, before: Callable[[], None]) -> Callable[[], None]:
+    """Returns what takes it back."""
+    own, original = vars(cls).get("execute"), getattr(cls, "execute", None)
+    if original is None:
+        return lambda: None
+
+    @wraps(original)
+    def execute(self: Any, context: Any) -> Any:
+        before()
+        context.view_layer.update()
+        return original(self, context)
+
+    cls.execute = execute
+    return lambda: setattr(cls, "execute", own) if own else delattr(cls, "execute")
+
+
+def _descendants(cls: type) -> Iterator[type]:
+    for child in cls.__subclasses__():
+        yield child
+        yield from _descendants(child)

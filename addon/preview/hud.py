@@ -1,0 +1,151 @@
+"""The preview's cards: what the animal is doing, the keys, and its last footfalls. For `POST_PIXEL`."""
+
+import bpy
+
+from ...runtime import TICK_RATE
+from ..authoring.chart import Box
+from . import keys
+from .chart import CARD, DIM, Chart, draw_chart, lay_out, rounded
+from .drawing import ACCENT, GREY, WHITE, Colour, fill, text_width, write
+from .film import contacts_of, footprints
+from .marks import TRAIL, slip_colours
+from .readings import method_of
+from .session import Session
+
+CHART_SECONDS = 3
+
+_BAR: Colour = (0.36, 0.62, 1.0, 1.0)
+_TRACK: Colour = (1.0, 1.0, 1.0, 0.1)
+_RECORDING: Colour = (1.0, 0.42, 0.38, 1.0)
+# In pixels, before Blender's interface scale.
+_WIDTH, _MARGIN, _PADDING, _LINE, _TEXT, _TITLE, _RADIUS = 244, 16, 12, 17, 11, 18, 8
+_UNDER_CAPTION, _NARROWEST_CHART = 56, 260
+_MOST_WEIGHTS = 8
+
+
+class _Card:
+    """Lines of text from the top down. Lengths are pixels before the interface scale."""
+
+    def __init__(self, left: float, top: float, width: float, lines: float) -> None:
+        self.scale = scale = bpy.context.preferences.system.ui_scale or 1
+        box = Box(left, top - (lines * _LINE + 2 * _PADDING - 4) * scale, left + width * scale, top)
+        fill(rounded(box, _RADIUS * scale, _RADIUS * scale), CARD)
+        self._left, self._right = left + _PADDING * scale, box.right - _PADDING * scale
+        self._y = top - (_PADDING - 5) * scale
+
+    def down(self, lines: float = 1) -> None:
+        self._y -= lines * _LINE * self.scale
+
+    def text(self, text: str, colour: Colour, at: float = 0, size: float = _TEXT) -> None:
+        write(text, self._left + at * self.scale, self._y, size * self.scale, colour)
+
+    def figure(self, text: str, colour: Colour, size: float = _TEXT) -> None:
+        write(text, self._right - text_width(text, size * self.scale), self._y, size * self.scale, colour)
+
+    def bar(self, share: float, colour: Colour, at: float = 0) -> None:
+        left, radius = self._left + at * self.scale, 3 * self.scale
+        track = Box(left, self._y + self.scale, self._right, self._y + 7 * self.scale)
+        fill(rounded(track, radius, radius), _TRACK)
+        if share > 0:
+            fill(rounded(track._replace(right=left + min(share, 1) * (self._right - left)), radius, radius), colour)
+
+
+def draw_hud(session: Session) -> None:
+    context, shown = bpy.context, session.choices.overlays
+    scale, overlaps = context.preferences.system.ui_scale or 1, context.preferences.system.use_region_overlap
+    regions = {region.type: region for region in context.area.regions}
+    left = overlaps * regions["TOOLS"].width + _MARGIN * scale / 2
+    headers = (regions[name] for name in ("HEADER", "TOOL_HEADER") if regions[name].alignment == "TOP")
+    top = context.region.height - overlaps * sum(header.height for header in headers) - _UNDER_CAPTION * scale
+    _draw_status(session, left, top)
+    if "LEGEND" in shown:
+        left = _draw_legend(session, left, scale)
+    if "CHART" in shown:
+        _draw_footfalls(session, left, scale)
+
+
+def _draw_status(session: Session, left: float, top: float) -> None:
+    run, shown, moment = session.driver.run, session.choices.overlays, session.driver.run.moment
+    facts, has_title = _facts(session), bool({"STATE", "SPEED"} & shown)
+    weights = (
+        sorted(moment.weights, key=lambda row: not row[1]) if len(moment.weights) > _MOST_WEIGHTS else moment.weights
+    )
+    weights = weights[: _MOST_WEIGHTS * ("WEIGHTS" in shown)]
+    lines = 1.4 * has_title + 1.8 * ("STATE" in shown) + len(facts) + len(weights) + 0.4 * bool(weights)
+    if not lines:
+        return
+    card = _Card(left, top, _WIDTH, lines)
+    if has_title:
+        card.down(1.25)
+        card.text(keys.words(moment.state) * ("STATE" in shown), WHITE, size=_TITLE)
+        card.figure(f"{moment.speed:.2f} m/s" * ("SPEED" in shown), WHITE, size=_TITLE)
+        card.down(0.15)
+    if "STATE" in shown:
+        mode, colour = _mode(session)
+        card.down()
+        card.text(mode, colour)
+        card.figure(f"{run.tick / TICK_RATE:.2f} of {run.film.last / TICK_RATE:.2f} s", GREY)
+        card.down(0.7)
+        card.bar((run.tick - run.film.first) / max(run.film.last - run.film.first, 1), colour)
+        card.down(0.1)
+    for label, value, colour in facts:
+        card.down()
+        card.text(label, DIM)
+        card.figure(value, colour)
+    card.down(0.4)
+    for name, weight in weights:
+        card.down()
+        card.text(keys.words(name)[:18], GREY if weight else DIM)
+        card.bar(weight, _BAR, at=_WIDTH / 2 - _PADDING)
+
+
+def _mode(session: Session) -> tuple[str, Colour]:
+    driver, rate = session.driver, session.choices.rate
+    slowed = f" at {rate:.0%}" if rate != 1 else ""
+    if driver.script:
+        return "Timeline", _BAR
+    if driver.is_paused:
+        return "Paused", ACCENT
+    if driver.run.is_recording:
+        return f"Recording{slowed}", _RECORDING
+    return f"{'Replay' if driver.run.tick == driver.run.film.last else 'Review'}{slowed}", _BAR
+
+
+def _facts(session: Session) -> list[tuple[str, str, Colour]]:
+    driver, shown, facts = session.driver, session.choices.overlays, []
+    if "STATE" in shown and session.scenery.is_uneven:
+        facts.append(("Terrain method", keys.words(method_of(driver.herd) or "none"), GREY))
+    if "FOOTPRINTS" in shown:
+        slip = max((mark.slip for mark in footprints(driver.run.film.before(driver.run.tick, TRAIL))), default=0.0)
+        red, green, blue = slip_colours([slip])[0]
+        centimetres = 100 * slip * session.kinds[0].anatomy.body_length
+        facts.append(("Worst footprint's slip", f"{centimetres:.1f} cm", (red, green, blue, 1.0)))
+    if "TICK_TIME" in shown:
+        label = f"Tick of {driver.crowd.count} animals" if driver.crowd.count > 1 else "Tick"
+        facts.append((label, f"{1000 * driver.tick_time:.1f} ms", GREY))
+    return facts
+
+
+def _draw_legend(session: Session, left: float, scale: float) -> float:
+    """Returns its right edge."""
+    rows = keys.legend(session.driver, session.choices.hands_off)
+    if not rows:
+        return left
+    column, texts = (max(text_width(text, _TEXT * scale) for text in side) / scale for side in zip(*rows, strict=True))
+    width = max(column + texts + 3 * _PADDING, _WIDTH)
+    card = _Card(left, (_MARGIN + len(rows) * _LINE + 2 * _PADDING - 4) * scale, width, len(rows))
+    for key, text in rows:
+        card.down()
+        card.text(key, ACCENT)
+        card.text(text, GREY, at=column + _PADDING)
+    return left + width * scale
+
+
+def _draw_footfalls(session: Session, left: float, scale: float) -> None:
+    run = session.driver.run
+    moments, ticks = run.film.before(run.tick, CHART_SECONDS), CHART_SECONDS * TICK_RATE
+    playhead = (len(moments) - 1) / ticks
+    chart = Chart("Footfalls", contacts_of(moments, ticks), False, CHART_SECONDS, playhead, f"Last {CHART_SECONDS} s")
+    layout = lay_out(chart, bpy.context, left)
+    if layout.width > _NARROWEST_CHART * scale:
+        draw_chart(chart, layout)

@@ -1,0 +1,131 @@
+"""One game rig in the preview: its clips and its graph, compiled, and kept up with the animator's edits."""
+
+from dataclasses import replace
+
+import bpy
+import numpy as np
+from bpy.types import Object
+
+from ...runtime import Clip, FootfallError, Graph, Herd, Program, compile_graph, compile_part
+from ...runtime.arrays import Array
+from ...runtime.graph.nodes import Fade
+from ...runtime.motion.collider import fit_collider
+from ..authoring.action_layers import last_leg_ik
+from ..authoring.casting import cast, favoured
+from ..authoring.forms import clip_names
+from ..authoring.gears import completed
+from ..authoring.graphs import GROUNDING, default_graph
+from ..authoring.reverse import convert_clip, reverse_anatomy
+from ..authoring.terrain_layers import with_terrain
+from ..authoring.travel import in_place
+from ..scene.clips import clip_name
+from ..scene.game_rig import GameRig
+from ..scene.graphs import GRAPH_PROPERTY, own_graph
+from .choices import Playing
+from .library import Library
+
+
+class Kind:
+    """Holds no Blender data, so it lasts through undo."""
+
+    def __init__(self, rig: GameRig) -> None:
+        self.uid = rig.object.session_uid
+        self.library = Library()
+        self.solo: str | None = None
+        """The node that plays in place of the graph's output."""
+        self.fault = ""
+        """Why the rig's own graph is not the one playing, which is then the last good one."""
+        self.anatomy = rig.anatomy
+        self.collider = fit_collider(rig.anatomy, _skin(rig))
+        self._program: Program | None = None
+        self._made_from: object = None
+
+    @property
+    def program(self) -> Program:
+        assert self._program, "call refresh first"
+        return self._program
+
+    def is_rewired(self, obj: Object) -> bool:
+        return not isinstance(self._made_from, tuple) or self._made_from[:2] != (obj.get(GRAPH_PROPERTY), self.solo)
+
+    def refresh(self, rig: GameRig, playing: Playing, is_uneven: bool, thorough: bool) -> bool:
+        """Compile again if anything has changed, and return whether there is a new program."""
+        text, has_changed = rig.object.get(GRAPH_PROPERTY), self.library.refresh(rig, thorough)
+        selected = _selected(rig, self.library.clips)
+        made_from = text, self.solo, playing, is_uneven, favoured(self.library.clips, selected)
+        if made_from == self._made_from and not has_changed:
+            return False
+        self._made_from, self.fault = made_from, ""
+        try:
+            self._program = self._compile(rig, selected, playing, is_uneven)
+        except FootfallError as error:
+            if text is None or self._program is None or rig.anatomy.skeleton.names != self.anatomy.skeleton.names:
+                raise
+            self.fault = str(error)
+            return False
+        if rig.anatomy is not self.anatomy:
+            self.anatomy, self.collider = rig.anatomy, fit_collider(rig.anatomy, _skin(rig))
+        return True
+
+    def load_into(self, herd: Herd, playing: Playing) -> None:
+        """Carry on in mid-stride. A parameter whose default was edited takes it."""
+        before = herd.program.graph.parameters
+        herd.load(self.program)
+        herd.collider = self.collider if playing.collider else None
+        for parameter in set(self.program.graph.parameters) - set(before):
+            herd.set(parameter.name, bool(parameter.default) if parameter.kind == "bool" else parameter.default)
+
+    def shown(self, local: Array) -> Array:
+        """Local poses `[..., bone, 7]` of the game skeleton, whichever skeleton the graph plays on."""
+        played, shown = self.program.anatomy.skeleton, self.anatomy.skeleton
+        if played is shown:
+            return local
+        return shown.to_local(played.to_model(local)[..., [played.index(name) for name in shown.names], :])
+
+    def _compile(self, rig: GameRig, selected: Clip | None, playing: Playing, is_uneven: bool) -> Program:
+        anatomy, graph, clips = rig.anatomy, own_graph(rig.object), self.library.clips
+        if graph is None or all(node.name != self.solo for node in graph.nodes):
+            self.solo = None
+        if graph is None:
+            clips = completed(anatomy, cast(anatomy, clips, favoured(clips, selected)).clips, playing.style)
+            graph = default_graph(clips, playing.style)
+        else:
+            names = clip_names(graph)
+            clips = [in_place(anatomy, clip) for clip in clips if clip.name in names]
+        if self.solo:
+            graph = compile_part(graph, anatomy, clips, self.solo).graph
+        elif is_uneven and last_leg_ik(graph):
+            graph = with_terrain(graph, clips, playing.method)
+        if playing.reverse_chain:
+            reverse = reverse_anatomy(anatomy)
+            anatomy, clips = reverse, [convert_clip(clip, anatomy, reverse) for clip in clips]
+        return compile_graph(graph if playing.grounding else _without_grounding(graph), anatomy, clips)
+
+
+def in_scene(uid: int | None) -> Object | None:
+    """Unlike a name or a reference, a session uid lasts through renaming and undo."""
+    return next((obj for obj in bpy.context.scene.objects if obj.session_uid == uid), None) if uid else None
+
+
+def _without_grounding(graph: Graph) -> Graph:
+    """No speed is under the threshold, so a stop freezes the gait wherever it is."""
+    nodes = (replace(n, threshold=-1.0) if isinstance(n, Fade) and n.name == GROUNDING else n for n in graph.nodes)
+    return replace(graph, nodes=tuple(nodes))
+
+
+def _selected(rig: GameRig, clips: list[Clip]) -> Clip | None:
+    """The selected clip says whether the animator is working on the generated gaits or on their own."""
+    action = rig.object.animation_data and rig.object.animation_data.action
+    name = clip_name(action) if action else None
+    return next((clip for clip in clips if clip.name == name), None)
+
+
+def _skin(rig: GameRig) -> Array:
+    """`[vertex, 3]` in model space at rest."""
+    parts = [np.zeros((0, 3))]
+    for obj in rig.meshes:
+        points = np.empty(3 * len(obj.data.vertices), np.float32)
+        obj.data.vertices.foreach_get("co", points)
+        matrix = np.array(rig.object.matrix_world.inverted_safe() @ obj.matrix_world)
+        parts.append(points.reshape(-1, 3) @ matrix[:3, :3].T + matrix[:3, 3])
+    return np.concatenate(parts)
