@@ -33,8 +33,10 @@ from footfall.addon import api  # noqa: E402
 from footfall.addon.authoring.clipset import default_clips  # noqa: E402
 from footfall.addon.authoring.courses import sheet  # noqa: E402
 from footfall.addon.authoring.graphs import default_graph  # noqa: E402
+from footfall.addon.authoring.motion_layers import with_motion  # noqa: E402
 from footfall.addon.authoring.slopes import missing_slope_poses  # noqa: E402
 from footfall.addon.cli.console import hushed  # noqa: E402
+from footfall.addon.jobs.falling import ready_to_fall  # noqa: E402
 from footfall.addon.preview.writeback import PoseWriter  # noqa: E402
 from footfall.addon.scene import compat  # noqa: E402
 from footfall.addon.scene.capture import capture_clips  # noqa: E402
@@ -121,6 +123,22 @@ def busy_herd(program: Program, count: int, ground: Ground | None = None) -> Her
     herd.move(speeds, turn=0.3)
     herd.advance(3)
     return herd
+
+
+def ragdoll_work(rig: GameRig, clips: list[Clip], ground: Ground) -> Work:
+    """The whole tick of one animal that has been felled at a trot, in the moments when it meets the ground."""
+    anatomy, clips = ready_to_fall(rig, clips, keep=False)
+    herd = busy_herd(compile_graph(with_motion(default_graph(clips), clips), anatomy, clips), 1, ground)
+    herd.knock_down((2, 0, 0))
+    herd.advance(0.2)
+    landing, tick = herd.snapshot(), tick_work(rig, herd)
+
+    def work() -> None:
+        if herd.ticks > landing.ticks + TICK_RATE // 2:
+            herd.restore(landing)
+        tick()
+
+    return work
 
 
 def tick_work(rig: GameRig, herd: Herd) -> Work:
@@ -227,6 +245,7 @@ def measure(rounds: int, cpu: bool) -> dict[str, object]:
             "single_graph_only": (one.step, 1),
             "single_graph_million": (busy_herd(program, 1, fine).step, 1),
             "single_graph_flat": (busy_herd(program, 1).step, 1),
+            "ragdoll": (ragdoll_work(rig, played, hills), 1),
             "nla_herd": (nla_work(rig, actions, HERD), HERD),
             "herd": (tick_work(rig, many), HERD),
             "herd_graph_only": (many.step, HERD),
@@ -246,6 +265,7 @@ def measure(rounds: int, cpu: bool) -> dict[str, object]:
         "single_vs_nla": round(times["single"] / times["nla_single"], 3),
         "herd_vs_nla": round(times["herd"] / times["nla_herd"], 3),
         "core_vs_nla": round(times["core"] / times["nla_herd"], 3),
+        "ragdoll_vs_nla": round(times["ragdoll"] / times["nla_single"], 3),
         "bake_vs_blender": round(edits["bake"] / edits["blender_bake_action"], 3),
         "million_vs_coarse": round(
             max(times[f"{size}_graph_million"] / times[f"{size}_graph_only"] for size in ("single", "herd")), 3

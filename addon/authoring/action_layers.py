@@ -12,6 +12,7 @@ from ...runtime.graph.nodes import Fade, Filter, Layer, LegIK, LookAt, Math, One
 from ...runtime.graph.nodes.look_at import LOOK_TARGET, LOOKING
 from ...runtime.graph.nodes.one_shot import Variant
 from ...runtime.motion.body import MOTION_VALUES
+from .falling import fall_role
 from .looks import LOOKS, look_pose
 from .rearing import REARS, rear_up
 
@@ -43,7 +44,9 @@ def action_of(clip: Clip) -> str | None:
     """The action that `clip` is a variant of; None for a loop, a held pose, a take, or a clip that travels."""
     if clip.loop or clip.frames < 2 or clip.gait or clip.speed or clip.turn_rate or clip.origin == "grounded":
         return None
-    if clip.recipe.get("kind") in ("look", "take") or clip.name == "take":
+    if fall_role(clip):
+        return None
+    if clip.recipe.get("kind") in ("jump", "look", "take") or clip.name == "take":
         return None
     return (
         clip.recipe.get("action") if clip.recipe.get("kind") == "rear" else _NUMBERING.sub("", _own_name(clip).lower())

@@ -1,5 +1,7 @@
 """Clips for an animal that has been knocked over: flailing in the air, and getting up again."""
 
+import re
+from collections.abc import Iterable
 from functools import partial
 
 import numpy as np
@@ -8,11 +10,12 @@ from ...runtime import quat, rigid
 from ...runtime.anatomy import Anatomy
 from ...runtime.arrays import GRAVITY, Array, smoothstep
 from ...runtime.clip import Clip
+from ...runtime.motion.states.fallen import FLAIL, GET_UP
 from ...runtime.physics.ragdoll import Ragdoll
 from ...runtime.physics.setup import GROUPS, RagdollSetup
 from .cycles import wave
 from .footing import Footing, Prints
-from .posing import aimed, along_spine, at_rest, euler, pitch_bone, raised, trunk_ends
+from .posing import aimed, along_spine, at_rest, euler, pitch_bone, raised, trunk_ends, turns_from_rest
 from .settings import known
 from .smoothing import envelope
 
@@ -32,6 +35,30 @@ _DENT = 0.02
 _PASSES = 5
 _ENDS = (("head", "neck", "forelegs"), ("hindlegs",))
 _FLAIL_TIME = 3.6
+
+
+def fall_role(clip: Clip) -> str | None:
+    """What a fallen animal would play `clip` for. The animator's own are known by name: `GetUp_Left`, `flail`."""
+    if clip.recipe.get("kind") in (GET_UP, FLAIL):
+        return str(clip.recipe["kind"])
+    if clip.origin != "original" or clip.gait not in (None, "idle"):
+        return None
+    name = re.sub("[^a-z]", "", clip.name.lower())
+    return GET_UP if "getup" in name or "standup" in name else FLAIL if FLAIL in name else None
+
+
+def missing_fall_clips(anatomy: Anatomy, clips: Iterable[Clip], fps: float = 30) -> list[Clip]:
+    """The flail, and a get-up for each way of lying, as far as `clips` have none. `anatomy` needs a ragdoll."""
+    roles = [(fall_role(clip), clip) for clip in clips]
+    covered = {_lies_on(anatomy, clip) for role, clip in roles if role == GET_UP}
+    missing = [get_up(anatomy, anatomy.ragdolls[0], side, fps) for side in GET_UPS if side not in covered]
+    return missing if any(role == FLAIL for role, _ in roles) else [*missing, flail(anatomy, fps)]
+
+
+def _lies_on(anatomy: Anatomy, clip: Clip) -> str:
+    turn = turns_from_rest(anatomy.skeleton, anatomy.skeleton.to_model(clip.poses[:1]), anatomy.spine[-1])
+    left_is_up = quat.to_matrix(turn[0])[2, 0]
+    return min(GET_UPS, key=lambda side: abs(GET_UPS[side] - left_is_up))
 
 
 def get_up(anatomy: Anatomy, setup: RagdollSetup, side: str, fps: float = 30) -> Clip:
@@ -80,7 +107,7 @@ def get_up(anatomy: Anatomy, setup: RagdollSetup, side: str, fps: float = 30) ->
         contacts=(((landed, 1.0),),) * 4,
         variant=f"get_up_{side}",
         origin="generated",
-        recipe={"kind": "get_up", "side": side, "fps": fps},
+        recipe={"kind": GET_UP, "side": side, "fps": fps},
     )
 
 
@@ -169,7 +196,7 @@ def flail(anatomy: Anatomy, fps: float = 30) -> Clip:
         pitch_bone(skeleton, local, leg.segments[0], 0.55 * wave(phase[:, 0], start, 2) - 0.4 * fold)
         pitch_bone(skeleton, local, leg.segments[1], 0.8 * fold)
         pitch_bone(skeleton, local, (*leg.segments, leg.foot)[2], -0.8 * fold)
-    recipe = {"kind": "flail", "fps": fps}
+    recipe = {"kind": FLAIL, "fps": fps}
     return Clip(
         "flail", anatomy.with_targets(local), fps, loop=True, variant="flail", origin="generated", recipe=recipe
     )

@@ -47,6 +47,7 @@ def reverse_anatomy(anatomy: Anatomy) -> Anatomy:
         each(anatomy.tail),
         tuple(map(each, anatomy.danglers)),
         replace(anatomy.soles, bones=moved_to[anatomy.soles.bones]),
+        anatomy.ragdolls,
     )
 
 

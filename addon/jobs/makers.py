@@ -11,10 +11,13 @@ from bpy.types import Action
 from ...runtime.clip import Clip
 from ...runtime.errors import FootfallError
 from ..authoring.additives import apply_additive, make_additive
+from ..authoring.bracing import brace_row
 from ..authoring.edits import with_edits_of
+from ..authoring.falling import flail, get_up
 from ..authoring.gait import GaitRecipe, family_recipes, generate_gait
 from ..authoring.grounded import grounded
 from ..authoring.idle import additive_idle
+from ..authoring.jumping import jump
 from ..authoring.looks import look_pose
 from ..authoring.mirror import mirrored
 from ..authoring.rearing import rear_up
@@ -23,6 +26,7 @@ from ..authoring.slopes import slope_pose
 from ..scene.clips import clip_meaning, clip_name, find_action, read_clip
 from ..scene.edits import has_edits, read_as_made
 from ..scene.game_rig import GameRig
+from .ragdolls import ragdolls_of
 
 Recipe = dict[str, Any]
 
@@ -81,6 +85,22 @@ def _rear(rig: GameRig, recipe: Recipe) -> Clip:
     return rear_up(rig.anatomy, recipe["style"], recipe["fps"])
 
 
+def _get_up(rig: GameRig, recipe: Recipe) -> Clip:
+    return get_up(rig.anatomy, ragdolls_of(rig)[0], recipe["side"], recipe["fps"])
+
+
+def _flail(rig: GameRig, recipe: Recipe) -> Clip:
+    return flail(rig.anatomy, recipe["fps"])
+
+
+def _jump(rig: GameRig, recipe: Recipe) -> Clip:
+    return jump(rig.anatomy, recipe["style"], recipe["fps"])
+
+
+def _brace(rig: GameRig, recipe: Recipe) -> Clip:
+    return brace_row(rig.anatomy, recipe["variant"], recipe["fps"])
+
+
 def _grounded(rig: GameRig, recipe: Recipe, source: Action) -> Clip:
     return grounded(rig.anatomy, read_clip(rig, source), recipe["settle"])
 
@@ -124,6 +144,10 @@ MAKERS = {
     "look": Maker(_look, identity=("side",)),
     "slope": Maker(_slope, identity=("variant",)),
     "rear": Maker(_rear, identity=("style",)),
+    "get_up": Maker(_get_up, identity=("side",)),
+    "flail": Maker(_flail),
+    "jump": Maker(_jump, identity=("style",)),
+    "brace": Maker(_brace, identity=("variant",)),
     "grounded": Maker(_grounded, ("source",)),
     "mirror": Maker(_mirror, ("source",)),
     "difference": Maker(_difference, ("source", "base"), identity=("base",)),
