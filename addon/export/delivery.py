@@ -5,11 +5,8 @@ import shutil
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from ...runtime import fit_collider
-from ...runtime.arrays import Array
 from ..scene import files
+from ..scene.colliders import collider_of
 from .contents import Contents
 from .formats import write_clip_file, write_file
 from .outputs import atomic_outputs
@@ -33,7 +30,7 @@ def write(contents: Contents, path: Path, import_script: bool = False) -> Delive
     suffix = path.suffix.lower()
     clip_files = _clip_files(contents, path) if suffix == ".fbx" and contents.preset.fbx_clip_files else {}
     files.check_writable(sidecar_path(path))
-    collider = fit_collider(contents.anatomy, _skin(contents))
+    collider = collider_of(contents.rig)
     with atomic_outputs(path) as temporary:
         folder = temporary.parent
         with staged(contents, suffix) as stage:
@@ -50,14 +47,6 @@ def write(contents: Contents, path: Path, import_script: bool = False) -> Delive
             beside.append(_copy_script(contents.preset.script, folder))
         notes = [*skeleton_changes(sidecar_path(path), data), *_warnings(error, contents.fps)]
     return Delivery(beside, data["joint_error"], notes)
-
-
-def _skin(contents: Contents) -> Array:
-    """`[vertex, 3]` of all the meshes at rest, in model space."""
-    parts = [np.empty(3 * len(mesh.data.vertices), np.float32) for mesh in contents.rig.meshes]
-    for mesh, part in zip(contents.rig.meshes, parts, strict=True):
-        mesh.data.vertices.foreach_get("co", part)
-    return np.concatenate([np.empty(0), *parts]).reshape(-1, 3)
 
 
 def _clip_files(contents: Contents, path: Path) -> dict[str, str]:

@@ -21,6 +21,7 @@ from . import compat, stand_in, studio
 from .clips import clip_name
 from .files import atomic_output
 from .gif_render import shoot_gif
+from .props import props_in
 
 # How far each view turns the animal about Z, in degrees, before a camera that looks along +Y.
 VIEWS = {"side": 90.0, "left": -90.0, "front": 0.0, "back": 180.0, "three_quarter": 50.0}
@@ -104,15 +105,16 @@ def movie(
 ) -> None:
     """Write an MP4 or a GIF, by suffix, of `action` in real time, from a camera that follows the animal.
 
-    The ground is the open scene's mesh named `Terrain`, or else a level floor. `step` renders every n-th
-    frame and lowers the frame rate to match; by default that comes to about `MOVIE_RATE`. Each of `others`
-    plays on a further copy of the animal. `progress` is called after each frame with the share done.
+    The ground is the open scene's mesh named `Terrain`, or else a level floor, and the last take's props show too.
+    `step` renders every n-th frame and lowers the frame rate to match; by default that comes to about `MOVIE_RATE`.
+    Each of `others` plays on a further copy of the animal. `progress` is called after each frame with the share
+    done.
     """
     check_movie(path, size, step)
     is_gif = Path(path).suffix.lower() == ".gif"
     rate = bpy.context.scene.render.fps / bpy.context.scene.render.fps_base
     step = max(step or round(rate / MOVIE_RATE), math.ceil(rate / MOST_FPS) if is_gif else 1)
-    terrain = bpy.context.scene.objects.get(TERRAIN)
+    terrain, props = bpy.context.scene.objects.get(TERRAIN), props_in(bpy.context.scene)
     with atomic_output(Path(path)) as output, studio.open_studio(size, engine) as scene:
         animal = stand_in.copy_into(scene, rig)
         start, end = action.frame_range
@@ -123,6 +125,8 @@ def movie(
         track = _follow(animal, action, frames, 1 + HERD_ZOOM * math.sqrt(len(others)))
         for other in others:
             stand_in.copy_into(scene, rig).play(other)
+        for prop in props:
+            scene.collection.objects.link(prop.copy())
         _add_ground(animal, track, terrain if terrain and terrain.type == "MESH" else None)
         scene.frame_start, scene.frame_end, scene.frame_step = int(frames[0]), int(frames[-1]), step
         scene.render.fps_base *= step

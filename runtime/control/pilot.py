@@ -29,7 +29,7 @@ _NEAR, _GAZE = 0.35, 20.0
 # In turn radii: the smallest circle that leaves room to correct.
 _SMALLEST_CIRCLE = 1.1
 # The radians by which a full push from a neighbour turns an animal, and the most speed that it adds or takes.
-_SWERVE, _HURRY, _YIELD = 1.6, 0.15, 1.0
+_SWERVE, _HURRY, _YIELD = 1.6, 0.3, 0.95
 # Irrational steps that scatter the goals of wandering animals, without a random generator to snapshot.
 _SCATTER = np.array([0.7548776662466927, 0.5698402909980532])
 
@@ -196,7 +196,7 @@ class Pilot:
             push = push / forward
             urgency = np.minimum(np.abs(push), 1)
             bearing = bearing.clip(-np.pi / 2, np.pi / 2) * (1 - urgency) + _SWERVE * push.imag.clip(-1, 1)
-            wanted = wanted * (1 + np.where(push.real > 0, _HURRY, _YIELD) * push.real.clip(-0.85, 1))
+            wanted = wanted * (1 + np.where(push.real > 0, _HURRY, _YIELD) * push.real.clip(-1, 1))
         curvature = 2 * np.sin(bearing.clip(-np.pi / 2, np.pi / 2)) / distance
         wanted = np.minimum(wanted, limits.bend_speed(curvature))
         self.herd.move(wanted, limits.turn(curvature, speed) * (wanted > 0), animals=some)

@@ -143,7 +143,9 @@ class Recorder:
         for (herd, name, part), animals, values in self._log[self.tick - self.first]:
             array = self.crowd.herds[herd].state.get(name, {}).get(part)
             # A parameter or an action may have gone from the graph since.
-            if array is not None and (array.shape[1:], array.dtype) == (values.shape[1:], values.dtype):
+            if array is None or animals[-1] >= len(array):
+                continue
+            if (array.shape[1:], array.dtype) == (values.shape[1:], values.dtype):
                 array[animals] = values
         self.crowd.step()
         self._keep()
@@ -160,7 +162,7 @@ class Recorder:
     def _changes(self) -> Iterator[_Input]:
         for key, array in self._open_arrays():
             now, before = array.tobytes(), self._seen.get(key, b"")
-            if now == before:
+            if now == before or not now:
                 continue
             animals = np.arange(len(array))
             if len(now) == len(before):

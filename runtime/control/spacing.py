@@ -16,6 +16,8 @@ _MOST_IN_CELL = 8
 _KEEP_RIGHT = 0.05
 # How much a near miss ahead counts, against being too close now.
 _FORESIGHT = 1.5
+# Even the largest animal gives way this much, since a small one may be too slow to.
+_LEAST_SHARE = 0.8
 _ROW = 1 << 31
 _ROWS = np.array([-_ROW, 0, _ROW])
 
@@ -76,6 +78,6 @@ def _push(group: Group, other: Group) -> Array:
     urgency = _FORESIGHT * np.maximum(1 - gap, 0) * np.minimum(2 * (1 - distance / _SIGHT), 1) * share * (ahead > 0)
     push += (miss / gap - closing / 2) * urgency
     # The smaller animal gives more of the way.
-    push *= 2 * other.radius / room
+    push *= max(2 * other.radius / room, _LEAST_SHARE)
     count = len(group.places)
     return np.bincount(mine, push.real, count) + 1j * np.bincount(mine, push.imag, count)

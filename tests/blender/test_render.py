@@ -182,3 +182,12 @@ def test_without_opengl_the_engine_is_cycles(monkeypatch):
     monkeypatch.delenv("DISPLAY", raising=False)
     monkeypatch.delenv("WAYLAND_DISPLAY", raising=False)
     assert studio.best_engine.__wrapped__() == studio.CYCLES
+
+
+def test_a_gif_is_chosen_by_its_suffix(tmp_path):
+    rig = make_rig()
+    action = make_action(rig, "root", (0, -3, 0), start=0, end=12)
+    render.movie(rig, action, tmp_path / "take.GIF", size=FRAME, step=12, engine=studio.CYCLES)
+    clip = bpy.data.movieclips.load(str(tmp_path / "take.GIF"))
+    assert (tmp_path / "take.GIF").read_bytes().startswith(b"GIF89a")
+    assert tuple(clip.size) == FRAME

@@ -1,0 +1,17 @@
+import pytest
+from io_support import Glb
+
+from footfall.addon import api
+
+
+@pytest.mark.slow
+def test_a_herd_from_a_file_is_exported_with_its_collider(tmp_path):
+    scenario, output = tmp_path / "pair.toml", tmp_path / "pair.glb"
+    scenario.write_text('version = 1\ncount = 2\ncommand = [{ do = "move", seconds = 0.5 }]')
+    take = api.play(api.add_sample("wolf"), scenario, gaits=["walk"])
+    api.export(take.rig, output, actions=[take.action, *take.others], collider=True)
+    file = Glb(output).json
+    assert sorted(clip["name"] for clip in file["animations"]) == ["take", "take_2"]
+    nodes = {node["name"]: node for node in file["nodes"] if "mesh" in node}
+    skin = next(name for name, node in nodes.items() if "skin" in node)
+    assert "skin" not in nodes[f"UCX_{skin}_00"]
