@@ -135,7 +135,7 @@ def build_game_rig(
 ) -> Object:
     """Build or rebuild the game rig, bake the armature's actions onto it, and return it.
 
-    `hip_height` is the real animal's, in metres; the default is the height in the scene.
+    `hip_height` is the real animal's, in metres; the default is the one given last, or else the scene's.
     """
     return building.build(obj, hip_height, species, progress).object
 
@@ -248,6 +248,7 @@ def check(
     return checking.check(obj, limits or {}, clips, blend_spaces, transitions, progress)
 
 
+@transaction()
 def review(
     obj: Object,
     path: str | os.PathLike[str],
@@ -256,7 +257,7 @@ def review(
     limits: dict[str, float] | None = None,
     progress: Progress = silent,
 ) -> Path:
-    """Write one HTML page that plays each clip with its footfall chart and findings. The scene is not changed."""
+    """Write one HTML page that plays each clip with its footfall chart and findings. Refreshes stale clips."""
     character = reviewing.review(obj, fps, limits or {}, progress)
     return reviewing.write_page(path, character["name"], [character])
 
@@ -379,6 +380,7 @@ def export(
     *,
     engine: str | None = None,
     import_script: bool = False,
+    collider: bool = False,
     reverse_chain: bool = False,
     root_motion: bool = False,
     fps: int = DEFAULT_FPS,
@@ -389,9 +391,10 @@ def export(
     """Write the game rig, its meshes and its clips to a .glb, .fbx or .blend file, or a .footfall bundle.
 
     `engine` is unreal, unity, godot or threejs, and `import_script` puts its script beside the file and the sidecar.
+    `collider` adds the convex collider as a mesh.
     `actions` picks some of the clips, and `scenery` adds meshes such as a take's terrain. Returns what was
     written, ready for JSON. Stale clips are refreshed first; otherwise the scene is not changed.
     """
     return exporting.export(
-        obj, path, reverse_chain, root_motion, fps, actions, scenery, progress, engine, import_script
+        obj, path, reverse_chain, root_motion, fps, actions, scenery, progress, engine, import_script, collider
     )

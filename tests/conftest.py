@@ -93,6 +93,8 @@ def shared():
 
 @pytest.fixture(scope="session")
 def node_readers():
+    if os.environ.get("FOOTFALL_TEST_EXTENSION") and not shutil.which("node"):
+        pytest.skip("this Blender has its own /usr, without Node.js; the runs on the bpy module do these tests")
     if not (shutil.which("node") and (CHECKOUT / "tests" / "readers" / "node_modules" / "three").is_dir()):
         unavailable("needs Node.js, and `npm ci` run in tests/readers, which `scripts/dev.py test` does")
 
@@ -110,3 +112,12 @@ def blender_executable():
     if not found:
         unavailable("needs a Blender executable: set BLENDER, or put `blender` on the PATH")
     return Path(found)
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    """The browser that CHROMIUM names, or else the one on the PATH."""
+    found = shutil.which(os.environ.get("CHROMIUM") or "chromium")
+    if not found:
+        unavailable("needs Chromium: set CHROMIUM, or put `chromium` on the PATH")
+    return found

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import replace
 
 import numpy as np
 
@@ -47,5 +46,6 @@ def piece(anatomy: Anatomy, clip: Clip, name: str, start: float, end: float) -> 
         poses = on_path(anatomy, poses, path)
         poses[:, 0, 4:6] -= away
     cycle = as_loop(anatomy, poses)
-    bare = Clip(name, poses if cycle is None else cycle, part.fps, cycle is not None)
-    return replace(bare, events=part.events, recipe={"kind": "split", "of": clip.name})
+    # Captured, but from no whole action: a rebuild removes it, and brings the long clip back.
+    recipe = {"kind": "captured", "action": "", "part_of": clip.name}
+    return Clip(name, poses if cycle is None else cycle, part.fps, cycle is not None, events=part.events, recipe=recipe)

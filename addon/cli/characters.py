@@ -77,10 +77,10 @@ def set_up(obj: Object, settings: Settings, progress: Progress, own_gaits: bool 
         api.split(obj, _clip(obj, name), ranges)
     for name, recipe in settings.repairs.items():
         api.repair(obj, _clip(obj, name), **{"fps": settings.fps} | recipe)
-    if not settings.as_is:
+    if not settings.as_is or settings.generate or settings.repair or settings.species:
         api.set_up(
             obj,
-            gaits=settings.generate,
+            gaits=settings.generate or () if settings.as_is else settings.generate,
             hip_height=settings.hip_height,
             species=settings.species,
             fps=settings.fps,
@@ -102,6 +102,7 @@ def export(rig: Object, path: Path, settings: Settings, progress: Progress) -> d
         path,
         engine=settings.engine,
         import_script=settings.import_script,
+        collider=settings.collider,
         reverse_chain=settings.reverse_chain,
         root_motion=settings.root_motion,
         fps=settings.fps,

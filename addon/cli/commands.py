@@ -117,7 +117,7 @@ def play(arguments: argparse.Namespace, progress: Progress) -> Result:
             root_motion=True,
             fps=settings.fps,
             actions=[take.action, *take.others],
-            scenery=[take.terrain],
+            scenery=[take.terrain, *take.props],
             progress=part(progress, 0.3, 0.4),
         )
         if arguments.video:

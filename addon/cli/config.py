@@ -15,7 +15,7 @@ VERSION = 1
 NAME = "{name}"
 """In a path, stands for the character's name."""
 
-_OUTPUT_KEYS = ("engine", "import_script", "reverse_chain", "root_motion", "fps")
+_OUTPUT_KEYS = ("engine", "import_script", "collider", "reverse_chain", "root_motion", "fps")
 _PLACES = ("file", "outputs")
 
 

@@ -62,6 +62,8 @@ def stoppable() -> Iterator[None]:
         raise
     finally:
         signal.signal(signal.SIGTERM, before or signal.SIG_DFL)
+    if asked:
+        raise Stopped
 
 
 @contextmanager

@@ -63,7 +63,7 @@ class Ledger:
     def save(self, inputs: Hashes) -> None:
         wanted = {self._key(output) for output in (None, *self._character.outputs)}
         made = {key: each for key, each in self._made.items() if key in wanted}
-        stored = {"version": _FORMAT, "inputs": self._inputs | self._portable(inputs), "made": made}
+        stored = {"version": _FORMAT, "inputs": self._portable(inputs) | self._inputs, "made": made}
         files.sweep(self.path)
         with files.atomic_output(self.path) as temporary:
             temporary.write_text(json.dumps(stored), encoding="utf-8")

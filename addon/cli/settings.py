@@ -44,6 +44,7 @@ class Settings:
     root_motion: bool = False
     engine: str | None = None
     import_script: bool = False
+    collider: bool = False
     repair: bool = False
     retarget: str | None = None
     gaits: dict[str, dict[str, Any]] = field(default_factory=dict)
@@ -242,6 +243,7 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     "root_motion": _switch,
     "engine": _engine,
     "import_script": _switch,
+    "collider": _switch,
     "repair": _switch,
     "retarget": _text,
     "gaits": _gait_recipes,

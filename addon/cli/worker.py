@@ -139,7 +139,11 @@ def work(folder: Path) -> None:
 def _stop_with_parent() -> None:
     """Standard input closes when the parent asks for a stop, and also when it is killed."""
     os.read(0, 1)
-    signal.raise_signal(signal.SIGTERM)
+    if hasattr(signal, "pthread_kill"):
+        # Aimed at the main thread, it also breaks into a wait for a slow disk.
+        signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
+    else:
+        signal.raise_signal(signal.SIGTERM)
 
 
 def _bake(job: dict[str, Any], answer: Answer, progress: Progress) -> None:

@@ -17,6 +17,7 @@ from . import checking, checks, rigs
 from .checking import Groups
 from .makers import kind_of
 from .progress import Progress, part
+from .regenerating import refresh_clips
 
 _ORDER = ("repaired", "original", "generated", "grounded", "additive")
 
@@ -42,8 +43,9 @@ def review(
     blend_spaces: Groups = (),
     transitions: Groups = (),
 ) -> dict[str, Any]:
-    """One character of the page. Takes are left out, as by the checker: they have a ground of their own."""
+    """One character of the page, with no clip stale. Takes are left out: they have a ground of their own."""
     rig, fps = rigs.require_game_rig(obj), checks.frame_rate(fps)
+    refresh_clips(rig)
     checked = checking.check(rig.object, limits, None, blend_spaces, transitions, part(progress, 0, 0.7))
     progress(0.7, "Drawing the review")
     anatomy = rig.anatomy

@@ -94,6 +94,7 @@ class FOOTFALL_OT_write_review(_SavingOperator):
 
     bl_idname = "footfall.write_review"
     bl_label = "Write Review Page"
+    bl_options = {"UNDO"}
     suffix = ".html"
 
     filepath: StringProperty(name="File", description="Where to write", subtype="FILE_PATH")

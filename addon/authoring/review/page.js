@@ -38,14 +38,14 @@ class Card {
     this.canvas.setAttribute("aria-label", `Preview of ${clip.name}`);
     this.button = Object.assign(make("button", "play"), { onclick: () => this.play(!this.isPlaying) });
     this.frame = make("dd", "");
-    const [state, words] = clip.checked ? verdict(clip.findings.length) : ["dim", "Replaced by its repair"];
+    const [state, words] = clip.checked ? verdict(clip.findings.length) : ["dim", "See its repair"];
     const origin = make("span", "origin", clip.origin + (clip.source ? `, from ${clip.source}` : ""));
     this.element = make("article", "", this.canvas, make("div", "body",
       make("div", "title", make("h3", "", clip.name), origin, make("span", `badge ${state}`, words)),
       this.chart(),
       make("div", "transport", this.button, this.figures()),
       ...clip.findings.map((finding) => this.finding(finding))));
-    this.play(!matchMedia("(prefers-reduced-motion: reduce)").matches);
+    this.play(clip.frames > 1 && !matchMedia("(prefers-reduced-motion: reduce)").matches);
   }
 
   chart() {

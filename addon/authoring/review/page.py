@@ -89,6 +89,8 @@ def _prints(anatomy: Anatomy, travelling: Clip) -> list[list[float]]:
     prints = []
     for foot, spans in enumerate(travelling.contacts):
         for land, lift in spans:
+            if travelling.origin == "grounded":  # Its feet are meant to glide.
+                continue
             settled = min(land + (lift - land) / 4, 1)
             soles = anatomy.sole_points(anatomy.skeleton.to_model(travelling.sample(np.array([settled]))))
             prints.append([foot, *(round(float(value), 5) for value in (land, *soles[0, foot, :, :2].mean(axis=0)))])
