@@ -52,7 +52,8 @@ class Curve:
         place = np.interp(seconds, self.times, np.arange(len(self.times)))
         key = np.minimum(place.astype(int), len(self.times) - 2)
         slopes = np.reshape(self._parts[b"KeyAttrDataFloat"][0], (-1, 4))[key, :2].T
-        return line + bulge(*(slopes * np.diff(self.times)[key] - np.diff(self.values)[key]), place - key)
+        leaving, arriving = slopes * np.diff(self.times)[key] - np.diff(self.values)[key]
+        return line + bulge(leaving, arriving, place - key)
 
     def set_slopes(self, leaving: Array, arriving: Array) -> None:
         """Make it cubic. Both are `[interval]`, in units a second."""
@@ -82,7 +83,7 @@ class Document:
         self._below: dict[int, dict[int, bytes]] = defaultdict(dict)
         self._driven: dict[int, tuple[int, bytes]] = {}
         for link in _child(self._root, b"Connections").elems:
-            _, child, parent, channel, *_ = (*link.props, b"")
+            child, parent, channel = [*link.props, b""][1:4]
             self._below[parent][child] = channel
             if parent in nodes and channel in (ROTATION, TRANSLATION, SCALING):
                 self._driven[child] = nodes[parent], channel

@@ -40,7 +40,9 @@ def test_each_engine_gets_the_whole_animal(request, tmp_path, engine, reverse):
     source, body = add_animal()
     body.data.materials.append(bpy.data.materials.new("Fur"))
     body.shape_key_add(name="Basis")
-    body.shape_key_add(name="Snarl").data[0].co.z += 0.1
+    snarl = body.shape_key_add(name="Snarl")
+    snarl.data[0].co.z += 0.1
+    snarl.value = 0
     rig = built(source)
     action, path = add_clip(rig, frames=24), tmp_path / f"dog{ENGINES[engine].suffix}"
     skin, before = skin_points(rig.meshes, rig.object), scene_state()
