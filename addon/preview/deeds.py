@@ -1,19 +1,59 @@
 """What can be done to the lead animal besides the graph's own actions. Each is one row of `DEEDS`."""
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
+import numpy as np
+
 from ...runtime import Herd
+from ...runtime.arrays import GRAVITY, Array
+
+# In units of sqrt(g * hip height): the speed that each blow gives the body.
+_PUSH, _HIT, _KNOCK_DOWN = 0.6, 0.45, 0.9
+# In body lengths: how far aside a blast goes off, and how long a rope is.
+_BLAST, _ROPE = 0.8, 4.0
 
 
 class Deed(NamedTuple):
     key: str
     """The default, in Blender's name for the event."""
-    do: Callable[[Herd], None]
+    do: Callable[[Herd], object]
     is_possible: Callable[[Herd], bool] = lambda _herd: True
 
 
-DEEDS: dict[str, Deed] = {}
+def _left(herd: Herd) -> Array:
+    return np.array([math.cos(herd.headings[0]), math.sin(herd.headings[0]), 0])
+
+
+def _blow(herd: Herd, strength: float) -> Array:
+    """A velocity to the lead's left."""
+    return _left(herd) * strength * math.sqrt(GRAVITY * herd.program.anatomy.hip_height)
+
+
+def _can_fall(herd: Herd) -> bool:
+    return bool(herd.program.anatomy.ragdolls) and "get_up" in herd.program.roles
+
+
+def _explode(herd: Herd) -> object:
+    return herd.explode(herd.roots[0, 4:] - _left(herd) * _BLAST * herd.program.anatomy.body_length, seed=herd.ticks)
+
+
+def _tie_or_untie(herd: Herd) -> None:
+    if np.isnan(herd.rope_lengths[0]):
+        herd.tether(herd.roots[0, 4:].copy(), _ROPE * herd.program.anatomy.body_length, animals=0)
+    else:
+        herd.untether(0)
+
+
+DEEDS: dict[str, Deed] = {
+    "jump": Deed("J", lambda herd: herd.can_jump[0] and herd.jump(animals=0), lambda h: "jump" in h.program.roles),
+    "push": Deed("N", lambda herd: herd.push(_blow(herd, _PUSH), animals=0)),
+    "tether": Deed("O", _tie_or_untie),
+    "hit": Deed("H", lambda herd: herd.hit(_blow(herd, _HIT), animals=0), _can_fall),
+    "knock_down": Deed("K", lambda herd: herd.knock_down(_blow(herd, _KNOCK_DOWN), animals=0), _can_fall),
+    "explode": Deed("X", _explode, _can_fall),
+}
 
 
 def repertoire(herd: Herd) -> list[str]:

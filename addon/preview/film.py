@@ -50,6 +50,8 @@ class Moment(NamedTuple):
     """`[foot, vertex, 3]` in model space."""
     targets: Array
     """`[foot, 2, 3]` in model space: the IK target, and the foot's own joint."""
+    rope: Array
+    """`[2, 3]` its ends in the world, or NaN."""
 
 
 class Film:
@@ -106,6 +108,7 @@ class Film:
             self._prints(lead, soles, carried),
             soles,
             model[np.stack([anatomy.targets, anatomy.feet], axis=1), 4:],
+            lead.ropes[0],
         )
         self._moments.append(moment)
 

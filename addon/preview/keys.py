@@ -77,7 +77,8 @@ def _deed(name: str) -> Command:
     def label(driver: Driver) -> str | None:
         return words(name) if DEEDS[name].is_possible(driver.herd) or name in driver.herd.program.actions else None
 
-    return Command(words(name), (DEEDS[name].key,), lambda driver: driver.act(name), label=label)
+    line = f"deeds {list(DEEDS).index(name) // 3}"
+    return Command(words(name), (DEEDS[name].key,), lambda driver: driver.act(name), label=label, line=line)
 
 
 def _step(title: str, key: str, ticks: int) -> Command:
@@ -173,11 +174,16 @@ def legend(driver: Driver, hands_off: bool = False) -> list[tuple[str, str]]:
     for name, items in bindings().items():
         item, label = next((item for item in items if item.active), None), label_of(name, driver, hands_off)
         if item and label:
-            lines.setdefault(COMMANDS[name].line or name, []).append((item.to_string(compact=True), label))
+            lines.setdefault(COMMANDS[name].line or name, []).append((_key_name(item), label))
     return [
         ("  ".join(key for key, _ in line), ", ".join(label for _, label in line).capitalize())
         for line in lines.values()
     ]
+
+
+def _key_name(item: KeyMapItem) -> str:
+    """Blender's short name for the space bar is a sign that few would know."""
+    return str(item.to_string(compact=True)).replace("␣", "Space")
 
 
 def _items(config: KeyConfig | None) -> list[KeyMapItem]:

@@ -1,34 +1,45 @@
 """One game rig in the preview: its clips and its graph, compiled, and kept up with the animator's edits."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import lru_cache
 
 import bpy
-import numpy as np
 from bpy.types import Object
 
-from ...runtime import Clip, FootfallError, Graph, Herd, Program, compile_graph, compile_part
+from ...runtime import Anatomy, Clip, FootfallError, Graph, Herd, Program, compile_graph, compile_part
 from ...runtime.arrays import Array
 from ...runtime.graph.nodes import Fade
-from ...runtime.motion.collider import fit_collider
+from ...runtime.physics.setup import RagdollSetup
 from ..authoring.action_layers import last_leg_ik
 from ..authoring.casting import cast, favoured
+from ..authoring.falling import fall_role, missing_fall_clips
 from ..authoring.forms import clip_names
 from ..authoring.gears import completed
 from ..authoring.graphs import GROUNDING, default_graph
+from ..authoring.motion_layers import as_played, missing_motion_clips, with_motion
 from ..authoring.reverse import convert_clip, reverse_anatomy
 from ..authoring.terrain_layers import with_terrain
-from ..authoring.travel import in_place
 from ..scene.clips import clip_name
+from ..scene.colliders import collider_of
 from ..scene.game_rig import GameRig
 from ..scene.graphs import GRAPH_PROPERTY, own_graph
+from ..scene.ragdolls import stored_ragdolls
 from .choices import Playing
 from .library import Library
+
+_KINDS_CACHED = 8
+
+FitRagdolls = Callable[[GameRig], tuple[RagdollSetup, ...]]
 
 
 class Kind:
     """Holds no Blender data, so it lasts through undo."""
 
-    def __init__(self, rig: GameRig) -> None:
+    def __init__(self, rig: GameRig, fit: FitRagdolls | None = None) -> None:
+        """`fit` gives a ragdoll to a rig that has none of its own."""
+        self._fit = fit
+        self._fitted: tuple[Anatomy, tuple[RagdollSetup, ...]] | None = None
         self.uid = rig.object.session_uid
         self.library = Library()
         self.solo: str | None = None
@@ -36,7 +47,7 @@ class Kind:
         self.fault = ""
         """Why the rig's own graph is not the one playing, which is then the last good one."""
         self.anatomy = rig.anatomy
-        self.collider = fit_collider(rig.anatomy, _skin(rig))
+        self.collider = collider_of(rig)
         self._program: Program | None = None
         self._made_from: object = None
 
@@ -52,7 +63,7 @@ class Kind:
         """Compile again if anything has changed, and return whether there is a new program."""
         text, has_changed = rig.object.get(GRAPH_PROPERTY), self.library.refresh(rig, thorough)
         selected = _selected(rig, self.library.clips)
-        made_from = text, self.solo, playing, is_uneven, favoured(self.library.clips, selected)
+        made_from = text, self.solo, playing, is_uneven, favoured(self.library.clips, selected), stored_ragdolls(rig)
         if made_from == self._made_from and not has_changed:
             return False
         self._made_from, self.fault = made_from, ""
@@ -64,7 +75,7 @@ class Kind:
             self.fault = str(error)
             return False
         if rig.anatomy is not self.anatomy:
-            self.anatomy, self.collider = rig.anatomy, fit_collider(rig.anatomy, _skin(rig))
+            self.anatomy, self.collider = rig.anatomy, collider_of(rig)
         return True
 
     def load_into(self, herd: Herd, playing: Playing) -> None:
@@ -82,16 +93,29 @@ class Kind:
             return local
         return shown.to_local(played.to_model(local)[..., [played.index(name) for name in shown.names], :])
 
+    def _ragdolls(self, rig: GameRig) -> tuple[RagdollSetup, ...]:
+        if (stored := stored_ragdolls(rig)) or not self._fit:
+            return stored
+        if self._fitted is None or self._fitted[0] is not rig.anatomy:
+            self._fitted = rig.anatomy, self._fit(rig)
+        return self._fitted[1]
+
     def _compile(self, rig: GameRig, selected: Clip | None, playing: Playing, is_uneven: bool) -> Program:
-        anatomy, graph, clips = rig.anatomy, own_graph(rig.object), self.library.clips
+        anatomy, graph = _with_ragdolls(rig.anatomy, self._ragdolls(rig)), own_graph(rig.object)
+        clips, falls = self.library.clips, [clip for clip in self.library.clips if fall_role(clip)]
+        falls = [*sorted(falls, key=lambda clip: clip.origin != "original"), *_missing_falls(anatomy, *falls)]
         if graph is None or all(node.name != self.solo for node in graph.nodes):
             self.solo = None
         if graph is None:
-            clips = completed(anatomy, cast(anatomy, clips, favoured(clips, selected)).clips, playing.style)
+            clips = [clip for clip in cast(anatomy, clips, favoured(clips, selected)).clips if not fall_role(clip)]
+            variants = {clip.variant for clip in clips}
+            clips += [clip for clip in _motion_clips(anatomy) if clip.variant not in variants]
+            clips = [*completed(anatomy, clips, playing.style), *falls]
             graph = default_graph(clips, playing.style)
         else:
+            graph = with_motion(graph, falls)
             names = clip_names(graph)
-            clips = [in_place(anatomy, clip) for clip in clips if clip.name in names]
+            clips = as_played(anatomy, graph, (clip for clip in dict.fromkeys([*clips, *falls]) if clip.name in names))
         if self.solo:
             graph = compile_part(graph, anatomy, clips, self.solo).graph
         elif is_uneven and last_leg_ik(graph):
@@ -107,6 +131,22 @@ def in_scene(uid: int | None) -> Object | None:
     return next((obj for obj in bpy.context.scene.objects if obj.session_uid == uid), None) if uid else None
 
 
+# These are cached because every edited key compiles the graph again.
+@lru_cache(_KINDS_CACHED)
+def _with_ragdolls(anatomy: Anatomy, ragdolls: tuple[RagdollSetup, ...]) -> Anatomy:
+    return replace(anatomy, ragdolls=ragdolls)
+
+
+@lru_cache(_KINDS_CACHED)
+def _missing_falls(anatomy: Anatomy, *present: Clip) -> list[Clip]:
+    return missing_fall_clips(anatomy, present) if anatomy.ragdolls else []
+
+
+@lru_cache(_KINDS_CACHED)
+def _motion_clips(anatomy: Anatomy) -> list[Clip]:
+    return missing_motion_clips(anatomy, [])
+
+
 def _without_grounding(graph: Graph) -> Graph:
     """No speed is under the threshold, so a stop freezes the gait wherever it is."""
     nodes = (replace(n, threshold=-1.0) if isinstance(n, Fade) and n.name == GROUNDING else n for n in graph.nodes)
@@ -118,14 +158,3 @@ def _selected(rig: GameRig, clips: list[Clip]) -> Clip | None:
     action = rig.object.animation_data and rig.object.animation_data.action
     name = clip_name(action) if action else None
     return next((clip for clip in clips if clip.name == name), None)
-
-
-def _skin(rig: GameRig) -> Array:
-    """`[vertex, 3]` in model space at rest."""
-    parts = [np.zeros((0, 3))]
-    for obj in rig.meshes:
-        points = np.empty(3 * len(obj.data.vertices), np.float32)
-        obj.data.vertices.foreach_get("co", points)
-        matrix = np.array(rig.object.matrix_world.inverted_safe() @ obj.matrix_world)
-        parts.append(points.reshape(-1, 3) @ matrix[:3, :3].T + matrix[:3, 3])
-    return np.concatenate(parts)

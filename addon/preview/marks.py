@@ -25,6 +25,7 @@ SLIPS = (0.01, 0.03, 0.06)
 
 _SLIP_COLOURS = np.array([(0.2, 0.9, 0.35), VERDICT_COLOURS["fair"][:3], (1.0, 0.2, 0.15)])
 _COLLIDER = (0.45, 0.9, 1.0)
+_ROPE = (0.85, 0.7, 0.45, 1.0)
 _SUN = normalize(np.array([0.45, 0.3, 0.85]))
 # In hip heights: how far a mark floats over the ground, and the size of an IK target.
 _FLOAT, _TARGET = 0.008, 0.045
@@ -51,6 +52,8 @@ def draw_marks(session: Session) -> None:
         if "COLLIDER" in shown:
             for kind, roots in zip(session.kinds, moment.roots, strict=True):
                 _draw_colliders(kind.collider, roots)
+        if np.isfinite(moment.rope).all():
+            _stroke(moment.rope, _ROPE, 3.0)
         gpu.state.depth_test_set("NONE")
         if "TARGETS" in shown:
             _draw_targets(moment, anatomy.hip_height)

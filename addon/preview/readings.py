@@ -3,6 +3,7 @@
 from ...runtime import Herd
 from ...runtime.graph.node import PoseOp
 from ...runtime.graph.nodes import Fade, GaitSelector, Slope
+from ...runtime.motion.states.walking import Procedural, Pushed
 from ..authoring.graphs import GAITS
 
 
@@ -20,7 +21,9 @@ def gait_of(herd: Herd) -> str | None:
 
 
 def state_of(herd: Herd) -> str:
-    """The action under way, or else the gait."""
+    """The motion state if it is not walking, or else the action under way, or else the gait."""
+    if (motion := str(herd.motion_states[0])) not in {Procedural.name, Pushed.name}:
+        return motion
     acting = next((name for name, who in herd.state["performing"].items() if who[0]), None)
     return acting or gait_of(herd) or ("turning" if herd.state["motion"]["turn_rate"][0] else "standing")
 

@@ -19,7 +19,7 @@ from ..scene.survey import skinned_meshes
 from . import double, timeline
 from .choices import NEED_TARGET, Choices
 from .driver import Driver
-from .kind import Kind, in_scene
+from .kind import FitRagdolls, Kind, in_scene
 from .library import Library
 from .orders import Aims
 from .scenery import Scenery, tick_at
@@ -38,15 +38,19 @@ class Session:
     """Call `tick` as time passes, and `close` at the end. Nothing of the animator's is posed, keyed or moved."""
 
     def __init__(
-        self, rig: GameRig, choose: Callable[[], Choices] = Choices, view: FollowingView | None = None
+        self,
+        rig: GameRig,
+        choose: Callable[[], Choices] = Choices,
+        view: FollowingView | None = None,
+        fit: FitRagdolls | None = None,
     ) -> None:
-        """`choose` is asked on every tick."""
+        """`choose` is asked on every tick. Without `fit`, only a rig that has a ragdoll of its own can fall."""
         self.view = view
         self.choices = choose()
-        self.kinds = [Kind(rig)]
+        self.kinds = [Kind(rig, fit)]
         self.left_out = ""
         """Why some other game rig has not joined in."""
-        self._choose = choose
+        self._choose, self._fit = choose, fit
         self._writers: list[PoseWriter] = []
         self._doubles: list[int] = []
         self._since_look, self._is_stale = 0.0, False
@@ -130,7 +134,7 @@ class Session:
         self.kinds[0].refresh(GameRig(obj), playing, is_uneven, thorough=True)
         for other in _other_rigs(obj) if stage.others else ():
             try:
-                kind = Kind(GameRig(other))
+                kind = Kind(GameRig(other), self._fit)
                 kind.refresh(GameRig(other), playing, is_uneven, thorough=True)
                 self.kinds.append(kind)
             except FootfallError as error:

@@ -7,6 +7,7 @@ from bpy.types import Context, Event, OperatorProperties, UILayout
 from ...runtime import FootfallError
 from ..authoring.graphs import GROUNDING
 from ..jobs.baking import bake_take
+from ..jobs.ragdolls import ragdolls_of
 from ..preview import keys, live
 from ..preview.deeds import repertoire
 from ..preview.session import Session
@@ -46,7 +47,8 @@ class FOOTFALL_OT_preview(Operator):
             bpy.ops.ed.undo_push(message="Set Up Quadruped")
         space = context.space_data
         context.window_manager.footfall_hands_off = False
-        live.start(Session(rig, choices, FollowingView(space) if space and space.type == "VIEW_3D" else None))
+        view = FollowingView(space) if space and space.type == "VIEW_3D" else None
+        live.start(Session(rig, choices, view, ragdolls_of))
 
     def invoke(self, context: Context, event: Event) -> set[str]:
         if "FINISHED" not in self.execute(context):
