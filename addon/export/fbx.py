@@ -83,7 +83,7 @@ class Document:
         self._below: dict[int, dict[int, bytes]] = defaultdict(dict)
         self._driven: dict[int, tuple[int, bytes]] = {}
         for link in _child(self._root, b"Connections").elems:
-            child, parent, channel = [*link.props, b""][1:4]
+            child, parent, channel = link.props[1], link.props[2], b"".join(link.props[3:])
             self._below[parent][child] = channel
             if parent in nodes and channel in (ROTATION, TRANSLATION, SCALING):
                 self._driven[child] = nodes[parent], channel
