@@ -21,6 +21,8 @@ import window
 from window import Steps
 
 IMAGES = Path(__file__).resolve().parents[1] / "docs" / "images"
+WINDOW_TEST = IMAGES.parents[1] / "tests" / "test_real_window.py"
+"""It takes the pictures of the preview, with the sample wolf."""
 COLOURS = 192
 """In a picture's palette, which keeps it small."""
 VIEW = (1.3, 0.0, 1.0)
@@ -35,8 +37,6 @@ def pictures(animal: str) -> Steps:
     import bpy
     from mathutils import Euler
 
-    from footfall.addon.preview import live
-
     yield from stage(animal, "rig", "gaits")
     with window.in_viewport():
         bpy.ops.footfall.set_up()
@@ -50,19 +50,32 @@ def pictures(animal: str) -> Steps:
     window.viewport().spaces.active.region_3d.view_distance *= 0.75
     yield from shoot("anatomy")
 
-    yield from stage(animal, "preview")
-    with window.in_viewport():
-        bpy.ops.footfall.preview("INVOKE_DEFAULT")
-    yield from window.tap("TWO")
-    assert live.session
-    while live.session.driver.speed < live.session.driver.wanted_speed - 1e-3:
-        yield
-    yield from shoot("preview")
-    yield from window.tap("ESC")
-
     yield from graph_picture(animal)
 
     yield from authoring(animal)
+
+    yield from ragdoll_picture(animal)
+
+
+def ragdoll_picture(animal: str) -> Steps:
+    import bpy
+    from mathutils import Euler
+
+    from footfall.addon.preview.view import bring_into_view
+    from footfall.addon.ui import common
+
+    yield from stage(animal, "ragdoll", "ragdoll_part")
+    with window.in_viewport():
+        bpy.ops.footfall.set_up()
+        bpy.ops.footfall.fit_ragdoll()
+        fields, rig = bpy.context.window_manager.footfall_ragdoll, common.require_rig(bpy.context)
+        fields.part_name = rig.anatomy.skeleton.names[rig.anatomy.tops[2]]
+        for obj in bpy.context.scene.objects:
+            obj.hide_set(obj not in (rig.object, *rig.meshes))
+        bring_into_view(rig.object)
+    view = window.viewport().spaces.active.region_3d
+    view.view_rotation, view.view_distance = Euler(VIEW).to_quaternion(), 3.6 * rig.anatomy.hip_height
+    yield from shoot("ragdoll")
 
 
 def graph_picture(animal: str) -> Steps:
@@ -204,6 +217,8 @@ def main() -> int:
     options.output.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as folder:
         window.launch(Path(blender), Path(__file__).resolve(), Path(folder), options.animal)
+        (Path(folder) / window.DONE).unlink()
+        window.launch(Path(blender), WINDOW_TEST, Path(folder))
         for dump in sorted(Path(folder).glob("*.xwd")):
             picture = window.read_screen(dump).crop(json.loads(dump.with_suffix(".json").read_text()))
             path = options.output / f"{dump.stem}.png"

@@ -110,7 +110,7 @@ def _leg_pieces(anatomy: Anatomy, leg: Leg, group: Group) -> list[_Piece]:
 def _part(anatomy: Anatomy, piece: _Piece, owner: Array, skin: Array) -> Part:
     skeleton = anatomy.skeleton
     if len(skin) >= 8:
-        start, end, radius = _capsule_round(skin)
+        start, end, radius = _capsule_round(skin, _limb_axis(anatomy, piece.bone))
     else:
         joints = skeleton.model_rest[:, 4:]
         below = joints[1:][owner[skeleton.parents[1:]] == piece.bone] if piece.bone != anatomy.body else joints[:0]
@@ -125,9 +125,18 @@ def _part(anatomy: Anatomy, piece: _Piece, owner: Array, skin: Array) -> Part:
     return Part(skeleton.names[piece.bone], parent, piece.group, *shape, _plain(piece.low), _plain(piece.high))
 
 
-def _capsule_round(skin: Array) -> tuple[Array, Array, float]:
-    """A capsule along the skin's longest axis that holds most of it."""
-    axes = np.linalg.eigh(np.cov(skin.T))[1]
+def _limb_axis(anatomy: Anatomy, bone: int) -> Array | None:
+    """The way to the next joint of a leg. A thigh's skin is broader than long, but its capsule should not be."""
+    for leg in anatomy.legs:
+        if bone in leg.segments:
+            below = (*leg.segments, leg.foot)[leg.segments.index(bone) + 1]
+            return np.diff(anatomy.skeleton.model_rest[[bone, below], 4:], axis=0)[0]
+    return None
+
+
+def _capsule_round(skin: Array, axis: Array | None) -> tuple[Array, Array, float]:
+    """A capsule that holds most of the skin, along `axis` or else the skin's longest."""
+    axes = np.linalg.eigh(np.cov(skin.T) if axis is None else np.outer(axis, axis))[1]
     own = skin @ axes
     low, high = np.quantile(own, [0.02, 0.98], axis=0)
     middle = (low + high) / 2

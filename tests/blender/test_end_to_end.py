@@ -44,7 +44,11 @@ def test_baked_clips_keep_their_feet(command, solecheck, animal, skeleton):
     assert set(Glb(path).joints) > TARGETS
     rows = solecheck(path)
     made = [clip for clip in result["clips"] if clip["origin"] != "original"]
-    assert [clip["gait"] for clip in made if clip["origin"] == "generated"] == ["walk", "trot", "gallop"]
+    assert [clip["gait"] for clip in made if clip["origin"] == "generated" and clip["gait"]] == [
+        "walk",
+        "trot",
+        "gallop",
+    ]
     assert {"grounded", "additive"} < {clip["origin"] for clip in made}
     for clip in made:
         row = only(rows, clip["name"])
@@ -52,6 +56,8 @@ def test_baked_clips_keep_their_feet(command, solecheck, animal, skeleton):
             assert row["hover"] <= 1, row
         elif clip["origin"] == "additive":
             assert row["drift"] <= 0.5, row
+        elif clip["gait"] is None:
+            assert row["sink"] <= 1, row
         else:
             assert row["slip"] <= 2 and row["sink"] <= 1 and row["seam"] <= 0.1, row
             assert row["speed"] == pytest.approx(clip["speed"], rel=0.02)

@@ -13,7 +13,7 @@ from footfall.addon.authoring.graphs import default_graph
 from footfall.addon.authoring.motion_layers import with_motion
 from footfall.addon.authoring.ragdoll import fit_ragdoll
 from footfall.runtime import Clip, FootfallError, Herd, compile_graph, rigid
-from footfall.runtime.arrays import length, normalize
+from footfall.runtime.arrays import UP, length, normalize
 from footfall.runtime.motion.ground import Hits
 from footfall.runtime.motion.settings import Falling
 
@@ -115,7 +115,7 @@ def test_a_fall_replays_exactly_from_a_snapshot():
 
 class Void:
     def probe(self, points):
-        return Hits(np.full(points.shape[:-1], np.nan), np.full(points.shape, np.nan))
+        return Hits(np.full(points.shape[:-1], np.nan), np.broadcast_to(UP, points.shape))
 
 
 def test_the_watchdog_hands_a_ragdoll_that_never_settles_back_to_animation():
