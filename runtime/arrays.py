@@ -11,6 +11,8 @@ GRAVITY = 9.81
 TINY = 1e-12
 SMALL_PRODUCT = 1 << 18
 """The most multiplications in one matrix product. Beyond it OpenBLAS starts threads, which stall a tick."""
+# Up to this many numbers, reshaping for a two-dimensional product costs more than it saves.
+_FEW = 20
 
 # Game space: metres, the ground at z = 0.
 LEFT = np.array([1, 0, 0], np.float32)
@@ -31,6 +33,8 @@ class Bilinear:
         self._sum = table[left, right].astype(np.float32)
 
     def __call__(self, a: Array, b: Array) -> Array:
+        if a.size <= _FEW and b.size <= _FEW:
+            return (a.dot(self._left) * b.dot(self._right)).dot(self._sum)
         return times(times(a, self._left) * times(b, self._right), self._sum)
 
 

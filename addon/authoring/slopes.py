@@ -4,16 +4,17 @@ Each is posed on level ground, as the hill itself would see it, so it can be edi
 tips it to the slope.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
+from ...runtime import quat
 from ...runtime.anatomy import Anatomy
-from ...runtime.arrays import FORWARD, LEFT
+from ...runtime.arrays import FORWARD, LEFT, UP, Array
 from ...runtime.clip import ALWAYS_DOWN, Clip
 from .footing import Footing
-from .posing import aimed, along_spine, at_rest, euler, raised, trunk_ends
+from .posing import aimed, along_spine, at_rest, euler, raised, trunk_ends, turns_from_rest
 from .settings import known
 
 PITCHES = {"pitch_down": -30.0, "pitch_down_half": -15.0, "pitch_level": 0.0, "pitch_up_half": 15.0, "pitch_up": 30.0}
@@ -30,6 +31,9 @@ _TRAVERSING = 0.42  # for each unit of the sine squared
 # Shares of the slope that each part takes back towards level.
 _HIPS_ROLL, _CHEST_ROLL, _HEAD_ROLL = 0.7, 0.8, 1.0
 _NECK_PITCH, _HEAD_PITCH, _TAIL_PITCH = 0.6, 0.55, 0.5
+# Hip heights, on the steepest slope there could be, at which a tail or a trunk is carried.
+_CLEARANCE = 0.65
+_CURLS = np.radians(np.arange(0, 200, 4))
 
 
 def slope_pose(anatomy: Anatomy, variant: str, fps: float = 30) -> Clip:
@@ -54,6 +58,10 @@ def slope_pose(anatomy: Anatomy, variant: str, fps: float = 30) -> Clip:
             turns[anatomy.head] = euler(_HEAD_PITCH * pitch, 0.0, -_HEAD_ROLL * roll)
         if turns:
             local = aimed(skeleton, local, list(turns), np.array([list(turns.values())]))
+        clearance = _CLEARANCE * height * np.sqrt(abs(np.sin(pitch + roll)))
+        for chain, away in ((anatomy.tail, -FORWARD), *((chain, FORWARD) for chain in anatomy.danglers)):
+            if len(chain) > 1:
+                local = _curled(anatomy, local, chain, away, clearance)
         footing = Footing(anatomy)
         prints = footing.prints(skeleton.to_model(held.poses))
         local = footing.plant(footing.within_reach(local, prints, held), prints)
@@ -67,6 +75,16 @@ def slope_pose(anatomy: Anatomy, variant: str, fps: float = 30) -> Clip:
         reference="rest",
         recipe={"kind": "slope", "variant": variant, "fps": fps},
     )
+
+
+def _curled(anatomy: Anatomy, local: Array, chain: Sequence[int], away: Array, clearance: float) -> Array:
+    """The held pose with a hanging `chain` curled `away` from the legs, just enough to keep its tip off the hill."""
+    skeleton, model = anatomy.skeleton, anatomy.skeleton.to_model(local[:1])
+    angles = np.outer(_CURLS, np.linspace(0.3, 1, len(chain)) ** 2)
+    turns = quat.multiply(quat.about(np.cross(away, UP), angles), turns_from_rest(skeleton, model, list(chain)))
+    tries = aimed(skeleton, local[:1].repeat(len(_CURLS), 0), chain, turns)
+    before, last = skeleton.to_model(tries)[:, chain[-2:], 6].T
+    return tries[[np.minimum(2 * last - before, clearance).argmax()] * len(local)]
 
 
 def missing_slope_poses(anatomy: Anatomy, recipes: Iterable[dict[str, Any]], fps: float = 30) -> list[Clip]:

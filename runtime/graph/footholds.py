@@ -71,7 +71,7 @@ class Foothold(NamedTuple):
 
 
 class Landings:
-    """For every row of a clip bank, the way over the ground that each toe has still to go."""
+    """For every row of a clip bank, how far each toe and the root have to go until that toe lands."""
 
     def __init__(self, bank: ClipBank) -> None:
         tables = []
@@ -83,16 +83,16 @@ class Landings:
         self._table = np.concatenate(tables).astype(np.complex64)
 
     def __call__(self, mixes: list[tuple[Mix, Array]], count: int) -> Array:
-        """`[animal, foot]` for a blend of mixes, each with its `[animal]` weight."""
+        """`[animal, toe or root, foot]` for a blend of mixes, each with its `[animal]` weight."""
         total = np.zeros((count, self._table.shape[1]), np.complex64)
         for mix, weight in mixes:
             total += np.einsum("at,atf->af", mix.weights * weight[:, None], self._table[mix.rows])
-        return total[:, :-1] / np.maximum(total[:, -1:].real, 1e-6)
+        return (total[:, :-1] / np.maximum(total[:, -1:].real, 1e-6)).reshape(count, 2, -1)
 
 
 def _ways(clip: Clip, toes: Array) -> Array:
-    """`[frame, foot]`. It turns from nothing to the whole next step in mid-stance, where no one reads it."""
-    ways = np.zeros_like(toes)
+    """`[frame, toe or root * foot]`. It turns from nothing to the whole next step in mid-stance, where no one reads it."""
+    ways, travels = np.zeros_like(toes), np.zeros_like(toes)
     for foot, spans in enumerate(clip.contacts):
         if not spans or clip.origin == "grounded" or any(lift - land >= 1 for land, lift in spans):
             continue
@@ -105,7 +105,8 @@ def _ways(clip: Clip, toes: Array) -> Array:
         landing = np.interp(lands % 1, clip.phases, toes[:, foot])[wait.argmin(1)]
         travel = complex(*clip.velocity) * seconds * np.exp(0.5j * clip.turn_rate * seconds)
         ways[:, foot] = (landing * np.exp(1j * clip.turn_rate * seconds) + travel - toes[:, foot]) * is_stepping
-    return ways
+        travels[:, foot] = travel
+    return np.hstack([ways, travels])
 
 
 def _overhangs(anatomy: Anatomy, bank: ClipBank) -> Array:

@@ -31,6 +31,8 @@ class Tick:
     ) -> None:
         self.ground = ground
         self.is_flat = isinstance(ground, FlatGround)
+        self.within_reach: set[str] = set()
+        """The nodes whose trunk has already given way to the legs."""
         self.sampled: list[tuple[Mix, Array]] = []
         """The mixes that have become poses so far, each with its `[animal]` weight."""
         self.index = index

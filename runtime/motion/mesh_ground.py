@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import TINY, Array, normalize
+from ..arrays import TINY, Array
 from ..errors import FootfallError
 from .ground import Hits
 
@@ -21,6 +21,7 @@ _BUCKETS_PER_TRIANGLE = 4
 # Odd, so that rows and grids scatter over the buckets while neighbours in a row stay together in memory.
 _ROW, _GRID = 2654435761, 805459861
 _CHUNK = 4096
+_ONES = np.ones((3, 3))
 _FARTHEST_CELL = 2.0**52
 
 
@@ -71,7 +72,8 @@ class MeshGround:
             some = slice(start, start + _CHUNK)
             self._probe(flat[some], heights[some], normals[some])
         normals[:, 2] = 1
-        return Hits(heights.reshape(points.shape[:-1]), normalize(normals).reshape(points.shape))
+        normals /= np.sqrt((normals * normals).dot(_ONES))
+        return Hits(heights.reshape(points.shape[:-1]), normals.reshape(points.shape))
 
     def _probe(self, points: Array, heights: Array, normals: Array) -> None:
         cells = _cells(points[:, None, :2] * self._scales)
@@ -84,7 +86,7 @@ class MeshGround:
 
         planes, (x, y, top) = self._planes.take(triangles, axis=0).T, points.take(asking, axis=0).T
         u, v, z = planes[0] * x + planes[1] * y + planes[2]
-        hits = np.flatnonzero((np.minimum(np.minimum(u, v), 1 - u - v) >= -_OVERLAP) & (z <= top + _SKIN))
+        hits = ((np.minimum(np.minimum(u, v), 1 - u - v) >= -_OVERLAP) & (z <= top + _SKIN)).nonzero()[0]
         # Of several writes to one place the last stays, so the highest goes last.
         hits = hits[z[hits].argsort()]
         heights[asking[hits]] = z[hits]

@@ -4,9 +4,11 @@ import pytest
 from animals import animal
 from mathutils import Matrix
 
+from footfall.addon import api
 from footfall.addon.authoring.clipset import default_clips
 from footfall.addon.authoring.graphs import default_graph
 from footfall.addon.scene.ground import SceneGround
+from footfall.addon.scene.sample import add_sample
 from footfall.runtime import FootfallError, Herd, compile_graph
 
 
@@ -82,3 +84,15 @@ def test_a_moving_platform_carries_the_animal_on_it():
     np.testing.assert_allclose(herd.roots[:, 4:], [(3, 0.3, 1), (9, 0, -0.1)], atol=1e-4)
     np.testing.assert_allclose(herd.headings, [np.pi / 2, 0], atol=1e-4)
     np.testing.assert_allclose(wolf.skeleton.to_model(herd.poses)[:, wolf.feet, 4:], feet, atol=1e-3)
+
+
+@pytest.mark.slow
+def test_the_ground_of_a_reverse_chain_take_is_exported_under_it(tmp_path):
+    take = api.play(add_sample("wolf"), "stairs", gaits=["walk"], reverse_chain=True)
+    path = tmp_path / "take.glb"
+    api.export(take.rig, path, reverse_chain=True, root_motion=True, actions=[take.action], scenery=[take.terrain])
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    bpy.ops.import_scene.gltf(filepath=str(path))
+    corners = np.array(bpy.data.objects["Terrain"].bound_box)
+    assert corners[:, 0].mean() == pytest.approx(0, abs=1e-4)
+    assert np.ptp(corners[:, 2]) == pytest.approx(5 * 0.15 * animal("wolf").hip_height, rel=0.01)

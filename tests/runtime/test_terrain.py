@@ -102,7 +102,7 @@ def test_no_sole_goes_through_a_riser_at_any_phase(wolf, clips, full, reverse):
 def test_the_trunk_gives_way_to_feet_in_dips(wolf, full):
     y, x = np.meshgrid(*[[-2, -1e-3, 1e-3, 2]] * 2, indexing="ij")
     is_dip = x * y > 0
-    herd = Herd(full, 1, MeshGround(*sheet(np.stack([x, y, -0.4 * wolf.hip_height * is_dip], axis=-1))))
+    herd = Herd(full, 1, MeshGround(*sheet(np.stack([x, y, -0.5 * wolf.hip_height * is_dip], axis=-1))))
     assert Run(herd, 0.5).heights[-1].max() < 0.015
     herd.switch(GIVE_WAY, False)
     assert Run(herd, 0.05).heights[-1].max() > 0.05

@@ -27,6 +27,8 @@ _FARTHEST = 0.7
 _MOST_SHIFT = 0.4
 # The trunk gets ready for a foot from when it has this many hip heights still to go.
 _NEAR = 0.7
+# Radians for each hip height. A tighter turn is one on the spot, whose clips turn by themselves.
+_TIGHTEST = 2.0
 # In units of sqrt(hip height / g): how long a foot takes to settle where no stride is carrying it.
 _SETTLING = 0.15
 # Beyond following its slope, a foot rises or drops by this much for each metre that it moves, and besides that at
@@ -118,8 +120,12 @@ class _Place(PoseOp):
         stride = np.cos(tick.value("slope_pitch")) * ~is_still[:, 0]
         for gaits in list(tick.warps)[:1]:
             stride *= tick.state(gaits)["stride"]
-        ahead = self._landings(tick.sampled, tick.count) * stride[:, None]
-        way, aim = np.abs(ahead), toe + ahead
+        ahead, travel = self._landings(tick.sampled, tick.count).swapaxes(0, 1) * stride[:, None]
+        # The clips go straight on, where the root may be coming round.
+        curvature = tick.value("turn_rate") / np.maximum(tick.value("speed"), TINY)
+        curvature *= np.abs(curvature) < _TIGHTEST / self._height
+        half_turn = np.exp(0.5j * curvature[:, None] * np.abs(travel))
+        way, aim = np.abs(ahead), ((toe + ahead - travel) * half_turn + travel) * half_turn
         gone = np.maximum(1 - way / np.maximum(state["way"], TINY), 0)
         share = np.where(is_still, 1 - math.exp(-tick.dt / (_SETTLING * self._beat)), gone) * is_swinging
         state["way"] = way

@@ -21,8 +21,8 @@ from .foot_placement import FootPlacement
 # In units of sqrt(hip height / g): the lag of the filters that follow the footholds, that take the trunk further
 # down for a leg that is about to fall short, and that bring it back up.
 _LAG, _HASTE, _RECOVERY = 0.25, 0.1, 0.6
-# Radians of roll for each hip height between the feet of a pair, and the most.
-_TWIST, _MOST_TWIST = 0.9, 0.15
+# Radians of roll for each hip height between the feet of a pair, the least and the most.
+_TWIST, _LEAST_TWIST, _MOST_TWIST = 0.9, 0.015, 0.16
 # The share by which an end of the trunk follows footholds above its plane.
 _RISE = 0.6
 # A foot lifted this many hip heights has no more pull on the trunk, and falls short instead.
@@ -90,21 +90,31 @@ class _Yield(PoseOp):
         return {"eased": np.zeros((count, 2, 2, 2), np.float32), "forced": np.zeros((count, 2, 2), np.float32)}
 
     def pose(self, tick: Tick, state: Arrays) -> Pose | Mix:
-        node, anatomy = self._node, self._anatomy
+        node = self._node
         source, feet = tick.result(node.pose), tick.state(node.feet)
         if not (feet["seen"] == tick.index).any() or tick.is_flat:
             return source
         pose = tick.pose(node.pose)
         drop, roll = self._eased(tick, state, feet["sag"])
         local = pose.local.copy()
-        local[:, self._bones, :4] = quat.multiply(local[:, self._bones, :4], quat.about(self._axes, roll @ self._steps))
-        self._hangers.carry_legs(pose.local, local)
+        tick.within_reach.add(node.name)
+        # A roll too slight to see is not worth its time.
+        roll = roll - np.minimum(np.maximum(roll, -_LEAST_TWIST), _LEAST_TWIST)
+        if roll.any():
+            twists = quat.about(self._axes, roll @ self._steps)
+            local[:, self._bones, :4] = quat.multiply(local[:, self._bones, :4], twists)
+            self._hangers.carry_legs(pose.local, local)
+        self._lower(tick, state, local, drop, pose.prints[..., 2])
+        return pose._replace(local=local)
 
+    def _lower(self, tick: Tick, state: Arrays, local: Array, drop: Array, lift: Array) -> None:
+        """Bring each end of the trunk down, in place: by `drop`, and by whatever more its legs need."""
+        node, anatomy, feet = self._node, self._anatomy, tick.state(self._node.feet)
         joints, targets = self._legs(local), local[:, anatomy.targets, 4:]
         tops, (span, folded) = joints[:, :, 0, 4:], self._solver.span_at(joints, _DEEPEST_FOLD)
         posed = length(joints[:, :, -1, 4:] - tops)
         reach, folded = np.maximum(posed, node.extension * span), np.minimum(posed, folded)
-        lifted = np.minimum(np.abs(pose.prints[..., 2]) / (_NO_PULL * anatomy.hip_height), 1)
+        lifted = np.minimum(np.abs(lift) / (_NO_PULL * anatomy.hip_height), 1)
         pull = 1 - lifted * lifted * (3 - 2 * lifted)
         # The trunk moves in its side view, where a place is the complex Y + iZ.
         sides, ankles = tops[..., 1] + 1j * tops[..., 2], targets[..., 1] + 1j * targets[..., 2]
@@ -122,12 +132,12 @@ class _Yield(PoseOp):
         turn, shift = _lowering(sides, np.minimum(drop + forced, node.most * anatomy.hip_height))
         self._move(local, turn, shift)
 
+        # What is still out of reach is drawn in, so that no knee snaps straight.
         legs = sides * turn + shift - ankles
         reach += np.maximum(_STRAIGHTEST * span - reach, 0) * pull
         short = 1 - reach / np.maximum(np.hypot(np.abs(legs), across), reach + TINY)
         if (short > _NEGLIGIBLE).any():
             local[:, anatomy.targets, 4:] += np.stack([across, legs.real, legs.imag], -1) * short[..., None]
-        return pose._replace(local=local)
 
     def _move(self, local: Array, turn: Array, shift: Array) -> None:
         """Move the trunk, with its legs, in place."""

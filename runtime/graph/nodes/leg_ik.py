@@ -63,6 +63,8 @@ class _Solve(PoseOp):
         pose = tick.pose(self._node.pose)
         targets = pose.local.take(self._targets, axis=1)
         local, model = pose.local, self._solver.leg_model(pose.local)
+        if self._node.pose in tick.within_reach:
+            return pose._replace(local=self._solver.solve_from(local, model, targets, self._node.softness))
         needed = -(self._solver.headroom(model, targets) * pose.contacts).min(1)
         needed = np.minimum(needed, state["depth"] + self._sink * tick.dt)
         depth = np.maximum(needed, state["depth"] * 0.5 ** (tick.dt / self._rise))
