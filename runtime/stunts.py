@@ -66,6 +66,11 @@ class Stunts(ABC):
         return np.asarray(self._between_ticks().is_in(*_ON_THE_GROUND) & (JUMP in self.program.roles))
 
     @property
+    def jump_ranges(self) -> Array:
+        """`[animal, 2]` metres to the nearest and the farthest target of a jump at the present speed."""
+        return np.asarray(self._state(Jump).ranges(self.state["motion"]["speed"]))
+
+    @property
     def props(self) -> dict[Prop, Array]:
         """Each prop, and its world transform `[7]`."""
         return dict(zip(self._props.props, self._props.transforms, strict=True))

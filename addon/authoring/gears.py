@@ -1,5 +1,6 @@
 """Which of the clips at hand make an animal's gears, leads, pivots and families, and making those that it lacks."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal, get_args
@@ -12,6 +13,7 @@ from .gait import GaitRecipe, generate_gait
 from .gait.family import family_recipes
 from .grounded import grounded
 from .mirror import mirrored
+from .motion_layers import missing_motion_clips
 from .species import Species, suggest_species
 
 LocomotionStyle = Literal["gaited", "blended"]
@@ -26,8 +28,8 @@ _MAIN_GAITS = ("walk", "trot", "gallop")
 _FAMILY_SPEEDS = (0.4, 0.8, 1.4)
 # Slowed to a walk's speed, a trot with any time in the air would float.
 _FAMILY_DUTY = 0.5
-# It is only ever played, and a small animal's quickest strides need this many samples.
-_FAMILY_FPS = 60
+# It is only ever played, and quick strides need this many samples: more for hips lower than this many metres.
+_FAMILY_FPS, _SMALL = 60, 0.15
 
 
 def checked_style(style: str) -> str:
@@ -102,7 +104,7 @@ def blended_gait(clips: Sequence[Clip]) -> Clip | None:
 def completed(anatomy: Anatomy, clips: Sequence[Clip], style: str, species: Species | None = None) -> list[Clip]:
     """`clips` and what `style` can use besides: the other lead or pivot, and a family with its grounded variants.
 
-    Nothing can be made on a reverse-chain skeleton: complete the clips first, and then convert them.
+    The jumps and brace poses come with them. Nothing can be made on a reverse-chain skeleton: complete the clips first, and then convert them.
     """
     clips, blends = list(clips), checked_style(style) == "blended"
     if anatomy.is_reversed:
@@ -117,6 +119,7 @@ def completed(anatomy: Anatomy, clips: Sequence[Clip], style: str, species: Spec
     family = family_of(clips, gait) if blends and (gait := blended_gait(clips)) else []
     covered = grounded_names(clips)
     _add(clips, [grounded(anatomy, clip) for clip in (*family, *pivots(clips)) if clip.name not in covered])
+    _add(clips, missing_motion_clips(anatomy, clips))
     return clips
 
 
@@ -127,7 +130,8 @@ def _new_family(anatomy: Anatomy, gaits: list[Clip], species: Species) -> list[C
     source = next((gait for gait in made if gait.gait == "trot"), made[0] if made and not has_trot else None)
     recipe = GaitRecipe.from_json(source.recipe) if source else GaitRecipe("trot", species)
     speed = (source or generate_gait(anatomy, recipe)).speed
-    recipe = replace(recipe, fps=_FAMILY_FPS, duty=_FAMILY_DUTY if recipe.gait == "trot" else recipe.duty)
+    fps = _FAMILY_FPS * math.ceil(math.sqrt(_SMALL / anatomy.hip_height))
+    recipe = replace(recipe, fps=fps, duty=_FAMILY_DUTY if recipe.gait == "trot" else recipe.duty)
     recipes = family_recipes(anatomy, recipe, speeds=[speed * share for share in _FAMILY_SPEEDS])
     return [generate_gait(anatomy, member, name) for name, member in recipes.items()]
 

@@ -25,6 +25,7 @@ from ...runtime.graph.nodes.gaits import Gait, Pivot
 from ...runtime.motion.steering import Steering
 from . import gears
 from .action_layers import with_actions
+from .motion_layers import with_motion
 from .terrain_layers import with_terrain
 
 GAITS, GROUNDING, IDLE = "Gaits", "Grounding", "Idle"
@@ -46,7 +47,7 @@ def default_graph(clips: Iterable[Clip], style: str = "gaited") -> Graph:
     One looping forward gait is enough. `gears.completed` makes the clips that a style can use besides.
     """
     clips, build = list(clips), blended_graph if gears.checked_style(style) == "blended" else gaited_graph
-    return with_terrain(with_actions(build(clips), clips), clips)
+    return with_terrain(with_actions(with_motion(build(clips), clips), clips), clips)
 
 
 def gaited_graph(clips: Iterable[Clip]) -> Graph:

@@ -215,13 +215,13 @@ def _legs(footing: Footing, clip: Clip, rear: Rear, beats: _Beats, lifts: Array,
     forward = np.radians(_FOREARM + _PAW_SWING * pawing * wave(cycle, 0.1) - rear.pitch * beats.height()[:, None])
     fold = 1 - _STRIKE * pawing * (1 + wave(cycle, 0.25)) / 2
     for side, leg in enumerate(anatomy.legs[FORE]):
-        _fold_foreleg(skeleton, local, leg, forward[:, side], fold[:, side])
+        fold_foreleg(skeleton, local, leg, forward[:, side], fold[:, side])
         bones = [*leg.segments, leg.foot]
         posed[:, bones] = rigid.blend(posed[:, bones], local[:, bones], free[:, side, None])
     return anatomy.with_targets(posed)
 
 
-def _fold_foreleg(skeleton: Skeleton, local: Array, leg: Leg, forward: Array, fold: Array) -> None:
+def fold_foreleg(skeleton: Skeleton, local: Array, leg: Leg, forward: Array, fold: Array) -> None:
     """Raise the forearm by `forward` radians from the chest, and let what is below it hang by the share `fold`."""
     shank = shank_of(leg, fore=True)
     arm = leg.segments if shank is None else leg.segments[: leg.segments.index(shank)]

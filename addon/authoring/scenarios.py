@@ -11,7 +11,9 @@ from ...runtime.plain import from_plain
 from .commands import COMMANDS, Command
 from .courses import Section
 from .obstacles import Obstacle
+from .props import StageProp
 from .settings import check_ranges, known, setting, table
+from .stunt_commands import STUNTS
 from .toml_text import read_toml
 
 VERSION = 1
@@ -20,6 +22,7 @@ MAX_COUNT = 50
 MAX_ENTRIES = 1000
 """Of each list."""
 
+_WORDS = COMMANDS | STUNTS
 _FOLDER = Path(__file__).with_name("data") / "scenarios"
 SCENARIOS = tuple(sorted(path.stem for path in _FOLDER.glob("*.toml")))
 """The names of the built-in ones."""
@@ -45,6 +48,7 @@ class Scenario:
     """A straight track; without it the ground is flat."""
     obstacles: tuple[Obstacle, ...] = ()
     options: Options = Options()
+    props: tuple[StageProp, ...] = ()
 
 
 def load_scenario(source: "str | Path | Scenario") -> Scenario:
@@ -101,9 +105,9 @@ def _read(cls: type[T], data: Any) -> T:
 def _command(data: Any) -> Command:
     rest = {key: value for key, value in table(data, "It").items() if key.lower() != "do"}
     if len(rest) != len(data) - 1:
-        raise FootfallError(f"It needs one key 'do', with one of: {', '.join(COMMANDS)}.")
+        raise FootfallError(f"It needs one key 'do', with one of: {', '.join(_WORDS)}.")
     word = next(value for key, value in data.items() if key not in rest)
-    return _read(COMMANDS[known(word, COMMANDS, "command")], rest)
+    return _read(_WORDS[known(word, _WORDS, "command")], rest)
 
 
 def _entries(data: Any, key: str, read: Callable[[Any], Any]) -> tuple[Any, ...]:
@@ -124,4 +128,5 @@ _LISTS: dict[str, tuple[str, Callable[[Any], Any]]] = {
     "command": ("commands", _command),
     "ground": ("ground", partial(_read, Section)),
     "obstacle": ("obstacles", partial(_read, Obstacle)),
+    "prop": ("props", partial(_read, StageProp)),
 }

@@ -9,12 +9,15 @@ import numpy as np
 from ...runtime import Anatomy, Clip, Collider, Crowd, FootfallError, Graph, Herd, MeshGround, compile_graph, rigid
 from ...runtime.arrays import Array
 from ...runtime.control.take import TAKE, Reel
+from ...runtime.herd import TICK_RATE
 from ...runtime.motion.collider import fit_collider
 from .commands import FARTHEST, MAX_SECONDS, Cast, Command, Move, Stand, Wait, wait
 from .courses import HALF_WIDTH, Terrain, sheet, track
 from .gears import choose_gaits, completed
 from .graphs import FOOT_LOCK, LEG_IK, SPINE_BEND, default_graph
+from .motion_layers import with_motion
 from .obstacles import with_obstacles
+from .props import Moving, PropReel, set_stage
 from .scenarios import Scenario, load_scenario
 from .terrain_layers import with_terrain
 
@@ -25,6 +28,8 @@ MAX_ANIMAL_SECONDS = 3000
 
 # In body lengths: the ground on every side of the course, and the lanes of a herd on a track.
 _MARGIN, _LANE = 6, 1.5
+# An animal that tries for this many ticks to go on, and gains less than this many body lengths, is stuck.
+_PATIENCE, _HEADWAY = 20 * TICK_RATE, 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +39,7 @@ class Take:
     terrain: Terrain
     others: tuple[Clip, ...] = ()
     """The rest of the herd: `take_2` and on."""
+    props: tuple[Moving, ...] = ()
 
 
 def play_scenario(
@@ -55,18 +61,21 @@ def play_scenario(
     course = load_scenario(scenario)
     mesh = _ground(anatomy, course)
     clips = list(clips) if graph else completed(anatomy, list(clips), style)
-    graph = graph or default_graph(clips, style)
+    graph = with_motion(graph or default_graph(clips, style), clips)
     if mesh or terrain:
         graph = with_terrain(graph, clips, terrain)
     herd = Herd(compile_graph(graph, anatomy, clips), course.options.count, MeshGround(*mesh) if mesh else None)
     if course.options.collider:
         herd.collider = collider or fit_collider(anatomy)
-    if any(map(_may_turn, course.commands)) or herd.collider:
+    if any(map(_may_turn, course.commands)) or herd.collider or course.props:
         # A reverse chain does without these on the straight, but nothing else holds its feet in a turn.
         for stage in {SPINE_BEND, FOOT_LOCK, LEG_IK} & {stage.name for stage in herd.program.stages}:
             herd.switch(stage, True)
     reels = [Reel(herd, animal, fps) for animal in range(herd.count)]
-    for _ in _run(_lined_up(herd, course), course, choose_gaits(clips)):
+    crowd, props = _lined_up(herd, course), PropReel(herd, course.props)
+    set_stage(herd, course.props)
+    for _ in _run(crowd, course, choose_gaits(clips)):
+        props.add()
         for reel in reels:
             reel.add()
     if not herd.ticks:
@@ -78,7 +87,7 @@ def play_scenario(
     if not (mesh and course.ground):
         path = np.concatenate([take.poses[:, 0][rigid.TRANSLATION] for take in takes])
         mesh = with_obstacles(anatomy, _floor(path, _MARGIN * anatomy.body_length), course.obstacles)
-    return Take(takes[0], mesh, tuple(takes[1:]))
+    return Take(takes[0], mesh, tuple(takes[1:]), props.moving(takes[0].frames, fps))
 
 
 def _may_turn(command: Command) -> bool:
@@ -112,12 +121,24 @@ def _run(crowd: Crowd, course: Scenario, gaits: list[Clip]) -> Iterator[None]:
     threads = [_thread(cast, course.name, [item for item in numbered if item[1].at is None])]
     threads += [_thread(cast, course.name, [item]) for item in numbered if item[1].at is not None]
     longest = min(MAX_SECONDS, MAX_ANIMAL_SECONDS // crowd.count)
+    herd, since, place = cast.herd, 0, cast.herd.roots[0, 4:6].copy()
     yield
     while busy := {thread: number for thread in threads if (number := next(thread, None))}:
         if cast.herd.time >= longest:
             raise FootfallError(
                 f"Scenario '{course.name}' takes over {longest} seconds, the most for a count of {crowd.count}. "
                 f"Shorten it, or check that command {min(busy.values())} can finish and that the gaits have speed."
+            )
+        if (
+            not cast.pilot.orders["speed"][0]
+            or cast.pilot.arrived[0]
+            or (np.linalg.norm(herd.roots[0, 4:6] - place) > _HEADWAY * cast.length)
+        ):
+            since, place = herd.ticks, herd.roots[0, 4:6].copy()
+        elif herd.ticks - since > _PATIENCE:
+            raise FootfallError(
+                f"Scenario '{course.name}', command {min(busy.values())}: the animal is stuck. "
+                "Clear its way, or lead it round with 'follow'."
             )
         threads = list(busy)
         crowd.step()

@@ -85,7 +85,7 @@ def bake(arguments: argparse.Namespace, console: Console) -> Result:
         else:
             result = characters.export(rig, output, settings, part(console, 0.6, 1))
     if report and review:
-        result["report"] = str(reviewing.write_page(report, output.name, [review]))
+        result["report"] = str(reviewing.write_page(report, output.name, [review | {"name": output.stem}]))
     return result
 
 

@@ -11,7 +11,7 @@ from ...runtime import bundle
 from ...runtime.errors import FootfallError
 from ..scene import files
 from ..scene.compat import call_operator
-from . import fbx, glb
+from . import fbx, glb, props
 from .stage import Stage
 from .tangents import fit_tangents
 
@@ -77,11 +77,13 @@ def _write_gltf(stage: Stage, path: Path) -> None:
         will_save_settings=False,
     )
     glb.mend(path)
+    props.add_props(stage, path)
 
 
 def _write_fbx(stage: Stage, path: Path) -> None:
     _require("io_scene_fbx", "FBX")
     stage.stash_actions()
+    props.drive_props(stage)
     _export_fbx(stage, path, {"ARMATURE", "MESH"})
 
 
@@ -116,6 +118,7 @@ def _export_fbx(stage: Stage, path: Path, kinds: set[str]) -> None:
 
 def _write_blend(stage: Stage, path: Path) -> None:
     stage.show_first_action()
+    props.key_props(stage)
     blocks = {stage.scene, *stage.actions}
     bpy.data.libraries.write(str(path), blocks, path_remap="ABSOLUTE", fake_user=True, compress=True)
 

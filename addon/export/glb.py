@@ -12,6 +12,7 @@ from ...runtime.arrays import Array
 
 _HEADER = struct.Struct("<4sIII4s")
 _CHUNK_HEADER_BYTES = 8
+_FLOAT = 5126
 _WIDTHS = {"SCALAR": 1, "VEC3": 3, "VEC4": 4}
 
 
@@ -28,6 +29,20 @@ class Document:
         start = self.json["bufferViews"][accessor["bufferView"]].get("byteOffset", 0) + accessor.get("byteOffset", 0)
         count, width = accessor["count"], _WIDTHS[accessor["type"]]
         return np.frombuffer(self._chunk, "<f4", count * width, _CHUNK_HEADER_BYTES + start).reshape(count, width)
+
+    def add_floats(self, values: Array) -> int:
+        """Append `[element, number]` to the buffer, and return the new accessor."""
+        values, views, accessors = values.astype("<f4"), self.json["bufferViews"], self.json["accessors"]
+        start = len(self._chunk) - _CHUNK_HEADER_BYTES
+        self._chunk += values.tobytes()
+        self.json["buffers"][0]["byteLength"] = size = start + values.nbytes
+        struct.pack_into("<I", self._chunk, 0, size)
+        views.append({"buffer": 0, "byteOffset": start, "byteLength": values.nbytes})
+        kind = next(kind for kind, width in _WIDTHS.items() if width == values.shape[1])
+        bounds = {"min": values.min(0).tolist(), "max": values.max(0).tolist()}
+        accessors.append({"bufferView": len(views) - 1, "componentType": _FLOAT, "count": len(values), "type": kind})
+        accessors[-1] |= bounds
+        return len(accessors) - 1
 
     def save(self, path: Path) -> None:
         text = json.dumps(self.json, separators=(",", ":")).encode()

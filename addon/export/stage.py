@@ -11,10 +11,13 @@ import numpy as np
 from bpy.types import ID, Action, Object, Scene
 from mathutils import Matrix
 
+from ...runtime.arrays import Array
 from ..scene import compat
 from ..scene.armatures import object_mode
 from ..scene.clips import write_clip
+from ..scene.colliders import add_collider_mesh
 from ..scene.game_rig import copy_game_rig
+from ..scene.props import is_prop, track_of
 from ..scene.transaction import scratch
 from .contents import Contents
 from .prepare import free_name
@@ -32,6 +35,8 @@ class Stage:
     actions: tuple[Action, ...]
     preset: Preset
     """Whose axes and units it is in."""
+    props: tuple[tuple[Object, Array], ...] = ()
+    """Scenery that moves, with its `[frame, 4, 4]` track through the first clip, which each writer adds."""
 
     def stash_actions(self) -> None:
         """Give each action a track, which is how both exporters are told what belongs to the rig."""
@@ -61,9 +66,16 @@ def staged(contents: Contents, suffix: str) -> Iterator[Stage]:
     is_upright = suffix == ".glb" or preset.fbx_up == "Y"
     with compat.in_window(), object_mode(), ExitStack() as names, scratch(), _new_scene(contents.fps) as scene:
         rig = copy_game_rig(contents.rig, contents.anatomy, scene.collection, "export", is_upright, contents.bone_names)
-        scenery = [(obj.name, _frozen_copy(obj, contents.rig.object, scene)) for obj in contents.scenery]
+        viewpoint = contents.twin or contents.rig.object
+        scenery = [(obj.name, _frozen_copy(obj, viewpoint, scene)) for obj in contents.scenery]
+        props = _tracks(contents, [copy for _, copy in scenery])
         objects = _object_names(contents, rig.object, scenery)
         title = objects[0][0]
+        if contents.collider:
+            # Unreal's convention: the prefix, the name of the mesh that it belongs to, and a number.
+            skin = next((name for name, obj in objects if obj.parent), title)
+            hull = free_name(f"UCX_{skin}_00", "mesh", [name for name, _ in objects])
+            objects.append((hull, add_collider_mesh(contents.rig, scene)))
         _claim_names(names, "scenes", [(title, scene)])
         _claim_names(names, "objects", objects)
         _claim_names(names, "meshes", [(name, obj.data) for name, obj in objects[1:]])
@@ -72,7 +84,7 @@ def staged(contents: Contents, suffix: str) -> Iterator[Stage]:
             actions = [(clip.name, write_clip(rig, clip)) for clip in contents.clips]
             _claim_names(names, "actions", actions)
             _store_in_file_space(scene, preset)
-            yield Stage(scene, rig.object, tuple(action for _, action in actions), preset)
+            yield Stage(scene, rig.object, tuple(action for _, action in actions), preset, props)
 
 
 def _in_units(contents: Contents, units: int) -> Contents:
@@ -131,9 +143,19 @@ def _frozen_copy(obj: Object, rig: Object, scene: Scene) -> Object:
     """The mesh as it looks now, placed as it is from the rig's point of view."""
     evaluated = obj.evaluated_get(bpy.context.evaluated_depsgraph_get())
     copy = bpy.data.objects.new(obj.name, bpy.data.meshes.new_from_object(evaluated))
-    copy.data.transform(rig.matrix_world.inverted_safe() @ obj.matrix_world)
+    if not is_prop(obj):
+        copy.data.transform(rig.matrix_world.inverted_safe() @ obj.matrix_world)
     scene.collection.objects.link(copy)
     return copy
+
+
+def _tracks(contents: Contents, copies: list[Object]) -> tuple[tuple[Object, Array], ...]:
+    if not contents.clips:
+        return ()
+    seconds = np.arange(contents.clips[0].frames + 1) / contents.fps
+    space = np.array(contents.rig.object.matrix_world.inverted_safe())
+    pairs = zip(contents.scenery, copies, strict=True)
+    return tuple((copy, space @ track_of(obj, seconds)) for obj, copy in pairs if is_prop(obj))
 
 
 def _object_names(contents: Contents, rig: Object, scenery: list[tuple[str, Object]]) -> list[tuple[str, Object]]:

@@ -6,7 +6,7 @@ from ...runtime import Clip, Graph
 from ..authoring.forms import clip_names, with_clips_renamed
 from ..authoring.gears import completed
 from ..authoring.graphs import default_graph
-from ..authoring.travel import in_place
+from ..authoring.motion_layers import as_played
 from ..scene.clips import clip_actions, clip_name, read_clip
 from ..scene.game_rig import GameRig
 from . import rigs
@@ -18,7 +18,8 @@ from .progress import Progress
 def own_clips(rig: GameRig, graph: Graph) -> list[Clip]:
     """Those that `graph` names and the rig has, in place: the runtime moves the root."""
     names = clip_names(graph)
-    return [in_place(rig.anatomy, read_clip(rig, action)) for action in clip_actions(rig) if clip_name(action) in names]
+    clips = (read_clip(rig, action) for action in clip_actions(rig) if clip_name(action) in names)
+    return as_played(rig.anatomy, graph, clips)
 
 
 def ready_graph(rig: GameRig, style: str, progress: Progress) -> Graph:

@@ -1,26 +1,32 @@
 """Playing a scenario, and keeping the take and its ground in the scene."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 import bpy
+import numpy as np
 from bpy.types import Action, Object
 
 from ...runtime.graph.nodes.slope import checked_method
+from ..authoring.commands import Fall
 from ..authoring.courses import Terrain
 from ..authoring.gears import checked_style, completed
 from ..authoring.reverse import convert_clip
 from ..authoring.scenarios import Scenario, load_scenario
 from ..authoring.takes import play_scenario
 from ..scene.clips import write_clip
+from ..scene.colliders import collider_of
 from ..scene.compat import assign_action
 from ..scene.game_rig import GameRig
 from ..scene.graphs import own_graph
+from ..scene.props import lay_props
 from ..scene.render import TERRAIN
 from . import reversing, rigs, setup
 from .clips import meanings_of, named_among
 from .driving import driving_clips
+from .falling import ready_to_fall
 from .graphs import own_clips
 from .progress import Progress, part
 
@@ -36,6 +42,8 @@ class Recording(NamedTuple):
     """The ground that it walks on. The next take uses the same object."""
     others: tuple[Action, ...] = ()
     """The takes of the rest of a herd."""
+    props: tuple[Object, ...] = ()
+    """Rafts, posts and the links of ropes, keyed. The next take replaces them."""
 
 
 def play(
@@ -56,14 +64,20 @@ def play(
         clips = own_clips(rig, graph)
     else:
         clips = completed(rig.anatomy, driving_clips(rig, gaits), style, rigs.species_of(rig))
+    anatomy = rig.anatomy
+    if any(isinstance(command, Fall) for command in scenario.commands):
+        anatomy, clips = ready_to_fall(rig, clips)
     if reverse_chain:
-        anatomy, rig = rig.anatomy, reversing.make_reverse_chain(rig, part(progress, 0.5, 0.6))
+        rig = reversing.make_reverse_chain(rig, part(progress, 0.5, 0.6))
         clips = [convert_clip(clip, anatomy, rig.anatomy) for clip in clips]
+        anatomy = replace(rig.anatomy, ragdolls=anatomy.ragdolls)
     progress(0.6, f"Playing {scenario.name}")
-    take = play_scenario(rig.anatomy, clips, scenario, fps, style, graph, terrain)
+    take = play_scenario(anatomy, clips, scenario, fps, style, graph, terrain, collider_of(rig))
     action, *others = (write_clip(rig, named_among(clip, meanings_of(rig))) for clip in (take.clip, *take.others))
     assign_action(rig.object, action)
-    return Recording(rig.object, action, _lay_terrain(rig, take.terrain), tuple(others))
+    ground = _lay_terrain(rig, take.terrain)
+    props = lay_props(take.props, np.array(ground.matrix_world), fps)
+    return Recording(rig.object, action, ground, tuple(others), props)
 
 
 def _lay_terrain(rig: GameRig, terrain: Terrain) -> Object:

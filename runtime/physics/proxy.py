@@ -24,15 +24,19 @@ _LEANING = 0.45
 _RELAXED = 0.01
 
 
+def collar_of(anatomy: Anatomy) -> tuple[int, Array]:
+    """The bone that a rope is tied to, and the knot in model space at rest."""
+    bone = anatomy.neck[len(anatomy.neck) // 2] if anatomy.neck else anatomy.spine[-1]
+    rest = anatomy.skeleton.model_rest[:, 4:]
+    return bone, (rest[bone] if anatomy.neck else rest[anatomy.tops[FORE]].mean(0)) * [0, 1, 1]
+
+
 class ProxyBody:
     def __init__(self, settings: Proxy, anatomy: Anatomy) -> None:
         self._settings, self._length = settings, anatomy.body_length
         self.size, self.beat = anatomy.hip_height, math.sqrt(anatomy.hip_height / GRAVITY)
         self.inertia = (_GYRATION * anatomy.body_length) ** 2
-        self.collar_bone = anatomy.neck[0] if anatomy.neck else anatomy.spine[-1]
-        rest = anatomy.skeleton.model_rest
-        self.collar = (rest[self.collar_bone, 4:] if anatomy.neck else rest[anatomy.tops[FORE], 4:].mean(0)) * [0, 1, 1]
-        """Where a rope is tied, in model space."""
+        self.collar = collar_of(anatomy)[1]
 
     def shove(self, body: Arrays, animals: Array, impulse: Array, arm: Array) -> None:
         """Apply `impulse`, in metres a second, at `arm` from the root."""

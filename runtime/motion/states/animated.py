@@ -8,7 +8,7 @@ from ..body import upright
 from ..root_motion import flat, spatial
 from .base import MotionState, Step
 
-# In units of sqrt(hip height / g): how long the clip takes to come in, and the body to straighten from a turn.
+# In units of sqrt(hip height / g): how long the clip takes to come in and to go, and the body to straighten from a turn.
 _FADE = 0.6
 _CARRIAGE = ("glance", "turn_angle", "bend", "lean", "face_angle", "bracing")
 
@@ -19,10 +19,11 @@ class Animated(MotionState):
     name = "animated"
 
     def start(self, count: int) -> Arrays:
-        return {"entry": np.zeros(count, complex)}
+        return {"entry": np.zeros(count, complex), "come_in": np.zeros(count)}
 
     def begin(self, step: Step, animals: Array, clips: Array | int) -> None:
-        step.own(self.name)["entry"][animals] = flat(step.body["velocity"][animals])
+        own = step.own(self.name)
+        own["entry"][animals], own["come_in"][animals] = flat(step.body["velocity"][animals]), 0
         step.body["drift"][animals] = step.body["spin"][animals] = step.body["clip_share"][animals] = 0
         # A share above zero says that the clip is in use.
         step.show(animals, clips, 0.0, np.finfo(float).tiny)
@@ -44,8 +45,8 @@ class Animated(MotionState):
         body, dt = step.body, step.dt
         clips, fade = body["clip"][animals], _FADE * self.kit.beat
         before, after = self.kit.roots.travel(clips, np.stack([body["clip_phase"][animals], phases]))
-        share = np.minimum(body["clip_share"][animals] + dt / fade, 1)
-        step.show(animals, clips, phases, share)
+        own["come_in"][animals] = share = np.minimum(own["come_in"][animals] + dt / fade, 1)
+        step.show(animals, clips, phases, np.minimum(share, (1 - phases) * self.kit.roots.durations[clips] / fade))
 
         share, turn = smoothstep(share), after[:, 3] - before[:, 3]
         moved = flat(after - before) * np.exp(1j * (body["heading"][animals] - before[:, 3]))

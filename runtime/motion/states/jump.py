@@ -88,13 +88,21 @@ class Jump(Animated):
             "gradients": np.zeros((count, 2), complex),
         }
 
+    def ranges(self, speed: Array) -> Array:
+        """`[animal, 2]` metres to the nearest and the farthest target."""
+        leaps, limits, leap = self.leaps, self.kit.graph.jumping, self._nearest_leap(speed)[:, None]
+        return leaps.run_ups[leap] + leaps.run_outs[leap] + leaps.flights[leap] * (limits.shortest, limits.longest)
+
+    def _nearest_leap(self, speed: Array) -> Array:
+        if not len(self.leaps.clips):
+            raise FootfallError(f"The graph cannot jump. Add a MotionSlot node with a clip in the role '{JUMP}'.")
+        return np.asarray(np.abs(self.leaps.entry_speeds - speed[:, None]).argmin(1))
+
     def aim(self, step: Step, animals: Array, targets: Array | None, clamp: bool) -> Array:
         """Start jumps to `targets`, X + iY, or else as far as the clip goes. Returns where each will land."""
         leaps, body, own = self.leaps, step.body, step.own(self.name)
-        if not len(leaps.clips):
-            raise FootfallError(f"The graph cannot jump. Add a MotionSlot node with a clip in the role '{JUMP}'.")
         speed = body["speed"][animals]
-        leap = np.abs(leaps.entry_speeds - speed[:, None]).argmin(1)
+        leap = self._nearest_leap(speed)
         here, heading = flat(body["root"][animals, 4:]), body["heading"][animals]
         targets, heights = self._within_range(step, animals, leap, targets, clamp or targets is None)
 
@@ -119,7 +127,7 @@ class Jump(Animated):
         leaps, limits, size = self.leaps, self.kit.graph.jumping, self.kit.anatomy.hip_height
         root, forward = step.body["root"][animals], -1j * np.exp(1j * step.body["heading"][animals])
         on_foot = leaps.run_ups[leap] + leaps.run_outs[leap]
-        nearest, farthest = (on_foot + share * leaps.flights[leap] for share in (limits.shortest, limits.longest))
+        nearest, farthest = self.ranges(step.body["speed"][animals]).T
         way = on_foot + leaps.flights[leap] + 0j if targets is None else (targets - flat(root[:, 4:])) / forward
         widest = np.radians(limits.widest)
         distance, angle = np.abs(way).clip(nearest, farthest), np.angle(way).clip(-widest, widest)

@@ -1,0 +1,100 @@
+"""The props of a take as keyed mesh objects. The next take replaces them."""
+
+from collections.abc import Sequence
+
+import bpy
+import numpy as np
+from bpy.types import FCurve, Object
+
+from ...runtime import quat
+from ...runtime.arrays import TINY, Array, length, normalize
+from ..authoring.props import Moving
+from . import compat, studio
+from .channels import scene_fps
+from .curves import keys_of, set_keys
+
+_PROPERTY = "footfall_prop"
+_PATHS = (("rotation_quaternion", 4), ("location", 3), ("scale", 3))
+_CHANNELS = [(path, index, "Object Transforms") for path, width in _PATHS for index in range(width)]
+
+
+def is_prop(obj: Object) -> bool:
+    return _PROPERTY in obj and obj.type == "MESH" and not obj.library
+
+
+def props_in(scene: bpy.types.Scene) -> list[Object]:
+    return [obj for obj in scene.objects if is_prop(obj)]
+
+
+def lay_props(props: Sequence[Moving], space: Array, fps: float) -> tuple[Object, ...]:
+    """`space` `[4, 4]` takes game space to the world."""
+    scene, made = bpy.context.scene, []
+    _remove(props_in(scene))
+    materials = {colour: studio.matte(colour) for colour in {prop.colour for prop in props}}
+    for prop in props:
+        obj = bpy.data.objects.new(prop.name, bpy.data.meshes.new(prop.name))
+        obj[_PROPERTY] = True
+        obj.data.from_pydata(prop.mesh.vertices.tolist(), [], prop.mesh.faces.tolist())
+        obj.data.materials.append(materials[prop.colour])
+        scene.collection.objects.link(obj)
+        key_track(obj, space @ prop.track, np.arange(len(prop.track)) * scene_fps() / fps)
+        made.append(obj)
+    return tuple(made)
+
+
+def _remove(objects: list[Object]) -> None:
+    """With whatever data nothing else uses."""
+    meshes = {obj.data for obj in objects}
+    actions = {obj.animation_data.action for obj in objects if obj.animation_data}
+    materials = {material for mesh in meshes for material in mesh.materials}
+    bpy.data.batch_remove(objects)
+    for blocks in (meshes, actions, materials):
+        bpy.data.batch_remove([block for block in blocks if block and not block.users])
+
+
+def decomposed(track: Array) -> Array:
+    """`[frame, 10]` a quaternion, a location and a scale, from `[frame, 4, 4]`."""
+    scale = length(track[:, :3, :3].swapaxes(1, 2))
+    rotation = quat.unroll(quat.from_matrix(track[:, :3, :3] / np.maximum(scale, TINY)[:, None]))
+    return np.hstack([rotation, track[:, :3, 3], scale])
+
+
+def key_track(obj: Object, track: Array, frames: Array) -> None:
+    action = bpy.data.actions.new(f"{obj.name} Motion")
+    _fill(obj, compat.new_fcurves(action, obj, _CHANNELS), track, frames)
+    compat.assign_action(obj, action)
+
+
+def drive_track(obj: Object, track: Array, frames: Array) -> None:
+    """The same by drivers on the frame, which play on while an exporter switches actions off."""
+    curves = [obj.driver_add(path, index) for path, index, _ in _CHANNELS]
+    for curve in curves:
+        for modifier in list(curve.modifiers):
+            curve.modifiers.remove(modifier)
+        curve.keyframe_points.clear()
+        curve.extrapolation, curve.driver.type, curve.driver.expression = "CONSTANT", "SCRIPTED", "frame"
+    _fill(obj, curves, track, frames)
+
+
+def _fill(obj: Object, curves: list[FCurve], track: Array, frames: Array) -> None:
+    values = decomposed(track)
+    obj.rotation_mode = "QUATERNION"
+    obj.rotation_quaternion, obj.location, obj.scale = np.split(values[0], [4, 7])
+    for curve, column in zip(curves, values.T, strict=True):
+        set_keys(curve, frames, column)
+
+
+def track_of(obj: Object, seconds: Array) -> Array:
+    """`[time, 4, 4]` in the world, by its keys."""
+    action = obj.animation_data.action if obj.animation_data else None
+    keys = {(c.data_path, c.array_index): keys_of(c) for c in (compat.fcurves(action, obj) if action else ())}
+    columns = [
+        np.interp(seconds * scene_fps(), *keys[path, index].T)
+        if len(keys.get((path, index), ()))
+        else np.full(len(seconds), getattr(obj, path)[index])
+        for path, index, _ in _CHANNELS
+    ]
+    rotation, location, scale = np.split(np.column_stack(columns), [4, 7], axis=1)
+    track = np.tile(np.eye(4), (len(seconds), 1, 1))
+    track[:, :3, :3], track[:, :3, 3] = quat.to_matrix(normalize(rotation)) * scale[:, None], location
+    return track
