@@ -38,6 +38,9 @@ class FootfallExport(PropertyGroup):
         name="Reverse Chain",
         description="Export the skeleton whose legs hang from the feet, which holds them still without IK",
     )
+    collider: BoolProperty(
+        name="Collider", description="Also write the convex collider that is fitted to the body, as a UCX_ mesh"
+    )
     import_script: BoolProperty(
         name="Import Script",
         description="With an engine's button, also write the script that applies the sidecar in that engine",
@@ -96,6 +99,7 @@ class FOOTFALL_OT_export(GameRigOperator):
                 require_rig(context).object,
                 path,
                 engine=self.engine if self.engine in ENGINES else None,
+                collider=options.collider and not path.lower().endswith(bundle.SUFFIX),
                 import_script=options.import_script and self.engine in ENGINES,
                 reverse_chain=options.reverse_chain,
                 root_motion=options.root_motion and not path.lower().endswith(bundle.SUFFIX),
@@ -123,7 +127,7 @@ class FOOTFALL_PT_export(SidebarPanel):
     def fill(self, layout: UILayout, context: Context) -> None:
         column = layout.column()
         options = context.scene.footfall_export
-        for name in ("fps", "root_motion", "reverse_chain", "import_script"):
+        for name in ("fps", "root_motion", "reverse_chain", "collider", "import_script"):
             column.prop(options, name)
         buttons = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
         buttons.scale_y = 1.3

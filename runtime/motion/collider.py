@@ -110,7 +110,7 @@ class Collider:
         return place[:, None] + self._feelers * np.exp(1j * heading)[:, None]
 
     def _sidestep(self, world: "_World", body: Arrays, some: Array, caught: Array, end: Array, was: Array) -> Array:
-        """Ease past a corner that catches one cheek while the way ahead is clear. Returns who did.
+        """Ease past a corner that catches a flank, or one cheek while the way ahead is clear. Returns who did.
 
         Turning away from it, as from a wall, would jam the body across a narrow gap.
         """
@@ -122,7 +122,10 @@ class Collider:
         is_clear = ~world.blocked(some, start[:, None] + ahead * left[:, None]).any(1)
         # With a wall alongside already, this is a glancing blow, which should turn the body.
         is_clear &= ~world.blocked(some, start + side * left * self.width)
-        todo, before = is_cheek & is_clear & (side != 0), self._placed(start, was)
+        before = self._placed(start, was)
+        # A corner that has got between two feelers of the flank would hook the body.
+        is_hooked = ~is_cheek & world.swept(some, before, self._placed(end, was)).any(1)
+        todo = (is_cheek & is_clear | is_hooked) & (side != 0)
         shift = -side * left * np.clip(np.abs(end - start), _SKIN * self.hip_height, _THINNEST * self.hip_height / 2)
         done = np.zeros(len(some), bool)
         for place in (end + shift, start + shift):

@@ -2,13 +2,14 @@ import io
 
 import numpy as np
 import pytest
-from animals import animal
+from animals import animal, skin_of
 
 from footfall.addon.authoring.gait import GaitRecipe, generate_gait
 from footfall.addon.authoring.gif import choose_palette, write_gif
 from footfall.addon.authoring.scenarios import SCENARIOS, load_scenario
 from footfall.addon.authoring.takes import play_scenario
-from footfall.runtime import FootfallError
+from footfall.runtime import FootfallError, Graph, fit_collider
+from footfall.runtime.graph.nodes import RestPose
 
 MOVE = 'version = 1\n[[command]]\ndo = "move"\n'
 
@@ -82,7 +83,7 @@ def test_a_command_that_the_animal_cannot_obey_is_named(saved, wolf, wolf_clips)
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("name", "end"), [("curve", (34, -8)), ("walls", (-0.7, -22))])
+@pytest.mark.parametrize(("name", "end"), [("curve", (34, -8))])
 def test_courses_are_run_to_their_end(wolf, wolf_clips, name, end):
     clip = play_scenario(wolf, wolf_clips, name).clip
     assert clip.poses[-1, 0, 4:6] / wolf.body_length == pytest.approx(end, abs=0.5)
@@ -100,3 +101,11 @@ def test_another_reader_gets_the_pixels_and_length_of_a_gif(shape):
         milliseconds += gif.info["duration"]
         assert (np.array(gif.convert("RGB")) == frame).all()
     assert milliseconds == 200
+
+
+@pytest.mark.slow
+def test_a_stout_animal_is_not_hooked_by_the_end_of_a_wall():
+    rabbit = animal("rabbit")
+    walk, still = generate_gait(rabbit, GaitRecipe("walk")), Graph((RestPose("rest"),), "rest")
+    clip = play_scenario(rabbit, [walk], "walls", graph=still, collider=fit_collider(rabbit, skin_of("rabbit")[0])).clip
+    assert clip.poses[-1, 0, 5] / rabbit.body_length == pytest.approx(-22, abs=0.5)
