@@ -22,7 +22,7 @@ _RISER, _TREAD, _RAMP_TOP, _WALL_TOP = 0.15, 0.5, 1.0, 1.3
 _RISERS = 5
 _GAP = 1.5
 """In widths of the animal."""
-_STRIPE = 0.93
+_STRIPE = 0.9
 """The brightness of every other strip of a surface, against which feet can be judged."""
 
 
@@ -117,11 +117,12 @@ def _lane(
     middle: float, half: float, start: float, profile: Sequence[tuple[float, float]], colour: _Colour
 ) -> Iterator[_Face]:
     """A solid with `profile` as its side, running forward from `start` metres ahead of the origin."""
-    left, right = middle + half, middle - half
+    left, right, strips = middle + half, middle - half, 0
     for index in range(len(profile) - 1):
         (near, low), (far, high) = ((-start - along, level) for along, level in profile[index : index + 2])
         top = [(left, near, low), (right, near, low), (right, far, high), (left, far, high)]
-        yield from _quad(top, _striped(colour, index))
+        strips += near != far
+        yield from _quad(top, _striped(colour, strips))
         yield from _quad([(left, near, 0), (left, near, low), (left, far, high), (left, far, 0)], colour)
         yield from _quad([(right, near, 0), (right, far, 0), (right, far, high), (right, near, low)], colour)
 

@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections import deque
 from collections.abc import Callable, Sequence
 from typing import Literal
 
@@ -23,8 +24,8 @@ CRAWL, SPRINT = 0.5, 1.2
 
 # About a walk, a trot and a gallop, in units of sqrt(g * hip height).
 _ANY_SPEEDS = (0.5, 1.0, 2.0)
-# The share of the shown tick time that each new tick makes up.
-_SMOOTHING = 0.05
+# The tick time is a mean over this many, since some systems count processor time in steps longer than a tick.
+_TIMED_TICKS = 120
 
 
 class Driver:
@@ -42,10 +43,9 @@ class Driver:
         self.aims = Aims()
         self.wanted_speed = 0.0
         self.is_paused = False
-        self.tick_time = 0.0
-        """Seconds that a tick has lately taken."""
         self.script: Callable[[int], tuple[float, float]] | None = None
         """In place of the controls: the speed and the turn for a tick."""
+        self._times: deque[float] = deque(maxlen=_TIMED_TICKS)
         self._orders = Orders(self.crowd)
         self._held: set[Control] = set()
 
@@ -61,6 +61,11 @@ class Driver:
     @property
     def speed(self) -> float:
         return self.run.moment.speed
+
+    @property
+    def tick_time(self) -> float:
+        """Seconds of processor time that a tick has lately taken."""
+        return sum(self._times) / max(len(self._times), 1)
 
     def press(self, control: Control) -> None:
         if control not in self._held:
@@ -137,10 +142,10 @@ class Driver:
 
     def play(self, ticks: int) -> None:
         for _ in range(ticks):
-            is_new, began = self.run.tick == self.run.film.last, time.perf_counter()
+            is_new, began = self.run.tick == self.run.film.last, time.thread_time()
             self.run.step(self._give_orders)
             if is_new:
-                self.tick_time += (time.perf_counter() - began - self.tick_time) * (_SMOOTHING if self.tick_time else 1)
+                self._times.append(time.thread_time() - began)
 
     def _give_orders(self) -> float:
         left, forward = float(self._axis("left", "right")), self._axis("faster", "slower")

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
+from weakref import WeakKeyDictionary
 
 import bpy
 from bpy.types import Object
@@ -32,6 +33,8 @@ _KINDS_CACHED = 8
 
 FitRagdolls = Callable[[GameRig], tuple[RagdollSetup, ...]]
 
+_fitted: WeakKeyDictionary[Anatomy, tuple[RagdollSetup, ...]] = WeakKeyDictionary()
+
 
 class Kind:
     """Holds no Blender data, so it lasts through undo."""
@@ -39,7 +42,6 @@ class Kind:
     def __init__(self, rig: GameRig, fit: FitRagdolls | None = None) -> None:
         """`fit` gives a ragdoll to a rig that has none of its own."""
         self._fit = fit
-        self._fitted: tuple[Anatomy, tuple[RagdollSetup, ...]] | None = None
         self.uid = rig.object.session_uid
         self.library = Library()
         self.solo: str | None = None
@@ -96,9 +98,9 @@ class Kind:
     def _ragdolls(self, rig: GameRig) -> tuple[RagdollSetup, ...]:
         if (stored := stored_ragdolls(rig)) or not self._fit:
             return stored
-        if self._fitted is None or self._fitted[0] is not rig.anatomy:
-            self._fitted = rig.anatomy, self._fit(rig)
-        return self._fitted[1]
+        if rig.anatomy not in _fitted:
+            _fitted[rig.anatomy] = self._fit(rig)
+        return _fitted[rig.anatomy]
 
     def _compile(self, rig: GameRig, selected: Clip | None, playing: Playing, is_uneven: bool) -> Program:
         anatomy, graph = _with_ragdolls(rig.anatomy, self._ragdolls(rig)), own_graph(rig.object)

@@ -63,14 +63,14 @@ def tick(seconds: float) -> None:
     if session is None:
         return
     try:
-        session.tick(seconds)
+        if session.tick(seconds):
+            redraw_views()
     except FootfallError as error:
         failure = str(error)
         stop()
     except BaseException:
         stop()
         raise
-    redraw_views()
 
 
 def register() -> None:

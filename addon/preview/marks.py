@@ -26,7 +26,7 @@ SLIPS = (0.01, 0.03, 0.06)
 _SLIP_COLOURS = np.array([(0.2, 0.9, 0.35), VERDICT_COLOURS["fair"][:3], (1.0, 0.2, 0.15)])
 _COLLIDER = (0.45, 0.9, 1.0)
 _ROPE = (0.85, 0.7, 0.45, 1.0)
-_SUN = normalize(np.array([0.45, 0.3, 0.85]))
+_SUN, _AMBIENT = normalize(np.array([0.33, 0.1, 0.94])), 0.52
 # In hip heights: how far a mark floats over the ground, and the size of an IK target.
 _FLOAT, _TARGET = 0.008, 0.045
 _RIM = np.exp(2j * np.pi * np.arange(13) / 12)
@@ -66,7 +66,7 @@ def slip_colours(slips: Array | Sequence[float]) -> Array:
 
 
 def _draw_course(course: Course) -> None:
-    lit = course.colours * (0.62 + 0.38 * course.normals @ _SUN)[:, None] * 0.85
+    lit = course.colours * (_AMBIENT + (1 - _AMBIENT) * course.normals @ _SUN)[:, None]
     gpu.state.depth_mask_set(True)
     _fill(course.obstacles.vertices, np.column_stack([lit, np.ones(len(lit))]).repeat(3, axis=0))
 

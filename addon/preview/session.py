@@ -19,6 +19,7 @@ from ..scene.survey import skinned_meshes
 from . import double, timeline
 from .choices import NEED_TARGET, Choices
 from .driver import Driver
+from .film import Moment
 from .kind import FitRagdolls, Kind, in_scene
 from .library import Library
 from .orders import Aims
@@ -54,6 +55,7 @@ class Session:
         self._writers: list[PoseWriter] = []
         self._doubles: list[int] = []
         self._since_look, self._is_stale = 0.0, False
+        self._posed: tuple[Moment, object] | None = None
         self._keyed: Hashable = None
         self._stage(rig.object)
 
@@ -86,8 +88,11 @@ class Session:
         """Play only what feeds one node of the rig's own graph; None for all of it."""
         self.kinds[0].solo = node
 
-    def tick(self, seconds: float) -> None:
-        """Play on and pose the doubles. Raises if the rig or its gaits are gone."""
+    def tick(self, seconds: float) -> bool:
+        """Play on, pose the doubles, and return whether there is anything new to draw.
+
+        Raises if the rig or its gaits are gone.
+        """
         obj = in_scene(self.rig_uid)
         if obj is None:
             raise FootfallError("The preview has stopped, because its game rig is no longer in the scene.")
@@ -107,7 +112,13 @@ class Session:
         else:
             self.driver.advance(min(seconds, LONGEST_STEP) * self.choices.rate)
             self.scenery.go_to(self.driver.run.tick)
-        self._pose()
+        moment, run = self.driver.run.moment, self.driver.run
+        rest = self.choices, self.driver.is_paused, run.is_replaying, self.fault, self._doubles
+        if self._posed and self._posed[0] is moment and self._posed[1] == rest:
+            return False
+        self._posed = moment, rest
+        self._pose(moment)
+        return True
 
     def take(self, fps: float) -> Clip:
         """The lead's run as it was seen, on the game skeleton, with the travel on the root bone."""
@@ -117,7 +128,7 @@ class Session:
 
     def suspend(self) -> None:
         """Put the scene back as it was, until the next tick."""
-        self._writers, self._doubles, self._is_stale = [], [], True
+        self._writers, self._doubles, self._posed, self._is_stale = [], [], None, True
         double.take_down()
         self.scenery.go_home(evaluate=False)
 
@@ -220,8 +231,7 @@ class Session:
         driver.play(min(wanted - driver.run.tick, CATCH_UP))
         self.scenery.go_home()
 
-    def _pose(self) -> None:
-        moment = self.driver.run.moment
+    def _pose(self, moment: Moment) -> None:
         for kind, writer, poses, roots in zip(self.kinds, self._writers, moment.poses, moment.roots, strict=True):
             writer.write_poses(kind.shown(poses), roots)
         if self.view:

@@ -78,8 +78,7 @@ def overlay_property(name: str) -> str:
 def choices() -> Choices:
     scene, manager = bpy.context.scene, bpy.context.window_manager
     ground, controller, method = scene.footfall_ground, scene.footfall_controller, manager.footfall_method
-    terrain = {"OBJECT": scene.footfall_terrain_object, "COLLECTION": scene.footfall_terrain_collection}.get(ground)
-    target = scene.footfall_target if controller in NEED_TARGET else None
+    terrain = _chosen(scene, f"footfall_terrain_{ground.lower()}") if ground in {"OBJECT", "COLLECTION"} else None
     return Choices(
         Playing(
             scene.footfall_style.lower(),
@@ -90,19 +89,25 @@ def choices() -> Choices:
         ),
         Stage(
             ground,
-            terrain.session_uid if terrain else None,
+            terrain,
             scene.footfall_herd,
             scene.footfall_others,
             scene.footfall_timeline,
             scene.footfall_play_scene,
         ),
         controller,
-        target.session_uid if target else None,
+        _chosen(scene, "footfall_target") if controller in NEED_TARGET else None,
         manager.footfall_camera,
         1 / int(manager.footfall_rate),
         manager.footfall_hands_off,
         frozenset(name for name, *_ in OVERLAYS if getattr(manager, overlay_property(name))),
     )
+
+
+def _chosen(scene: Scene, pointer: str) -> int | None:
+    """Merely reading a pointer that was never set would add it to the file."""
+    found = getattr(scene, pointer) if scene.is_property_set(pointer) else None
+    return found.session_uid if found else None
 
 
 def _actions(_scene: Scene, _context: Context | None) -> list[tuple[str, str, str, int]]:

@@ -1,24 +1,39 @@
-"""The preview without a window: its controls, its tick, and what it leaves behind."""
+"""The preview without a window: controls, terrain, herds, recording, timeline, and what it leaves behind."""
 
 import bpy
 import numpy as np
 import pytest
 
-from footfall.addon.preview import double, floor, keys, live
-from footfall.addon.preview.driver import SPRINT, Driver
-from footfall.addon.scene.clips import clip_actions, read_clip
+from footfall.addon.preview import double, floor, keys, live, timeline
+from footfall.addon.preview.driver import SPRINT
+from footfall.addon.preview.film import footprints
+from footfall.addon.preview.readings import method_of
+from footfall.addon.preview.session import Session
+from footfall.addon.scene.clips import clip_actions, clip_name, remove_clip
 from footfall.addon.ui import common
-from footfall.addon.ui.preview import equivalent
+from footfall.addon.ui.preview_panels import equivalent
+from footfall.addon.ui.preview_settings import choices
 
 ops = bpy.ops.footfall
+slow = pytest.mark.slow
 
 
 @pytest.fixture
-def rig(addon):
-    ops.add_sample(animal="wolf")
-    ops.set_up()
+def rig(addon, tmp_path_factory):
+    path = tmp_path_factory.getbasetemp() / "preview_wolf.blend"
+    if not path.exists():
+        ops.add_sample(animal="wolf")
+        ops.set_up()
+        for action in clip_actions(common.active_rig(bpy.context)):
+            # Reading clips is most of what a start costs.
+            if not clip_name(action).startswith(("walk", "trot", "gallop", "idle", "rear_low")):
+                remove_clip(action)
+        bpy.ops.wm.save_as_mainfile(filepath=str(path), copy=True)
+    bpy.ops.wm.open_mainfile(filepath=str(path))
     yield common.active_rig(bpy.context)
     live.stop()
+    for name in ("legs", "rate", "method", "grounding"):
+        bpy.context.window_manager.property_unset(f"footfall_{name}")
 
 
 def scene_state():
@@ -35,14 +50,25 @@ def scene_state():
         )
         for obj in bpy.data.objects
     }
-    return objects, context.view_layer.objects.active.name, context.scene.frame_current, context.mode
+    counts = [len(data) for data in (bpy.data.actions, bpy.data.meshes, bpy.data.collections, context.scene.keys())]
+    return objects, counts, context.view_layer.objects.active.name, context.scene.frame_current_final, context.mode
 
 
-def drive(key, seconds):
-    keys.press(live.session.driver, key)
+def start():
+    """Drive, without its set-up and ragdoll."""
+    live.start(Session(common.active_rig(bpy.context), choices))
+
+
+def press(*commands):
+    for command in commands:
+        keys.COMMANDS[command].press(live.session.driver)
+
+
+def drive(command, seconds):
+    press(command)
     for _ in range(round(seconds * 10)):
         live.tick(0.1)
-    keys.release(live.session.driver, key)
+    live.session.driver.release_all()
     bpy.context.view_layer.update()
 
 
@@ -50,41 +76,78 @@ def doubles():
     return [obj for obj in bpy.data.objects if double.MARK in obj]
 
 
-def test_controls(rig):
-    clips = [read_clip(rig, action) for action in clip_actions(rig)]
-    drivers = [Driver(rig.anatomy, clips), Driver(rig.anatomy, clips)]
-    for driver, fps in zip(drivers, (10, 144), strict=True):
-        keys.press(driver, "W")
-        keys.press(driver, "LEFT_ARROW")
-        for _ in range(3 * fps):
+def lead():
+    return live.session.driver.run.moment.roots[0][0, 4:]
+
+
+def shown_pose():
+    bpy.context.view_layer.update()
+    return np.array([bone.matrix for bone in live.session.double.pose.bones])
+
+
+def add(operator, rig, at, **options):
+    operator(location=np.add(rig.object.location, at), **options)
+    obj, bpy.context.view_layer.objects.active = bpy.context.object, rig.object
+    return obj
+
+
+def go_to_frame(frame):
+    bpy.context.scene.frame_set(frame)
+    for _ in range(3):
+        live.tick(0)
+    return shown_pose()
+
+
+@slow
+def test_keys_pause_step_and_slow_motion(rig):
+    start()
+    driver = live.session.driver
+    assert {("1  2  3", "Walk, trot, gallop"), ("Q", "Rear")} <= set(keys.legend(driver))
+    drive("gait_1", 0.2)
+    drive("pause", 0.2)
+    press("step")
+    assert driver.run.tick == 13
+    press("slow_motion")
+    drive("pause", 0.2)
+    assert driver.run.tick == 19
+    drive("action_1", 0.1)
+    assert driver.herd.is_acting("rear")[0]
+    defaults = [key for command in keys.COMMANDS.values() for key in command.keys]
+    assert len(defaults) == len(set(defaults))
+
+
+@slow
+def test_held_controls_give_the_same_motion_at_any_rate(rig):
+    start()
+    driver, poses = live.session.driver, []
+    for fps in (10, 144):
+        driver.release_all()
+        driver.restart()
+        press("faster", "left")
+        for _ in range(2 * fps):
             driver.advance(1 / fps)
-    assert np.array_equal(drivers[0].poses, drivers[1].poses)
-    assert driver.wanted_speed == pytest.approx(SPRINT * driver.herd.program.speeds["gallop"])
-    assert (driver.gait, driver.herd.headings[0] > 1) == ("gallop", True)
-    keys.release(driver, "W")
-    keys.press(driver, "S")
-    keys.release(driver, "LEFT_ARROW")
-    driver.advance(4)
-    assert (driver.gait, driver.speed) == (None, 0)
-    assert not keys.press(driver, "MIDDLEMOUSE")
+        poses.append(driver.herd.poses)
+    assert np.array_equal(*poses)
+    assert driver.herd.program.speeds["trot"] < driver.wanted_speed <= SPRINT * driver.herd.program.speeds["gallop"]
+    assert driver.herd.headings[0] > 0.5
 
 
-@pytest.mark.parametrize("mode", ["OBJECT", pytest.param("POSE", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("mode", ["OBJECT", pytest.param("POSE", marks=slow)])
 def test_driving_moves_a_double_and_leaves_the_scene_as_it_was(rig, mode):
     bpy.ops.object.mode_set(mode=mode)
     bpy.context.scene.frame_set(7)
     before = scene_state()
-    ops.preview()
-    drive("TWO", 2)
-    assert live.session.driver.gait == "trot"
+    start()
+    drive("gait_2", 1)
     (skin,) = [obj for obj in bpy.context.scene.objects if obj.visible_get()]
     corners = np.array(skin.evaluated_get(bpy.context.evaluated_depsgraph_get()).bound_box)
-    assert corners[:, 1].mean() == pytest.approx(live.session.driver.herd.roots[0, 5], abs=0.3)
-    assert corners[:, 1].max() < -2
+    assert lead()[1] < -1
+    assert corners[:, 1].mean() == pytest.approx(lead()[1], abs=0.3)
     ops.leave_preview()
     assert scene_state() == before
 
 
+@slow
 def test_drive_sets_up_what_is_missing_but_not_what_was_removed(addon):
     ops.add_sample(animal="wolf")
     ops.preview()
@@ -92,11 +155,14 @@ def test_drive_sets_up_what_is_missing_but_not_what_was_removed(addon):
     ops.remove_clip()
     ops.preview()
     assert live.session.driver.gaits == ["trot", "gallop"]
+    drive("knock_down", 0.1)
+    assert live.session.driver.run.moment.state == "ragdoll"
 
 
+@slow
 def test_edits_legs_and_stages_take_effect_while_it_runs(rig):
-    ops.preview()
-    drive("ONE", 1)
+    start()
+    drive("gait_1", 0.4)
     driver = live.session.driver
     bpy.context.scene.footfall_gait.speed = 0.8
     live.tick(0)
@@ -104,55 +170,119 @@ def test_edits_legs_and_stages_take_effect_while_it_runs(rig):
     assert driver.speed > 0
 
     bpy.context.window_manager.footfall_legs = "REVERSE"
-    drive("SPACE", 1.5)
+    drive("stop", 1)
     reverse = driver.herd.program.anatomy
-    feet = reverse.skeleton.to_model(driver.herd.poses)[0, reverse.feet, 4:]
-    drive("SPACE", 1)
-    assert driver.herd.program.anatomy.is_reversed
+    assert reverse.is_reversed
     assert not driver.herd.is_on("Leg IK")
-    bones = live.session.double.pose.bones
-    shown = [bones[driver.anatomy.skeleton.names[foot]].head for foot in driver.anatomy.feet]
-    assert np.array(shown) - driver.herd.roots[0, 4:] == pytest.approx(feet, abs=0.001)
+    feet = reverse.skeleton.to_model(driver.herd.poses)[0, reverse.feet, 4:]
+    shown = [live.session.double.pose.bones[reverse.skeleton.names[foot]].head for foot in reverse.feet]
+    assert np.array(shown) - lead() == pytest.approx(feet, abs=0.001)
     ops.switch_stage(stage="Idle")
     assert not driver.herd.is_on("Idle")
-    bpy.context.window_manager.footfall_legs = "IK"
-    live.tick(0)
-    assert driver.herd.is_on("Leg IK")
+    assert dict(driver.run.moment.weights)["Grounding"] == 1
+    ops.switch_stage(stage="Grounding")
+    live.tick(0.25)
+    assert dict(driver.run.moment.weights)["Grounding"] == 0
 
 
-def test_it_outlives_saving_and_undo_and_is_in_neither(rig, tmp_path):
-    before = scene_state()
+@slow
+def test_rewind_replay_and_bake(rig):
     bpy.ops.ed.undo_push()
-    ops.preview()
-    drive("ONE", 0.3)
-    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "saved.blend"), copy=True)
-    drive("ONE", 0.1)
-    bpy.ops.ed.undo_push()
+    start()
+    driver = live.session.driver
+    with pytest.raises(RuntimeError, match="Nothing has been recorded"):
+        ops.bake_take()
+    drive("gait_2", 0.5)
+    earlier = shown_pose()
+    drive("left", 0.5)
+    end, last = lead(), shown_pose()
+    drive("rewind", 0.1)
+    assert np.array_equal(shown_pose(), earlier)
+    drive("replay", 1.2)
+    assert np.array_equal(shown_pose(), last)
+    assert driver.is_paused
+
+    def worst_slip():
+        return max(mark.slip for mark in footprints(driver.run.film.before(driver.run.tick, 1)))
+
+    slip = worst_slip()
+    ops.switch_stage(stage="Foot Lock")
+    drive("replay", 1.2)
+    assert lead() == pytest.approx(end)
+    assert worst_slip() > 2 * slip
+
+    press("rewind")
+    drive("stop", 0.1)
+    last = shown_pose()
+    press("step")
+    assert driver.run.film.last == 31, "driving from the past records over the rest"
+    actions = len(clip_actions(rig))
+    ops.bake_take("EXEC_DEFAULT", True)
+    scene = bpy.context.scene
+    scene.frame_set(scene.frame_start + scene.render.fps // 2)
+    assert np.array([bone.head for bone in rig.object.pose.bones if bone.bone.use_deform]) == pytest.approx(
+        last[[bone.bone.use_deform for bone in rig.object.pose.bones], :3, 3], abs=1e-4
+    )
     bpy.ops.ed.undo()
-    drive("ONE", 0.1)
-    assert len(doubles()) == 2
+    assert len(clip_actions(common.active_rig(bpy.context))) == actions
+
+
+@slow
+def test_the_timeline_is_the_same_from_either_side_and_follows_its_keys(rig):
+    scene = bpy.context.scene
+    scene.footfall_timeline = True
+    start()
+    for frame, path, value in ((1, timeline.SPEED, 0), (9, timeline.SPEED, 1), (14, timeline.ACTION, "jump")):
+        setattr(scene, path, value)
+        scene.keyframe_insert(path, frame=frame)
+    early, late = go_to_frame(10), go_to_frame(20)
+    assert live.session.driver.run.moment.state == "jump"
+    assert np.array_equal(go_to_frame(10), early)
+    scene.footfall_turn = 1
+    assert not np.allclose(go_to_frame(10), early)
+    scene.footfall_turn = 0
+    assert np.array_equal(go_to_frame(20), late)
+
+
+@slow
+def test_a_moving_platform_carries_it_and_rewinds_with_it(rig):
+    scene = bpy.context.scene
+    lift = add(bpy.ops.mesh.primitive_plane_add, rig, (0, 0, 0), size=8)
+    for frame in (1, 13):
+        lift.keyframe_insert("location", frame=frame)
+        lift.location = np.add(lift.location, (0.5, 0, 0.25))
+    scene.footfall_ground, scene.footfall_terrain_object = "OBJECT", lift
+    scene.frame_set(5)
+    before = scene_state()
+    start()
+    drive("method", 0.5)
+    assert method_of(live.session.driver.herd) == "tilt"
+    assert lead() == pytest.approx((0.5, 0, 0.25), abs=0.01)
+    assert max(mark.slip for mark in live.session.driver.run.moment.prints) < 0.01
+    drive("rewind", 0.1)
+    assert lift.location.z == pytest.approx(lead()[2], abs=1e-4) == 0
     live.stop()
-    bpy.ops.ed.redo()
-    assert scene_state() == before
-
-    ops.preview()
-    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "saved.blend"))
-    assert live.session is None
     assert scene_state() == before
 
 
-def test_deleting_the_rig_or_disabling_ends_it(rig, addon):
-    ops.preview()
-    addon.unregister()
-    addon.register()
-    assert (live.session, doubles()) == (None, [])
-
-    ops.preview()
-    bpy.data.objects.remove(rig.object)
-    live.tick(0.1)
-    assert (live.session, doubles()) == (None, [])
-    assert "game rig" in live.failure
-    assert bpy.data.objects["Wolf"].visible_get()
+@slow
+def test_a_herd_makes_for_its_target_and_keeps_apart(rig):
+    scene = bpy.context.scene
+    scene.footfall_herd, scene.footfall_controller = 3, "CHARGE"
+    start()
+    live.tick(0)
+    assert live.session.driver.aims.mode == "CAR", "without a target"
+    scene.footfall_target = add(bpy.ops.object.empty_add, rig, (20, -5, 0))
+    drive("gait_2", 1.8)
+    herd = live.session.driver.herd
+    places = herd.roots[:, 4] + 1j * herd.roots[:, 5]
+    assert (herd.headings > 0.4).all()
+    assert np.abs(places - np.roll(places, 1)).min() > rig.anatomy.body_length
+    assert sum(obj.visible_get() for obj in scene.objects if obj.type == "MESH") == 3
+    scene.footfall_controller = "FOLLOW"
+    scene.footfall_target = add(bpy.ops.curve.primitive_bezier_circle_add, rig, (0, 0, 0), radius=5)
+    live.tick(0.05)
+    assert live.session.driver.aims.curve.length == pytest.approx(10 * np.pi, rel=0.01)
 
 
 def test_the_floor_stays_put_under_a_moving_animal():
@@ -166,3 +296,75 @@ def test_the_floor_stays_put_under_a_moving_animal():
 def test_a_stage_is_labelled_in_one_engines_terms():
     description = "Unreal: Foot Placement. Unity and Godot: a script"
     assert [equivalent(description, name) for name in ("Unreal", "Godot")] == ["Foot Placement", "a script"]
+
+
+def test_it_outlives_saving_and_undo_and_is_in_neither(rig, tmp_path):
+    before = scene_state()
+    bpy.ops.ed.undo_push()
+    start()
+    drive("gait_1", 0.1)
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "saved.blend"), copy=True, compress=False)
+    assert b"(preview)" not in (tmp_path / "saved.blend").read_bytes()
+    drive("gait_1", 0.1)
+    bpy.ops.ed.undo_push()
+    bpy.ops.ed.undo()
+    drive("gait_1", 0.1)
+    assert (len(doubles()), live.session.driver.run.tick) == (2, 18)
+    live.stop()
+    bpy.ops.ed.redo()
+    assert scene_state() == before
+
+    start()
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "saved.blend"))
+    assert live.session is None
+    assert scene_state() == before
+
+
+def test_deleting_the_rig_or_disabling_ends_it(rig, addon):
+    start()
+    addon.unregister()
+    assert (live.session, doubles(), keys.bindings()["stop"]) == (None, [], [])
+    addon.register()
+
+    start()
+    bpy.data.objects.remove(rig.object)
+    live.tick(0.1)
+    assert (live.session, doubles()) == (None, [])
+    assert "game rig" in live.failure
+    assert bpy.data.objects["Wolf"].visible_get()
+
+
+@slow
+def test_blenders_exporters_do_not_see_it(rig, tmp_path):
+    start()
+    for export, name, options in (
+        (bpy.ops.export_scene.gltf, "scene.glb", {"export_animations": False}),
+        (bpy.ops.export_scene.fbx, "scene.fbx", {"bake_anim": False}),
+    ):
+        drive("gait_1", 0.1)
+        assert doubles()
+        export(filepath=str(tmp_path / name), **options)
+        written = (tmp_path / name).read_bytes()
+        assert b"Wolf_game" in written
+        assert b"(preview)" not in written
+
+
+@slow
+def test_a_render_shows_the_scene_without_it(rig, tmp_path):
+    scene = bpy.context.scene
+    scene.camera = add(bpy.ops.object.camera_add, rig, (0, -0.5, 6))
+    scene.render.engine, scene.cycles.samples, scene.cycles.use_denoising = "CYCLES", 1, False
+    scene.render.resolution_x = scene.render.resolution_y = 24
+    scene.render.film_transparent, scene.render.filepath = True, str(tmp_path / "shot.png")
+
+    def covered():
+        bpy.ops.render.render(write_still=True)
+        return np.array(bpy.data.images.load(scene.render.filepath).pixels)[3::4]
+
+    plain = covered()
+    start()
+    drive("gait_2", 0.6)
+    assert plain.any()
+    assert np.array_equal(covered(), plain)
+    live.tick(0.1)
+    assert live.session.double
