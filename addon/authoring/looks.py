@@ -38,15 +38,12 @@ def look_pose(anatomy: Anatomy, side: str, fps: float = 30) -> Clip:
     neck = np.linalg.norm(np.diff(skeleton.model_rest[chain, 4:], axis=0), axis=1).sum() / anatomy.hip_height
     yaw, pitch = np.radians([look.yaw, look.pitch]) * np.interp(neck, [0, _FULL_NECK], [_NO_NECK, 1])
 
-    # With nothing above the spine, the chest is what looks.
-    local = aimed(
-        skeleton,
-        at_rest(skeleton, 1),
-        anatomy.spine,
-        euler(0.0 if chain else pitch * _CHEST, yaw * _CHEST * along_spine(anatomy) ** 2)[None],
-    )
-    drop = np.array([[-look.chest_drop * anatomy.hip_height, 0]])
-    local = raised(anatomy, local, trunk_ends(anatomy, skeleton.to_model(local)), drop)
+    # With nothing above the spine, the chest is what looks, and one end crouches to tip it.
+    along = along_spine(anatomy) if chain or len(anatomy.spine) > 1 else np.ones(1)
+    local = aimed(skeleton, at_rest(skeleton, 1), anatomy.spine, euler(0.0, yaw * _CHEST * along**2)[None])
+    ends = trunk_ends(anatomy, skeleton.to_model(local))
+    tip = 0.0 if chain else pitch * _CHEST * np.ptp(ends[..., 1])
+    local = raised(anatomy, local, ends, np.array([[-look.chest_drop * anatomy.hip_height - max(tip, 0), min(tip, 0)]]))
     local[:, anatomy.body, 4:] -= LEFT * yaw * _SWAY * anatomy.hip_height
     if chain:
         share = np.arange(1, len(chain) + 1) / len(chain)

@@ -28,6 +28,7 @@ _CENTRE_PULL = np.array([2.0, 1.0])
 _LEVELLING = 0.5
 _MOST_SHRUG = 0.16  # hip heights
 _SWING_SOFTNESS = 0.05
+_TIGHTEST_STEP = np.radians(145)
 # The share of a swing, at each end, in which the body rather than the foot must make up for a short leg.
 _NEAR_THE_GROUND = 0.045
 
@@ -50,8 +51,10 @@ def pose_legs(plan: Plan, local: Array) -> Array:
     # One steady drop for each end keeps the bob as it was planned.
     room = _headroom(footing, model, prints, limit)
     spare = np.where(_low(plan), room, np.inf).min(0)
-    drop = np.minimum(spare.reshape(2, 2).min(1), 0)
+    spare = spare.reshape(2, 2).min(1)
+    drop = np.minimum(spare, 0)
     drop = np.minimum(drop, _LEVELLING * drop[::-1])
+    drop = np.maximum(drop, np.minimum(_rise_to_tuck(footing, model, prints), spare))
     local = raised(anatomy, local, trunk_ends(anatomy, model), np.tile(drop, (len(local), 1)))
     local = _prop_on_wrists(plan, local, (room - np.repeat(drop, 2)) * (1 - airborne) ** 2)
     model = skeleton.to_model(local)
@@ -70,6 +73,14 @@ def pose_legs(plan: Plan, local: Array) -> Array:
     relaxed = limit + airborne * np.minimum(footing.rest_extension - 0.02 - limit, 0)
     rise = _arc_over(plan, -_headroom(footing, model, pitched, relaxed))
     return footing.plant(local, replace(pitched, height=pitched.height + rise), _SWING_SOFTNESS * airborne**0.5)
+
+
+def _rise_to_tuck(footing: Footing, model: Array, prints: Prints) -> Array:
+    """`[2]` how far each end must rise for its feet to pass under it. Legs that rest folded can fold no more."""
+    _, shortest = footing.solver.span_at(model[:, footing.solver.chain], _TIGHTEST_STEP)
+    apart = model[:, footing.anatomy.tops, 4:] - footing.ankles(model, prints)[..., 4:]
+    squared = shortest**2 - dot(apart[..., :2], apart[..., :2])
+    return np.where(squared > 0, np.sqrt(squared.clip(0)) - apart[..., 2], -np.inf).max(0).reshape(2, 2).max(1)
 
 
 def _arc_over(plan: Plan, needed: Array) -> Array:

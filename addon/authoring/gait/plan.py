@@ -18,6 +18,8 @@ _HIP_YAW = [0, 0, 12, 42, 80]
 _CHEST_YAW = [0, 12, 40, 76, 112]
 # Turning on the spot, the head leads and the spine follows.
 _TURNING_LOOK = 35
+# A step as low as this many body lengths reads as a shuffle. None is raised beyond this many hip heights.
+_LOWEST_STEP, _HIGHEST_RAISED_STEP = 0.04, 0.4
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +32,14 @@ class Plan:
     @property
     def height(self) -> float:
         return self.anatomy.hip_height
+
+    @cached_property
+    def lift(self) -> Array:
+        """`[foot]` metres that a foot rises. A long, low animal steps higher for its legs than its species does."""
+        usual = self.recipe.species.pattern(self.recipe.gait)
+        least = min(_LOWEST_STEP * self.anatomy.body_length / self.height, _HIGHEST_RAISED_STEP)
+        gain = np.maximum(least / np.array([usual.fore_lift, usual.hind_lift]), 1)
+        return np.repeat(gain * [self.pattern.fore_lift, self.pattern.hind_lift], 2) * self.height
 
     @cached_property
     def head_yaw(self) -> float:

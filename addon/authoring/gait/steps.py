@@ -10,18 +10,23 @@ from .plan import Plan
 
 # How far a foot carries on backwards after lift-off, and reaches past its landing, in hip heights.
 _OVERSHOOT = 0.06
+# Below this many body lengths a foot seems to touch the ground. Its ramps last this many times as long as it does.
+_SEEMS_DOWN, _RAMP_MARGIN = 0.02, 2.0
 # Room left between feet that pass each other, in foot widths.
 _PASSING_ROOM = 1.15
+_ARC_POWER = 1.5
 
 
 def lag(plan: Plan) -> Array:
     """`[sample, foot]` the share of a stride by which each foot is behind its place at mid-stance.
 
     In swing the foot eases from standing still on the ground to an even speed and back, so it neither skids off
-    nor skids in. The ramps are as long as the overshoot allows.
+    nor skids in. The ramps are as long as the overshoot allows, or as the foot needs to get clear of the ground.
     """
     timing = plan.timing
-    ramp = np.clip(_OVERSHOOT * plan.height / (0.3 * timing.stride * (1 - timing.duty) ** 2), 0.12, 0.42)
+    allowed = _OVERSHOOT * plan.height / (0.3 * timing.stride * (1 - timing.duty) ** 2)
+    needed = _RAMP_MARGIN * (_SEEMS_DOWN * plan.anatomy.body_length / plan.lift) ** (1 / _ARC_POWER) / np.pi
+    ramp = np.clip(np.maximum(allowed, needed), 0.12, 0.42)
 
     def covered(swing: Array) -> Array:
         t = np.minimum(swing / ramp, 1)
@@ -42,11 +47,10 @@ def toe_paths(plan: Plan, centres: Array) -> tuple[Array, Array]:
 
 def heights(plan: Plan) -> Array:
     """`[sample, foot]` metres under each foot. It leaves the ground briskly and is set down with care."""
-    swing, pattern = plan.timing.swing, plan.pattern
-    arc = np.sin(np.pi * swing ** np.array([0.95, 0.95, 0.85, 0.85])) ** 1.5
+    swing = plan.timing.swing
+    arc = np.sin(np.pi * swing ** np.array([0.95, 0.95, 0.85, 0.85])) ** _ARC_POWER
     curves = [plan.recipe.curve("fore_step", swing[:, FORE]), plan.recipe.curve("hind_step", swing[:, HIND])]
-    lift = np.repeat([pattern.fore_lift, pattern.hind_lift], 2) * plan.height
-    return arc * lift * np.maximum(1 + np.concatenate(curves, axis=1), 0.2)
+    return arc * plan.lift * np.maximum(1 + np.concatenate(curves, axis=1), 0.2)
 
 
 def over_step(plan: Plan, stance_keys: list[tuple[float, float]], swing_keys: list[tuple[float, float]]) -> Array:
