@@ -22,6 +22,8 @@ def facing_vote(flesh: Flesh, fore: Pair, hind: Pair) -> float:
     others = np.array([bone for bone in flesh.bones.tolist() if bone not in legs], int)
     along = frame.place((flesh.heads[others] + flesh.ends[others]) / 2)[:, 0]
     front, rear = others[along > 1].tolist(), others[along < 0].tolist()
+    # With bones at one end only, shape cannot tell a lone tail from a lone neck.
+    names_count = 0.2 if front and rear else 3.0
     return (
         _toes(flesh, fore, frame)
         + _toes(flesh, hind, frame)
@@ -30,7 +32,7 @@ def facing_vote(flesh: Flesh, fore: Pair, hind: Pair) -> float:
         + 0.5 * contrast(_width(flesh, front, frame), _width(flesh, rear, frame))
         + 0.7 * float(np.clip(3 * (_height(flesh, front, frame) - _height(flesh, rear, frame)), -1, 1))
         + 0.3 * float(np.sign(_depth(flesh, fore) - _depth(flesh, hind)))
-        + 0.2 * (_named(flesh, front) - _named(flesh, rear))
+        + names_count * (_named(flesh, front) - _named(flesh, rear))
     )
 
 

@@ -20,6 +20,8 @@ NEAR_GROUND = 0.2
 """As a share of the rig's height."""
 CONTROL_RIG_TWINS = 4
 """How many skinned bones a control rig has at least that hang from copies of others."""
+SAME_JOINT = 0.01
+"""A tail that is this near another bone's head, in lengths of its own bone, was put there on purpose."""
 JOIN_SLACK = 0.3
 """How far a detached bone may start from the end of the bone that it continues, in lengths of that bone."""
 
@@ -235,6 +237,8 @@ def _ends(flesh: Flesh, aimed: bool) -> Array:
 def _leaf_end(flesh: Flesh, bone: int, aimed: bool) -> Array:
     """Importers make up the length of a last bone, and some its direction, so its skin is asked first."""
     head, tail = flesh.heads[bone], flesh.survey.tails[bone]
+    if aimed and norm(flesh.heads[flesh.bones] - tail).min() < SAME_JOINT * norm(tail - head):
+        return tail
     offsets = flesh.skin_of([bone]) - head
     if len(offsets):
         direction = unit(tail - head if aimed else offsets.mean(0))

@@ -33,7 +33,8 @@ class Posture:
 
     @property
     def cost(self) -> float:
-        return self.unevenness + 0.5 * self.sprawl
+        """Uneven feet are put level afterwards, but gathered or spread ones stay so, and so count for more."""
+        return self.unevenness + 1.5 * self.sprawl
 
 
 def measure_posture(flesh: Flesh, a: Pair, b: Pair) -> Posture:
