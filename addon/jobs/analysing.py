@@ -52,6 +52,10 @@ def analyse_action(rig: GameRig, action: Action, afresh: bool) -> dict[str, Any]
 
 def described(anatomy: Anatomy, clip: Clip, metres_per_unit: float = 1.0) -> dict[str, Any]:
     """A clip's meaning and its stride, ready for JSON. What it does not have is None."""
+    sections = _sections(anatomy, clip)
+    if len({section["gait"] for section in sections}) > 1:
+        # No one gait, speed or stride is true of the whole.
+        clip = replace(clip, gait=None, variant=None, velocity=(0.0, 0.0))
     found = summarise(anatomy, clip) if clip.gait not in (None, "idle") and clip.origin != "grounded" else None
     return {
         "name": clip.name,
@@ -62,7 +66,7 @@ def described(anatomy: Anatomy, clip: Clip, metres_per_unit: float = 1.0) -> dic
         "seconds": round(clip.duration, _DIGITS),
         "loop": clip.loop,
         **_stride(found, metres_per_unit),
-        "sections": _sections(anatomy, clip),
+        "sections": sections,
         "contacts": {
             foot: [[round(phase * clip.duration, _DIGITS) for phase in span] for span in spans]
             for foot, spans in zip(FEET, clip.contacts, strict=True)

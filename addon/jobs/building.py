@@ -5,13 +5,16 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from bpy.types import Object
 
 from ...runtime.clip import Clip
 from ..authoring.mapping import Mapping
+from ..authoring.rebuild import listed
+from ..authoring.settings import is_number
 from ..export.prepare import free_name
 from ..scene.capture import Capture, capture
-from ..scene.clips import clip_actions, clip_meaning, remove_clip, set_meaning, write_clip
+from ..scene.clips import clip_actions, clip_meaning, find_action, read_clip, remove_clip, set_meaning, write_clip
 from ..scene.game_rig import GameRig, build_game_rig, game_rig_of
 from ..scene.mappings import mapping_of, store_mapping
 from ..scene.own_species import find_species
@@ -20,9 +23,16 @@ from ..scene.transaction import scratch
 from . import analysing, checks, rigs
 from .progress import Progress, part, silent
 
+HIP_HEIGHT_PROPERTY = "footfall_hip_height"
+"""On the game rig: the height that the animator chose, which rebuilding keeps."""
+_SAME_POSE = 1e-4
+
 
 def build(obj: Object, hip_height: float | None, species: str | None, progress: Progress) -> GameRig:
     source = rigs.require_source(obj)
+    existing = game_rig_of(source)
+    if hip_height is None and existing and is_number(kept := existing.object.get(HIP_HEIGHT_PROPERTY)):
+        hip_height = kept
     if hip_height is not None:
         checks.hip_height(hip_height)
     chosen = find_species(species) if species else rigs.chosen_species(source)
@@ -30,7 +40,6 @@ def build(obj: Object, hip_height: float | None, species: str | None, progress: 
     mapping = mapping_of(source)
     progress(0.2, "Building the game rig")
     baking = part(progress, 0.4, 1)
-    existing = game_rig_of(source)
     if existing is None:
         rig = build_game_rig(source, mapping, hip_height)
         baked = originals(rig, baking)
@@ -42,8 +51,10 @@ def build(obj: Object, hip_height: float | None, species: str | None, progress: 
         rig = build_game_rig(source, mapping, hip_height)
         if rig.anatomy.skeleton.names != bones:
             baked = originals(rig, silent, earlier)
-    _replace_originals(rig, baked.clips)
-    replace(rig.record, notes=(*mapping.doubts, *rig.notes, *baked.notes)).store(rig.object)
+    orphans = _replace_originals(rig, _following_renames(rig, baked.clips))
+    replace(rig.record, notes=(*mapping.doubts, *rig.notes, *baked.notes, *orphans)).store(rig.object)
+    if hip_height is not None:
+        rig.object[HIP_HEIGHT_PROPERTY] = float(hip_height)
     store_mapping(source, mapping)
     if chosen:
         rigs.set_species(rig.object, chosen)
@@ -80,9 +91,30 @@ def trial_rig(source: Object, mapping: Mapping, hip_height: float | None) -> Ite
                 obj[SOURCE_PROPERTY] = source
 
 
-def _replace_originals(rig: GameRig, clips: list[Clip]) -> None:
-    """Make the rig's baked clips match the source's actions. Footfall's own clips give way on names."""
-    names = [clip.name for clip in clips]
+def _following_renames(rig: GameRig, clips: list[Clip]) -> list[Clip]:
+    """`clips`, once the baked clip of each renamed action has its new name, so that what came from it follows.
+
+    An action is known again by its poses. A pointer would keep alive one that the animator has discarded.
+    """
+    earlier, present = original_meanings(rig), {clip.recipe["action"] for clip in clips}
+    clips = list(clips)
+    for meaning in (meaning for name, meaning in earlier.items() if name not in present):
+        action = find_action(rig, meaning["name"])
+        if action is None or not action.is_editable:
+            continue
+        poses = read_clip(rig, action).poses
+        for at, clip in enumerate(clips):
+            is_new = clip.recipe["action"] not in earlier and find_action(rig, clip.name) in (None, action)
+            if is_new and clip.poses.shape == poses.shape and np.allclose(clip.poses, poses, atol=_SAME_POSE):
+                set_meaning(action, name=clip.name)
+                clips[at] = analysing.understood(rig.anatomy, clip, meaning)
+                break
+    return clips
+
+
+def _replace_originals(rig: GameRig, clips: list[Clip]) -> list[str]:
+    """Make the rig's baked clips match the source's actions, and return notes. Footfall's own give way on names."""
+    names, notes = [clip.name for clip in clips], []
     meanings = {action: clip_meaning(action) for action in clip_actions(rig)}
     taken = [*names, *(meaning["name"] for meaning in meanings.values())]
     for action, meaning in meanings.items():
@@ -90,8 +122,11 @@ def _replace_originals(rig: GameRig, clips: list[Clip]) -> None:
         if meaning["recipe"].get("kind") == "captured":
             if name not in names:
                 remove_clip(action)
+                if made := [other["name"] for other in meanings.values() if other["source"] == name]:
+                    notes.append(f"The action '{name}' is gone, so these no longer follow it: {listed(made)}.")
         elif free_name(name, origin, names) != name:
             taken.append(free_name(name, origin, taken))
             set_meaning(action, name=taken[-1])
     for clip in clips:
         write_clip(rig, clip)
+    return notes

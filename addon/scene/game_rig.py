@@ -21,6 +21,7 @@ from ..authoring.survey import Survey
 from .armatures import NAME_PROPERTY, draw_bones, new_armature, object_mode, unused_shapes
 from .clips import clip_actions, write_clip
 from .edits import provenance_of, read_as_made, write_over
+from .graphs import remove_graph
 from .isolation import playing, rest_pose
 from .rig_record import RIG_PROPERTY, SOURCE_PROPERTY, GameRig, Link, Record, game_rig_of
 from .skins import SKIN_PROPERTY, Transfer, attach, copy_skins, remove_objects
@@ -116,7 +117,7 @@ def copy_game_rig(
 
 
 def remove_game_rig(rig: GameRig) -> None:
-    """Delete the armature, the meshes that were made for it, its clips, and its collection if that is then empty."""
+    """Delete the armature, the meshes made for it, its clips and graph, and its collection if that is then empty."""
     homes = [home for home in rig.object.users_collection if _COLLECTION_PROPERTY in home]
     # A duplicate of the rig plays the same clips.
     text = rig.object[RIG_PROPERTY]
@@ -125,6 +126,7 @@ def remove_game_rig(rig: GameRig) -> None:
         # A damaged rig cannot say which clips are its own, but must still go.
         with suppress(FootfallError):
             bpy.data.batch_remove([action for action in clip_actions(rig) if is_alone and not action.library])
+        remove_graph(rig.object)
         remove_objects([*_own_meshes(rig), rig.object])
         remove_objects(unused_shapes())
         bpy.data.batch_remove([home for home in homes if not (home.objects or home.children)])

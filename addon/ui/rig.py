@@ -37,8 +37,6 @@ from .playback import select_some_clip
 from .samples import FOOTFALL_MT_samples
 from .species import FOOTFALL_MT_species
 
-HIP_HEIGHT_PROPERTY = "footfall_hip_height"
-"""On the game rig: the height that the animator chose, which rebuilding keeps."""
 _AXES = ("+X", "+Y", "-X", "-Y")
 
 
@@ -52,8 +50,7 @@ def is_outdated(rig: GameRig) -> bool:
 def rebuild(context: Context, progress: api.Progress) -> GameRig:
     old = active_rig(context)
     was_corrected = bool(old and is_outdated(old))
-    hip_height = old.object.get(HIP_HEIGHT_PROPERTY) if old else None
-    rig = GameRig(api.build_game_rig(active_source(context), hip_height, progress=progress))
+    rig = GameRig(api.build_game_rig(active_source(context), progress=progress))
     if was_corrected:
         regenerating.refresh(rig)
     return rig
@@ -121,7 +118,6 @@ class FOOTFALL_OT_set_hip_height(GameRigOperator):
         with cursor_progress(context) as progress:
             rig = GameRig(api.set_up(require_rig(context).object, gaits=(), hip_height=self.metres, progress=progress))
         select_some_clip(context, rig)
-        rig.object[HIP_HEIGHT_PROPERTY] = self.metres
         bring_into_view(rig.object)
 
 
