@@ -91,7 +91,7 @@ class Landings:
 
 
 def _ways(clip: Clip, toes: Array) -> Array:
-    """`[frame, toe or root * foot]`. It turns from nothing to the whole next step in mid-stance, where no one reads it."""
+    """`[frame, toe or root * foot]`. It jumps to the whole next step in mid-stance, where no one reads it."""
     ways, travels = np.zeros_like(toes), np.zeros_like(toes)
     for foot, spans in enumerate(clip.contacts):
         if not spans or clip.origin == "grounded" or any(lift - land >= 1 for land, lift in spans):
