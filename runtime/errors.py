@@ -3,6 +3,9 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
+"""What stored data of the wrong shape raises on its way through json, numpy and the dataclasses."""
+
 
 class FootfallError(Exception):
     """Bad input. The message names the bone, clip or file at fault and the cure."""

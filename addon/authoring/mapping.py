@@ -76,7 +76,7 @@ class Mapping:
         try:
             _expect(version == VERSION, "it has no version number")
             return _read_mapping({key: value for key, value in data.items() if key != "version"})
-        except ValueError as fault:
+        except (ValueError, OverflowError) as fault:
             raise FootfallError(f"{source} cannot be read: {fault}. Correct it, or detect the anatomy again.") from None
 
 

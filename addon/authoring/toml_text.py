@@ -33,6 +33,8 @@ def read_toml(path: Path, what: str) -> dict[str, Any]:
             f"The {what} '{path}' is not valid TOML: {error}. Text needs straight quotes, "
             "and paths need forward slashes."
         ) from error
+    except (ValueError, RecursionError) as error:
+        raise FootfallError(f"The {what} '{path}' nests too deeply or holds too long a number. Correct it.") from error
 
 
 def to_toml(table: dict[str, Any]) -> str:

@@ -1,5 +1,6 @@
 """The command line. `main` serves the `footfall` script, `blender -c footfall` and `scripts/headless.py`."""
 
+import io
 import json
 import sys
 from collections.abc import Sequence
@@ -31,6 +32,9 @@ def main(argv: Sequence[str]) -> int:
     except FootfallError as error:
         print(f"footfall: {error}", file=sys.stderr, flush=True)
         return BAD_INPUT
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A name that the terminal cannot spell must not undo a finished bake.
+        sys.stdout.reconfigure(errors="backslashreplace")
     print(json.dumps(result, indent=2) if arguments.json else arguments.describe(result), flush=True)
     for name, message in result.get("failed", {}).items():
         print(f"footfall: {name}: {message}", file=sys.stderr, flush=True)

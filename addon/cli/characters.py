@@ -131,7 +131,7 @@ def _style_gait(obj: Object, name: str, recipe: dict[str, Any], fps: int) -> Non
     if action := gaits.get(name.casefold()) or gaits.get(f"{name}_generated".casefold()):
         api.update_gait(obj, action, **recipe)
     else:
-        values = {"gait": name, "fps": fps} | recipe
+        values: dict[str, Any] = {"gait": name, "fps": fps} | recipe
         api.generate_gait(obj, values.pop("gait"), name=name, **values)
 
 

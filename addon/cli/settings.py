@@ -189,7 +189,7 @@ def _gait_recipes(value: Any) -> dict[str, dict[str, Any]]:
             if "species" in recipe:
                 raise FootfallError("The species is the whole character's. Set it there.")
             name = typed.strip() if "gait" in recipe else "_".join(filter(None, split_gait_name(typed)))
-            checked = GaitRecipe(**{"gait": name} | recipe)
+            checked = GaitRecipe.from_json({"gait": name} | recipe)
             recipes[name] = recipe | ({"curves": checked.curves} if "curves" in recipe else {})
     return recipes
 

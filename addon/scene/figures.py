@@ -11,7 +11,7 @@ from ..authoring.survey import INFLUENCES, Skin
 from .rig_record import GameRig
 
 MOST_TRIANGLES = 12_000
-_PLAIN = (0.5, 0.48, 0.45)
+_PLAIN = (0.32, 0.29, 0.26)
 _GAMMA = 2.2
 
 
@@ -25,6 +25,8 @@ def figure_of(rig: GameRig) -> Figure:
     faces = [_column(obj.data.loop_triangles, "vertices", 3, np.int32) for obj in meshes]
     triangles = np.concatenate([own + start for own, start in zip(faces, starts, strict=False)])
     vertices, kept, triangles = simplified(np.concatenate(points), triangles, MOST_TRIANGLES)
+    if not len(kept):
+        return bone_figure(rig.anatomy)
     index = {name: at for at, name in enumerate(rig.anatomy.skeleton.names)}
     chosen = np.split(vertices, np.searchsorted(vertices, starts[1:-1]))
     pulls = np.array(
@@ -64,8 +66,10 @@ def _colours(obj: Object) -> Array:
             continue
         own, socket = slots == number, _base_colour(slot.material)
         nodes = list(_upstream(socket)) if socket else []
-        images = [node.image for node in nodes if node.type == "TEX_IMAGE" and node.image and node.image.size[0]]
-        if images and mesh.uv_layers:
+        images = [node.image for node in nodes if node.type == "TEX_IMAGE" and node.image]
+        if images and not images[0].size[0]:  # Its file is missing.
+            colours[own] = _PLAIN
+        elif images and mesh.uv_layers:
             colours[own] = _sampled(images[0], _column(mesh.uv_layers[0].data, "uv", 2)[corners[own]].mean(axis=1))
         elif not (mesh.color_attributes and any(node.type in ("VERTEX_COLOR", "ATTRIBUTE") for node in nodes)):
             colours[own] = (socket.default_value if socket and not nodes else slot.material.diffuse_color)[:3]

@@ -27,7 +27,8 @@ class _SavingOperator(GameRigOperator):
     suffix = ""
 
     def invoke(self, context: Context, event: Event) -> set[str]:
-        self.filepath = str(Path(self.filepath or bpy.data.filepath).parent / (_name(context) + self.suffix))
+        folder = Path(self.properties.filepath or bpy.data.filepath).parent
+        self.filepath: str = str(folder / (_name(context) + self.suffix))
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 
