@@ -104,7 +104,8 @@ def blended_gait(clips: Sequence[Clip]) -> Clip | None:
 def completed(anatomy: Anatomy, clips: Sequence[Clip], style: str, species: Species | None = None) -> list[Clip]:
     """`clips` and what `style` can use besides: the other lead or pivot, and a family with its grounded variants.
 
-    The jumps and brace poses come with them. Nothing can be made on a reverse-chain skeleton: complete the clips first, and then convert them.
+    The jumps and brace poses come with them. Nothing can be made on a reverse-chain skeleton: complete the clips
+    first, and then convert them.
     """
     clips, blends = list(clips), checked_style(style) == "blended"
     if anatomy.is_reversed:

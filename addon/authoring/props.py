@@ -15,11 +15,11 @@ from .courses import Terrain
 from .settings import setting
 
 # In hip heights: the height of each kind's deck or top, a raft's draught, and the radii of a post and a rope.
-_TOPS = {"raft": 0.3, "cart": 0.3, "post": 1.0}
+_TOPS = {"raft": 0.55, "cart": 0.3, "post": 1.0}
 _DRAUGHT, _POST, _ROPE = 0.35, 0.07, 0.018
 # In units of sqrt(hip height / g).
 _WAVE_PERIOD = 12.0
-_PLANKS, _PLANK_GAP, _HULL = 9, 0.06, 1.6
+_PLANKS, _PLANK_GAP, _HULL = 9, 0.06, 1.5
 _LINKS, _SIDES = 12, 8
 _WOOD, _HEMP = (0.36, 0.2, 0.09), (0.6, 0.12, 0.08)
 

@@ -19,6 +19,8 @@ _DAMPING, _DRAG = 0.22, 0.12
 _DIRECTIONS, _PACES = np.array([0.35, 1.9]), np.array([1.0, 0.73])
 # Radians by which water at the steepest of a wave also swings a prop about Z, for each radian of slope.
 _YAWING = 0.6
+# The water rises by this share of what its slope would gain from the middle of a prop to its edge.
+_HEAVING = 0.25
 # A spring that would turn more radians than this in a tick is softened to it, which keeps the step stable.
 _STIFFEST = 0.7
 
@@ -132,7 +134,7 @@ class Props:
         # The sea gets up over its first wave, so that nothing starts with a jolt.
         slopes = (self._slopes * np.minimum(angles[:, 0] / np.pi, 1))[:, None] / len(_PACES) ** 0.5
         slope = (slopes * np.sin(angles)) @ np.exp(1j * _DIRECTIONS)
-        swell = (slopes * np.cos(angles)).sum(1) * self._halves.mean(1) / 2
+        swell = (slopes * np.cos(angles)).sum(1) * self._halves.mean(1) * _HEAVING
         downhill = np.column_stack([-slope.real, -slope.imag, np.zeros(len(self))])
 
         sunk = state["wanted"][:, 6] + swell - place[:, 2]

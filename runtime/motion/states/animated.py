@@ -8,7 +8,7 @@ from ..body import upright
 from ..root_motion import flat, spatial
 from .base import MotionState, Step
 
-# In units of sqrt(hip height / g): how long the clip takes to come in and to go, and the body to straighten from a turn.
+# In units of sqrt(hip height / g): how long the clip takes to come and go, and the body to straighten from a turn.
 _FADE = 0.6
 _CARRIAGE = ("glance", "turn_angle", "bend", "lean", "face_angle", "bracing")
 
