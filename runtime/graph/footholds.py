@@ -3,7 +3,7 @@
 Places and gradients are complex, X + iY, in model space. Heights are above the root.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -50,8 +50,9 @@ class Land(NamedTuple):
     """The gradient of the plane through the root."""
     hip_height: float
 
-    def of(self, index: object) -> "Land":
-        return Land(self.ground, *(array[index] for array in self[1:5]), self.hip_height)  # type: ignore[call-arg]
+    def of(self, index: Any) -> "Land":
+        origin, level, facing, incline = self.origin[index], self.level[index], self.facing[index], self.incline[index]
+        return Land(self.ground, origin, level, facing, incline, self.hip_height)
 
     def probe(self, places: Array) -> tuple[Array, Array, Array]:
         """Heights, gradients, and where there is no ground, for which the animal's plane stands in."""
