@@ -30,3 +30,7 @@ class Contents:
     """The same for clips."""
     references: Mapping[str, str] = field(default_factory=dict)
     """From each additive to the clip that holds its reference pose."""
+    collider: bool = False
+    """Also write the collider as a mesh."""
+    twin: Object | None = None
+    """The reverse-chain rig, if the scenery is placed relative to that."""

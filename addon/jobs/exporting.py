@@ -48,6 +48,7 @@ def export(
     progress: Progress,
     engine: str | None = None,
     import_script: bool = False,
+    collider: bool = False,
 ) -> dict[str, Any]:
     rig, fps, output = rigs.require_game_rig(obj), checks.frame_rate(fps), check_output(path)
     preset = choose_preset(engine, output, import_script)
@@ -55,6 +56,8 @@ def export(
         if item.type != "MESH":
             raise FootfallError(f"'{item.name}' is not a mesh, so it cannot be exported as scenery.")
     is_bundle = output.suffix.lower() == bundle.SUFFIX
+    if is_bundle and collider:
+        raise FootfallError("A bundle holds no meshes. Leave the collider off, or write a .glb, .fbx or .blend.")
     if is_bundle and root_motion:
         raise FootfallError("A bundle's clips stay in place, since the runtime moves the root. Leave root motion off.")
     anatomy = reverse_anatomy(rig.anatomy) if reverse_chain else rig.anatomy
@@ -69,11 +72,13 @@ def export(
     progress(0.3, f"Writing {output.name}")
     if is_bundle:
         clips, stored = bundling.write_bundle(rig, anatomy, clips, output)
-        beside, joint_error, slide_of = [], None, {}
+        beside, joint_error, slide_of = list[str](), None, {}
     else:
         unique, stored = prepare.uniquely_named(clips), {}
         graph, graph_notes = _graph(rig, anatomy, clips, unique, is_whole=actions is None)
-        contents = Contents(rig, anatomy, tuple(unique), fps, tuple(scenery), root_motion, graph)
+        contents = Contents(rig, anatomy, tuple(unique), fps, tuple(scenery), root_motion, graph, collider=collider)
+        if (twin := rigs.find_reverse_rig(rig)) and twin.object == obj:
+            contents = replace(contents, twin=obj)
         contents = tailored(contents, preset) if preset.name else contents
         beside, joint_error, file_notes = write(contents, output, import_script)
         clips = list(contents.clips)
