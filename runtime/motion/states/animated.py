@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...arrays import Array, smoothstep
+from ...arrays import TINY, Array, smoothstep
 from ...state import Arrays
 from ..body import upright
 from ..root_motion import flat, spatial
@@ -26,7 +26,7 @@ class Animated(MotionState):
         own["entry"][animals], own["come_in"][animals] = flat(step.body["velocity"][animals]), 0
         step.body["drift"][animals] = step.body["spin"][animals] = step.body["clip_share"][animals] = 0
         # A share above zero says that the clip is in use.
-        step.show(animals, clips, 0.0, np.finfo(float).tiny)
+        step.show(animals, clips, 0.0, TINY)
         step.switch(animals, self.name)
 
     def move(self, step: Step, own: Arrays, animals: Array) -> None:
