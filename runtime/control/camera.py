@@ -68,7 +68,8 @@ class Camera:
             tops = pivot + arm
             tops[..., 2] = np.maximum(tops[..., 2], goal + self.distance / 2)
             goal = np.fmax(goal, ground.probe(tops).heights + _CLEARANCE * self._size - arm[..., 2])
-        height, rate = springs.follow(*(self._spring or (goal, np.zeros_like(goal))), goal, self._half_life, dt)
+        height, rate = self._spring or (goal, np.zeros_like(goal))
+        height, rate = springs.follow(height, rate, goal, self._half_life, dt)
         pivot[..., 2] = np.clip(height, goal - _MOST_LAG * self._size, goal + _MOST_LAG * self._size)
         self._spring = pivot[..., 2].copy(), rate
         rotation = quat.multiply(quat.about(UP, yaws + np.pi), quat.about(LEFT, pitches + np.pi / 2))

@@ -8,8 +8,7 @@ from footfall.addon.authoring.gait import GaitRecipe, generate_gait
 from footfall.addon.authoring.gif import choose_palette, write_gif
 from footfall.addon.authoring.scenarios import SCENARIOS, load_scenario
 from footfall.addon.authoring.takes import play_scenario
-from footfall.runtime import FootfallError, Graph, fit_collider
-from footfall.runtime.graph.nodes import RestPose
+from footfall.runtime import FootfallError, fit_collider
 
 MOVE = 'version = 1\n[[command]]\ndo = "move"\n'
 
@@ -106,6 +105,6 @@ def test_another_reader_gets_the_pixels_and_length_of_a_gif(shape):
 @pytest.mark.slow
 def test_a_stout_animal_is_not_hooked_by_the_end_of_a_wall():
     rabbit = animal("rabbit")
-    walk, still = generate_gait(rabbit, GaitRecipe("walk")), Graph((RestPose("rest"),), "rest")
-    clip = play_scenario(rabbit, [walk], "walls", graph=still, collider=fit_collider(rabbit, skin_of("rabbit")[0])).clip
+    walk = generate_gait(rabbit, GaitRecipe("walk"))
+    clip = play_scenario(rabbit, [walk], "walls", collider=fit_collider(rabbit, skin_of("rabbit")[0])).clip
     assert clip.poses[-1, 0, 5] / rabbit.body_length == pytest.approx(-22, abs=0.5)
