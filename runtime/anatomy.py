@@ -131,6 +131,25 @@ class Anatomy:
         local[..., self.targets, :] = rigid.relative(model[..., :1, :], model[..., self.feet, :])
         return local
 
+    def fault(self) -> str | None:
+        """For one that was read from a file: what is wrong with it, if anything."""
+        soles, skeleton = self.soles, self.skeleton
+        chains = [self.spine, self.neck, self.tail, *self.danglers, soles.bones.ravel().tolist()]
+        chains += [(*leg.segments, leg.foot, *leg.toes, leg.target) for leg in self.legs]
+        chains.append([bone for bone in (self.head, *(leg.girdle for leg in self.legs)) if bone is not None])
+        if not all(isinstance(name, str) for name in skeleton.names):
+            return "a bone has no name"
+        if not all(type(bone) is int and 0 <= bone < len(skeleton) for chain in chains for bone in chain):
+            return "its anatomy names a bone that it lacks"
+        has_legs = all(len(leg.segments) >= 2 and leg.knee_forward in (True, False) for leg in self.legs)
+        if not (has_legs and self.spine and len(self.legs) == len(soles.points) == len(FEET)):
+            return "the animal does not have four feet and a spine"
+        if soles.bones.shape != soles.weights.shape or soles.bones.shape[:-1] != soles.points.shape[:-1]:
+            return "its soles have no weights"
+        if not all(np.isfinite(values).all() for values in (skeleton.rest, soles.points, soles.weights)):
+            return "it holds a number that is not finite"
+        return None if self.hip_height > 0 and self.body_length > 0 else "the animal has no size"
+
     def to_json(self) -> dict[str, Any]:
         """Everything but the skeleton."""
         return {

@@ -16,8 +16,8 @@ import numpy as np
 
 from . import tracks
 from .anatomy import FEET, Anatomy
-from .clip import Clip
-from .errors import FootfallError
+from .clip import MOST_FRAMES, Clip
+from .errors import MALFORMED, FootfallError
 from .graph.definition import Graph
 from .graph.program import Program, compile_graph
 from .herd import Herd
@@ -28,7 +28,7 @@ VERSION = 1
 LIMITS = {
     "bones": 1024,
     "clips": 1024,
-    "frames in one clip": 100_000,
+    "frames in one clip": MOST_FRAMES,
     "nodes": 1024,
     "entries in one list of a node": 128,
     "bytes of description": 8 << 20,
@@ -38,8 +38,6 @@ LIMITS = {
 _MAGIC = b"FOOTFALL"
 # Magic, version, bytes of the compressed description, bytes after this preamble, and their CRC-32.
 _PREAMBLE = struct.Struct("<8sIIII")
-# What data of the wrong shape raises on its way through json, zlib, numpy and the dataclasses.
-_MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError, zlib.error)
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +98,7 @@ def load_bundle(path: str | os.PathLike[str]) -> Bundle:
         raise FootfallError(f"Cannot load '{path}'. {error}") from error
     except OSError as error:
         raise FootfallError(f"Cannot load '{path}' ({error.strerror}). Check the path.") from error
-    except _MALFORMED as error:
+    except (*MALFORMED, zlib.error) as error:
         raise FootfallError(f"Cannot load '{path}'. {_damaged('its contents do not fit together')}") from error
     return bundle
 
@@ -139,7 +137,8 @@ def _decoded(head: bytes, blocks: bytes) -> Bundle:
     description = json.loads(text, parse_float=_finite, parse_constant=_finite)
     _check_sizes(description)
     anatomy = Anatomy.from_json(Skeleton.from_json(description["skeleton"]), description["anatomy"])
-    _check_anatomy(anatomy)
+    if fault := anatomy.fault():
+        raise _damaged(fault)
     levers = np.array(description["levers"], float).reshape(len(anatomy.skeleton))
     clips, start = [], 0
     for entry in description["clips"]:
@@ -177,21 +176,6 @@ def _check_sizes(description: dict[str, Any]) -> None:
     # Compiling skins the soles in every frame.
     widest = max(bones, sum(map(len, description["anatomy"]["soles"]["points"])) // 2)
     _limit("bytes when unpacked", sum(tracks.largest_size(count, widest) for count in frames))
-
-
-def _check_anatomy(anatomy: Anatomy) -> None:
-    soles, skeleton = anatomy.soles, anatomy.skeleton
-    chains = [anatomy.spine, anatomy.neck, anatomy.tail, *anatomy.danglers, (anatomy.head or 0,)]
-    chains += [(leg.girdle or 0, *leg.segments, leg.foot, *leg.toes, leg.target) for leg in anatomy.legs]
-    chains.append(tuple(soles.bones.ravel().tolist()))
-    _require(all(isinstance(name, str) for name in skeleton.names), "a bone has no name")
-    _require(
-        all(type(bone) is int and 0 <= bone < len(skeleton) for chain in chains for bone in chain),
-        "its anatomy names a bone that it lacks",
-    )
-    _require(len(anatomy.legs) == len(soles.points) == len(FEET), "the animal does not have four feet")
-    _require(soles.bones.shape == soles.weights.shape, "its soles have no weights")
-    _require(anatomy.hip_height > 0 and anatomy.body_length > 0, "the animal has no size")
 
 
 def _check_clips(anatomy: Anatomy, clips: tuple[Clip, ...]) -> None:

@@ -13,6 +13,8 @@ from .errors import FootfallError
 Origin = Literal["original", "generated", "repaired", "grounded", "additive"]
 Contacts = tuple[tuple[tuple[float, float], ...], ...]
 
+MOST_FRAMES = 100_000
+"""In a clip that is read from an action or a file."""
 NO_CONTACTS: Contacts = ((), (), (), ())
 ALWAYS_DOWN: Contacts = (((0.0, 1.0),),) * 4
 

@@ -10,7 +10,7 @@ import numpy as np
 from bpy.types import Action, Object
 
 from ...runtime.arrays import Array
-from ...runtime.clip import Clip
+from ...runtime.clip import MOST_FRAMES, Clip
 from ...runtime.errors import FootfallError
 from ..authoring.following import NOTICEABLE, Followed, as_loop, floor_of, follow, object_travel
 from ..authoring.rebuild import listed
@@ -30,7 +30,6 @@ _ON_GRID = 0.02
 _FBX_LAYERS = re.compile(r"Base ?Layer|Layer ?\d+|AnimStack")
 # Clips that tread this far from the rest pose's ground, as a share of the body length, are moved onto it.
 _OFF_GROUND = 0.01
-_MOST_FRAMES = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -154,9 +153,10 @@ def _sample_times(action: Action, source: Object) -> tuple[Array, float]:
         times.append(keys[::2])
     keyed = np.unique(np.concatenate(times)).astype(np.float64)
     span = (end - start) or 1.0
-    if span > _MOST_FRAMES:
+    if span > MOST_FRAMES:
         raise FootfallError(
-            f"Action '{action.name}' is {span:.0f} frames long. Delete its stray keys, or set its frame range."
+            f"Action '{action.name}' is {span:,.0f} frames long, and the limit is {MOST_FRAMES:,}. "
+            "Delete its stray keys, or set its frame range."
         )
     offsets = np.append(keyed[(keyed >= start) & (keyed <= end)] - start, span)
     steps = (offsets * fps / rate for fps in (rate, *_COMMON_RATES))

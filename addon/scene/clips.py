@@ -10,8 +10,9 @@ import numpy as np
 from bpy.types import Action
 
 from ...runtime.anatomy import FEET
-from ...runtime.clip import Clip
-from ...runtime.errors import FootfallError
+from ...runtime.clip import MOST_FRAMES, Clip
+from ...runtime.errors import MALFORMED, FootfallError
+from ..authoring.settings import is_number
 from . import compat
 from .channels import read_keys, scene_fps, write_keys
 from .rig_record import SOURCE_PROPERTY, GameRig
@@ -23,6 +24,9 @@ VERSION = 1
 
 _SEPARATOR = "|"
 _LABEL_BYTES = 24
+_LARGEST = 1e6
+# From 1. A contact may run into a second lap.
+_FARTHEST_PHASE = 2.0
 _MEANING = {item.name for item in fields(Clip)} - {"poses"}
 
 
@@ -75,6 +79,11 @@ def read_clip(rig: GameRig, action: Action) -> Clip:
         meaning, step, fps = {"name": clip_name(action), "loop": action.use_cyclic}, 1, scene_fps()
     start, end = action.frame_range
     steps = (end - start) / step or 1
+    if steps > MOST_FRAMES:
+        raise FootfallError(
+            f"Clip '{clip_name(action)}' is {steps:,.0f} frames long, and the limit is {MOST_FRAMES:,}. "
+            "Shorten its action's frame range."
+        )
     count = max(round(steps), 1)
     meaning["fps"] = fps if abs(count - steps) < 1e-5 * count else fps * count / steps
     poses = read_keys(rig, action, np.linspace(start, end, count + 1))
@@ -156,9 +165,34 @@ def check_editable(action: Action) -> None:
 def _decoded(text: str) -> dict[str, Any]:
     try:
         data = json.loads(text)
-    except ValueError:
+    except MALFORMED:
         return {}
-    return data if isinstance(data, dict) and {"version", "meaning"} <= data.keys() else {}
+    if not (isinstance(data, dict) and {"version", "meaning"} <= data.keys()):
+        return {}
+    # One that cannot be read is still the rig's, so that it is reported and not passed over.
+    return data if _is_readable(data) else {"version": data["version"], "rig": data.get("rig")}
+
+
+def _is_readable(data: dict[str, Any]) -> bool:
+    try:
+        meaning = data["meaning"]
+        x, y = meaning["velocity"]
+        feet = zip(FEET, meaning["contacts"], strict=True)
+        phases = [phase for _, spans in feet for land, lift in spans for phase in (land, lift)]
+        phases += [phase for phase, _ in meaning["events"]]
+        words = [data["rig"], meaning["name"], meaning["origin"], *(name for _, name in meaning["events"])]
+        words += [meaning[key] for key in ("gait", "variant", "source", "reference") if meaning[key] is not None]
+        return (
+            data["version"] == VERSION
+            and meaning.keys() == _MEANING
+            and isinstance(meaning["loop"], bool)
+            and all(isinstance(word, str) for word in (*words, meaning["recipe"].get("kind", "")))
+            and all(is_number(rate) and 1 / _LARGEST < rate < _LARGEST for rate in (data["step"], meaning["fps"]))
+            and all(abs(number) < _LARGEST for number in (x, y, meaning["turn_rate"]))
+            and all(abs(phase - 1) < _FARTHEST_PHASE for phase in phases)
+        )
+    except MALFORMED:
+        return False
 
 
 def _parsed(value: Any) -> dict[str, Any]:
@@ -170,8 +204,10 @@ def _stored(action: Action) -> dict[str, Any]:
     stored = _parsed(action.get(CLIP_PROPERTY))
     if not stored:
         raise FootfallError(f"Action '{action.name}' is not a clip of a game rig. Choose one that Footfall made.")
-    if stored["version"] > VERSION:
+    if is_number(stored["version"]) and stored["version"] > VERSION:
         raise FootfallError(f"Clip '{action.name}' was made by a newer Footfall. Update the add-on.")
+    if "meaning" not in stored:
+        raise FootfallError(f"Clip '{action.name}' is damaged. Delete its custom property '{CLIP_PROPERTY}', or it.")
     return stored
 
 
@@ -198,7 +234,7 @@ def _store(action: Action, stored: dict[str, Any]) -> None:
     else:
         action.pop(SOURCE_PROPERTY, None)
 
-    stale = {name for _, name in _markers(before["meaning"])} if before else set()
+    stale = {name for _, name in _markers(before["meaning"])} if "meaning" in before else set()
     for marker in [marker for marker in action.pose_markers if marker.name in stale]:
         action.pose_markers.remove(marker)
     start, end = action.frame_range

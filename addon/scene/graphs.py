@@ -13,6 +13,7 @@ import bpy
 from bpy.types import Action, NodeTree, Object
 
 from ...runtime import FootfallError, Graph
+from ...runtime.errors import MALFORMED
 from ..authoring.forms import with_clips_renamed
 from .clips import clip_name
 
@@ -36,7 +37,7 @@ def own_graph(rig: Object) -> Graph | None:
             raise FootfallError(f"The graph of '{rig.name}' was made by a newer Footfall. Update the add-on.")
         renames = {stored["clips"][int(index)]: clip_name(action) for index, action in _actions(rig).items()}
         graph = stored["graph"]
-    except (ValueError, TypeError, LookupError) as error:
+    except MALFORMED as error:
         raise FootfallError(f"The graph of '{rig.name}' is damaged. Build it again in the Graph panel.") from error
     return with_clips_renamed(Graph.from_json(graph), renames)
 

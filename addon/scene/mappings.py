@@ -10,7 +10,7 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
-from ...runtime.errors import FootfallError
+from ...runtime.errors import MALFORMED, FootfallError
 from ..authoring.detect import Reading, read, try_reading
 from ..authoring.mapping import Mapping, check_names
 from ..authoring.survey import Survey
@@ -126,6 +126,6 @@ def _scene_table() -> dict[str, str]:
 def _parse(text: str | bytes, source: str) -> Mapping:
     try:
         data = json.loads(text)
-    except (TypeError, ValueError):
+    except MALFORMED:
         raise FootfallError(f"{source} is damaged: it is not JSON. Detect the anatomy again.") from None
     return Mapping.from_json(data, source)

@@ -11,7 +11,7 @@ from bpy.types import Object
 
 from ...runtime.anatomy import Anatomy
 from ...runtime.arrays import Array
-from ...runtime.errors import FootfallError
+from ...runtime.errors import MALFORMED, FootfallError
 from ...runtime.skeleton import Skeleton
 from .survey import skinned_meshes
 
@@ -41,8 +41,11 @@ class Link:
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Link":
-        offsets, to_game, basis = (np.array(data[key]) for key in ("offsets", "to_game", "basis"))
-        return cls(tuple(data["drivers"]), offsets, to_game, basis, data["stance"], data["is_rebound"])
+        offsets, to_game, basis = (np.array(data[key], float) for key in ("offsets", "to_game", "basis"))
+        drivers = tuple(None if name is None else str(name) for name in data["drivers"])
+        if not np.isfinite([*offsets.reshape(len(drivers), 4, 4), to_game, basis]).all() or not np.linalg.det(to_game):
+            raise ValueError("a matrix is unusable")
+        return cls(drivers, offsets, to_game, basis, data["stance"], data["is_rebound"])
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +83,7 @@ class GameRig:
         name = self.object.name
         try:
             record = _parsed(self.object[RIG_PROPERTY])
-        except (KeyError, TypeError, ValueError, IndexError) as error:
+        except MALFORMED as error:
             raise FootfallError(f"The game rig '{name}' is damaged. Delete it and build it again.") from error
         if record is None:
             raise FootfallError(f"The game rig '{name}' was made by a newer Footfall. Update the add-on.")
@@ -146,4 +149,9 @@ def _parsed(text: str) -> Record | None:
     if data["version"] > VERSION:
         return None
     anatomy = Anatomy.from_json(Skeleton.from_json(data["skeleton"]), data["anatomy"])
-    return Record(data["key"], anatomy, data["link"] and Link.from_json(data["link"]), tuple(data["notes"]))
+    link = None if data["link"] is None else Link.from_json(data["link"])
+    if fault := anatomy.fault():
+        raise ValueError(fault)
+    if link and len(link.drivers) != len(anatomy.skeleton):
+        raise ValueError("its link is to another skeleton")
+    return Record(data["key"], anatomy, link, tuple(map(str, data["notes"])))

@@ -12,6 +12,8 @@ from ...runtime.errors import FootfallError, suggestion
 from ..authoring.survey import INFLUENCES, Skin, Survey
 from .isolation import playing
 
+MOST_BONES = 5_000
+"""In the animator's rig, controls included. Detection compares every bone with every other."""
 VERTEX_BUDGET = 30_000
 """Blender hands out weights one at a time, so a denser mesh is sampled."""
 LOW_SHARE = 0.1
@@ -53,6 +55,10 @@ def survey(rig: Object, stance: tuple[str, float] | None = None) -> Survey:
     if rig.mode == "EDIT":
         rig.update_from_editmode()
     bpy.context.view_layer.update()
+    if (count := len(rig.data.bones)) > MOST_BONES:
+        raise FootfallError(
+            f"The armature '{rig.name}' has {count:,} bones, and the limit is {MOST_BONES:,}. Remove some from a copy."
+        )
     bones = _parents_first(rig)
     if not bones:
         raise FootfallError(f"The armature '{rig.name}' has no bones. Choose the one that moves the animal.")
