@@ -14,6 +14,7 @@ from ..preview import live
 from ..preview.double import MARK
 from ..scene.game_rig import GameRig
 from ..scene.rig_record import RIG_PROPERTY
+from ..scene.transaction import transaction
 
 NO_ANIMAL = "Select the armature or the mesh of a four-legged animal"
 NO_GAME_RIG = "Press Set Up Quadruped first, to build the game rig"
@@ -93,7 +94,8 @@ class Operator(bpy.types.Operator):
         live.suspend()
         _refusals.clear()
         try:
-            outcome = self.run(context)
+            with transaction():
+                outcome = self.run(context)
         except FootfallError as error:
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}

@@ -167,7 +167,7 @@ class FOOTFALL_OT_widen_ragdoll(_SetupOperator):
 
 
 class FOOTFALL_OT_remove_ragdoll(_SetupOperator):
-    """Delete this set-up"""
+    """Delete this ragdoll set-up from the game rig"""
 
     bl_idname = "footfall.remove_ragdoll"
     bl_label = "Remove Ragdoll"

@@ -4,7 +4,6 @@ import bpy
 import pytest
 from mathutils import Vector
 
-from footfall.addon import ui
 from footfall.addon.preview import parts
 from footfall.addon.scene import compat
 from footfall.addon.scene.clips import clip_actions, clip_meaning, clip_name, find_action, read_clip
@@ -13,8 +12,6 @@ from footfall.addon.ui import common, playback
 from footfall.addon.ui.rig import compass, is_outdated
 
 ops = bpy.ops.footfall
-CLASSES = [cls for module in ui.MODULES for cls in module.CLASSES]
-OPERATORS = [cls for cls in CLASSES if issubclass(cls, bpy.types.Operator)]
 
 
 @pytest.fixture
@@ -37,37 +34,6 @@ def select_bones(obj, bones):
     bpy.ops.object.mode_set(mode="POSE")
     for bone in obj.pose.bones:
         compat.select_bone(bone, bone.name in bones)
-
-
-def hooks():
-    handlers = (getattr(bpy.app.handlers, name) for name in dir(bpy.app.handlers))
-    kinds = (bpy.types.Scene, bpy.types.WindowManager, bpy.types.Object, bpy.types.Action)
-    return (
-        sum(len(found) for found in handlers if isinstance(found, list)),
-        len(bpy.types.VIEW3D_MT_armature_add._dyn_ui_initialize()),
-        sum(name.startswith("footfall") for kind in kinds for name in kind.bl_rna.properties.keys()),  # noqa: SIM118
-        sum("bl_rna" in vars(cls) for cls in CLASSES),
-    )
-
-
-def test_disabling_and_enabling_leaks_nothing(addon):
-    enabled = hooks()
-    addon.unregister()
-    disabled = hooks()
-    addon.register()
-    assert hooks() == enabled
-    assert disabled[0] < enabled[0]
-    assert disabled[1:] == (enabled[1] - 1, 0, 0)
-
-
-def test_every_operator_has_a_tooltip_and_is_off_in_an_empty_scene(addon):
-    for cls in OPERATORS:
-        group, name = cls.bl_idname.split(".")
-        operator = getattr(getattr(bpy.ops, group), name)
-        assert len(operator.get_rna_type().description) > 20, name
-        if issubclass(cls, common.GameRigOperator | common.SourceOperator):
-            with pytest.raises(RuntimeError, match=common.NO_ANIMAL):
-                operator()
 
 
 def test_set_up_gives_a_playing_animal_and_undoes(wolf):

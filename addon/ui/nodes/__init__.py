@@ -11,5 +11,6 @@ def register() -> None:
 
 
 def unregister() -> None:
+    operators.cancel_framing()
     panels.unregister()
     editing.unregister()

@@ -260,6 +260,11 @@ def _new_area(context: Context) -> Area:
     return context.window_manager.windows[-1].screen.areas[0]
 
 
+def cancel_framing() -> None:
+    if bpy.app.timers.is_registered(_frame_all):
+        bpy.app.timers.unregister(_frame_all)
+
+
 def _frame_all() -> None:
     for window in bpy.context.window_manager.windows:
         for area in set(window.screen.areas) & set(editing.editors()):
