@@ -1,6 +1,7 @@
 """The sidebar and the preview in Blender's real window, driven with simulated keys.
 
-The test starts Blender on this same file, whose `journey` then runs inside it.
+The test starts Blender on this same file, whose `journey` then runs inside it. `scripts/screenshots.py` puts the
+pictures that it takes on the way in the manual.
 """
 
 import shutil
@@ -35,13 +36,105 @@ def drive(window):
     yield from window.settle(1)
 
 
+def press(window, *keys):
+    for key in keys:
+        window.send(key, "PRESS")
+        window.send(key, "RELEASE")
+    yield from window.settle(1)
+    yield
+
+
+def on_the_course(window):
+    """The slow software window is paused, and the animal played on in whole ticks."""
+    import bpy
+    import screenshots
+    from mathutils import Euler
+
+    from footfall.addon.preview import live
+    from footfall.addon.ui.preview_settings import OVERLAYS, overlay_property
+
+    yield from screenshots.stage("sample:wolf", "preview", "preview_run", "preview_overlays")
+    scene, manager, space = bpy.context.scene, bpy.context.window_manager, window.viewport().spaces.active
+    scene.footfall_ground, space.overlay.show_cursor = "COURSE", False
+    yield from drive(window)
+    session, view = live.session, space.region_3d
+    driver, size = session.driver, session.kinds[0].anatomy.hip_height
+    yield from press(window, "P", "U", "P", "ONE")
+    for name, *_ in OVERLAYS:
+        setattr(manager, overlay_property(name), True)
+    while driver.herd.roots[0, 6] < 0.45 * size:
+        driver.step()
+    driver.step(60)
+    end = driver.run.tick
+    yield from press(window, "LEFT_BRACKET", "LEFT_BRACKET", "COMMA", "PERIOD", "PERIOD")
+    assert driver.run.tick == end - 59
+    view.view_rotation = Euler((1.2, 0, 1.85)).to_quaternion()
+    view.view_location.z -= 0.5 * size
+    bpy.context.preferences.system.viewport_aa = "FXAA"
+    yield from screenshots.shoot("preview")
+
+    for name in ("WEIGHTS", "CHART", "TARGETS", "COLLIDER"):
+        setattr(manager, overlay_property(name), False)
+    scene.footfall_herd = 7
+    yield from press(window, "C")
+    driver = session.driver
+    yield from press(window, "P", "U", "P", "TWO")
+    driver.step(115)
+    assert abs(session.view.angles(session.scenery.space)[0]) < 0.01, "the third person starts behind"
+    view.view_rotation, view.view_distance = Euler((1.1, 0, 2.75)).to_quaternion(), 19 * size
+    yield from screenshots.shoot("preview-herd")
+    space.show_region_ui = False
+    scene.footfall_herd, bpy.context.preferences.system.viewport_aa = 1, "OFF"
+    yield from window.settle(1)
+
+
+def with_other_keys(window):
+    import bpy
+
+    from footfall.addon.preview import keys, live
+
+    driver = live.session.driver
+    keys.bindings()["gait_3"][0].type = "NUMPAD_0"
+    yield from press(window, "L", "ONE", "ESC")
+    assert live.session and driver.wanted_speed == 0, "hands off"
+    yield from press(window, "L", "NUMPAD_0")
+    assert driver.wanted_speed == driver.herd.program.speeds["gallop"]
+    assert any(keys.bindings()["gait_3"][0].to_string(compact=True) in row for row, _ in keys.legend(driver))
+    outside = (window.SIZE[0] // 2, window.SIZE[1] - 4)
+    window.send("ONE", "PRESS", outside)
+    window.send("ONE", "RELEASE", outside)
+    yield from window.settle(1)
+    assert driver.wanted_speed == driver.herd.program.speeds["gallop"], "keys over another editor are not taken"
+    bpy.context.scene.footfall_ground = "FLAT"
+
+
+def through_an_export_dialog(window):
+    import bpy
+
+    from footfall.addon.preview import live
+
+    path = Path(window.arguments()[0]) / "scene.obj"
+    with window.in_viewport():
+        bpy.ops.wm.obj_export("INVOKE_DEFAULT", filepath=str(path))
+    yield from until(lambda: len(bpy.context.window_manager.windows) > 1 and not live.session.double)
+    dialog = bpy.context.window_manager.windows[-1]
+    with bpy.context.temp_override(window=dialog, area=dialog.screen.areas[0]):
+        bpy.ops.file.execute()
+    yield from until(lambda: path.exists() and live.session.double)
+    names = [line for line in path.read_text().splitlines() if line.startswith("o ")]
+    assert len(names) == 2 and "preview" not in str(names), names
+
+
 def journey(window):
     import bpy
+    from mathutils import Vector
 
     from footfall.addon import ui
     from footfall.addon.preview import live
     from footfall.addon.scene import mappings
 
+    # Smoothing takes most of the time of a frame that is drawn in software.
+    bpy.context.preferences.system.viewport_aa = "OFF"
     # Every panel starts open, so that each one is drawn.
     ui.unregister()
     for cls in (cls for module in ui.MODULES for cls in module.CLASSES if issubclass(cls, bpy.types.Panel)):
@@ -57,23 +150,31 @@ def journey(window):
     for menu in ("VIEW3D_MT_armature_add", "FOOTFALL_MT_samples", "FOOTFALL_MT_add_gait"):
         with window.in_viewport():
             bpy.ops.wm.call_menu(name=menu)
-        yield from window.tap("ESC")
+        yield from press(window, "ESC")
     before = state(window)
 
     yield from drive(window)
     driver, view = live.session.driver, window.viewport().spaces.active.region_3d
-    start = view.view_location.copy()
-    yield from window.tap("TWO")
-    yield from until(lambda: driver.gait == "trot")
+    window.viewport().spaces.active.show_region_ui = False
+    window.send("MOUSEMOVE", "NOTHING")
+    yield from press(window, "TWO")
+    driver.advance(1)
+    assert driver.gait == "trot"
     window.send("A", "PRESS")
     yield from until(lambda: driver.herd.headings[0] > 0.3)
     window.send("A", "RELEASE")
-    yield from window.tap("NUMPAD_7")
+    yield from press(window, "C", "C")
+    assert view.view_distance < 0.1, "first person"
+    yield from press(window, "C", "C")
+    start = view.view_location.copy() - Vector(driver.run.moment.roots[0][0, 4:])
+    yield from press(window, "NUMPAD_7")
     assert view.view_perspective == "ORTHO", "navigation passes through"
-    yield from window.tap("SPACE")
-    yield from until(lambda: driver.speed == 0)
+    yield from press(window, "SPACE")
+    driver.advance(1.5)
+    yield from window.settle(1)
+    assert driver.speed == 0
     assert abs((view.view_location - start).y - driver.herd.roots[0, 5]) < 1e-3, "the view follows"
-    yield from window.tap("ESC")
+    yield from press(window, "ESC")
     assert live.session is None
     assert state(window) == before
 
@@ -83,10 +184,12 @@ def journey(window):
     assert not any("preview" in obj.name for obj in bpy.data.objects)
     assert bpy.data.objects["Wolf"].visible_get()
 
-    yield from drive(window)
+    yield from on_the_course(window)
+    yield from with_other_keys(window)
+    yield from through_an_export_dialog(window)
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     yield
-    yield from window.tap("W")
+    yield from press(window, "W")
     assert live.session is None
 
 

@@ -10,9 +10,15 @@ from bpy_extras.io_utils import ExportHelper
 
 
 def is_choosing_file() -> bool:
-    """Whether a file dialog is open. Every exporter in the File menu opens one first."""
-    areas = (area for window in bpy.context.window_manager.windows for area in window.screen.areas)
-    return any(area.type == "FILE_BROWSER" and area.spaces.active.active_operator for area in areas)
+    """Whether a file dialog is open. Every exporter in the File menu opens one first.
+
+    A dialog lets go of its operator a moment before that runs, and only closes as it does.
+    """
+    return any(
+        area.ui_type == "FILES" and (screen.is_temporary or screen.show_fullscreen or area.spaces[0].active_operator)
+        for screen in (window.screen for window in bpy.context.window_manager.windows)
+        for area in screen.areas
+    )
 
 
 @contextmanager

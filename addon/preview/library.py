@@ -1,10 +1,11 @@
 """A game rig's clips as arrays, read again only when their actions change."""
 
 from collections import Counter
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from bpy.app import handlers
-from bpy.types import Action, Depsgraph, Scene
+from bpy.types import ID, Action, Depsgraph, Object, Scene
 
 from ...runtime import Clip
 from ..scene.clips import CLIP_PROPERTY, clip_actions, clip_meaning, read_clip
@@ -12,7 +13,7 @@ from ..scene.edits import fingerprint
 from ..scene.game_rig import GameRig
 from ..scene.rig_record import RIG_PROPERTY
 
-# How often Blender has reported a change in each action, by session uid.
+# How often Blender has reported a change in each action or object, by session uid.
 _touches: Counter[int] = Counter()
 
 
@@ -57,8 +58,15 @@ class Library:
         return _Held(label, touches, keys, held.clip if held and is_same else read_clip(rig, action))
 
 
+def edits_of(data: Iterable[ID]) -> int:
+    """A count that rises whenever one of these actions or objects is edited."""
+    return sum(_touches[item.session_uid] for item in data)
+
+
 @handlers.persistent
 def note_edits(_scene: Scene, depsgraph: Depsgraph) -> None:
     """For `depsgraph_update_post`."""
-    if depsgraph.id_type_updated("ACTION"):
-        _touches.update(update.id.original.session_uid for update in depsgraph.updates if isinstance(update.id, Action))
+    for update in depsgraph.updates:
+        is_moved = isinstance(update.id, Object) and (update.is_updated_transform or update.is_updated_geometry)
+        if is_moved or isinstance(update.id, Action):
+            _touches[update.id.original.session_uid] += 1

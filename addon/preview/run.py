@@ -37,6 +37,9 @@ class Run:
     def restart(self) -> None:
         self._world(0, False)
         self._crowd.restore(self._origin)
+        for herd in self._crowd.herds:
+            # This stands them on the ground as it is now.
+            herd.ground = herd.ground
         self._recorder.clear()
         self._begin()
 

@@ -16,6 +16,7 @@ from ..scene.channels import scene_fps
 from ..scene.ground import SceneGround
 from .choices import Choices
 from .kind import Kind, in_scene
+from .library import edits_of
 
 _BEZIER_STEPS, _ROUNDINGS = 16, 3
 
@@ -44,10 +45,9 @@ class Scenery:
 
     def look(self, choices: Choices) -> None:
         """Find out whether there is animation to play."""
-        source = _terrain(choices)
-        things = [*(source.all_objects if isinstance(source, Collection) else [source]), in_scene(choices.target)]
+        things = _things(choices)
         is_wanted = choices.stage.play_scene or choices.stage.timeline
-        was, self.is_animated = self.is_animated, is_wanted and any(_moves(obj) for obj in things if obj)
+        was, self.is_animated = self.is_animated, is_wanted and any(_moves(obj) for obj in things)
         if was and not self.is_animated and not choices.stage.timeline:
             self.go_home()
 
@@ -114,6 +114,21 @@ def _terrain(choices: Choices) -> Object | Collection | None:
     if choices.stage.ground == "COLLECTION":
         return next((found for found in bpy.data.collections if found.session_uid == uid), None)
     return in_scene(uid) if choices.stage.ground == "OBJECT" else None
+
+
+def edits(choices: Choices) -> int:
+    """A count that rises whenever the terrain or the target is moved, reshaped or keyed."""
+    return edits_of(_things(choices))
+
+
+def _things(choices: Choices) -> list[Object]:
+    source = _terrain(choices)
+    terrain = [obj for obj in source.all_objects if not _is_animal(obj)] if isinstance(source, Collection) else [source]
+    return [obj for obj in (*terrain, in_scene(choices.target)) if obj]
+
+
+def _is_animal(obj: Object) -> bool:
+    return any(link.type == "ARMATURE" for link in _lineage(obj))
 
 
 def _moves(obj: Object) -> bool:

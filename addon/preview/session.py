@@ -23,7 +23,7 @@ from .film import Moment
 from .kind import FitRagdolls, Kind, in_scene
 from .library import Library
 from .orders import Aims
-from .scenery import Scenery, tick_at
+from .scenery import Scenery, edits, tick_at
 from .view import FollowingView, Subject
 from .writeback import PoseWriter
 
@@ -221,9 +221,9 @@ class Session:
     def _seek_frame(self) -> None:
         """A frame that has been played is shown from the film, so it is the same from whichever side it is reached."""
         driver, aims, wanted = self.driver, self.driver.aims, tick_at(bpy.context.scene)
-        herd, still = driver.herd, None if self.scenery.is_animated else (aims.target, aims.curve)
+        herd, world = driver.herd, (aims.controller, self.choices.target, edits(self.choices))
         switches = tuple(herd.is_on(stage.name) for stage in herd.program.stages)
-        keyed = timeline.fingerprint(), [kind.program for kind in self.kinds], switches, aims.controller, still
+        keyed = timeline.fingerprint(), [kind.program for kind in self.kinds], switches, world
         if keyed != self._keyed or wanted < driver.run.film.first:
             self._keyed = keyed
             driver.restart()

@@ -4,6 +4,7 @@ import bpy
 import numpy as np
 import pytest
 
+from footfall.addon import api
 from footfall.addon.preview import double, floor, keys, live, timeline
 from footfall.addon.preview.driver import SPRINT
 from footfall.addon.preview.film import footprints
@@ -261,6 +262,31 @@ def test_a_moving_platform_carries_it_and_rewinds_with_it(rig):
     assert max(mark.slip for mark in live.session.driver.run.moment.prints) < 0.01
     drive("rewind", 0.1)
     assert lift.location.z == pytest.approx(lead()[2], abs=1e-4) == 0
+    live.stop()
+    assert scene_state() == before
+
+    scene.footfall_timeline = True
+    start()
+    go_to_frame(13)
+    assert (lead()[2], scene.frame_current) == (pytest.approx(0.25, abs=0.01), 13)
+    lift.location.z = 0.4
+    lift.keyframe_insert("location")
+    bpy.context.view_layer.update()
+    live.tick(0)
+    assert lead()[2] == pytest.approx(0.4, abs=0.01), "an edit of the terrain plays the run again"
+
+
+@slow
+def test_another_game_rig_joins_in_and_the_view_steers(rig):
+    api.set_up(api.add_sample("elephant"), gaits=["walk"])
+    bpy.context.view_layer.objects.active = rig.object
+    bpy.context.scene.footfall_others, bpy.context.scene.footfall_controller = True, "VIEW"
+    before = scene_state()
+    start()
+    drive("left", 1)
+    assert lead()[0] > 0.3
+    assert lead()[1] == pytest.approx(0, abs=0.05)
+    assert live.session.driver.crowd.herds[1].speeds[0] > 0
     live.stop()
     assert scene_state() == before
 
