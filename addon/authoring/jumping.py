@@ -47,6 +47,8 @@ _ROLL, _FOREARM = (0.6, 0.9), np.radians(62)
 # How long a foot takes to gain or lose the body's speed.
 _EASING = 0.3
 _EXTENSION = 0.97
+# The most way in a frame. A small, fast animal gets a multiple of the frame rate, or its steps would fall between.
+_LONGEST_FRAME = 0.35
 
 
 class _Stand(NamedTuple):
@@ -151,7 +153,8 @@ class _Plan:
 def jump(anatomy: Anatomy, style: str = "standing", fps: float = 30) -> Clip:
     """One of `LEAPS`. A standing jump goes from the rest pose back to it."""
     style = known(style, LEAPS, "style of jump")
-    plan, footing = _Plan(LEAPS[style], anatomy, fps), Footing(anatomy)
+    rate = fps * int(np.ceil(LEAPS[style].speed / (_LONGEST_FRAME * fps * np.sqrt(anatomy.hip_height / GRAVITY))))
+    plan, footing = _Plan(LEAPS[style], anatomy, rate), Footing(anatomy)
     arrival = max(stands[-1].land for stands in plan.stands[2:]) if plan.leap.runs else plan.end
     marks = ((plan.lift, "jump_lift"), (plan.land, "jump_land"), (arrival, ARRIVAL))
     # A hair wide, so that rounding does not take the frames at its ends out of a contact.
@@ -162,7 +165,7 @@ def jump(anatomy: Anatomy, style: str = "standing", fps: float = 30) -> Clip:
     clip = Clip(
         f"{JUMP}_{style}",
         _carried(anatomy, _trunk(anatomy, plan), plan),
-        fps,
+        rate,
         contacts=contacts,
         events=tuple((time / plan.end, name) for time, name in marks),
         variant=f"{JUMP}_{style}",
