@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...runtime import Herd
-from ...runtime.arrays import GRAVITY, Array
+from ...runtime.arrays import Array
 
 # In units of sqrt(g * hip height): the speed that each blow gives the body.
 _PUSH, _HIT, _KNOCK_DOWN = 0.6, 0.45, 0.9
@@ -28,7 +28,7 @@ def _left(herd: Herd) -> Array:
 
 def _blow(herd: Herd, strength: float) -> Array:
     """A velocity to the lead's left."""
-    return _left(herd) * strength * math.sqrt(GRAVITY * herd.program.anatomy.hip_height)
+    return _left(herd) * strength * herd.program.anatomy.unit_speed
 
 
 def _can_fall(herd: Herd) -> bool:

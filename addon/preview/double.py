@@ -17,15 +17,15 @@ MARK = "footfall_preview"
 """On each object of a double. JSON: the object that it hides, by name, and whether that was selected."""
 
 
-def put_up(rig: Object, also_hidden: Iterable[Object], count: int, space: Matrix) -> list[Object]:
-    """Copy a game rig and its meshes `count` times, hide the originals and `also_hidden`, and return the armatures.
+def put_up(rig: Object, hidden: Iterable[Object], count: int, space: Matrix) -> list[Object]:
+    """Copy a game rig and its meshes `count` times, hide the objects `hidden`, and return the armatures.
 
     They all stand at the world matrix `space`, and share the originals' data.
     """
     meshes = skinned_meshes(rig)
     doubles = [_copy_animal(rig, meshes, space) for _ in range(count)]
     bpy.context.view_layer.update()
-    shown = [obj for obj in {rig, *meshes, *also_hidden} if obj.visible_get()]
+    shown = [obj for obj in set(hidden) if obj.visible_get()]
     doubles[0][MARK] = json.dumps({obj.name: obj.select_get() for obj in shown})
     for obj in shown:
         obj.hide_set(True)

@@ -7,7 +7,6 @@ from collections.abc import Callable, Sequence
 from typing import Literal
 
 from ...runtime import TICK_RATE, Herd
-from ...runtime.arrays import GRAVITY
 from ...runtime.control import Crowd
 from .deeds import perform
 from .orders import Aims, Orders
@@ -160,7 +159,7 @@ class Driver:
 
     def _speeds(self) -> list[float]:
         """A graph with no gait in it can still be given speeds that suit the animal."""
-        unit = math.sqrt(GRAVITY * self.herd.program.anatomy.hip_height)
+        unit = self.herd.program.anatomy.unit_speed
         return list(self.herd.program.speeds.values()) or [unit * share for share in _ANY_SPEEDS]
 
     def _axis(self, positive: Control, negative: Control) -> int:

@@ -47,7 +47,7 @@ def _announce(cls: Any, before: Callable[[], None]) -> Callable[[], None]:
     return lambda: setattr(cls, "execute", own) if own else delattr(cls, "execute")
 
 
-def _descendants(cls: type) -> Iterator[type]:
+def _descendants(cls: Any) -> Iterator[type]:
     for child in cls.__subclasses__():
         yield child
         yield from _descendants(child)

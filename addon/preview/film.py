@@ -127,7 +127,7 @@ class Film:
         """Slip is measured on the skin, at the point of each sole that moves least, so that rolling is free."""
         anatomy, world = lead.program.anatomy, rigid.apply(lead.roots[0], soles)
         last = self._moments[-1] if self._moments else None
-        prints = list(last.prints) if last else [None] * len(FEET)
+        prints: list[Footprint | None] = list(last.prints) if last else [None] * len(FEET)
         slides = np.zeros(len(FEET))
         if last and last.soles.shape == soles.shape:
             moved = world - rigid.apply(last.roots[0][0] if carried is None else carried, last.soles)

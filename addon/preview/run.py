@@ -23,6 +23,11 @@ class Run:
         self._crowd, self._world, self._origin = crowd, world, crowd.snapshot()
         each_second = TICK_RATE * sum(herd.poses.nbytes for herd in crowd.herds)
         self._recorder = Recorder(crowd, min(max(_MOST_BYTES / each_second, _SHORTEST), LONGEST))
+        self.film = Film()
+        self.tick = 0
+        """The playhead."""
+        self.is_replaying = False
+        self._carried: Array | None = None
         self._begin()
 
     @property
@@ -90,5 +95,5 @@ class Run:
 
     def _begin(self) -> None:
         self.film, self.tick, self.is_replaying = Film(), self._crowd.ticks, False
-        self._carried: Array | None = None
+        self._carried = None
         self.film.add(self._crowd.herds, 0.0)

@@ -4,7 +4,7 @@ Between ticks the session holds Blender data only through its doubles. `suspend`
 reads the rigs and their clips again, so edits show at once and undo, saving or exporting never meet a double.
 """
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -56,7 +56,7 @@ class Session:
         self._doubles: list[int] = []
         self._since_look, self._is_stale = 0.0, False
         self._posed: tuple[Moment, object] | None = None
-        self._keyed: Hashable = None
+        self._keyed: object = None
         self._stage(rig.object)
 
     @property
@@ -101,7 +101,7 @@ class Session:
         if self.choices.stage != before.stage or not present.issuperset(kind.uid for kind in self.kinds):
             self.suspend()
             self._restage(obj)
-        elif not present.issuperset(self._doubles):
+        elif not present.issuperset(self._doubles) or self.choices.hands_off != before.hands_off:
             self.suspend()
         self._follow_edits(seconds, self.choices != before)
         if not self._doubles:
@@ -204,7 +204,9 @@ class Session:
         double.take_down()
         for kind, herd in zip(self.kinds, self.driver.crowd.herds, strict=True):
             rig = GameRig(in_scene(kind.uid))
-            hidden = [rig.source, *skinned_meshes(rig.source)] if rig.source else []
+            # Blender's editors list no keys of a hidden object, and nobody can pose one.
+            originals = () if self.choices.hands_off else filter(None, (rig.object, rig.source))
+            hidden = [obj for original in originals for obj in (original, *skinned_meshes(original))]
             armatures = double.put_up(rig.object, hidden, herd.count, self.scenery.space)
             self._writers.append(PoseWriter(kind.anatomy.skeleton, armatures))
             self._doubles += [armature.session_uid for armature in armatures]

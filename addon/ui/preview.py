@@ -70,7 +70,7 @@ class FOOTFALL_OT_preview(Operator):
         elif event.value == "PRESS" and _is_over_viewport(context, event):
             hands_off = context.window_manager.footfall_hands_off
             names = (name for name in keys.commands_for(event) if keys.label_of(name, session.driver, hands_off))
-            if name := next(names, None):
+            if name := next(names, ""):
                 if keys.COMMANDS[name].repeats or not event.is_repeat:
                     _obey(self, session, name)
                 return {"RUNNING_MODAL"} if live.session else {"CANCELLED"}

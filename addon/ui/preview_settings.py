@@ -196,7 +196,9 @@ _OF_MANAGER = {
     "footfall_rate": _menu("Slow Motion", "How fast the preview plays", RATES),
     "footfall_grounding": _switch("Grounding", "Put the feet down at a stop, instead of freezing the gait", True),
     "footfall_collider": _switch("Collider", "Slide along walls and stop at cliffs", True),
-    "footfall_hands_off": _switch("Hands Off", "Keep playing, and leave the keyboard to Blender"),
+    "footfall_hands_off": _switch(
+        "Hands Off", "Keep playing, but show your rigs again and leave the keyboard to Blender"
+    ),
     **{overlay_property(name): _switch(label, tip, name in _SHOWN_AT_FIRST) for name, label, tip in OVERLAYS},
     "footfall_engine_terms": _menu(
         "Engine",

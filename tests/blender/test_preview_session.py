@@ -33,7 +33,7 @@ def rig(addon, tmp_path_factory):
     bpy.ops.wm.open_mainfile(filepath=str(path))
     yield common.active_rig(bpy.context)
     live.stop()
-    for name in ("legs", "rate", "method", "grounding"):
+    for name in ("legs", "rate", "method", "grounding", "hands_off"):
         bpy.context.window_manager.property_unset(f"footfall_{name}")
 
 
@@ -144,6 +144,9 @@ def test_driving_moves_a_double_and_leaves_the_scene_as_it_was(rig, mode):
     corners = np.array(skin.evaluated_get(bpy.context.evaluated_depsgraph_get()).bound_box)
     assert lead()[1] < -1
     assert corners[:, 1].mean() == pytest.approx(lead()[1], abs=0.3)
+    drive("hands_off", 0.1)
+    assert rig.object.visible_get()
+    assert live.session.driver.run.tick == 66
     ops.leave_preview()
     assert scene_state() == before
 
