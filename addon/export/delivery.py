@@ -1,7 +1,10 @@
 """One whole export: the files, their proof, the sidecar and the import script."""
 
+import gc
 import json
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -34,11 +37,13 @@ def write(contents: Contents, path: Path, import_script: bool = False) -> Delive
     with atomic_outputs(path) as temporary:
         folder = temporary.parent
         with staged(contents, suffix) as stage:
-            write_file(stage, temporary)
-            errors = [worst_error(temporary, contents.anatomy, contents.clips)]
+            with _uncollected():
+                write_file(stage, temporary)
+                errors = [worst_error(temporary, contents.anatomy, contents.clips)]
             for clip in (clip for clip in contents.clips if clip.name in clip_files):
-                write_clip_file(stage, clip.name, folder / clip_files[clip.name])
-                errors.append(worst_error(folder / clip_files[clip.name], contents.anatomy, [clip]))
+                with _uncollected():
+                    write_clip_file(stage, clip.name, folder / clip_files[clip.name])
+                    errors.append(worst_error(folder / clip_files[clip.name], contents.anatomy, [clip]))
         error = max(errors, key=lambda error: error.share)
         data = sidecar(contents, collider, path.name, clip_files) | {"joint_error": _described(error, errors)}
         sidecar_path(temporary).write_text(json.dumps(data, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
@@ -47,6 +52,18 @@ def write(contents: Contents, path: Path, import_script: bool = False) -> Delive
             beside.append(_copy_script(contents.preset.script, folder))
         notes = [*skeleton_changes(sidecar_path(path), data), *_warnings(error, contents.fps)]
     return Delivery(beside, data["joint_error"], notes)
+
+
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """The exporters keep an object for every key, and Python's cycle collector would search them over and over."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def _clip_files(contents: Contents, path: Path) -> dict[str, str]:

@@ -1,7 +1,7 @@
 """A binary FBX as Blender writes it, through Blender's own parser and encoder: XYZ Euler angles and no pivots."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -105,7 +105,9 @@ class Document:
     def save(self, path: Path) -> None:
         from io_scene_fbx import encode_bin
 
-        encode_bin.write(str(path), _encoded(self._root, encode_bin.FBXElem), self._version)
+        kind = encode_bin.FBXElem
+        adders = {ord(code): getattr(kind, f"add_{name}") for code, name in _ADDERS.items()}
+        encode_bin.write(str(path), _encoded(self._root, kind, adders), self._version)
 
 
 def from_euler(degrees: Array) -> Array:
@@ -131,9 +133,11 @@ def _settings(element: Any) -> dict[bytes, list[float]]:
     return {row.props[0]: row.props[4:] for row in _child(element, b"Properties70").elems}
 
 
-def _encoded(element: Any, kind: type) -> Any:
-    copy = kind(element.id)
-    for value, code in zip(element.props, element.props_type, strict=True):
-        getattr(copy, f"add_{_ADDERS[chr(code)]}")(value)
-    copy.elems = [_encoded(child, kind) for child in element.elems]
+def _encoded(element: Any, kind: type, adders: Mapping[int, Callable[[Any, Any], None]]) -> Any:
+    name, values, codes, children = element
+    copy = kind(name)
+    for at, code in enumerate(codes):
+        adders[code](copy, values[at])
+    if children:
+        copy.elems = [_encoded(child, kind, adders) for child in children]
     return copy

@@ -58,6 +58,7 @@ def _explained(path: Path) -> Iterator[None]:
 
 def _write_gltf(stage: Stage, path: Path) -> None:
     _require("io_scene_gltf2", "glTF 2.0")
+    stage.thin_still_channels()
     stage.stash_actions()
     call_operator(
         bpy.ops.export_scene.gltf,
@@ -70,7 +71,7 @@ def _write_gltf(stage: Stage, path: Path) -> None:
         export_animation_mode="ACTIONS",
         export_anim_single_armature=False,
         export_anim_slide_to_zero=True,
-        # Every bone has a linear key on every frame already. Sampling would only add scale curves.
+        # Whatever moves has a linear key on every frame already. Sampling would only add scale curves.
         export_force_sampling=False,
         export_optimize_animation_size=False,
         export_morph_animation=False,
@@ -84,6 +85,7 @@ def _write_fbx(stage: Stage, path: Path) -> None:
     _require("io_scene_fbx", "FBX")
     stage.stash_actions()
     props.drive_props(stage)
+    stage.stop_skinning()
     _export_fbx(stage, path, {"ARMATURE", "MESH"})
 
 

@@ -33,16 +33,25 @@ class Document:
     def add_floats(self, values: Array) -> int:
         """Append `[element, number]` to the buffer, and return the new accessor."""
         values, views, accessors = values.astype("<f4"), self.json["bufferViews"], self.json["accessors"]
-        start = len(self._chunk) - _CHUNK_HEADER_BYTES
-        self._chunk += values.tobytes()
-        self.json["buffers"][0]["byteLength"] = size = start + values.nbytes
-        struct.pack_into("<I", self._chunk, 0, size)
-        views.append({"buffer": 0, "byteOffset": start, "byteLength": values.nbytes})
+        views.append(self._appended(values))
         kind = next(kind for kind, width in _WIDTHS.items() if width == values.shape[1])
         bounds = {"min": values.min(0).tolist(), "max": values.max(0).tolist()}
         accessors.append({"bufferView": len(views) - 1, "componentType": _FLOAT, "count": len(values), "type": kind})
         accessors[-1] |= bounds
         return len(accessors) - 1
+
+    def set_floats(self, index: int, values: Array) -> None:
+        """Give an accessor that has a buffer view to itself another number of elements, within the same bounds."""
+        accessor = self.json["accessors"][index]
+        accessor["count"] = len(values)
+        self.json["bufferViews"][accessor["bufferView"]] = self._appended(values.astype("<f4"))
+
+    def _appended(self, values: Array) -> dict[str, int]:
+        start = len(self._chunk) - _CHUNK_HEADER_BYTES
+        self._chunk += values.tobytes()
+        self.json["buffers"][0]["byteLength"] = size = start + values.nbytes
+        struct.pack_into("<I", self._chunk, 0, size)
+        return {"buffer": 0, "byteOffset": start, "byteLength": values.nbytes}
 
     def save(self, path: Path) -> None:
         text = json.dumps(self.json, separators=(",", ":")).encode()
@@ -56,6 +65,7 @@ def mend(path: Path) -> None:
     document = Document(path)
     _lift_skinned_meshes(document.json)
     _unroll_rotations(document)
+    _key_every_frame(document)
     document.save(path)
 
 
@@ -75,3 +85,17 @@ def _unroll_rotations(document: Document) -> None:
             if channel["target"]["path"] == "rotation":
                 keys = document.floats(animation["samplers"][channel["sampler"]]["output"])
                 keys[:] = quat.unroll(keys)
+
+
+def _key_every_frame(document: Document) -> None:
+    """Repeat the value of each channel that `Stage.thin_still_channels` left with two keys."""
+    accessors = document.json.get("accessors", ())
+    for animation in document.json.get("animations", ()):
+        inputs = {sampler["input"] for sampler in animation["samplers"]}
+        times = document.floats(max(inputs, key=lambda index: accessors[index]["count"])).copy()
+        for index in inputs:
+            if accessors[index]["count"] < len(times):
+                document.set_floats(index, times)
+        for index in (sampler["output"] for sampler in animation["samplers"]):
+            if accessors[index]["count"] < len(times):
+                document.set_floats(index, document.floats(index)[:1].repeat(len(times), 0))

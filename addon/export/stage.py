@@ -2,18 +2,19 @@
 
 import re
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 
 import bpy
 import numpy as np
-from bpy.types import ID, Action, Object, Scene
+from bpy.types import ID, Action, FCurve, Object, Scene
 from mathutils import Matrix
 
 from ...runtime.arrays import Array
 from ..scene import compat
 from ..scene.armatures import object_mode
+from ..scene.channels import set_linear_keys
 from ..scene.clips import write_clip
 from ..scene.colliders import add_collider_mesh
 from ..scene.game_rig import copy_game_rig
@@ -25,6 +26,9 @@ from .presets import PLAIN, Preset
 from .tailoring import safe_name
 
 _ADDED_TO_NAMES = re.compile(r"((_game|_export|(?<=^Terrain))(\.\d{3})?)+$")
+_NUMBERS_A_BONE = 7
+# The rounding of float32, in a quaternion or as a share of the skeleton's size.
+_STILL = 1e-6
 _TO_Y_UP = Matrix(((1, 0, 0, 0), (0, 0, 1, 0), (0, -1, 0, 0), (0, 0, 0, 1)))
 
 
@@ -48,6 +52,26 @@ class Stage:
             strip.extrapolation = "NOTHING"
             track.name = strip.name = action.name
             compat.assign_strip_slot(strip, self.rig)
+
+    def thin_still_channels(self) -> None:
+        """Keep only the first and last key where a bone does not turn, or does not shift, in a whole clip.
+
+        That is over half of all keys, and the glTF exporter handles each on its own. The root keeps them all, and
+        `glb.mend` puts the others back at its times.
+        """
+        reach = max(bone.head_local.length for bone in self.rig.data.bones)
+        for action in self.actions:
+            curves = compat.fcurves(action, self.rig)
+            for first in range(_NUMBERS_A_BONE, len(curves), _NUMBERS_A_BONE):
+                bone = curves[first : first + _NUMBERS_A_BONE]
+                _thin(bone[:4], _STILL)
+                _thin(bone[4:], _STILL * reach)
+
+    def stop_skinning(self) -> None:
+        """The FBX exporter plays the scene to read the bones, and would deform every mesh on every frame."""
+        for mesh in self.rig.children:
+            for modifier in mesh.modifiers:
+                modifier.show_viewport = False
 
     def show_first_action(self) -> None:
         """Make the scene play something when it is opened."""
@@ -85,6 +109,19 @@ def staged(contents: Contents, suffix: str) -> Iterator[Stage]:
             _claim_names(names, "actions", actions)
             _store_in_file_space(scene, preset)
             yield Stage(scene, rig.object, tuple(action for _, action in actions), preset, props)
+
+
+def _thin(curves: Sequence[FCurve], tolerance: float) -> None:
+    """Drop all keys but the ends from linear curves with the same key times, if none of them changes."""
+    count = len(curves[0].keyframe_points)
+    if count <= 2:
+        return
+    keys = np.empty((len(curves), count, 2), np.float32)
+    for curve, row in zip(curves, keys, strict=True):
+        curve.keyframe_points.foreach_get("co", row.ravel())
+    if np.abs(keys[..., 1] - keys[:, :1, 1]).max() <= tolerance:
+        for curve, ends in zip(curves, keys[:, [0, -1]], strict=True):
+            set_linear_keys(curve, ends.ravel())
 
 
 def _in_units(contents: Contents, units: int) -> Contents:

@@ -68,16 +68,25 @@ def write_keys(rig: GameRig, action: Action, local: Array, frames: Array, loop: 
     keys = np.empty((len(curves), count, 2), np.float32)
     keys[..., 0] = frames
     keys[..., 1] = to_basis(rig, local).reshape(count, -1).T
-    linear = np.full(count, _LINEAR, np.int32)
     for curve, row in zip(curves, keys.reshape(len(curves), -1), strict=True):
-        points = curve.keyframe_points
-        if len(points) != count or points[0].interpolation != "LINEAR":
-            points.clear()
-            points.add(count)
-            points.foreach_set("interpolation", linear)
-        points.foreach_set("co", row)
-        curve.update()
+        set_linear_keys(curve, row)
     action.update_tag()
+
+
+def set_linear_keys(curve: FCurve, keys: Array) -> None:
+    """Replace a curve's keys with `keys`, float32 frames and values by turns."""
+    points, count = curve.keyframe_points, len(keys) // 2
+    if len(points) != count or points[0].interpolation != "LINEAR":
+        points.clear()
+        points.add(count)
+        points.foreach_set("interpolation", _linear(count))
+    points.foreach_set("co", keys)
+    curve.update()
+
+
+@lru_cache(maxsize=8)
+def _linear(count: int) -> Array:
+    return np.full(count, _LINEAR, np.int32)
 
 
 def read_keys(rig: GameRig, action: Action, frames: Array) -> Array:
@@ -144,6 +153,8 @@ def _values(curve: FCurve | None, frames: Array, default: float) -> Array:
     if len(curve.keyframe_points) == len(frames) and _is_plain(curve, bool(curve.modifiers)):
         keys = np.empty(2 * len(frames), np.float32)
         curve.keyframe_points.foreach_get("co", keys)
-        if np.abs(keys[::2] - frames).max() < _SAME_FRAME:
+        times = keys[::2]
+        # Comparing bytes is ten times quicker, and settles it for keys that are as they were written.
+        if times.tobytes() == frames.astype(np.float32).tobytes() or np.abs(times - frames).max() < _SAME_FRAME:
             return keys[1::2]
     return np.array([curve.evaluate(frame) for frame in frames.tolist()], np.float32)
