@@ -1,5 +1,6 @@
 """Which bones of a game skeleton are which part of the animal."""
 
+import math
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from . import rigid
-from .arrays import Array
+from .arrays import GRAVITY, Array
 from .physics.setup import RagdollSetup
 from .skeleton import Skeleton
 
@@ -101,6 +102,16 @@ class Anatomy:
     def hip_height(self) -> float:
         """Metres from the ground to the hip joints at rest: the size that timing scales with."""
         return float(self.skeleton.model_rest[self.tops[HIND], 6].mean())
+
+    @property
+    def beat(self) -> float:
+        """sqrt(hip height / g) seconds: the unit of times that suit an animal of any size."""
+        return math.sqrt(self.hip_height / GRAVITY)
+
+    @property
+    def unit_speed(self) -> float:
+        """sqrt(g * hip height) metres a second: the same for speeds."""
+        return math.sqrt(GRAVITY * self.hip_height)
 
     @cached_property
     def body_length(self) -> float:

@@ -5,10 +5,10 @@ from numpy.typing import ArrayLike
 
 from .arrays import FORWARD, GRAVITY, UP, Array, cross, length, normalize
 from .errors import FootfallError
-from .motion.root_motion import flat
 from .motion.states.base import Step
 from .motion.states.fallen import DOWN, Blasted, Jolted, Limp
 from .motion.states.walking import Procedural, Pushed
+from .plane import flat
 from .stunts import EVERY, Animals, Stunts
 
 # Speeds are in units of sqrt(g * hip height), and spins in those speeds over the hip height.

@@ -21,6 +21,7 @@ from .motion.ground import FlatGround, Ground
 from .motion.incline import carry
 from .motion.states.base import Step
 from .physics.props import Props
+from .plane import upright
 from .state import Arrays, State, carried_over, copied
 from .stunts import EVERY, Animals
 
@@ -197,7 +198,7 @@ class Herd(Falls):
         positions[animals, :2] = self.checked("position", position, animals, (2,))
         headings[animals] = self.checked("heading", heading, animals)
         motion["heading"] = headings
-        motion["root"] = body.upright(positions, headings)
+        motion["root"] = upright(positions, headings)
         self._incline.settle(motion, self._chosen(animals), self.ground)
         self.program.machine.reset(self._between_ticks(), self._chosen(animals))
         if not self.ticks and not isinstance(self.ground, FlatGround):

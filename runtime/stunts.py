@@ -10,8 +10,6 @@ from . import rigid
 from .arrays import GRAVITY, Array, length, normalize
 from .errors import FootfallError
 from .graph.program import Program
-from .motion.body import upright
-from .motion.root_motion import flat
 from .motion.states.animated import Animated
 from .motion.states.attached import Attached, board, leave
 from .motion.states.base import Step
@@ -19,6 +17,7 @@ from .motion.states.jump import JUMP, Jump
 from .motion.states.walking import Procedural, Pushed, Recovering, take_off
 from .physics.props import Prop, Props
 from .physics.rope import ANIMAL, LOOSE, POINT, PROP
+from .plane import flat, upright
 from .state import State
 
 EVERY = slice(None)

@@ -327,7 +327,7 @@ class Hit(Fall):
     def run(self, cast: Cast) -> Iterator[None]:
         herd = cast.herd
         way = herd.headings + math.radians(self.towards)
-        speed = self.strength * math.sqrt(GRAVITY * herd.program.anatomy.hip_height)
+        speed = self.strength * herd.program.anatomy.unit_speed
         (herd.knock_down if self.fells else herd.hit)(speed * np.column_stack([np.sin(way), -np.cos(way), 0 * way]))
         return self.until_up(herd)
 
@@ -347,7 +347,7 @@ class Explode(Fall):
 
     def run(self, cast: Cast) -> Iterator[None]:
         herd = cast.herd
-        speed = self.strength * math.sqrt(GRAVITY * herd.program.anatomy.hip_height)
+        speed = self.strength * herd.program.anatomy.unit_speed
         centre = rigid.apply(herd.roots[0], np.append(cast.world(self.near), 0))
         herd.explode(centre, speed, self.radius * cast.length, self.seed)
         return self.until_up(herd)

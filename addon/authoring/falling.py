@@ -172,7 +172,7 @@ def _feet_under(anatomy: Anatomy, local: Array, roll: Array, tucked: Array, plac
 def flail(anatomy: Anatomy, fps: float = 30) -> Clip:
     """A loop of paddling legs and a twisting neck, for motors to pull a flying ragdoll towards."""
     skeleton = anatomy.skeleton
-    frames = max(round(_FLAIL_TIME * np.sqrt(anatomy.hip_height / GRAVITY) * fps), 8)
+    frames = max(round(_FLAIL_TIME * anatomy.beat * fps), 8)
     phase = np.linspace(0, 1, frames + 1)[:, None]
     local = at_rest(skeleton, frames + 1)
     along = along_spine(anatomy) - 0.5

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...runtime import quat, rigid
 from ...runtime.anatomy import Anatomy
-from ...runtime.arrays import GRAVITY, TINY, Array, length
+from ...runtime.arrays import TINY, Array, length
 from ...runtime.clip import Clip
 from ...runtime.ik import LegSolver
 from ...runtime.toes import footprints, toe_shares
@@ -94,7 +94,7 @@ class Footing:
         need = -headroom(model[:, anatomy.tops, 4:], ankles, self.span(model) * extension)
         low = clip.planted(clip.phases) | (prints.height < _NEARLY_DOWN * anatomy.hip_height)
         need = np.where(low, need, 0).reshape(-1, 2, 2).max(2).clip(0)
-        drop = envelope(need, _EASING * clip.fps * np.sqrt(anatomy.hip_height / GRAVITY), clip.loop)
+        drop = envelope(need, _EASING * clip.fps * anatomy.beat, clip.loop)
         ends = rigid.apply(rigid.inverse(root)[:, None], trunk_ends(anatomy, model))
         return raised(anatomy, local, ends, -drop)
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from ...runtime import quat, rigid
 from ...runtime.anatomy import FEET, FORE, Anatomy
-from ...runtime.arrays import FORWARD, GRAVITY, LEFT, UP, Array, length, smoothstep
+from ...runtime.arrays import FORWARD, LEFT, UP, Array, length, smoothstep
 from ...runtime.clip import Clip
 from ...runtime.motion.states.jump import ARRIVAL, JUMP
 from .footing import Footing, Prints
@@ -75,7 +75,7 @@ class _Plan:
 
     def __init__(self, leap: Leap, anatomy: Anatomy, fps: float) -> None:
         self.leap, speed = leap, leap.speed
-        self.frame = 1 / (fps * np.sqrt(anatomy.hip_height / GRAVITY))
+        self.frame = 1 / (fps * anatomy.beat)
         self.lift = self._whole(1.8 / speed if leap.runs else 2.9)
         self.land = self.lift + max(self._whole(leap.flight), 3 * self.frame)
         self.end = self.land + self._whole(2.3 / speed if leap.runs else 3.2)
@@ -153,7 +153,7 @@ class _Plan:
 def jump(anatomy: Anatomy, style: str = "standing", fps: float = 30) -> Clip:
     """One of `LEAPS`. A standing jump goes from the rest pose back to it."""
     style = known(style, LEAPS, "style of jump")
-    rate = fps * int(np.ceil(LEAPS[style].speed / (_LONGEST_FRAME * fps * np.sqrt(anatomy.hip_height / GRAVITY))))
+    rate = fps * int(np.ceil(LEAPS[style].speed / (_LONGEST_FRAME * fps * anatomy.beat)))
     plan, footing = _Plan(LEAPS[style], anatomy, rate), Footing(anatomy)
     arrival = max(stands[-1].land for stands in plan.stands[2:]) if plan.leap.runs else plan.end
     marks = ((plan.lift, "jump_lift"), (plan.land, "jump_land"), (arrival, ARRIVAL))

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...runtime import quat, rigid
 from ...runtime.anatomy import FEET, FORE, HIND, Anatomy, Leg
-from ...runtime.arrays import FORWARD, GRAVITY, UP, Array, length, smoothstep
+from ...runtime.arrays import FORWARD, UP, Array, length, smoothstep
 from ...runtime.clip import Clip
 from ...runtime.skeleton import Skeleton
 from .cycles import spline, wave
@@ -73,7 +73,7 @@ class _Beats:
         times = np.cumsum([_GATHER, _RISE, rear.hold, _FALL, _RECOVER])
         self.unit = 1 / times[-1]
         self.gathered, self.up, self.drops, self.lands = times[:-1] * self.unit
-        frames = max(round(times[-1] * np.sqrt(anatomy.hip_height / GRAVITY) * fps), 12)
+        frames = max(round(times[-1] * anatomy.beat * fps), 12)
         self.phase = np.linspace(0, 1, frames + 1)
         self.frames_a_unit = frames * self.unit
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...runtime import TICK_RATE, FootfallError, rigid
-from ...runtime.arrays import GRAVITY, UP, smoothstep
+from ...runtime.arrays import UP, smoothstep
 from .commands import FARTHEST, MAX_SECONDS, Cast, Command, Point, check_points
 from .settings import setting
 
@@ -64,7 +64,7 @@ class Push(Command):
 
     def run(self, cast: Cast) -> Iterable[None]:
         level = complex(*self.velocity).conjugate() * np.exp(1j * cast.herd.headings)
-        unit = math.sqrt(GRAVITY * cast.herd.program.anatomy.hip_height)
+        unit = cast.herd.program.anatomy.unit_speed
         cast.herd.push(unit * np.stack(np.broadcast_arrays(level.real, level.imag, self.up), axis=1))
         return ()
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...runtime import quat, rigid
 from ...runtime.anatomy import Anatomy
-from ...runtime.arrays import GRAVITY, UP, Array, length
+from ...runtime.arrays import UP, Array, length
 from ...runtime.clip import Clip
 from .posing import trunk_ends
 from .smoothing import smoothed
@@ -55,7 +55,7 @@ def travelled_path(anatomy: Anatomy, clip: Clip) -> Array | None:
         return _steady_through(anatomy, clip, under, yaw)
     if length(under - under[0]).max() < _ROAMING * anatomy.body_length:
         return None
-    spread = _HALF_STRIDE * np.sqrt(anatomy.hip_height / GRAVITY) * clip.fps
+    spread = _HALF_STRIDE * anatomy.beat * clip.fps
     return rigid.make(quat.about(UP, _trend(yaw, spread)), _trend(under, spread))
 
 

@@ -11,7 +11,7 @@ from ..anatomy import Anatomy
 from ..arrays import GRAVITY, LEFT, UP, Array
 from ..errors import FootfallError
 from ..motion.ground import Ground
-from .pilot import direction
+from ..plane import direction
 
 Person = Literal["first", "third"]
 

@@ -1,6 +1,5 @@
 """What an animal's steering can do, in metres and seconds, for controllers that plan ahead."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -33,7 +32,7 @@ class Limits:
             steering.turn_radius * anatomy.body_length,
             steering.cornering * GRAVITY,
             _SPARE * steering.braking * GRAVITY,
-            _AIM_TIME * math.sqrt(anatomy.hip_height / GRAVITY),
+            _AIM_TIME * anatomy.beat,
             anatomy.body_length,
         )
 

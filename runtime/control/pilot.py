@@ -10,8 +10,8 @@ from ..arrays import TINY, Array
 from ..errors import FootfallError
 from ..graph.nodes.look_at import LOOK_TARGET, LOOKING
 from ..herd import KEPT, Herd
-from ..motion.body import wrapped
 from ..motion.ground import rise
+from ..plane import direction, wrapped
 from ..state import Arrays
 from ..stunts import EVERY, Animals
 from .curve import Curve, Routes
@@ -271,12 +271,6 @@ class Pilot:
             offset[last], arriving = self._arrive(some[last], offset[last], 0.0, limits)
             speed[last] = np.minimum(speed[last], arriving)
         return _Plan(offset, speed)
-
-
-def direction(yaw: Array, pitch: Array) -> Array:
-    """`[..., 3]` unit vectors, `yaw` to the left of -Y and `pitch` above the level."""
-    level = np.cos(pitch)
-    return np.stack([np.sin(yaw) * level, -np.cos(yaw) * level, np.sin(pitch)], axis=-1)
 
 
 def _no_orders(count: int) -> Arrays:

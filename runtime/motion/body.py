@@ -3,7 +3,6 @@
 import numpy as np
 
 from .. import rigid
-from ..arrays import Array
 from ..state import Arrays
 
 MOTION_VALUES = (
@@ -65,16 +64,3 @@ def standing(count: int) -> Arrays:
         "clip": np.zeros(count, np.intp),
         **{name: np.zeros(count) for name in ("clip_phase", "clip_before", "clip_share")},
     }
-
-
-def wrapped(angle: Array) -> Array:
-    """The same direction, from -pi to pi."""
-    return (angle + np.pi) % (2 * np.pi) - np.pi
-
-
-def upright(position: Array, heading: Array) -> Array:
-    """`[animal, 7]` roots at the world `position` `[animal, 3]`, turned by `heading` about Z."""
-    root = np.zeros((len(position), 7))
-    root[:, 0], root[:, 3] = np.cos(heading / 2), np.sin(heading / 2)
-    root[:, 4:] = position
-    return root

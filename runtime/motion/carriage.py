@@ -6,8 +6,8 @@ import numpy as np
 
 from ..anatomy import Anatomy
 from ..arrays import GRAVITY, Array
+from ..plane import wrapped
 from ..state import Arrays
-from .body import wrapped
 
 # Radians that the head turns into the tightest turn.
 _LOOK = math.radians(42)
@@ -26,7 +26,7 @@ class Carriage:
 
     def __init__(self, anatomy: Anatomy) -> None:
         self._length = anatomy.body_length
-        beat = math.sqrt(anatomy.hip_height / GRAVITY)
+        beat = anatomy.beat
         self._look_lag, self._face_lag, self._lean_lag = _LOOK_LAG * beat, _FACE_LAG * beat, _LEAN_LAG * beat
         self._supple = _SUPPLE_FROM * GRAVITY * beat
 

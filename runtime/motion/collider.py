@@ -12,8 +12,8 @@ import numpy as np
 from ..anatomy import FORE, HIND, Anatomy
 from ..arrays import GRAVITY, TINY, Array
 from ..errors import FootfallError
+from ..plane import heading_of, upright, wrapped
 from ..state import Arrays
-from .body import upright, wrapped
 from .ground import FlatGround, Ground, probe_at, rise
 
 # In hip heights: what it rides over, what it steps down, and the flesh that it assumes round bare bones.
@@ -83,7 +83,7 @@ class Collider:
         if isinstance(ground, FlatGround):
             return
         start, end = (root[:, 4] + 1j * root[:, 5] for root in (previous_root, body["root"]))
-        was = body["heading"] - wrapped(body["heading"] - 2 * np.arctan2(previous_root[:, 3], previous_root[:, 0]))
+        was = body["heading"] - wrapped(body["heading"] - heading_of(previous_root))
         some = np.flatnonzero(((start != end) | (body["turn_rate"] != 0)) & (body["fall_speed"] == 0))
         if not len(some):
             return

@@ -6,8 +6,8 @@ import numpy as np
 
 from ..anatomy import Anatomy
 from ..arrays import GRAVITY, Array
+from ..plane import upright
 from ..state import Arrays
-from .body import upright
 from .ground import STEEPEST, FlatGround, Ground, gradients, probe_at, rise, slope_angles
 
 # Rows of probes, in body lengths behind the root: three round the fore feet and three round the hind.
@@ -30,7 +30,7 @@ class Incline:
 
     def __init__(self, anatomy: Anatomy) -> None:
         self._height = anatomy.hip_height
-        self._lag = _LAG * math.sqrt(anatomy.hip_height / GRAVITY)
+        self._lag = _LAG * anatomy.beat
         around = (1j * anatomy.body_length * _ROWS[:, None] + np.array([-_ASIDE, _ASIDE]) * self._height).ravel()
         self._offsets = np.append(around, 0)
         self._to_gradient = np.append(

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..clip import Clip
+from ..plane import heading_of, spatial
 
 
 class RootMotion:
@@ -33,19 +34,9 @@ class RootMotion:
         return table[rows] + (table[rows + 1] - table[rows]) * (position - before)[..., None]
 
 
-def flat(vectors: Array) -> Array:
-    """X + iY of `[..., 2 or more]`."""
-    return vectors[..., 0] + 1j * vectors[..., 1]
-
-
-def spatial(level: Array, height: Array | float = 0.0) -> Array:
-    """`[..., 3]` from X + iY and a Z."""
-    return np.stack(np.broadcast_arrays(level.real, level.imag, height), axis=-1)
-
-
 def _keyed(clip: Clip) -> Array:
     root = clip.poses[:, 0].astype(np.float64)
-    return np.column_stack([root[:, 4:], np.unwrap(2 * np.arctan2(root[:, 3], root[:, 0]))])
+    return np.column_stack([root[:, 4:], np.unwrap(heading_of(root))])
 
 
 def _implied(clip: Clip) -> Array:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field, fields
+from numbers import Real
 from typing import Any
 
 from ..errors import FootfallError
@@ -11,7 +12,7 @@ def require_in_range(settings: Any, what: str, may_be_zero: tuple[str, ...] = ()
     """Every number in `settings` must be finite and above zero."""
     for item in fields(settings):
         value = getattr(settings, item.name)
-        is_number = isinstance(value, int | float) and not isinstance(value, bool)
+        is_number = isinstance(value, Real) and not isinstance(value, bool)
         if is_number and not (0 < value < math.inf or (value == 0 and item.name in may_be_zero)):
             raise FootfallError(f"The {what}'s '{item.name}' is {value}. Make it a number above zero.")
 

@@ -1,17 +1,17 @@
 """The procedural motion state: the animal speeds up, brakes and steers, head first."""
 
 import math
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 import numpy as np
 
 from ..anatomy import Anatomy
 from ..arrays import GRAVITY, TINY, Array
-from ..errors import FootfallError
+from ..plane import upright, wrapped
 from ..state import Arrays
-from .body import upright, wrapped
 from .carriage import Carriage
 from .ground import Ground
+from .settings import require_in_range
 
 # In units of sqrt(hip height / g): how long the turn rate takes to follow the steering.
 _STEERING_LAG = 0.8
@@ -25,7 +25,6 @@ _CREEPING_RADIUS = 0.6
 _STILL = 0.02
 # For a body that turns after its course: its lag, as a share of the usual, and its most turn in that time.
 _NIMBLE_LAG, _NIMBLE_TURN = 0.3, math.radians(20)
-_MAY_BE_ZERO = ("creep", "pivot_rate")
 
 
 @dataclass(frozen=True)
@@ -45,9 +44,7 @@ class Steering:
     """Radians a second at which it turns on the spot instead. Leave it 0 unless the graph has clips for that."""
 
     def __post_init__(self) -> None:
-        for name, value in asdict(self).items():
-            if not (0 < value < math.inf or (value == 0 and name in _MAY_BE_ZERO)):
-                raise FootfallError(f"The steering's '{name}' is {value}. Make it a number above zero.")
+        require_in_range(self, "steering", ("creep", "pivot_rate"))
 
 
 class Steered:
@@ -59,8 +56,8 @@ class Steered:
         self._cornering = steering.cornering * GRAVITY
         self._radius = steering.turn_radius * anatomy.body_length
         self._pivot_rate = steering.pivot_rate
-        self._creep = 0.0 if steering.pivot_rate else steering.creep * math.sqrt(GRAVITY * anatomy.hip_height)
-        self._lag = _STEERING_LAG * math.sqrt(anatomy.hip_height / GRAVITY)
+        self._creep = 0.0 if steering.pivot_rate else steering.creep * anatomy.unit_speed
+        self._lag = _STEERING_LAG * anatomy.beat
         self._carriage = Carriage(anatomy)
 
     def stopping_distance(self, speed: Array) -> Array:

@@ -4,15 +4,12 @@ Its velocity is `speed` along its heading, which the legs take up as steps, plus
 Level vectors are complex: X + iY in the world.
 """
 
-import math
-
 import numpy as np
 
 from ..anatomy import FORE, Anatomy
 from ..arrays import GRAVITY, TINY, Array
-from ..motion.body import upright
-from ..motion.root_motion import spatial
 from ..motion.settings import Proxy
+from ..plane import spatial, upright
 from ..state import Arrays
 
 # In body lengths: the radius of gyration about Z, and the arm at which the feet resist a spin.
@@ -34,7 +31,7 @@ def collar_of(anatomy: Anatomy) -> tuple[int, Array]:
 class ProxyBody:
     def __init__(self, settings: Proxy, anatomy: Anatomy) -> None:
         self._settings, self._length = settings, anatomy.body_length
-        self.size, self.beat = anatomy.hip_height, math.sqrt(anatomy.hip_height / GRAVITY)
+        self.size, self.beat = anatomy.hip_height, anatomy.beat
         self.inertia = (_GYRATION * anatomy.body_length) ** 2
         self.collar = collar_of(anatomy)[1]
 

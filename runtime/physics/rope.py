@@ -8,9 +8,8 @@ import numpy as np
 
 from .. import rigid
 from ..arrays import GRAVITY, TINY, Array, length
-from ..motion.body import upright
-from ..motion.root_motion import flat, spatial
 from ..motion.settings import Proxy
+from ..plane import flat, spatial, upright
 from ..state import Arrays
 from .props import Props
 from .proxy import ProxyBody

@@ -7,7 +7,7 @@ import numpy as np
 
 from ....runtime import quat, rigid
 from ....runtime.anatomy import Anatomy
-from ....runtime.arrays import GRAVITY, Array, length, normalize, smoothstep
+from ....runtime.arrays import Array, length, normalize, smoothstep
 from ....runtime.clip import Clip
 from ..analysis.report import contact_frames
 from ..analysis.tracks import bearing_steps, running_total
@@ -49,7 +49,7 @@ def lock_feet(anatomy: Anatomy, clip: Clip, *, slide: bool = True, height: bool 
     if height:
         heights = np.column_stack([_levelled(heights[:, foot], spans[foot], anatomy.body_length) for foot in range(4)])
     # A foot that is keyed to flip in a frame would jerk the leg, now that it turns about its toe, and cut the ground.
-    spread = min(_FOOT_EASING * clip.fps * np.sqrt(anatomy.hip_height / GRAVITY), _FOOT_EASING * clip.frames / 3)
+    spread = min(_FOOT_EASING * clip.fps * anatomy.beat, _FOOT_EASING * clip.frames / 3)
     rotation = normalize(smoothed(quat.align(before.rotation, footing.rest.rotation), spread, clip.loop))
     prints = Prints(before.toe, heights[here], rotation)
     airborne = smoothstep(prints.height / (_CLEARANCE * anatomy.body_length))

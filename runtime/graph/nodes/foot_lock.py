@@ -7,7 +7,7 @@ import numpy as np
 from ... import quat, rigid
 from ...anatomy import FEET
 from ...arrays import LEFT, TINY, UP, Array, length, smoothstep
-from ...motion.body import wrapped
+from ...plane import heading_of, wrapped
 from ...state import Arrays
 from ..node import Context, Node, PoseOp, require_positive, socket
 from ..pose import Pose
@@ -106,7 +106,7 @@ class _Lock(PoseOp):
         # The sideways axis tells the yaw, however far the foot has rolled over its toe.
         lefts = quat.rotate(targets[..., :4], self._lefts)
         yaws = np.arctan2(lefts[..., 1], lefts[..., 0])
-        held = wrapped(state["yaws"] + 2 * np.arctan2(tick.travel[:, 3:4], tick.travel[:, :1]) - yaws)
+        held = wrapped(state["yaws"] + heading_of(tick.travel)[:, None] - yaws)
         released = state["twists"] * kept
         twists = np.minimum(np.maximum(released + (held - released) * grip, -_MOST_TWIST), _MOST_TWIST)
         twists[is_stale] = 0

@@ -7,7 +7,7 @@ import numpy as np
 
 from ... import quat
 from ...anatomy import Anatomy
-from ...arrays import FORWARD, GRAVITY, TINY, Array, length
+from ...arrays import FORWARD, TINY, Array, length
 from ...errors import FootfallError
 from ...ik import LegSolver
 from ...kinematics import Kinematics
@@ -77,7 +77,7 @@ class _Yield(PoseOp):
         self._node, self._anatomy = node, anatomy
         self._solver, self._hangers = LegSolver(anatomy), Hangers(anatomy)
         self._legs = Kinematics(anatomy.skeleton.parents, self._solver.chain)
-        self._beat = math.sqrt(anatomy.hip_height / GRAVITY)
+        self._beat = anatomy.beat
         steps = _roll_steps(anatomy)
         self._bones = np.flatnonzero(steps.any(1))
         self._steps = steps[self._bones].T.copy()

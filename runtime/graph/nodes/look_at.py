@@ -8,6 +8,7 @@ from ... import quat, rigid
 from ...arrays import FORWARD, Array
 from ...errors import FootfallError
 from ...kinematics import Kinematics
+from ...plane import direction
 from ...springs import follow
 from ...state import Arrays
 from ..blending import reference_of, scaled, unit
@@ -132,7 +133,7 @@ class _Look(PoseOp):
 
         # Two poses together do not turn the head by quite their sum; the head itself makes up the rest.
         head = self._head_model(posed)
-        wanted = quat.rotate(quat.inverse(head[:, :4]), _direction(own + turn))
+        wanted = quat.rotate(quat.inverse(head[:, :4]), direction(*(own + turn).T))
         rest = quat.to_vector(quat.between(self._gaze, wanted)) * unit(look[:, 2:])
         if self._has_head:
             posed[:, self._head, :4] = quat.multiply(posed[:, self._head, :4], quat.from_vector(rest))
@@ -155,8 +156,3 @@ def _angles(direction: Array) -> Array:
     """`[..., 2]` radians to the left of forward, and up."""
     x, y, z = np.moveaxis(direction, -1, 0)
     return np.stack([np.arctan2(x, -y), np.arctan2(z, np.hypot(x, y))], axis=-1)
-
-
-def _direction(angles: Array) -> Array:
-    yaw, pitch = angles.T
-    return np.stack([np.sin(yaw) * np.cos(pitch), -np.cos(yaw) * np.cos(pitch), np.sin(pitch)], axis=-1)

@@ -7,8 +7,8 @@ import numpy as np
 from ... import rigid
 from ...arrays import Array, smoothstep
 from ...errors import FootfallError
-from ...motion.body import upright
 from ...motion.root_motion import RootMotion
+from ...plane import upright
 from ...state import Arrays
 from ..blending import blended
 from ..node import Context, Node, PoseOp, socket

@@ -3,9 +3,8 @@
 import numpy as np
 
 from ...arrays import TINY, Array, smoothstep
+from ...plane import flat, spatial, upright
 from ...state import Arrays
-from ..body import upright
-from ..root_motion import flat, spatial
 from .base import MotionState, Step
 
 # In units of sqrt(hip height / g): how long the clip takes to come and go, and the body to straighten from a turn.

@@ -6,9 +6,8 @@ from ... import quat, rigid
 from ...anatomy import FEET
 from ...arrays import GRAVITY, UP, Array
 from ...physics.proxy import ProxyBody, brace_for
+from ...plane import flat, heading_of, spatial, upright, wrapped
 from ...state import Arrays
-from ..body import upright, wrapped
-from ..root_motion import flat, spatial
 from .base import STAGES, Kit, MotionState, Step
 from .walking import fade_clip, take_off
 
@@ -44,7 +43,7 @@ class Attached(MotionState):
     def move(self, step: Step, own: Arrays, animals: Array) -> None:
         props, parent, dt = step.props, own["parent"][animals], step.dt
         deck = props.transforms[parent]
-        yaw = _yaw(deck)
+        yaw = heading_of(deck)
         before = upright(spatial(own["place"][animals]), own["heading"][animals])
         with step.part(animals) as part:
             wishes = {name: part[name] for name in ("wanted_heading", "wanted_course", "face_target")}
@@ -104,7 +103,7 @@ def board(step: Step, animals: Array, parents: Array, velocity: Array) -> None:
     body, own, props = step.body, step.own(Attached.name), step.props
     deck, root = props.transforms[parents], body["root"][animals]
     own["parent"][animals], own["place"][animals] = parents, flat(rigid.relative(deck, root)[:, 4:])
-    own["heading"][animals] = body["heading"][animals] - _yaw(deck)
+    own["heading"][animals] = body["heading"][animals] - heading_of(deck)
     standing = rigid.compose(deck, upright(spatial(own["place"][animals]), own["heading"][animals]))
     own["gap"][animals] = rigid.relative(standing, root)
     relative = velocity - props.velocity_at(parents, root[:, 4:])
@@ -118,7 +117,3 @@ def leave(step: Step, animals: Array) -> None:
     body = step.body
     body["root"][animals] = upright(body["root"][animals, 4:], body["heading"][animals])
     take_off(step, animals, body["velocity"][animals])
-
-
-def _yaw(transforms: Array) -> Array:
-    return 2 * np.arctan2(transforms[:, 3], transforms[:, 0])

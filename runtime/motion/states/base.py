@@ -22,16 +22,16 @@ from typing import TYPE_CHECKING, ClassVar
 import numpy as np
 
 from ...anatomy import Anatomy
-from ...arrays import GRAVITY, Array
+from ...arrays import Array
 from ...graph.bank import ClipBank
 from ...graph.pose import Pose
 from ...physics.props import Props
+from ...plane import flat, upright
 from ...state import Arrays, State
-from ..body import upright
 from ..collider import Collider
 from ..ground import Ground
 from ..incline import Incline
-from ..root_motion import RootMotion, flat
+from ..root_motion import RootMotion
 from ..steering import Steered
 
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ class Kit:
     @property
     def beat(self) -> float:
         """Seconds: sqrt(hip height / g), the unit of times that follow the animal's size."""
-        return float((self.anatomy.hip_height / GRAVITY) ** 0.5)
+        return self.anatomy.beat
 
 
 class MotionState:

@@ -11,10 +11,9 @@ from ...graph.pose import Pose
 from ...physics.ragdoll import Ragdoll
 from ...physics.setup import GROUPS
 from ...physics.solver import Drive, Solver
+from ...plane import flat, spatial, upright, wrapped
 from ...state import Arrays
 from ...toes import footprints, toe_shares
-from ..body import upright, wrapped
-from ..root_motion import flat, spatial
 from .base import WALKING, Kit, MotionState, Step
 from .walking import Pushed
 

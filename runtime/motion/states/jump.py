@@ -5,10 +5,9 @@ import numpy as np
 from ...arrays import GRAVITY, TINY, Array, smoothstep
 from ...clip import Clip
 from ...errors import FootfallError
+from ...plane import flat, spatial, upright, wrapped
 from ...state import Arrays
-from ..body import upright, wrapped
 from ..ground import probe_at, rise, slope_angles
-from ..root_motion import flat, spatial
 from .animated import Animated
 from .base import STAGES, Kit, Step
 

@@ -5,8 +5,8 @@ import numpy as np
 from ...arrays import Array
 from ...physics.proxy import ProxyBody
 from ...physics.rope import Ropes
+from ...plane import spatial
 from ...state import Arrays
-from ..root_motion import spatial
 from .base import Kit, MotionState, Step
 
 # In units of sqrt(hip height / g): how long a clip takes to fade after its state is over.
