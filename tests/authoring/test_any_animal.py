@@ -8,6 +8,7 @@ from functools import cache
 import numpy as np
 import pytest
 import synthetic_rigs as rigs
+from measure import Measured
 from mutations import mutations
 from random_animals import laid_out, main_gaits, no_head, random_animal, with_other_clips
 
@@ -140,3 +141,21 @@ def test_a_damaged_or_rewired_graph_is_refused_or_plays():
         assert_plays(Graph.from_json(data), dog(), clips, [0.7, 3], 2)
 
     assert 0 < share_accepted(default_graph(clips).to_json(), 40, use) < 0.5
+
+
+def test_a_straight_leg_bends_the_way_that_its_kind_does():
+    anatomy = laid_out(rigs.animal(rigs.PILLAR, rigs.PILLAR).survey())
+    walk = Measured(anatomy, generate_gait(anatomy, GaitRecipe("walk", species_named("elephant"))))
+    for foot in range(4):
+        assert walk.knee_bends(foot).min() > -1
+        assert walk.knee_bends(foot).max() > 15
+
+
+def test_crouching_tilts_a_hoofed_cannon_less_than_a_dogs():
+    def tilt(leg_type):
+        clip = generate_gait(dog(), GaitRecipe("walk", Species("any", leg_type), crouch=0.6))
+        joints, leg = Measured(dog(), clip).joints, dog().legs[2]
+        cannon = joints[:, leg.segments[-1]] - joints[:, leg.foot]
+        return np.degrees(np.arctan2(cannon[:, 1], cannon[:, 2]))[clip.planted(clip.phases)[:, 2]].max()
+
+    assert tilt("unguligrade") < tilt("digitigrade") - 5

@@ -1,0 +1,89 @@
+"""Files as earlier versions wrote them still open whole. Never write these again: add a folder for a new version."""
+
+from pathlib import Path
+
+import bpy
+import numpy as np
+import pytest
+
+from footfall.addon import api
+from footfall.addon.authoring.scenarios import load_scenario
+from footfall.addon.cli.config import read_config
+from footfall.addon.jobs.graphs import own_clips
+from footfall.addon.scene import files, graphs, node_tree
+from footfall.addon.scene.clips import clip_actions, clip_name, find_action, read_clip
+from footfall.addon.scene.controls.record import stored_controls
+from footfall.addon.scene.edits import read_as_made
+from footfall.addon.scene.game_rig import game_rig_of
+from footfall.addon.scene.mappings import load_preset, mapping_of
+from footfall.addon.scene.own_species import find_species
+from footfall.addon.scene.ragdolls import stored_ragdolls
+from footfall.runtime import Graph, Herd, load_bundle
+from footfall.runtime.graph.program import compile_graph
+
+FOLDER = Path(__file__).parents[1] / "fixtures" / "version_1"
+HEAD_EDIT = 0.02
+"""Metres by which the trot's head was moved by hand."""
+
+
+@pytest.fixture
+def rig(addon):
+    files.load(FOLDER / "wolf.blend")
+    return game_rig_of(bpy.data.objects["Wolf"])
+
+
+def assert_trots(program):
+    herd = Herd(program)
+    herd.move(2.4)
+    herd.advance(0.2)
+    assert program.speeds == pytest.approx({"trot": 2.4})
+    assert np.isfinite(herd.poses).all()
+    assert herd.roots[0, 5] < 0
+
+
+def head_edit(rig):
+    trot, head = find_action(rig, "trot"), rig.anatomy.head
+    return np.linalg.norm((read_clip(rig, trot).poses - read_as_made(rig, trot).poses)[:, head, 4:], axis=1)
+
+
+def test_a_blend_keeps_its_rig_and_set_ups(rig):
+    assert (len(rig.anatomy.skeleton), rig.anatomy.hip_height) == (49, pytest.approx(0.7))
+    assert mapping_of(rig.source) == load_preset(FOLDER / "wolf.json")
+    assert api.species_of(rig.object) == "wolf"
+    assert len(stored_ragdolls(rig)[0].parts) > 10
+    assert stored_controls(rig).parts["FL"]
+
+
+def test_a_blend_keeps_its_clips_and_their_edits_through_a_change(rig):
+    assert [clip_name(action) for action in clip_actions(rig)] == ["trot", "trot_grounded", "wag"]
+    assert head_edit(rig) == pytest.approx(HEAD_EDIT, abs=1e-4)
+    assert api.stale_clips(rig.object) == []
+    api.update_gait(rig.object, "trot", speed=2)
+    assert api.refresh(rig.object) == ["trot_grounded"]
+    assert head_edit(rig) == pytest.approx(HEAD_EDIT, abs=1e-4)
+    assert read_clip(rig, find_action(rig, "trot")).recipe["weight"] == 0.5
+
+
+def test_a_blend_keeps_its_graph_and_node_tree(rig):
+    stored = graphs.own_graph(rig.object)
+    shown = Graph.from_json(node_tree.read_tree(graphs.tree_of(rig.object))[0])
+    assert set(shown.nodes) == set(stored.nodes)
+    assert_trots(compile_graph(shown, rig.anatomy, own_clips(rig, shown)))
+
+
+def test_a_bundle_plays():
+    bundle = load_bundle(FOLDER / "wolf.footfall")
+    assert {clip.name for clip in bundle.clips} == {"trot", "trot_grounded", "wag"}
+    assert_trots(bundle.program)
+
+
+def test_a_species_a_config_and_a_scenario_are_read():
+    species = find_species(FOLDER / "hyena.toml")
+    assert (species.name, species.style.weight) == ("hyena", 0.5)
+    assert len(load_scenario(FOLDER / "scenario.toml").commands) == 3
+
+    wolf, hyena = read_config(FOLDER / "config.toml").characters
+    assert (wolf.settings.as_is, wolf.outputs[0].path) == (True, FOLDER / "build" / "wolf.glb")
+    assert (hyena.settings.hip_height, hyena.settings.mapping) == (0.65, FOLDER / "wolf.json")
+    assert hyena.settings.gaits["walk"] == {"energy": 0.3, "speed": 1.1}
+    assert [(each.settings.engine, each.settings.fps) for each in hyena.outputs] == [("unreal", 30), ("threejs", 60)]
