@@ -11,8 +11,9 @@ GRAVITY = 9.81
 TINY = 1e-12
 SMALL_PRODUCT = 1 << 18
 """The most multiplications in one matrix product. Beyond it OpenBLAS starts threads, which stall a tick."""
-# Up to this many numbers, reshaping for a two-dimensional product costs more than it saves.
-_FEW = 20
+FEW = 512
+"""Up to this many numbers, as for one animal, what counts is how many numpy calls there are."""
+_ONES = np.ones(FEW, np.float32)
 
 # Game space: metres, the ground at z = 0.
 LEFT = np.array([1, 0, 0], np.float32)
@@ -28,13 +29,15 @@ class Bilinear:
 
     def __init__(self, table: Array) -> None:
         left, right = np.nonzero(table.any(axis=2))
+        self._picks = left.copy(), right.copy()
         self._left = np.eye(table.shape[0], dtype=np.float32)[:, left].copy()
         self._right = np.eye(table.shape[1], dtype=np.float32)[:, right].copy()
         self._sum = table[left, right].astype(np.float32)
 
     def __call__(self, a: Array, b: Array) -> Array:
-        if a.size <= _FEW and b.size <= _FEW:
-            return (a.dot(self._left) * b.dot(self._right)).dot(self._sum)
+        if a.size + b.size <= FEW:
+            left, right = self._picks
+            return (a.take(left, -1) * b.take(right, -1)) @ self._sum
         return times(times(a, self._left) * times(b, self._right), self._sum)
 
 
@@ -56,6 +59,9 @@ cross = Bilinear(np.cross(np.eye(3)[:, None], np.eye(3)))
 
 def dot(a: Array, b: Array) -> Array:
     """Dot product over the last axis."""
+    if np.asarray(a).size + np.asarray(b).size <= FEW:
+        products = np.multiply(a, b)
+        return products.dot(_ONES[: products.shape[-1]])
     return np.einsum("...i,...i->...", a, b)
 
 
@@ -69,7 +75,14 @@ def normalize(vectors: Array) -> Array:
     return vectors / np.maximum(length(vectors), TINY)[..., None]
 
 
+def transformed(matrices: Array, points: Array) -> Array:
+    """`points` `[..., 3]` moved by one `[4, 4]` matrix, or by one each."""
+    if matrices.ndim == 2:
+        return points @ matrices[:3, :3].T + matrices[:3, 3]
+    return np.einsum("...ij,...j->...i", matrices[..., :3, :3], points) + matrices[..., :3, 3]
+
+
 def smoothstep(x: Array) -> Array:
     """0 up to x = 0 and 1 from x = 1, level at both ends."""
-    x = np.clip(x, 0, 1)
+    x = np.minimum(np.maximum(x, 0), 1)
     return x * x * (3 - 2 * x)

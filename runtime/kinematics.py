@@ -1,5 +1,7 @@
 """Forward kinematics for many poses at once."""
 
+from functools import cached_property
+
 import numpy as np
 
 from . import quat
@@ -16,6 +18,25 @@ _FIRST[:, :4, :4], _FIRST[:, 4:, 4:] = _PRODUCT, _PRODUCT[:, 1:]
 _FIRST = _FIRST.reshape(28, 8).T.copy()
 # From the products parent[i] * half_turned[j]: the vector part of half_turned * inverse(parent).
 _SECOND = quat.multiply(_BASIS, quat.inverse(_BASIS)[:, None])[..., 1:].reshape(16, 3).T.copy()
+
+# For one pose, a transform is a row of eight numbers of which the last is 1.
+_ONE = 7
+
+
+def _composing_terms() -> tuple[Array, Array, Array, Array]:
+    """Indices i, j, k and a matrix, with which `(parent[i] * parent[j] * child[k]) @ matrix` is the composed row."""
+    table = np.zeros((8, 8, 8, 8), np.float32)
+    i, j, k, sums = quat.TURNING
+    table[i, j, k + 4, 4:7] = sums
+    table[:4, _ONE, :4, :4] = _PRODUCT
+    table[4:, _ONE, _ONE, 4:] = np.eye(4)
+    i, j, k = np.nonzero(table.any(axis=3))
+    return i, j, k, table[i, j, k]
+
+
+*_FACTORS, _SUMS = _composing_terms()
+_PICK_FIRST, _PICK_SECOND, _PICK_CHILD = (np.eye(8, dtype=np.float32)[:, picks].copy() for picks in _FACTORS)
+_NOTHING = np.array([1, 0, 0, 0, 0, 0, 0, 1], np.float32)
 
 
 class Kinematics:
@@ -52,6 +73,8 @@ class Kinematics:
     def __call__(self, local: Array) -> Array:
         """`[..., *bones.shape, 7]` for local poses `[..., bone, 7]`."""
         poses = local.reshape(-1, *local.shape[-2:])
+        if len(poses) == 1:
+            return self._one(poses[0]).reshape(*local.shape[:-2], *self._wanted.shape, 7)
         model = np.empty((len(poses), *self._wanted.shape, 7), local.dtype)
         rounds = self._by_doubling if len(poses) * len(self._order) <= _FEW else self._by_depth
         for start in range(0, len(poses), self._chunk):
@@ -61,6 +84,24 @@ class Kinematics:
                 _compose(work.take(ancestors, axis=1), work[:, bones])
             model[some] = work.T.take(self._wanted, axis=1)
         return model.reshape(*local.shape[:-2], *model.shape[1:])
+
+    @cached_property
+    def _for_one(self) -> list[Array]:
+        """The doubling rounds for all bones at once. One that is done takes in a last row, which does nothing."""
+        rounds = [np.full(len(self._order) + 1, -1) for _ in self._by_doubling]
+        for everyone, (deep, ancestors) in zip(rounds, self._by_doubling, strict=True):
+            everyone[:-1][deep] = ancestors
+        return rounds
+
+    def _one(self, local: Array) -> Array:
+        """The same for one pose `[bone, 7]`, in the fewest numpy calls."""
+        rows = np.empty((len(self._order) + 1, len(_NOTHING)), local.dtype)
+        rows[:] = _NOTHING
+        rows[:-1, :_ONE] = local.take(self._order, 0)
+        for ancestors in self._for_one:
+            parents = rows.take(ancestors, 0)
+            rows = (parents.dot(_PICK_FIRST) * parents.dot(_PICK_SECOND) * rows.dot(_PICK_CHILD)).dot(_SUMS)
+        return rows[:, :_ONE].take(self._wanted, 0)
 
 
 def _compose(parent: Array, child: Array) -> None:

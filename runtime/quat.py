@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .arrays import TINY, Array, Bilinear, cross, dot, length, normalize
+from .arrays import FEW, TINY, Array, Bilinear, cross, dot, length, normalize
 
 IDENTITY = np.array([1, 0, 0, 0], np.float32)
 _CONJUGATE = np.array([1, -1, -1, -1], np.float32)
@@ -28,11 +28,24 @@ _times_conjugate = Bilinear(_PRODUCT[..., 1:] * _CONJUGATE[:, None])
 _matrix = Bilinear(SANDWICH.reshape(4, 4, 9))
 
 
+def _turning_terms() -> tuple[Array, Array, Array, Array]:
+    """Indices i, j, k and a matrix, with which `(q[i] * q[j] * vector[k]) @ matrix` is the turned vector."""
+    table = (SANDWICH + SANDWICH.swapaxes(0, 1)) * (np.tri(4) - np.eye(4) / 2)[..., None, None]
+    i, j, k = np.nonzero(table.any(axis=2))
+    return i.copy(), j.copy(), k.copy(), table[i, j, :, k].astype(np.float32)
+
+
+TURNING = _turning_terms()
+
+
 def inverse(q: Array) -> Array:
     return q * _CONJUGATE
 
 
 def rotate(q: Array, vectors: Array) -> Array:
+    if q.size + vectors.size <= FEW:
+        i, j, k, sums = TURNING
+        return (q.take(i, -1) * q.take(j, -1) * vectors.take(k, -1)) @ sums
     return _times_conjugate(_times_vector(q, vectors), q)
 
 

@@ -17,6 +17,8 @@ _rotation_block = Bilinear(np.pad(quat.SANDWICH, [(0, 0), (0, 0), (0, 1), (0, 1)
 
 
 def make(rotation: Array, translation: Array) -> Array:
+    if rotation.shape[:-1] == translation.shape[:-1]:
+        return np.concatenate([rotation, translation], axis=-1)
     shape = np.broadcast_shapes(rotation.shape[:-1], translation.shape[:-1])
     transform = np.empty((*shape, 7), np.result_type(rotation, translation))
     transform[ROTATION] = rotation
