@@ -46,11 +46,6 @@ class Binding:
         return _strongest(skin)
 
 
-def transformed(matrices: Array, points: Array) -> Array:
-    """`points` `[vertex, 3]` moved by one `[4, 4]` matrix, or by one each."""
-    return np.einsum("...ij,...j->...i", matrices[..., :3, :3], points) + matrices[..., :3, 3]
-
-
 def blended(matrices: Array, skin: Skin) -> Array:
     """`[vertex, 4, 4]` the linear blend of the bones' `matrices` at each vertex."""
     total = np.zeros((len(skin.points), 4, 4))

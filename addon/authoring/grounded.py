@@ -10,6 +10,7 @@ from ...runtime.arrays import TINY, UP, Array, length, normalize, smoothstep
 from ...runtime.clip import ALWAYS_DOWN, Clip
 from .footing import Footing, Prints, headroom
 from .posing import raised, trunk_ends, turns_from_rest
+from .travel import headings
 
 SETTLE = 0.025
 """Hip heights that the body comes down, at the least."""
@@ -32,7 +33,7 @@ def grounded(anatomy: Anatomy, clip: Clip, settle: float = SETTLE) -> Clip:
     airborne = smoothstep(now.height / (_AIRBORNE * anatomy.hip_height))
 
     # A foot that is down keeps its toe where it is. One in the air comes straight down from the ankle.
-    yaw = _yaw_only(turns_from_rest(skeleton, model, anatomy.feet))
+    yaw = quat.about(UP, headings(turns_from_rest(skeleton, model, anatomy.feet)))
     rest_toe = np.pad(footing.rest.toe[0], [(0, 0), (0, 1)]) - skeleton.model_rest[anatomy.feet, 4:]
     under_ankle = (model[:, anatomy.feet, 4:] + quat.rotate(yaw, rest_toe))[..., :2]
     toe = now.toe + airborne[..., None] * (under_ankle - now.toe)
@@ -55,13 +56,7 @@ def grounded(anatomy: Anatomy, clip: Clip, settle: float = SETTLE) -> Clip:
 
 def _ground_level(root: Array) -> Array:
     """Root transforms without their height and tilt, which belong to the body."""
-    return rigid.make(_yaw_only(root[:, :4]), root[:, 4:] * [1, 1, 0])
-
-
-def _yaw_only(turns: Array) -> Array:
-    """The heading of turns, read from the sideways axis, which no amount of pitch disturbs."""
-    left = quat.to_matrix(turns)[..., 0]
-    return quat.about(UP, np.arctan2(left[..., 1], left[..., 0]))
+    return rigid.make(quat.about(UP, headings(root)), root[:, 4:] * [1, 1, 0])
 
 
 def _unfolded(anatomy: Anatomy, local: Array, airborne: Array) -> Array:

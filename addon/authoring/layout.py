@@ -7,10 +7,10 @@ import numpy as np
 
 from ...runtime import rigid
 from ...runtime.anatomy import FEET, Anatomy, Leg, Soles
-from ...runtime.arrays import Array, length
+from ...runtime.arrays import Array, length, transformed
 from ...runtime.errors import FootfallError
 from ...runtime.skeleton import Skeleton
-from .binding import AddedFoot, Binding, transformed
+from .binding import AddedFoot, Binding
 from .hierarchy import Hierarchy, arrange, tree_order
 from .mapping import Mapping
 from .placement import Placement

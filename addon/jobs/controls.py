@@ -13,10 +13,11 @@ from ..scene import compat, files
 from ..scene.capture import capture
 from ..scene.clips import clip_actions, clip_meaning, read_clip
 from ..scene.controls import finding, ik_layer
-from ..scene.controls.puppet import puppet_of, source_and_link
+from ..scene.controls.puppet import puppet_of
 from ..scene.controls.record import store_controls, stored_controls
 from ..scene.controls.writing import Written, write_action
 from ..scene.game_rig import GameRig
+from ..scene.rig_record import source_and_link
 from .clips import require_clip
 from .progress import Progress, part
 

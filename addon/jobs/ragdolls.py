@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from ...runtime.arrays import transformed
 from ...runtime.clip import Clip
 from ...runtime.errors import FootfallError
 from ...runtime.physics.setup import RagdollSetup
@@ -72,7 +73,7 @@ def _fitted(rig: GameRig, name: str) -> RagdollSetup:
     to_model = np.linalg.inv(np.array(rig.object.matrix_world))
     names = rig.anatomy.skeleton.names
     bones = np.array([names.index(bone) if bone in names else 0 for bone in seen.names])
-    points = seen.skin.points @ to_model[:3, :3].T + to_model[:3, 3]
+    points = transformed(to_model, seen.skin.points)
     strongest = np.take_along_axis(seen.skin.bones, seen.skin.weights.argmax(1)[:, None], axis=1)[:, 0]
     return fit_ragdoll(rig.anatomy, points, bones[strongest], _own_clips(rig), name)
 

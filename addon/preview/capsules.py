@@ -1,6 +1,5 @@
 """A ragdoll's capsules, drawn over the rig in its present pose."""
 
-from itertools import pairwise
 from math import pi
 
 import bpy
@@ -9,7 +8,7 @@ from bpy_extras.view3d_utils import location_3d_to_region_2d
 from mathutils import Matrix, Vector
 
 from ...runtime.physics.setup import Part, RagdollSetup
-from .drawing import ACCENT, Colour, fill
+from .drawing import ACCENT, fan, fill, ribbon
 
 _COLOURS = {
     "trunk": (0.3, 0.62, 1.0),
@@ -28,7 +27,8 @@ def draw_ragdoll(rig: Object, setup: RagdollSetup, active: str | None) -> None:
     for part in sorted(setup.parts, key=lambda part: part.bone == active):
         if rim := _rim(rig, part):
             red, green, blue = ACCENT[:3] if part.bone == active else _COLOURS[part.group]
-            _draw_shape(rim, (red, green, blue, 0.6 if part.bone == active else 0.22), (red, green, blue, 0.95))
+            fill(fan(rim[0], rim), (red, green, blue, 0.6 if part.bone == active else 0.22))
+            fill(ribbon(rim, _OUTLINE), (red, green, blue, 0.95))
 
 
 def _rim(rig: Object, part: Part) -> list[Vector]:
@@ -46,12 +46,3 @@ def _rim(rig: Object, part: Part) -> list[Vector]:
     side = (along.orthogonal().normalized() if along.length > 1e-3 else Vector((1, 0))) * (flat[2] - flat[0]).length
     rim = [centre + turn @ (side * way) for centre, way in ((flat[0], 1), (flat[1], -1)) for turn in _HALF_CIRCLE]
     return [*rim, rim[0]]
-
-
-def _draw_shape(rim: list[Vector], inside: Colour, edge: Colour) -> None:
-    fill([corner for pair in pairwise(rim) for corner in (rim[0], *pair)], inside)
-    corners = []
-    for start, end in pairwise(rim):
-        side = (end - start).orthogonal().normalized() * _OUTLINE / 2
-        corners += [start - side, start + side, end + side, start - side, end + side, end - side]
-    fill(corners, edge)

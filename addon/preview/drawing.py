@@ -40,14 +40,24 @@ def draw_chain(points: Sequence[Vector], colour: Colour, width: float = 4, dot: 
         return
     scale = context.preferences.system.ui_scale
     for ink, extra in ((SHADE, 1.2), (colour, 0.0)):
-        corners = []
-        for start, end in pairwise(flat):
-            side = (end - start).orthogonal().normalized() * (width / 2 + extra) * scale
-            corners += [start - side, start + side, end + side, start - side, end + side, end - side]
+        corners = ribbon(flat, (width + 2 * extra) * scale)
         for point in flat:
-            rim = [point + spoke * (dot + extra) * scale for spoke in _CIRCLE]
-            corners += [corner for edge in pairwise(rim) for corner in (point, *edge)]
+            corners += fan(point, [point + spoke * (dot + extra) * scale for spoke in _CIRCLE])
         fill(corners, ink)
+
+
+def ribbon(points: Sequence[Vector], width: float) -> list[Vector]:
+    """The corners of triangles that make a line through `points` on the screen."""
+    corners = []
+    for start, end in pairwise(points):
+        side = (end - start).orthogonal().normalized() * width / 2
+        corners += [start - side, start + side, end + side, start - side, end + side, end - side]
+    return corners
+
+
+def fan(centre: Vector, rim: Sequence[Vector]) -> list[Vector]:
+    """The corners of triangles from `centre` to each edge of `rim`."""
+    return [corner for edge in pairwise(rim) for corner in (centre, *edge)]
 
 
 def draw_card(title: str, rows: Sequence[Row]) -> None:

@@ -15,11 +15,12 @@ from ...runtime.errors import FootfallError
 from ..authoring.following import NOTICEABLE, Followed, as_loop, floor_of, follow, object_travel
 from ..authoring.rebuild import listed
 from . import compat
+from .bulk import column
 from .channels import scene_fps
 from .clips import CLIP_PROPERTY
 from .controls.record import with_written_meaning, written_steps
 from .isolation import Player, isolated, playing
-from .rig_record import GameRig, Link
+from .rig_record import GameRig, Link, source_and_link
 
 __all__ = ["Capture", "actions_for", "capture", "capture_clips", "isolated", "tidy_names"]
 
@@ -95,7 +96,7 @@ def capture(
 
     `progress` is told the share that is done.
     """
-    source, link = _source_and_link(rig)
+    source, link = source_and_link(rig)
     everything = actions_for(source)
     actions = everything if actions is None else actions
     everything = everything + [action for action in actions if action not in everything]
@@ -130,28 +131,12 @@ def _used_by(rig: Object) -> set[Action]:
     return {animation.action, *(strip.action for track in animation.nla_tracks for strip in track.strips)}
 
 
-def _source_and_link(rig: GameRig) -> tuple[Object, Link]:
-    source, link = rig.source, rig.record.link
-    if source is None or link is None:
-        raise FootfallError(
-            f"The rig that '{rig.object.name}' was built from is gone. Build a game rig from the animator's rig."
-        )
-    for driver in link.drivers:
-        if driver is not None and driver not in source.pose.bones:
-            raise FootfallError(f"'{source.name}' no longer has the bone '{driver}'. Rebuild the game rig.")
-    return source, link
-
-
 def _sample_times(action: Action, source: Object) -> tuple[Array, float]:
     """The scene frames to sample, on the action's own grid of keys if it has one, and their rate a second."""
     start, end = action.frame_range
     rate = scene_fps()
-    times = [np.empty(0, np.float32)]
-    for curve in compat.fcurves(action, source):
-        keys = np.empty(2 * len(curve.keyframe_points), np.float32)
-        curve.keyframe_points.foreach_get("co", keys)
-        times.append(keys[::2])
-    keyed = np.unique(np.concatenate(times)).astype(np.float64)
+    times = [column(curve.keyframe_points, "co", 2)[:, 0] for curve in compat.fcurves(action, source)]
+    keyed = np.unique(np.concatenate([np.empty(0), *times]))
     span = (end - start) or 1.0
     if span > MOST_FRAMES:
         raise FootfallError(
@@ -173,7 +158,7 @@ def _even_steps(offsets: Array, span: float) -> int:
 
 
 def _followed(rig: GameRig, player: Player, action: Action, frames: Array) -> Followed:
-    source, link = _source_and_link(rig)
+    source, link = source_and_link(rig)
     driven = [bone for bone, driver in enumerate(link.drivers) if driver is not None]
     poses, bases = player.sample(action, frames, [source.pose.bones.find(link.drivers[bone]) for bone in driven])
     if not np.isfinite(poses).all():
@@ -186,7 +171,7 @@ def _followed(rig: GameRig, player: Player, action: Action, frames: Array) -> Fo
 
 def _lift(rig: GameRig, player: Player, actions: Sequence[Action]) -> float:
     """How far to raise every clip. A rest pose that was no stance says nothing of where the ground is."""
-    source, link = _source_and_link(rig)
+    source, link = source_and_link(rig)
     if not (link.is_rebound and actions):
         return 0.0
     action = next((action for action in actions if action.name == link.stance), actions[0])

@@ -5,15 +5,13 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ...runtime import Collider, fit_collider
+from .bulk import positions
 from .game_rig import GameRig
 
 
 def collider_of(rig: GameRig) -> Collider:
     """Fitted to the rig's meshes at rest, or to its bones if it has none."""
-    parts = [np.empty(3 * len(mesh.data.vertices), np.float32) for mesh in rig.meshes]
-    for mesh, part in zip(rig.meshes, parts, strict=True):
-        mesh.data.vertices.foreach_get("co", part)
-    return fit_collider(rig.anatomy, np.concatenate([np.empty(0), *parts]).reshape(-1, 3))
+    return fit_collider(rig.anatomy, np.concatenate([np.empty((0, 3)), *(positions(obj.data) for obj in rig.meshes)]))
 
 
 def add_collider_mesh(rig: GameRig, scene: Scene) -> Object:

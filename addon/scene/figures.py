@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 
 import numpy as np
-from bpy.types import Image, Material, Mesh, Node, NodeSocket, Object, bpy_prop_collection
+from bpy.types import Image, Material, Mesh, Node, NodeSocket, Object
 
 from ...runtime.arrays import TINY, Array
 from ..authoring.review import Figure, bone_figure, simplified
 from ..authoring.survey import INFLUENCES, Skin
+from .bulk import column, positions
 from .rig_record import GameRig
 
 MOST_TRIANGLES = 12_000
@@ -20,9 +21,9 @@ def figure_of(rig: GameRig) -> Figure:
     meshes = [obj for obj in rig.meshes if obj.data.polygons]
     if not meshes:
         return bone_figure(rig.anatomy)
-    points = [_column(obj.data.vertices, "co", 3) for obj in meshes]
+    points = [positions(obj.data) for obj in meshes]
     starts = np.cumsum([0, *map(len, points)])
-    faces = [_column(obj.data.loop_triangles, "vertices", 3, np.int32) for obj in meshes]
+    faces = [column(obj.data.loop_triangles, "vertices", 3, np.int32) for obj in meshes]
     triangles = np.concatenate([own + start for own, start in zip(faces, starts, strict=False)])
     vertices, kept, triangles = simplified(np.concatenate(points), triangles, MOST_TRIANGLES)
     if not len(kept):
@@ -41,12 +42,6 @@ def figure_of(rig: GameRig) -> Figure:
     return Figure(skin, triangles, np.concatenate([_colours(obj) for obj in meshes])[kept])
 
 
-def _column(items: bpy_prop_collection, name: str, width: int, kind: type = np.float32) -> Array:
-    flat: Array = np.empty(width * len(items), kind)
-    items.foreach_get(name, flat)
-    return flat.reshape(-1, width)
-
-
 def _pulls(obj: Object, vertices: Array, index: dict[str, int]) -> Iterator[list[tuple[float, int]]]:
     """The strongest `(weight, bone)` pairs of each vertex. One with none follows the root."""
     bone_of = {group.index: index[group.name] for group in obj.vertex_groups if group.name in index}
@@ -58,8 +53,8 @@ def _pulls(obj: Object, vertices: Array, index: dict[str, int]) -> Iterator[list
 def _colours(obj: Object) -> Array:
     """`[triangle, 3]` linear RGB: each material's base colour, be it plain, a texture or painted on the vertices."""
     mesh = obj.data
-    corners = _column(mesh.loop_triangles, "loops", 3, np.int32)
-    slots = _column(mesh.loop_triangles, "material_index", 1, np.int32)[:, 0]
+    corners = column(mesh.loop_triangles, "loops", 3, np.int32)
+    slots = column(mesh.loop_triangles, "material_index", 1, np.int32)[:, 0]
     colours = _painted(mesh, corners) if mesh.color_attributes else np.tile(_PLAIN, (len(corners), 1))
     for number, slot in enumerate(obj.material_slots):
         if slot.material is None:
@@ -70,7 +65,7 @@ def _colours(obj: Object) -> Array:
         if images and not images[0].size[0]:  # Its file is missing.
             colours[own] = _PLAIN
         elif images and mesh.uv_layers:
-            colours[own] = _sampled(images[0], _column(mesh.uv_layers[0].data, "uv", 2)[corners[own]].mean(axis=1))
+            colours[own] = _sampled(images[0], column(mesh.uv_layers[0].data, "uv", 2)[corners[own]].mean(axis=1))
         elif not (mesh.color_attributes and any(node.type in ("VERTEX_COLOR", "ATTRIBUTE") for node in nodes)):
             colours[own] = (socket.default_value if socket and not nodes else slot.material.diffuse_color)[:3]
     return colours
@@ -92,8 +87,8 @@ def _upstream(socket: NodeSocket) -> Iterator[Node]:
 
 def _painted(mesh: Mesh, corners: Array) -> Array:
     layer = mesh.color_attributes[max(mesh.color_attributes.render_color_index, 0)]
-    at = corners if layer.domain == "CORNER" else _column(mesh.loop_triangles, "vertices", 3, np.int32)
-    return _column(layer.data, "color", 4)[at, :3].mean(axis=1)
+    at = corners if layer.domain == "CORNER" else column(mesh.loop_triangles, "vertices", 3, np.int32)
+    return column(layer.data, "color", 4)[at, :3].mean(axis=1)
 
 
 def _sampled(image: Image, uv: Array) -> Array:

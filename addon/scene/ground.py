@@ -12,8 +12,9 @@ from bpy.types import Collection, Depsgraph, Mesh, Object
 from mathutils.bvhtree import BVHTree
 
 from ...runtime import FootfallError, Herd, MeshGround
-from ...runtime.arrays import TINY, UP, Array, normalize
+from ...runtime.arrays import TINY, UP, Array, normalize, transformed
 from ...runtime.motion.ground import Hits
+from .bulk import column
 
 # Triangles in the grid. Beyond this, the instances of a mesh share one tree instead.
 _MOST_MERGED = 4_000_000
@@ -124,7 +125,7 @@ class SceneGround:
     def _index_loose(self) -> None:
         self._loose = [key for key, piece in self._pieces.items() if piece.merged is None]
         pieces = [self._pieces[key] for key in self._loose]
-        corners = np.array([_moved(piece.matrix, piece.shape.corners) for piece in pieces]).reshape(-1, 8, 3)
+        corners = np.array([transformed(piece.matrix, piece.shape.corners) for piece in pieces]).reshape(-1, 8, 3)
         self._low, self._high = corners.min(1) - _SKIN, corners.max(1) + _SKIN
 
     def _read(self, source: Object | Collection, depsgraph: Depsgraph) -> dict[Hashable, _Piece]:
@@ -170,9 +171,7 @@ def _scenery(collection: Collection) -> Iterator[Object]:
 
 
 def _positions(mesh: Mesh) -> Array:
-    positions = np.empty(3 * len(mesh.vertices), np.float32)
-    mesh.attributes["position"].data.foreach_get("vector", positions)
-    return positions.reshape(-1, 3)
+    return column(mesh.attributes["position"].data, "vector", 3)
 
 
 def _mark_of(mesh: Mesh, owner: int) -> Hashable:
@@ -192,10 +191,6 @@ def _shape_of(mesh: Mesh) -> _Shape:
     return _Shape(np.where(is_finite[:, None], vertices, 0), triangles[is_finite[triangles].all(1)])
 
 
-def _moved(matrix: Array, points: Array) -> Array:
-    return points @ matrix[:3, :3].T + matrix[:3, 3]
-
-
 def _merged(pieces: list[_Piece]) -> MeshGround:
     """The grid of as many `pieces` as fit, each of which learns where it is in it."""
     vertices, triangles = [np.zeros((0, 3))], [np.zeros((0, 3), np.int32)]
@@ -203,7 +198,7 @@ def _merged(pieces: list[_Piece]) -> MeshGround:
     for piece in sorted(pieces, key=lambda piece: -len(piece.shape.triangles)):
         end = first + len(piece.shape.triangles)
         if end <= _MOST_MERGED or not first:
-            vertices.append(_moved(piece.matrix, piece.shape.vertices))
+            vertices.append(transformed(piece.matrix, piece.shape.vertices))
             triangles.append(piece.shape.triangles + first_vertex)
             piece.merged, first, first_vertex = slice(first, end), end, first_vertex + len(piece.shape.vertices)
     return MeshGround(np.concatenate(vertices), np.concatenate(triangles))
@@ -213,7 +208,7 @@ def _cast(piece: _Piece, starts: Array) -> Hits:
     """Rays straight down in the herd's space, cast in that of the piece's mesh."""
     inverse = np.linalg.inv(piece.matrix)
     down, cast = normalize(-inverse[:3, 2]).tolist(), piece.shape.tree.ray_cast
-    rows = [cast(start, down) for start in _moved(inverse, starts).tolist()]
+    rows = [cast(start, down) for start in transformed(inverse, starts).tolist()]
     found = np.array([(np.nan,) * 6 if row[0] is None else (*row[0], *row[1]) for row in rows]).reshape(-1, 6)
     normals = normalize(found[:, 3:] @ inverse[:3, :3])
-    return Hits(_moved(piece.matrix, found[:, :3])[:, 2], normals * np.where(normals[:, 2:] < 0, -1, 1))
+    return Hits(transformed(piece.matrix, found[:, :3])[:, 2], normals * np.where(normals[:, 2:] < 0, -1, 1))

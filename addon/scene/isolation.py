@@ -176,7 +176,8 @@ def _copied(value: Any) -> Any:
     return tuple(value) if hasattr(value, "__len__") and not isinstance(value, str) else value
 
 
-def _owner_and_key(rig: Object, path: str) -> tuple[Any, str]:
+def owner_and_key(rig: Object, path: str) -> tuple[Any, str]:
+    """What holds the property at `path`, custom or built in, and its key."""
     if path.endswith('"]'):
         head, _, key = path[:-2].rpartition('["')
         key = bpy.utils.unescape_identifier(key)
@@ -188,7 +189,7 @@ def _owner_and_key(rig: Object, path: str) -> tuple[Any, str]:
 def _set_property(rig: Object, path: str, value: Any) -> None:
     if _copied(rig.path_resolve(path)) == value:
         return
-    owner, key = _owner_and_key(rig, path)
+    owner, key = owner_and_key(rig, path)
     if path.endswith('"]'):
         owner[key] = value
     else:
@@ -199,5 +200,5 @@ def _reset_switches(rig: Object, action: Action) -> None:
     """Put the custom properties that `action` has left its values in, such as IK switches, to their defaults."""
     for path in {curve.data_path for curve in compat.fcurves(action, rig) if curve.data_path.endswith('"]')}:
         with suppress(ValueError, KeyError, TypeError):
-            owner, key = _owner_and_key(rig, path)
+            owner, key = owner_and_key(rig, path)
             _set_property(rig, path, _copied(owner.id_properties_ui(key).as_dict()["default"]))

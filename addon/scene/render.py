@@ -15,9 +15,11 @@ import bpy
 import numpy as np
 from mathutils import Matrix, Vector
 
+from ...runtime.arrays import transformed
 from ...runtime.errors import FootfallError
 from ..authoring.gif import MOST_FPS
 from . import compat, stand_in, studio
+from .bulk import positions
 from .clips import clip_name
 from .files import atomic_output
 from .gif_render import shoot_gif
@@ -158,14 +160,13 @@ def _take_shots(animal: stand_in.StandIn, action: bpy.types.Action, frames: np.n
     for frame in frames:
         animal.seek(frame)
         meshes, footing = animal.freeze(), animal.footing()
-        points = np.concatenate([stand_in.vertices(mesh) for mesh in meshes])
+        points = np.concatenate([positions(mesh) for mesh in meshes])
         shots.append(_Shot(meshes, footing, _transform(footing.inverted(), points)))
     return shots
 
 
 def _transform(matrix: Matrix, points: np.ndarray) -> np.ndarray:
-    array = np.array(matrix.to_4x4())
-    return points @ array[:3, :3].T + array[:3, 3]
+    return transformed(np.array(matrix.to_4x4()), points)
 
 
 def _looking(pitch: float, yaw: float = 0.0) -> Matrix:
@@ -288,7 +289,7 @@ def _add_ground(animal: stand_in.StandIn, track: np.ndarray, terrain: bpy.types.
         _add_floor(scene, corners, studio.chequer(), corners[:, :2] * tiles_per_unit)
         return
     mesh = stand_in.frozen_mesh(terrain.evaluated_get(bpy.context.evaluated_depsgraph_get()))
-    studio.lay_tiles(mesh, studio.chequer(), stand_in.vertices(mesh)[:, :2] * tiles_per_unit)
+    studio.lay_tiles(mesh, studio.chequer(), positions(mesh)[:, :2] * tiles_per_unit)
     studio.add_object(scene, mesh, shadow=False)
 
 

@@ -119,6 +119,18 @@ class GameRig:
                 )
 
 
+def source_and_link(rig: GameRig) -> tuple[Object, Link]:
+    """The animator's rig and what ties `rig` to it. Raises if it, or a bone that `rig` follows, is gone."""
+    source, link = rig.source, rig.record.link
+    if source is None or link is None:
+        raise FootfallError(
+            f"The rig that '{rig.object.name}' was built from is gone. Build a game rig from the animator's rig."
+        )
+    if lost := next((name for name in link.drivers if name and name not in source.pose.bones), None):
+        raise FootfallError(f"'{source.name}' no longer has the bone '{lost}'. Rebuild the game rig.")
+    return source, link
+
+
 def game_rig_of(obj: Object | None) -> GameRig | None:
     """The game rig that `obj` is, was the source of, or is a mesh of; or whose source it is a mesh of."""
     armature = _armature_of(obj)

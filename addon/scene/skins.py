@@ -9,11 +9,12 @@ from bpy.types import Mesh, Object, Scene
 from mathutils import Matrix
 from mathutils.kdtree import KDTree
 
-from ...runtime.arrays import TINY, Array
-from ..authoring.binding import blended, transformed
+from ...runtime.arrays import TINY, Array, transformed
+from ..authoring.binding import blended
 from ..authoring.layout import Layout
 from ..authoring.rebuild import listed
 from ..authoring.survey import INFLUENCES, Skin
+from .bulk import column, positions
 from .isolation import changed, evaluate, side_scene
 
 SKIN_PROPERTY = "footfall_skin"
@@ -115,7 +116,7 @@ def _keep_shape_keys(stand_in: Object, made: Object, scene: Scene) -> None:
     made.shape_key_clear()
     for at, block in enumerate(stand_in.data.shape_keys.key_blocks):
         stand_in.active_shape_key_index = at
-        points = _coordinates(stand_in.evaluated_get(evaluate(scene)).data.vertices)
+        points = positions(stand_in.evaluated_get(evaluate(scene)).data)
         if len(points) == len(made.data.vertices):
             key = made.shape_key_add(name=block.name, from_mix=False)
             key.data.foreach_set("co", points.ravel())
@@ -145,18 +146,12 @@ def _lost_effects(obj: Object, made: Object) -> list[str]:
     return [effect for effect, is_lost in effects.items() if is_lost]
 
 
-def _coordinates(points: bpy.types.bpy_prop_collection) -> Array:
-    flat = np.empty(3 * len(points), np.float32)
-    points.foreach_get("co", flat)
-    return flat.reshape(-1, 3)
-
-
 def _bind(obj: Object, made: Object, place: Array, transfer: Transfer) -> list[str]:
     """Move `made` into the game rest pose and weight it to game bones. Returns what it loses."""
     if not made.data.vertices:
         return []
     losses = []
-    skin = _source_skin(obj, made, transformed(place, _coordinates(made.data.vertices)), transfer)
+    skin = _source_skin(obj, made, transformed(place, positions(made.data)), transfer)
     loose = np.flatnonzero(skin.weights.sum(1) == 0)
     if len(loose):
         _adopt(skin, loose, transfer)
@@ -217,7 +212,7 @@ def _move(mesh: Mesh, matrices: Array) -> None:
     """Move each vertex by its own matrix, in every shape key."""
     blocks = mesh.shape_keys.key_blocks if mesh.shape_keys else ()
     layers = [mesh.vertices, *(block.data for block in blocks)]
-    moved = [transformed(matrices, _coordinates(layer)) for layer in layers]
+    moved = [transformed(matrices, column(layer, "co", 3)) for layer in layers]
     # Blender turns what else has a direction, such as custom normals.
     mesh.transform(Matrix(matrices[0].tolist()))
     for layer, points in zip(layers, moved, strict=True):

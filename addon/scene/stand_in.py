@@ -9,6 +9,7 @@ from mathutils import Matrix, Vector
 
 from ...runtime.errors import FootfallError
 from . import compat, studio
+from .bulk import positions
 
 BARE_SKIN: studio.Colour = (0.55, 0.33, 0.17)
 DEFAULT_GREY = 0.8
@@ -69,19 +70,15 @@ def copy_into(scene: bpy.types.Scene, rig: bpy.types.Object) -> StandIn:
     animation = double.animation_data_create()
     animation.use_tweak_mode = False
     animation.use_nla, animation.action = False, None
-    skins = tuple(_copy_skin(scene, skin, rig, double) for skin in _skins_of(rig)) or (
-        _sticks(scene, double),
-    )
+    skins = tuple(_copy_skin(scene, skin, rig, double) for skin in _skins_of(rig)) or (_sticks(scene, double),)
 
     double.data.pose_position = "REST"
     scene.frame_set(scene.frame_current)
-    points = np.concatenate([vertices(frozen_mesh(_evaluated(scene, skin))) for skin in skins])
+    points = np.concatenate([positions(frozen_mesh(_evaluated(scene, skin))) for skin in skins])
     root = max((bone for bone in rig.data.bones if not bone.parent), key=lambda b: len(b.children_recursive))
     rest_root = _evaluated(scene, double).matrix_world @ root.matrix_local
     double.data.pose_position = "POSE"
-    return StandIn(
-        scene, double, skins, root.name, rig.matrix_basis.copy(), rest_root, points.min(0), points.max(0)
-    )
+    return StandIn(scene, double, skins, root.name, rig.matrix_basis.copy(), rest_root, points.min(0), points.max(0))
 
 
 def frozen_mesh(evaluated: bpy.types.Object) -> bpy.types.Mesh:
@@ -89,13 +86,6 @@ def frozen_mesh(evaluated: bpy.types.Object) -> bpy.types.Mesh:
     mesh = bpy.data.meshes.new_from_object(evaluated)
     mesh.transform(evaluated.matrix_world)
     return mesh
-
-
-def vertices(mesh: bpy.types.Mesh) -> np.ndarray:
-    """[vertex, 3] in the mesh's own space."""
-    flat = np.empty(3 * len(mesh.vertices), np.float32)
-    mesh.vertices.foreach_get("co", flat)
-    return flat.reshape(-1, 3)
 
 
 def _evaluated(scene: bpy.types.Scene, obj: bpy.types.Object) -> bpy.types.Object:

@@ -7,9 +7,10 @@ import numpy as np
 from bpy.types import Action, Bone, Mesh, Object
 from mathutils import Matrix
 
-from ...runtime.arrays import Array
+from ...runtime.arrays import Array, transformed
 from ...runtime.errors import FootfallError, suggestion
 from ..authoring.survey import INFLUENCES, Skin, Survey
+from .bulk import positions
 from .isolation import playing
 
 MOST_BONES = 5_000
@@ -69,7 +70,7 @@ def survey(rig: Object, stance: tuple[str, float] | None = None) -> Survey:
         names=tuple(index),
         parents=np.array([index[bone.parent.name] if bone.parent else -1 for bone in bones]),
         matrices=world @ np.array([bone.matrix_local for bone in bones]),
-        tails=_transform(world, np.array([bone.tail_local for bone in bones])),
+        tails=transformed(world, np.array([bone.tail_local for bone in bones])),
         deform=np.array([bone.use_deform for bone in bones]),
         skin=_skin(rig, index),
         unit=bpy.context.scene.unit_settings.scale_length,
@@ -133,10 +134,6 @@ def _rest_world(obj: Object) -> Matrix:
     return parent @ obj.matrix_parent_inverse @ obj.matrix_basis
 
 
-def _transform(matrix: Array, points: Array) -> Array:
-    return points @ matrix[:3, :3].T + matrix[:3, 3]
-
-
 def _skin(rig: Object, index: dict[str, int]) -> Skin:
     parts = [Skin.empty()] + [_object_skin(obj, rig, index) for obj in skinned_meshes(rig)]
     return Skin(
@@ -165,9 +162,7 @@ def _object_skin(obj: Object, rig: Object, index: dict[str, int]) -> Skin:
 
 
 def _mesh_skin(obj: Object, mesh: Mesh, rig: Object, index: dict[str, int]) -> Skin:
-    flat = np.empty(3 * len(mesh.vertices), np.float32)
-    mesh.vertices.foreach_get("co", flat)
-    points = _transform(np.array(_rest_world(obj)), flat.reshape(-1, 3).astype(float))
+    points = transformed(np.array(_rest_world(obj)), positions(mesh).astype(float))
     chosen = _sample(points)
     bones = np.zeros((len(chosen), INFLUENCES), np.intp)
     weights = np.zeros((len(chosen), INFLUENCES))

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ....runtime.arrays import Array
+from ....runtime.arrays import Array, length
 from .flesh import Flesh
-from .geometry import BodyFrame, norm, segment_distance
+from .geometry import BodyFrame, segment_distance
 
 MIDLINE = 0.04
 """How far to the side a bone may start and still be in the middle. All lengths here are in body lengths."""
@@ -48,7 +48,7 @@ class Torso:
         return [self.paths_from(base, closed) for bone in stem for base in self.links[bone] if base not in closed]
 
     def length(self, bones: list[int]) -> float:
-        return float(norm(self.ends[bones] - self.heads[bones]).sum())
+        return float(length(self.ends[bones] - self.heads[bones]).sum())
 
 
 def link_torso(flesh: Flesh, frame: BodyFrame, limbs: Collection[int], hub: int) -> Torso:
@@ -63,12 +63,12 @@ def link_torso(flesh: Flesh, frame: BodyFrame, limbs: Collection[int], hub: int)
     body = set(flesh.children) - set(limbs)
     bones = np.array(sorted(body - strays or body))
     tips = heads[bones], ends[bones]
-    gaps = np.min([norm(a[:, None] - b) for a in tips for b in tips], axis=0)
+    gaps = np.min([length(a[:, None] - b) for a in tips for b in tips], axis=0)
     carried = flesh.parents[bones][:, None] == bones
     # A long link says little: some rigs hang the tip of the tail from the hips.
     doubtful = (bones == hub) | (gaps > FAR)
     # Where two bones meet, the gap to both is the same: the nearer middle decides.
-    leaning = 0.05 * norm(heads[bones][:, None] - (heads + ends)[bones] / 2)
+    leaning = 0.05 * length(heads[bones][:, None] - (heads + ends)[bones] / 2)
     costs = np.where(carried, gaps * 0.5 * doubtful, gaps + leaning + UNRELATED)
     links: dict[int, list[int]] = {bone: [] for bone in bones.tolist()}
     for a, b in _spanning_tree(np.minimum(costs, costs.T)):
@@ -94,7 +94,7 @@ def find_tail(torso: Torso, spine: list[int], taken: Collection[int]) -> list[in
     for branch in torso.branches(spine, taken):
         chain = max(branch.values(), key=torso.length)
         points = np.vstack([torso.heads[chain], torso.ends[chain]])
-        base = min(torso.heads[chain[0]], torso.ends[chain[0]], key=lambda point: float(norm(point)))
+        base = min(torso.heads[chain[0]], torso.ends[chain[0]], key=lambda point: float(length(point)))
         leaves_body = points[:, 0].min() < -2 * MARGIN or (len(chain) > 2 and points[:, 2].max() > 0.3)
         is_central = abs(base[1]) < 2 * MIDLINE and (len(chain) > 1 or abs(points[:, 1]).max() < 2 * MIDLINE)
         if leaves_body and is_central and base[0] < 0.3:

@@ -4,9 +4,9 @@ import re
 
 import numpy as np
 
-from ....runtime.arrays import Array
+from ....runtime.arrays import TINY, Array, normalize
 from .flesh import Flesh
-from .geometry import TINY, BodyFrame, contrast, unit
+from .geometry import BodyFrame, contrast
 from .limbs import Pair
 
 FRONT_WORDS = re.compile(r"head|neck|jaw|skull", re.IGNORECASE)
@@ -44,7 +44,7 @@ def _toes(flesh: Flesh, pair: Pair, frame: BodyFrame) -> float:
         ankle = min(int(np.argmax(joints[:, 2] < low + 0.2 * pair.drop)), len(chain) - 1)
         step: Array = joints[-1] - joints[ankle]
         votes.append(np.clip(step @ frame.forward / max(0.1 * pair.length, TINY), -1, 1))
-        votes.append(unit(step) @ frame.forward)
+        votes.append(normalize(step) @ frame.forward)
     return 0.7 * float(np.mean(votes))
 
 

@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from ....runtime.arrays import Array
+from ....runtime.arrays import TINY, Array, length, normalize
 from ..survey import Survey
-from .geometry import TINY, norm, path_length, segment_distance, unit
+from .geometry import path_length, segment_distance
 
 LEAST_WEIGHT = 0.05
 """A bone with less skin than this, in vertices, moves nothing."""
@@ -108,21 +108,21 @@ def find_flesh(survey: Survey) -> Flesh:
 
 
 def _size(points: Array) -> float:
-    return max(2 * float(norm(points - points.mean(0)).max()), TINY)
+    return max(2 * float(length(points - points.mean(0)).max()), TINY)
 
 
 def _tails_are_aimed(survey: Survey) -> bool:
     """Whether bones point at their children, as they do in Blender and often do not after an import."""
     child = np.flatnonzero((survey.parents >= 0) & survey.deform & survey.deform[survey.parents])
     parent = survey.parents[child]
-    aims = unit(survey.tails - survey.heads)[parent]
-    hits = (aims * unit(survey.heads[child] - survey.heads[parent])).sum(-1) > POINTS_AT
+    aims = normalize(survey.tails - survey.heads)[parent]
+    hits = (aims * normalize(survey.heads[child] - survey.heads[parent])).sum(-1) > POINTS_AT
     carriers = len(set(parent.tolist()))
     if carriers >= 4:
         return len(set(parent[hits].tolist())) > 0.4 * carriers
     # With hardly any hierarchy, tails that are aimed still end where other bones start.
-    misses = norm(survey.tails[:, None] - survey.heads).min(1)
-    return bool(np.mean(misses < 0.1 * norm(survey.tails - survey.heads)) > 0.4)
+    misses = length(survey.tails[:, None] - survey.heads).min(1)
+    return bool(np.mean(misses < 0.1 * length(survey.tails - survey.heads)) > 0.4)
 
 
 def _meant_to_deform(survey: Survey) -> Array:
@@ -130,8 +130,8 @@ def _meant_to_deform(survey: Survey) -> Array:
     member = survey.deform.copy() if survey.deform.any() else np.ones(len(survey.names), bool)
     leaves = np.setdiff1d(np.flatnonzero(member & (survey.parents >= 0)), survey.parents)
     spans = survey.tails - survey.heads
-    copies = norm(spans[leaves] - spans[survey.parents[leaves]]) < 0.02 * norm(spans[leaves])
-    copies &= norm(survey.heads[leaves] - survey.tails[survey.parents[leaves]]) < 0.02 * norm(spans[leaves])
+    copies = length(spans[leaves] - spans[survey.parents[leaves]]) < 0.02 * length(spans[leaves])
+    copies &= length(survey.heads[leaves] - survey.tails[survey.parents[leaves]]) < 0.02 * length(spans[leaves])
     if copies.sum() > 0.7 * len(leaves):
         member[leaves[copies]] = False
     return member & ~_parked(survey, member)
@@ -143,8 +143,8 @@ def _parked(survey: Survey, member: Array) -> Array:
     fall = np.where(survey.parents >= 0, heights[survey.parents] - heights, 0)
     fallen = heads[member & (fall > 0.3 * np.ptp(heights[member]))]
     tolerance = SAME_PLACE * _size(heads[member])
-    heaps = fallen[(norm(fallen[:, None] - fallen) < tolerance).sum(1) >= 3]
-    return (norm(heads[:, None] - heaps) < tolerance).any(1)
+    heaps = fallen[(length(fallen[:, None] - fallen) < tolerance).sum(1) >= 3]
+    return (length(heads[:, None] - heaps) < tolerance).any(1)
 
 
 def _descendant_counts(survey: Survey, member: Array) -> Array:
@@ -156,7 +156,7 @@ def _descendant_counts(survey: Survey, member: Array) -> Array:
 
 def _twins(survey: Survey, member: Array, drop_members: bool) -> Array:
     """`[bone]` the member that it lies on top of, as controls and IK chains do, or -1."""
-    aims = unit(survey.tails - survey.heads)
+    aims = normalize(survey.tails - survey.heads)
     tolerance = SAME_PLACE * _size(survey.heads[member])
     stand_in = np.full(len(member), -1)
     settled = np.zeros(len(member), bool) if drop_members else member.copy()
@@ -165,7 +165,7 @@ def _twins(survey: Survey, member: Array, drop_members: bool) -> Array:
         if stand_in[bone] < 0:
             settled[bone] = True
             same = (aims @ aims[bone] > SAME_DIRECTION) & ~settled
-            same[same] = norm(survey.heads[same] - survey.heads[bone]) < tolerance
+            same[same] = length(survey.heads[same] - survey.heads[bone]) < tolerance
             stand_in[same] = bone
             settled |= same
     return stand_in
@@ -177,7 +177,7 @@ def _roots(survey: Survey, member: Array, mass: Array) -> Array:
     body = mass > 0 if mass.any() else member
     ground = heights[body].min() + NEAR_GROUND * np.ptp(heights[body])
     middle, size = np.median(survey.heads[body], axis=0), _size(survey.heads[body])
-    outside = (heights <= ground) | ((norm(survey.heads - middle) > size) & (mass == 0))
+    outside = (heights <= ground) | ((length(survey.heads - middle) > size) & (mass == 0))
     return member & outside & (_descendant_counts(survey, member) > 0.6 * member.sum())
 
 
@@ -224,9 +224,9 @@ def _ends(flesh: Flesh, aimed: bool) -> Array:
     for bone, children in flesh.children.items():
         head = survey.heads[bone]
         offsets = survey.heads[children or survey.parents == bone] - head
-        ahead = offsets[unit(offsets) @ unit(survey.tails[bone] - head) > POINTS_AT]
+        ahead = offsets[normalize(offsets) @ normalize(survey.tails[bone] - head) > POINTS_AT]
         if aimed and len(ahead):
-            ends[bone] = head + ahead[norm(ahead).argmax()]
+            ends[bone] = head + ahead[length(ahead).argmax()]
         elif not children:
             ends[bone] = _leaf_end(flesh, bone, aimed)
         elif not aimed:
@@ -237,11 +237,11 @@ def _ends(flesh: Flesh, aimed: bool) -> Array:
 def _leaf_end(flesh: Flesh, bone: int, aimed: bool) -> Array:
     """Importers make up the length of a last bone, and some its direction, so its skin is asked first."""
     head, tail = flesh.heads[bone], flesh.survey.tails[bone]
-    if aimed and norm(flesh.heads[flesh.bones] - tail).min() < SAME_JOINT * norm(tail - head):
+    if aimed and length(flesh.heads[flesh.bones] - tail).min() < SAME_JOINT * length(tail - head):
         return tail
     offsets = flesh.skin_of([bone]) - head
     if len(offsets):
-        direction = unit(tail - head if aimed else offsets.mean(0))
+        direction = normalize(tail - head if aimed else offsets.mean(0))
         if (reach := (offsets @ direction).max()) > 0:
             return head + direction * reach
     if aimed or flesh.parents[bone] < 0:
@@ -254,12 +254,12 @@ def _join_detached(flesh: Flesh) -> Flesh:
     bones, parents = flesh.bones, flesh.parents.copy()
     heads, ends = flesh.heads[bones], flesh.ends[bones]
     spans = ends - heads
-    lengths = np.maximum(norm(spans), TINY)
+    lengths = np.maximum(length(spans), TINY)
     hanging = np.array([not flesh.children[bone] for bone in bones.tolist()]) & (-spans[:, 2] > lengths / 2)
     is_open = np.array(
         [
-            not (norm(flesh.heads[flesh.children[bone]] - end) < 0.1 * length).any()
-            for bone, end, length in zip(bones.tolist(), ends, lengths, strict=True)
+            not (length(flesh.heads[flesh.children[bone]] - end) < 0.1 * size).any()
+            for bone, end, size in zip(bones.tolist(), ends, lengths, strict=True)
         ]
     )
     # A foot and its IK target start at the same place; the one with toes, or that points down, is the foot.
@@ -268,7 +268,7 @@ def _join_detached(flesh: Flesh) -> Flesh:
         misses = segment_distance(head, ends - spans * JOIN_SLACK, ends + spans * JOIN_SLACK) / lengths
         fits = is_open & hanging & (misses < JOIN_SLACK)
         if parent < 0:
-            fits |= is_open & (norm(ends - head) < 0.1 * lengths)
+            fits |= is_open & (length(ends - head) < 0.1 * lengths)
         else:
             fits &= lengths < segment_distance(head, flesh.heads[parent], flesh.ends[parent])
         for other in bones[fits][np.argsort(misses[fits])].tolist():

@@ -4,10 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ....runtime.arrays import Array
+from ....runtime.arrays import TINY, Array, length, normalize
 
 UP = np.array([0.0, 0.0, 1.0])
-TINY = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,7 +18,7 @@ class BodyFrame:
 
     @property
     def forward(self) -> Array:
-        return unit(level(self.shoulders - self.hips))
+        return normalize(level(self.shoulders - self.hips))
 
     @property
     def left(self) -> Array:
@@ -27,20 +26,11 @@ class BodyFrame:
 
     @property
     def length(self) -> float:
-        return max(float(norm(level(self.shoulders - self.hips))), TINY)
+        return max(float(length(level(self.shoulders - self.hips))), TINY)
 
     def place(self, points: Array) -> Array:
         """`[..., 3]` as (forward, left, up) from the hips, in body lengths: the shoulders are at 1."""
         return (points - self.hips) @ np.stack([self.forward, self.left, UP], axis=1) / self.length
-
-
-def norm(vectors: Array) -> Array:
-    return np.sqrt((vectors * vectors).sum(-1))
-
-
-def unit(vectors: Array) -> Array:
-    """Zero vectors stay zero."""
-    return vectors / np.maximum(norm(vectors), TINY)[..., None]
 
 
 def level(vectors: Array) -> Array:
@@ -48,14 +38,14 @@ def level(vectors: Array) -> Array:
 
 
 def path_length(points: Array) -> float:
-    return float(norm(np.diff(points, axis=0)).sum())
+    return float(length(np.diff(points, axis=0)).sum())
 
 
 def segment_distance(points: Array, starts: Array, ends: Array) -> Array:
     """The distance from points to line segments; broadcasts."""
     along = ends - starts
     share = ((points - starts) * along).sum(-1) / np.maximum((along * along).sum(-1), TINY**2)
-    return norm(points - starts - np.clip(share, 0, 1)[..., None] * along)
+    return length(points - starts - np.clip(share, 0, 1)[..., None] * along)
 
 
 def contrast(a: float, b: float) -> float:

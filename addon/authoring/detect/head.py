@@ -4,8 +4,8 @@ import re
 
 import numpy as np
 
+from ....runtime.arrays import length, normalize
 from .backbone import MARGIN, Torso
-from .geometry import norm, unit
 
 ASIDE = 0.015
 """How far from the plane of the head a bone ends to be one of a pair. All lengths are in body lengths."""
@@ -61,7 +61,7 @@ def find_danglers(torso: Torso, head: int, stem: list[int]) -> list[list[int]]:
     if len(skull) > FACE_BONES:
         parents = torso.flesh.survey.parents
         chains = [chain for chain in chains if len(chain) > 1 and parents[chain[1:]].tolist() == chain[:-1]]
-    size = max(float(norm(torso.ends[head] - torso.heads[head])), 0.2)
+    size = max(float(length(torso.ends[head] - torso.heads[head])), 0.2)
     found = []
     for side in (1, -1):
         ears = [chain for chain in chains if _is_ear(torso, chain, head, side, size)]
@@ -80,11 +80,11 @@ def _bulk(torso: Torso, branch: Branch) -> float:
 
 def _has_mirror_image(torso: Torso, branch: Branch, branches: list[Branch]) -> bool:
     """Judged by size and not by place, because the head may be turned."""
-    base, length = next(iter(branch)), torso.length(list(branch))
+    base, branch_length = next(iter(branch)), torso.length(list(branch))
     for other in branches:
         apart = torso.middles[base] - torso.middles[next(iter(other))]
-        is_beside = abs(apart[1]) > max(2 * ASIDE, 0.5 * norm(apart))
-        if is_beside and abs(torso.length(list(other)) - length) < 0.35 * length:
+        is_beside = abs(apart[1]) > max(2 * ASIDE, 0.5 * length(apart))
+        if is_beside and abs(torso.length(list(other)) - branch_length) < 0.35 * branch_length:
             return True
     return False
 
@@ -98,7 +98,7 @@ def _head_index(torso: Torso, line: list[int], sides: list[list[Branch]]) -> int
         return index - 1 if index and _is_face(torso, line[index], line[index - 1]) else index
     if mass.any():
         return int(mass.argmax())
-    hangs = unit(torso.ends[line] - torso.heads[line])[:, 2] < -0.5
+    hangs = normalize(torso.ends[line] - torso.heads[line])[:, 2] < -0.5
     if len(line) > LEAST_TRUNK and hangs[-LEAST_TRUNK:].all() and not hangs.all():
         return int(np.flatnonzero(~hangs)[-1])
     forks = [index for index, bone in enumerate(line) if len(torso.links[bone]) > 2]
@@ -117,13 +117,13 @@ def _is_face(torso: Torso, bone: int, before: int) -> bool:
 
 def _outward_part(torso: Torso, chain: list[int]) -> list[int]:
     """The chain for as long as it leads away from its base: some ears are rigged as a loop."""
-    reach = norm(torso.ends[chain] - torso.heads[chain[0]])
+    reach = length(torso.ends[chain] - torso.heads[chain[0]])
     return chain[: int(reach.argmax()) + 1]
 
 
 def _is_direct(torso: Torso, chain: list[int]) -> bool:
     """Unlike the chains that wind across a face."""
-    return bool(norm(torso.ends[chain[-1]] - torso.heads[chain[0]]) > 0.5 * torso.length(chain))
+    return bool(length(torso.ends[chain[-1]] - torso.heads[chain[0]]) > 0.5 * torso.length(chain))
 
 
 def _stand_off(torso: Torso, chain: list[int], head: int) -> float:
@@ -133,10 +133,10 @@ def _stand_off(torso: Torso, chain: list[int], head: int) -> float:
 
 def _is_ear(torso: Torso, chain: list[int], head: int, side: int, size: float) -> bool:
     base, span = torso.heads[chain[0]] - torso.heads[head], torso.ends[chain[-1]] - torso.heads[chain[0]]
-    aim = unit(torso.ends[head] - torso.heads[head])
+    aim = normalize(torso.ends[head] - torso.heads[head])
     is_on_top = base[2] > min(aim[2] * (base @ aim), 0)
-    stands_out = norm(span) > 0.2 * size and (len(chain) > 1 or abs(unit(span)[2]) > 0.5)
-    return bool(base[1] * side > ASIDE and is_on_top and stands_out and np.abs(unit(span)[0]) < 0.9)
+    stands_out = length(span) > 0.2 * size and (len(chain) > 1 or abs(normalize(span)[2]) > 0.5)
+    return bool(base[1] * side > ASIDE and is_on_top and stands_out and np.abs(normalize(span)[0]) < 0.9)
 
 
 def _is_trunk(torso: Torso, chain: list[int], head: int, size: float) -> bool:

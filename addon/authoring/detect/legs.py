@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ....runtime.arrays import Array
+from ....runtime.arrays import TINY, Array, length, normalize
 from .flesh import Flesh
-from .geometry import TINY, BodyFrame, contrast, norm, path_length, segment_distance, unit
+from .geometry import BodyFrame, contrast, path_length, segment_distance
 from .limbs import Pair
 
 MOST_SEGMENTS = 4
@@ -63,7 +63,7 @@ def _without_digits(flesh: Flesh, chain: list[int]) -> list[int]:
         bone = kept[-1]
         below = [child for child in flesh.children[bone] if flesh.heads[child, 2] < paw]
         below = [child for child in below if not _lies_within(flesh, child, bone)]
-        reach = {child: norm(flesh.ends[flesh.subtree(child)] - flesh.heads[child]).max() for child in below}
+        reach = {child: length(flesh.ends[flesh.subtree(child)] - flesh.heads[child]).max() for child in below}
         onward = [child for child in flesh.children[bone] if child in chain]
         if onward and ((flesh.heads[bone, 2] > paw and flesh.ends[bone, 2] > paw) or not below):
             kept += onward
@@ -78,8 +78,8 @@ def _without_digits(flesh: Flesh, chain: list[int]) -> list[int]:
 def _lies_within(flesh: Flesh, child: int, bone: int) -> bool:
     """As a twist bone does that hangs beside the chain."""
     head, end = flesh.heads[bone], flesh.ends[bone]
-    is_inside = segment_distance(flesh.ends[child], head, end) < 0.15 * norm(end - head)
-    starts_early = norm(flesh.heads[child] - end) > 0.2 * norm(end - head)
+    is_inside = segment_distance(flesh.ends[child], head, end) < 0.15 * length(end - head)
+    starts_early = length(flesh.heads[child] - end) > 0.2 * length(end - head)
     return bool(is_inside and starts_early and not flesh.children[child])
 
 
@@ -93,7 +93,7 @@ def _divide(flesh: Flesh, chain: list[int], joints: Array, is_fore: bool, picked
     foot = _foot_index(joints)
     foot = next((index for index in range(2, foot) if bones[index] in picked), foot)
     while foot > MOST_SEGMENTS:
-        aims = unit(np.diff(joints[: foot + 1], axis=0))
+        aims = normalize(np.diff(joints[: foot + 1], axis=0))
         straightest = 1 + int((aims[:-1] * aims[1:]).sum(-1).argmax())
         del bones[straightest]
         joints, foot = np.delete(joints, straightest, axis=0), foot - 1
@@ -114,7 +114,7 @@ def _divide(flesh: Flesh, chain: list[int], joints: Array, is_fore: bool, picked
 def _whole_bones(joints: Array, names: list[str]) -> list[int]:
     """Indices of the bones that start at a real joint: not later twist pieces, nor bones of no length."""
     spans = np.diff(joints, axis=0)
-    lengths, aims, total = norm(spans), unit(spans), path_length(joints)
+    lengths, aims, total = length(spans), normalize(spans), path_length(joints)
     real = [bone for bone in range(len(spans)) if lengths[bone] > 0.005 * total or bone == len(spans) - 1]
     runs = [real[:1]]
     for bone in real[1:]:
@@ -139,7 +139,7 @@ def _starts_with_girdle(joints: Array, is_fore: bool) -> bool:
         return False
     height = max(joints[:2, 2].max(), TINY)
     spans = np.diff(joints[:4], axis=0)
-    lengths, aims = norm(spans), unit(spans)
+    lengths, aims = length(spans), normalize(spans)
     knee = joints[2, 2] / height
     leaves_a_leg = knee > ANKLE_HEIGHT or (knee > 0.1 and lengths[2] > 0.7 * lengths[1] and len(joints) > 4)
     is_sprawled = aims[1, 1] > 0.7
@@ -162,8 +162,8 @@ def _loose_blade(flesh: Flesh, top: int) -> int | None:
         return None
     for bone in flesh.children[flesh.parents[top]]:
         span = flesh.ends[bone] - flesh.heads[bone]
-        meets = norm(flesh.ends[bone] - flesh.heads[top]) < 0.2 * norm(span)
-        if meets and not flesh.children[bone] and -unit(span)[2] > FLAT:
+        meets = length(flesh.ends[bone] - flesh.heads[top]) < 0.2 * length(span)
+        if meets and not flesh.children[bone] and -normalize(span)[2] > FLAT:
             return bone
     return None
 
@@ -172,7 +172,7 @@ def _foot_index(joints: Array) -> int:
     """The first bone of the foot; the number of bones if the last segment reaches the ground itself."""
     count = len(joints) - 1
     heights = joints[:, 2] / max(joints[:, 2].max(), TINY)
-    slopes = -unit(np.diff(joints, axis=0))[:, 2]
+    slopes = -normalize(np.diff(joints, axis=0))[:, 2]
     for bone in range(2, count):
         completes = bone >= 3 or bone == count - 1 or slopes[bone] < FLAT
         if heights[bone] < (ANKLE_HEIGHT if completes else PAW_HEIGHT):
@@ -187,7 +187,7 @@ def _bare_toes(flesh: Flesh, chain: list[int]) -> list[int]:
     reach = 0.5 * path_length(flesh.joints(chain))
     while len(below := np.flatnonzero(survey.parents == toes[-1])) == 1:
         bone = int(below[0])
-        is_near = norm(survey.heads[bone] - survey.heads[toes[-1]]) < reach
+        is_near = length(survey.heads[bone] - survey.heads[toes[-1]]) < reach
         if bone in flesh.children or bone not in survey.parents or not survey.deform[bone] or not is_near:
             break
         toes.append(bone)
@@ -198,6 +198,6 @@ def _knee_forward(joints: Array, is_fore: bool) -> bool:
     """As the rig is bent, or as animals are where the rig is too straight to say."""
     if len(joints) < 3:
         return not is_fore
-    upper, lower = unit(np.diff(joints[:3], axis=0))
+    upper, lower = normalize(np.diff(joints[:3], axis=0))
     bend = upper[2] * lower[0] - upper[0] * lower[2]
     return bool(bend > 0) if abs(bend) > CLEAR_BEND else not is_fore

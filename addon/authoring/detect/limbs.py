@@ -6,9 +6,9 @@ from itertools import combinations
 
 import numpy as np
 
-from ....runtime.arrays import Array
+from ....runtime.arrays import TINY, Array, length, normalize
 from .flesh import Flesh
-from .geometry import TINY, BodyFrame, contrast, level, norm, path_length, unit
+from .geometry import BodyFrame, contrast, level, path_length
 
 MOST_CANDIDATES = 12
 LEAST_DROP = 0.15
@@ -73,11 +73,11 @@ def pair_of(flesh: Flesh, tip: int, other_tip: int) -> Pair:
     chains = paths[0][shared:], paths[1][shared:]
     joints = [flesh.joints(chain) for chain in chains]
     lengths = [path_length(points) for points in joints]
-    length = max(float(np.mean(lengths)), TINY)
+    mean_length = max(float(np.mean(lengths)), TINY)
     mismatch = (
         2 * abs(contrast(*lengths))
         + 0.5 * abs(contrast(*map(len, chains)))
-        + abs(joints[0][0, 2] - joints[1][0, 2]) / length
+        + abs(joints[0][0, 2] - joints[1][0, 2]) / mean_length
     )
     return Pair(
         chains=chains,
@@ -85,7 +85,7 @@ def pair_of(flesh: Flesh, tip: int, other_tip: int) -> Pair:
         tops=np.array([points[:2].mean(0) for points in joints]),
         lows=np.array([flesh.lows[chain].min() for chain in chains]),
         drop=float(np.mean([points[:-1, 2].max() - points[:, 2].min() for points in joints])),
-        length=length,
+        length=mean_length,
         mismatch=float(mismatch),
     )
 
@@ -119,11 +119,11 @@ def _cost(a: Pair, b: Pair, ground: float, tallest: float) -> float:
     cost = 1.5 * abs(float(a.lows.mean() - b.lows.mean())) / max(tallest, TINY)
     for pair in (a, b):
         across = pair.tops[1] - pair.tops[0]
-        cost += pair.mismatch + abs(float(unit(across) @ unit(axis)))
+        cost += pair.mismatch + abs(float(normalize(across) @ normalize(axis)))
         cost += 0.3 * (len(pair.chains[0]) < 3)
         cost += 0.6 * abs(float(pair.lows.mean()) - ground) / max(tallest, TINY)
         cost += 0.3 * (1 - pair.drop / max(tallest, TINY)) + 0.5 * (1 - pair.drop / pair.length)
-        cost += 0.3 * float(norm(across) / max(norm(across) + norm(level(axis)), TINY))
+        cost += 0.3 * float(length(across) / max(length(across) + length(level(axis)), TINY))
     return cost
 
 
@@ -131,4 +131,4 @@ def _asymmetry(flesh: Flesh, a: Pair, b: Pair) -> float:
     """How badly the whole body mirrors about the upright plane through both pairs, from 0 to 1."""
     places = BodyFrame(a.middle, b.middle).place(flesh.ends[flesh.bones])
     probes = places[:: 1 + len(places) // 64] * (1, -1, 1)
-    return min(float(norm(probes[:, None] - places).min(1).mean()), 1.0)
+    return min(float(length(probes[:, None] - places).min(1).mean()), 1.0)

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ....runtime.arrays import TINY, length
 from .flesh import Flesh
-from .geometry import TINY, level, norm
+from .geometry import level
 from .limbs import Pair
 
 UPRIGHT = np.tan(np.radians(55))
@@ -41,7 +42,7 @@ def measure_posture(flesh: Flesh, a: Pair, b: Pair) -> Posture:
     chains = [*a.chains, *b.chains]
     height = max(a.drop, b.drop, TINY)
     feet = flesh.heads[[chain[-1] for chain in chains]]
-    sprawl = norm(level(feet - np.vstack([a.tops, b.tops]))).mean()
+    sprawl = length(level(feet - np.vstack([a.tops, b.tops]))).mean()
     return Posture(float(np.ptp([*a.lows, *b.lows])) / height, float(sprawl) / height)
 
 
@@ -50,7 +51,7 @@ def two_legged_reason(a: Pair, b: Pair) -> str | None:
     legs, arms = sorted((a, b), key=lambda pair: pair.lows.mean())
     back = arms.middle - legs.middle
     is_lifted = arms.lows.min() - legs.lows.mean() > 2 * OFF_THE_GROUND * legs.drop
-    if is_lifted and back[2] > UPRIGHT * norm(level(back)):
+    if is_lifted and back[2] > UPRIGHT * length(level(back)):
         return "its back is upright and its other limbs are off the ground"
     if is_lifted and arms.length < LEAST_REACH * (arms.middle[2] - legs.lows.mean()):
         return "its other limbs are too short to reach the ground"
@@ -62,4 +63,4 @@ def cannot_carry(flesh: Flesh, a: Pair, b: Pair) -> bool:
     height = max(a.drop, b.drop)
     overhang = min(*a.lows, *b.lows) - flesh.lows[flesh.bones].min()
     is_stunted = min(a.length, b.length) < 0.25 * max(a.length, b.length)
-    return bool(is_stunted or overhang > DEEPEST_OVERHANG * height or norm(level(a.middle - b.middle)) < 0.1 * height)
+    return bool(is_stunted or overhang > DEEPEST_OVERHANG * height or length(level(a.middle - b.middle)) < 0.1 * height)

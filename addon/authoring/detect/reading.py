@@ -6,13 +6,14 @@ from itertools import combinations
 
 import numpy as np
 
+from ....runtime.arrays import length
 from ....runtime.errors import FootfallError, suggestion
 from ..mapping import LegMapping, Mapping
 from ..survey import Skin, Survey
 from .backbone import MARGIN, find_spine, find_tail, link_torso
 from .facing import SURE, facing_vote
 from .flesh import Flesh, find_flesh
-from .geometry import BodyFrame, norm
+from .geometry import BodyFrame
 from .head import find_danglers, find_neck_and_head
 from .legs import LegBones, divide_pair
 from .limbs import Pair, limb_pairs, limb_tips, lowest_tip, pair_of, rank_fours
@@ -140,7 +141,7 @@ def _body_bone(flesh: Flesh, bone: int) -> int:
     """The bone itself or, for a control or a tip, the nearest bone of the body."""
     if bone in flesh.children:
         return bone
-    return int(flesh.bones[norm(flesh.heads[flesh.bones] - flesh.heads[bone]).argmin()])
+    return int(flesh.bones[length(flesh.heads[flesh.bones] - flesh.heads[bone]).argmin()])
 
 
 def _bad_pick(feet: Sequence[str]) -> str:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ....runtime.arrays import smoothstep
 from .field import solid_distance
 from .species import Part, Species
 from .surface import edges_of, sum_by
@@ -55,7 +56,7 @@ def skin_weights(species: Species, vertices: np.ndarray, shares: np.ndarray) -> 
         if part.is_neck:
             _free_shoulders(weights, names, part, vertices)
         rigid = solid_distance([form for form in part.forms if form.rigid], vertices.T)
-        held = _smoothstep(2 - 0.7 * rigid / species.cell)
+        held = smoothstep(2 - 0.7 * rigid / species.cell)
         weights *= 1 - held[:, None]
         weights[:, names.index(part.bones[-1])] += held
     # Taking the first loser's weight off the winners keeps the skin smooth where the winners change.
@@ -86,7 +87,7 @@ def _along_part(part: Part, vertices: np.ndarray) -> np.ndarray:
         passed = _past(vertices, joints[bone], normal, lengths[bone - 1 : bone + 1].mean())
         if part.is_leg and bone <= len(spans) - 2:
             # The sole is rigid with the foot, however far back the heel reaches.
-            passed = np.maximum(passed, _smoothstep(1.4 - 1.4 * vertices[:, 2] / joints[-3, 2]))
+            passed = np.maximum(passed, smoothstep(1.4 - 1.4 * vertices[:, 2] / joints[-3, 2]))
         beyond[:, bone] = beyond[:, bone - 1] * passed
     return -np.diff(beyond, axis=1)
 
@@ -95,9 +96,4 @@ def _past(vertices: np.ndarray, joint: np.ndarray, normal: np.ndarray, widest: f
     """From 0 to 1 [vertex] across a plane through `joint`; the thicker the flesh, the wider the blend."""
     offsets = vertices - joint
     spread = np.clip(JOINT_SPREAD * np.linalg.norm(offsets, axis=1), 1e-9, widest)
-    return _smoothstep(0.5 + 0.5 * (offsets @ normal) / (np.linalg.norm(normal) * spread))
-
-
-def _smoothstep(values: np.ndarray) -> np.ndarray:
-    values = np.clip(values, 0, 1)
-    return values * values * (3 - 2 * values)
+    return smoothstep(0.5 + 0.5 * (offsets @ normal) / (np.linalg.norm(normal) * spread))

@@ -7,8 +7,9 @@ from bpy.types import Object, PoseBone
 from ....runtime.anatomy import FEET
 from ....runtime.errors import FootfallError
 from ...authoring.controls.parts import LABELS, PARTS, ControlMap
+from ..isolation import owner_and_key
 from .probing import Control, Prober
-from .puppet import Puppet, switch_owner
+from .puppet import Puppet
 
 _NEEDED = ("trunk", *FEET)
 
@@ -27,7 +28,7 @@ def find_controls(puppet: Puppet) -> ControlMap:
     tweaks = {names[control.bone] for control in controls if control.is_tweak}
     return ControlMap(
         {part: tuple(names[control.bone] for control in found) for part, found in parts.items()},
-        {path: value for path, value in switches.items() if switch_owner(puppet.source, path)[0].name not in tweaks},
+        {path: value for path, value in switches.items() if owner_and_key(puppet.source, path)[0].name not in tweaks},
     )
 
 
@@ -90,7 +91,7 @@ def _switches(source: Object) -> dict[str, float]:
     switches = {}
     for path in dict.fromkeys(target.data_path for target in targets if target.data_path not in driven):
         with suppress(ValueError, TypeError, KeyError):
-            owner, key = switch_owner(source, path)
+            owner, key = owner_and_key(source, path)
             # A curve can only reach what belongs to the object itself.
             if owner.id_data == source:
                 switches[path] = float(owner[key])

@@ -18,10 +18,9 @@ from .. import compat
 from ..armatures import edited, object_mode
 from ..capture import actions_for
 from ..isolation import changed, evaluate, side_scene
-from ..rig_record import GameRig
+from ..rig_record import GameRig, source_and_link
 from ..skins import remove_objects
 from .keying import key_switches
-from .puppet import source_and_link
 
 LAYER_PROPERTY = "footfall_ik_layer"
 VERSION = 1

@@ -11,7 +11,7 @@ from ....runtime import quat
 from ....runtime.arrays import Array, dot, length, normalize
 from ...authoring.bezier import Keys, fit, through
 from .. import compat
-from .puppet import switch_owner
+from ..isolation import owner_and_key
 
 # A loop's ends that are this many tolerances apart are travel, which adds up from lap to lap.
 _TRAVEL = 20
@@ -65,7 +65,7 @@ def write_tracks(source: Object, action: Action, tracks: Sequence[Track], loop: 
 
 def key_switches(source: Object, action: Action, switches: dict[str, float], frame: float = 0) -> None:
     """Hold each custom property at its value throughout `action`."""
-    channels = [(path, 0, switch_owner(source, path)[0].name) for path in switches]
+    channels = [(path, 0, owner_and_key(source, path)[0].name) for path in switches]
     for curve, value in zip(compat.new_fcurves(action, source, channels), switches.values(), strict=True):
         curve.keyframe_points.insert(frame, value).interpolation = "CONSTANT"
 

@@ -4,16 +4,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-import bpy
 import numpy as np
-from bpy.types import Object, Scene
+from bpy.types import Scene
 from mathutils import Matrix
 
 from ....runtime import rigid
 from ....runtime.arrays import Array
 from ....runtime.errors import FootfallError
-from ..isolation import evaluate, playing, side_scene
-from ..rig_record import GameRig, Link
+from ..isolation import evaluate, owner_and_key, playing, side_scene
+from ..rig_record import GameRig, source_and_link
 
 
 class Puppet:
@@ -43,7 +42,7 @@ class Puppet:
                 self.bones[bone].matrix_basis = Matrix(matrix)
 
     def set_switch(self, path: str, value: float) -> None:
-        owner, key = switch_owner(self.source, path)
+        owner, key = owner_and_key(self.source, path)
         owner[key] = type(self._switches.setdefault(path, owner[key]))(value)
         self.source.update_tag()
 
@@ -79,20 +78,3 @@ def puppet_of(rig: GameRig) -> Iterator[Puppet]:
             yield puppet
         finally:
             puppet.reset_switches()
-
-
-def source_and_link(rig: GameRig) -> tuple[Object, Link]:
-    source, link = rig.source, rig.record.link
-    if source is None or link is None:
-        raise FootfallError(
-            f"The rig that '{rig.object.name}' was built from is gone. Build a game rig from the animator's rig."
-        )
-    if lost := next((name for name in link.drivers if name and name not in source.pose.bones), None):
-        raise FootfallError(f"'{source.name}' no longer has the bone '{lost}'. Rebuild the game rig.")
-    return source, link
-
-
-def switch_owner(source: Object, path: str) -> tuple[Any, str]:
-    """What holds the custom property at `path`, and its key."""
-    head, _, key = path[:-2].rpartition('["')
-    return source.path_resolve(head) if head else source, bpy.utils.unescape_identifier(key)
