@@ -11,8 +11,8 @@ from ...runtime.arrays import FORWARD, LEFT, Array, smoothstep
 from ...runtime.clip import ALWAYS_DOWN, Clip
 from ...runtime.errors import FootfallError
 from .cycles import noise, spline, wave
+from .data import DATA
 from .footing import Footing, headroom
-from .patterns import DATA
 from .posing import (
     aimed,
     along_spine,

@@ -2,14 +2,13 @@
 
 import tomllib
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 
 from ...runtime.errors import FootfallError
+from .data import DATA
 from .settings import arguments, check_ranges, known, setting
 
-DATA = Path(__file__).parent / "data"
 SIDES = ("left", "right")
 MIRRORED_FEET = [1, 0, 3, 2]
 

@@ -10,7 +10,7 @@ import numpy as np
 from ...runtime import TICK_RATE, Anatomy, FootfallError, Herd, Prop, quat, rigid
 from ...runtime.arrays import GRAVITY, UP, Array, length, normalize
 from ...runtime.physics.proxy import collar_of
-from .commands import Point, check_points
+from .commands.base import Point, check_points
 from .courses import Terrain
 from .settings import setting
 

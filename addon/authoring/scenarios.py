@@ -8,12 +8,13 @@ from typing import Any, TypeVar
 
 from ...runtime import FootfallError
 from ...runtime.plain import from_plain
-from .commands import COMMANDS, Command
+from .commands import COMMANDS
+from .commands.base import Command
 from .courses import Section
+from .data import DATA
 from .obstacles import Obstacle
 from .props import StageProp
 from .settings import check_ranges, known, setting, table
-from .stunt_commands import STUNTS
 from .toml_text import read_toml
 
 VERSION = 1
@@ -22,8 +23,7 @@ MAX_COUNT = 50
 MAX_ENTRIES = 1000
 """Of each list."""
 
-_WORDS = COMMANDS | STUNTS
-_FOLDER = Path(__file__).with_name("data") / "scenarios"
+_FOLDER = DATA / "scenarios"
 SCENARIOS = tuple(sorted(path.stem for path in _FOLDER.glob("*.toml")))
 """The names of the built-in ones."""
 
@@ -105,9 +105,9 @@ def _read(cls: type[T], data: Any) -> T:
 def _command(data: Any) -> Command:
     rest = {key: value for key, value in table(data, "It").items() if key.lower() != "do"}
     if len(rest) != len(data) - 1:
-        raise FootfallError(f"It needs one key 'do', with one of: {', '.join(_WORDS)}.")
+        raise FootfallError(f"It needs one key 'do', with one of: {', '.join(COMMANDS)}.")
     word = next(value for key, value in data.items() if key not in rest)
-    return _read(_WORDS[known(word, _WORDS, "command")], rest)
+    return _read(COMMANDS[known(word, COMMANDS, "command")], rest)
 
 
 def _entries(data: Any, key: str, read: Callable[[Any], Any]) -> tuple[Any, ...]:

@@ -10,7 +10,8 @@ import numpy as np
 from ...runtime.anatomy import FORE, HIND, Anatomy
 from ...runtime.arrays import length
 from ...runtime.errors import FootfallError
-from .patterns import DATA, GAITS, PATTERNS, Pattern, split_gait_name
+from .data import DATA
+from .patterns import GAITS, PATTERNS, Pattern, split_gait_name
 from .settings import arguments, changed, check_ranges, is_number, known, table
 from .style import Style
 

@@ -11,7 +11,8 @@ from ...runtime.arrays import Array
 from ...runtime.control.take import TAKE, Reel
 from ...runtime.herd import TICK_RATE
 from ...runtime.motion.collider import fit_collider
-from .commands import FARTHEST, MAX_SECONDS, Cast, Command, Move, Stand, Wait, wait
+from .commands.base import FARTHEST, MAX_SECONDS, Cast, Command, wait
+from .commands.moving import Move, Stand, Wait
 from .courses import HALF_WIDTH, Terrain, sheet, track
 from .gears import choose_gaits, completed
 from .graphs import FOOT_LOCK, LEG_IK, SPINE_BEND, default_graph

@@ -10,7 +10,7 @@ import numpy as np
 from bpy.types import Action, Object
 
 from ...runtime.graph.nodes.slope import checked_method
-from ..authoring.commands import Fall
+from ..authoring.commands.falls import Fall
 from ..authoring.courses import Terrain
 from ..authoring.gears import checked_style, completed
 from ..authoring.reverse import convert_clip

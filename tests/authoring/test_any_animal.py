@@ -14,6 +14,7 @@ from random_animals import laid_out, main_gaits, no_head, random_animal, with_ot
 
 from footfall.addon.authoring.casting import cast
 from footfall.addon.authoring.check.soles import SoleTracks, slips
+from footfall.addon.authoring.data import DATA
 from footfall.addon.authoring.detect import detect
 from footfall.addon.authoring.gait import GaitRecipe, generate_gait
 from footfall.addon.authoring.gears import completed
@@ -21,7 +22,6 @@ from footfall.addon.authoring.graphs import default_graph
 from footfall.addon.authoring.grounded import grounded
 from footfall.addon.authoring.layout import lay_out
 from footfall.addon.authoring.mapping import Mapping, check
-from footfall.addon.authoring.patterns import DATA
 from footfall.addon.authoring.placement import place
 from footfall.addon.authoring.scenarios import scenario_from
 from footfall.addon.authoring.species import Species, species_named

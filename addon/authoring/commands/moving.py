@@ -1,77 +1,20 @@
-"""What a scenario can tell its animals to do, in their own gaits, strides and body lengths.
-
-To add a command, write a frozen dataclass with a `run` method and name it in `COMMANDS`. Its fields are its keys in
-the file. `run` gives orders, and yields wherever a tick is due; the next command starts when it returns.
-"""
+"""The commands that get an animal about."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from ...runtime import TICK_RATE, Clip, Curve, FootfallError, Herd, Pilot, rigid
-from ...runtime.arrays import GRAVITY, Array
-from ...runtime.state import spread
-from .courses import Section, distance_to
-from .settings import known, setting
+from ....runtime import TICK_RATE, Curve, FootfallError
+from ....runtime.arrays import Array
+from ....runtime.state import spread
+from ..courses import distance_to
+from ..settings import setting
+from .base import FARTHEST, MAX_SECONDS, Cast, Command, Point, check_points, wait
 
-MAX_SECONDS = 600
-FARTHEST = 10_000
-"""Body lengths from the start."""
-
-Point = tuple[float, ...]
-"""Body lengths to the left of the start, and ahead of it."""
-
-# Typical v² / (g * hip height), to find the nearest gait to one that an animal lacks.
-_FROUDE = {"walk": 0.2, "trot": 1.0, "gallop": 4.0}
 # The share by which the animals of a herd differ in speed, so that they drift out of step.
 _VARIETY = 0.08
-
-
-@dataclass(frozen=True, eq=False)
-class Cast:
-    """What a command acts on. Every animal obeys, and the first decides when a command is over."""
-
-    pilot: Pilot
-    gaits: list[Clip]
-    ground: tuple[Section, ...]
-
-    @property
-    def herd(self) -> Herd:
-        return self.pilot.herd
-
-    @property
-    def length(self) -> float:
-        """Metres in a body length."""
-        return self.herd.program.anatomy.body_length
-
-    @property
-    def formation(self) -> Array:
-        """`[animal, 2]` metres from the first animal."""
-        return self.herd.roots[:, 4:6] - self.herd.roots[0, 4:6]
-
-    def world(self, points: Point | tuple[Point, ...]) -> Array:
-        """World X and Y."""
-        return np.array(points) * (self.length, -self.length)
-
-    def gait(self, name: str) -> Clip:
-        """An animal that lacks a walk, a trot or a gallop uses its nearest gait."""
-        by_name = {str(clip.gait): clip for clip in self.gaits}
-        name = _one_of(name, {**_FROUDE, **by_name}, "gait")
-        if name in by_name:
-            return by_name[name]
-        typical = math.sqrt(_FROUDE[name] * GRAVITY * self.herd.program.anatomy.hip_height)
-        return min(self.gaits, key=lambda clip: abs(math.log(clip.speed / typical)))
-
-
-@dataclass(frozen=True, kw_only=True)
-class Command:
-    at: float | None = setting(None, 0, MAX_SECONDS)
-    """Seconds from the start. With it, the command runs then, beside the others, and not in its turn."""
-
-    def run(self, cast: Cast) -> Iterable[None]:
-        raise NotImplementedError
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -258,134 +201,3 @@ class Wander(_Travel):
     def run(self, cast: Cast) -> Iterator[None]:
         cast.pilot.wander(cast.world(self.centre), self.speeds(cast), self.radius * cast.length)
         return wait(self.seconds)
-
-
-@dataclass(frozen=True, kw_only=True)
-class Act(Command):
-    """Perform one of the graph's actions."""
-
-    action: str
-    wait: bool = True
-
-    def run(self, cast: Cast) -> Iterator[None]:
-        action = _one_of(self.action, cast.herd.program.actions, "action")
-        cast.herd.act(action)
-        while self.wait and cast.herd.is_acting(action)[0]:
-            yield
-
-
-@dataclass(frozen=True, kw_only=True)
-class Look(Command):
-    """Turn the head to a target, `height` hip heights up. Without one, look ahead again."""
-
-    target: Point | None = None
-    height: float = setting(1.0, -FARTHEST, FARTHEST)
-
-    def __post_init__(self) -> None:
-        check_points(target=(0, 0) if self.target is None else self.target)
-
-    def run(self, cast: Cast) -> Iterable[None]:
-        height = self.height * cast.herd.program.anatomy.hip_height
-        cast.herd.look_at(None if self.target is None else (*cast.world(self.target), height))
-        return ()
-
-
-@dataclass(frozen=True, kw_only=True)
-class Set(Command):
-    """Set a parameter of the graph."""
-
-    parameter: str
-    value: tuple[float, ...] | float | bool
-
-    def run(self, cast: Cast) -> Iterable[None]:
-        names = [parameter.name for parameter in cast.herd.program.graph.parameters]
-        cast.herd.set(_one_of(self.parameter, names, "parameter"), self.value)
-        return ()
-
-
-@dataclass(frozen=True, kw_only=True)
-class Fall(Command):
-    """A command that needs the animal's ragdoll."""
-
-    wait: bool = True
-    """Until it is on its feet again."""
-
-    def until_up(self, herd: Herd) -> Iterator[None]:
-        while self.wait and herd.is_down.any():
-            yield
-
-
-@dataclass(frozen=True, kw_only=True)
-class Hit(Fall):
-    """A blow that pushes the body `towards` a side, in degrees to its left. From 0.8, or with `fells`, it falls."""
-
-    strength: float = setting(0.5, 0, 20)
-    """The speed that it gives, in units of sqrt(g * hip height)."""
-    towards: float = setting(90.0, -360, 360)
-    fells: bool = False
-
-    def run(self, cast: Cast) -> Iterator[None]:
-        herd = cast.herd
-        way = herd.headings + math.radians(self.towards)
-        speed = self.strength * herd.program.anatomy.unit_speed
-        (herd.knock_down if self.fells else herd.hit)(speed * np.column_stack([np.sin(way), -np.cos(way), 0 * way]))
-        return self.until_up(herd)
-
-
-@dataclass(frozen=True, kw_only=True)
-class Explode(Fall):
-    """A blast on the ground, `near` the first animal: body lengths to its left, and ahead of it."""
-
-    near: Point = (1.0, 0.3)
-    strength: float = setting(2.6, 0, 20)
-    """The speed that it gives at its centre, in units of sqrt(g * hip height)."""
-    radius: float = setting(8.0, 0, FARTHEST)
-    seed: int = setting(0, 0, 2**31)
-
-    def __post_init__(self) -> None:
-        check_points(near=self.near)
-
-    def run(self, cast: Cast) -> Iterator[None]:
-        herd = cast.herd
-        speed = self.strength * herd.program.anatomy.unit_speed
-        centre = rigid.apply(herd.roots[0], np.append(cast.world(self.near), 0))
-        herd.explode(centre, speed, self.radius * cast.length, self.seed)
-        return self.until_up(herd)
-
-
-COMMANDS: dict[str, type[Command]] = {
-    "stand": Stand,
-    "wait": Wait,
-    "move": Move,
-    "view": View,
-    "follow": Follow,
-    "go_to": GoTo,
-    "charge": Charge,
-    "circle": Circle,
-    "wander": Wander,
-    "act": Act,
-    "look": Look,
-    "set": Set,
-    "hit": Hit,
-    "explode": Explode,
-}
-"""By the word after `do`."""
-
-
-def wait(seconds: float) -> Iterator[None]:
-    return (None for _ in range(round(seconds * TICK_RATE)))
-
-
-def check_points(**points: Point) -> None:
-    for name, point in points.items():
-        if len(point) != 2 or max(map(abs, point)) > FARTHEST:
-            raise FootfallError(f"'{name}' has {list(point)}. Give two numbers, neither beyond {FARTHEST}.")
-
-
-def _one_of(name: str, names: Iterable[str], what: str) -> str:
-    """Forgiving of case on both sides, since the animator names actions and parameters."""
-    names = list(names)
-    by_key = {each.lower().replace("-", "_").replace(" ", "_"): each for each in names}
-    if not names:
-        raise FootfallError(f"There is no {what} '{name}': the graph has none.")
-    return name if name in names else by_key[known(name, by_key, what)]

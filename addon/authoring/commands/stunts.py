@@ -1,4 +1,4 @@
-"""The commands of a scenario that jump, push, tie and haul."""
+"""The commands that jump, push, tie and haul."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...runtime import TICK_RATE, FootfallError, rigid
-from ...runtime.arrays import UP, smoothstep
-from .commands import FARTHEST, MAX_SECONDS, Cast, Command, Point, check_points
-from .settings import setting
+from ....runtime import TICK_RATE, FootfallError, rigid
+from ....runtime.arrays import UP, smoothstep
+from ..settings import setting
+from .base import FARTHEST, MAX_SECONDS, Cast, Command, Point, check_points
 
 # In hip heights: how far up a post a rope is tied.
 _KNOT = 0.9
@@ -133,15 +133,3 @@ class Haul(Command):
             moved[4:6] += cast.world(self.by) * share
             herd.move_prop(self.prop, moved)
             yield
-
-
-STUNTS: dict[str, type[Command]] = {
-    "jump": Jump,
-    "perform": Perform,
-    "push": Push,
-    "tether": Tether,
-    "reel": Reel,
-    "untether": Untether,
-    "haul": Haul,
-}
-"""By the word after `do`."""

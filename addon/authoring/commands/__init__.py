@@ -1,0 +1,33 @@
+"""What a scenario can tell its animals to do, in their own gaits, strides and body lengths.
+
+To add a command, write a frozen dataclass with a `run` method and name it in `COMMANDS`. Its fields are its keys in
+the file. `run` gives orders, and yields wherever a tick is due; the next command starts when it returns.
+"""
+
+from . import acting, falls, moving, stunts
+from .base import Command
+
+COMMANDS: dict[str, type[Command]] = {
+    "stand": moving.Stand,
+    "wait": moving.Wait,
+    "move": moving.Move,
+    "view": moving.View,
+    "follow": moving.Follow,
+    "go_to": moving.GoTo,
+    "charge": moving.Charge,
+    "circle": moving.Circle,
+    "wander": moving.Wander,
+    "act": acting.Act,
+    "look": acting.Look,
+    "set": acting.Set,
+    "hit": falls.Hit,
+    "explode": falls.Explode,
+    "jump": stunts.Jump,
+    "perform": stunts.Perform,
+    "push": stunts.Push,
+    "tether": stunts.Tether,
+    "reel": stunts.Reel,
+    "untether": stunts.Untether,
+    "haul": stunts.Haul,
+}
+"""By the word after `do`."""

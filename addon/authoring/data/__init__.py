@@ -1,0 +1,5 @@
+"""The presets: gaits, moods, species and scenarios, as TOML files."""
+
+from pathlib import Path
+
+DATA = Path(__file__).parent
