@@ -1,13 +1,15 @@
-"""The sample animals as anatomies, without Blender."""
+"""The sample animals as anatomies, and their gaits, without Blender."""
 
 from functools import cache
 
 import numpy as np
 
 from footfall.addon.authoring.detect import detect
+from footfall.addon.authoring.gait import GaitRecipe, generate_gait
 from footfall.addon.authoring.layout import lay_out
 from footfall.addon.authoring.placement import place
 from footfall.addon.authoring.samples import build_sample
+from footfall.addon.authoring.species import species_named
 from footfall.addon.authoring.survey import Skin, Survey
 
 
@@ -33,6 +35,11 @@ def animal(name):
     survey = sample_survey(name)
     mapping = detect(survey)
     return lay_out(survey, mapping, place(survey, mapping)).anatomy
+
+
+@cache
+def gait(name, species="wolf", **settings):
+    return generate_gait(animal(species), GaitRecipe(name, species_named(species), **settings))
 
 
 def skin_of(name, anatomy=None):

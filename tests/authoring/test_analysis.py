@@ -5,27 +5,20 @@ from functools import cache
 
 import numpy as np
 import pytest
-from animals import animal
+from animals import animal, gait
 from measure import Measured, phase_gap
 
 from footfall.addon.authoring.analysis import analyse, summarise
 from footfall.addon.authoring.footing import Footing
-from footfall.addon.authoring.gait import GaitRecipe, generate_gait
 from footfall.addon.authoring.idle import additive_idle
 from footfall.addon.authoring.repair import RepairRecipe, cut_strides, repair, retarget
 from footfall.addon.authoring.repair.cutting import split_by_gait
 from footfall.addon.authoring.retiming import repeated, shifted
-from footfall.addon.authoring.species import species_named
 from footfall.addon.authoring.travel import in_place, on_path, steady_path, with_root_motion
 from footfall.runtime import quat, rigid
 from footfall.runtime.arrays import UP, length
 from footfall.runtime.clip import Clip
 from footfall.runtime.errors import FootfallError
-
-
-@cache
-def gait(name, species="wolf", **settings):
-    return generate_gait(animal(species), GaitRecipe(name, species_named(species), **settings))
 
 
 def unknown(clip, **changes):

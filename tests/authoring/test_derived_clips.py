@@ -4,23 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from animals import animal
+from animals import animal, gait
 from measure import Measured
 
 from footfall.addon.authoring.additives import apply_additive, base_warnings, differences, make_additive
-from footfall.addon.authoring.gait import GaitRecipe, generate_gait
 from footfall.addon.authoring.grounded import grounded
 from footfall.addon.authoring.idle import MOODS, additive_idle
 from footfall.addon.authoring.mirror import mirrored
 from footfall.addon.authoring.retiming import aligning_shift, shifted
-from footfall.addon.authoring.species import species_named
 from footfall.runtime import quat, rigid
 from footfall.runtime.arrays import UP, length
 from footfall.runtime.errors import FootfallError
-
-
-def gait(name, species="wolf", **settings):
-    return generate_gait(animal(species), GaitRecipe(name, species_named(species), **settings))
 
 
 @pytest.mark.parametrize("name", ["walk", "trot", "gallop"])

@@ -6,9 +6,8 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-import bpy
 import numpy as np
-from game_rig_kit import MAPPING, add_animal, go_to, joints, wobble
+from game_rig_kit import MAPPING, add_animal, edit_bones, go_to, joints, wobble
 
 from footfall.addon import api
 from footfall.addon.scene import compat
@@ -36,13 +35,6 @@ def add_clip(rig, name="wobble", frames=12, **meaning):
     poses = clip.poses.copy()
     poses[:, 0] = rigid.IDENTITY
     return write_clip(rig, replace(clip, poses=rig.anatomy.with_targets(poses)))
-
-
-def edit_bones(armature, edit):
-    bpy.context.view_layer.objects.active = armature
-    bpy.ops.object.mode_set(mode="EDIT")
-    edit(armature.data.edit_bones)
-    bpy.ops.object.mode_set(mode="OBJECT")
 
 
 def add_bone(armature, name, head, parent=None):

@@ -111,3 +111,10 @@ def joints(rig, names):
 def inventory():
     kinds = ("objects", "meshes", "armatures", "collections", "scenes", "actions", "shape_keys")
     return {kind: sorted(getattr(bpy.data, kind).keys()) for kind in kinds}
+
+
+def edit_bones(rig, change):
+    bpy.context.view_layer.objects.active = rig
+    bpy.ops.object.mode_set(mode="EDIT")
+    change(rig.data.edit_bones)
+    bpy.ops.object.mode_set(mode="OBJECT")

@@ -5,7 +5,7 @@ import bpy
 import numpy as np
 import pytest
 from controls_kit import skin_with_boxes
-from game_rig_kit import add_action, add_animal, bend, go_to, inventory, skin_points
+from game_rig_kit import add_action, add_animal, bend, edit_bones, go_to, inventory, skin_points
 
 from footfall.addon import api, cli
 from footfall.addon.jobs import rigs
@@ -38,13 +38,6 @@ def joint_error(source, action, written):
     return worst / rig.anatomy.hip_height
 
 
-def edit(source, change):
-    bpy.context.view_layer.objects.active = source
-    bpy.ops.object.mode_set(mode="EDIT")
-    change(source.data.edit_bones)
-    bpy.ops.object.mode_set(mode="OBJECT")
-
-
 def test_a_plain_rig_gets_a_sparse_cyclic_action_and_is_otherwise_untouched():
     source, _ = add_animal()
     source.pose.bones["tail"].location = (0, 0.1, 0)
@@ -74,7 +67,7 @@ def test_any_rotation_mode_inheritance_unit_facing_and_rate(mode):
             bone.use_local_location = bone.name != "hips"
 
     source, _ = add_animal()
-    edit(source, change)
+    edit_bones(source, change)
     source.scale, source.rotation_euler = (100,) * 3, (0, 0, 2)
     bpy.context.scene.render.fps = 60
     for bone in source.pose.bones:
@@ -129,7 +122,7 @@ def test_the_ik_layer_changes_no_pose_carries_clips_and_comes_off(has_loose_feet
     source, body = add_animal()
     api.detect(source)
     if has_loose_feet:
-        edit(source, loosen)
+        edit_bones(source, loosen)
     kick = add_action(source, "kick", bend("upperFL", {1: 0, 9: 0.6}))
     trot = trotting(source)
 

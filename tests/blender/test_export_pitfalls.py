@@ -6,8 +6,8 @@ import addon_utils
 import bpy
 import numpy as np
 import pytest
-from export_kit import LIMIT, add_bone, add_clip, built, distance, edit_bones, from_y_up, played, sidecar_of
-from game_rig_kit import MAPPING, add_action, add_animal, bend
+from export_kit import LIMIT, add_bone, add_clip, built, distance, from_y_up, played, sidecar_of
+from game_rig_kit import MAPPING, add_action, add_animal, bend, edit_bones
 from io_support import TARGETS, Glb, scene_state
 from mathutils import Matrix
 

@@ -6,20 +6,25 @@ from dataclasses import replace
 import bpy
 import numpy as np
 import pytest
-from game_rig_kit import MAPPING, add_action, add_animal, add_cubes, bend, go_to, inventory, joints, skin_points, wobble
+from game_rig_kit import (
+    MAPPING,
+    add_action,
+    add_animal,
+    add_cubes,
+    bend,
+    edit_bones,
+    go_to,
+    inventory,
+    joints,
+    skin_points,
+    wobble,
+)
 
 from footfall.addon.authoring.reverse import convert_clip, reverse_anatomy
 from footfall.addon.scene import compat, game_rig
 from footfall.addon.scene.clips import clip_actions, read_clip, write_clip
 from footfall.addon.scene.game_rig import build_game_rig, copy_game_rig, game_rig_of, remove_game_rig
 from footfall.runtime.errors import FootfallError
-
-
-def edit_bones(rig, change):
-    bpy.context.view_layer.objects.active = rig
-    bpy.ops.object.mode_set(mode="EDIT")
-    change(rig.data.edit_bones)
-    bpy.ops.object.mode_set(mode="OBJECT")
 
 
 @pytest.mark.parametrize("scale", [1, 100, 0.01])

@@ -5,7 +5,8 @@ from animals import animal
 
 from footfall.addon.authoring.clipset import default_clips
 from footfall.addon.authoring.graphs import gaited_graph
-from footfall.runtime import compile_graph
+from footfall.runtime import Graph, compile_graph
+from footfall.runtime.graph.nodes import RestPose
 
 
 @pytest.fixture(scope="session")
@@ -22,3 +23,9 @@ def wolf_clips(wolf):
 @pytest.fixture(scope="session")
 def gaited(wolf, wolf_clips):
     return compile_graph(gaited_graph(wolf_clips), wolf, wolf_clips)
+
+
+@pytest.fixture(scope="session")
+def bare(wolf):
+    """A graph of one node, which is quick where only the root matters."""
+    return compile_graph(Graph((RestPose("rest"),), "rest"), wolf, [])

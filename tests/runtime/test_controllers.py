@@ -1,16 +1,8 @@
 import numpy as np
 import pytest
 
-from footfall.runtime import TICK_RATE, Camera, Crowd, Curve, FootfallError, Herd, compile_graph, quat
+from footfall.runtime import TICK_RATE, Camera, Crowd, Curve, FootfallError, Herd, quat
 from footfall.runtime.control.spacing import Group, neighbours, pushes
-from footfall.runtime.graph.definition import Graph
-from footfall.runtime.graph.nodes import RestPose
-
-
-@pytest.fixture(scope="module")
-def bare(wolf):
-    """Controllers move only the root, and a graph of one node is quick."""
-    return compile_graph(Graph((RestPose("rest"),), "rest"), wolf, [])
 
 
 def places(herd):

@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 import pytest
 from animals import animal, skin_of
+from watching import world
 
 from footfall.addon.authoring.clipset import default_clips
 from footfall.addon.authoring.falling import fall_role, get_up, missing_fall_clips
@@ -31,10 +32,6 @@ def herd_of(count=1, ground=None, **falling):
     anatomy, clips = ready()
     graph = replace(with_motion(default_graph(clips), clips), falling=Falling(**falling))
     return Herd(compile_graph(graph, anatomy, clips), count, ground)
-
-
-def world(herd):
-    return rigid.compose(herd.roots[:, None], herd.program.anatomy.skeleton.to_model(herd.poses))
 
 
 def lowest_skin(herd):

@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 
 from footfall.addon.authoring.graphs import default_graph
-from footfall.runtime import Crowd, Curve, FootfallError, Graph, Herd, Recorder, compile_graph
-from footfall.runtime.graph.nodes import RestPose
+from footfall.runtime import Crowd, Curve, FootfallError, Herd, Recorder, compile_graph
 
 
 def recorded(program, **limits):
@@ -21,11 +20,6 @@ def recorded(program, **limits):
         recorder.step()
         seen.append(np.concatenate([herd.roots[:, None], herd.poses], axis=1))
     return recorder, seen
-
-
-@pytest.fixture(scope="module")
-def bare(wolf):
-    return compile_graph(Graph((RestPose("rest"),), "rest"), wolf, [])
 
 
 def test_scrubbing_gives_each_tick_exactly_and_a_take_leaves_the_run_alone(gaited):

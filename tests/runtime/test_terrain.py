@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from watching import world
 
 from footfall.addon.authoring.courses import Section, distance_to, sheet, track
 from footfall.addon.authoring.graphs import default_graph
@@ -36,10 +37,6 @@ def ramp(degrees):
     """Rising towards -Y."""
     y, x = np.meshgrid([-99.0, 99], [-99.0, 99], indexing="ij")
     return MeshGround(*sheet(np.stack([x, y, -y * np.tan(np.radians(degrees))], axis=-1)))
-
-
-def world(herd):
-    return rigid.compose(herd.roots[:, None], herd.program.anatomy.skeleton.to_model(herd.poses))
 
 
 class Run:

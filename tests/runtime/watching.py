@@ -6,6 +6,11 @@ from footfall.runtime import TICK_RATE, quat, rigid
 from footfall.runtime.arrays import LEFT
 
 
+def world(herd):
+    """`[animal, bone, 7]` in the world."""
+    return rigid.compose(herd.roots[:, None], herd.program.anatomy.skeleton.to_model(herd.poses))
+
+
 def soles(herd):
     """`[animal, foot, vertex, 3]` in the world, in percent of the body length."""
     anatomy = herd.program.anatomy
