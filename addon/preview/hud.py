@@ -133,7 +133,10 @@ def _draw_legend(session: Session, left: float, scale: float) -> float:
         return left
     column, texts = (max(text_width(text, _TEXT * scale) for text in side) / scale for side in zip(*rows, strict=True))
     width = max(column + texts + 3 * _PADDING, _WIDTH)
-    card = _Card(left, (_MARGIN + len(rows) * _LINE + 2 * _PADDING - 4) * scale, width, len(rows))
+    # Blender's Adjust Last Operation panel shares this corner.
+    has_redo = any(region.type == "HUD" and region.height > 1 for region in bpy.context.area.regions)
+    bottom = _MARGIN + has_redo * _LINE
+    card = _Card(left, (bottom + len(rows) * _LINE + 2 * _PADDING - 4) * scale, width, len(rows))
     for key, text in rows:
         card.down()
         card.text(key, ACCENT)

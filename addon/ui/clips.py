@@ -213,13 +213,21 @@ def _draw_analysis(layout: UILayout, found: dict[str, Any]) -> None:
     count = f", {found['strides']} of them" if found["strides"] > 1 else ""
     fact(column, "Stride").label(text=f"{found['stride']:.2f} m{count}")
 
+    speed = found["speed"]
+    sliding = [foot for foot in FEET if speed and abs(found["foot_speeds"][foot] / speed - 1) > _SLIDING]
     table = layout.box().column(align=True)
     table.scale_y = 0.85
-    _table_row(table, ["", "m/s", "Down", "Lands"])
+    _table_row(table, ["Foot", "m/s", "Down", "Lands"])
     for foot in FEET:
-        speed = found["foot_speeds"][foot]
-        cells = [foot, f"{speed:.2f}", f"{found['duty'][foot]:.0%}", f"{found['phases'][foot]:.0%}"]
-        _table_row(table, cells, alert=bool(found["speed"]) and abs(speed / found["speed"] - 1) > _SLIDING)
+        cells = [
+            foot,
+            f"{found['foot_speeds'][foot]:.2f}",
+            f"{found['duty'][foot]:.0%}",
+            f"{found['phases'][foot]:.0%}",
+        ]
+        _table_row(table, cells, alert=foot in sliding)
+    if sliding:
+        table.label(text="The feet in red slide", icon="ERROR")
 
 
 def _table_row(layout: UILayout, cells: list[str], alert: bool = False) -> None:

@@ -21,6 +21,9 @@ FORMATS = [
 ]
 SUFFIXES = [f".{name}" for name, _, _ in FORMATS]
 
+last_exports: dict[int, tuple[Path, str]] = {}
+"""The file and the engine that each game rig last went to, by its session uid."""
+
 
 class FootfallExport(PropertyGroup):
     format: EnumProperty(name="Format", description="The kind of file to write", items=FORMATS)
@@ -76,7 +79,10 @@ class FOOTFALL_OT_export(GameRigOperator):
 
     def invoke(self, context: Context, event: Event) -> set[str]:
         folder = Path(self.filepath or bpy.data.filepath).parent
-        name = bpy.path.clean_name(require_rig(context).object.name)
+        obj = require_rig(context).object
+        name = bpy.path.clean_name(obj.name)
+        if last := last_exports.get(obj.session_uid):
+            folder, name = last[0].parent, last[0].stem
         self.filepath = str(folder / (name + self.suffix(context)))
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
@@ -106,6 +112,7 @@ class FOOTFALL_OT_export(GameRigOperator):
                 fps=options.fps,
                 progress=progress,
             )
+        last_exports[require_rig(context).object.session_uid] = Path(path), self.engine
         if refreshed := written["refreshed"]:
             bpy.ops.ed.undo_push(message="Refresh Stale Clips")
         # The rig's own notes are in its panel already.
@@ -129,11 +136,12 @@ class FOOTFALL_PT_export(SidebarPanel):
         options = context.scene.footfall_export
         for name in ("fps", "root_motion", "reverse_chain", "collider", "import_script"):
             column.prop(options, name)
+        layout.label(text="Export for an engine")
         buttons = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
         buttons.scale_y = 1.3
         for key, preset in ENGINES.items():
             buttons.operator(FOOTFALL_OT_export.bl_idname, text=preset.title, icon="EXPORT").engine = key
-        layout.separator()
+        layout.label(text="Or with your own names")
         layout.prop(options, "format")
         layout.operator(FOOTFALL_OT_export.bl_idname, text="Export as It Is", icon="EXPORT")
 

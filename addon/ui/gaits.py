@@ -3,7 +3,7 @@
 import math
 
 import bpy
-from bpy.props import EnumProperty, IntProperty, PointerProperty
+from bpy.props import BoolProperty, EnumProperty, IntProperty, PointerProperty
 from bpy.types import Action, Context, Menu, PropertyGroup, UILayout, UIList
 
 from .. import api
@@ -34,7 +34,15 @@ from .common import (
     title,
 )
 from .gait_fields import MAIN_SLIDERS, settings_of
-from .playback import ClipOperator, listing_order, select_clip, select_some_clip, selected_clip, start_playing
+from .playback import (
+    POSE_KINDS,
+    ClipOperator,
+    listing_order,
+    select_clip,
+    select_some_clip,
+    selected_clip,
+    start_playing,
+)
 
 KIND_ICONS = {
     "gait": "SHADERFX",
@@ -45,6 +53,7 @@ KIND_ICONS = {
     "difference": "SELECT_SUBTRACT",
     "layered": "SELECT_EXTEND",
     "repaired": "MODIFIER",
+    **dict.fromkeys(POSE_KINDS, "POSE_HLT"),
 }
 STALE_ICON, EDITED_ICON = "FILE_REFRESH", "GREASEPENCIL"
 GAIT_CHOICES = [
@@ -83,6 +92,11 @@ def _set_index(_group: PropertyGroup, index: int) -> None:
 class FootfallClip(PropertyGroup):
     index: IntProperty(
         name="Clip", description="Click to play on the game rig", options=set(), get=_get_index, set=_set_index
+    )
+    show_all: BoolProperty(
+        name="List All Clips",
+        description="Also list the grounded variants and the look, slope and brace poses. They are exported either way",
+        options=set(),
     )
 
 
@@ -191,7 +205,7 @@ class FOOTFALL_UL_clips(UIList):
         places = {action: place for place, action in enumerate(dict.fromkeys([*own, *actions]))}
         shown = {action for action in own if wanted in clip_meaning(action)["name"].casefold()}
         if not wanted:
-            shown -= _folded_members(own, selected_clip(context))
+            shown -= folded_clips(context)
         return [self.bitflag_filter_item * (action in shown) for action in actions], [places[a] for a in actions]
 
 
@@ -201,11 +215,21 @@ def _short_name(meaning: Meaning) -> str:
     return name.removeprefix(f"{meaning['source']}_") if meaning["source"] else name
 
 
+def folded_clips(context: Context) -> set[Action]:
+    """What the list leaves out, so that the clips that an animator works on fit in it."""
+    if context.scene.footfall_clip_fields.show_all:
+        return set()
+    actions, selected = clip_actions(require_rig(context)), selected_clip(context)
+    supporting = {action for action in actions if kind_of(action) in ("grounded", *POSE_KINDS)}
+    folded = supporting | _folded_members(actions, selected)
+    return {action for action in folded if action != selected and not action.footfall_compare}
+
+
 def _folded_members(actions: list[Action], selected: Action | None) -> set[Action]:
     """A family would crowd out the rest, so it is listed only while its gait or one of its members is selected."""
     gaits = {action: action.get(SOURCE_PROPERTY) for action in actions if kind_of(action) == "family"}
     open_gait = gaits.get(selected, selected)
-    return {action for action, gait in gaits.items() if gait not in (None, open_gait) and not action.footfall_compare}
+    return {action for action, gait in gaits.items() if gait not in (None, open_gait)}
 
 
 class FOOTFALL_PT_gaits(SidebarPanel):
@@ -244,6 +268,7 @@ def _draw_list(layout: UILayout, context: Context) -> None:
     buttons.separator()
     buttons.operator("screen.animation_play", text="", icon="PAUSE" if context.screen.is_animation_playing else "PLAY")
     buttons.prop(context.window_manager, "footfall_show_chart", text="", icon="NLA")
+    buttons.prop(fields, "show_all", text="", icon="OUTLINER")
 
 
 def _draw_refresh(layout: UILayout, rig: GameRig, count: int) -> None:

@@ -16,8 +16,8 @@ from ..authoring.toml_text import to_toml
 from ..cli import config
 from ..export import ENGINES
 from ..scene import files
-from .common import GameRigOperator, SidebarPanel, cursor_progress, require_rig
-from .export import FOOTFALL_PT_export
+from .common import GameRigOperator, SidebarPanel, cursor_progress, paragraph, require_rig
+from .export import FOOTFALL_PT_export, last_exports
 
 
 class _SavingOperator(GameRigOperator):
@@ -57,7 +57,7 @@ class FOOTFALL_OT_write_config(_SavingOperator):
     engine: EnumProperty(
         name="Engine",
         description="Whose names, axes and units the bake uses",
-        items=[("none", "None", "As Export as It Is"), *((key, preset.title, "") for key, preset in ENGINES.items())],
+        items=[("none", "None", "Keep every name"), *((key, preset.title, "") for key, preset in ENGINES.items())],
     )
     check_existing: BoolProperty(default=True, options={"HIDDEN"})
     filter_glob: StringProperty(default="*.toml", options={"HIDDEN"})
@@ -65,6 +65,11 @@ class FOOTFALL_OT_write_config(_SavingOperator):
     @classmethod
     def obstacle(cls, context: Context) -> str | None:
         return super().obstacle(context) or (None if bpy.data.filepath else "Save the file first: the bake reads it")
+
+    def invoke(self, context: Context, event: Event) -> set[str]:
+        if last := last_exports.get(require_rig(context).object.session_uid):
+            self.properties.engine = last[1]
+        return super().invoke(context, event)
 
     def run(self, context: Context) -> str:
         path, blend = self.target(context), Path(bpy.data.filepath)
@@ -77,6 +82,7 @@ class FOOTFALL_OT_write_config(_SavingOperator):
             "fps": options.fps,
             "engine": preset and preset.name,
             "import_script": bool(preset and options.import_script),
+            "collider": options.collider and suffix != bundle.SUFFIX,
             "reverse_chain": options.reverse_chain,
             "root_motion": options.root_motion and suffix != bundle.SUFFIX,
             "outputs": [f"build/{name}{suffix}"],
@@ -120,6 +126,8 @@ class FOOTFALL_PT_pipeline(SidebarPanel):
         column = layout.column()
         column.operator(FOOTFALL_OT_write_review.bl_idname, icon="URL")
         column.operator(FOOTFALL_OT_write_config.bl_idname, icon="CONSOLE")
+        if not bpy.data.filepath:
+            paragraph(layout, context, "A bake config needs the file saved.")
 
 
 def _name(context: Context) -> str:

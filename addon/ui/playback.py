@@ -10,6 +10,11 @@ from ..scene.game_rig import GameRig
 from ..scene.rig_record import SOURCE_PROPERTY
 from .common import GameRigOperator, active_rig
 
+POSE_KINDS = ("look", "slope", "brace")
+"""Clips that only the graph has a use for."""
+
+_Rank = tuple[int, bool, float, str]
+
 
 def selected_clip(context: Context) -> Action | None:
     rig = active_rig(context)
@@ -38,20 +43,22 @@ def select_some_clip(context: Context, rig: GameRig) -> None:
         select_clip(context, rig, action)
 
 
-def listing_order(action: Action) -> list[tuple[bool, bool, float, str]]:
-    """Gaits from slow to fast, then idles, then the animator's own clips; each followed by what comes from it."""
+def listing_order(action: Action) -> list[_Rank]:
+    """Generated gaits from slow to fast, the animator's own clips, and the rest; each with what comes from it."""
     line = [action]
     while isinstance(source := line[0].get(SOURCE_PROPERTY), Action) and source not in line:
         line.insert(0, source)
     return list(map(_rank, line))
 
 
-def _rank(action: Action) -> tuple[bool, bool, float, str]:
+def _rank(action: Action) -> _Rank:
     meaning = clip_meaning(action)
     speed = sum(part**2 for part in meaning["velocity"])
+    kind = meaning["recipe"].get("kind")
     if meaning["source"]:
-        return meaning["recipe"].get("kind") == "family", meaning["origin"] != "grounded", 0, meaning["name"]
-    return meaning["origin"] == "original", not speed, speed, meaning["name"]
+        return kind == "family", meaning["origin"] != "grounded", 0, meaning["name"]
+    groups = kind == "gait", meaning["origin"] in ("original", "repaired"), kind not in POSE_KINDS, True
+    return groups.index(True), not speed, speed, meaning["name"]
 
 
 def start_playing(context: Context) -> None:

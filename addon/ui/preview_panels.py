@@ -3,6 +3,7 @@
 import bpy
 from bpy.types import Context, UILayout
 
+from ...runtime.graph.nodes import GaitSelector
 from ..authoring.graphs import GROUNDING
 from ..preview import keys, live
 from ..preview.choices import NEED_TARGET
@@ -38,8 +39,20 @@ class FOOTFALL_PT_preview(SidebarPanel):
         layout.prop(manager, "footfall_camera")
         if session:
             layout.prop(manager, "footfall_hands_off")
+            _draw_gaits(layout, context, session)
         for problem in filter(None, _problems(session) if session else [live.failure]):
             paragraph(layout, context, problem, "ERROR")
+
+
+def _draw_gaits(layout: UILayout, context: Context, session: Session) -> None:
+    """An animal may have both its own gaits and generated ones, and only one set plays."""
+    nodes, rig = session.driver.herd.program.graph.nodes, active_rig(context)
+    played = [gait.clip for node in nodes if isinstance(node, GaitSelector) for gait in node.gaits]
+    if not played or rig is None or GRAPH_PROPERTY in rig.object:
+        return
+    origins = {clip.origin for clip in session.library.clips if clip.gait and clip.speed}
+    hint = " Select a gait in the list to drive with it." if {"original", "generated"} <= origins else ""
+    paragraph(layout, context, f"Playing {', '.join(played)}.{hint}")
 
 
 def _problems(session: Session) -> list[str]:
@@ -111,7 +124,7 @@ class FOOTFALL_PT_preview_motion(_SubPanel):
         row.prop(scene, "footfall_style")
         layout.prop(manager, "footfall_legs")
         column = layout.column(heading="Terrain")
-        column.active = scene.footfall_ground != "FLAT"
+        column.active = scene.footfall_ground not in ("FLAT", "RAFT")
         column.prop(manager, "footfall_collider")
         column.prop(scene, "footfall_play_scene")
         column.prop(manager, "footfall_method")

@@ -1,18 +1,21 @@
 """The Rig panel: one button from a bare rig to a drivable animal, and what was found."""
 
 import math
+from contextlib import suppress
 from dataclasses import replace
 
 from bpy.props import FloatProperty
 from bpy.types import Context, Event, Object, UILayout
 from mathutils import Vector
 
+from ...runtime import FootfallError
 from .. import api
 from ..authoring.corrections import was_built_from
 from ..authoring.mapping import Mapping, check_names
 from ..jobs import regenerating, rigs
 from ..jobs.checks import HIP_HEIGHTS
 from ..jobs.clips import meanings_of
+from ..preview import live
 from ..preview.parts import facing_of
 from ..preview.view import bring_into_view
 from ..scene.game_rig import GameRig
@@ -26,7 +29,6 @@ from .common import (
     active_armature,
     active_rig,
     active_source,
-    big_button,
     cursor_progress,
     fact,
     paragraph,
@@ -138,7 +140,7 @@ class FOOTFALL_PT_rig(SidebarPanel):
     bl_label = "Rig"
 
     def fill(self, layout: UILayout, context: Context) -> None:
-        big_button(layout, FOOTFALL_OT_set_up.bl_idname, "ARMATURE_DATA")
+        _draw_next_step(layout, context)
         if active_armature(context) is None:
             paragraph(layout, context, f"{NO_ANIMAL}.")
             layout.menu(FOOTFALL_MT_samples.__name__, text="Add a Sample Animal", icon="ADD")
@@ -152,6 +154,24 @@ class FOOTFALL_PT_rig(SidebarPanel):
         if rig and is_outdated(rig):
             paragraph(layout, context, "The anatomy has changed.", "ERROR")
             layout.operator(FOOTFALL_OT_build.bl_idname, text="Rebuild Game Rig", icon="FILE_REFRESH")
+
+
+def _draw_next_step(layout: UILayout, context: Context) -> None:
+    """Drive is here too, because the gaits push the Preview panel off a small screen."""
+    row = layout.row(align=True)
+    row.scale_y = 1.6
+    # Damaged data is reported further down the panel.
+    is_set_up = False
+    with suppress(FootfallError):
+        is_set_up = active_rig(context) is not None
+    if not is_set_up:
+        row.operator(FOOTFALL_OT_set_up.bl_idname, icon="ARMATURE_DATA")
+        return
+    row.operator(FOOTFALL_OT_set_up.bl_idname, text="Set Up", icon="ARMATURE_DATA")
+    if live.session:
+        row.operator("footfall.leave_preview", text="Leave", icon="PAUSE")
+    else:
+        row.operator("footfall.preview", icon="PLAY")
 
 
 def _draw_summary(

@@ -86,7 +86,7 @@ def test_the_sidebars_config_bakes_what_the_sidebar_exports(addon, rig, bake, tm
     for point in next(c for c in compat.fcurves(walk, rig.object) if c.data_path == head).keyframe_points:
         point.co.y += 0.05
     options = bpy.context.scene.footfall_export
-    options.fps, options.root_motion = 24, True
+    options.fps, options.root_motion, options.collider = 24, True, True
     bpy.context.scene.footfall_limits.slip = 7
     folder = tmp_path / "mön tage"
     folder.mkdir()
@@ -101,7 +101,8 @@ def test_the_sidebars_config_bakes_what_the_sidebar_exports(addon, rig, bake, tm
     assert ours.keys() == theirs.keys() and len(ours) == 2
     for name, tracks in theirs.items():
         assert all(np.allclose(ours[name][key][1], values, atol=1e-5) for key, (_, values) in tracks.items())
-    assert read_config(folder / "zoo.toml").characters[0].settings.limits == {"slip": 7}
+    settings = read_config(folder / "zoo.toml").characters[0].settings
+    assert (settings.limits, settings.collider) == ({"slip": 7}, True)
     for page in (tmp_path / "page.html", Path(result["report"])):
         assert '"name":"walk"' in page.read_text("utf-8")
 

@@ -1,14 +1,16 @@
 """The sidebar's operators and fields, used as an animator would."""
 
+from dataclasses import replace
+
 import bpy
 import pytest
 from mathutils import Vector
 
 from footfall.addon.preview import parts
 from footfall.addon.scene import compat
-from footfall.addon.scene.clips import clip_actions, clip_meaning, clip_name, find_action, read_clip
+from footfall.addon.scene.clips import clip_actions, clip_meaning, clip_name, find_action, read_clip, write_clip
 from footfall.addon.scene.mappings import stored_mapping
-from footfall.addon.ui import common, playback
+from footfall.addon.ui import common, gaits, playback
 from footfall.addon.ui.rig import compass, is_outdated
 
 ops = bpy.ops.footfall
@@ -45,6 +47,19 @@ def test_set_up_gives_a_playing_animal_and_undoes(wolf):
     bpy.ops.ed.undo()
     assert common.active_rig(bpy.context) is None
     assert (len(bpy.data.objects), len(bpy.data.actions)) == (2, 0)
+
+
+def test_the_list_folds_what_only_the_graph_needs(rig):
+    def listed():
+        shown = set(clip_actions(rig)) - gaits.folded_clips(bpy.context)
+        return [clip_name(action) for action in sorted(shown, key=playback.listing_order)]
+
+    write_clip(rig, replace(read_clip(rig, find_action(rig, "walk")), name="Prowl", origin="original", recipe={}))
+    assert listed() == ["walk", "trot", "gallop", "Prowl", "idle", "rear_high", "rear_low"]
+    playback.select_clip(bpy.context, rig, find_action(rig, "trot_grounded"))
+    assert listed()[:3] == ["walk", "trot", "trot_grounded"]
+    bpy.context.scene.footfall_clip_fields.show_all = True
+    assert set(listed()) == names()
 
 
 def test_the_clip_list_and_speed_field(rig):
