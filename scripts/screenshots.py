@@ -1,4 +1,4 @@
-"""Take the manual's pictures of the sidebar, the anatomy overlay and the preview in Blender's real window.
+"""Take the manual's pictures of the panels, the overlays and the preview in Blender's real window.
 
 python scripts/screenshots.py [--animal FILE] [-o DIR]
 
@@ -11,6 +11,7 @@ import os
 import shutil
 import sys
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +30,10 @@ VIEW = (1.3, 0.0, 1.0)
 """The view's Euler angles: from the animal's front left, a little above."""
 FRONT_VIEW = (1.25, 0.0, 0.55)
 """One in which the rig does not stand behind its game rig."""
+SPOILED = 0.4
+"""The share of the shoulders' swing that the sliding clip lacks."""
+HILL_TICKS = 230
+"""From the foot of the hill to its steepest part."""
 GRAPH_ZOOM = 9
 """Steps from the whole graph to nodes that can be read."""
 
@@ -55,6 +60,62 @@ def pictures(animal: str) -> Steps:
     yield from authoring(animal)
 
     yield from ragdoll_picture(animal)
+
+    yield from repair_picture(animal)
+
+    yield from hill_picture(animal)
+
+
+def repair_picture(animal: str) -> Steps:
+    """The Clips panel on a walk whose forelegs swing too little, and then the Export panel."""
+    import bpy
+
+    from footfall.addon import api
+    from footfall.addon.scene.clips import find_action, read_clip, write_clip
+    from footfall.addon.ui import common, playback
+    from footfall.runtime import rigid
+
+    yield from stage(animal, "clips", "check")
+    with window.in_viewport():
+        bpy.ops.footfall.set_up()
+    rig = common.require_rig(bpy.context)
+    walk, shoulders = read_clip(rig, find_action(rig, "walk")), list(rig.anatomy.tops[:2])
+    poses = walk.poses.copy()
+    swing = poses[:, shoulders]
+    poses[:, shoulders] = rigid.blend(swing, swing[:1], SPOILED)
+    action = write_clip(rig, replace(walk, name="Stroll", poses=poses, origin="original", recipe={}))
+    api.analyse(rig.object, action, afresh=True)
+    playback.select_clip(bpy.context, rig, action)
+    with window.in_viewport():
+        bpy.ops.footfall.check()
+    yield from shoot("clips", panels=555)
+
+    yield from stage(animal, "export", "pipeline")
+    with window.in_viewport():
+        bpy.ops.footfall.set_up()
+    yield from shoot("export", panels=630)
+
+
+def hill_picture(animal: str) -> Steps:
+    import bpy
+    from mathutils import Euler
+
+    from footfall.addon.preview import live
+
+    yield from stage(animal, "preview")
+    bpy.context.scene.footfall_ground = "COURSE"
+    space = window.viewport().spaces.active
+    space.overlay.show_cursor = False
+    with window.in_viewport():
+        bpy.ops.footfall.preview()
+    assert live.session
+    driver, anatomy = live.session.driver, live.session.kinds[0].anatomy
+    driver.herd.place((-13 * anatomy.body_length, -2 * anatomy.body_length), 0)
+    driver.choose_gait(0)
+    driver.step(HILL_TICKS)
+    space.region_3d.view_rotation = Euler((1.35, 0, 1.75)).to_quaternion()
+    yield from shoot("hill")
+    live.stop()
 
 
 def ragdoll_picture(animal: str) -> Steps:
@@ -188,11 +249,13 @@ def stage(animal: str, *open_panels: str) -> Steps:
     yield from window.open_sidebar()
 
 
-def shoot(name: str) -> Steps:
-    """Capture the screen, and note the box that the viewport takes up in it."""
+def shoot(name: str, panels: int = 0) -> Steps:
+    """Capture the screen, and note the viewport's box in it, or that of the top `panels` pixels of the sidebar."""
     yield from window.capture(name)
     view, height = window.region("UI"), window.SIZE[1]
     box = (0, height - view.y - view.height, view.x + view.width, height - view.y)
+    if panels:
+        box = (view.x, box[1], box[2], box[1] + panels)
     (Path(window.arguments()[0]) / f"{name}.json").write_text(json.dumps(box))
 
 
