@@ -39,6 +39,21 @@ def test_blender_shows_each_animals_pose_and_travel(reverse):
     np.testing.assert_allclose(shown, rigid.to_matrix(expected), atol=1e-3)
 
 
+def test_ten_kilometres_out_only_the_root_is_rounded():
+    wolf = animal("wolf")
+    rigs, skeleton = add_rigs(wolf, 2), wolf.skeleton
+    pose = default_clips(wolf, gaits=["trot"])[0].poses[3]
+    near = np.array([0.8, 0, 0, 0.6, 0.1234, 0.5678, 0])
+    PoseWriter(skeleton, rigs).write_poses(np.array([pose, pose]), np.array([near, near + np.eye(7)[4] * 1e4]))
+    bpy.context.view_layer.update()
+
+    channels = np.array([[rig.pose.bones[name].matrix_basis for name in skeleton.names[1:]] for rig in rigs])
+    np.testing.assert_allclose(channels[1], channels[0], atol=1e-6)
+    # Blender's matrices are float32, which has steps of a millimetre there.
+    joints = np.array([[bone.head for bone in rig.pose.bones] for rig in rigs], float)
+    np.testing.assert_allclose(joints[1] - (1e4, 0, 0), joints[0], atol=3e-3)
+
+
 def test_rigs_that_would_not_show_the_pose_are_refused():
     skeleton = animal("wolf").skeleton
     good, euler = add_rigs(animal("wolf"), 2)

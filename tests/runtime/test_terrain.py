@@ -39,6 +39,20 @@ def ramp(degrees):
     return MeshGround(*sheet(np.stack([x, y, -y * np.tan(np.radians(degrees))], axis=-1)))
 
 
+@pytest.mark.parametrize("is_hilly", [False, True])
+def test_poses_ten_kilometres_from_the_origin_are_those_at_the_origin(full, is_hilly):
+    y, x = np.mgrid[-12:13, -12:13].astype(float)
+    hills, herds, far = np.stack([x, y, 0.5 * np.sin(x / 2) * np.cos(y / 3)], axis=-1), [], np.array([1e4, -1e4, 0])
+    for offset in (0 * far, far):
+        herds.append(herd := Herd(full, 2, MeshGround(*sheet(hills + offset)) if is_hilly else None))
+        herd.place(np.add(offset[:2], (0.37, 0.21)), [0.3, 2])
+        herd.move([full.speeds["walk"], full.speeds["trot"]], turn=0.4)
+        herd.advance(1)
+    assert herds[0].speeds.min() > 0.5
+    np.testing.assert_allclose(herds[1].poses, herds[0].poses, atol=1e-5)
+    np.testing.assert_allclose(herds[1].roots - np.pad(far, (4, 0)), herds[0].roots, atol=1e-7)
+
+
 class Run:
     """`[tick, animal, ...]` of a herd that plays on, in hip heights."""
 
