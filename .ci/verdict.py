@@ -16,9 +16,7 @@ def count_outcomes(report: Path) -> Counter[str]:
     outcomes: Counter[str] = Counter()
     for case in ElementTree.parse(report).iter("testcase") if report.exists() else ():
         tags = {child.tag for child in case}
-        outcomes[
-            "failed" if tags & {"failure", "error"} else "skipped" if "skipped" in tags else "passed"
-        ] += 1
+        outcomes["failed" if tags & {"failure", "error"} else "skipped" if "skipped" in tags else "passed"] += 1
     return outcomes
 
 

@@ -396,5 +396,15 @@ def export(
     written, ready for JSON. Stale clips are refreshed first; otherwise the scene is not changed.
     """
     return exporting.export(
-        obj, path, reverse_chain, root_motion, fps, actions, scenery, progress, engine, import_script, collider
+        obj,
+        path,
+        engine=engine,
+        import_script=import_script,
+        collider=collider,
+        reverse_chain=reverse_chain,
+        root_motion=root_motion,
+        fps=fps,
+        actions=actions,
+        scenery=scenery,
+        progress=progress,
     )

@@ -118,8 +118,7 @@ def _explain(error: ImportError) -> str:
     # The loader stops at the first missing library. Naming the rest saves a round for each.
     packages = [package for name, package in LIBRARY_PACKAGES.items() if name == library or not _loads(name)]
     return (
-        f"Blender needs the system library {library}. "
-        f"On Debian and Ubuntu: sudo apt-get install {' '.join(packages)}"
+        f"Blender needs the system library {library}. On Debian and Ubuntu: sudo apt-get install {' '.join(packages)}"
     )
 
 

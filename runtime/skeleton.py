@@ -49,9 +49,7 @@ class Skeleton:
 
     def index(self, name: str) -> int:
         if name not in self.names:
-            raise FootfallError(
-                f"The skeleton has no bone '{name}'. Check its spelling, or rebuild the game rig."
-            )
+            raise FootfallError(f"The skeleton has no bone '{name}'. Check its spelling, or rebuild the game rig.")
         return self.names.index(name)
 
     @cached_property

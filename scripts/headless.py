@@ -11,9 +11,7 @@ from pathlib import Path
 
 def import_checkout() -> None:
     """Import the folder above this one as `footfall`, whatever it is called."""
-    spec = importlib.util.spec_from_file_location(
-        "footfall", Path(__file__).resolve().parents[1] / "__init__.py"
-    )
+    spec = importlib.util.spec_from_file_location("footfall", Path(__file__).resolve().parents[1] / "__init__.py")
     assert spec and spec.loader
     sys.modules["footfall"] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(sys.modules["footfall"])

@@ -3,6 +3,7 @@
 import ast
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -79,6 +80,14 @@ def test_array_code_needs_only_numpy(folder):
     assert absolute_imports(folder) == {"numpy"}
 
 
+@pytest.mark.parametrize("module", ["runtime/__init__.py", "addon/api.py"])
+def test_every_public_name_is_in_the_reference(module):
+    body = ast.parse((CHECKOUT / module).read_text(encoding="utf-8")).body
+    exported = next(node.value for node in body if isinstance(node, ast.Assign) and node.targets[0].id == "__all__")
+    reference = (CHECKOUT / "docs" / "api.md").read_text(encoding="utf-8")
+    assert [name for name in ast.literal_eval(exported) if not re.search(rf"`(api\.)?{name}\b", reference)] == []
+
+
 def test_the_addon_needs_only_what_blender_bundles():
     assert absolute_imports("addon") - BLENDER_MODULES == {"numpy"}
 
@@ -147,9 +156,7 @@ def test_what_blender_says_at_start_and_exit_stays_off_standard_output(tree):
     assert (result.returncode, json.loads(result.stdout)) == (1, ["check", "a b.glb"])
 
 
-@pytest.mark.parametrize(
-    ("body", "status"), [("return 0", 0), ("raise SystemExit(2)", 2), ("raise KeyError(7)", 70)]
-)
+@pytest.mark.parametrize(("body", "status"), [("return 0", 0), ("raise SystemExit(2)", 2), ("raise KeyError(7)", 70)])
 def test_a_real_blender_passes_on_the_status_and_adds_no_output(tree, blender_executable, body, status):
     replace_cli(tree, f"print(json.dumps(argv)); {body}")
     script = tree / "scripts" / "headless.py"
@@ -158,9 +165,7 @@ def test_a_real_blender_passes_on_the_status_and_adds_no_output(tree, blender_ex
 
 
 def test_a_python_without_a_bpy_wheel_is_told_which_to_use(tree):
-    pretend = (
-        "import runpy, sys; sys.version_info = (3, 12, 1); runpy.run_path('dev.py', run_name='__main__')"
-    )
+    pretend = "import runpy, sys; sys.version_info = (3, 12, 1); runpy.run_path('dev.py', run_name='__main__')"
     result = run(sys.executable, "-c", pretend, "demo", cwd=tree / "scripts")
     assert result.returncode == 2
     assert "3.11 or 3.13" in result.stderr

@@ -110,7 +110,7 @@ def rear_up(anatomy: Anatomy, style: str = "high", fps: float = 30) -> Clip:
     style = known(style, REARS, "style of rear")
     rear, footing = REARS[style], Footing(anatomy)
     beats = _Beats(rear, anatomy, fps)
-    local = _tail(anatomy, _head(anatomy, _trunk(footing, rear, beats), rear, beats), rear, beats)
+    local = _tail(anatomy, _head(anatomy, _trunk(footing, rear, beats), rear, beats), beats)
 
     late = (np.arange(2) != rear.lead) * _STAGGER * beats.unit
     lifts, lands = beats.gathered + 0.2 * beats.unit + late / 2, beats.lands + late - 0.1 * beats.unit
@@ -179,7 +179,7 @@ def _head(anatomy: Anatomy, local: Array, rear: Rear, beats: _Beats) -> Array:
     return local
 
 
-def _tail(anatomy: Anatomy, local: Array, rear: Rear, beats: _Beats) -> Array:
+def _tail(anatomy: Anatomy, local: Array, beats: _Beats) -> Array:
     """The tail lifts clear of the ground instead of following the pelvis down, and swishes."""
     if not anatomy.tail:
         return local

@@ -40,6 +40,7 @@ _NOTABLE_SLIDE = 5e-3
 def export(
     obj: Object,
     path: str | os.PathLike[str],
+    *,
     reverse_chain: bool,
     root_motion: bool,
     fps: int,
@@ -52,14 +53,8 @@ def export(
 ) -> dict[str, Any]:
     rig, fps, output = rigs.require_game_rig(obj), checks.frame_rate(fps), check_output(path)
     preset = choose_preset(engine, output, import_script)
-    for item in scenery:
-        if item.type != "MESH":
-            raise FootfallError(f"'{item.name}' is not a mesh, so it cannot be exported as scenery.")
     is_bundle = output.suffix.lower() == bundle.SUFFIX
-    if is_bundle and collider:
-        raise FootfallError("A bundle holds no meshes. Leave the collider off, or write a .glb, .fbx or .blend.")
-    if is_bundle and root_motion:
-        raise FootfallError("A bundle's clips stay in place, since the runtime moves the root. Leave root motion off.")
+    _check_extras(is_bundle, scenery, collider, root_motion)
     anatomy = reverse_anatomy(rig.anatomy) if reverse_chain else rig.anatomy
     named = None if actions is None else [_own_clip(rig, action) for action in actions]
     refreshed = refresh_clips(rig, None if is_bundle else named, part(progress, 0, 0.2))
@@ -145,6 +140,16 @@ def _slide_notes(slides: dict[str, float], fps: int, preset: Preset) -> list[str
     if preset.import_fps not in (None, fps):
         cure = f"{preset.title} samples at {preset.import_fps} fps unless its importer is set to {fps}."
     return [f"Resampling moves planted feet by up to {slides[names[0]]:.1%} of the body in {listed(names)}. {cure}"]
+
+
+def _check_extras(is_bundle: bool, scenery: Sequence[Object], collider: bool, root_motion: bool) -> None:
+    for item in scenery:
+        if item.type != "MESH":
+            raise FootfallError(f"'{item.name}' is not a mesh, so it cannot be exported as scenery.")
+    if is_bundle and collider:
+        raise FootfallError("A bundle holds no meshes. Leave the collider off, or write a .glb, .fbx or .blend.")
+    if is_bundle and root_motion:
+        raise FootfallError("A bundle's clips stay in place, since the runtime moves the root. Leave root motion off.")
 
 
 def _own_clip(rig: GameRig, action: Action) -> Action:

@@ -1,7 +1,8 @@
 """Writing a clip over its earlier self without losing what the animator did to it.
 
 The action remembers the keys as they were made. Whatever differs from them at the next write becomes a layer (see
-`authoring.edits`). Modifiers, muting and curves of other channels stay as they are, stretched to the new length.
+`authoring.edits`). Modifiers, muting and curves of other channels stay as they are, stretched to the
+new length.
 """
 
 import hashlib

@@ -149,9 +149,7 @@ def test_rendering_leaves_the_file_as_it_was(tmp_path):
     bpy.ops.object.mode_set(mode="POSE")
     rig.pose.bones["body"].scale = (1, 2, 3)
     before = snapshot(rig)
-    render.contact_sheet(
-        rig, [shown, playing], tmp_path / "a.png", columns=1, cell=CELL, engine=studio.CYCLES
-    )
+    render.contact_sheet(rig, [shown, playing], tmp_path / "a.png", columns=1, cell=CELL, engine=studio.CYCLES)
     render.movie(rig, shown, tmp_path / "a.mp4", size=FRAME, engine=studio.CYCLES)
     assert snapshot(rig) == before
     assert sorted(file.name for file in tmp_path.iterdir()) == ["a.mp4", "a.png"]

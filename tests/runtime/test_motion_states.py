@@ -172,6 +172,16 @@ def test_it_leaves_a_cart_with_the_cart_s_velocity(program):
     assert (herd.motion_states[0], herd.roots[0, 6]) == ("procedural", 0)
 
 
+def test_detaching_frees_only_the_chosen_riders(program):
+    herd = Herd(program, 3)
+    herd.add_prop(Prop("cart", 4, 4), (0, 0, 0.5))
+    herd.attach("cart", animals=[0, 1])
+    herd.step()
+    herd.detach(animals=[0, 2])
+    assert herd.motion_states[:2].tolist() == ["airborne", "attached"]
+    assert herd.motion_states[2] != "airborne"
+
+
 def test_a_push_is_taken_and_braked_and_moves_no_one_else(program):
     herd, alone = Herd(program, 3), Herd(program, 3)
     herd.push([(1.5, 0, 0), (0, -1, 3)], animals=[0, 1])
