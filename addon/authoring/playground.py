@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...runtime import Anatomy
-from ...runtime.arrays import Array, normalize
+from ...runtime.arrays import Array
 from .courses import Terrain
 
 _Colour = tuple[float, float, float]
@@ -37,11 +37,6 @@ class Course(NamedTuple):
         """The obstacles, and then the floor."""
         (vertices, faces), floor = self.obstacles, self.floor
         return Terrain(np.concatenate([vertices, floor.vertices]), np.concatenate([faces, floor.faces + len(vertices)]))
-
-    @property
-    def normals(self) -> Array:
-        a, b, c = self.obstacles.vertices[self.obstacles.faces].swapaxes(0, 1)
-        return normalize(np.cross(b - a, c - a))
 
 
 def obstacle_course(anatomy: Anatomy, width: float) -> Course:

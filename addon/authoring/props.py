@@ -91,7 +91,7 @@ class PropReel:
         before, ticks = at.astype(int), np.array(self._transforms)
         sampled = rigid.blend(ticks[before], ticks[np.minimum(before + 1, last)], (at - before)[:, None])
         made = [
-            Moving(item.name.title(), _mesh(anatomy, item, prop), _WOOD, rigid.to_matrix(sampled[:, index]))
+            Moving(item.name.title(), prop_mesh(anatomy, item, prop), _WOOD, rigid.to_matrix(sampled[:, index]))
             for index, (item, prop) in enumerate(zip(self._props, self._herd.props, strict=True))
         ]
         if self._ropes:
@@ -132,7 +132,7 @@ def _hanging(herd: Herd) -> Array:
     return np.asarray(points)
 
 
-def _mesh(anatomy: Anatomy, item: StageProp, prop: Prop) -> Terrain:
+def prop_mesh(anatomy: Anatomy, item: StageProp, prop: Prop) -> Terrain:
     top = _TOPS[item.kind] * anatomy.hip_height
     if item.kind == "post":
         return _prism(prop.width / 2, -top, 0)

@@ -3,11 +3,14 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from ..authoring.props import StageProp
+
 Controller = Literal["CAR", "VIEW", "FOLLOW", "GO_TO", "CIRCLE", "CHARGE", "WANDER"]
 CameraMode = Literal["ORBIT", "THIRD", "FIRST", "FREE"]
-GroundKind = Literal["FLAT", "COURSE", "OBJECT", "COLLECTION"]
+GroundKind = Literal["FLAT", "COURSE", "RAFT", "OBJECT", "COLLECTION"]
 
 NEED_TARGET: tuple[Controller, ...] = ("FOLLOW", "GO_TO", "CIRCLE", "CHARGE")
+_RAFT = StageProp("raft", centre=(0.0, 2.0), size=(6.0, 9.0), waves=6.0)
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,14 @@ class Stage:
     timeline: bool = False
     play_scene: bool = True
     """Whether animated terrain and targets move with the run."""
+
+    @property
+    def is_uneven(self) -> bool:
+        return self.ground not in ("FLAT", "RAFT")
+
+    @property
+    def props(self) -> tuple[StageProp, ...]:
+        return (_RAFT,) if self.ground == "RAFT" else ()
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from typing import Literal
 
 from ...runtime import TICK_RATE, Herd
 from ...runtime.control import Crowd
+from ..authoring.props import StageProp, set_stage
 from .deeds import perform
 from .orders import Aims, Orders
 from .run import Run, World
@@ -33,9 +34,12 @@ class Driver:
     Any control that is used while the playhead is in the past records from there on.
     """
 
-    def __init__(self, herds: Sequence[Herd], world: World = lambda _tick, _carries: None) -> None:
+    def __init__(
+        self, herds: Sequence[Herd], world: World = lambda _tick, _carries: None, props: Sequence[StageProp] = ()
+    ) -> None:
         self.crowd = Crowd(herds)
         self.crowd.scatter()
+        set_stage(herds[0], props)
         self.herd = herds[0]
         """The lead is its first animal."""
         self.run = Run(self.crowd, world)

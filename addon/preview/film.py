@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...runtime import FEET, TICK_RATE, Clip, FootfallError, Herd, rigid
+from ...runtime import FEET, TICK_RATE, Clip, FootfallError, Herd, Prop, rigid
 from ...runtime.arrays import Array
 from ...runtime.clip import Contacts
 from ...runtime.control.take import TAKE
@@ -52,6 +52,8 @@ class Moment(NamedTuple):
     """`[foot, 2, 3]` in model space: the IK target, and the foot's own joint."""
     rope: Array
     """`[2, 3]` its ends in the world, or NaN."""
+    props: dict[Prop, Array]
+    """Each with its world transform."""
 
 
 class Film:
@@ -109,6 +111,7 @@ class Film:
             soles,
             model[np.stack([anatomy.targets, anatomy.feet], axis=1), 4:],
             lead.ropes[0],
+            {prop: transform.copy() for prop, transform in lead.props.items()},
         )
         self._moments.append(moment)
 
@@ -130,7 +133,10 @@ class Film:
         prints: list[Footprint | None] = list(last.prints) if last else [None] * len(FEET)
         slides = np.zeros(len(FEET))
         if last and last.soles.shape == soles.shape:
-            moved = world - rigid.apply(last.roots[0][0] if carried is None else carried, last.soles)
+            root = last.roots[0][0] if carried is None else carried
+            if deck := _deck_of(lead):
+                root = rigid.compose(lead.props[deck], rigid.relative(last.props[deck], root))
+            moved = world - rigid.apply(root, last.soles)
             slides = np.hypot(moved[..., 0], moved[..., 1]).min(1) / anatomy.body_length
         for foot, (old, contact) in enumerate(zip(prints, lead.contacts[0], strict=True)):
             if contact < _FIRMLY_DOWN:
@@ -140,6 +146,12 @@ class Film:
             else:
                 prints[foot] = _landed(lead, world[foot])
         return tuple(prints)
+
+
+def _deck_of(lead: Herd) -> Prop | None:
+    """What the lead is riding on."""
+    is_riding = lead.motion_states[0] == "attached"
+    return list(lead.props)[lead.state["motion/attached"]["parent"][0]] if is_riding else None
 
 
 def contacts_of(moments: Iterable[Moment], ticks: float) -> Contacts:

@@ -11,7 +11,7 @@ from gpu_extras.batch import batch_for_shader
 from ...runtime import FEET, TICK_RATE, Anatomy, rigid
 from ...runtime.arrays import UP, Array, normalize
 from ...runtime.motion.collider import Collider
-from ..authoring.playground import Course
+from ..authoring.props import prop_mesh
 from .chart import VERDICT_COLOURS
 from .film import Footprint, Moment, footprints
 from .floor import tiles
@@ -26,6 +26,7 @@ SLIPS = (0.01, 0.03, 0.06)
 _SLIP_COLOURS = np.array([(0.2, 0.9, 0.35), VERDICT_COLOURS["fair"][:3], (1.0, 0.2, 0.15)])
 _COLLIDER = (0.45, 0.9, 1.0)
 _ROPE = (0.85, 0.7, 0.45, 1.0)
+_WOOD = np.array([0.62, 0.45, 0.28])
 _SUN, _AMBIENT = normalize(np.array([0.33, 0.1, 0.94])), 0.52
 # In hip heights: how far a mark floats over the ground, and the size of an IK target.
 _FLOAT, _TARGET = 0.008, 0.045
@@ -43,7 +44,10 @@ def draw_marks(session: Session) -> None:
     with gpu.matrix.push_pop():
         gpu.matrix.multiply_matrix(session.scenery.space)
         if course:
-            _draw_course(course)
+            _draw_solid(course.obstacles.vertices.reshape(-1, 3, 3), course.colours)
+        for item, (prop, transform) in zip(session.choices.stage.props, moment.props.items(), strict=False):
+            mesh = prop_mesh(anatomy, item, prop)
+            _draw_solid(rigid.apply(transform, mesh.vertices)[mesh.faces], _WOOD)
         gpu.state.depth_mask_set(False)
         if course or not session.scenery.is_uneven:
             _fill(*tiles(moment.roots[0][0, 4:] * (1, 1, 0), anatomy.hip_height))
@@ -65,10 +69,11 @@ def slip_colours(slips: Array | Sequence[float]) -> Array:
     return np.stack([np.interp(slips, SLIPS, channel) for channel in _SLIP_COLOURS.T], axis=1)
 
 
-def _draw_course(course: Course) -> None:
-    lit = course.colours * (_AMBIENT + (1 - _AMBIENT) * course.normals @ _SUN)[:, None]
+def _draw_solid(triangles: Array, colour: Array) -> None:
+    normals = normalize(np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0]))
+    lit = colour * (_AMBIENT + (1 - _AMBIENT) * normals @ _SUN)[:, None]
     gpu.state.depth_mask_set(True)
-    _fill(course.obstacles.vertices, np.column_stack([lit, np.ones(len(lit))]).repeat(3, axis=0))
+    _fill(triangles.reshape(-1, 3), np.column_stack([lit, np.ones(len(lit))]).repeat(3, axis=0))
 
 
 def _draw_footprints(prints: list[Footprint], tick: int, anatomy: Anatomy) -> None:

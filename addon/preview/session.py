@@ -140,7 +140,7 @@ class Session:
 
     def _stage(self, obj: Object) -> None:
         stage, playing = self.choices.stage, self.choices.playing
-        is_uneven = stage.ground != "FLAT"
+        is_uneven = stage.is_uneven
         self.kinds, self.left_out = self.kinds[:1], ""
         self.kinds[0].refresh(GameRig(obj), playing, is_uneven, thorough=True)
         for other in _other_rigs(obj) if stage.others else ():
@@ -155,7 +155,7 @@ class Session:
         self.scenery.herds = herds = [Herd(kind.program, stage.herd, ground) for kind, ground in pairs]
         for kind, herd in zip(self.kinds, herds, strict=True):
             kind.load_into(herd, playing)
-        self.driver = Driver(herds, self._bring_world_to)
+        self.driver = Driver(herds, self._bring_world_to, stage.props)
         self.driver.script = partial(timeline.obey, herds[0]) if stage.timeline else None
         self._keyed, self._is_stale = None, False
         if stage.timeline:
@@ -182,9 +182,7 @@ class Session:
             self.scenery.look(self.choices)
             for kind, obj, herd in zip(self.kinds, rigs, self.driver.crowd.herds, strict=True):
                 skeleton = herd.program.anatomy.skeleton
-                if kind.refresh(
-                    GameRig(obj), self.choices.playing, self.choices.stage.ground != "FLAT", self._is_stale
-                ):
+                if kind.refresh(GameRig(obj), self.choices.playing, self.choices.stage.is_uneven, self._is_stale):
                     self._load(kind, herd, skeleton.names != kind.program.anatomy.skeleton.names)
             self._since_look, self._is_stale = 0.0, False
         if not self.scenery.is_animated:

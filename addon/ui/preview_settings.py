@@ -21,6 +21,7 @@ MOST_ANIMALS = 500
 GROUNDS = [
     ("FLAT", "Flat", "An endless level floor"),
     ("COURSE", "Obstacle Course", "Stairs, ramps, a hill, logs, slabs and a wall with a gap, sized to the animal"),
+    ("RAFT", "Raft", "Stand and walk on a raft, which rocks on waves and dips under each footfall"),
     ("OBJECT", "Object", "Walk on an object of the scene, which may move"),
     ("COLLECTION", "Collection", "Walk on everything in a collection"),
 ]

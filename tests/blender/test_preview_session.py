@@ -14,6 +14,7 @@ from footfall.addon.scene.clips import clip_actions, clip_name, remove_clip
 from footfall.addon.ui import common
 from footfall.addon.ui.preview_panels import equivalent
 from footfall.addon.ui.preview_settings import choices
+from footfall.runtime import rigid
 
 ops = bpy.ops.footfall
 slow = pytest.mark.slow
@@ -397,3 +398,17 @@ def test_a_render_shows_the_scene_without_it(rig, tmp_path):
     assert np.array_equal(covered(), plain)
     live.tick(0.1)
     assert live.session.double
+
+
+@slow
+def test_the_animal_rides_a_rocking_raft(rig):
+    bpy.context.scene.footfall_ground = "RAFT"
+    start()
+    for _ in range(6):
+        live.session.tick(0.25)
+    moment = live.session.driver.run.moment
+    assert max(footprint.slip for footprint in moment.prints) < 0.02
+    (deck,) = moment.props.values()
+    assert live.session.driver.herd.motion_states.tolist() == ["attached"]
+    assert np.abs(deck[1:3]).max() > 0.005
+    assert rigid.relative(deck, moment.roots[0][0])[6] == pytest.approx(0, abs=0.01)
