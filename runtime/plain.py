@@ -28,6 +28,11 @@ def from_plain(cls: type[T], data: Any, where: str) -> T:
     return cls(**{key: _read(hints[key], value, f"{where}: '{key}'") for key, value in data.items()})
 
 
+def is_number(value: Any) -> bool:
+    """Finite as a float, and not a bool."""
+    return isinstance(value, int | float) and not isinstance(value, bool) and abs(value) <= sys.float_info.max
+
+
 def _read(hint: Any, value: Any, where: str) -> Any:
     origin, arguments = get_origin(hint), get_args(hint)
     if origin is UnionType:
@@ -52,5 +57,5 @@ def _read(hint: Any, value: Any, where: str) -> Any:
 
 def _fits(hint: Any, value: Any) -> bool:
     if hint is float:
-        return isinstance(value, int | float) and not isinstance(value, bool) and abs(value) <= sys.float_info.max
+        return is_number(value)
     return type(value) is hint

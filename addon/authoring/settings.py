@@ -1,11 +1,11 @@
 """Frozen dataclasses of settings: their ranges, and reading them from what a user stored or typed."""
 
 import dataclasses
-import math
 from collections.abc import Iterable
 from typing import Any
 
 from ...runtime.errors import FootfallError, suggestion
+from ...runtime.plain import is_number
 
 
 def setting(default: Any, low: float, high: float, description: str = "") -> Any:
@@ -22,10 +22,6 @@ def check_ranges(settings: Any, where: str) -> None:
         per_foot = isinstance(value, tuple) and "tuple" in str(item.type)
         if not all(is_number(part) and low <= part <= high for part in (value if per_foot else [value])):
             raise FootfallError(f"{where}: {item.name} is {value!r}. Give a number from {low:g} to {high:g}.")
-
-
-def is_number(value: Any) -> bool:
-    return isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < math.inf
 
 
 def known(name: Any, choices: Iterable[str], what: str) -> str:

@@ -10,9 +10,10 @@ import numpy as np
 from ...runtime.anatomy import FORE, HIND, Anatomy
 from ...runtime.arrays import length
 from ...runtime.errors import FootfallError
+from ...runtime.plain import is_number
 from .data import DATA
 from .patterns import GAITS, PATTERNS, Pattern, split_gait_name
-from .settings import arguments, changed, check_ranges, is_number, known, table
+from .settings import arguments, changed, check_ranges, known, table
 from .style import Style
 
 SPECIES = ("wolf", "cat", "horse", "boar", "deer", "bear", "elephant", "rabbit")

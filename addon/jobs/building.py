@@ -9,9 +9,9 @@ import numpy as np
 from bpy.types import Object
 
 from ...runtime.clip import Clip
+from ...runtime.plain import is_number
 from ..authoring.mapping import Mapping
 from ..authoring.rebuild import listed
-from ..authoring.settings import is_number
 from ..export.prepare import free_name
 from ..scene.capture import Capture, capture
 from ..scene.clips import clip_actions, clip_meaning, find_action, read_clip, remove_clip, set_meaning, write_clip

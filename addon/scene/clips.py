@@ -12,7 +12,7 @@ from bpy.types import Action
 from ...runtime.anatomy import FEET
 from ...runtime.clip import MOST_FRAMES, Clip
 from ...runtime.errors import MALFORMED, FootfallError
-from ..authoring.settings import is_number
+from ...runtime.plain import is_number
 from . import compat
 from .channels import read_keys, scene_fps, write_keys
 from .rig_record import SOURCE_PROPERTY, GameRig

@@ -20,6 +20,7 @@ from ...runtime.errors import FootfallError
 from ..authoring.gif import MOST_FPS
 from . import compat, stand_in, studio
 from .bulk import positions
+from .channels import scene_fps
 from .clips import clip_name
 from .files import atomic_output
 from .gif_render import shoot_gif
@@ -114,7 +115,7 @@ def movie(
     """
     check_movie(path, size, step)
     is_gif = Path(path).suffix.lower() == ".gif"
-    rate = bpy.context.scene.render.fps / bpy.context.scene.render.fps_base
+    rate = scene_fps()
     step = max(step or round(rate / MOVIE_RATE), math.ceil(rate / MOST_FPS) if is_gif else 1)
     terrain, props = bpy.context.scene.objects.get(TERRAIN), props_in(bpy.context.scene)
     with atomic_output(Path(path)) as output, studio.open_studio(size, engine) as scene:

@@ -15,6 +15,7 @@ from ..jobs.makers import kind_of
 from ..preview import live
 from ..preview.chart import DIM, VERDICT_COLOURS, Chart, Overlay, draw_chart, lay_out
 from ..preview.view import redraw_views
+from ..scene.channels import scene_fps
 from ..scene.clips import clip_actions, clip_meaning, clip_name
 from .common import editing, refusal, require_rig
 from .gait_fields import show_changes
@@ -40,10 +41,10 @@ def chart_of(context: Context) -> Chart | None:
     if action is None:
         return None
     meaning, contacts, (start, end) = clip_meaning(action), contacts_of(action), action.frame_range
-    render, length = context.scene.render, max(end - start, 1e-6)
+    length = max(end - start, 1e-6)
     phase = (context.scene.frame_current_final - start) / length
     speed = math.hypot(*meaning["velocity"])
-    facts = [f"{speed:.2f} m/s"] * bool(speed) + [f"{length * render.fps_base / render.fps:.2f} s"]
+    facts = [f"{speed:.2f} m/s"] * bool(speed) + [f"{length / scene_fps():.2f} s"]
     pinned = (other for other in clip_actions(require_rig(context)) if other.footfall_compare and other != action)
     overlays = tuple(
         Overlay(clip_name(other), theirs := contacts_of(other), other.use_cyclic, blend_verdict(contacts, theirs))

@@ -11,6 +11,7 @@ from footfall.addon import api, cli
 from footfall.addon.jobs import rigs
 from footfall.addon.scene import compat, files
 from footfall.addon.scene.clips import find_action, read_clip, write_clip
+from footfall.addon.scene.controls.ik_layer import LAYER_PROPERTY
 from footfall.addon.scene.controls.record import CONTROLS_PROPERTY, stored_controls
 from footfall.addon.scene.game_rig import remove_game_rig
 from footfall.addon.scene.survey import find_rig
@@ -278,3 +279,16 @@ def test_rigify_is_switched_to_ik_and_keyed_on_its_main_controls(solecheck, tmp_
     assert found.switches['pose.bones["thigh_parent.L"]["IK_FK"]'] == 0
     assert source.pose.bones["thigh_parent.L"]["IK_FK"] == 1
     assert_planted(source, "gallop", solecheck, tmp_path)
+
+
+def test_ik_controls_with_a_damaged_record_can_be_removed_and_newer_ones_are_kept():
+    source, _ = add_animal()
+    bones = source.data.bones.keys()
+    api.build_game_rig(source)
+    api.add_ik_controls(source)
+    source[LAYER_PROPERTY] = json.dumps({"version": 99})
+    with pytest.raises(FootfallError, match="newer Footfall"):
+        api.remove_ik_controls(source)
+    source[LAYER_PROPERTY] = "{"
+    api.remove_ik_controls(source)
+    assert source.data.bones.keys() == bones

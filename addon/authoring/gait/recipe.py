@@ -6,9 +6,10 @@ from typing import Any
 
 from ....runtime.arrays import Array
 from ....runtime.errors import FootfallError
+from ....runtime.plain import is_number
 from ..cycles import spline
 from ..patterns import SIDES, Pattern, split_gait_name
-from ..settings import arguments, changed, check_ranges, is_number, known, setting, table
+from ..settings import arguments, changed, check_ranges, known, setting, table
 from ..species import Species, species_named
 from ..style import Style
 

@@ -13,7 +13,7 @@ from bpy.types import Action, Constraint, Object, PoseBone
 from mathutils import Matrix, Vector
 
 from ....runtime.anatomy import FEET, Leg
-from ....runtime.errors import FootfallError
+from ....runtime.errors import MALFORMED, FootfallError
 from .. import compat
 from ..armatures import edited, object_mode
 from ..capture import actions_for
@@ -83,7 +83,7 @@ def remove_ik_layer(source: Object) -> None:
     _check_editable(source)
     if not has_ik_layer(source):
         raise FootfallError(f"'{source.name}' has no IK controls of Footfall's. There is nothing to remove.")
-    if json.loads(source[LAYER_PROPERTY])["version"] > VERSION:
+    if _is_newer(source):
         raise FootfallError(f"The IK controls of '{source.name}' are from a newer Footfall. Update the add-on.")
     names = {bone.name for bone in source.data.bones if LAYER_PROPERTY in bone}
     paths = tuple(source.pose.bones[name].path_from_id() for name in names)
@@ -210,3 +210,11 @@ def _edit_mode(source: Object) -> Iterator[None]:
     source.update_tag()
     with side_scene([source]) as scene:
         evaluate(scene)
+
+
+def _is_newer(source: Object) -> bool:
+    """A damaged record does not stand in the way of removal, since the layer's bones carry marks of their own."""
+    try:
+        return bool(json.loads(source[LAYER_PROPERTY])["version"] > VERSION)
+    except MALFORMED:
+        return False
