@@ -261,7 +261,7 @@ class Herd(Falls):
 
     def _step(self) -> None:
         machine, motion, wishes = self.program.machine, self.state["motion"], {}
-        if len(held := np.flatnonzero(self.state["holds"]["held"])):
+        if len(held := self.state["holds"]["held"].nonzero()[0]):
             wishes = {name: motion[name].copy() for name in _NO_WISH}
             for name, nothing in _NO_WISH.items():
                 motion[name][held] = nothing
@@ -275,7 +275,7 @@ class Herd(Falls):
         motion |= wishes
         for asked in self._asked:
             asked.fill(False)
-        if (counts := tick.crossings.fire(self.contacts)).any():
+        if np.count_nonzero(counts := tick.crossings.fire(self.contacts)):
             self._fired.append((self.time, self.program.events, counts))
             machine.react(step, counts)
 

@@ -40,6 +40,8 @@ class LegSolver:
         order = np.arange(most)
         self._second = np.where(knee_forward, order == 1, order >= 1)[..., None]
 
+        self._in_second = self._second.swapaxes(1, 2).astype(np.float32)
+
         rest = anatomy.skeleton.model_rest[self.chain]
         first, second = self._groups(rest)
         sideways = np.where(knee_forward, LEFT, -LEFT)
@@ -51,7 +53,7 @@ class LegSolver:
 
     def _groups(self, joints: Array) -> tuple[Array, Array]:
         segments = joints[..., 1:, 4:] - joints[..., :-1, 4:]
-        second = (segments * self._second).sum(-2)
+        second = (self._in_second @ segments)[..., 0, :]
         return joints[..., -1, 4:] - joints[..., 0, 4:] - second, second
 
     def span(self, joints: Array) -> Array:
@@ -136,6 +138,6 @@ def _fold(first: Array, second: Array, hinge: Array, distance: Array, softness: 
     distance = np.minimum(distance, ease_from) + room * np.tanh(np.maximum(distance - ease_from, 0) / room)
 
     tightest = np.minimum(_TIGHTEST_FOLD, cosine / product)
-    bend = np.arccos(np.clip((distance * distance - squares) / (2 * product), tightest, 1))
+    bend = np.arccos(np.minimum(np.maximum((distance * distance - squares) / (2 * product), tightest), 1))
     leaning = (sine / product).mean(0) if steady else sine / product
     return np.where(leaning < -_OVERBENT, -bend, bend) - np.arctan2(sine, cosine)

@@ -87,7 +87,7 @@ class Landings:
         """`[animal, toe or root, foot]` for a blend of mixes, each with its `[animal]` weight."""
         total = np.zeros((count, self._table.shape[1]), np.complex64)
         for mix, weight in mixes:
-            total += np.einsum("at,atf->af", mix.weights * weight[:, None], self._table[mix.rows])
+            total += ((mix.weights * weight[:, None])[:, None] @ self._table.take(mix.rows, axis=0))[:, 0]
         return (total[:, :-1] / np.maximum(total[:, -1:].real, 1e-6)).reshape(count, 2, -1)
 
 
@@ -148,7 +148,7 @@ class Planner:
         """The best place near `aim` for feet that are `shift` off course and have `way` metres to go."""
         cost, best = self._judge(land, feet, aim, np.zeros((len(feet), 1), complex))
         best = Foothold(*(array[:, 0] for array in best))
-        some = np.flatnonzero((cost[:, 0] > 0) | (np.abs(shift) > way))
+        some = ((cost[:, 0] > 0) | (np.abs(shift) > way)).nonzero()[0]
         if may_shift and len(some):
             shifts = np.hstack([np.tile(_SHIFTS * self._height, (len(some), 1)), shift[some, None]])
             cost, options = self._judge(land.of(some), feet[some], aim[some], shifts)
@@ -162,7 +162,7 @@ class Planner:
         """`[step, shift]` how bad each place is, and how a foot would stand there."""
         offsets = self._surroundings[feet, None]
         heights, slopes, is_void = land.of(np.s_[:, None, None]).probe((aim[:, None] + shifts)[..., None] + offsets)
-        gradient = slopes[..., :_SOLE].mean(-1)
+        gradient = slopes[..., :_SOLE].sum(-1) / _SOLE
         heights -= rise(gradient[..., None], offsets)
         height = heights[..., :_SOLE].max(-1)
         above = (heights - height[..., None]) / self._height

@@ -113,7 +113,7 @@ class Tick:
         for name, op in ops.items():
             if isinstance(op, ValueOp):
                 self._values[name] = op.value(self, self._state[owner(name)])
-        self.weights[output] = np.ones(self.count, np.float32)
+        self.weights[output] = self._whole = np.ones(self.count, np.float32)
         for name, op in reversed(list(ops.items())):
             if isinstance(op, PoseOp) and name in self.weights:
                 if name in off and op.bypass is not None:
@@ -142,7 +142,7 @@ class Tick:
     def weigh(self, node: str, weight: Array) -> None:
         if node in self.weights:
             self.weights[node] = self.weights[node] + weight
-        elif weight.any():
+        elif np.count_nonzero(weight):
             self.weights[node] = weight
 
     def played(self, clips: Array, before: Array, after: Array, weights: Array, laps: Array) -> None:
@@ -162,7 +162,7 @@ class Tick:
 
     def perform(self, actions: Sequence[str], chosen: Array) -> None:
         """Report each animal's action: `chosen` `[animal]` indexes `actions`, or is negative for none."""
-        for index in np.unique(chosen[chosen >= 0]):
+        for index in set(chosen[chosen >= 0].tolist()):
             self.performing[actions[index]] = (chosen == index) | self.performing.get(actions[index], False)
 
     def restart(self, nodes: Iterable[str], animals: Array) -> None:
@@ -210,7 +210,7 @@ class Tick:
     def pose(self, node: str) -> Pose:
         result = self.result(node)
         if isinstance(result, Mix):
-            self.sampled.append((result, self.weights.get(node, np.ones(self.count, np.float32))))
+            self.sampled.append((result, self.weights.get(node, self._whole)))
             result = self._results[node] = self._bank.sample(result)
         return result
 

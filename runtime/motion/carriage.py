@@ -51,14 +51,16 @@ class Carriage:
         self._face(body, dt)
 
     def _face(self, body: Arrays, dt: float) -> None:
+        # The body comes round only as the feet step, or it would drag them.
+        lags = np.minimum(body["step_speed"] / self._supple, 1) * (dt / self._face_lag)
+        if np.count_nonzero(np.isnan(body["face_target"])) == body["face_target"].size:
+            _ease(body, "face_angle", body["glance"], lags)
+            return
         towards = body["face_target"] - body["root"][:, 4:6]
         angle = wrapped(np.arctan2(towards[:, 0], -towards[:, 1]) - body["heading"])
         is_behind = (np.abs(angle) > np.pi - _PAST_BEHIND) & (np.abs(angle - body["face_angle"]) > 1.5 * np.pi)
         angle = np.where(is_behind, np.copysign(np.pi, body["face_angle"]), angle)
-        is_free = np.isnan(angle)
-        # The body comes round only as the feet step, or it would drag them.
-        steps = np.minimum(body["step_speed"] / self._supple, 1)
-        _ease(body, "face_angle", np.where(is_free, body["glance"], angle), steps * dt / self._face_lag)
+        _ease(body, "face_angle", np.where(np.isnan(angle), body["glance"], angle), lags)
 
 
 def _ease(body: Arrays, name: str, wanted: Array, lags: Array | float) -> None:

@@ -59,7 +59,7 @@ class Incline:
 
         root[:, 6] = heights[:, 2]
         is_falling = is_drop | (body["fall_speed"] > 0)
-        if is_falling.any():
+        if np.count_nonzero(is_falling):
             speed = np.minimum(body["fall_speed"] + GRAVITY * dt, _FASTEST_FALL)
             falling = previous_root[:, 6] - speed * dt
             is_falling &= falling > root[:, 6]

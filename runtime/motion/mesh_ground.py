@@ -84,13 +84,17 @@ class MeshGround:
         triangles = self._triangles.take((ends - totals).repeat(counts) + np.arange(totals[-1]))
         asking = (np.arange(len(buckets)) // len(self._salts)).repeat(counts)
 
-        planes, (x, y, top) = self._planes.take(triangles, axis=0).T, points.take(asking, axis=0).T
+        # With the candidates on the last axis, numpy's loops are long ones.
+        planes, (x, y, top) = self._planes.take(triangles, axis=0).T.copy(), points.T.take(asking, axis=1)
         u, v, z = planes[0] * x + planes[1] * y + planes[2]
         hits = ((np.minimum(np.minimum(u, v), 1 - u - v) >= -_OVERLAP) & (z <= top + _SKIN)).nonzero()[0]
         # Of several writes to one place the last stays, so the highest goes last.
-        hits = hits[z[hits].argsort()]
-        heights[asking[hits]] = z[hits]
-        normals[asking[hits], :2] = -planes[:2, 2, hits].T
+        found = asking[hits]
+        if np.count_nonzero(found[1:] == found[:-1]):
+            hits = hits[z[hits].argsort()]
+            found = asking[hits]
+        heights[found] = z[hits]
+        normals[:, 0][found], normals[:, 1][found] = -planes[:2, 2].take(hits, axis=1)
 
 
 def _cells(places: Array) -> Array:

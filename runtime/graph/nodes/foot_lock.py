@@ -75,9 +75,10 @@ class _Lock(PoseOp):
         offsets = released + (held - released) * grip
         # After a tick without this node, the old footprints mean nothing.
         is_stale = state["seen"] < tick.index - 1
-        offsets[is_stale] = state["steps"][is_stale] = 0
+        if np.count_nonzero(is_stale):
+            offsets[is_stale] = state["steps"][is_stale] = 0
         strain, contacts = length(offsets) / self._reach, pose.contacts
-        if strain.max() > 1 or state["steps"].any():
+        if np.count_nonzero(strain > 1) or np.count_nonzero(state["steps"]):
             offsets = self._step(tick, state, offsets, strain)
             is_down = state["steps"] == 0
             grip, contacts = grip * is_down[..., None], contacts * is_down
@@ -87,8 +88,10 @@ class _Lock(PoseOp):
         state["seen"][tick.weights[self._node.name] > 0] = tick.index
         state["offsets"], state["prints"] = offsets, pose.prints + offsets
         local = pose.local.copy()
-        targets[..., 4:] -= pose.prints
-        local[:, self._targets] = rigid.compose(rigid.make(quat.about(UP, twists), state["prints"]), targets)
+        turn = quat.about(UP, twists)
+        targets[..., :4] = quat.multiply(turn, targets[..., :4])
+        targets[..., 4:] = quat.rotate(turn, targets[..., 4:] - pose.prints) + state["prints"]
+        local[:, self._targets] = targets
         return pose._replace(local=local, prints=state["prints"], contacts=contacts)
 
     def _step(self, tick: Tick, state: Arrays, offsets: Array, strain: Array) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ... import quat
 from ...anatomy import FEET
-from ...arrays import GRAVITY, TINY, Array
+from ...arrays import GRAVITY, TINY, Array, dot
 from ...errors import FootfallError
 from ...motion.ground import rise, tipped
 from ...state import Arrays
@@ -34,6 +34,7 @@ _SETTLING = 0.15
 # Beyond following its slope, a foot rises or drops by this much for each metre that it moves, and besides that at
 # this speed, in units of sqrt(g * hip height).
 _STEEPEST_PATH, _DROP_SPEED = 2.5, 0.4
+_STATION_NUMBERS = np.arange(STATIONS, dtype=float)
 
 # In the state, which is in model space: what turns as the root does.
 _VECTORS = ("shift", "wanted_shift", "gradient", "wanted_gradient")
@@ -93,7 +94,7 @@ class _Place(PoseOp):
         toe, lift = pose.prints[..., 0] + 1j * pose.prints[..., 1], pose.prints[..., 2]
         _go_by(state, tick.travel)
         is_new = (state["seen"] < tick.index - 1) | (tick.index == 0)
-        if is_new.any():
+        if np.count_nonzero(is_new):
             self._begin(state, land, toe, is_new)
         state["seen"][tick.weights[self._node.name] > 0] = tick.index
 
@@ -131,7 +132,7 @@ class _Place(PoseOp):
         state["way"] = way
 
         is_due = is_swinging & (~state["is_planned"] | (np.abs(aim - state["aim"]) > _STRAY * self._height))
-        if is_due.any():
+        if np.count_nonzero(is_due):
             self._plan(state, land, aim, np.nonzero(is_due), np.where(is_still, self._height, way))
         state["is_planned"] = is_swinging
         state["shift"] += (state["wanted_shift"] - state["shift"]) * share
@@ -141,9 +142,9 @@ class _Place(PoseOp):
     def _plan(self, state: Arrays, land: Land, aim: Array, steps: tuple[Array, ...], way: Array) -> None:
         land, feet, aim = land.of(steps[0]), steps[1], aim[steps]
         hold = self._planner.foothold(land, feet, aim, state["shift"][steps], way[steps], self._node.avoid_edges)
-        ends = np.stack([state["toe"][steps], aim + hold.shift], 1)
-        heights = np.stack([state["height"][steps], hold.height], 1)
-        slopes = np.stack([state["gradient"][steps], hold.gradient], 1)
+        ends = np.array([state["toe"][steps], aim + hold.shift]).T
+        heights = np.array([state["height"][steps], hold.height]).T
+        slopes = np.array([state["gradient"][steps], hold.gradient]).T
         state["clearance"][steps] = self._planner.clearance(land, feet, ends, heights, slopes)
         state["aim"][steps], state["ends"][steps], state["end_heights"][steps] = aim, ends, heights
         state["wanted_shift"][steps], state["wanted_gradient"][steps] = hold.shift, hold.gradient
@@ -209,6 +210,6 @@ def _on_path(state: Arrays, toe: Array) -> Array:
     step = state["ends"][..., 1] - start
     done = (rise(step, toe - start) + TINY) / (np.abs(step) ** 2 + TINY)
     done = np.minimum(np.maximum(done, 0), 1)
-    between = np.maximum(1 - np.abs(done[..., None] * (STATIONS - 1) - np.arange(STATIONS)), 0)
+    between = np.maximum(1 - np.abs(done[..., None] * (STATIONS - 1) - _STATION_NUMBERS), 0)
     straight = heights[..., 0] + (heights[..., 1] - heights[..., 0]) * done
-    return straight + (state["clearance"] * between).sum(-1) + rise(state["gradient"], toe - start - step * done)
+    return straight + dot(state["clearance"], between) + rise(state["gradient"], toe - start - step * done)

@@ -191,9 +191,9 @@ class _Selector(PoseOp):
         cycle = self._wanted_cycle(state, gait, speed, turn_rate)
         speeds = np.where(self._is_pivot, np.abs(turn_rate)[:, None], speed[:, None])
         ratios, warp = speeds / self._speeds, tick.warps.get(node.name)
-        changing = np.flatnonzero((cycle != state["cycle"]) & active)
+        changing = ((cycle != state["cycle"]) & active).nonzero()[0]
         # A change under way ends first, since a gait on show cannot jump in phase.
-        if len(changing := changing[np.count_nonzero(state["progress"][changing], axis=1) == 1]):
+        if len(changing) and len(changing := changing[np.count_nonzero(state["progress"][changing], axis=1) == 1]):
             self._enter(tick, state, changing, cycle[changing])
             state["gait"][changing] = gait[changing]
 
@@ -245,7 +245,7 @@ class _Selector(PoseOp):
         shares = shares * self._is_own
         grounded = shares * np.minimum(np.maximum(tick.value(self._node.grounding), 0), 1)[:, None]
         weights = np.concatenate([shares - grounded, grounded], axis=1)
-        if len(playing := np.flatnonzero(weights.any(0))):
+        if len(playing := weights.any(0).nonzero()[0]):
             phases = state["phases"][:, playing % len(self._order)]
             mixes.append(self._bank.mix(self._clips[playing], phases, weights[:, playing]))
         return mixes[0] if len(mixes) == 1 else Mix(*map(np.hstack, zip(*mixes, strict=True)))

@@ -32,7 +32,8 @@ _DEEPEST_FOLD = math.radians(120)
 _FLATTEST = 0.35
 _STRAIGHTEST = 0.995
 _NEGLIGIBLE = 1e-6
-_MIDDLE_AND_AXIS = np.array([[0.25, -0.5], [0.25, -0.5], [0.25, 0.5], [0.25, 0.5]])
+_MIDDLE_AND_AXIS = np.array([[0.25, -0.5], [0.25, -0.5], [0.25, 0.5], [0.25, 0.5]], complex)
+_SINK_AND_TIP = np.array([[-0.5j, 1j], [-0.5j, -1j]])
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,7 @@ class _Yield(PoseOp):
     def pose(self, tick: Tick, state: Arrays) -> Pose | Mix:
         node = self._node
         source, feet = tick.result(node.pose), tick.state(node.feet)
-        if not (feet["seen"] == tick.index).any() or tick.is_flat:
+        if tick.is_flat or not np.count_nonzero(feet["seen"] == tick.index):
             return source
         pose = tick.pose(node.pose)
         drop, roll = self._eased(tick, state, feet["sag"])
@@ -100,9 +101,9 @@ class _Yield(PoseOp):
         tick.within_reach.add(node.name)
         # A roll too slight to see is not worth its time.
         roll = roll - np.minimum(np.maximum(roll, -_LEAST_TWIST), _LEAST_TWIST)
-        if roll.any():
+        if np.count_nonzero(roll):
             twists = quat.about(self._axes, roll @ self._steps)
-            local[:, self._bones, :4] = quat.multiply(local[:, self._bones, :4], twists)
+            local[:, self._bones, :4] = quat.multiply(local.take(self._bones, axis=1)[..., :4], twists)
             self._hangers.carry_legs(pose.local, local)
         self._lower(tick, state, local, drop, pose.prints[..., 2])
         return pose._replace(local=local)
@@ -110,7 +111,7 @@ class _Yield(PoseOp):
     def _lower(self, tick: Tick, state: Arrays, local: Array, drop: Array, lift: Array) -> None:
         """Bring each end of the trunk down, in place: by `drop`, and by whatever more its legs need."""
         node, anatomy, feet = self._node, self._anatomy, tick.state(self._node.feet)
-        joints, targets = self._legs(local), local[:, anatomy.targets, 4:]
+        joints, targets = self._legs(local), local.take(anatomy.targets, axis=1)[..., 4:]
         tops, (span, folded) = joints[:, :, 0, 4:], self._solver.span_at(joints, _DEEPEST_FOLD)
         posed = length(joints[:, :, -1, 4:] - tops)
         reach, folded = np.maximum(posed, node.extension * span), np.minimum(posed, folded)
@@ -119,7 +120,8 @@ class _Yield(PoseOp):
         # The trunk moves in its side view, where a place is the complex Y + iZ.
         sides, ankles = tops[..., 1] + 1j * tops[..., 2], targets[..., 1] + 1j * targets[..., 2]
         across = tops[..., 0] - targets[..., 0]
-        turn, shift = _lowering(sides, drop)
+        trunk = sides.dot(_MIDDLE_AND_AXIS).T
+        turn, shift = _lowering(trunk, drop)
         legs = sides * turn + shift - ankles
         apart = across**2 + legs.real**2
         need = legs.imag - np.sqrt(np.maximum(reach**2 - apart, (_FLATTEST * reach) ** 2))
@@ -129,14 +131,14 @@ class _Yield(PoseOp):
         ceiling = -_of_pairs((landing - 1) * anatomy.hip_height - room)
         now = _of_pairs(need + (pull - 1) * anatomy.hip_height * node.most)
         forced = self._forced(tick, state, now, np.maximum(np.minimum(soon, ceiling), now), ceiling)
-        turn, shift = _lowering(sides, np.minimum(drop + forced, node.most * anatomy.hip_height))
+        turn, shift = _lowering(trunk, np.minimum(drop + forced, node.most * anatomy.hip_height))
         self._move(local, turn, shift)
 
         # What is still out of reach is drawn in, so that no knee snaps straight.
         legs = sides * turn + shift - ankles
         reach += np.maximum(_STRAIGHTEST * span - reach, 0) * pull
         short = 1 - reach / np.maximum(np.hypot(np.abs(legs), across), reach + TINY)
-        if (short > _NEGLIGIBLE).any():
+        if np.count_nonzero(short > _NEGLIGIBLE):
             local[:, anatomy.targets, 4:] += np.stack([across, legs.real, legs.imag], -1) * short[..., None]
 
     def _move(self, local: Array, turn: Array, shift: Array) -> None:
@@ -167,7 +169,7 @@ class _Yield(PoseOp):
         left, right = sag[:, ::2], sag[:, 1::2]
         lower = np.maximum(left, right)
         twist = (right - left) * (_TWIST / self._anatomy.hip_height)
-        wanted = np.stack([np.maximum(lower, _RISE * lower), _MOST_TWIST * np.tanh(twist / _MOST_TWIST)], 1)
+        wanted = np.array([np.maximum(lower, _RISE * lower), _MOST_TWIST * np.tanh(twist / _MOST_TWIST)]).swapaxes(0, 1)
         kept, eased = math.exp(-tick.dt / (_LAG * self._beat)) if tick.index else 0, state["eased"]
         eased[:, 0] = wanted + (eased[:, 0] - wanted) * kept
         eased[:, 1] = eased[:, 0] + (eased[:, 1] - eased[:, 0]) * kept
@@ -178,9 +180,9 @@ def _of_pairs(feet: Array) -> Array:
     return np.maximum(feet[:, ::2], feet[:, 1::2])
 
 
-def _lowering(tops: Array, drop: Array) -> tuple[Array, Array]:
-    """`[animal, 1]` the turn and the shift, in the side view, that lower the fore and hind `tops` by `drop`."""
-    middle, axis = (tops @ _MIDDLE_AND_AXIS).T
-    wanted = axis + 1j * (drop[:, 0] - drop[:, 1])
-    turn = np.exp(1j * np.angle(wanted * axis.conj()))
-    return turn[:, None], (middle * (1 - turn) - 0.5j * (drop[:, 0] + drop[:, 1]))[:, None]
+def _lowering(trunk: Array, drop: Array) -> tuple[Array, Array]:
+    """`[animal, 1]` the turn and the shift, in the side view, that lower the `trunk`'s two ends by `drop`."""
+    (middle, axis), (down, apart) = trunk, drop.dot(_SINK_AND_TIP).T
+    turn = (axis + apart) * axis.conj() + TINY
+    turn /= np.abs(turn)
+    return turn[:, None], (middle * (1 - turn) + down)[:, None]

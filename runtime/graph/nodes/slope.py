@@ -76,6 +76,7 @@ class _Tip(PoseOp):
         self._anatomy = anatomy = context.anatomy
         self._hangers = Hangers(anatomy)
         self._angles = [np.radians([row.degrees for row in rows]) for rows in (node.pitches, node.rolls)]
+        self._numbers = [np.arange(len(angles), dtype=float) for angles in self._angles]
         self._parts = np.array([anatomy.body, *anatomy.targets, *anatomy.targets])
         self.bypass = node.pose
 
@@ -126,9 +127,8 @@ class _Tip(PoseOp):
 
     def _weights(self, tick: Tick) -> Array:
         """`[animal, pose]`. Beyond the steepest pose, it holds."""
-        shares = []
-        for angles, angle in zip(self._angles, (tick.value("slope_pitch"), tick.value("slope_roll")), strict=True):
+        apart = []
+        for angles, numbers, name in zip(self._angles, self._numbers, ("slope_pitch", "slope_roll"), strict=True):
             if len(angles):
-                order = np.arange(len(angles))
-                shares.append(np.maximum(1 - np.abs(np.interp(angle, angles, order)[:, None] - order), 0))
-        return np.concatenate(shares, axis=1, dtype=np.float32)
+                apart.append(np.interp(tick.value(name), angles, numbers)[:, None] - numbers)
+        return np.maximum(1 - np.abs(np.concatenate(apart, axis=1, dtype=np.float32)), 0)

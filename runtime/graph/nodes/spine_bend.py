@@ -17,6 +17,8 @@ from ..tick import Tick
 _ENDS = np.array([0.5, 0.5, -0.5, -0.5], np.float32)
 _TAIL_TIP = -1.3
 _STRAIGHT = 1e-4
+_ANY_ANGLE = np.ones(3, bool)
+_MEAN_OF_LEGS = np.full(4, 0.25, np.float32)
 
 
 @dataclass(frozen=True)
@@ -81,10 +83,11 @@ class _Bend(PoseOp):
 
     def pose(self, tick: Tick, state: Arrays) -> Pose | Mix:
         node, anatomy = self._node, self._anatomy
-        angles = np.stack([tick.value(node.bend), tick.value(node.look), tick.value(node.lean)], 1, dtype=np.float32)
-        some = np.flatnonzero(np.abs(angles).max(1) > _STRAIGHT)
-        if not len(some):
+        angles = np.array([tick.value(node.bend), tick.value(node.look), tick.value(node.lean)], np.float32).T
+        bending = (np.abs(angles) > _STRAIGHT).dot(_ANY_ANGLE).nonzero()[0]
+        if not len(bending):
             return tick.result(node.pose)
+        some = bending if len(bending) < tick.count else slice(None)
         pose, angles = tick.pose(node.pose), angles[some]
         local, prints = pose.local.copy(), pose.prints.copy()
         bent, feet = local[some], prints[some]
@@ -94,11 +97,11 @@ class _Bend(PoseOp):
         bent[:, anatomy.targets, 4] += inward
         feet[..., 0] += inward
         # After the lean, or a head that is turned into it would dip.
-        if angles[:, :2].any():
+        if np.count_nonzero(angles[:, :2]):
             feet = self._arc(bent, feet, angles[:, :2])
         if anatomy.is_reversed:
             # These legs hang from their feet, and would be left behind by the trunk.
-            held = rigid.relative(self._trunk_ends(local[some]), bent[:, anatomy.feet])
+            held = rigid.relative(self._trunk_ends(pose.local[some]), bent[:, anatomy.feet])
             bent[:, anatomy.feet] = rigid.compose(self._trunk_ends(bent), held)
         local[some], prints[some] = bent, feet
         return pose._replace(local=local, prints=prints)
@@ -111,18 +114,20 @@ class _Bend(PoseOp):
         turns = quat.about(upright, angles @ self._steps)
         local[:, self._bones, :4] = quat.multiply(turns, local[:, self._bones, :4])
         before, after = rigid.apply(model[:, :legs], self._sockets), rigid.apply(self._trunk_ends(local), self._sockets)
-        back = (before - after).mean(1, keepdims=True)
+        back = _MEAN_OF_LEGS.dot(before - after)[:, None]
         local[:, anatomy.body, 4:] += back[:, 0]
 
-        yaw = quat.about(UP, angles[:, :1] * _ENDS)
-        carry = rigid.make(yaw, after + back - quat.rotate(yaw, before))
-        carry[..., 6] = 0
-        local[:, anatomy.targets] = rigid.compose(carry, local[:, anatomy.targets])
-        return rigid.apply(carry, prints)
+        targets, yaw = local.take(anatomy.targets, axis=1), quat.about(UP, angles[:, :1] * _ENDS)
+        after += back
+        after[..., 2] = before[..., 2]
+        targets[..., :4] = quat.multiply(yaw, targets[..., :4])
+        targets[..., 4:], prints = quat.rotate(yaw, np.array([targets[..., 4:], prints]) - before) + after
+        local[:, anatomy.targets] = targets
+        return prints
 
     def _lean(self, local: Array, lean: Array) -> None:
         """Tip the body in place about the line of the ankles, and lower it so that the outer legs still reach."""
-        tip = quat.about(-FORWARD, lean)
-        shift = self._ankles - quat.rotate(tip, self._ankles)
-        shift[:, 2] -= self._half_width * np.abs(np.sin(lean))
-        local[:, self._anatomy.body] = rigid.compose(rigid.make(tip, shift), local[:, self._anatomy.body])
+        tip, body = quat.about(-FORWARD, lean), local[:, self._anatomy.body]
+        body[:, :4] = quat.multiply(tip, body[:, :4])
+        body[:, 4:] = quat.rotate(tip, body[:, 4:] - self._ankles) + self._ankles
+        body[:, 6] -= self._half_width * np.abs(np.sin(lean))

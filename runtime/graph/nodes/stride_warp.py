@@ -72,8 +72,8 @@ class _Warp(PoseOp):
     def pose(self, tick: Tick, state: Arrays) -> Pose | Mix:
         source, anatomy = tick.result(self._node.pose), self._anatomy
         stretch = tick.state(self._node.gaits)["stride"] - 1
-        stretch = np.where(np.abs(stretch) > _UNWARPED, stretch, 0)
-        if not stretch.any():
+        stretch = stretch * (np.abs(stretch) > _UNWARPED)
+        if not np.count_nonzero(stretch):
             return source
         pose = tick.pose(self._node.pose)
         shift = (pose.prints[..., 1] - self._middles) * stretch[:, None]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ... import rigid
-from ...arrays import Array
+from ...arrays import Array, dot
 from ...state import Arrays
 from ...toes import footprints, toe_shares
 from ..bank import ClipBank
@@ -58,8 +58,8 @@ class _Correct(PoseOp):
         return np.append((lowest < -_DIP * anatomy.body_length).any(1), False)
 
     def _in_need(self, mix: Mix) -> Array:
-        dips = (self._dips[mix.rows[:, ::2]] & (mix.weights[:, ::2] > 0)).any(1)
-        return np.flatnonzero(dips | (mix.largest_share < _ALONE))
+        dips = dot(self._dips.take(mix.rows[:, ::2]), mix.weights[:, ::2]) > 0
+        return (dips | (mix.largest_share < _ALONE)).nonzero()[0]
 
     def pose(self, tick: Tick, state: Arrays) -> Pose | Mix:
         source = tick.result(self._node.pose)

@@ -55,27 +55,29 @@ class Machine:
     def move(self, step: Step) -> None:
         body, stages = step.body, step.state["stages"]
         body["root"] = body["root"].copy()
-        is_plain = not body["state"].any()
+        is_plain = not np.count_nonzero(body["state"])
         if not is_plain:
             step.carried_root, step.skipped = step.previous_root.copy(), self._absent[body["state"]]
         for state, own, animals in list(self._occupied(step)):
             state.move(step, own, animals)
-        if not is_plain or stages["skipped"].any():
+        if not is_plain or np.count_nonzero(stages["skipped"]):
             most = step.dt / (_STAGE_FADE * self.kit.beat)
             stages["skipped"] += np.clip((0 if is_plain else step.skipped) - stages["skipped"], -most, most)
 
     def passed_over(self, step: Step) -> tuple[Arrays, Arrays]:
         """For the nodes concerned, `[animal]` the share that is left out, and who has it run later instead."""
         skipped, index = step.state["stages"]["skipped"], step.body["state"]
-        late = self._late[index] if index.any() else _NONE
+        late = self._late[index] if np.count_nonzero(index) else _NONE
         return self._by_node(skipped), self._by_node(late)
 
     def _by_node(self, table: Array) -> Arrays:
+        if not np.count_nonzero(table):
+            return {}
         used = table.any(0)
         return {node: table[:, stage] for node, stage in self._stages.items() if used[stage]}
 
     def finish(self, step: Step, tick: Tick, pose: Pose) -> Pose:
-        if step.body["state"].any():
+        if np.count_nonzero(step.body["state"]):
             for state, own, animals in list(self._occupied(step)):
                 if "physics" in state.order[state.order.index("sample") :]:
                     pose = self._finished(step, tick, state, own, animals, pose)
@@ -92,7 +94,7 @@ class Machine:
         return pose
 
     def react(self, step: Step, fired: Array) -> None:
-        if step.body["state"].any():
+        if np.count_nonzero(step.body["state"]):
             for state, own, animals in list(self._occupied(step)):
                 state.react(step, own, animals, fired[animals])
 
@@ -100,7 +102,7 @@ class Machine:
         index = step.body["state"]
         for number in np.bincount(index).nonzero()[0]:
             state = self._list[number]
-            yield state, step.own(state.name), np.flatnonzero(index == number)
+            yield state, step.own(state.name), (index == number).nonzero()[0]
 
 
 def _late(order: tuple[str, ...]) -> tuple[str, ...]:

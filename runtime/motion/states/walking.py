@@ -92,7 +92,7 @@ def take_off(step: Step, animals: Array, velocity: Array) -> None:
 def _fall(step: Step, animals: Array) -> None:
     """Those that the ground has dropped away from."""
     body = step.body
-    if body["fall_speed"].any():
+    if np.count_nonzero(body["fall_speed"]):
         animals = animals[body["fall_speed"][animals] > 0]
         level = -1j * np.exp(1j * body["heading"][animals]) * body["speed"][animals] + body["drift"][animals]
         take_off(step, animals, spatial(level, -body["fall_speed"][animals]))
