@@ -105,6 +105,16 @@ def test_a_tail_that_was_built_from_its_tip_pivots_at_its_base():
     assert joints == pytest.approx(dog().skeleton.model_rest[list(dog().tail), 4:], abs=1e-5)
 
 
+def test_a_shoulder_blade_without_skin_is_found_through_the_mechanism_on_it():
+    rig = rigs.altered(rigs.girdles)
+    for leg in ("FL", "FR"):
+        blade = rig.bones[f"{leg}girdle0"]
+        blade.girth = 0
+        rig.bones[f"{leg}mechanism"] = replace(blade, deform=False)
+        rig.bones[f"{leg}0"].parent = f"{leg}mechanism"
+    assert [leg.girdle for leg in detect(rig.survey()).legs[:2]] == ["FLgirdle0", "FRgirdle0"]
+
+
 def test_the_grounded_variant_of_a_family_member_is_cast():
     trot, member = (generate_gait(dog(), GaitRecipe("trot", family=family), family) for family in (None, "blend"))
     clips = [trot, member, grounded(dog(), member)]

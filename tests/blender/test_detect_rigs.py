@@ -4,7 +4,6 @@ import json
 import re
 from dataclasses import replace
 
-import addon_utils
 import bpy
 import numpy as np
 import pytest
@@ -76,6 +75,8 @@ def test_a_cat_on_two_legs_is_refused(shared):
 
 @pytest.fixture
 def rigify():
+    import addon_utils  # Importable only once bpy has been.
+
     addon_utils.enable("rigify", default_set=True)
     yield
     addon_utils.disable("rigify", default_set=True)

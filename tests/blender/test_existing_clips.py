@@ -146,7 +146,9 @@ def test_a_finding_leads_to_its_bone_and_its_repair(addon, dog):
     assert bpy.context.scene.frame_current == round(finding["phase"] * action.frame_range[1])
     ops.repair_finding(index=0)
     assert not check.last_report(rig)["findings"]
+    api.make_grounded(dog, "Stroll")
     ops.repair(speed=0.8)
+    assert read_clip(rig, find_action(rig, "Stroll_repaired_grounded")).speed == pytest.approx(0.8)
     assert read_clip(rig, playback.selected_clip(bpy.context)).speed == pytest.approx(0.8)
 
 
@@ -202,6 +204,7 @@ def test_motion_capture_is_cut_into_a_loop_of_each_gait(command, tmp_path):
     described = api.inspect(source)
     assert described["hip_height_metres"] == pytest.approx(anatomy.hip_height, rel=0.1)
     assert [section["gait"] for section in described["clips"][0]["sections"]] == list(speeds)
+    assert (described["clips"][0]["gait"], described["clips"][0]["speed"]) == (None, None)
     loops = {clip["gait"]: clip["speed"] for clip in clips if clip["origin"] == "repaired" and clip["loop"]}
     assert loops == pytest.approx(speeds, rel=0.1)
     assert not api.check(source, clips=[f"capture_{gait}" for gait in speeds])["findings"]

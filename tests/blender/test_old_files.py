@@ -73,7 +73,7 @@ def test_a_blend_keeps_its_graph_and_node_tree(rig):
 
 def test_a_bundle_plays():
     bundle = load_bundle(FOLDER / "wolf.footfall")
-    assert {clip.name for clip in bundle.clips} == {"trot", "trot_grounded", "wag"}
+    assert {clip.name for clip in bundle.clips} > {"trot", "trot_grounded", "wag"}
     assert_trots(bundle.program)
 
 

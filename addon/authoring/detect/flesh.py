@@ -95,6 +95,8 @@ def find_flesh(survey: Survey) -> Flesh:
     mass[mass < LEAST_WEIGHT] = 0
     aimed = _tails_are_aimed(survey)
     member = mass > 0 if mass.any() else _meant_to_deform(survey)
+    if aimed and mass.any():
+        member |= _carry_through_twins(survey, member)
     stand_in = _twins(survey, member, drop_members=not mass.any()) if aimed else np.full(len(mass), -1)
     carriers = (_descendant_counts(survey, member) > 0) & survey.deform & ~member
     # Bare bones between skinned ones are joints too, unless this is a control rig that lost its Deform flags.
@@ -169,6 +171,15 @@ def _twins(survey: Survey, member: Array, drop_members: bool) -> Array:
             stand_in[same] = bone
             settled |= same
     return stand_in
+
+
+def _carry_through_twins(survey: Survey, skinned: Array) -> Array:
+    """`[bone]` whether it is meant to deform and has no skin, but a mechanism that lies on it carries some."""
+    mechanisms = ~survey.deform & (_descendant_counts(survey, skinned) > 0)
+    if not mechanisms.any():
+        return mechanisms
+    twins = _twins(survey, survey.deform | skinned, drop_members=False)[mechanisms]
+    return np.isin(np.arange(len(skinned)), twins) & ~skinned
 
 
 def _roots(survey: Survey, member: Array, mass: Array) -> Array:
