@@ -31,6 +31,7 @@ class _Card:
         box = Box(left, top - (lines * _LINE + 2 * _PADDING - 4) * scale, left + width * scale, top)
         fill(rounded(box, _RADIUS * scale, _RADIUS * scale), CARD)
         self._left, self._right = left + _PADDING * scale, box.right - _PADDING * scale
+        self.bottom = box.bottom
         self._y = top - (_PADDING - 5) * scale
 
     def down(self, lines: float = 1) -> None:
@@ -57,14 +58,15 @@ def draw_hud(session: Session) -> None:
     left = overlaps * regions["TOOLS"].width + _MARGIN * scale / 2
     headers = (regions[name] for name in ("HEADER", "TOOL_HEADER") if regions[name].alignment == "TOP")
     top = context.region.height - overlaps * sum(header.height for header in headers) - _UNDER_CAPTION * scale
-    _draw_status(session, left, top)
+    ceiling = _draw_status(session, left, top)
     if "LEGEND" in shown:
-        left = _draw_legend(session, left, scale)
+        left = _draw_legend(session, left, ceiling, scale)
     if "CHART" in shown:
         _draw_footfalls(session, left, scale)
 
 
-def _draw_status(session: Session, left: float, top: float) -> None:
+def _draw_status(session: Session, left: float, top: float) -> float:
+    """Returns its lower edge."""
     run, shown, moment = session.driver.run, session.choices.overlays, session.driver.run.moment
     facts, has_title = _facts(session), bool({"STATE", "SPEED"} & shown)
     weights = (
@@ -73,7 +75,7 @@ def _draw_status(session: Session, left: float, top: float) -> None:
     weights = weights[: _MOST_WEIGHTS * ("WEIGHTS" in shown)]
     lines = 1.4 * has_title + 1.8 * ("STATE" in shown) + len(facts) + len(weights) + 0.4 * bool(weights)
     if not lines:
-        return
+        return top
     card = _Card(left, top, _WIDTH, lines)
     if has_title:
         card.down(1.25)
@@ -97,6 +99,7 @@ def _draw_status(session: Session, left: float, top: float) -> None:
         card.down()
         card.text(keys.words(name)[:18], GREY if weight else DIM)
         card.bar(weight, _BAR, at=_WIDTH / 2 - _PADDING)
+    return card.bottom
 
 
 def _mode(session: Session) -> tuple[str, Colour]:
@@ -126,16 +129,18 @@ def _facts(session: Session) -> list[tuple[str, str, Colour]]:
     return facts
 
 
-def _draw_legend(session: Session, left: float, scale: float) -> float:
-    """Returns its right edge."""
-    rows = keys.legend(session.driver, session.choices.hands_off)
-    if not rows:
-        return left
-    column, texts = (max(text_width(text, _TEXT * scale) for text in side) / scale for side in zip(*rows, strict=True))
-    width = max(column + texts + 3 * _PADDING, _WIDTH)
+def _draw_legend(session: Session, left: float, ceiling: float, scale: float) -> float:
+    """Returns its right edge. In a low viewport it keeps the first rows and the last, which says how to leave."""
     # Blender's Adjust Last Operation panel shares this corner.
     has_redo = any(region.type == "HUD" and region.height > 1 for region in bpy.context.area.regions)
     bottom = _MARGIN + has_redo * _LINE
+    rows = keys.legend(session.driver, session.choices.hands_off)
+    room = int((ceiling / scale - bottom - 2 * _PADDING) / _LINE)
+    if not rows or room < 1:
+        return left
+    rows = [*rows[:-1][: room - 1], rows[-1]]
+    column, texts = (max(text_width(text, _TEXT * scale) for text in side) / scale for side in zip(*rows, strict=True))
+    width = max(column + texts + 3 * _PADDING, _WIDTH)
     card = _Card(left, (bottom + len(rows) * _LINE + 2 * _PADDING - 4) * scale, width, len(rows))
     for key, text in rows:
         card.down()

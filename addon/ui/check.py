@@ -14,7 +14,7 @@ from ..authoring.check import Limits
 from ..jobs.clips import require_clip
 from ..scene.compat import select_bone
 from ..scene.game_rig import GameRig
-from .clips import FOOTFALL_PT_clips
+from .clips import FOOTFALL_PT_clips, repair_and_select
 from .common import GameRigOperator, SidebarPanel, active_rig, cursor_progress, paragraph, require_rig, title
 from .playback import select_clip
 
@@ -136,7 +136,7 @@ class FOOTFALL_OT_repair_finding(GameRigOperator):
         rig, found = require_rig(context), _finding(context, self.index)
         if found["repair"] is None:
             raise FootfallError(f"This has no automatic repair. {found['cure']}")
-        select_clip(context, rig, api.repair(rig.object, found["clip"], **found["repair"]))
+        repair_and_select(context, rig, found["clip"], found["repair"])
         return _check(context, rig)
 
 

@@ -13,6 +13,7 @@ from ...runtime.anatomy import FEET
 from .. import api
 from ..authoring.repair import RepairRecipe
 from ..jobs import analysing, rigs
+from ..jobs.clips import meanings_of
 from ..jobs.makers import kind_of
 from ..preview.double import MARK
 from ..scene.capture import actions_for, tidy_names
@@ -59,6 +60,16 @@ def _other_loops(_operator: object, context: Context, _typed: str) -> list[str]:
     return [each["name"] for each in gaits if each["origin"] != "grounded"]
 
 
+def repair_and_select(context: Context, rig: GameRig, clip: Action | str, settings: dict[str, Any]) -> Action:
+    """A graph prefers clips that have a grounded variant, so the repair gets one if its source has."""
+    made = api.repair(rig.object, clip, **settings)
+    grounded = {meaning["source"] for meaning in meanings_of(rig) if meaning["origin"] == "grounded"}
+    if clip_meaning(made)["source"] in grounded:
+        api.make_grounded(rig.object, made)
+    select_clip(context, rig, made)
+    return made
+
+
 class FOOTFALL_OT_repair(_FullClipOperator):
     """Make a copy of the selected clip whose planted feet stand still on the ground, and whose loop closes"""
 
@@ -93,9 +104,7 @@ class FOOTFALL_OT_repair(_FullClipOperator):
     def run(self, context: Context) -> str:
         rig, settings = require_rig(context), {name: getattr(self, name) for name in _REPAIR_OPTIONS}
         settings |= {name: settings[name] or None for name in ("speed", "stride", "align_with")}
-        made = api.repair(rig.object, selected_clip(context), **settings)
-        select_clip(context, rig, made)
-        return f"Made '{clip_name(made)}'"
+        return f"Made '{clip_name(repair_and_select(context, rig, selected_clip(context), settings))}'"
 
 
 class FOOTFALL_OT_cut_strides(_FullClipOperator):
