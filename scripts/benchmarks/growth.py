@@ -1,0 +1,73 @@
+"""How cost grows with animals, bones and frames, and memory with time."""
+
+import gc
+import mmap
+import sys
+from pathlib import Path
+
+from footfall.addon.authoring.clipset import default_clips
+from footfall.addon.scene.game_rig import GameRig
+from footfall.runtime import Herd
+
+from .frame import milliseconds
+from .works import (
+    COARSE,
+    HERD,
+    Clock,
+    Work,
+    bake_works,
+    build_rig,
+    busy_herd,
+    full_program,
+    resized,
+    rolling_hills,
+    tick_work,
+)
+
+ANIMALS, BONES, FRAMES = (100, 1000, 10_000), (50, 250, 1000), (100, 1000, 10_000)
+SMALL_HERD = 10
+CALLS = 3
+WARM_UP_TICKS = 500
+_PAGES = Path("/proc/self/statm")
+
+
+def measure(ticks: int, clock: Clock) -> dict[str, object]:
+    """Microseconds for each animal, bone or frame, which stay level if the cost is linear."""
+
+    def each(work: Work, size: int, calls: int = CALLS) -> float:
+        return round(float(milliseconds(work, calls, clock).min()) * 1000 / size, 1)
+
+    bones = {}
+    for count in BONES:
+        rig = build_rig(count)
+        bones[count] = each(tick_work(rig, _on_hills(rig, SMALL_HERD)), count * SMALL_HERD)
+    rig = build_rig()
+    herd = _on_hills(rig, HERD)
+    return {
+        "microseconds_by_animals": {count: each(resized(herd, count).step, count) for count in ANIMALS},
+        "microseconds_by_bones": bones,
+        "microseconds_by_frames": {count: each(bake_works(rig, count)["bake"][0], count, 1) for count in FRAMES},
+        "memory_growth": _growth(tick_work(rig, resized(herd, 1)), ticks),
+    }
+
+
+def _on_hills(rig: GameRig, count: int) -> Herd:
+    return busy_herd(full_program(rig.anatomy, default_clips(rig.anatomy)), count, rolling_hills(COARSE))
+
+
+def _growth(tick: Work, ticks: int) -> dict[str, int]:
+    marks = []
+    for count in (WARM_UP_TICKS, ticks):
+        for _ in range(count):
+            tick()
+        gc.collect()
+        marks.append(_memory())
+    return {"ticks": ticks} | {name: marks[1][name] - marks[0][name] for name in marks[0]}
+
+
+def _memory() -> dict[str, int]:
+    """Python's own count, and on Linux the whole process's, which includes Blender and numpy."""
+    memory = {"python_objects": sys.getallocatedblocks()}
+    if _PAGES.exists():
+        memory["resident_kilobytes"] = int(_PAGES.read_text().split()[1]) * mmap.PAGESIZE // 1024
+    return memory

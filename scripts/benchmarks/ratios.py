@@ -1,0 +1,111 @@
+"""Footfall beside Blender, each measured in the same run."""
+
+import itertools
+from dataclasses import replace
+
+import bpy
+import numpy as np
+
+from footfall.addon.authoring.clipset import default_clips
+from footfall.addon.authoring.slopes import missing_slope_poses
+from footfall.addon.scene.clips import write_clip
+from footfall.runtime import TICK_RATE
+
+from .frame import frame_figures, milliseconds
+from .works import (
+    COARSE,
+    CROWD,
+    FINE,
+    HERD,
+    STRIPS,
+    Clock,
+    Work,
+    bake_works,
+    build_rig,
+    busy_herd,
+    core_work,
+    full_program,
+    keying_work,
+    lean_action,
+    mixer_time,
+    nla_work,
+    ragdoll_work,
+    rolling_hills,
+    slider_work,
+    tick_work,
+)
+
+# A burst of any work lasts about as long, so that other load spoils a quick work no less than a slow one.
+BURST_MS, FEWEST_CALLS = 12, 2
+
+
+def least_times(works: dict[str, tuple[Work, int]], rounds: int, clock: Clock) -> dict[str, float]:
+    """Microseconds an animal in the best round. The works take turns, each with a burst of calls in a row."""
+    calls, least = dict.fromkeys(works, FEWEST_CALLS), dict.fromkeys(works, np.inf)
+    for _, (name, (work, _)) in itertools.product(range(rounds), works.items()):
+        # The calls before those that count bring the work's data into the processor's cache.
+        for _ in range(calls[name] - FEWEST_CALLS):
+            work()
+        least[name] = min(least[name], milliseconds(work, calls[name], clock).mean() or np.inf)
+        calls[name] = max(FEWEST_CALLS, round(BURST_MS / least[name]))
+    return {name: least[name] * 1000 / count for name, (_, count) in works.items()}
+
+
+def measure(rounds: int, clock: Clock) -> dict[str, object]:
+    rig = build_rig()
+    anatomy = rig.anatomy
+    clips = default_clips(anatomy)
+    played = [*clips, *missing_slope_poses(anatomy, [])]
+    program = full_program(anatomy, clips)
+    cycles = itertools.cycle(clip for clip in clips if not clip.reference)
+    nine = [replace(next(cycles), name=f"strip_{number}") for number in range(STRIPS)]
+    actions = [lean_action(rig, clip) for clip in nine]
+    dense = [write_clip(rig, replace(clip, name=f"{clip.name}_dense", loop=False)) for clip in nine]
+    hills, fine = rolling_hills(COARSE), rolling_hills(FINE)
+    one, many = busy_herd(program, 1, hills), busy_herd(program, HERD, hills)
+    times = least_times(
+        {
+            "nla_single": (nla_work(rig, actions, 1), 1),
+            "nla_single_every_curve": (nla_work(rig, dense, 1), 1),
+            "single": (tick_work(rig, one), 1),
+            "single_graph_only": (one.step, 1),
+            "single_graph_million": (busy_herd(program, 1, fine).step, 1),
+            "single_graph_flat": (busy_herd(program, 1).step, 1),
+            "ragdoll": (ragdoll_work(rig, played, hills), 1),
+            "nla_herd": (nla_work(rig, actions, HERD), HERD),
+            "herd": (tick_work(rig, many), HERD),
+            "herd_graph_only": (many.step, HERD),
+            "herd_graph_million": (busy_herd(program, HERD, fine).step, HERD),
+            "herd_graph_flat": (busy_herd(program, HERD).step, HERD),
+            "core": (core_work(anatomy, nine), CROWD),
+        },
+        rounds,
+        clock,
+    )
+    times |= mixer_time(rig, actions)
+    frame = frame_figures(rig, one, many, clock)
+    sliders = {gait: (slider_work(rig, gait), 1) for gait in ("walk", "trot", "gallop")}
+    edits = least_times(sliders | {"keyframe_insert": (keying_work(rig, clips[0].frames), 1)}, -(-rounds // 3), clock)
+    edits |= least_times(bake_works(rig), -(-rounds // 15), clock)
+    slider = max(edits[gait] for gait in sliders)
+    return {
+        "single_vs_nla": round(times["single"] / times["nla_single"], 3),
+        "herd_vs_nla": round(times["herd"] / times["nla_herd"], 3),
+        "core_vs_nla": round(times["core"] / times["nla_herd"], 3),
+        "ragdoll_vs_nla": round(times["ragdoll"] / times["nla_single"], 3),
+        "bake_vs_blender": round(edits["bake"] / edits["blender_bake_action"], 3),
+        "million_vs_coarse": round(
+            max(times[f"{size}_graph_million"] / times[f"{size}_graph_only"] for size in ("single", "herd")), 3
+        ),
+        **frame,
+        "microseconds_per_animal": {name: round(value, 1) for name, value in times.items()},
+        "regenerate_ms": round(slider / 1000, 1),
+        "regenerate_vs_keyframe_insert": round(slider / edits["keyframe_insert"], 3),
+        "milliseconds_per_clip": {name: round(value / 1000, 1) for name, value in edits.items()},
+        "bones": len(anatomy.skeleton),
+        "herd_size": HERD,
+        "tick_rate": TICK_RATE,
+        "ground": f"hills of {2 * COARSE**2} triangles",
+        "blender": bpy.app.version_string,
+        "numpy": np.__version__,
+    }
