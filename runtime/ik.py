@@ -5,6 +5,8 @@ loaded foreleg bends at the elbow alone. So each segment belongs to one of two g
 of the two groups make a two-bone problem, which has one solution for a given bend direction: nothing can flip.
 """
 
+import cmath
+
 import numpy as np
 
 from . import quat, rigid
@@ -51,8 +53,9 @@ class LegSolver:
         hinge = normalize(hinge - along * dot(hinge, along)[:, None])
         self._hinge = quat.rotate(quat.inverse(rest[:, 0, :4]), hinge)
 
-    def _groups(self, joints: Array) -> tuple[Array, Array]:
-        segments = joints[..., 1:, 4:] - joints[..., :-1, 4:]
+    def _groups(self, joints: Array, segments: Array | None = None) -> tuple[Array, Array]:
+        if segments is None:
+            segments = joints[..., 1:, 4:] - joints[..., :-1, 4:]
         second = (self._in_second @ segments)[..., 0, :]
         return joints[..., -1, 4:] - joints[..., 0, 4:] - second, second
 
@@ -64,7 +67,7 @@ class LegSolver:
     def span_at(self, joints: Array, fold: float) -> tuple[Array, Array]:
         """`[..., foot]` the `span`, and how far each leg reaches when folded by `fold` radians."""
         first, second = map(length, self._groups(joints))
-        return first + second, np.abs(first + second * np.exp(1j * fold))
+        return first + second, np.abs(first + second * cmath.exp(1j * fold))
 
     def solve_joints(self, joints: Array, targets: Array, softness: Array | float = 0.0) -> Array:
         """New model transforms of `joints` `[..., foot, joint, 7]`, with the feet at `targets` `[..., foot, 7]`.
@@ -74,7 +77,8 @@ class LegSolver:
         target. A target where the foot already is changes nothing.
         """
         top = joints[..., 0, 4:]
-        first, second = self._groups(joints)
+        segments = joints[..., 1:, 4:] - joints[..., :-1, 4:]
+        first, second = self._groups(joints, segments)
         hinge = quat.rotate(joints[..., 0, :4], self._hinge)
         wanted = targets[..., 4:] - top
         turn = quat.about(hinge, _fold(first, second, hinge, length(wanted), softness, self._steady))
@@ -85,7 +89,7 @@ class LegSolver:
         solved[..., :-1, :4] = quat.multiply(turns, joints[..., :-1, :4])
         solved[..., :4] = np.where(self._is_foot, targets[..., None, :4], solved[..., :4])
         solved[..., 0, 4:] = top
-        solved[..., 1:, 4:] = quat.rotate(turns, joints[..., 1:, 4:] - joints[..., :-1, 4:])
+        solved[..., 1:, 4:] = quat.rotate(turns, segments)
         solved[..., 4:] = solved[..., 4:].cumsum(-2)
         return solved
 
@@ -126,9 +130,9 @@ class LegSolver:
 
 def _fold(first: Array, second: Array, hinge: Array, distance: Array, softness: Array | float, steady: bool) -> Array:
     """The angle to turn `second` about `hinge` so that `first + second` is `distance` long."""
-    first_off, second_off = dot(first, hinge), dot(second, hinge)
-    squares = dot(first, first) + dot(second, second) + 2 * first_off * second_off
-    cosine: Array = dot(first, second) - first_off * second_off
+    along_hinge = dot(first, hinge) * dot(second, hinge)
+    squares = dot(first, first) + dot(second, second) + 2 * along_hinge
+    cosine: Array = dot(first, second) - along_hinge
     sine = dot(cross(first, second), hinge)
     product = np.maximum(np.hypot(cosine, sine), TINY)
 
@@ -140,4 +144,4 @@ def _fold(first: Array, second: Array, hinge: Array, distance: Array, softness: 
     tightest = np.minimum(_TIGHTEST_FOLD, cosine / product)
     bend = np.arccos(np.minimum(np.maximum((distance * distance - squares) / (2 * product), tightest), 1))
     leaning = (sine / product).mean(0) if steady else sine / product
-    return np.where(leaning < -_OVERBENT, -bend, bend) - np.arctan2(sine, cosine)
+    return np.copysign(bend, leaning + _OVERBENT) - np.arctan2(sine, cosine)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .arrays import FEW, TINY, Array, Bilinear, cross, dot, length, normalize
+from .arrays import FEW, TINY, Array, Bilinear, dot, length, normalize
 
 IDENTITY = np.array([1, 0, 0, 0], np.float32)
 _CONJUGATE = np.array([1, -1, -1, -1], np.float32)
@@ -25,6 +25,7 @@ multiply = Bilinear(_PRODUCT)
 
 _times_vector = Bilinear(_PRODUCT[:, 1:])
 _times_conjugate = Bilinear(_PRODUCT[..., 1:] * _CONJUGATE[:, None])
+_dot_and_cross = Bilinear(_PRODUCT[1:, 1:] * -_CONJUGATE)
 _matrix = Bilinear(SANDWICH.reshape(4, 4, 9))
 
 
@@ -73,10 +74,8 @@ def to_vector(q: Array) -> Array:
 
 def between(start: Array, end: Array) -> Array:
     """The shortest turn from one direction to another; none if either is zero or they are opposed."""
-    vector = cross(start, end)
-    q = np.empty((*vector.shape[:-1], 4), vector.dtype)
-    q[..., 0] = np.maximum(np.sqrt(dot(start, start) * dot(end, end)) + dot(start, end), 0) + 2 * TINY
-    q[..., 1:] = vector
+    q = _dot_and_cross(start, end)
+    q[..., 0] = np.maximum(np.sqrt(dot(start, start) * dot(end, end)) + q[..., 0], 0) + 2 * TINY
     return normalize(q)
 
 

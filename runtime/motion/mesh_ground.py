@@ -20,6 +20,7 @@ _SKIN = 1e-6
 _BUCKETS_PER_TRIANGLE = 4
 # Odd, so that rows and grids scatter over the buckets while neighbours in a row stay together in memory.
 _ROW, _GRID = 2654435761, 805459861
+_STRIDES, _THIS_AND_NEXT = np.array([1, _ROW], np.int64), np.arange(2)[:, None]
 _CHUNK = 4096
 _ONES = np.ones((3, 3))
 _FARTHEST_CELL = 2.0**52
@@ -77,23 +78,23 @@ class MeshGround:
 
     def _probe(self, points: Array, heights: Array, normals: Array) -> None:
         cells = _cells(points[:, None, :2] * self._scales)
-        buckets = ((cells[..., 0] + cells[..., 1] * _ROW + self._salts) & self._mask).ravel()
-        ends = self._starts[buckets + 1]
-        counts = ends - self._starts[buckets]
+        buckets = ((cells.dot(_STRIDES) + self._salts) & self._mask).ravel()
+        starts, ends = self._starts.take(buckets + _THIS_AND_NEXT).astype(np.intp)
+        counts = ends - starts
         totals = counts.cumsum()
         triangles = self._triangles.take((ends - totals).repeat(counts) + np.arange(totals[-1]))
-        asking = (np.arange(len(buckets)) // len(self._salts)).repeat(counts)
+        asking = np.arange(len(points)).repeat(len(self._salts)).repeat(counts)
 
         # With the candidates on the last axis, numpy's loops are long ones.
         planes, (x, y, top) = self._planes.take(triangles, axis=0).T.copy(), points.T.take(asking, axis=1)
         u, v, z = planes[0] * x + planes[1] * y + planes[2]
         hits = ((np.minimum(np.minimum(u, v), 1 - u - v) >= -_OVERLAP) & (z <= top + _SKIN)).nonzero()[0]
         # Of several writes to one place the last stays, so the highest goes last.
-        found = asking[hits]
+        found = asking.take(hits)
         if np.count_nonzero(found[1:] == found[:-1]):
             hits = hits[z[hits].argsort()]
             found = asking[hits]
-        heights[found] = z[hits]
+        heights[found] = z.take(hits)
         normals[:, 0][found], normals[:, 1][found] = -planes[:2, 2].take(hits, axis=1)
 
 

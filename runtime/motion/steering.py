@@ -76,8 +76,10 @@ class Steered:
         radius = np.where(stays & (speed <= self._creep), _CREEPING_RADIUS * self._radius, self._radius)
         most = np.minimum(speed / radius, self._cornering / np.maximum(speed, TINY))
         most[speed == 0] = self._pivot_rate
-        lag = np.maximum(np.where(has_course, _NIMBLE_LAG * self._lag, self._lag), dt)
-        most = np.where(has_course, _NIMBLE_TURN / lag, most)
+        lag: Array | float = max(self._lag, dt)
+        if np.count_nonzero(has_course):
+            lag = np.where(has_course, max(_NIMBLE_LAG * self._lag, dt), lag)
+            most = np.where(has_course, _NIMBLE_TURN / lag, most)
         wanted = np.where(by_turn, body["wanted_turn"] * most, error / (_HEADING_LAGS * lag))
         wanted *= wants_to_turn | (speed > 0)
         rate = body["turn_rate"] + (np.minimum(np.maximum(wanted, -most), most) - body["turn_rate"]) * (dt / lag)

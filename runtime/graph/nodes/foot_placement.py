@@ -34,6 +34,7 @@ _SETTLING = 0.15
 # Beyond following its slope, a foot rises or drops by this much for each metre that it moves, and besides that at
 # this speed, in units of sqrt(g * hip height).
 _STEEPEST_PATH, _DROP_SPEED = 2.5, 0.4
+_AS_PAIRS = np.array([0, 3, 4, 5])
 _STATION_NUMBERS = np.arange(STATIONS, dtype=float)
 
 # In the state, which is in model space: what turns as the root does.
@@ -193,8 +194,9 @@ class _Place(PoseOp):
 
 
 def _go_by(state: Arrays, travel: Array) -> None:
-    turn = (travel[:, :1].astype(float) + 1j * travel[:, 3:4]) ** 2
-    offset = travel[:, 4:5] + 1j * travel[:, 5:6]
+    # W + iZ of the rotation, and X + iY of the translation.
+    pairs = travel.take(_AS_PAIRS, axis=1).astype(float).view(complex)
+    turn, offset = pairs[:, :1] ** 2, pairs[:, 1:]
     for name in ("toe", "aim"):
         state[name] = state[name] * turn + offset
     for name in (*_VECTORS, "facing"):

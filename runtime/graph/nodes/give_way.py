@@ -97,7 +97,7 @@ class _Yield(PoseOp):
             return source
         pose = tick.pose(node.pose)
         drop, roll = self._eased(tick, state, feet["sag"])
-        local = pose.local.copy()
+        local = pose.local.astype(np.float32, order="C")
         tick.within_reach.add(node.name)
         # A roll too slight to see is not worth its time.
         roll = roll - np.minimum(np.maximum(roll, -_LEAST_TWIST), _LEAST_TWIST)
@@ -118,7 +118,7 @@ class _Yield(PoseOp):
         lifted = np.minimum(np.abs(lift) / (_NO_PULL * anatomy.hip_height), 1)
         pull = 1 - lifted * lifted * (3 - 2 * lifted)
         # The trunk moves in its side view, where a place is the complex Y + iZ.
-        sides, ankles = tops[..., 1] + 1j * tops[..., 2], targets[..., 1] + 1j * targets[..., 2]
+        sides, ankles = _side_view(tops).astype(complex), _side_view(targets)
         across = tops[..., 0] - targets[..., 0]
         trunk = sides.dot(_MIDDLE_AND_AXIS).T
         turn, shift = _lowering(trunk, drop)
@@ -145,10 +145,9 @@ class _Yield(PoseOp):
         """Move the trunk, with its legs, in place."""
         carried, half = local.take(self._carried, axis=1), np.sqrt(turn)
         # A quaternion is two complex numbers, and a turn about X multiplies both by its half angle.
-        pairs = (carried[..., 0:4:2] + 1j * carried[..., 1:4:2]) * half[..., None]
-        carried[..., 0:4:2], carried[..., 1:4:2] = pairs.real, pairs.imag
-        side = (carried[..., 5] + 1j * carried[..., 6]) * turn + shift
-        carried[..., 5], carried[..., 6] = side.real, side.imag
+        carried[..., :4].view(np.complex64)[:] *= half[..., None]
+        side = _side_view(carried)
+        side[:] = side * turn + shift
         local[:, self._carried] = carried
 
     def _forced(self, tick: Tick, state: Arrays, now: Array, soon: Array, ceiling: Array) -> Array:
@@ -174,6 +173,11 @@ class _Yield(PoseOp):
         eased[:, 0] = wanted + (eased[:, 0] - wanted) * kept
         eased[:, 1] = eased[:, 0] + (eased[:, 1] - eased[:, 0]) * kept
         return eased[:, 1, 0], eased[:, 1, 1]
+
+
+def _side_view(places: Array) -> Array:
+    """The last two of float32 `[..., number]`, Y and Z, as Y + iZ in the same memory."""
+    return places[..., -2:].view(np.complex64)[..., 0]
 
 
 def _of_pairs(feet: Array) -> Array:

@@ -113,7 +113,7 @@ class _Bend(PoseOp):
         upright = quat.rotate(quat.inverse(model[:, legs:, :4]), UP)
         turns = quat.about(upright, angles @ self._steps)
         local[:, self._bones, :4] = quat.multiply(turns, local[:, self._bones, :4])
-        before, after = rigid.apply(model[:, :legs], self._sockets), rigid.apply(self._trunk_ends(local), self._sockets)
+        before, after = rigid.apply(np.array([model[:, :legs], self._trunk_ends(local)]), self._sockets)
         back = _MEAN_OF_LEGS.dot(before - after)[:, None]
         local[:, anatomy.body, 4:] += back[:, 0]
 
