@@ -7,7 +7,7 @@ import numpy as np
 
 from ...runtime import rigid
 from ...runtime.anatomy import FEET, Anatomy, Leg, Soles
-from ...runtime.arrays import Array, length, transformed
+from ...runtime.arrays import Array, transformed
 from ...runtime.errors import FootfallError
 from ...runtime.skeleton import Skeleton
 from .binding import AddedFoot, Binding
@@ -26,8 +26,6 @@ _ADDED_ANKLE = 0.25
 _HIGHEST_ADDED_ANKLE = 0.1
 # A root of the animator's lies below this share of the hip height.
 _GROUND_ROOT = 0.2
-# A bone meets another if it ends within this share of its length of the other's joint.
-_MEETS = 0.1
 # Leaves room for a suffix in Blender's 63 bytes.
 _STEM_BYTES = 50
 
@@ -75,8 +73,7 @@ def lay_out(survey: Survey, mapping: Mapping, placement: Placement, earlier: Seq
     notes = [f"Bone '{names[bone]}' is called '{name}' in the game rig." for bone, name in clashes.items()]
     names |= clashes
     bones = {ROOT: _Bone(ROOT, None, rigid.IDENTITY, _ground_root(survey, tree, matrices, hip))}
-    pivots = _with_tail_outward(survey, mapping, placement, _unmirrored(matrices))
-    for bone, rest in zip(kept, rigid.from_matrix(pivots[kept]), strict=True):
+    for bone, rest in zip(kept, rigid.from_matrix(_unmirrored(matrices[kept])), strict=True):
         bones[names[bone]] = _Bone(names[bone], names.get(tree.parents[bone], ROOT), rest, bone)
     game_name = {survey.names[bone]: name for bone, name in names.items()}
 
@@ -135,18 +132,6 @@ def _unmirrored(matrices: Array) -> Array:
     """Matrices of a mirrored object with X turned round, so that Y still runs along each bone."""
     matrices = matrices.copy()
     matrices[np.linalg.det(matrices[:, :3, :3]) < 0, :3, 0] *= -1
-    return matrices
-
-
-def _with_tail_outward(survey: Survey, mapping: Mapping, placement: Placement, matrices: Array) -> Array:
-    """Game-space matrices with the bones of a tail that was built from its tip turned round, to pivot at the base."""
-    tail = [survey.names.index(name) for name in mapping.tail]
-    heads, ends = survey.heads[tail], survey.tails[tail]
-    if len(tail) < 2 or (length(ends[1:] - heads[:-1]) >= _MEETS * length(ends - heads)[1:]).any():
-        return matrices
-    matrices = matrices.copy()
-    matrices[tail, :3, :2] *= -1
-    matrices[tail, :3, 3] = transformed(placement.to_game, ends)
     return matrices
 
 
