@@ -21,6 +21,7 @@ from .smoothing import envelope
 _BLURRED_VERTICES = 6
 # Soles weighted partly to the leg shift as the leg moves; each pass removes most of what is left.
 _PASSES = 3
+_SETTLED = 1e-5  # hip heights
 # A leg that rests straighter than this is still not asked to be: its knee would snap.
 _STRAIGHTEST = 0.985
 # How gently the body dips for a foot, in units of the time that the animal takes to fall half its height.
@@ -102,8 +103,11 @@ class Footing:
         """Local poses with the feet at `prints`, as nearly as the legs reach, and the IK targets on them."""
         skeleton = self.anatomy.skeleton
         model = solved = skeleton.to_model(local)
+        ankles = np.full(7, np.inf)
         for _ in range(_PASSES):
-            ankles = self.ankles(solved, prints)
+            before, ankles = ankles, self.ankles(solved, prints)
+            if np.abs(ankles - before).max() < _SETTLED * self.anatomy.hip_height:
+                break
             joints = self.solver.solve_joints(model[:, self.solver.chain], ankles, softness)
             planted = self.solver.with_joints(local, model, joints)
             solved = skeleton.to_model(planted)

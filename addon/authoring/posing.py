@@ -35,11 +35,14 @@ def aimed(skeleton: Skeleton, local: Array, bones: Sequence[int], turns: Array) 
     bones = list(bones)
     rotation = local[..., :4].copy()
     rotation[:, bones] = quat.multiply(turns, skeleton.model_rest[bones, :4])
-    riding = np.ones(len(skeleton), bool)
-    riding[bones] = False
-    for level, parents in skeleton.levels:
-        riders = level[riding[level]]
-        rotation[:, riders] = quat.multiply(rotation[:, parents[riding[level]]], rotation[:, riders])
+    # Only what lies between the root and `bones` matters, and parents come first.
+    riders: set[int] = set()
+    above = set(skeleton.parents[bones].tolist()) - {0, *bones}
+    while above:
+        riders |= above
+        above = set(skeleton.parents[list(above)].tolist()) - {0, *bones}
+    for bone in sorted(riders):
+        rotation[:, bone] = quat.multiply(rotation[:, skeleton.parents[bone]], rotation[:, bone])
     local = local.copy()
     local[:, bones, :4] = quat.multiply(quat.inverse(rotation[:, skeleton.parents[bones]]), rotation[:, bones])
     return local

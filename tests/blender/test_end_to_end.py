@@ -16,7 +16,9 @@ animals = pytest.mark.parametrize(
     "animal",
     ["sample:wolf", *(pytest.param(name, marks=pytest.mark.slow) for name in ("fox_khronos.glb", "m2m_horse.glb"))],
 )
-skeletons = pytest.mark.parametrize("skeleton", ["--no-reverse-chain", "--reverse-chain"])
+skeletons = pytest.mark.parametrize(
+    "skeleton", ["--no-reverse-chain", pytest.param("--reverse-chain", marks=pytest.mark.slow)]
+)
 
 
 @pytest.fixture

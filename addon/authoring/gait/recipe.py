@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from ....runtime.arrays import Array
@@ -67,7 +68,7 @@ class GaitRecipe(Style):
         }
         object.__setattr__(self, "curves", curves)
 
-    @property
+    @cached_property
     def pattern(self) -> Pattern:
         return self.apply(self.species.pattern(self.gait)).on_side(self.side)
 
