@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-import addon_utils
 import bpy
 import numpy as np
 import pytest
@@ -128,6 +127,8 @@ def test_the_unweighted_root_and_targets_are_kept_and_animated(export, ufbx):
 
 @pytest.fixture
 def rigify():
+    import addon_utils  # Blender provides it, once bpy is imported.
+
     addon_utils.enable("rigify", default_set=True)
 
     def generate(species, segments):

@@ -41,7 +41,9 @@ def pose_legs(plan: Plan, local: Array) -> Array:
     limit = footing.extension_limit(plan.recipe.species.legs.extension)
     roll = _roll(plan)
 
-    centres = _rest_centres(plan, footing, skeleton.to_model(local))
+    # The trunk's own ends, before the shoulders slide on it.
+    ends = trunk_ends(anatomy, skeleton.to_model(local))
+    centres = _rest_centres(plan, footing, ends)
     local = _bend_toes(plan, _fold(plan, _slide_shoulders(plan, local)), roll)
     model = skeleton.to_model(local)
     centres = _balanced(plan, footing, model, _prints(plan, footing, centres, roll), centres)
@@ -55,7 +57,7 @@ def pose_legs(plan: Plan, local: Array) -> Array:
     drop = np.minimum(spare, 0)
     drop = np.minimum(drop, _LEVELLING * drop[::-1])
     drop = np.maximum(drop, np.minimum(_rise_to_tuck(footing, model, prints), spare))
-    local = raised(anatomy, local, trunk_ends(anatomy, model), np.tile(drop, (len(local), 1)))
+    local = raised(anatomy, local, ends, np.tile(drop, (len(local), 1)))
     local = _prop_on_wrists(plan, local, (room - np.repeat(drop, 2)) * (1 - airborne) ** 2)
     model = skeleton.to_model(local)
 
@@ -126,13 +128,13 @@ def _prints(plan: Plan, footing: Footing, centres: Array, pitch: Array) -> Print
     return Prints(toes, heights, quat.multiply(euler(pitch, yaw), footing.rest.rotation), blur=0.25 * heights)
 
 
-def _rest_centres(plan: Plan, footing: Footing, model: Array) -> Array:
-    """`[foot, 2]` where each toe stands under the posed trunk, at the gait's track width."""
+def _rest_centres(plan: Plan, footing: Footing, ends: Array) -> Array:
+    """`[foot, 2]` where each toe stands under the trunk's posed `ends`, at the gait's track width."""
     anatomy = plan.anatomy
     rest_ends = np.repeat(trunk_ends(anatomy, anatomy.skeleton.model_rest), 2, axis=0)
     offsets = (np.pad(footing.rest.toe[0], [(0, 0), (0, 1)]) - rest_ends) * [plan.pattern.track, 1, 0]
     offsets[:, 1] = np.maximum(offsets[:, 1], -_FARTHEST_AHEAD * plan.height)
-    ends = np.repeat(trunk_ends(anatomy, model).mean(0), 2, axis=0)
+    ends = np.repeat(ends.mean(0), 2, axis=0)
     return (ends + quat.rotate(quat.about(UP, np.repeat(plan.end_yaw, 2)), offsets))[:, :2]
 
 
