@@ -16,8 +16,8 @@ from bpy.types import Action, Object
 from ..runtime.errors import FootfallError
 from .authoring.controls.parts import ControlMap
 from .authoring.gait.family import LOOKS
-from .authoring.mapping import Mapping
-from .authoring.scenarios import Scenario
+from .authoring.rigging.mapping import Mapping
+from .authoring.scenario.scenarios import Scenario
 from .jobs import (
     analysing,
     building,

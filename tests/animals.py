@@ -6,11 +6,11 @@ import numpy as np
 
 from footfall.addon.authoring.detect import detect
 from footfall.addon.authoring.gait import GaitRecipe, generate_gait
-from footfall.addon.authoring.layout import lay_out
-from footfall.addon.authoring.placement import place
+from footfall.addon.authoring.gait.species import species_named
+from footfall.addon.authoring.rigging.layout import lay_out
+from footfall.addon.authoring.rigging.placement import place
+from footfall.addon.authoring.rigging.survey import Skin, Survey
 from footfall.addon.authoring.samples import build_sample
-from footfall.addon.authoring.species import species_named
-from footfall.addon.authoring.survey import Skin, Survey
 
 
 def sample_survey(name):

@@ -11,7 +11,7 @@ import bpy
 from ...runtime.errors import FootfallError
 from .. import api
 from ..authoring.samples import SAMPLES
-from ..authoring.scenarios import load_scenario
+from ..authoring.scenario.scenarios import load_scenario
 from ..authoring.settings import known
 from ..export import atomic_outputs, check_output
 from ..jobs import controls, driving, exporting, reviewing, rigs, showcase

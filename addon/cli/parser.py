@@ -7,11 +7,11 @@ from ...runtime.errors import FootfallError
 from ...runtime.graph.nodes.slope import METHODS
 from ..authoring.check import Limits
 from ..authoring.gait import GAITS
-from ..authoring.gears import STYLES
-from ..authoring.idle import MOODS
+from ..authoring.gait.species import SPECIES
+from ..authoring.generated.idle import MOODS
+from ..authoring.graph.gears import STYLES
 from ..authoring.samples import SAMPLES
-from ..authoring.scenarios import SCENARIOS
-from ..authoring.species import SPECIES
+from ..authoring.scenario.scenarios import SCENARIOS
 from ..export import ENGINES, OUTPUT_SUFFIXES
 from ..jobs.clips import DEFAULT_FPS
 from ..scene.files import INPUT_SUFFIXES

@@ -13,13 +13,13 @@ from ...runtime.anatomy import FEET
 from ...runtime.errors import FootfallError
 from ...runtime.plain import from_plain
 from ..authoring.check import Limits
+from ..authoring.derived.splitting import Ranges
 from ..authoring.gait import GaitRecipe
-from ..authoring.idle import MOODS
-from ..authoring.patterns import split_gait_name
+from ..authoring.gait.patterns import split_gait_name
+from ..authoring.generated.idle import MOODS
 from ..authoring.repair import RepairRecipe
 from ..authoring.settings import arguments as table_arguments
 from ..authoring.settings import known, table
-from ..authoring.splitting import Ranges
 from ..jobs import checks
 from ..jobs.clips import DEFAULT_FPS
 from ..jobs.exporting import engine_name

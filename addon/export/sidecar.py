@@ -16,7 +16,7 @@ from ...runtime.anatomy import FEET
 from ...runtime.arrays import length
 from ...runtime.graph.nodes import BlendSpace1D, BlendSpace2D, GaitSelector
 from ...runtime.graph.sync import lag_behind, stride_count
-from ..authoring.rebuild import listed
+from ..authoring.rigging.rebuild import listed
 from .contents import Contents
 
 FORMAT, VERSION = "footfall-sidecar", 1

@@ -11,7 +11,7 @@ import numpy as np
 from ...runtime import Anatomy, Clip, rigid
 from ...runtime.graph.blending import reference_of
 from ...runtime.graph.masks import Part
-from ..authoring.forms import with_clips_renamed
+from ..authoring.graph.forms import with_clips_renamed
 from .contents import Contents
 from .prepare import free_name
 from .presets import Preset

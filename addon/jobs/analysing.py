@@ -11,8 +11,8 @@ from ...runtime.arrays import Array
 from ...runtime.clip import Clip
 from ...runtime.errors import FootfallError
 from ..authoring.analysis import Analysis, analyse, summarise
-from ..authoring.long_takes import is_long_take
 from ..authoring.repair.cutting import split_by_gait
+from ..authoring.repair.long_takes import is_long_take
 from ..scene.clips import clip_meaning, read_clip, set_meaning
 from ..scene.game_rig import GameRig
 

@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 from bpy.types import Action, Object
 
-from ..authoring.playground import Course
+from ..authoring.scenario.playground import Course
 from ..preview.kind import in_scene
 from ..preview.session import Session
 from ..scene.channels import scene_fps

@@ -10,8 +10,8 @@ from bpy.types import Object
 
 from ...runtime.clip import Clip
 from ...runtime.plain import is_number
-from ..authoring.mapping import Mapping
-from ..authoring.rebuild import listed
+from ..authoring.rigging.mapping import Mapping
+from ..authoring.rigging.rebuild import listed
 from ..export.prepare import free_name
 from ..scene.capture import Capture, capture
 from ..scene.clips import clip_actions, clip_meaning, find_action, read_clip, remove_clip, set_meaning, write_clip

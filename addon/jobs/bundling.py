@@ -6,11 +6,11 @@ from pathlib import Path
 
 from ...runtime import Anatomy, Bundle, Clip, save_bundle
 from ...runtime.bundle import StoredClip
-from ..authoring.forms import clip_names
-from ..authoring.gears import completed
-from ..authoring.graphs import default_graph
-from ..authoring.motion_layers import with_motion
-from ..authoring.reverse import convert_clip
+from ..authoring.graph.forms import clip_names
+from ..authoring.graph.gears import completed
+from ..authoring.graph.graphs import default_graph
+from ..authoring.graph.motion_layers import with_motion
+from ..authoring.rigging.reverse import convert_clip
 from ..scene import files
 from ..scene.game_rig import GameRig
 from ..scene.graphs import own_graph

@@ -10,12 +10,12 @@ from ...runtime.anatomy import Anatomy
 from ...runtime.clip import Clip
 from ...runtime.errors import FootfallError
 from ...runtime.plain import is_number
-from ..authoring.additives import base_warnings
+from ..authoring.derived.additives import base_warnings
+from ..authoring.derived.grounded import SETTLE
 from ..authoring.gait import GaitRecipe, generate_gait
-from ..authoring.grounded import SETTLE
-from ..authoring.idle import additive_idle
+from ..authoring.gait.species import Species
+from ..authoring.generated.idle import additive_idle
 from ..authoring.settings import arguments
-from ..authoring.species import Species
 from ..export.prepare import free_name
 from ..scene.clips import clip_actions, clip_meaning, clip_name, find_action, read_clip, remove_clip
 from ..scene.edits import write_over

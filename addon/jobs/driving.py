@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ...runtime.clip import Clip
-from ..authoring.casting import Cast, cast, missing_gaits
 from ..authoring.gait import GaitRecipe, generate_gait
+from ..authoring.graph.casting import Cast, cast, missing_gaits
 from ..export.prepare import free_name
 from ..scene.clips import clip_actions, clip_name, read_clip
 from ..scene.game_rig import GameRig

@@ -12,14 +12,14 @@ from ...runtime import Graph, bundle, compile_graph
 from ...runtime.anatomy import Anatomy
 from ...runtime.clip import Clip
 from ...runtime.errors import FootfallError
-from ..authoring.forms import clip_names, with_clips_renamed
-from ..authoring.graphs import default_graph
-from ..authoring.rebuild import listed
-from ..authoring.retiming import resampled
-from ..authoring.reverse import convert_clip, reverse_anatomy
+from ..authoring.graph.forms import clip_names, with_clips_renamed
+from ..authoring.graph.graphs import default_graph
+from ..authoring.rigging.rebuild import listed
+from ..authoring.rigging.reverse import convert_clip, reverse_anatomy
+from ..authoring.scenario.takes import TAKE
 from ..authoring.settings import known
-from ..authoring.takes import TAKE
-from ..authoring.travel import in_place, with_root_motion
+from ..authoring.tools.retiming import resampled
+from ..authoring.tools.travel import in_place, with_root_motion
 from ..export import ENGINES, PLAIN, Contents, Preset, check_output, prepare, tailored, write
 from ..export.resampling import added_slide
 from ..scene.clips import clip_actions, read_clip

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ...runtime import Anatomy, Clip
-from ..authoring.falling import fall_role, missing_fall_clips
+from ..authoring.generated.falling import fall_role, missing_fall_clips
 from ..scene.clips import clip_actions, read_clip
 from ..scene.game_rig import GameRig
 from .clips import DEFAULT_FPS, add_clip, authoring_anatomy

@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from ...runtime import Clip, Graph
-from ..authoring.forms import clip_names, with_clips_renamed
-from ..authoring.gears import completed
-from ..authoring.graphs import default_graph
-from ..authoring.motion_layers import as_played
+from ..authoring.graph.forms import clip_names, with_clips_renamed
+from ..authoring.graph.gears import completed
+from ..authoring.graph.graphs import default_graph
+from ..authoring.graph.motion_layers import as_played
 from ..scene.clips import clip_actions, clip_name, read_clip
 from ..scene.game_rig import GameRig
 from . import rigs

@@ -8,8 +8,8 @@ from mathutils import Vector
 
 from ...runtime.anatomy import FEET
 from ...runtime.clip import Clip
-from ..authoring.placement import place
-from ..authoring.species import suggest_species
+from ..authoring.gait.species import suggest_species
+from ..authoring.rigging.placement import place
 from ..scene.clips import clip_actions, read_clip
 from ..scene.game_rig import GameRig
 from ..scene.mappings import mapping_of

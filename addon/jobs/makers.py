@@ -10,19 +10,19 @@ from bpy.types import Action
 
 from ...runtime.clip import Clip
 from ...runtime.errors import FootfallError
-from ..authoring.additives import apply_additive, make_additive
-from ..authoring.bracing import brace_row
-from ..authoring.edits import with_edits_of
-from ..authoring.falling import flail, get_up
+from ..authoring.derived.additives import apply_additive, make_additive
+from ..authoring.derived.edits import with_edits_of
+from ..authoring.derived.grounded import grounded
+from ..authoring.derived.mirror import mirrored
 from ..authoring.gait import GaitRecipe, family_recipes, generate_gait
-from ..authoring.grounded import grounded
-from ..authoring.idle import additive_idle
-from ..authoring.jumping import jump
-from ..authoring.looks import look_pose
-from ..authoring.mirror import mirrored
-from ..authoring.rearing import rear_up
+from ..authoring.generated.bracing import brace_row
+from ..authoring.generated.falling import flail, get_up
+from ..authoring.generated.idle import additive_idle
+from ..authoring.generated.jumping import jump
+from ..authoring.generated.looks import look_pose
+from ..authoring.generated.rearing import rear_up
+from ..authoring.generated.slopes import slope_pose
 from ..authoring.repair import RepairRecipe, cut_strides, repair
-from ..authoring.slopes import slope_pose
 from ..scene.clips import clip_meaning, clip_name, find_action, read_clip
 from ..scene.edits import has_edits, read_as_made
 from ..scene.game_rig import GameRig

@@ -9,7 +9,7 @@ from ...runtime.clip import Clip
 from ...runtime.errors import FootfallError
 from ...runtime.physics.setup import RagdollSetup
 from ...runtime.plain import from_plain
-from ..authoring.ragdoll import fit_ragdoll, widened
+from ..authoring.rigging.ragdoll import fit_ragdoll, widened
 from ..scene.clips import clip_actions, clip_meaning, read_clip
 from ..scene.game_rig import GameRig
 from ..scene.ragdolls import store_ragdolls, stored_ragdolls

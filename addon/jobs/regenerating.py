@@ -8,7 +8,7 @@ from bpy.types import Action
 
 from ...runtime.errors import FootfallError
 from ..authoring.gait import GaitRecipe, generate_gait
-from ..authoring.patterns import MIRRORED_FEET
+from ..authoring.gait.patterns import MIRRORED_FEET
 from ..scene.clips import clip_meaning, clip_name
 from ..scene.edits import write_over
 from ..scene.game_rig import GameRig

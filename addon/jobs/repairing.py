@@ -9,8 +9,8 @@ from bpy.types import Action, Object
 from ...runtime.anatomy import Anatomy
 from ...runtime.clip import Clip
 from ...runtime.errors import FootfallError
-from ..authoring.long_takes import is_long_take
 from ..authoring.repair import RepairRecipe, cut_strides, repair, retarget
+from ..authoring.repair.long_takes import is_long_take
 from ..scene.clips import clip_actions, clip_meaning, clip_name, read_clip
 from ..scene.game_rig import GameRig
 from ..scene.mappings import mapping_of

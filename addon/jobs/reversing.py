@@ -6,7 +6,7 @@ import bpy
 from mathutils import Matrix
 
 from ...runtime.errors import FootfallError
-from ..authoring.reverse import convert_clip, reverse_anatomy
+from ..authoring.rigging.reverse import convert_clip, reverse_anatomy
 from ..scene.armatures import object_mode
 from ..scene.clips import clip_actions, clip_meaning, read_clip, remove_clip
 from ..scene.edits import write_over

@@ -8,8 +8,8 @@ from typing import Any
 from bpy.types import Object
 
 from ...runtime.errors import FootfallError
-from ..authoring.retiming import resampled
 from ..authoring.review import animal_data, clip_data, page
+from ..authoring.tools.retiming import resampled
 from ..scene import files
 from ..scene.clips import clip_actions, read_clip
 from ..scene.figures import figure_of

@@ -9,8 +9,8 @@ import bpy
 from bpy.types import Object
 
 from ...runtime.errors import FootfallError
-from ..authoring.mapping import Mapping
-from ..authoring.species import SPECIES, Species, species_named, suggest_species
+from ..authoring.gait.species import SPECIES, Species, species_named, suggest_species
+from ..authoring.rigging.mapping import Mapping
 from ..scene.game_rig import GameRig, game_rig_of
 from ..scene.mappings import detect_mapping, load_preset, store_mapping
 from ..scene.own_species import find_species

@@ -7,12 +7,12 @@ from dataclasses import asdict, replace
 from bpy.types import Action, Object
 
 from ...runtime.clip import Clip
-from ..authoring.action_layers import missing_action_clips
 from ..authoring.gait import GaitRecipe, generate_gait
-from ..authoring.idle import additive_idle
-from ..authoring.slopes import missing_slope_poses
-from ..authoring.species import Species
-from ..authoring.style import Style
+from ..authoring.gait.species import Species
+from ..authoring.gait.style import Style
+from ..authoring.generated.idle import additive_idle
+from ..authoring.generated.slopes import missing_slope_poses
+from ..authoring.graph.action_layers import missing_action_clips
 from ..export.prepare import free_name
 from ..scene.clips import clip_actions, clip_meaning, clip_name
 from ..scene.edits import write_over

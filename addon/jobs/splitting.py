@@ -4,7 +4,7 @@ import bpy
 from bpy.types import Action
 
 from ...runtime.errors import FootfallError
-from ..authoring.splitting import Ranges, marked_ranges, piece
+from ..authoring.derived.splitting import Ranges, marked_ranges, piece
 from ..export.prepare import free_name
 from ..scene.channels import scene_fps
 from ..scene.clips import clip_actions, clip_meaning, clip_name, read_clip, remove_clip, write_clip

@@ -10,12 +10,12 @@ import numpy as np
 from bpy.types import Action, Object
 
 from ...runtime.graph.nodes.slope import checked_method
-from ..authoring.commands.falls import Fall
-from ..authoring.courses import Terrain
-from ..authoring.gears import checked_style, completed
-from ..authoring.reverse import convert_clip
-from ..authoring.scenarios import Scenario, load_scenario
-from ..authoring.takes import play_scenario
+from ..authoring.graph.gears import checked_style, completed
+from ..authoring.rigging.reverse import convert_clip
+from ..authoring.scenario.commands.falls import Fall
+from ..authoring.scenario.courses import Terrain
+from ..authoring.scenario.scenarios import Scenario, load_scenario
+from ..authoring.scenario.takes import play_scenario
 from ..scene.clips import write_clip
 from ..scene.colliders import collider_of
 from ..scene.compat import assign_action

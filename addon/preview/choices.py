@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from ..authoring.props import StageProp
+from ..authoring.scenario.props import StageProp
 
 Controller = Literal["CAR", "VIEW", "FOLLOW", "GO_TO", "CIRCLE", "CHARGE", "WANDER"]
 CameraMode = Literal["ORBIT", "THIRD", "FIRST", "FREE"]

@@ -8,7 +8,7 @@ from typing import Literal
 
 from ...runtime import TICK_RATE, Herd
 from ...runtime.control import Crowd
-from ..authoring.props import StageProp, set_stage
+from ..authoring.scenario.props import StageProp, set_stage
 from .deeds import perform
 from .orders import Aims, Orders
 from .run import Run, World

@@ -12,15 +12,15 @@ from ...runtime import Anatomy, Clip, FootfallError, Graph, Herd, Program, compi
 from ...runtime.arrays import Array
 from ...runtime.graph.nodes import Fade
 from ...runtime.physics.setup import RagdollSetup
-from ..authoring.action_layers import last_leg_ik
-from ..authoring.casting import cast, favoured
-from ..authoring.falling import fall_role, missing_fall_clips
-from ..authoring.forms import clip_names
-from ..authoring.gears import completed
-from ..authoring.graphs import GROUNDING, default_graph
-from ..authoring.motion_layers import as_played, missing_motion_clips, with_motion
-from ..authoring.reverse import convert_clip, reverse_anatomy
-from ..authoring.terrain_layers import with_terrain
+from ..authoring.generated.falling import fall_role, missing_fall_clips
+from ..authoring.graph.action_layers import last_leg_ik
+from ..authoring.graph.casting import cast, favoured
+from ..authoring.graph.forms import clip_names
+from ..authoring.graph.gears import completed
+from ..authoring.graph.graphs import GROUNDING, default_graph
+from ..authoring.graph.motion_layers import as_played, missing_motion_clips, with_motion
+from ..authoring.graph.terrain_layers import with_terrain
+from ..authoring.rigging.reverse import convert_clip, reverse_anatomy
 from ..scene.clips import clip_name
 from ..scene.colliders import collider_of
 from ..scene.game_rig import GameRig

@@ -11,7 +11,7 @@ from gpu_extras.batch import batch_for_shader
 from ...runtime import FEET, TICK_RATE, Anatomy, rigid
 from ...runtime.arrays import UP, Array, normalize
 from ...runtime.motion.collider import Collider
-from ..authoring.props import prop_mesh
+from ..authoring.scenario.props import prop_mesh
 from .chart import VERDICT_COLOURS
 from .film import Footprint, Moment, footprints
 from .floor import tiles

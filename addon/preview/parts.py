@@ -7,7 +7,7 @@ from bpy.types import Object
 from mathutils import Vector
 
 from ...runtime.anatomy import FEET
-from ..authoring.mapping import Mapping
+from ..authoring.rigging.mapping import Mapping
 from . import drawing
 from .drawing import Colour
 

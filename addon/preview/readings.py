@@ -4,7 +4,7 @@ from ...runtime import Herd
 from ...runtime.graph.node import PoseOp
 from ...runtime.graph.nodes import Fade, GaitSelector, Slope
 from ...runtime.motion.states.walking import Procedural, Pushed
-from ..authoring.graphs import GAITS
+from ..authoring.graph.graphs import GAITS
 
 
 def gait_of(herd: Herd) -> str | None:

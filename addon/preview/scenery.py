@@ -11,7 +11,7 @@ from mathutils.geometry import interpolate_bezier
 from ...runtime import TICK_RATE, FlatGround, FootfallError, Ground, Herd, MeshGround
 from ...runtime.arrays import Array
 from ...runtime.control import Curve
-from ..authoring.playground import Course, obstacle_course
+from ..authoring.scenario.playground import Course, obstacle_course
 from ..scene.channels import scene_fps
 from ..scene.ground import SceneGround
 from .choices import Choices

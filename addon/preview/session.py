@@ -12,7 +12,7 @@ import bpy
 from bpy.types import Object
 
 from ...runtime import Clip, FootfallError, Herd
-from ..authoring.graphs import GROUNDING
+from ..authoring.graph.graphs import GROUNDING
 from ..scene.game_rig import GameRig
 from ..scene.rig_record import RIG_PROPERTY
 from ..scene.survey import skinned_meshes

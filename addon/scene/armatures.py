@@ -11,7 +11,7 @@ from mathutils import Matrix, Vector
 from ...runtime import quat, rigid
 from ...runtime.anatomy import Anatomy
 from ...runtime.arrays import LEFT
-from ..authoring.drawing import bone_lengths, bone_reaches, points_along_limbs
+from ..authoring.rigging.drawing import bone_lengths, bone_reaches, points_along_limbs
 
 NAME_PROPERTY = "footfall_name"
 """On each bone: the name it was built with."""

@@ -12,8 +12,8 @@ from bpy.types import Action, Object
 from ...runtime.arrays import Array
 from ...runtime.clip import MOST_FRAMES, Clip
 from ...runtime.errors import FootfallError
-from ..authoring.following import NOTICEABLE, Followed, as_loop, floor_of, follow, object_travel
-from ..authoring.rebuild import listed
+from ..authoring.rigging.following import NOTICEABLE, Followed, as_loop, floor_of, follow, object_travel
+from ..authoring.rigging.rebuild import listed
 from . import compat
 from .bulk import column
 from .channels import scene_fps

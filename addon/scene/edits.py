@@ -1,7 +1,7 @@
 """Writing a clip over its earlier self without losing what the animator did to it.
 
 The action remembers the keys as they were made. Whatever differs from them at the next write becomes a layer (see
-`authoring.edits`). Modifiers, muting and curves of other channels stay as they are, stretched to the
+`authoring.derived.edits`). Modifiers, muting and curves of other channels stay as they are, stretched to the
 new length.
 """
 
@@ -19,7 +19,7 @@ from ...runtime import rigid
 from ...runtime.arrays import Array
 from ...runtime.clip import Clip
 from ...runtime.errors import FootfallError
-from ..authoring.edits import SAME_PHASE, Layer, interpolated, layer_between, layered, merged_phases
+from ..authoring.derived.edits import SAME_PHASE, Layer, interpolated, layer_between, layered, merged_phases
 from . import compat
 from .channels import all_channels, bone_path, from_basis, to_basis
 from .clips import MADE_PROPERTY, check_editable, clip_meaning, find_action, read_clip, write_clip

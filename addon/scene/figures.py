@@ -7,7 +7,7 @@ from bpy.types import Image, Material, Mesh, Node, NodeSocket, Object
 
 from ...runtime.arrays import TINY, Array
 from ..authoring.review import Figure, bone_figure, simplified
-from ..authoring.survey import INFLUENCES, Skin
+from ..authoring.rigging.survey import INFLUENCES, Skin
 from .bulk import column, positions
 from .rig_record import GameRig
 

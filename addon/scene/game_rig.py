@@ -13,11 +13,11 @@ from ...runtime.anatomy import Anatomy
 from ...runtime.arrays import Array
 from ...runtime.clip import Clip
 from ...runtime.errors import FootfallError
-from ..authoring.layout import Layout, lay_out
-from ..authoring.mapping import Mapping
-from ..authoring.placement import Placement, place
-from ..authoring.rebuild import carry_over, changes, listed
-from ..authoring.survey import Survey
+from ..authoring.rigging.layout import Layout, lay_out
+from ..authoring.rigging.mapping import Mapping
+from ..authoring.rigging.placement import Placement, place
+from ..authoring.rigging.rebuild import carry_over, changes, listed
+from ..authoring.rigging.survey import Survey
 from .armatures import NAME_PROPERTY, draw_bones, new_armature, object_mode, unused_shapes
 from .clips import clip_actions, write_clip
 from .edits import provenance_of, read_as_made, write_over

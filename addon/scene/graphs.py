@@ -14,7 +14,7 @@ from bpy.types import Action, NodeTree, Object
 
 from ...runtime import FootfallError, Graph
 from ...runtime.errors import MALFORMED
-from ..authoring.forms import with_clips_renamed
+from ..authoring.graph.forms import with_clips_renamed
 from .clips import clip_name
 
 GRAPH_PROPERTY = "footfall_graph"

@@ -12,8 +12,8 @@ from bpy.types import Object
 
 from ...runtime.errors import MALFORMED, FootfallError
 from ..authoring.detect import Reading, read, try_reading
-from ..authoring.mapping import Mapping, check_names
-from ..authoring.survey import Survey
+from ..authoring.rigging.mapping import Mapping, check_names
+from ..authoring.rigging.survey import Survey
 from .capture import actions_for
 from .files import atomic_output
 from .survey import posed_surveys, survey

@@ -14,7 +14,7 @@ from bpy.types import Action, Node, NodeSocket, NodeTree
 
 from ...runtime import FootfallError, Graph
 from ...runtime.graph.nodes import NODE_TYPES
-from ..authoring.forms import Entry, entries_of, node_entries
+from ..authoring.graph.forms import Entry, entries_of, node_entries
 from .clips import clip_name
 
 TREE_TYPE, SOCKET_TYPE, OUTPUT_TYPE = "FootfallGraph", "FootfallSocket", "FootfallOutput"

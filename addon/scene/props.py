@@ -8,7 +8,7 @@ from bpy.types import FCurve, Object
 
 from ...runtime import quat
 from ...runtime.arrays import TINY, Array, length, normalize
-from ..authoring.props import Moving
+from ..authoring.scenario.props import Moving
 from . import compat, studio
 from .channels import scene_fps
 from .curves import keys_of, set_keys

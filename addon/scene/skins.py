@@ -10,10 +10,10 @@ from mathutils import Matrix
 from mathutils.kdtree import KDTree
 
 from ...runtime.arrays import TINY, Array, transformed
-from ..authoring.binding import blended
-from ..authoring.layout import Layout
-from ..authoring.rebuild import listed
-from ..authoring.survey import INFLUENCES, Skin
+from ..authoring.rigging.binding import blended
+from ..authoring.rigging.layout import Layout
+from ..authoring.rigging.rebuild import listed
+from ..authoring.rigging.survey import INFLUENCES, Skin
 from .bulk import column, positions
 from .isolation import changed, evaluate, side_scene
 

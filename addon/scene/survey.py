@@ -9,7 +9,7 @@ from mathutils import Matrix
 
 from ...runtime.arrays import Array, transformed
 from ...runtime.errors import FootfallError, suggestion
-from ..authoring.survey import INFLUENCES, Skin, Survey
+from ..authoring.rigging.survey import INFLUENCES, Skin, Survey
 from .bulk import positions
 from .isolation import playing
 

@@ -9,9 +9,9 @@ from bpy.types import Context, Object, PropertyGroup, UILayout
 
 from ...runtime import FootfallError
 from ...runtime.anatomy import FEET
-from ..authoring import corrections
-from ..authoring.corrections import CHAINS, SEGMENT_SLOTS
-from ..authoring.mapping import Mapping
+from ..authoring.rigging import corrections
+from ..authoring.rigging.corrections import CHAINS, SEGMENT_SLOTS
+from ..authoring.rigging.mapping import Mapping
 from ..preview.parts import FOOT_NAMES
 from ..preview.view import redraw_views
 from ..scene.mappings import store_mapping, stored_mapping

@@ -6,7 +6,7 @@ from bpy.types import Context, UILayout
 
 from ...runtime.anatomy import FEET
 from .. import api
-from ..authoring.style import Style
+from ..authoring.gait.style import Style
 from .common import require_rig
 from .gait_fields import DETAIL_SLIDERS, GaitSubPanel, selected_gait, settings_of, show_changes
 from .playback import ClipOperator

@@ -12,9 +12,9 @@ from bpy.types import Action, Context, PropertyGroup
 from ...runtime.anatomy import FEET, Anatomy
 from ...runtime.errors import FootfallError
 from ..authoring.gait import GaitRecipe
+from ..authoring.gait.patterns import SIDES
+from ..authoring.gait.style import Style
 from ..authoring.gait.timing import time_gait
-from ..authoring.patterns import SIDES
-from ..authoring.style import Style
 from ..jobs import regenerating
 from ..jobs.clips import derived_from
 from ..jobs.makers import kind_of, parsed_recipe, recipe_text

@@ -8,8 +8,8 @@ from bpy.types import Action, Context, Menu, PropertyGroup, UILayout, UIList
 
 from .. import api
 from ..authoring.gait import GaitRecipe
-from ..authoring.patterns import GAITS, PATTERNS, SIDES
-from ..authoring.rebuild import listed
+from ..authoring.gait.patterns import GAITS, PATTERNS, SIDES
+from ..authoring.rigging.rebuild import listed
 from ..export.prepare import free_name
 from ..jobs import rigs
 from ..jobs.clips import Meaning, derived_from, meanings_of

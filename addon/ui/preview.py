@@ -5,7 +5,7 @@ from bpy.props import StringProperty
 from bpy.types import Context, Event, OperatorProperties, UILayout
 
 from ...runtime import FootfallError
-from ..authoring.graphs import GROUNDING
+from ..authoring.graph.graphs import GROUNDING
 from ..jobs.baking import bake_take
 from ..jobs.ragdolls import ragdolls_of
 from ..preview import keys, live

@@ -4,7 +4,7 @@ import bpy
 from bpy.types import Context, UILayout
 
 from ...runtime.graph.nodes import GaitSelector
-from ..authoring.graphs import GROUNDING
+from ..authoring.graph.graphs import GROUNDING
 from ..preview import keys, live
 from ..preview.choices import NEED_TARGET
 from ..preview.session import Session

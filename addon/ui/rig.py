@@ -10,8 +10,8 @@ from mathutils import Vector
 
 from ...runtime import FootfallError
 from .. import api
-from ..authoring.corrections import was_built_from
-from ..authoring.mapping import Mapping, check_names
+from ..authoring.rigging.corrections import was_built_from
+from ..authoring.rigging.mapping import Mapping, check_names
 from ..jobs import regenerating, rigs
 from ..jobs.checks import HIP_HEIGHTS
 from ..jobs.clips import meanings_of

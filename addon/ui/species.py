@@ -5,7 +5,7 @@ from bpy.props import StringProperty
 from bpy.types import Context, Event, Menu
 
 from .. import api
-from ..authoring.species import SPECIES, suggest_species
+from ..authoring.gait.species import SPECIES, suggest_species
 from ..scene.game_rig import GameRig
 from ..scene.own_species import SUFFIX, own_species
 from .common import GameRigOperator, cursor_progress, require_rig, title

@@ -6,7 +6,7 @@ from bpy.props import EnumProperty, FloatProperty, IntProperty, StringProperty
 from bpy.types import Action, Context, Event, UILayout
 
 from .. import api
-from ..authoring.idle import MOODS
+from ..authoring.generated.idle import MOODS
 from ..jobs import rigs
 from ..scene.clips import clip_actions, clip_meaning, clip_name
 from .common import GameRigOperator, SidebarPanel, active_rig, cursor_progress, require_rig, title

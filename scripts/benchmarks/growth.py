@@ -5,7 +5,7 @@ import mmap
 import sys
 from pathlib import Path
 
-from footfall.addon.authoring.clipset import default_clips
+from footfall.addon.authoring.graph.clipset import default_clips
 from footfall.addon.scene.game_rig import GameRig
 from footfall.runtime import Herd
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 import bpy
 import numpy as np
 
-from footfall.addon.authoring.clipset import default_clips
-from footfall.addon.authoring.slopes import missing_slope_poses
+from footfall.addon.authoring.generated.slopes import missing_slope_poses
+from footfall.addon.authoring.graph.clipset import default_clips
 from footfall.addon.scene.clips import write_clip
 from footfall.runtime import TICK_RATE
 

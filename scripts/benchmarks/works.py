@@ -13,10 +13,10 @@ import numpy as np
 from bpy_extras import anim_utils
 
 from footfall.addon import api
-from footfall.addon.authoring.courses import sheet
-from footfall.addon.authoring.graphs import default_graph
-from footfall.addon.authoring.motion_layers import with_motion
-from footfall.addon.authoring.slopes import missing_slope_poses
+from footfall.addon.authoring.generated.slopes import missing_slope_poses
+from footfall.addon.authoring.graph.graphs import default_graph
+from footfall.addon.authoring.graph.motion_layers import with_motion
+from footfall.addon.authoring.scenario.courses import sheet
 from footfall.addon.jobs.falling import ready_to_fall
 from footfall.addon.preview.writeback import PoseWriter
 from footfall.addon.scene import compat

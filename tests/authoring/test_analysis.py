@@ -9,12 +9,12 @@ from animals import animal, gait
 from measure import Measured, phase_gap
 
 from footfall.addon.authoring.analysis import analyse, summarise
-from footfall.addon.authoring.footing import Footing
-from footfall.addon.authoring.idle import additive_idle
+from footfall.addon.authoring.generated.idle import additive_idle
 from footfall.addon.authoring.repair import RepairRecipe, cut_strides, repair, retarget
 from footfall.addon.authoring.repair.cutting import split_by_gait
-from footfall.addon.authoring.retiming import repeated, shifted
-from footfall.addon.authoring.travel import in_place, on_path, steady_path, with_root_motion
+from footfall.addon.authoring.tools.footing import Footing
+from footfall.addon.authoring.tools.retiming import repeated, shifted
+from footfall.addon.authoring.tools.travel import in_place, on_path, steady_path, with_root_motion
 from footfall.runtime import quat, rigid
 from footfall.runtime.arrays import UP, length
 from footfall.runtime.clip import Clip

@@ -12,19 +12,19 @@ from measure import Measured
 from mutations import mutations
 from random_animals import laid_out, main_gaits, no_head, random_animal, with_other_clips
 
-from footfall.addon.authoring.casting import cast
 from footfall.addon.authoring.check.soles import SoleTracks, slips
 from footfall.addon.authoring.data import DATA
+from footfall.addon.authoring.derived.grounded import grounded
 from footfall.addon.authoring.detect import detect
 from footfall.addon.authoring.gait import GaitRecipe, generate_gait
-from footfall.addon.authoring.gears import completed
-from footfall.addon.authoring.graphs import default_graph
-from footfall.addon.authoring.grounded import grounded
-from footfall.addon.authoring.layout import lay_out
-from footfall.addon.authoring.mapping import Mapping, check
-from footfall.addon.authoring.placement import place
-from footfall.addon.authoring.scenarios import scenario_from
-from footfall.addon.authoring.species import Species, species_named
+from footfall.addon.authoring.gait.species import Species, species_named
+from footfall.addon.authoring.graph.casting import cast
+from footfall.addon.authoring.graph.gears import completed
+from footfall.addon.authoring.graph.graphs import default_graph
+from footfall.addon.authoring.rigging.layout import lay_out
+from footfall.addon.authoring.rigging.mapping import Mapping, check
+from footfall.addon.authoring.rigging.placement import place
+from footfall.addon.authoring.scenario.scenarios import scenario_from
 from footfall.runtime import FootfallError, Graph, Herd
 from footfall.runtime.graph.program import compile_graph
 

@@ -9,13 +9,13 @@ from animals import animal
 
 from footfall.addon.authoring import check
 from footfall.addon.authoring.analysis import analyse
-from footfall.addon.authoring.casting import cast, favoured, missing_gaits
 from footfall.addon.authoring.check import Limits
+from footfall.addon.authoring.derived.grounded import grounded
 from footfall.addon.authoring.gait import GaitRecipe, generate_gait
-from footfall.addon.authoring.grounded import grounded
-from footfall.addon.authoring.idle import additive_idle
+from footfall.addon.authoring.generated.idle import additive_idle
+from footfall.addon.authoring.graph.casting import cast, favoured, missing_gaits
 from footfall.addon.authoring.repair import RepairRecipe, repair
-from footfall.addon.authoring.retiming import cut, shifted
+from footfall.addon.authoring.tools.retiming import cut, shifted
 from footfall.runtime import Clip, FootfallError, quat
 
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from footfall.addon.authoring import corrections
-from footfall.addon.authoring.mapping import LegMapping, Mapping
+from footfall.addon.authoring.rigging import corrections
+from footfall.addon.authoring.rigging.mapping import LegMapping, Mapping
 from footfall.runtime import FootfallError
 
 LEGS = tuple(LegMapping(None, (f"a{n}", f"b{n}", f"c{n}"), f"foot{n}", (f"toe{n}",), n > 1) for n in range(4))

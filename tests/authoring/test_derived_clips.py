@@ -7,11 +7,11 @@ import pytest
 from animals import animal, gait
 from measure import Measured
 
-from footfall.addon.authoring.additives import apply_additive, base_warnings, differences, make_additive
-from footfall.addon.authoring.grounded import grounded
-from footfall.addon.authoring.idle import MOODS, additive_idle
-from footfall.addon.authoring.mirror import mirrored
-from footfall.addon.authoring.retiming import aligning_shift, shifted
+from footfall.addon.authoring.derived.additives import apply_additive, base_warnings, differences, make_additive
+from footfall.addon.authoring.derived.grounded import grounded
+from footfall.addon.authoring.derived.mirror import mirrored
+from footfall.addon.authoring.generated.idle import MOODS, additive_idle
+from footfall.addon.authoring.tools.retiming import aligning_shift, shifted
 from footfall.runtime import quat, rigid
 from footfall.runtime.arrays import UP, length
 from footfall.runtime.errors import FootfallError

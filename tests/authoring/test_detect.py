@@ -5,8 +5,8 @@ import pytest
 from synthetic_rigs import KINDS, PILLAR, altered, animal, biped, controls, disguised, toes
 
 from footfall.addon.authoring.detect import detect, read
-from footfall.addon.authoring.mapping import check
-from footfall.addon.authoring.survey import Skin
+from footfall.addon.authoring.rigging.mapping import check
+from footfall.addon.authoring.rigging.survey import Skin
 from footfall.runtime.anatomy import FEET
 from footfall.runtime.errors import FootfallError
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from measure import FL, FR, HL, HR, Measured, phase_gap
 
 from footfall.addon.authoring.gait import CURVES, GAITS, GaitRecipe, family_recipes, generate_gait
-from footfall.addon.authoring.species import SPECIES, species_named, suggest_species
+from footfall.addon.authoring.gait.species import SPECIES, species_named, suggest_species
 from footfall.runtime.arrays import GRAVITY, length
 from footfall.runtime.errors import FootfallError
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from animals import animal
 
-from footfall.addon.authoring.bracing import brace_row
-from footfall.addon.authoring.jumping import LEAPS, jump
+from footfall.addon.authoring.generated.bracing import brace_row
+from footfall.addon.authoring.generated.jumping import LEAPS, jump
 from footfall.runtime import FootfallError
 from footfall.runtime.arrays import GRAVITY
 from footfall.runtime.toes import footprints, toe_shares

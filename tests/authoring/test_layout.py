@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from footfall.addon.authoring.following import as_loop, follow, object_travel
-from footfall.addon.authoring.layout import TARGETS, lay_out
-from footfall.addon.authoring.mapping import LegMapping, Mapping
-from footfall.addon.authoring.placement import place
-from footfall.addon.authoring.rebuild import carry_over, changes
-from footfall.addon.authoring.reverse import convert_clip, reverse_anatomy
-from footfall.addon.authoring.survey import Skin, Survey
+from footfall.addon.authoring.rigging.following import as_loop, follow, object_travel
+from footfall.addon.authoring.rigging.layout import TARGETS, lay_out
+from footfall.addon.authoring.rigging.mapping import LegMapping, Mapping
+from footfall.addon.authoring.rigging.placement import place
+from footfall.addon.authoring.rigging.rebuild import carry_over, changes
+from footfall.addon.authoring.rigging.reverse import convert_clip, reverse_anatomy
+from footfall.addon.authoring.rigging.survey import Skin, Survey
 from footfall.runtime import quat, rigid
 from footfall.runtime.anatomy import FEET
 from footfall.runtime.arrays import LEFT, UP

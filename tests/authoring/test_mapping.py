@@ -5,7 +5,7 @@ import pytest
 from synthetic_rigs import KINDS
 
 from footfall.addon.authoring.detect import detect
-from footfall.addon.authoring.mapping import Mapping, check
+from footfall.addon.authoring.rigging.mapping import Mapping, check
 from footfall.runtime.errors import FootfallError
 
 SURVEY = KINDS["girdles"].survey()

@@ -6,8 +6,8 @@ from animals import animal, skin_of
 
 from footfall.addon.authoring.gait import GaitRecipe, generate_gait
 from footfall.addon.authoring.gif import choose_palette, write_gif
-from footfall.addon.authoring.scenarios import SCENARIOS, load_scenario
-from footfall.addon.authoring.takes import play_scenario
+from footfall.addon.authoring.scenario.scenarios import SCENARIOS, load_scenario
+from footfall.addon.authoring.scenario.takes import play_scenario
 from footfall.runtime import FootfallError, fit_collider
 
 MOVE = 'version = 1\n[[command]]\ndo = "move"\n'

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from animals import animal
 
+from footfall.addon.authoring.derived.splitting import marked_ranges, piece
 from footfall.addon.authoring.gait import GaitRecipe, generate_gait
-from footfall.addon.authoring.retiming import repeated
-from footfall.addon.authoring.splitting import marked_ranges, piece
-from footfall.addon.authoring.travel import with_root_motion
+from footfall.addon.authoring.tools.retiming import repeated
+from footfall.addon.authoring.tools.travel import with_root_motion
 from footfall.runtime import FootfallError
 
 

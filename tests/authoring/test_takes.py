@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 from animals import animal
 
-from footfall.addon.authoring.clipset import default_clips
-from footfall.addon.authoring.graphs import GAITS, gaited_graph
-from footfall.addon.authoring.takes import play_scenario
+from footfall.addon.authoring.graph.clipset import default_clips
+from footfall.addon.authoring.graph.graphs import GAITS, gaited_graph
+from footfall.addon.authoring.scenario.takes import play_scenario
 from footfall.runtime import FootfallError, Herd, compile_graph
 
 NAMES = ("walk", "trot", "gallop")

@@ -5,7 +5,7 @@ import itertools
 import bpy
 import numpy as np
 
-from footfall.addon.authoring.mapping import LegMapping, Mapping
+from footfall.addon.authoring.rigging.mapping import LegMapping, Mapping
 from footfall.addon.scene import compat
 from footfall.runtime import quat, rigid
 from footfall.runtime.anatomy import FEET

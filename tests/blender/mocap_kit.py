@@ -5,7 +5,7 @@ from animals import animal
 from mathutils import Quaternion
 
 from footfall.addon.authoring.gait import GaitRecipe, generate_gait
-from footfall.addon.authoring.graphs import gaited_graph
+from footfall.addon.authoring.graph.graphs import gaited_graph
 from footfall.runtime import TICK_RATE, Clip, Herd, compile_graph, quat, rigid
 
 RATE = 120

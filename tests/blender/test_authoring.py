@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from footfall.addon import api
-from footfall.addon.authoring.species import species_named
+from footfall.addon.authoring.gait.species import species_named
 from footfall.addon.jobs import rigs, staleness
 from footfall.addon.scene import compat, own_species
 from footfall.addon.scene.clips import clip_actions, clip_meaning, clip_name, find_action, read_clip, remove_clip

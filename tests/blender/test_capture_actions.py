@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from game_rig_kit import MAPPING, add_action, add_animal, bend, go_to, inventory, joints, skin_points
 
-from footfall.addon.authoring.reverse import convert_clip, reverse_anatomy
+from footfall.addon.authoring.rigging.reverse import convert_clip, reverse_anatomy
 from footfall.addon.scene import compat
 from footfall.addon.scene.capture import actions_for, capture, capture_clips, isolated, tidy_names
 from footfall.addon.scene.clips import write_clip

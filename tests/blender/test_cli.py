@@ -8,7 +8,7 @@ import pytest
 from io_support import Glb
 
 from footfall.addon import api, cli
-from footfall.addon.authoring.slopes import SLOPE_POSES
+from footfall.addon.authoring.generated.slopes import SLOPE_POSES
 from footfall.addon.cli.config import read_config
 from footfall.addon.scene import files
 

@@ -6,7 +6,7 @@ import pytest
 from io_support import TARGETS, Glb, scene_state
 
 from footfall.addon import api
-from footfall.addon.authoring import travel
+from footfall.addon.authoring.tools import travel
 from footfall.addon.export import formats, prepare
 from footfall.addon.scene import files
 from footfall.addon.scene.clips import clip_actions, read_clip, write_clip

@@ -12,8 +12,8 @@ from game_rig_kit import add_animal, skin_points
 from io_support import TARGETS, Glb, scene_state
 
 from footfall.addon import api, cli
-from footfall.addon.authoring.forms import clip_names
-from footfall.addon.authoring.graphs import default_graph
+from footfall.addon.authoring.graph.forms import clip_names
+from footfall.addon.authoring.graph.graphs import default_graph
 from footfall.addon.export import ENGINES, formats
 from footfall.addon.export.tailoring import safe_names
 from footfall.addon.scene import compat, files

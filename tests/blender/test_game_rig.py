@@ -20,7 +20,7 @@ from game_rig_kit import (
     wobble,
 )
 
-from footfall.addon.authoring.reverse import convert_clip, reverse_anatomy
+from footfall.addon.authoring.rigging.reverse import convert_clip, reverse_anatomy
 from footfall.addon.scene import compat, game_rig
 from footfall.addon.scene.clips import clip_actions, read_clip, write_clip
 from footfall.addon.scene.game_rig import build_game_rig, copy_game_rig, game_rig_of, remove_game_rig

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from footfall.addon import api
-from footfall.addon.authoring import forms
+from footfall.addon.authoring.graph import forms
 from footfall.addon.preview import live
 from footfall.addon.scene import compat, graphs, node_tree
 from footfall.addon.scene.clips import find_action, read_clip

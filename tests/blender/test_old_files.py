@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from footfall.addon import api
-from footfall.addon.authoring.scenarios import load_scenario
+from footfall.addon.authoring.scenario.scenarios import load_scenario
 from footfall.addon.cli.config import read_config
 from footfall.addon.jobs.graphs import own_clips
 from footfall.addon.scene import files, graphs, node_tree

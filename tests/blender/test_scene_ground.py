@@ -5,8 +5,8 @@ from animals import animal
 from mathutils import Matrix
 
 from footfall.addon import api
-from footfall.addon.authoring.clipset import default_clips
-from footfall.addon.authoring.graphs import default_graph
+from footfall.addon.authoring.graph.clipset import default_clips
+from footfall.addon.authoring.graph.graphs import default_graph
 from footfall.addon.scene.ground import SceneGround
 from footfall.addon.scene.sample import add_sample
 from footfall.runtime import FootfallError, Herd, compile_graph

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from footfall.addon import api
-from footfall.addon.authoring.scenarios import scenario_from
+from footfall.addon.authoring.scenario.scenarios import scenario_from
 from footfall.addon.scene.props import props_in
 
 RIDE = {

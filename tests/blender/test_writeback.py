@@ -3,9 +3,9 @@ import numpy as np
 import pytest
 from animals import animal
 
-from footfall.addon.authoring.clipset import default_clips
-from footfall.addon.authoring.graphs import gaited_graph
-from footfall.addon.authoring.reverse import convert_clip, reverse_anatomy
+from footfall.addon.authoring.graph.clipset import default_clips
+from footfall.addon.authoring.graph.graphs import gaited_graph
+from footfall.addon.authoring.rigging.reverse import convert_clip, reverse_anatomy
 from footfall.addon.preview.writeback import PoseWriter
 from footfall.addon.scene.armatures import new_armature
 from footfall.runtime import FootfallError, Herd, compile_graph, rigid

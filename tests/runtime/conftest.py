@@ -3,8 +3,8 @@
 import pytest
 from animals import animal
 
-from footfall.addon.authoring.clipset import default_clips
-from footfall.addon.authoring.graphs import gaited_graph
+from footfall.addon.authoring.graph.clipset import default_clips
+from footfall.addon.authoring.graph.graphs import gaited_graph
 from footfall.runtime import Graph, compile_graph
 from footfall.runtime.graph.nodes import RestPose
 

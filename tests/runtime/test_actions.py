@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from animals import animal
 
-from footfall.addon.authoring.action_layers import ACTIONS, LOOK_AT, action_clips, action_of, with_actions
-from footfall.addon.authoring.graphs import gaited_graph
-from footfall.addon.authoring.idle import additive_idle
-from footfall.addon.authoring.reverse import convert_clip, reverse_anatomy
+from footfall.addon.authoring.generated.idle import additive_idle
+from footfall.addon.authoring.graph.action_layers import ACTIONS, LOOK_AT, action_clips, action_of, with_actions
+from footfall.addon.authoring.graph.graphs import gaited_graph
+from footfall.addon.authoring.rigging.reverse import convert_clip, reverse_anatomy
 from footfall.runtime import Clip, FootfallError, Graph, Herd, compile_graph, quat, rigid
 from footfall.runtime.arrays import FORWARD, dot, length, normalize
 from footfall.runtime.graph.nodes import Layer, OneShot, RestPose

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from watching import drift, record, slide, soles, yaws
 
-from footfall.addon.authoring.gears import completed
-from footfall.addon.authoring.graphs import BLEND_SPACE, GAITS, default_graph
-from footfall.addon.authoring.reverse import convert_clip, reverse_anatomy
+from footfall.addon.authoring.graph.gears import completed
+from footfall.addon.authoring.graph.graphs import BLEND_SPACE, GAITS, default_graph
+from footfall.addon.authoring.rigging.reverse import convert_clip, reverse_anatomy
 from footfall.runtime import FootfallError, Graph, GraphError, Herd, compile_graph, rigid
 from footfall.runtime.graph.definition import Parameter
 from footfall.runtime.graph.nodes import BlendSpace1D, BlendSpace2D, ClipPlayer, GaitSelector, StrideWarp

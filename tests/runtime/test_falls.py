@@ -8,11 +8,11 @@ import pytest
 from animals import animal, skin_of
 from watching import world
 
-from footfall.addon.authoring.clipset import default_clips
-from footfall.addon.authoring.falling import fall_role, get_up, missing_fall_clips
-from footfall.addon.authoring.graphs import default_graph
-from footfall.addon.authoring.motion_layers import with_motion
-from footfall.addon.authoring.ragdoll import fit_ragdoll
+from footfall.addon.authoring.generated.falling import fall_role, get_up, missing_fall_clips
+from footfall.addon.authoring.graph.clipset import default_clips
+from footfall.addon.authoring.graph.graphs import default_graph
+from footfall.addon.authoring.graph.motion_layers import with_motion
+from footfall.addon.authoring.rigging.ragdoll import fit_ragdoll
 from footfall.runtime import Clip, FootfallError, Herd, compile_graph, rigid
 from footfall.runtime.arrays import UP, length, normalize
 from footfall.runtime.motion.ground import Hits

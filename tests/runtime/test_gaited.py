@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from watching import drift, record, slide, soles
 
-from footfall.addon.authoring.graphs import (
+from footfall.addon.authoring.graph.graphs import (
     FOOT_LOCK,
     GAITS,
     IDLE,
@@ -11,7 +11,7 @@ from footfall.addon.authoring.graphs import (
     TOE_BLEND,
     gaited_graph,
 )
-from footfall.addon.authoring.reverse import convert_clip, reverse_anatomy
+from footfall.addon.authoring.rigging.reverse import convert_clip, reverse_anatomy
 from footfall.runtime import TICK_RATE, Herd, compile_graph, rigid
 
 PHASES = 16

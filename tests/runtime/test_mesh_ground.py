@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from footfall.addon.authoring.courses import sheet
+from footfall.addon.authoring.scenario.courses import sheet
 from footfall.runtime import FootfallError, MeshGround
 
 

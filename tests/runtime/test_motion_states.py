@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from footfall.addon.authoring.graphs import default_graph
-from footfall.addon.authoring.looks import LOOKS, look_pose
-from footfall.addon.authoring.motion_layers import MOTION_SLOT, missing_motion_clips
+from footfall.addon.authoring.generated.looks import LOOKS, look_pose
+from footfall.addon.authoring.graph.graphs import default_graph
+from footfall.addon.authoring.graph.motion_layers import MOTION_SLOT, missing_motion_clips
 from footfall.runtime import FootfallError, Graph, GraphError, Herd, MeshGround, Prop, compile_graph, quat, rigid
 from footfall.runtime.arrays import GRAVITY
 from footfall.runtime.graph.nodes.motion_slot import MotionClip

@@ -8,9 +8,9 @@ import pytest
 from animals import animal, skin_of
 
 from footfall.addon.authoring.gait import GaitRecipe, generate_gait
-from footfall.addon.authoring.ragdoll import fit_ragdoll
-from footfall.addon.authoring.reverse import convert_clip, reverse_anatomy
-from footfall.addon.authoring.travel import with_root_motion
+from footfall.addon.authoring.rigging.ragdoll import fit_ragdoll
+from footfall.addon.authoring.rigging.reverse import convert_clip, reverse_anatomy
+from footfall.addon.authoring.tools.travel import with_root_motion
 from footfall.runtime import rigid
 from footfall.runtime.arrays import GRAVITY, length
 from footfall.runtime.errors import FootfallError

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from footfall.addon.authoring.graphs import default_graph
+from footfall.addon.authoring.graph.graphs import default_graph
 from footfall.runtime import Crowd, Curve, FootfallError, Herd, Recorder, compile_graph
 
 

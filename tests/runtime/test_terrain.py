@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from watching import world
 
-from footfall.addon.authoring.courses import Section, distance_to, sheet, track
-from footfall.addon.authoring.graphs import default_graph
-from footfall.addon.authoring.reverse import convert_clip, reverse_anatomy
-from footfall.addon.authoring.slopes import missing_slope_poses, slope_pose
-from footfall.addon.authoring.terrain_layers import GIVE_WAY, with_terrain
+from footfall.addon.authoring.generated.slopes import missing_slope_poses, slope_pose
+from footfall.addon.authoring.graph.graphs import default_graph
+from footfall.addon.authoring.graph.terrain_layers import GIVE_WAY, with_terrain
+from footfall.addon.authoring.rigging.reverse import convert_clip, reverse_anatomy
+from footfall.addon.authoring.scenario.courses import Section, distance_to, sheet, track
 from footfall.runtime import FootfallError, Graph, Herd, MeshGround, compile_graph, quat, rigid
 from footfall.runtime.arrays import LEFT, UP, length
 from footfall.runtime.ik import LegSolver

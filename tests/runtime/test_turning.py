@@ -5,9 +5,9 @@ import pytest
 from watching import lefts, record, slide, soles, yaws
 
 from footfall.addon.authoring.gait import GaitRecipe, generate_gait
-from footfall.addon.authoring.gears import completed
-from footfall.addon.authoring.graphs import FOOT_LOCK, GAITS, default_graph
-from footfall.addon.authoring.reverse import convert_clip
+from footfall.addon.authoring.graph.gears import completed
+from footfall.addon.authoring.graph.graphs import FOOT_LOCK, GAITS, default_graph
+from footfall.addon.authoring.rigging.reverse import convert_clip
 from footfall.runtime import Graph, Herd, Skeleton, compile_graph
 from footfall.runtime.arrays import GRAVITY
 from footfall.runtime.graph.nodes import ClipPlayer, SpineBend

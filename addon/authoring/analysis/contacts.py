@@ -14,7 +14,7 @@ import numpy as np
 
 from ....runtime import rigid
 from ....runtime.arrays import FORWARD, Array, length
-from ..travel import steady_path
+from ..tools.travel import steady_path
 from .tracks import Tracks, bearing_steps, fit_travel, running_total
 
 Contact = tuple[int, int, int]

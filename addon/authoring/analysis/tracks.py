@@ -8,8 +8,8 @@ from ....runtime import rigid
 from ....runtime.anatomy import Anatomy
 from ....runtime.arrays import Array, dot, length, normalize
 from ....runtime.clip import Clip
-from ..footing import Footing
-from ..travel import on_path, travelled_path
+from ..tools.footing import Footing
+from ..tools.travel import on_path, travelled_path
 
 # Skin within about this many body lengths of a foot's lowest point bears its weight.
 _PATCH = 0.004

@@ -11,8 +11,8 @@ from ....runtime import rigid
 from ....runtime.anatomy import FEET, Anatomy
 from ....runtime.arrays import Array, length, normalize
 from ....runtime.clip import Clip
-from ..bezier import through
-from ..footing import Footing, Prints
+from ..tools.bezier import through
+from ..tools.footing import Footing, Prints
 from .parts import bones_of_parts
 
 LEVER = 0.15

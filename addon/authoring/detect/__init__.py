@@ -6,8 +6,8 @@ The stages: `flesh` keeps the bones of the body, `limbs` finds two pairs of chai
 
 from collections.abc import Sequence
 
-from ..mapping import Mapping
-from ..survey import Survey
+from ..rigging.mapping import Mapping
+from ..rigging.survey import Survey
 from .posture import Posture
 from .reading import Reading, read, try_reading
 

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ....runtime.arrays import TINY, Array, length, normalize
-from ..survey import Survey
+from ..rigging.survey import Survey
 from .geometry import path_length, segment_distance
 
 LEAST_WEIGHT = 0.05

@@ -8,8 +8,8 @@ import numpy as np
 
 from ....runtime.arrays import length
 from ....runtime.errors import FootfallError, suggestion
-from ..mapping import LegMapping, Mapping
-from ..survey import Skin, Survey
+from ..rigging.mapping import LegMapping, Mapping
+from ..rigging.survey import Skin, Survey
 from .backbone import MARGIN, find_spine, find_tail, link_torso
 from .facing import SURE, facing_vote
 from .flesh import Flesh, find_flesh

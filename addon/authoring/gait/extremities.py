@@ -4,8 +4,8 @@ import numpy as np
 
 from ....runtime import quat
 from ....runtime.arrays import FORWARD, LEFT, UP, Array, length, smoothstep
-from ..cycles import trail
-from ..posing import aimed, chain_directions, euler, swung, turns_from_rest
+from ..tools.cycles import trail
+from ..tools.posing import aimed, chain_directions, euler, swung, turns_from_rest
 from .plan import Plan
 from .trunk import fore_load
 

@@ -7,8 +7,8 @@ import numpy as np
 from ....runtime import quat
 from ....runtime.anatomy import FORE
 from ....runtime.arrays import TINY, UP, Array, dot, length, normalize
-from ..footing import Footing, Prints, headroom
-from ..posing import euler, pitch_bone, raised, shank_of, trunk_ends
+from ..tools.footing import Footing, Prints, headroom
+from ..tools.posing import euler, pitch_bone, raised, shank_of, trunk_ends
 from . import steps
 from .plan import Plan
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from ....runtime.anatomy import Anatomy
 from ....runtime.arrays import Array
-from ..cycles import wave
-from ..patterns import Pattern
+from ..tools.cycles import wave
+from .patterns import Pattern
 from .recipe import GaitRecipe
 from .timing import Timing
 

@@ -8,11 +8,11 @@ from typing import Any
 from ....runtime.arrays import Array
 from ....runtime.errors import FootfallError
 from ....runtime.plain import is_number
-from ..cycles import spline
-from ..patterns import SIDES, Pattern, split_gait_name
 from ..settings import arguments, changed, check_ranges, known, setting, table
-from ..species import Species, species_named
-from ..style import Style
+from ..tools.cycles import spline
+from .patterns import SIDES, Pattern, split_gait_name
+from .species import Species, species_named
+from .style import Style
 
 CURVES = {
     "hips_height": (0.15, "Raises the hips"),

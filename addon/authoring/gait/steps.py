@@ -5,7 +5,7 @@ import numpy as np
 from ....runtime import quat
 from ....runtime.anatomy import FORE, HIND
 from ....runtime.arrays import FORWARD, LEFT, UP, Array, dot, length, normalize, smoothstep
-from ..cycles import spline
+from ..tools.cycles import spline
 from .plan import Plan
 
 # How far a foot carries on backwards after lift-off, and reaches past its landing, in hip heights.

@@ -14,7 +14,7 @@ from ....runtime.anatomy import Anatomy
 from ....runtime.arrays import FORWARD, GRAVITY, LEFT, Array, length
 from ....runtime.clip import Contacts
 from ....runtime.errors import FootfallError
-from ..patterns import Pattern
+from .patterns import Pattern
 from .recipe import GaitRecipe
 
 FEWEST_FRAMES = 6

@@ -5,8 +5,8 @@ import numpy as np
 from ....runtime import quat
 from ....runtime.anatomy import FORE, HIND
 from ....runtime.arrays import GRAVITY, TINY, Array, length, smoothstep
-from ..cycles import integrate_twice, wave
-from ..posing import aimed, along_spine, at_rest, euler, raised, trunk_ends
+from ..tools.cycles import integrate_twice, wave
+from ..tools.posing import aimed, along_spine, at_rest, euler, raised, trunk_ends
 from .plan import Plan
 
 # Phases after a foot lands.

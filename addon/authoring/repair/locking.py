@@ -11,9 +11,9 @@ from ....runtime.arrays import Array, length, normalize, smoothstep
 from ....runtime.clip import Clip
 from ..analysis.report import contact_frames
 from ..analysis.tracks import bearing_steps, running_total
-from ..footing import Footing, Prints, headroom
-from ..smoothing import smoothed
-from ..travel import own_path
+from ..tools.footing import Footing, Prints, headroom
+from ..tools.smoothing import smoothed
+from ..tools.travel import own_path
 
 Span = tuple[int, int]
 

@@ -12,10 +12,10 @@ from ....runtime.clip import Clip
 from ....runtime.errors import FootfallError
 from ..analysis import analyse, summarise
 from ..analysis.tracks import moving_range
-from ..footing import Footing
-from ..retiming import aligning_shift, cut, resampled, shifted
 from ..settings import arguments, changed, check_ranges, setting
-from ..travel import in_place, travelled_path, with_root_motion
+from ..tools.footing import Footing
+from ..tools.retiming import aligning_shift, cut, resampled, shifted
+from ..tools.travel import in_place, travelled_path, with_root_motion
 from .locking import lock_feet
 
 _FEWEST_FRAMES = 6

@@ -15,10 +15,10 @@ from ....runtime.arrays import LEFT, Array, dot, smoothstep
 from ....runtime.clip import Clip
 from ....runtime.errors import FootfallError
 from ..analysis import analyse
-from ..footing import Footing, Prints
-from ..posing import aimed, at_rest, chain_directions, pitch_bone, raised, shank_of, trunk_ends, turns_from_rest
-from ..retiming import resampled
-from ..travel import in_place, travelled_path
+from ..tools.footing import Footing, Prints
+from ..tools.posing import aimed, at_rest, chain_directions, pitch_bone, raised, shank_of, trunk_ends, turns_from_rest
+from ..tools.retiming import resampled
+from ..tools.travel import in_place, travelled_path
 from .locking import lock_feet
 
 

@@ -17,7 +17,7 @@ from ....runtime.arrays import TINY, Array
 from ....runtime.clip import Clip
 from ..analysis.strides import strides_of
 from ..chart import pieces
-from ..travel import headings, with_root_motion
+from ..tools.travel import headings, with_root_motion
 from .figure import Figure
 
 VERSION = 1

@@ -9,7 +9,7 @@ from mathutils import Euler, Quaternion
 
 from ....runtime import quat
 from ....runtime.arrays import Array, dot, length, normalize
-from ...authoring.bezier import Keys, fit, through
+from ...authoring.tools.bezier import Keys, fit, through
 from .. import compat
 from ..isolation import owner_and_key
 

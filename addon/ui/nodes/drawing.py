@@ -5,7 +5,7 @@ from typing import Any
 
 from bpy.types import Node, UILayout
 
-from ...authoring.forms import Entry
+from ...authoring.graph.forms import Entry
 from ...scene import node_tree
 from ...scene.node_tree import given_key, has_switch, name_key, value_key
 from . import editing

@@ -11,7 +11,7 @@ from bpy.types import Area, Node, NodeTree
 from ....runtime import FootfallError, Graph, GraphError, compile_graph
 from ....runtime.graph.node import Context
 from ....runtime.graph.nodes import NODE_TYPES
-from ...authoring.forms import Family, family_of
+from ...authoring.graph.forms import Family, family_of
 from ...preview import live
 from ...preview.library import Library
 from ...preview.session import Session

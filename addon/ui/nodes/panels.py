@@ -7,7 +7,7 @@ from bpy.props import EnumProperty
 from bpy.types import Context, Menu, Panel, UILayout, WindowManager
 
 from ....runtime.graph.nodes import NODE_TYPES
-from ...authoring import forms
+from ...authoring.graph import forms
 from ...scene import graphs, node_tree
 from ..common import SidebarPanel, active_rig, big_button, paragraph
 from ..preview import draw_actions

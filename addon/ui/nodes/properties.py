@@ -7,7 +7,7 @@ from typing import Any
 from bpy import props
 from bpy.types import Action, Context, PropertyGroup
 
-from ...authoring.forms import Entry
+from ...authoring.graph.forms import Entry
 from ...scene.clips import clip_actions, clip_name, find_action
 from ...scene.node_tree import (
     clip_in,

@@ -7,8 +7,8 @@ from bpy.types import Context, NodeTree, UILayout
 from ....runtime import Graph
 from ....runtime.graph.node import Node as GraphNode
 from ....runtime.graph.nodes import NODE_TYPES
-from ...authoring import forms
-from ...authoring.arranging import arrange
+from ...authoring.graph import forms
+from ...authoring.graph.arranging import arrange
 from ...scene import graphs, node_tree
 from ...scene.clips import clip_actions, clip_name
 from ...scene.game_rig import GameRig

@@ -1,0 +1,1 @@
+"""Clips that are made from other clips."""

@@ -1,0 +1,1 @@
+"""Choosing an animal's clips, wiring them into a graph, and describing its nodes to an editor."""

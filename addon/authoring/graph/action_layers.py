@@ -1,0 +1,143 @@
+"""What an animal does besides getting about: the clips for looking and acting, and the nodes that play them."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from ....runtime import Anatomy, Clip, Graph
+from ....runtime.graph.definition import Parameter
+from ....runtime.graph.node import Node
+from ....runtime.graph.nodes import Fade, Filter, Layer, LegIK, LookAt, Math, OneShot
+from ....runtime.graph.nodes.look_at import LOOK_TARGET, LOOKING
+from ....runtime.graph.nodes.one_shot import Variant
+from ....runtime.motion.body import MOTION_VALUES
+from ..generated.falling import fall_role
+from ..generated.looks import LOOKS, look_pose
+from ..generated.rearing import REARS, rear_up
+
+LOOK_AT, ACTIONS, GESTURES = "Look At", "Actions", "Gestures"
+
+_NOISE = "noise"
+_MOOD_HALF_LIFE = 0.25  # seconds
+# Shares of the shortest action.
+_FADE_IN, _FADE_OUT = 0.12, 0.15
+# A number or a letter at the end of a name, as in `Bite.001`, `bite2` and `Bite_B`.
+_NUMBERING = re.compile(r"(?<=.)([ ._-]*\d+|[ ._-][a-z])$")
+
+
+def action_clips(anatomy: Anatomy, fps: float = 30) -> list[Clip]:
+    """The four look poses, and the variants of the rear."""
+    return missing_action_clips(anatomy, [], fps)
+
+
+def missing_action_clips(anatomy: Anatomy, recipes: Iterable[dict[str, Any]], fps: float = 30) -> list[Clip]:
+    """Those of `action_clips` that none of `recipes` made. A reverse-chain skeleton has its clips converted instead."""
+    if anatomy.is_reversed:
+        return []
+    made = {(recipe.get("kind"), str(recipe.get("side", recipe.get("style")))) for recipe in recipes}
+    looks = [look_pose(anatomy, side, fps) for side in LOOKS if ("look", side) not in made]
+    return looks + [rear_up(anatomy, style, fps) for style in REARS if ("rear", style) not in made]
+
+
+def action_of(clip: Clip) -> str | None:
+    """The action that `clip` is a variant of; None for a loop, a held pose, a take, or a clip that travels."""
+    if clip.loop or clip.frames < 2 or clip.gait or clip.speed or clip.turn_rate or clip.origin == "grounded":
+        return None
+    if fall_role(clip):
+        return None
+    if clip.recipe.get("kind") in ("jump", "look", "take") or clip.name == "take":
+        return None
+    return (
+        clip.recipe.get("action") if clip.recipe.get("kind") == "rear" else _NUMBERING.sub("", _own_name(clip).lower())
+    )
+
+
+def _own_name(clip: Clip) -> str:
+    return clip.source if clip.origin == "repaired" and clip.source else clip.name
+
+
+def with_actions(graph: Graph, clips: Iterable[Clip]) -> Graph:
+    """`graph` with mood and noise layers, look-at and one-shots before its last leg IK, as far as `clips` allow.
+
+    Each mood gets a float parameter of its name. A graph that has these nodes already is returned as it is.
+    """
+    clips = list(clips)
+    solver = last_leg_ik(graph)
+    chain = _Chain(graph, solver.pose if solver else graph.output)
+    _add_moods(chain, clips)
+    _add_look(chain, clips)
+    _add_one_shots(chain, clips)
+    nodes = [replace(solver, pose=chain.pose) if solver and node is solver else node for node in graph.nodes]
+    at = graph.nodes.index(solver) if solver else len(nodes)
+    return replace(
+        graph,
+        nodes=(*nodes[:at], *chain.nodes, *nodes[at:]),
+        output=graph.output if solver else chain.pose,
+        parameters=tuple(chain.parameters),
+    )
+
+
+class _Chain:
+    """Nodes added one after another to a pose."""
+
+    def __init__(self, graph: Graph, pose: str) -> None:
+        self.pose = pose
+        self.nodes: list[Node] = []
+        self.parameters = list(graph.parameters)
+        self.taken = {*MOTION_VALUES, *(node.name for node in graph.nodes)}
+
+    def add(self, *nodes: Node, parameters: tuple[Parameter, ...] = ()) -> None:
+        """The last of `nodes` is the new pose. Nothing is added if a name is taken."""
+        names = {node.name for node in nodes}
+        if self.taken & (names | {parameter.name for parameter in parameters}):
+            return
+        self.taken |= names
+        self.nodes += nodes
+        self.parameters += [new for new in parameters if all(new.name != old.name for old in self.parameters)]
+        self.pose = nodes[-1].name
+
+
+def last_leg_ik(graph: Graph) -> LegIK | None:
+    nodes = {node.name: node for node in graph.nodes}
+    node = nodes.pop(graph.output, None)
+    while node is not None and not isinstance(node, LegIK):
+        node = nodes.pop(getattr(node, "pose", None) or getattr(node, "base", ""), None)
+    return node
+
+
+def _add_moods(chain: _Chain, clips: list[Clip]) -> None:
+    for clip in clips:
+        if not (clip.gait == "idle" and clip.reference and clip.loop and clip.variant):
+            continue
+        title = clip.name.removeprefix("idle_").replace("_", " ").title()
+        if clip.variant == _NOISE:
+            chain.add(Layer(f"{title} Layer", chain.pose, clip.name))
+            continue
+        # A mood's posture was made for standing, and would put a stride out of the legs' reach.
+        still, eased = Fade(f"{title} Standing", "step_speed", fade_in=0.6, fade_out=0.3), f"{title} Eased"
+        weight = Math(f"{title} Weight", eased, "multiply", still.name)
+        layer = Layer(f"{title} Layer", chain.pose, clip.name, weight.name)
+        chain.add(
+            still, Filter(eased, clip.variant, _MOOD_HALF_LIFE), weight, layer, parameters=(Parameter(clip.variant),)
+        )
+
+
+def _add_look(chain: _Chain, clips: list[Clip]) -> None:
+    poses = {clip.variant: clip.name for clip in clips if clip.reference and not clip.loop}
+    if all(f"look_{side}" in poses for side in LOOKS):
+        left, right, up, down = (poses[f"look_{side}"] for side in LOOKS)
+        node = LookAt(LOOK_AT, chain.pose, left, right, up, down, LOOK_TARGET, LOOKING)
+        chain.add(node, parameters=(Parameter(LOOK_TARGET, "vector"), Parameter(LOOKING)))
+
+
+def _add_one_shots(chain: _Chain, clips: list[Clip]) -> None:
+    """Full poses are played standing; additives are laid over whatever the animal is doing."""
+    mended = {clip.source for clip in clips if clip.origin == "repaired"}
+    shots = [(action, clip) for clip in clips if (action := action_of(clip)) and clip.name not in mended]
+    for name, additive in ((ACTIONS, False), (GESTURES, True)):
+        if chosen := [(action, clip) for action, clip in shots if bool(clip.reference) == additive]:
+            variants = tuple(Variant(action, clip.name, standing=not additive) for action, clip in chosen)
+            shortest = min(clip.duration for _, clip in chosen)
+            fade_in, fade_out = (round(max(share * shortest, 0.1), 2) for share in (_FADE_IN, _FADE_OUT))
+            chain.add(OneShot(name, chain.pose, variants, fade_in, fade_out))

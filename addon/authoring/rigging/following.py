@@ -1,0 +1,121 @@
+"""Turn the evaluated poses of the animator's rig into poses of the game skeleton."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ....runtime import quat, rigid
+from ....runtime.anatomy import Anatomy
+from ....runtime.arrays import UP, Array, length
+
+NOTICEABLE = 0.01
+"""Scale or shear below this is not worth a word."""
+
+_RIGID = 1e-4
+# Nearer to upside down than this, a transform has no heading to speak of.
+_HAS_HEADING = 0.3
+# As shares of the body length:
+_CLOSED = 0.005
+_LANDMARK = 0.1
+_TRAVELS = 0.2
+_FEWEST_IN_CYCLE = 6
+# The gap between a cycle's ends, in steps from one frame to the next: a frame is missing above the first.
+_MISSING_FRAME = 0.6
+_WIDEST_SEAM = 2.0
+# The same gap as a share of the farthest that the pose gets from its first.
+_RETURNED = 0.75
+
+
+@dataclass(frozen=True, eq=False)
+class Followed:
+    poses: Array
+    """`[frame, bone, 7]` local poses."""
+    scale: Array
+    """`[bone]` the most that each bone was stretched or squashed, as a share of its size."""
+    shear: Array
+    """`[bone]` the most that its axes leant together, as a cosine."""
+
+
+def follow(anatomy: Anatomy, matrices: Array) -> Followed:
+    """Rigid poses with the joints of `matrices` `[frame, bone, 4, 4]`, which are in game space.
+
+    The root keeps only its travel over the ground and its heading; whatever else it did goes to the body.
+    """
+    axes = matrices[..., :3, :3]
+    metric = axes.swapaxes(-1, -2) @ axes
+    sizes = np.sqrt(np.einsum("...ii->...i", metric))
+    lean = np.abs(metric / np.maximum(sizes[..., None] * sizes[..., None, :], _RIGID) * (1 - np.eye(3)))
+    scale, shear = np.abs(sizes - 1).max(-1), lean.max((-1, -2))
+
+    model = rigid.make(quat.from_matrix(axes), matrices[..., :3, 3])
+    # The nearest rotation is dear to find, and most bones need none.
+    distorted = (np.maximum(scale, shear) > _RIGID) | (np.linalg.det(axes) < 0)
+    model[distorted] = rigid.from_matrix(matrices[distorted])
+    model[:, 0] = on_ground(model[:, 0])
+    model[:, anatomy.targets] = model[:, anatomy.feet]
+    local = anatomy.skeleton.to_local(model)
+    local[..., :4] = quat.align(local[..., :4], anatomy.skeleton.rest[:, :4])
+    return Followed(local, scale.max(0), shear.max(0))
+
+
+def on_ground(transforms: Array) -> Array:
+    """`[frame, 7]` with only their heading and their place on the ground plane."""
+    w, z = transforms[:, 0], transforms[:, 3]
+    known = np.flatnonzero(np.hypot(w, z) > _HAS_HEADING)
+    heading = np.zeros(len(transforms))
+    if len(known):
+        heading = np.interp(np.arange(len(transforms)), known, np.unwrap(2 * np.arctan2(z, w)[known]))
+    return rigid.make(quat.about(UP, heading), transforms[:, 4:] * (1, 1, 0))
+
+
+def object_travel(motion: Array) -> Array:
+    """What counts of an object's keyed `motion` `[frame, 4, 4]` from its built place, in game space.
+
+    Where the object happened to be when the rig was built does not: travel starts at the origin.
+    """
+    start = motion[0]
+    is_still = np.abs(motion - start).max() < _RIGID
+    is_resized = abs(np.linalg.det(start) - 1) > 3 * NOTICEABLE
+    if not (is_still or is_resized):
+        start = rigid.to_matrix(on_ground(rigid.from_matrix(motion[:1])))[0]
+    return np.linalg.pinv(start) @ motion
+
+
+def as_loop(anatomy: Anatomy, poses: Array) -> Array | None:
+    """Local `poses` `[frame, bone, 7]` as a loop, or None if they do not end as they began, travel aside.
+
+    A cycle that stops one frame short of its first pose, as is usual for playback in Blender, gains that frame.
+    """
+    points = _landmarks(anatomy, poses).reshape(len(poses), -1, 3)
+    away = np.sqrt(np.square(points - points[0]).sum(-1).mean(-1))
+    step = np.median(np.sqrt(np.square(np.diff(points, axis=0)).sum(-1).mean(-1)))
+    comes_back = len(poses) > _FEWEST_IN_CYCLE and away[-1] < min(_WIDEST_SEAM * step, _RETURNED * away.max())
+    if not comes_back:
+        return poses if length(points[-1] - points[0]).max() < _CLOSED * anatomy.body_length else None
+    if away[-1] < _MISSING_FRAME * step:
+        return poses
+    closing = poses[0].copy()
+    closing[0] = rigid.compose(poses[-1, 0], rigid.relative(poses[-2, 0], poses[-1, 0]))
+    # Travel on the body goes on as well.
+    around = anatomy.skeleton.parents == 0
+    shifts = poses[[0, 1, -2, -1], anatomy.body, 4:6]
+    travel = shifts[3] - shifts[0] + (shifts[1] - shifts[0] + shifts[3] - shifts[2]) / 2
+    if length(travel) > _TRAVELS * anatomy.body_length:
+        closing[around, 4:6] += travel
+    return np.concatenate([poses, closing[None]])
+
+
+def _landmarks(anatomy: Anatomy, poses: Array) -> Array:
+    """`[frame, bone, 3, 3]` points a little off each joint, so that its turn shows too, without any travel."""
+    poses = poses.copy()
+    poses[:, 0] = rigid.IDENTITY
+    model = anatomy.skeleton.to_model(poses)[:, 1:]
+    points = rigid.apply(model[:, :, None], np.eye(3) * _LANDMARK * anatomy.body_length)
+    points[..., :2] -= points[..., :2].mean((1, 2), keepdims=True)
+    return points
+
+
+def floor_of(anatomy: Anatomy, poses: Array) -> float:
+    """The height of the ground that local `poses` `[frame, bone, 7]` tread on."""
+    heights = anatomy.sole_points(anatomy.skeleton.to_model(poses))[..., 2].min(-1)
+    return float(np.median(heights.min(0)))

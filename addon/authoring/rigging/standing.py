@@ -1,0 +1,89 @@
+"""Bring an animal that floats, rears or is caught mid-stride to stand on four feet."""
+
+import numpy as np
+
+from ....runtime import quat, rigid
+from ....runtime.anatomy import FORE, HIND, Anatomy
+from ....runtime.arrays import LEFT, Array
+from ....runtime.ik import LegSolver
+
+LEVEL = 0.005
+"""Soles whose heights differ by less than this share of the body length stand on one ground."""
+
+# Above this share of the body length, a difference is a pose and not a modeller's slip.
+_POSED = 0.03
+_IN_THE_AIR = 0.08
+_MIRROR = np.array([-1, 1, 1])
+_OTHER_SIDE = [1, 0, 3, 2]
+_PASSES = 12
+
+
+def is_off_ground(anatomy: Anatomy) -> bool:
+    """Whether a foot of the rest pose is in the air, and not just a little higher than the others."""
+    return bool(np.ptp(anatomy.soles.points[..., 2].min(1)) > _IN_THE_AIR * anatomy.body_length)
+
+
+def standing_pose(anatomy: Anatomy, is_posed: bool) -> Array | None:
+    """A model pose `[bone, 7]` with every sole on z = 0, or None if the rest pose is one already.
+
+    `is_posed` says that the rest was taken from a clip, so that feet which are out of step are squared up too.
+    """
+    skeleton, size = anatomy.skeleton, anatomy.body_length
+    model = skeleton.model_rest.astype(np.float64)
+    heights = anatomy.soles.points[..., 2].min(1)
+    ankles = model[anatomy.feet, 4:]
+    is_staggered = np.abs(ankles - ankles[_OTHER_SIDE] * _MIRROR).max() > _POSED * size
+    must_square = is_staggered and (is_posed or is_off_ground(anatomy))
+    if np.abs(heights).max() < LEVEL * size and not must_square:
+        return None
+
+    feet = _squared_feet(anatomy, model, heights) if must_square else model[anatomy.feet]
+    solver = LegSolver(anatomy)
+    local = solver.solve(skeleton.to_local(model), feet)
+    local = _levelled(anatomy, local, size)
+    feet[:, 4:] = skeleton.to_model(local)[anatomy.feet, 4:]
+    for _ in range(_PASSES):
+        model = skeleton.to_model(solver.solve(local, feet))
+        # A leg that cannot reach the ground brings the body down to it.
+        local[anatomy.body, 6] -= max((model[anatomy.feet, 6] - feet[:, 6]).max(), 0)
+        feet[:, 6] = model[anatomy.feet, 6] - _heights(anatomy, model)
+    model = skeleton.to_model(solver.solve(local, feet))
+    if must_square or is_off_ground(anatomy):
+        model[1:, 5] -= anatomy.sole_points(model)[..., 1].mean()
+    model[anatomy.targets] = model[anatomy.feet]
+    return model
+
+
+def _heights(anatomy: Anatomy, model: Array) -> Array:
+    return anatomy.sole_points(model)[..., 2].min(1)
+
+
+def _squared_feet(anatomy: Anatomy, model: Array, heights: Array) -> Array:
+    """`[foot, 7]` each pair side by side, both lying as the lower of the two does."""
+    feet = model[anatomy.feet]
+    ankles = feet[:, 4:].copy()
+    to_sole = anatomy.soles.points.mean(1) - ankles
+    is_higher = heights > heights[_OTHER_SIDE]
+    wanted = np.where(is_higher[:, None], to_sole[_OTHER_SIDE] * _MIRROR, to_sole)
+    feet[:, :4] = quat.multiply(quat.between(to_sole, wanted), feet[:, :4])
+    feet[:, 4:] = (ankles + ankles[_OTHER_SIDE] * _MIRROR) / 2
+    feet[:, 6] = np.where(is_higher, ankles[_OTHER_SIDE, 2], ankles[:, 2])
+    return feet
+
+
+def _levelled(anatomy: Anatomy, local: Array, size: float) -> Array:
+    """`local` with the body pitched until fore and hind feet are level, and lowered onto the ground."""
+    model = anatomy.skeleton.to_model(local)
+    heights = _heights(anatomy, model)
+    rise = heights[FORE].min() - heights[HIND].min()
+    ankles = model[anatomy.feet, 4:]
+    span = ankles[FORE].mean(0) - ankles[HIND].mean(0)
+    # Feet keep their own tilt, so it is the ankles that the pitch has to bring level.
+    wanted = np.arcsin(np.clip((span[2] - rise) / np.hypot(span[1], span[2]), -1, 1))
+    angle = np.arctan2(span[2], -span[1]) - wanted if abs(rise) > LEVEL * size else 0.0
+    turn = quat.about(LEFT, angle)
+    pivot = ankles[HIND].mean(0)
+    shift = pivot - quat.rotate(turn, pivot) - (0, 0, heights[HIND].min())
+    local = local.copy()
+    local[anatomy.body] = rigid.compose(rigid.make(turn, shift), local[anatomy.body])
+    return local

@@ -1,0 +1,1 @@
+"""Scenarios: their files, ground and commands, and playing one into a take."""

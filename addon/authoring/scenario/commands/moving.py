@@ -1,0 +1,203 @@
+"""The commands that get an animal about."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from .....runtime import TICK_RATE, Curve, FootfallError
+from .....runtime.arrays import Array
+from .....runtime.state import spread
+from ...settings import setting
+from ..courses import distance_to
+from .base import FARTHEST, MAX_SECONDS, Cast, Command, Point, check_points, wait
+
+# The share by which the animals of a herd differ in speed, so that they drift out of step.
+_VARIETY = 0.08
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stand(Command):
+    """Brake, and then stand still."""
+
+    seconds: float = setting(1.0, 0, MAX_SECONDS)
+
+    def run(self, cast: Cast) -> Iterator[None]:
+        cast.pilot.release()
+        while cast.herd.speeds.any():
+            yield
+        yield from wait(self.seconds)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Wait(Command):
+    """Let the last order run on."""
+
+    seconds: float = setting(1.0, 0, MAX_SECONDS)
+
+    def run(self, cast: Cast) -> Iterator[None]:
+        return wait(self.seconds)
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Travel(Command):
+    gait: str = "walk"
+    pace: float = setting(1.0, 0.05, 5)
+    """The speed, as a share of the gait's authored speed."""
+
+    def speeds(self, cast: Cast) -> Array:
+        return cast.gait(self.gait).speed * self.pace * (1 + _VARIETY * np.sin(2 * np.pi * spread(cast.herd.count)))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Move(_Travel):
+    """Steer like a car. The conditions are met in the order of the fields."""
+
+    turn: float = setting(0.0, -1, 1)
+    """From 1, the tightest turn to the left, to -1."""
+    steady: bool = False
+    """Go on until the animal has reached the speed."""
+    degrees: float = setting(0.0, 0, 3600)
+    """Until it has come round by this much."""
+    to_section: float = setting(0.0, 0, FARTHEST)
+    """Until it has passed this many sections of the ground."""
+    seconds: float = setting(0.0, 0, MAX_SECONDS)
+    lengths: float = setting(0.0, 0, FARTHEST)
+    strides: float = setting(0.0, 0, FARTHEST)
+    """With `lengths`, the distance, braking included."""
+    stand: float = setting(0.0, 0, MAX_SECONDS)
+    """Seconds to stand still at the end; 0 runs on into the next command."""
+
+    def __post_init__(self) -> None:
+        if self.degrees and not self.turn:
+            raise FootfallError("With 'degrees', give a 'turn' too: from 1, hard left, to -1.")
+
+    def run(self, cast: Cast) -> Iterator[None]:
+        herd, gait, speeds = cast.herd, cast.gait(self.gait), self.speeds(cast)
+        program, left = herd.program, gait.speed * gait.duration * self.strides + cast.length * self.lengths
+        cast.pilot.steer(speeds, self.turn)
+        while self.steady and herd.speeds[0] != speeds[0]:
+            yield
+        began = herd.headings[0]
+        while math.degrees(herd.headings[0] - began) * np.sign(self.turn) < self.degrees:
+            yield
+        while self.to_section and -herd.roots[0, 5] < distance_to(program.anatomy, cast.ground, self.to_section):
+            yield
+        yield from wait(self.seconds)
+        while left > (program.motion.stopping_distance(herd.speeds)[0] if self.stand else 0):
+            yield
+            left -= herd.speeds[0] / TICK_RATE
+        if self.stand:
+            yield from Stand(seconds=self.stand).run(cast)
+
+
+@dataclass(frozen=True, kw_only=True)
+class View(_Travel):
+    """Move at once the way that `stick` (right, forward) points in a view, in degrees to the left and up."""
+
+    stick: Point = (0.0, 1.0)
+    yaw: float = setting(0.0, -3600, 3600)
+    pitch: float = setting(0.0, -90, 90)
+    seconds: float = setting(1.0, 0, MAX_SECONDS)
+
+    def __post_init__(self) -> None:
+        check_points(stick=self.stick)
+
+    def run(self, cast: Cast) -> Iterator[None]:
+        cast.pilot.view(self.speeds(cast), self.stick, math.radians(self.yaw), math.radians(self.pitch))
+        return wait(self.seconds)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Follow(_Travel):
+    """Follow a curve to its end, or a closed one for some laps. A herd keeps to its lanes."""
+
+    points: tuple[Point, ...]
+    closed: bool = False
+    laps: float = setting(1.0, 0, 100)
+    stop: bool = True
+    """False runs on into the next command, instead of braking for the end."""
+
+    def __post_init__(self) -> None:
+        for point in self.points:
+            check_points(points=point)
+        Curve(self.points, self.closed)
+
+    def run(self, cast: Cast) -> Iterator[None]:
+        pilot, curve, heading = cast.pilot, Curve(cast.world(self.points), self.closed), cast.herd.headings[0]
+        pilot.follow(curve, self.speeds(cast), cast.formation @ (math.cos(heading), math.sin(heading)))
+        end = pilot.orders["progress"][0] + self.laps * curve.length if self.closed else curve.length
+        while pilot.orders["progress"][0] < end or (self.stop and not self.closed and not pilot.arrived[0]):
+            yield
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Aimed(_Travel):
+    target: Point
+
+    def __post_init__(self) -> None:
+        check_points(target=self.target)
+
+
+@dataclass(frozen=True, kw_only=True)
+class GoTo(_Aimed):
+    """Go to within some body lengths of a target. A herd keeps its formation."""
+
+    within: float = setting(0.0, 0, FARTHEST)
+    stop: bool = True
+
+    def run(self, cast: Cast) -> Iterator[None]:
+        target, within = cast.world(self.target), self.within * cast.length
+        if self.stop:
+            cast.pilot.go_to(target + cast.formation, self.speeds(cast), within)
+        else:
+            cast.pilot.charge(target + cast.formation, self.speeds(cast))
+        yield
+        while not (cast.pilot.arrived[0] or math.dist(cast.herd.roots[0, 4:6], target) < within):
+            yield
+
+
+@dataclass(frozen=True, kw_only=True)
+class Charge(_Aimed):
+    """Run through a target without braking, some times over."""
+
+    gait: str = "gallop"
+    passes: int = setting(1, 1, 100)
+
+    def run(self, cast: Cast) -> Iterator[None]:
+        cast.pilot.charge(cast.world(self.target) + cast.formation, self.speeds(cast))
+        for _ in range(self.passes):
+            for wanted in (True, False):
+                yield
+                while cast.pilot.arrived[0] != wanted:
+                    yield
+
+
+@dataclass(frozen=True, kw_only=True)
+class Circle(_Aimed):
+    radius: float = setting(4.0, 0, FARTHEST)
+    clockwise: bool = False
+    laps: float = setting(1.0, 0, 100)
+
+    def run(self, cast: Cast) -> Iterator[None]:
+        centre, swept = cast.world(self.target), 0.0
+        cast.pilot.circle(centre, self.speeds(cast), self.radius * cast.length, self.clockwise)
+        while abs(swept) < self.laps * math.tau:
+            before = complex(*cast.herd.roots[0, 4:6] - centre)
+            yield
+            swept += float(np.angle(complex(*cast.herd.roots[0, 4:6] - centre) * before.conjugate()))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Wander(_Travel):
+    centre: Point = (0.0, 0.0)
+    radius: float = setting(10.0, 0, FARTHEST)
+    seconds: float = setting(5.0, 0, MAX_SECONDS)
+
+    def __post_init__(self) -> None:
+        check_points(centre=self.centre)
+
+    def run(self, cast: Cast) -> Iterator[None]:
+        cast.pilot.wander(cast.world(self.centre), self.speeds(cast), self.radius * cast.length)
+        return wait(self.seconds)

@@ -1,0 +1,1 @@
+"""What every maker of clips works with: signals, posing, planting feet, travel and timing."""

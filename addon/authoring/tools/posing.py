@@ -1,0 +1,97 @@
+"""Posing the trunk and its chains in model space, whichever way the skeleton's hierarchy runs.
+
+Poses are `[frame, bone, 7]`. A *turn* is a model-space rotation. About `LEFT`, a positive angle drops the nose and
+swings a leg back; about `UP`, it turns left; about `FORWARD`, it raises the left side.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ....runtime import quat, rigid
+from ....runtime.anatomy import FORE, HIND, Anatomy, Leg
+from ....runtime.arrays import FORWARD, LEFT, UP, Array, length, normalize
+from ....runtime.skeleton import Skeleton
+
+_STEEPEST_TRUNK = np.sin(np.radians(80))
+
+
+def at_rest(skeleton: Skeleton, frames: int) -> Array:
+    return np.tile(skeleton.rest.astype(np.float64), (frames, 1, 1))
+
+
+def euler(pitch: Array | float, yaw: Array | float = 0.0, roll: Array | float = 0.0) -> Array:
+    """The turn that rolls, then pitches, then yaws, in radians."""
+    return quat.multiply(quat.about(UP, yaw), quat.multiply(quat.about(LEFT, pitch), quat.about(FORWARD, roll)))
+
+
+def turns_from_rest(skeleton: Skeleton, model: Array, bones: Array | Sequence[int] | int) -> Array:
+    """How far `bones` of the model poses are turned from their rest."""
+    return quat.multiply(model[:, bones, :4], quat.inverse(skeleton.model_rest[bones, :4]))
+
+
+def aimed(skeleton: Skeleton, local: Array, bones: Sequence[int], turns: Array) -> Array:
+    """Local poses with `bones` at `turns` `[frame, len(bones), 4]` from their rest. The others ride along."""
+    bones = list(bones)
+    rotation = local[..., :4].copy()
+    rotation[:, bones] = quat.multiply(turns, skeleton.model_rest[bones, :4])
+    # Only what lies between the root and `bones` matters, and parents come first.
+    riders: set[int] = set()
+    above = set(skeleton.parents[bones].tolist()) - {0, *bones}
+    while above:
+        riders |= above
+        above = set(skeleton.parents[list(above)].tolist()) - {0, *bones}
+    for bone in sorted(riders):
+        rotation[:, bone] = quat.multiply(rotation[:, skeleton.parents[bone]], rotation[:, bone])
+    local = local.copy()
+    local[:, bones, :4] = quat.multiply(quat.inverse(rotation[:, skeleton.parents[bones]]), rotation[:, bones])
+    return local
+
+
+def along_spine(anatomy: Anatomy) -> Array:
+    """Each spine bone's place from 0 at the hips to 1 at the chest; a lone bone is at 0.5."""
+    count = len(anatomy.spine)
+    return np.linspace(0, 1, count) if count > 1 else np.array([0.5])
+
+
+def trunk_ends(anatomy: Anatomy, model: Array) -> Array:
+    """`[..., 2, 3]` the points midway between the shoulder joints and between the hip joints."""
+    tops = model[..., anatomy.tops, 4:]
+    return np.stack([tops[..., FORE, :].mean(-2), tops[..., HIND, :].mean(-2)], axis=-2)
+
+
+def raised(anatomy: Anatomy, local: Array, ends: Array, rise: Array) -> Array:
+    """Local poses with the body moved as one piece so that its `trunk_ends` rise by `rise` `[frame, 2]`."""
+    axis = ends[:, 0] - ends[:, 1]
+    sine = axis[:, 2] / length(axis)
+    wanted = np.clip(sine + (rise[:, 0] - rise[:, 1]) / length(axis), -_STEEPEST_TRUNK, _STEEPEST_TRUNK)
+    turn = quat.about(normalize(np.cross(axis, UP)), np.arcsin(wanted) - np.arcsin(sine))
+    middle = ends.mean(1)
+    move = rigid.make(turn, middle + UP * rise.mean(1)[:, None] - quat.rotate(turn, middle))
+    local = local.copy()
+    local[:, anatomy.body] = rigid.compose(move, local[:, anatomy.body])
+    return local
+
+
+def chain_directions(skeleton: Skeleton, chain: Sequence[int]) -> Array:
+    """`[len(chain), 3]` the way each bone points at rest. The last is taken to carry on from the one before."""
+    joints = skeleton.model_rest[[skeleton.parents[chain[0]], *chain], 4:]
+    links = normalize(np.diff(joints, axis=0))
+    return np.concatenate([links[1:], links[-1:]])
+
+
+def swung(directions: Array, push: Array) -> Array:
+    """Turns that lean bones pointing along `directions` towards `push` `[..., 3]`, whose length is radians."""
+    return quat.from_vector(np.cross(directions, push))
+
+
+def shank_of(leg: Leg, fore: bool) -> int | None:
+    """The segment below the wrist or the hock. None where the foot itself is that."""
+    above = 2 if leg.knee_forward != fore else 3 if fore else 1
+    return leg.segments[above] if above < len(leg.segments) else None
+
+
+def pitch_bone(skeleton: Skeleton, local: Array, bone: int, angle: Array) -> None:
+    """Turn `bone` in place about its own copy of the animal's sideways axis."""
+    axis = quat.rotate(quat.inverse(skeleton.model_rest[bone, :4]), LEFT)
+    local[:, bone, :4] = quat.multiply(local[:, bone, :4], quat.about(axis, angle))
