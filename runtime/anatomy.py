@@ -130,9 +130,18 @@ class Anatomy:
 
     def sole_points(self, model: Array) -> Array:
         """`[..., foot, vertex, 3]` skinned soles for model poses `[..., bone, 7]`."""
-        bones, points = self._sole_skinning
-        rows = rigid.to_matrix(model[..., bones, :])[..., :3, :].swapaxes(-2, -3)
-        moved = np.dot(rows.reshape(-1, len(points)), points).reshape(*model.shape[:-2], 3, len(FEET), -1)
+        return self.skinned_soles(model[..., self.sole_bones, :])
+
+    @property
+    def sole_bones(self) -> Array:
+        """The bones that move the soles."""
+        return self._sole_skinning[0]
+
+    def skinned_soles(self, bones: Array) -> Array:
+        """`sole_points`, given the model transforms `[..., bone, 7]` of just the `sole_bones`."""
+        points = self._sole_skinning[1]
+        rows = rigid.to_matrix(bones)[..., :3, :].swapaxes(-2, -3)
+        moved = np.dot(rows.reshape(-1, len(points)), points).reshape(*bones.shape[:-2], 3, len(FEET), -1)
         return np.moveaxis(moved, -3, -1)
 
     def with_targets(self, local: Array) -> Array:

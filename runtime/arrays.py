@@ -24,21 +24,35 @@ UP = np.array([0, 0, 1], np.float32)
 class Bilinear:
     """A product `out[k] = sum(table[i, j, k] * a[i] * b[j])` over the last axis, with broadcasting.
 
-    Three small matrix products beat component-wise numpy code for one bone and for a herd alike.
+    Picking the factors of all terms at once beats component-wise numpy code for one bone and for a herd alike.
     """
 
     def __init__(self, table: Array) -> None:
         left, right = np.nonzero(table.any(axis=2))
-        self._picks = left.copy(), right.copy()
-        self._left = np.eye(table.shape[0], dtype=np.float32)[:, left].copy()
-        self._right = np.eye(table.shape[1], dtype=np.float32)[:, right].copy()
+        self._left, self._right = left.copy(), right.copy()
         self._sum = table[left, right].astype(np.float32)
 
     def __call__(self, a: Array, b: Array) -> Array:
         if a.size + b.size <= FEW:
-            left, right = self._picks
-            return (a.take(left, -1) * b.take(right, -1)) @ self._sum
-        return times(times(a, self._left) * times(b, self._right), self._sum)
+            return (a.take(self._left, -1) * b.take(self._right, -1)) @ self._sum
+        a, b = reversed_axes(a, b)
+        return summed(a.take(self._left, 0) * b.take(self._right, 0), self._sum)
+
+
+def reversed_axes(a: Array, b: Array) -> tuple[Array, Array]:
+    """Contiguous transposes that still broadcast. With the components first, numpy's loops are long ones."""
+    extra = a.ndim - b.ndim
+    return np.ascontiguousarray(a[(None,) * -extra].T), np.ascontiguousarray(b[(None,) * extra].T)
+
+
+def summed(terms: Array, matrix: Array) -> Array:
+    """`terms.T @ matrix`: the way back from `reversed_axes`."""
+    columns = terms.reshape(len(terms), -1)
+    sums = np.empty((matrix.shape[1], columns.shape[1]), np.result_type(terms, matrix))
+    chunk = SMALL_PRODUCT // matrix.size
+    for start in range(0, columns.shape[1], chunk):
+        np.matmul(matrix.T, columns[:, start : start + chunk], out=sums[:, start : start + chunk])
+    return sums.reshape(len(sums), *terms.shape[1:]).T.copy()
 
 
 def times(rows: Array, matrix: Array) -> Array:
@@ -59,10 +73,21 @@ cross = Bilinear(np.cross(np.eye(3)[:, None], np.eye(3)))
 
 def dot(a: Array, b: Array) -> Array:
     """Dot product over the last axis."""
-    if np.asarray(a).size + np.asarray(b).size <= FEW:
-        products = np.multiply(a, b)
+    a, b = np.asarray(a), np.asarray(b)
+    if a.size + b.size <= FEW:
+        products = a * b
         return products.dot(_ONES[: products.shape[-1]])
     return np.einsum("...i,...i->...", a, b)
+
+
+def paired(numbers: Array) -> Array:
+    """Each two floats along the last axis, which must be contiguous, as one complex number in the same memory."""
+    return numbers.view(np.complex64 if numbers.itemsize == 4 else np.complex128)
+
+
+def highest(numbers: Array) -> Array:
+    """The maximum over a short last axis, which numpy is slow to reduce where it is."""
+    return np.maximum.reduce(numbers.T.copy()).T
 
 
 def length(vectors: Array) -> Array:

@@ -21,6 +21,8 @@ _OVERBENT = 0.1
 _SIDEWAYS_PULL = 0.5
 # The share of its soft zone that a leg leaves unused, however far away the target is.
 _NEVER_STRAIGHT = 0.2
+# The dot products that a fold needs, among the first group, the second, the hinge and the groups' cross product.
+_FACTORS = np.array([[0, 1, 0, 0, 1, 3], [0, 1, 1, 2, 2, 2]])
 
 
 class LegSolver:
@@ -33,15 +35,18 @@ class LegSolver:
         # `[foot, joint]` bones. Shorter legs repeat the foot, which adds segments of no length.
         self.chain = np.array([[*leg.segments, *[leg.foot] * (most + 1 - len(leg.segments))] for leg in anatomy.legs])
         self._parents = anatomy.skeleton.parents[self.chain]
-        bones = np.union1d(self.chain, self._parents)
+        bones = np.union1d([anatomy.body, *self.chain.flat], self._parents)
         self._leg_model = Kinematics(anatomy.skeleton.parents, bones)
-        self._off_root = np.flatnonzero(bones)
+        self._off_root = slice(int(bones[0] == 0), None)
+        on_root = np.flatnonzero(anatomy.skeleton.parents[bones] == 0)
+        self._on_root = bones[on_root], on_root
         self._in_leg_model = bones.searchsorted(self.chain), bones.searchsorted(self._parents)
         self._is_foot = (self.chain == anatomy.feet[:, None])[..., None]
         knee_forward = np.array([[leg.knee_forward] for leg in anatomy.legs])
         order = np.arange(most)
         self._second = np.where(knee_forward, order == 1, order >= 1)[..., None]
 
+        self._sums = np.tri(most + 1, most, -1, np.float32)
         self._in_second = self._second.swapaxes(1, 2).astype(np.float32)
 
         rest = anatomy.skeleton.model_rest[self.chain]
@@ -66,7 +71,8 @@ class LegSolver:
 
     def span_at(self, joints: Array, fold: float) -> tuple[Array, Array]:
         """`[..., foot]` the `span`, and how far each leg reaches when folded by `fold` radians."""
-        first, second = map(length, self._groups(joints))
+        lengths = length(np.array(self._groups(joints)))
+        first, second = lengths[0], lengths[1]
         return first + second, np.abs(first + second * cmath.exp(1j * fold))
 
     def solve_joints(self, joints: Array, targets: Array, softness: Array | float = 0.0) -> Array:
@@ -85,12 +91,12 @@ class LegSolver:
         swing = quat.between(first + quat.rotate(turn, second), wanted)[..., None, :]
         turns = np.where(self._second, quat.multiply(swing, turn[..., None, :]), swing)
 
+        # Each joint's rotation and the segment that starts there turn together.
+        links = rigid.turned(turns, np.concatenate([joints[..., :-1, :4], segments], axis=-1))
         solved = np.empty((*turns.shape[:-2], *joints.shape[-2:]), joints.dtype)
-        solved[..., :-1, :4] = quat.multiply(turns, joints[..., :-1, :4])
-        solved[..., :4] = np.where(self._is_foot, targets[..., None, :4], solved[..., :4])
-        solved[..., 0, 4:] = top
-        solved[..., 1:, 4:] = quat.rotate(turns, segments)
-        solved[..., 4:] = solved[..., 4:].cumsum(-2)
+        solved[..., :-1, :4] = links[..., :4]
+        np.copyto(solved[..., :4], targets[..., None, :4], where=self._is_foot)
+        solved[..., 4:] = top[..., None, :] + self._sums @ links[..., 4:]
         return solved
 
     def with_joints(self, local: Array, model: Array, joints: Array) -> Array:
@@ -108,9 +114,22 @@ class LegSolver:
         """Model transforms of just the bones that `headroom` and `solve_from` need."""
         return self._leg_model(local)
 
+    def joints(self, model: Array) -> Array:
+        """`[..., foot, joint, 7]` a copy of the legs in a `leg_model`."""
+        return model.take(self._in_leg_model[0], axis=-2)
+
+    def carried(self, model: Array) -> Array:
+        """A view of the part of a `leg_model` that moves with the trunk."""
+        return model[..., self._off_root, :]
+
+    def follow(self, local: Array, model: Array) -> None:
+        """Put the trunk and the legs of `local`, in place, where the `carried` part of its `leg_model` was moved."""
+        bones, rows = self._on_root
+        local[..., bones, :] = model.take(rows, axis=-2)
+
     def headroom(self, model: Array, targets: Array) -> Array:
         """`[..., foot]` how far each leg's top could rise and still reach its target; negative if it must sink."""
-        joints = model.take(self._in_leg_model[0], axis=-2)
+        joints = self.joints(model)
         apart = joints[..., 0, 4:] - targets[..., 4:]
         return np.sqrt(np.maximum(self.span(joints) ** 2 - dot(apart[..., :2], apart[..., :2]), 0)) - apart[..., 2]
 
@@ -130,16 +149,19 @@ class LegSolver:
 
 def _fold(first: Array, second: Array, hinge: Array, distance: Array, softness: Array | float, steady: bool) -> Array:
     """The angle to turn `second` about `hinge` so that `first + second` is `distance` long."""
-    along_hinge = dot(first, hinge) * dot(second, hinge)
-    squares = dot(first, first) + dot(second, second) + 2 * along_hinge
-    cosine: Array = dot(first, second) - along_hinge
-    sine = dot(cross(first, second), hinge)
+    vectors = np.array([first, second, hinge, cross(first, second)])
+    products = dot(vectors.take(_FACTORS[0], 0), vectors.take(_FACTORS[1], 0))
+    first_squared, second_squared, both, first_along, second_along, sine = products
+    along_hinge = first_along * second_along
+    squares = first_squared + second_squared + 2 * along_hinge
+    cosine = both - along_hinge
     product = np.maximum(np.hypot(cosine, sine), TINY)
 
-    span = np.sqrt(squares + 2 * product)
-    ease_from = np.maximum(span * (1 - softness), np.sqrt(np.maximum(squares + 2 * cosine, 0)))
-    room = np.maximum(span * (1 - _NEVER_STRAIGHT * softness) - ease_from, TINY)
-    distance = np.minimum(distance, ease_from) + room * np.tanh(np.maximum(distance - ease_from, 0) / room)
+    if np.count_nonzero(softness):
+        span = np.sqrt(squares + 2 * product)
+        ease_from = np.maximum(span * (1 - softness), np.sqrt(np.maximum(squares + 2 * cosine, 0)))
+        room = np.maximum(span * (1 - _NEVER_STRAIGHT * softness) - ease_from, TINY)
+        distance = np.minimum(distance, ease_from) + room * np.tanh(np.maximum(distance - ease_from, 0) / room)
 
     tightest = np.minimum(_TIGHTEST_FOLD, cosine / product)
     bend = np.arccos(np.minimum(np.maximum((distance * distance - squares) / (2 * product), tightest), 1))

@@ -2,12 +2,17 @@
 
 import numpy as np
 
-from .arrays import Array
+from .arrays import Array, paired
 
 
 def flat(vectors: Array) -> Array:
     """X + iY of `[..., 2 or more]`."""
-    return vectors[..., 0] + 1j * vectors[..., 1]
+    return vectors[..., :2].astype(float, order="C").view(complex)[..., 0]
+
+
+def flat_view(vectors: Array) -> Array:
+    """`flat` in the same memory, for floats whose last axis is contiguous."""
+    return paired(vectors[..., :2])[..., 0]
 
 
 def spatial(level: Array, height: Array | float = 0.0) -> Array:
@@ -23,7 +28,8 @@ def wrapped(angle: Array) -> Array:
 def upright(position: Array, heading: Array) -> Array:
     """`[animal, 7]` roots at the world `position` `[animal, 3]`, turned by `heading` about Z."""
     root = np.zeros((len(position), 7))
-    root[:, 0], root[:, 3] = np.cos(heading / 2), np.sin(heading / 2)
+    half = heading * 0.5
+    root[:, 0], root[:, 3] = np.cos(half), np.sin(half)
     root[:, 4:] = position
     return root
 

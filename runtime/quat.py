@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .arrays import FEW, TINY, Array, Bilinear, dot, length, normalize
+from .arrays import FEW, TINY, Array, Bilinear, dot, length, normalize, reversed_axes, summed
 
 IDENTITY = np.array([1, 0, 0, 0], np.float32)
 _CONJUGATE = np.array([1, -1, -1, -1], np.float32)
@@ -23,9 +23,8 @@ SANDWICH = np.einsum("icm,mjr,j->ijrc", _PRODUCT[:, 1:], _PRODUCT[..., 1:], _CON
 multiply = Bilinear(_PRODUCT)
 """`multiply(a, b)` turns by b, then by a."""
 
-_times_vector = Bilinear(_PRODUCT[:, 1:])
-_times_conjugate = Bilinear(_PRODUCT[..., 1:] * _CONJUGATE[:, None])
 _dot_and_cross = Bilinear(_PRODUCT[1:, 1:] * -_CONJUGATE)
+_by_yaw = Bilinear(_PRODUCT[::3])
 _matrix = Bilinear(SANDWICH.reshape(4, 4, 9))
 
 
@@ -44,10 +43,11 @@ def inverse(q: Array) -> Array:
 
 
 def rotate(q: Array, vectors: Array) -> Array:
+    i, j, k, sums = TURNING
     if q.size + vectors.size <= FEW:
-        i, j, k, sums = TURNING
         return (q.take(i, -1) * q.take(j, -1) * vectors.take(k, -1)) @ sums
-    return _times_conjugate(_times_vector(q, vectors), q)
+    q, vectors = reversed_axes(q, vectors)
+    return summed(q.take(i, 0) * q.take(j, 0) * vectors.take(k, 0), sums)
 
 
 def about(axis: Array, angle: Array | float) -> Array:
@@ -58,6 +58,11 @@ def about(axis: Array, angle: Array | float) -> Array:
     q[..., :1] = np.cos(half)
     q[..., 1:] = vector
     return q
+
+
+def yawed(q: Array, half: Array) -> Array:
+    """`q`, then a turn about Z. `half` `[...]` is half of that turn, as a complex number of length 1."""
+    return _by_yaw(half[..., None].view(half.real.dtype), q)
 
 
 def from_vector(turn: Array) -> Array:

@@ -7,13 +7,26 @@ A pose is one transform per bone, `[..., bone, 7]`. In a *local* pose each is re
 import numpy as np
 
 from . import quat
-from .arrays import Array, Bilinear
+from .arrays import FEW, Array, Bilinear, reversed_axes, summed
 
 ROTATION = np.s_[..., :4]
 TRANSLATION = np.s_[..., 4:]
 IDENTITY = np.array([1, 0, 0, 0, 0, 0, 0], np.float32)
 
 _rotation_block = Bilinear(np.pad(quat.SANDWICH, [(0, 0), (0, 0), (0, 1), (0, 1)]).reshape(4, 4, 16))
+_ONLY_TRANSLATION = np.array([0, 0, 0, 0, 1, 1, 1], np.float32)
+
+
+def _turning_terms() -> tuple[Array, Array, Array, Array]:
+    """Like `quat.TURNING`, for a whole transform. The last terms, those of its rotation, have no factor j."""
+    i, j, k, sums = quat.TURNING
+    left, right = np.indices((4, 4)).reshape(2, -1)
+    basis = np.eye(4, dtype=np.float32)
+    rows = np.pad(sums, [(0, 0), (4, 0)]), np.pad(quat.multiply(basis[left], basis[right]), [(0, 0), (0, 3)])
+    return np.append(i, left), j, np.append(k + 4, right), np.vstack(rows)
+
+
+_TURNING = _turning_terms()
 
 
 def make(rotation: Array, translation: Array) -> Array:
@@ -30,17 +43,27 @@ def apply(transform: Array, points: Array) -> Array:
     return quat.rotate(transform[ROTATION], points) + transform[TRANSLATION]
 
 
+def turned(rotation: Array, transform: Array) -> Array:
+    """`transform` turned about the origin by the quaternion `rotation`."""
+    i, j, k, sums = _TURNING
+    if rotation.size + transform.size <= FEW:
+        terms = rotation.take(i, -1) * transform.take(k, -1)
+        terms[..., : len(j)] *= rotation.take(j, -1)
+        return terms @ sums
+    rotation, transform = reversed_axes(rotation, transform)
+    terms = rotation.take(i, 0) * transform.take(k, 0)
+    terms[: len(j)] *= rotation.take(j, 0)
+    return summed(terms, sums)
+
+
 def compose(parent: Array, child: Array) -> Array:
     """`child`, given in the space of `parent`, in the space that `parent` is given in."""
-    rotation = quat.multiply(parent[ROTATION], child[ROTATION])
-    return np.concatenate([rotation, apply(parent, child[TRANSLATION])], axis=-1)
+    return turned(parent[ROTATION], child) + parent * _ONLY_TRANSLATION
 
 
 def relative(parent: Array, transform: Array) -> Array:
     """`transform` in the space of `parent`: the reverse of `compose`."""
-    back = quat.inverse(parent[ROTATION])
-    translation = quat.rotate(back, transform[TRANSLATION] - parent[TRANSLATION])
-    return np.concatenate([quat.multiply(back, transform[ROTATION]), translation], axis=-1)
+    return turned(quat.inverse(parent[ROTATION]), transform - parent * _ONLY_TRANSLATION)
 
 
 def inverse(transform: Array) -> Array:

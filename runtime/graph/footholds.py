@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..anatomy import Anatomy
-from ..arrays import Array
+from ..arrays import Array, highest
 from ..clip import Clip
 from ..motion.ground import Ground, gradients, probe_at, rise
 from ..toes import footprints, toe_shares
@@ -30,7 +30,7 @@ _EVEN, _EDGE = 0.015, 0.06
 # How far a foot would go to avoid an edge under its sole, and in the room just ahead, further ahead, just behind,
 # further behind and to each side. Further off, only a riser matters, and not a drop.
 _SOLE_COST, _ROOM_COSTS = 1.5, np.array([0.3, 0.4, 0.3, 0.09, 0.2, 0.2])
-_DROP_COUNTS = np.array([1, 1, 1, 1, 1, 1, 0, 1, 0, 1, 1])
+_DROP_COUNTS = np.array([1, 1, 1, 1, 1, 1, 0, 1, 0, 1, 1], float)
 # What changing its mind costs a foot that has a hip height still to go.
 _RESOLVE = 0.12
 _SOLE = 5
@@ -56,12 +56,18 @@ class Land(NamedTuple):
 
     def probe(self, places: Array) -> tuple[Array, Array, Array]:
         """Heights, gradients, and where there is no ground, for which the animal's plane stands in."""
-        plane = rise(self.incline, places)
-        hits = probe_at(self.ground, self.origin + self.facing * places, self.level + plane + _ABOVE * self.hip_height)
-        heights = hits.heights - self.level
-        is_void = ~(heights >= plane - _BELOW * self.hip_height)
-        slopes = np.where(is_void, self.incline, gradients(hits.normals) / self.facing)
-        return np.where(is_void, plane, heights), slopes, is_void
+        heights, normals, is_void = self.hits(places)
+        slopes = gradients(normals) * self.facing.conj()
+        if np.count_nonzero(is_void):
+            heights = np.where(is_void, rise(self.incline, places), heights)
+            slopes = np.where(is_void, self.incline, slopes)
+        return heights, slopes, is_void
+
+    def hits(self, places: Array) -> tuple[Array, Array, Array]:
+        """Heights, world normals, and where there is no ground, so that those two mean nothing."""
+        plane = rise(self.incline, places) + self.level
+        hits = probe_at(self.ground, self.origin + self.facing * places, plane + _ABOVE * self.hip_height)
+        return hits.heights - self.level, hits.normals, ~(hits.heights >= plane - _BELOW * self.hip_height)
 
 
 class Foothold(NamedTuple):
@@ -139,10 +145,10 @@ class Planner:
         # A step must clear with its heel, with all that it reaches ahead, and with room to each side.
         self._swept = self._surroundings[:, [2, _SOLE + 1, -2, -1]]
         self._along = along = np.linspace(0, 1, STATIONS)
-        # `[station, station]` the lift everywhere that clears an obstacle at one station, and at the two beside it.
-        before, after = np.maximum(along - along[1], along[1]), np.maximum(1 - along - along[1], along[1])
-        ramps = np.minimum(np.minimum(along / before[:, None], (1 - along) / after[:, None]), 1)
-        self._humps = np.sin(ramps * (np.pi / 2))[1:-1]
+        # `[station, station]` the lift at each that clears an obstacle at another, and at the two beside that.
+        before, after = np.maximum(along - along[1], along[1]), np.maximum(1.0 - along - along[1], along[1])
+        ramps = np.minimum(np.minimum(along / before[:, None], (1.0 - along) / after[:, None]), 1.0)
+        self._humps = np.sin(ramps * (np.pi / 2))[1:-1].T.copy()
 
     def foothold(self, land: Land, feet: Array, aim: Array, shift: Array, way: Array, may_shift: bool) -> Foothold:
         """The best place near `aim` for feet that are `shift` off course and have `way` metres to go."""
@@ -164,11 +170,11 @@ class Planner:
         heights, slopes, is_void = land.of(np.s_[:, None, None]).probe((aim[:, None] + shifts)[..., None] + offsets)
         gradient = slopes[..., :_SOLE].sum(-1) / _SOLE
         heights -= rise(gradient[..., None], offsets)
-        height = heights[..., :_SOLE].max(-1)
+        height = highest(heights[..., :_SOLE])
         above = (heights - height[..., None]) / self._height
         uneven = (np.maximum(above, -above * _DROP_COUNTS) - _EVEN) / (_EDGE - _EVEN)
-        edges = np.maximum(np.minimum(uneven, 1), is_void * _DROP_COUNTS)
-        cost = _SOLE_COST * edges[..., :_SOLE].max(-1) + edges[..., _SOLE:].dot(_ROOM_COSTS)
+        edges = np.maximum(np.minimum(uneven, 1.0), is_void * _DROP_COUNTS)
+        cost = _SOLE_COST * highest(edges[..., :_SOLE]) + edges[..., _SOLE:].dot(_ROOM_COSTS)
         return cost, Foothold(shifts, height, gradient)
 
     def clearance(self, land: Land, feet: Array, places: Array, heights: Array, slopes: Array) -> Array:
@@ -176,6 +182,7 @@ class Planner:
         along = self._along[1:-1]
         place, height, slope = (ends[:, :1] + (ends[:, 1:] - ends[:, :1]) * along for ends in (places, heights, slopes))
         offsets = self._swept[feet, None]
-        ground, _, is_void = land.of(np.s_[:, None, None]).probe(place[..., None] + offsets)
-        in_the_way = (ground - rise(slope[..., None], offsets) - height[..., None]) * ~is_void
-        return (np.maximum(in_the_way.max(-1), 0)[..., None] * self._humps).max(1)
+        ground, _, is_void = land.of(np.s_[:, None, None]).hits(place[..., None] + offsets)
+        in_the_way = ground - rise(slope[..., None], offsets) - height[..., None]
+        in_the_way[is_void] = 0
+        return highest(np.maximum(highest(in_the_way), 0.0)[:, None] * self._humps)

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .. import rigid
 from ..arrays import Array
 from ..motion.ground import FlatGround, Ground
+from ..plane import flat
 from ..state import Arrays, State
 from .bank import ClipBank
 from .events import Crossings
@@ -23,6 +24,17 @@ def owner(node: str) -> str:
     return f"node/{node}"
 
 
+class Travel(NamedTuple):
+    """`[animal, 1]` what takes a point fixed in the world from last tick's model space to this one's.
+
+    Its X + iY is multiplied by `turn` and then moved by `offset`, and its Z gains `rise`.
+    """
+
+    turn: Array
+    offset: Array
+    rise: Array
+
+
 class Tick:
     """What operations see of the step in progress."""
 
@@ -33,6 +45,8 @@ class Tick:
         self.is_flat = isinstance(ground, FlatGround)
         self.within_reach: set[str] = set()
         """The nodes whose trunk has already given way to the legs."""
+        self.leg_models: dict[str, tuple[Array, Array]] = {}
+        """For leg IK to take over: the local poses that such a node made, and their `LegSolver.leg_model`."""
         self.sampled: list[tuple[Mix, Array]] = []
         """The mixes that have become poses so far, each with its `[animal]` weight."""
         self.index = index
@@ -80,16 +94,10 @@ class Tick:
         return self._state["pose"]["contacts"].min(1) > _PLANTED
 
     @cached_property
-    def travel(self) -> Array:
-        """`[animal, 7]` takes a point fixed in the world from last tick's model space to this one's."""
-        return rigid.relative(self._state["motion"]["root"], self._previous_root).astype(np.float32)
-
-    @cached_property
-    def level_travel(self) -> Array:
-        """`travel` for the nodes before the slope, which work as if the ground were level."""
-        travel = self.travel.copy()
-        travel[:, 5] /= np.cos(self._state["motion"]["slope_pitch"])
-        return travel
+    def travel(self) -> Travel:
+        travel = rigid.relative(self.root, self._previous_root)[:, None]
+        # W + iZ is half of the turn.
+        return Travel(flat(travel[..., ::3]) ** 2, flat(travel[..., 4:]), travel[..., 6])
 
     @cached_property
     def facing(self) -> Array:
@@ -115,7 +123,7 @@ class Tick:
                 self._values[name] = op.value(self, self._state[owner(name)])
         self.weights[output] = self._whole = np.ones(self.count, np.float32)
         for name, op in reversed(list(ops.items())):
-            if isinstance(op, PoseOp) and name in self.weights:
+            if name in self.weights and isinstance(op, PoseOp):
                 if name in off and op.bypass is not None:
                     self.weigh(op.bypass, self.weights.pop(name))
                 elif name in self.skipped and op.bypass is not None:

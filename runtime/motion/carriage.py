@@ -41,18 +41,18 @@ class Carriage:
         body["step_speed"] = np.where(moving, speed, np.abs(rate) * (self._length / 2))
 
         # A clip that turns on the spot has its own look and bend.
-        look = _LOOK * np.minimum(np.maximum(steer, -1), 1) * np.sqrt(sharpness) * moving
+        look = _LOOK * _within(steer, 1.0) * np.sqrt(sharpness) * moving
         _ease(body, "glance", look, dt / self._look_lag)
         _ease(body, "turn_angle", body["glance"], dt / self._look_lag)
         # The hips trail the chest as a trailer does its tractor, and catch up within a body length.
         pace = np.hypot(speed, self._supple) / self._length
-        _ease(body, "bend", (rate * moving / pace).clip(-_MOST_BEND, _MOST_BEND), 2 * pace * dt)
-        _ease(body, "lean", np.arctan(speed * rate / GRAVITY).clip(-_MOST_LEAN, _MOST_LEAN), dt / self._lean_lag)
+        _ease(body, "bend", _within(rate * moving / pace, _MOST_BEND), 2 * pace * dt)
+        _ease(body, "lean", _within(np.arctan(speed * rate / GRAVITY), _MOST_LEAN), dt / self._lean_lag)
         self._face(body, dt)
 
     def _face(self, body: Arrays, dt: float) -> None:
         # The body comes round only as the feet step, or it would drag them.
-        lags = np.minimum(body["step_speed"] / self._supple, 1) * (dt / self._face_lag)
+        lags = np.minimum(body["step_speed"] / self._supple, 1.0) * (dt / self._face_lag)
         if np.count_nonzero(np.isnan(body["face_target"])) == body["face_target"].size:
             _ease(body, "face_angle", body["glance"], lags)
             return
@@ -61,6 +61,10 @@ class Carriage:
         is_behind = (np.abs(angle) > np.pi - _PAST_BEHIND) & (np.abs(angle - body["face_angle"]) > 1.5 * np.pi)
         angle = np.where(is_behind, np.copysign(np.pi, body["face_angle"]), angle)
         _ease(body, "face_angle", np.where(np.isnan(angle), body["glance"], angle), lags)
+
+
+def _within(value: Array, most: float) -> Array:
+    return np.minimum(np.maximum(value, -most), most)
 
 
 def _ease(body: Arrays, name: str, wanted: Array, lags: Array | float) -> None:

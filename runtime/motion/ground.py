@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from ..arrays import TINY, UP, Array
+from ..plane import flat
 
 STEEPEST = 1.0
 """The most rise for each metre that a body or a foot leans to: 45 degrees."""
@@ -35,7 +36,7 @@ class FlatGround:
 
 def gradients(normals: Array) -> Array:
     """`[...]` complex: the rise for each metre along X and Y, of ground no steeper than `STEEPEST`."""
-    level = normals[..., 0] + 1j * normals[..., 1]
+    level = flat(normals)
     return level / -np.maximum(normals[..., 2], np.abs(level) / STEEPEST + TINY)
 
 
@@ -53,10 +54,8 @@ def slope_angles(gradient: Array) -> tuple[Array, Array]:
 def tipped(gradient: Array) -> Array:
     """`[..., 4]` float32 turns that lay what is level on a model-space `gradient`, and keep its heading."""
     pitch, roll = slope_angles(gradient)
-    ahead, aside = np.exp(-0.5j * pitch), np.exp(-0.5j * roll)
-    turn = np.empty((*gradient.shape, 2), np.complex64)
-    turn[..., 0], turn[..., 1] = ahead * aside.real, ahead * aside.imag
-    return turn.view(np.float32)
+    ahead, aside = np.exp(-0.5j * pitch[..., None]), np.exp(-0.5j * roll[..., None])
+    return (ahead * aside.view(aside.real.dtype)).astype(np.complex64, order="C").view(np.float32)
 
 
 def probe_at(ground: Ground, places: Array, tops: Array) -> Hits:

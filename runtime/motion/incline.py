@@ -6,7 +6,8 @@ import numpy as np
 
 from ..anatomy import Anatomy
 from ..arrays import GRAVITY, Array
-from ..plane import upright
+from ..plane import flat, upright
+from ..springs import lags
 from ..state import Arrays
 from .ground import STEEPEST, FlatGround, Ground, gradients, probe_at, rise, slope_angles
 
@@ -33,9 +34,8 @@ class Incline:
         self._lag = _LAG * anatomy.beat
         around = (1j * anatomy.body_length * _ROWS[:, None] + np.array([-_ASIDE, _ASIDE]) * self._height).ravel()
         self._offsets = np.append(around, 0)
-        self._to_gradient = np.append(
-            around.real / (around.real**2).sum() + 1j * around.imag / (around.imag**2).sum(), 0
-        )
+        self._to_mean = np.full(len(around), 1 / len(around))
+        self._to_gradient = around.real / (around.real**2).sum() + 1j * around.imag / (around.imag**2).sum()
 
     def follow(self, body: Arrays, previous_root: Array, ground: Ground, dt: float) -> None:
         """Call after moving the root over the map. It sets the root's height and the slope."""
@@ -44,17 +44,15 @@ class Incline:
             root[:, 6] = ground.height
             return
         kept = math.exp(-dt / self._lag)
-        here = root[:, 4] + 1j * root[:, 5]
-        moved = here - (previous_root[:, 4] + 1j * previous_root[:, 5])
+        here = flat(root[:, 4:])
+        moved = here - flat(previous_root[:, 4:])
         facing = np.exp(1j * body["heading"])
         heights, grades = body["ground_heights"], body["ground_gradients"]
         expected = heights[:, 0] + rise(grades[:, 0], moved)
         ahead = here + moved * (2 * kept / (1 - kept))
         fitted, grades[:, 0], facet, is_drop = self._fit(ground, ahead, facing, expected, grades[:, 0], here)
         heights[:, 0] = np.where(np.isnan(fitted), heights[:, 0], fitted)
-        for stages in (heights, grades):
-            stages[:, 1] = stages[:, 0] + (stages[:, 1] - stages[:, 0]) * kept
-            stages[:, 2] = stages[:, 1] + (stages[:, 2] - stages[:, 1]) * kept
+        heights[:], grades[:, :3] = heights.dot(lags(kept, 3)), grades[:, :3].dot(lags(kept, 3))
         grades[:, 3] = facet + (grades[:, 3] - facet) * kept
 
         root[:, 6] = heights[:, 2]
@@ -69,7 +67,7 @@ class Incline:
     def settle(self, body: Arrays, animals: Array, ground: Ground) -> None:
         """Stand `animals` (indices) on the first ground under their hips, or else on the highest that there is."""
         root = body["root"][animals]
-        here, facing = root[:, 4] + 1j * root[:, 5], np.exp(1j * body["heading"][animals])
+        here, facing = flat(root[:, 4:]), np.exp(1j * body["heading"][animals])
         height = probe_at(ground, here, root[:, 6] + self._height).heights
         height = np.where(np.isnan(height), probe_at(ground, here, np.array(_SKY)).heights, height)
         height, gradient = np.where(np.isnan(height), root[:, 6], height), np.zeros_like(here)
@@ -92,14 +90,16 @@ class Incline:
         hits = probe_at(ground, middle[:, None] + offsets, expected + _ABOVE * self._height)
         is_near = hits.heights >= expected - _BELOW * self._height
         facet = np.where(is_near[:, -1], gradients(hits.normals[:, -1]), 0)
-        is_near[:, -1] = False
-        count = is_near.sum(1)
-        above = np.where(is_near, hits.heights - height[:, None], 0)
-        mean = above.sum(1) / np.maximum(count, 1)
-        fitted = ((above - mean[:, None]) * is_near).dot(self._to_gradient) * facing
-        fitted /= np.maximum(np.abs(fitted) / STEEPEST, 1)
-        below = np.fmax.reduce(hits.heights[:, :-1], axis=1)
-        return np.where(count > 0, height + mean, below), fitted, facet, (count == 0) & ~np.isnan(below)
+        is_near, found = is_near[:, :-1], hits.heights[:, :-1]
+        if np.count_nonzero(is_near) == is_near.size:
+            mean, is_drop = found.dot(self._to_mean), np.zeros(len(found), bool)
+            above = found - mean[:, None]
+        else:
+            count, below = is_near.sum(1), np.fmax.reduce(found, axis=1)
+            mean = np.where(count > 0, np.where(is_near, found, 0).sum(1) / np.maximum(count, 1), below)
+            above, is_drop = np.where(is_near, found - mean[:, None], 0), (count == 0) & ~np.isnan(below)
+        fitted = above.dot(self._to_gradient) * facing
+        return mean, fitted / np.maximum(np.abs(fitted) / STEEPEST, 1.0), facet, is_drop
 
 
 def carry(body: Arrays, moves: Array) -> None:

@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike
 
 from ..arrays import TINY, Array
 from ..errors import FootfallError
+from ..plane import flat
 from .ground import Hits
 
 # A cell's side, as a share of the extent of the triangles in its grid. Each grid is twice as coarse as the last.
@@ -20,9 +21,7 @@ _SKIN = 1e-6
 _BUCKETS_PER_TRIANGLE = 4
 # Odd, so that rows and grids scatter over the buckets while neighbours in a row stay together in memory.
 _ROW, _GRID = 2654435761, 805459861
-_STRIDES, _THIS_AND_NEXT = np.array([1, _ROW], np.int64), np.arange(2)[:, None]
-_CHUNK = 4096
-_ONES = np.ones((3, 3))
+_CHUNK = 2048
 _FARTHEST_CELL = 2.0**52
 
 
@@ -36,22 +35,23 @@ class MeshGround:
     def __init__(self, vertices: ArrayLike, triangles: ArrayLike) -> None:
         """`vertices` `[vertex, 3]` in world space, and `triangles` `[triangle, 3]` indices."""
         corners = _corners(np.asarray(vertices, np.float64), np.asarray(triangles))
-        self._planes, usable = _planes(corners)
+        self._edges, self._faces, usable = _planes(corners)
+        self._normals = _normals(self._faces[:, 0])
         kept = np.flatnonzero(usable)
         low, high = corners[:2].min(1)[:, kept], corners[:2].max(1)[:, kept]
         extent = (high - low).max(0)
         typical = float(np.median(extent)) if len(kept) else 1.0
         levels = np.maximum(np.rint(np.log2(extent / typical)), _FINEST).astype(np.int64)
         grids = np.unique(levels) if len(kept) else np.zeros(1, np.int64)
-        self._scales = (np.exp2(-grids) / (_CELL * typical))[:, None]
+        self._scales = np.exp2(-grids) / (_CELL * typical)
         self._salts = grids * _GRID
         self._mask = (1 << (len(kept) * _BUCKETS_PER_TRIANGLE + 255).bit_length()) - 1
 
-        scale = self._scales[grids.searchsorted(levels), 0]
+        scale = self._scales[grids.searchsorted(levels)]
         entries = self._entries(_cells(low * scale), _cells(high * scale), levels * _GRID, kept)
         self._triangles = entries.astype(np.int32)
         counts = np.bincount(entries >> 32, minlength=self._mask + 1)
-        self._starts = np.concatenate([[0], counts.cumsum()]).astype(np.int32)
+        self._starts = np.concatenate([[0], counts.cumsum()])
 
     def _entries(self, low: Array, high: Array, salts: Array, triangles: Array) -> Array:
         """Sorted, for every cell that a triangle's bounds touch: the bucket in the high half, the triangle below."""
@@ -64,38 +64,44 @@ class MeshGround:
 
     def remove(self, triangles: slice | Array) -> None:
         """Take some triangles out, by their index, without building the grids again."""
-        self._planes[triangles, 0] = (0, 0, -1)
+        self._edges[triangles] = (0, 0, -1)
 
     def probe(self, points: Array) -> Hits:
-        flat = points.reshape(-1, 3)
-        heights, normals = np.full(len(flat), np.nan), np.zeros((len(flat), 3))
-        for start in range(0, len(flat), _CHUNK):
+        rows = points.reshape(-1, 3)
+        heights, triangles = np.empty(len(rows)), np.empty(len(rows), np.intp)
+        heights[:], triangles[:] = np.nan, -1
+        for start in range(0, len(rows), _CHUNK):
             some = slice(start, start + _CHUNK)
-            self._probe(flat[some], heights[some], normals[some])
-        normals[:, 2] = 1
-        normals /= np.sqrt((normals * normals).dot(_ONES))
-        return Hits(heights.reshape(points.shape[:-1]), normals.reshape(points.shape))
+            self._probe(rows[some], heights[some], triangles[some])
+        return Hits(heights.reshape(points.shape[:-1]), self._normals.take(triangles, axis=0).reshape(points.shape))
 
-    def _probe(self, points: Array, heights: Array, normals: Array) -> None:
-        cells = _cells(points[:, None, :2] * self._scales)
-        buckets = ((cells.dot(_STRIDES) + self._salts) & self._mask).ravel()
-        starts, ends = self._starts.take(buckets + _THIS_AND_NEXT).astype(np.intp)
-        counts = ends - starts
-        totals = counts.cumsum()
-        triangles = self._triangles.take((ends - totals).repeat(counts) + np.arange(totals[-1]))
-        asking = np.arange(len(points)).repeat(len(self._salts)).repeat(counts)
-
-        # With the candidates on the last axis, numpy's loops are long ones.
-        planes, (x, y, top) = self._planes.take(triangles, axis=0).T.copy(), points.T.take(asking, axis=1)
-        u, v, z = planes[0] * x + planes[1] * y + planes[2]
-        hits = ((np.minimum(np.minimum(u, v), 1 - u - v) >= -_OVERLAP) & (z <= top + _SKIN)).nonzero()[0]
-        # Of several writes to one place the last stays, so the highest goes last.
-        found = asking.take(hits)
-        if np.count_nonzero(found[1:] == found[:-1]):
+    def _probe(self, points: Array, heights: Array, met: Array) -> None:
+        places = flat(points)
+        asking, triangles = self._candidates(places)
+        (across, along, constants), places = self._edges.take(triangles, axis=0).T, places.take(asking)
+        u, v = (across * places).real + constants.real, (along * places).real + constants.imag
+        inside = (np.minimum(np.minimum(u, v), 1.0 - u - v) >= -_OVERLAP).nonzero()[0]
+        asking, triangles = asking[inside], triangles[inside]
+        slopes, levels = self._faces.take(triangles, axis=0).T
+        z = (slopes * places[inside] + levels).real
+        is_under = z <= points[:, 2][asking] + _SKIN
+        if np.count_nonzero(is_under) < len(z) or np.count_nonzero(asking[1:] == asking[:-1]):
+            # Of several writes to one place the last stays, so the highest goes last.
+            hits = is_under.nonzero()[0]
             hits = hits[z[hits].argsort()]
-            found = asking[hits]
-        heights[found] = z.take(hits)
-        normals[:, 0][found], normals[:, 1][found] = -planes[:2, 2].take(hits, axis=1)
+            asking, triangles, z = asking[hits], triangles[hits], z[hits]
+        heights[asking], met[asking] = z, triangles
+
+    def _candidates(self, places: Array) -> tuple[Array, Array]:
+        """Pairs of an index in `places` and a triangle that may be over or under it."""
+        cells = _cells((places[:, None] * self._scales).view(float))
+        buckets = ((cells[:, ::2] + cells[:, 1::2] * _ROW + self._salts) & self._mask).ravel()
+        ends = self._starts[1:][buckets]
+        counts = ends - self._starts[buckets]
+        totals = counts.cumsum()
+        askers = np.arange(len(buckets)).repeat(counts)
+        triangles = self._triangles.take((ends - totals).take(askers) + np.arange(len(askers))).astype(np.intp)
+        return askers // len(self._salts) if len(self._salts) > 1 else askers, triangles
 
 
 def _cells(places: Array) -> Array:
@@ -115,13 +121,25 @@ def _corners(vertices: Array, triangles: Array) -> Array:
     return vertices.T.take(triangles.T, axis=1)
 
 
-def _planes(corners: Array) -> tuple[Array, Array]:
-    """`[triangle, 3, 3]` from (x, y, 1) to two barycentric coordinates and the height, and which are not walls."""
+def _planes(corners: Array) -> tuple[Array, Array, Array]:
+    """Each triangle's two barycentric coordinates and its height, as `(factor * (X + iY)).real + constant`.
+
+    That is `[triangle, 3]` the coordinates' two factors, then their constants as one complex number;
+    `[triangle, 2]` the height's factor and constant; and which triangles are not walls.
+    """
     (x, y, z), (ax, ay, az), (bx, by, bz) = corners[:, 0], corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]
     area = ax * by - ay * bx
     usable = np.abs(area) > _WALL * np.hypot(ay * bz - az * by, az * bx - ax * bz) + TINY
     area = np.where(usable, area, 1)
     ux, uy, vx, vy = by / area, -bx / area, -ay / area, ax / area
     zx, zy = ux * az + vx * bz, uy * az + vy * bz
-    rows = [ux, uy, -ux * x - uy * y, vx, vy, -vx * x - vy * y, zx, zy, z - zx * x - zy * y]
-    return np.array(rows).T.copy().reshape(-1, 3, 3), usable
+    edges = np.array([ux, -uy, vx, -vy, -ux * x - uy * y, -vx * x - vy * y])
+    faces = np.array([zx, -zy, z - zx * x - zy * y, np.zeros_like(z)])
+    return edges.T.copy().view(complex), faces.T.copy().view(complex), usable
+
+
+def _normals(factors: Array) -> Array:
+    """`[triangle + 1, 3]` from the factors of the heights. The last is upright, for a probe that meets nothing."""
+    factors = np.append(factors, 0)
+    up = 1 / np.sqrt(factors.real**2 + factors.imag**2 + 1)
+    return np.stack([-factors.real * up, factors.imag * up, up], axis=1)

@@ -64,38 +64,42 @@ class Steered:
         return speed * speed / (2 * self._braking)
 
     def step(self, body: Arrays, ground: Ground, dt: float) -> None:
-        error = wrapped(body["wanted_heading"] - body["heading"])
-        by_turn = np.isnan(error)
-        wants_to_turn = np.where(by_turn, body["wanted_turn"] != 0, np.abs(error) > _NEAR_ENOUGH)
+        by_turn = np.isnan(body["wanted_heading"])
+        steer, wants_to_turn = body["wanted_turn"], body["wanted_turn"] != 0
+        if has_heading := np.count_nonzero(by_turn) < len(by_turn):
+            steer = np.where(by_turn, steer, wrapped(body["wanted_heading"] - body["heading"]))
+            wants_to_turn = np.where(by_turn, wants_to_turn, np.abs(steer) > _NEAR_ENOUGH)
         has_course = ~np.isnan(body["wanted_course"])
-        stays = body["wanted_speed"] == 0
-        wanted_speed = body["wanted_speed"] + (stays & wants_to_turn & ~has_course) * self._creep
+        wanted_speed, stays = body["wanted_speed"], body["wanted_speed"] == 0
+        if any_stays := np.count_nonzero(stays):
+            wanted_speed = wanted_speed + (stays & wants_to_turn & ~has_course) * self._creep
         speed = body["speed"]
         speed = np.minimum(np.maximum(wanted_speed, speed - self._braking * dt), speed + self._acceleration * dt)
 
-        radius = np.where(stays & (speed <= self._creep), _CREEPING_RADIUS * self._radius, self._radius)
+        radius: Array | float = self._radius
+        if any_stays:
+            radius = np.where(stays & (speed <= self._creep), _CREEPING_RADIUS * self._radius, radius)
         most = np.minimum(speed / radius, self._cornering / np.maximum(speed, TINY))
         most[speed == 0] = self._pivot_rate
         lag: Array | float = max(self._lag, dt)
         if np.count_nonzero(has_course):
             lag = np.where(has_course, max(_NIMBLE_LAG * self._lag, dt), lag)
             most = np.where(has_course, _NIMBLE_TURN / lag, most)
-        wanted = np.where(by_turn, body["wanted_turn"] * most, error / (_HEADING_LAGS * lag))
+        wanted = steer * (np.where(by_turn, most, 1 / (_HEADING_LAGS * lag)) if has_heading else most)
         wanted *= wants_to_turn | (speed > 0)
         rate = body["turn_rate"] + (np.minimum(np.maximum(wanted, -most), most) - body["turn_rate"]) * (dt / lag)
         rate = np.minimum(np.maximum(rate, -most), most) * ((wanted != 0) | (np.abs(rate) > _STILL))
 
         self._move(body, speed, rate, dt)
         sharpness = np.minimum(1, self._cornering * self._radius / np.maximum(speed * speed, TINY))
-        self._carriage.follow(body, np.where(by_turn, body["wanted_turn"], error), sharpness, dt)
+        self._carriage.follow(body, steer, sharpness, dt)
 
     def _move(self, body: Arrays, speed: Array, turn_rate: Array, dt: float) -> None:
         midway = body["heading"] + turn_rate * (dt / 2)
         midway = np.where(np.isnan(body["wanted_course"]), midway, body["wanted_course"])
-        position = body["root"][:, 4:].copy()
         # Speed is along the slope, so that a stride is as long there as on the level.
         distance = speed * dt * np.cos(body["slope_pitch"])
-        position[:, 0] += np.sin(midway) * distance
-        position[:, 1] -= np.cos(midway) * distance
         body.update(speed=speed, turn_rate=turn_rate, heading=body["heading"] + turn_rate * dt)
-        body["root"] = upright(position, body["heading"])
+        body["root"] = root = upright(body["root"][:, 4:], body["heading"])
+        root[:, 4] += np.sin(midway) * distance
+        root[:, 5] -= np.cos(midway) * distance

@@ -40,6 +40,8 @@ class _Fade(ValueOp):
     def value(self, tick: Tick, state: Arrays) -> Array:
         node = self._node
         holds = tick.value(node.value) <= node.threshold
+        if not np.count_nonzero(state["progress"] != holds):
+            return state["progress"].copy()
         step = np.where(holds, tick.dt / node.fade_in, -tick.dt / node.fade_out)
         progress = np.minimum(np.maximum(state["progress"] + step, 0), 1) if tick.index else holds
         state["progress"] = progress = progress.astype(np.float32)

@@ -4,16 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ... import quat, rigid
+from ... import quat
 from ...anatomy import FEET
-from ...arrays import LEFT, TINY, UP, Array, length, smoothstep
-from ...plane import heading_of, wrapped
+from ...arrays import LEFT, TINY, Array, smoothstep
+from ...plane import flat, flat_view
 from ...state import Arrays
 from ..node import Context, Node, PoseOp, require_positive, socket
 from ..pose import Pose
 from ..tick import Tick
 
-_LEVEL = np.array([1, 1, 0], np.float32)
 # A foot is gripped fully from this contact weight up, and not at all from the next one down.
 _FULL_GRIP, _NO_GRIP = 0.9, 0.5
 # Radians by which a planted foot may be twisted before it turns with its leg.
@@ -54,45 +53,48 @@ class _Lock(PoseOp):
         self.stage = not context.anatomy.is_reversed
 
     def start(self, count: int) -> Arrays:
-        # In model space, which keeps its precision anywhere and lets an animal be placed elsewhere.
-        points = np.zeros((count, len(FEET), 3), np.float32)
-        yaws = np.zeros((count, len(FEET)), np.float32)
+        # X + iY in model space, which keeps its precision anywhere and lets an animal be placed elsewhere.
+        feet = (count, len(FEET))
         return {
-            "prints": points,
-            "offsets": points.copy(),
-            "yaws": yaws,
-            "twists": yaws.copy(),
-            "steps": yaws.copy(),
+            **{name: np.zeros(feet, complex) for name in ("prints", "offsets", "lefts")},
+            **{name: np.zeros(feet) for name in ("twists", "steps")},
             "seen": np.full(count, -2),
         }
 
     def pose(self, tick: Tick, state: Arrays) -> Pose:
-        pose = tick.pose(self._node.pose)
-        held = (rigid.apply(tick.level_travel[:, None], state["prints"]) - pose.prints) * _LEVEL
-        grip = np.minimum(np.maximum((pose.contacts - _NO_GRIP) / (_FULL_GRIP - _NO_GRIP), 0), 1)[..., None]
+        pose, (turn, offset, _) = tick.pose(self._node.pose), tick.travel
+        toes, prints = flat(pose.prints), pose.prints.copy()
+        # This node comes before the slope, and works as if the ground were level.
+        offset = offset.copy()
+        offset.imag /= np.cos(tick.body["slope_pitch"])[:, None]
+        held: Array = state["prints"] * turn + offset - toes
+        grip = np.minimum(np.maximum((pose.contacts.astype(float) - _NO_GRIP) / (_FULL_GRIP - _NO_GRIP), 0.0), 1.0)
         kept = 0.5 ** (tick.dt / self._node.release)
-        released = state["offsets"] * (_LEVEL * kept)
+        released = state["offsets"] * kept
         offsets = released + (held - released) * grip
         # After a tick without this node, the old footprints mean nothing.
         is_stale = state["seen"] < tick.index - 1
         if np.count_nonzero(is_stale):
-            offsets[is_stale] = state["steps"][is_stale] = 0
-        strain, contacts = length(offsets) / self._reach, pose.contacts
-        if np.count_nonzero(strain > 1) or np.count_nonzero(state["steps"]):
-            offsets = self._step(tick, state, offsets, strain)
-            is_down = state["steps"] == 0
-            grip, contacts = grip * is_down[..., None], contacts * is_down
+            offsets[is_stale] = state["steps"][is_stale] = state["twists"][is_stale] = grip[is_stale] = 0
+        strain, contacts = np.abs(offsets) / self._reach, pose.contacts
         targets = pose.local.take(self._targets, axis=1)
-        twists = self._twists(tick, state, targets, grip[..., 0], kept, is_stale)
+        if np.count_nonzero(strain > 1.0) or np.count_nonzero(state["steps"]):
+            offsets = self._step(tick, state, offsets, strain)
+            lift, is_down = _STEP_HEIGHT * self._reach * np.sin(np.pi * state["steps"]), state["steps"] == 0
+            targets[..., 6] += lift
+            prints[..., 2] += lift
+            grip, contacts = grip * is_down, contacts * is_down
+        half = self._twist(state, targets, turn, grip, kept)
 
         state["seen"][tick.weights[self._node.name] > 0] = tick.index
-        state["offsets"], state["prints"] = offsets, pose.prints + offsets
+        state["offsets"], state["prints"] = offsets, toes + offsets
+        flat_view(prints)[:] = state["prints"]
+        ankles = flat_view(targets[..., 4:])
+        ankles[:] = (ankles - toes) * (half * half) + state["prints"]
+        targets[..., :4] = quat.yawed(targets[..., :4], half.astype(np.complex64))
         local = pose.local.copy()
-        turn = quat.about(UP, twists)
-        targets[..., :4] = quat.multiply(turn, targets[..., :4])
-        targets[..., 4:] = quat.rotate(turn, targets[..., 4:] - pose.prints) + state["prints"]
         local[:, self._targets] = targets
-        return pose._replace(local=local, prints=state["prints"], contacts=contacts)
+        return Pose(local, prints, contacts)
 
     def _step(self, tick: Tick, state: Arrays, offsets: Array, strain: Array) -> Array:
         """`offsets`, with overstrained feet stepping home. One waits, and drags, while the other of its pair is up."""
@@ -100,18 +102,17 @@ class _Lock(PoseOp):
         worse = (strain > strain[:, _OTHER_SIDE]) & (before + before[:, _OTHER_SIDE] == 0)
         before = np.where(worse & (strain > 1), 1, before)
         state["steps"] = left = np.maximum(before - tick.dt / (_STEP_TIME * self._node.release), 0)
-        stepping = state["offsets"] * (smoothstep(left) / np.maximum(smoothstep(before), TINY))[..., None]
-        stepping[..., 2] = _STEP_HEIGHT * self._reach * np.sin(np.pi * left)
-        return np.where(before[..., None] > 0, stepping, offsets / np.maximum(strain, 1)[..., None])
+        stepping = state["offsets"] * (smoothstep(left) / np.maximum(smoothstep(before), TINY))
+        return np.where(before > 0, stepping, offsets / np.maximum(strain, 1))
 
-    def _twists(self, tick: Tick, state: Arrays, targets: Array, grip: Array, kept: float, is_stale: Array) -> Array:
-        """`[animal, foot]` radians to turn each foot about its print, so that a planted one keeps its yaw."""
+    def _twist(self, state: Arrays, targets: Array, turn: Array, grip: Array, kept: float) -> Array:
+        """`[animal, foot]` half of the complex turn about its print by which a planted foot keeps its yaw."""
         # The sideways axis tells the yaw, however far the foot has rolled over its toe.
-        lefts = quat.rotate(targets[..., :4], self._lefts)
-        yaws = np.arctan2(lefts[..., 1], lefts[..., 0])
-        held = wrapped(state["yaws"] + heading_of(tick.travel)[:, None] - yaws)
+        lefts = flat(quat.rotate(targets[..., :4], self._lefts))
+        held = state["lefts"] * turn * lefts.conj()
         released = state["twists"] * kept
-        twists = np.minimum(np.maximum(released + (held - released) * grip, -_MOST_TWIST), _MOST_TWIST)
-        twists[is_stale] = 0
-        state["twists"], state["yaws"] = twists, yaws + twists
-        return twists
+        twists = released + (np.arctan2(held.imag, held.real) - released) * grip
+        state["twists"] = np.minimum(np.maximum(twists, -_MOST_TWIST), _MOST_TWIST)
+        half = np.exp(0.5j * state["twists"])
+        state["lefts"] = lefts * half * half
+        return half

@@ -5,16 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ... import quat
+from ... import quat, rigid
 from ...anatomy import FEET
-from ...arrays import GRAVITY, TINY, Array, dot
+from ...arrays import GRAVITY, TINY, Array, dot, highest
 from ...errors import FootfallError
 from ...motion.ground import rise, tipped
+from ...plane import flat, flat_view
 from ...state import Arrays
 from ..footholds import STATIONS, Land, Landings, Planner
 from ..node import Context, Node, PoseOp, socket
 from ..pose import Mix, Pose
-from ..tick import Tick
+from ..tick import Tick, Travel
 from .slope import Slope
 
 # A foot is planted from this contact weight up.
@@ -34,11 +35,11 @@ _SETTLING = 0.15
 # Beyond following its slope, a foot rises or drops by this much for each metre that it moves, and besides that at
 # this speed, in units of sqrt(g * hip height).
 _STEEPEST_PATH, _DROP_SPEED = 2.5, 0.4
-_AS_PAIRS = np.array([0, 3, 4, 5])
 _STATION_NUMBERS = np.arange(STATIONS, dtype=float)
 
 # In the state, which is in model space: what turns as the root does.
 _VECTORS = ("shift", "wanted_shift", "gradient", "wanted_gradient")
+_HEIGHTS = ("height", "start_height", "end_height")
 
 
 @dataclass(frozen=True)
@@ -72,16 +73,16 @@ class _Place(PoseOp):
         self._targets, self._height = context.anatomy.targets, context.anatomy.hip_height
         self._beat = math.sqrt(self._height / GRAVITY)
         self._landings, self._planner = Landings(context.bank), Planner(context.anatomy, context.bank)
+        points = self._planner.soles.shape[-1]
+        self._mean = np.full(points, 1 / points, complex)
         self.bypass = node.pose
 
     def start(self, count: int) -> Arrays:
         feet = (count, len(FEET))
         return {
-            **{name: np.zeros(feet, complex) for name in ("toe", "aim", *_VECTORS)},
-            **{name: np.zeros(feet) for name in ("height", "way", "nearness", "sag", "descent")},
+            **{name: np.zeros(feet, complex) for name in ("toe", "aim", "start", "end", *_VECTORS)},
+            **{name: np.zeros(feet) for name in (*_HEIGHTS, "way", "nearness", "sag", "descent")},
             "facing": np.ones(feet, complex),
-            "ends": np.zeros((*feet, 2), complex),
-            "end_heights": np.zeros((*feet, 2)),
             "clearance": np.zeros((*feet, STATIONS)),
             "is_planned": np.zeros(feet, bool),
             "seen": np.full(count, -2),
@@ -91,10 +92,10 @@ class _Place(PoseOp):
         if tick.is_flat or not self._is_wanted:
             return tick.result(self._node.pose)
         pose, root = tick.pose(self._node.pose), tick.root
-        land = Land(tick.ground, root[:, 4] + 1j * root[:, 5], root[:, 6], tick.facing, tick.incline, self._height)
-        toe, lift = pose.prints[..., 0] + 1j * pose.prints[..., 1], pose.prints[..., 2]
+        land = Land(tick.ground, flat(root[:, 4:]), root[:, 6], tick.facing, tick.incline, self._height)
+        toe, lift = flat(pose.prints), pose.prints[..., 2]
         _go_by(state, tick.travel)
-        is_new = (state["seen"] < tick.index - 1) | (tick.index == 0)
+        is_new = state["seen"] < tick.index - 1 if tick.index else np.ones(tick.count, bool)
         if np.count_nonzero(is_new):
             self._begin(state, land, toe, is_new)
         state["seen"][tick.weights[self._node.name] > 0] = tick.index
@@ -102,7 +103,7 @@ class _Place(PoseOp):
         is_swinging = pose.contacts < _PLANTED
         # A planted toe stays put, however the slope node has moved it.
         held = np.where(is_swinging, state["shift"], state["toe"] - toe)
-        state["shift"] = held / np.maximum(np.abs(held) / (_MOST_SHIFT * self._height), 1)
+        state["shift"] = held / np.maximum(np.abs(held) / (_MOST_SHIFT * self._height), 1.0)
         self._steer(tick, state, land, toe, is_swinging)
         self._follow(tick, state, land, toe + state["shift"], lift, is_swinging)
         return self._placed(tick, state, pose)
@@ -113,28 +114,30 @@ class _Place(PoseOp):
         heights, slopes, _ = land.of(np.s_[animals, None, None]).probe(toe[animals, :, None] + soles)
         gradient = slopes.mean(-1)
         state["toe"][animals], state["gradient"][animals] = toe[animals], gradient
-        state["height"][animals] = (heights - rise(gradient[..., None], soles)).max(-1)
+        state["height"][animals] = highest(heights - rise(gradient[..., None], soles))
         state["shift"][animals], state["facing"][animals], state["is_planned"][animals] = 0, 1, False
 
     def _steer(self, tick: Tick, state: Arrays, land: Land, toe: Array, is_swinging: Array) -> None:
         """Bring swinging feet round to their footholds, by the share of their way that they have just gone."""
-        is_still = tick.is_still[:, None]
-        stride = np.cos(tick.value("slope_pitch")) * ~is_still[:, 0]
+        stride = np.cos(tick.value("slope_pitch"))
         for gaits in list(tick.warps)[:1]:
             stride *= tick.state(gaits)["stride"]
+        still = tick.is_still.nonzero()[0]
+        stride[still] = 0
         ahead, travel = self._landings(tick.sampled, tick.count).swapaxes(0, 1) * stride[:, None]
         # The clips go straight on, where the root may be coming round.
         curvature = tick.value("turn_rate") / np.maximum(tick.value("speed"), TINY)
         curvature *= np.abs(curvature) < _TIGHTEST / self._height
-        half_turn = np.exp(0.5j * curvature[:, None] * np.abs(travel))
+        half_turn = np.exp(0.5j * (curvature[:, None] * np.abs(travel)))
         way, aim = np.abs(ahead), ((toe + ahead - travel) * half_turn + travel) * half_turn
-        gone = np.maximum(1 - way / np.maximum(state["way"], TINY), 0)
-        share = np.where(is_still, 1 - math.exp(-tick.dt / (_SETTLING * self._beat)), gone) * is_swinging
+        gone = np.maximum(1.0 - way / np.maximum(state["way"], TINY), 0.0)
+        gone[still] = 1 - math.exp(-tick.dt / (_SETTLING * self._beat))
+        share = (gone * is_swinging).astype(complex)
         state["way"] = way
 
         is_due = is_swinging & (~state["is_planned"] | (np.abs(aim - state["aim"]) > _STRAY * self._height))
         if np.count_nonzero(is_due):
-            self._plan(state, land, aim, np.nonzero(is_due), np.where(is_still, self._height, way))
+            self._plan(state, land, aim, is_due.nonzero(), np.where(tick.is_still[:, None], self._height, way))
         state["is_planned"] = is_swinging
         state["shift"] += (state["wanted_shift"] - state["shift"]) * share
         state["gradient"] += (state["wanted_gradient"] - state["gradient"]) * share
@@ -147,7 +150,8 @@ class _Place(PoseOp):
         heights = np.array([state["height"][steps], hold.height]).T
         slopes = np.array([state["gradient"][steps], hold.gradient]).T
         state["clearance"][steps] = self._planner.clearance(land, feet, ends, heights, slopes)
-        state["aim"][steps], state["ends"][steps], state["end_heights"][steps] = aim, ends, heights
+        state["aim"][steps], state["start"][steps], state["end"][steps] = aim, ends[:, 0], ends[:, 1]
+        state["start_height"][steps], state["end_height"][steps] = heights[:, 0], hold.height
         state["wanted_shift"][steps], state["wanted_gradient"][steps] = hold.shift, hold.gradient
 
     def _follow(self, tick: Tick, state: Arrays, land: Land, toe: Array, lift: Array, is_swinging: Array) -> None:
@@ -156,25 +160,26 @@ class _Place(PoseOp):
         heights, slopes, _ = land.of(np.s_[:, None, None]).probe(toe[..., None] + soles)
         settling = 1 - math.exp(-tick.dt / (_SETTLING * self._beat))
         gradient = state["gradient"]
-        gradient += (slopes.sum(-1) / soles.shape[-1] - gradient) * (settling * ~is_swinging)
-        floor = (heights - rise(gradient[..., None], soles)).max(-1)
-        wanted = np.where(is_swinging, np.maximum(_on_path(state, toe), floor - np.maximum(lift, 0)), floor)
+        gradient += (slopes.dot(self._mean) - gradient) * np.where(is_swinging, 0j, settling)
+        floor = highest(heights - rise(gradient[..., None], soles))
+        wanted = np.where(is_swinging, np.maximum(_on_path(state, toe), floor - np.maximum(lift, 0.0)), floor)
 
         moved = toe - state["toe"]
         onward = state["height"] + rise(gradient, moved)
         most = _STEEPEST_PATH * np.abs(moved) + _DROP_SPEED * GRAVITY * self._beat * tick.dt
-        plane, farthest = rise(land.incline[:, None], toe), _FARTHEST * self._height
+        incline = land.incline[:, None].repeat(len(FEET), 1)
+        plane, farthest = rise(incline, toe), _FARTHEST * self._height
         height = np.minimum(np.maximum(wanted, onward - most), onward + most)
         state["toe"], state["height"] = toe, np.minimum(np.maximum(height, plane - farthest), plane + farthest)
-        self._forecast(state, land, plane - state["height"], is_swinging)
+        self._forecast(state, incline, plane - state["height"], is_swinging)
 
-    def _forecast(self, state: Arrays, land: Land, sag: Array, is_swinging: Array) -> None:
+    def _forecast(self, state: Arrays, incline: Array, sag: Array, is_swinging: Array) -> None:
         """For the trunk: how near each foot is to standing, how far under the plane that will be, and how far its
         path has yet to come down. The plane says little about a landing that is still far off."""
-        landing = rise(land.incline[:, None], state["ends"][..., 1]) - state["end_heights"][..., 1]
-        nearness = np.maximum(1 - state["way"] * is_swinging / (_NEAR * self._height), 0)
+        landing = rise(incline, state["end"]) - state["end_height"]
+        nearness = np.maximum(1.0 - state["way"] * is_swinging / (_NEAR * self._height), 0.0)
         state["nearness"], state["sag"] = nearness, np.where(is_swinging, landing * nearness, sag)
-        state["descent"] = np.maximum(state["sag"] - sag, 0) * nearness
+        state["descent"] = np.maximum(state["sag"] - sag, 0.0) * nearness
 
     def _placed(self, tick: Tick, state: Arrays, pose: Pose) -> Pose:
         turn, targets = tipped(state["gradient"]), pose.local.take(self._targets, axis=1)
@@ -184,34 +189,31 @@ class _Place(PoseOp):
             turn = quat.multiply(turn, quat.inverse(slope["turn"])[:, None])
             targets[..., 6] -= slope["under"]
         prints = pose.prints.copy()
-        prints[..., 0], prints[..., 1] = state["toe"].real, state["toe"].imag
-        targets[..., :4], targets[..., 4:] = quat.multiply(turn, targets[..., :4]), quat.rotate(turn, targets[..., 4:])
+        flat_view(prints)[:] = state["toe"]
+        targets = rigid.turned(turn, targets)
         targets[..., 4:] += prints
         targets[..., 6] += state["height"]
         local = pose.local.copy()
         local[:, self._targets] = targets
-        return pose._replace(local=local, prints=prints)
+        return Pose(local, prints, pose.contacts)
 
 
-def _go_by(state: Arrays, travel: Array) -> None:
-    # W + iZ of the rotation, and X + iY of the translation.
-    pairs = travel.take(_AS_PAIRS, axis=1).astype(float).view(complex)
-    turn, offset = pairs[:, :1] ** 2, pairs[:, 1:]
-    for name in ("toe", "aim"):
+def _go_by(state: Arrays, travel: Travel) -> None:
+    # One for each foot: numpy is quicker with arrays of one shape.
+    turn, offset, up = (each.repeat(len(FEET), 1) for each in travel)
+    for name in ("toe", "aim", "start", "end"):
         state[name] = state[name] * turn + offset
     for name in (*_VECTORS, "facing"):
         state[name] = state[name] * turn
-    state["ends"] = state["ends"] * turn[..., None] + offset[..., None]
-    state["height"] = state["height"] + travel[:, 6:]
-    state["end_heights"] = state["end_heights"] + travel[:, 6:, None]
+    for name in _HEIGHTS:
+        state[name] = state[name] + up
 
 
 def _on_path(state: Arrays, toe: Array) -> Array:
     """`[animal, foot]` the height of each planned path where the toe now is."""
-    start, heights = state["ends"][..., 0], state["end_heights"]
-    step = state["ends"][..., 1] - start
-    done = (rise(step, toe - start) + TINY) / (np.abs(step) ** 2 + TINY)
-    done = np.minimum(np.maximum(done, 0), 1)
-    between = np.maximum(1 - np.abs(done[..., None] * (STATIONS - 1) - _STATION_NUMBERS), 0)
-    straight = heights[..., 0] + (heights[..., 1] - heights[..., 0]) * done
-    return straight + dot(state["clearance"], between) + rise(state["gradient"], toe - start - step * done)
+    step, gone, first = state["end"] - state["start"], toe - state["start"], state["start_height"]
+    done = (rise(step, gone) + TINY) / (rise(step, step) + TINY)
+    done = np.minimum(np.maximum(done, 0.0), 1.0)
+    between = np.maximum(1.0 - np.abs((done * (STATIONS - 1.0))[..., None] - _STATION_NUMBERS), 0.0)
+    straight = first + (state["end_height"] - first) * done
+    return straight + dot(state["clearance"], between) + rise(state["gradient"], gone - step * done)

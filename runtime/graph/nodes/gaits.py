@@ -202,8 +202,10 @@ class _Selector(PoseOp):
         state["phases"] = (state["phases"] + played * self._is_own) % 1
         scales = eased_strides(warp, state["scales"], ratios, played)
         state["scales"] = np.where(self._is_pivot, 1, scales)
-        step = np.where(state["cycle"][:, None] == self._order, dt, -dt) / node.blend
-        state["progress"] = np.minimum(np.maximum(state["progress"] + step, 0), 1, dtype=np.float32)
+        is_wanted = state["cycle"][:, None] == self._order
+        if np.count_nonzero(state["progress"] != is_wanted):
+            step = np.where(is_wanted, dt, -dt) / node.blend
+            state["progress"] = np.minimum(np.maximum(state["progress"] + step, 0), 1, dtype=np.float32)
         for gear, space, start, units in self._spaces:
             if not tick.index:
                 tick.state(space)["clock"] = start + units * state["phases"][:, gear]
@@ -213,11 +215,9 @@ class _Selector(PoseOp):
 
     def _wanted_cycle(self, state: Arrays, gait: Array, speed: Array, turn_rate: Array) -> Array:
         """A lead and a pivot are kept until another is called for."""
-        state["side"] = np.where(
-            np.abs(speed * turn_rate) > _LEAD_CHANGE, np.where(turn_rate > 0, 1, -1), state["side"]
-        )
+        np.copyto(state["side"], np.sign(turn_rate), "unsafe", np.abs(speed * turn_rate) > _LEAD_CHANGE)
         cycle = self._by_lead[gait, state["side"]]
-        if self._node.pivots:
+        if self._node.pivots and np.count_nonzero(speed) < len(speed):
             kept = np.where(self._is_pivot[state["cycle"]], state["cycle"], cycle)
             cycle = np.where(speed > 0, cycle, np.where(turn_rate, self._first_pivot + (turn_rate > 0), kept))
         return cycle
@@ -254,5 +254,7 @@ class _Selector(PoseOp):
 def _shares(state: Arrays) -> Array:
     """`[animal, cycle]` weights."""
     progress = state["progress"]
+    if np.count_nonzero(progress) == np.count_nonzero(progress == 1) == len(progress):
+        return progress
     shares = progress * progress * (3 - 2 * progress)
     return shares / shares.sum(1, keepdims=True)

@@ -7,10 +7,10 @@ import numpy as np
 
 from ... import quat
 from ...anatomy import Anatomy
-from ...arrays import FORWARD, TINY, Array, length
+from ...arrays import FORWARD, TINY, Array, length, paired
 from ...errors import FootfallError
 from ...ik import LegSolver
-from ...kinematics import Kinematics
+from ...springs import lags
 from ...state import Arrays
 from ..node import Context, Node, PoseOp, require_positive, socket
 from ..pose import Mix, Pose
@@ -77,18 +77,16 @@ class _Yield(PoseOp):
     def __init__(self, node: GiveWay, anatomy: Anatomy) -> None:
         self._node, self._anatomy = node, anatomy
         self._solver, self._hangers = LegSolver(anatomy), Hangers(anatomy)
-        self._legs = Kinematics(anatomy.skeleton.parents, self._solver.chain)
         self._beat = anatomy.beat
         steps = _roll_steps(anatomy)
         self._bones = np.flatnonzero(steps.any(1))
         self._steps = steps[self._bones].T.copy()
         self._axes = quat.rotate(quat.inverse(anatomy.skeleton.model_rest[self._bones, :4]), FORWARD)
-        self._carried = np.array([anatomy.body, *(anatomy.feet if anatomy.is_reversed else ())])
         self.bypass = node.pose
 
     def start(self, count: int) -> Arrays:
-        # `[animal, filter, drop or roll, chest or pelvis]`, and `[animal, filter, end]` the further drop.
-        return {"eased": np.zeros((count, 2, 2, 2), np.float32), "forced": np.zeros((count, 2, 2), np.float32)}
+        # `[animal, drop or roll * end, goal and filters]`, and `[animal, end]` the further drop after each filter.
+        return {"eased": np.zeros((count, 4, 3)), "leading": np.zeros((count, 2)), "forced": np.zeros((count, 2))}
 
     def pose(self, tick: Tick, state: Arrays) -> Pose | Mix:
         node = self._node
@@ -102,82 +100,87 @@ class _Yield(PoseOp):
         # A roll too slight to see is not worth its time.
         roll = roll - np.minimum(np.maximum(roll, -_LEAST_TWIST), _LEAST_TWIST)
         if np.count_nonzero(roll):
-            twists = quat.about(self._axes, roll @ self._steps)
+            twists = quat.about(self._axes, roll.astype(np.float32) @ self._steps)
             local[:, self._bones, :4] = quat.multiply(local.take(self._bones, axis=1)[..., :4], twists)
             self._hangers.carry_legs(pose.local, local)
-        self._lower(tick, state, local, drop, pose.prints[..., 2])
-        return pose._replace(local=local)
+        self._lower(tick, state, local, drop, pose.prints[..., 2].astype(float))
+        return Pose(local, pose.prints, pose.contacts)
 
     def _lower(self, tick: Tick, state: Arrays, local: Array, drop: Array, lift: Array) -> None:
         """Bring each end of the trunk down, in place: by `drop`, and by whatever more its legs need."""
         node, anatomy, feet = self._node, self._anatomy, tick.state(self._node.feet)
-        joints, targets = self._legs(local), local.take(anatomy.targets, axis=1)[..., 4:]
+        model = self._solver.leg_model(local)
+        joints = self._solver.joints(model).astype(float)
+        targets = local.take(anatomy.targets, axis=1)[..., 4:].astype(float)
         tops, (span, folded) = joints[:, :, 0, 4:], self._solver.span_at(joints, _DEEPEST_FOLD)
         posed = length(joints[:, :, -1, 4:] - tops)
         reach, folded = np.maximum(posed, node.extension * span), np.minimum(posed, folded)
-        lifted = np.minimum(np.abs(lift) / (_NO_PULL * anatomy.hip_height), 1)
-        pull = 1 - lifted * lifted * (3 - 2 * lifted)
+        lifted = np.minimum(np.abs(lift) / (_NO_PULL * anatomy.hip_height), 1.0)
+        pull = 1.0 - lifted * lifted * (3.0 - 2.0 * lifted)
         # The trunk moves in its side view, where a place is the complex Y + iZ.
-        sides, ankles = _side_view(tops).astype(complex), _side_view(targets)
+        sides, ankles = _side_view(tops), _side_view(targets)
         across = tops[..., 0] - targets[..., 0]
         trunk = sides.dot(_MIDDLE_AND_AXIS).T
         turn, shift = _lowering(trunk, drop)
-        legs = sides * turn + shift - ankles
-        apart = across**2 + legs.real**2
-        need = legs.imag - np.sqrt(np.maximum(reach**2 - apart, (_FLATTEST * reach) ** 2))
-        room = legs.imag - np.sqrt(np.maximum(folded**2 - apart, 0))
+        legs: Array = sides * turn + shift - ankles
+        along, above, reach_squared = legs.real, legs.imag, reach * reach
+        apart = across * across + along * along
+        need = above - np.sqrt(np.maximum(reach_squared - apart, _FLATTEST**2 * reach_squared))
+        room = above - np.sqrt(np.maximum(folded * folded - apart, 0.0))
         landing = np.maximum(pull, feet["nearness"])
-        soon = np.maximum(_of_pairs((need + feet["descent"]) * landing), 0)
-        ceiling = -_of_pairs((landing - 1) * anatomy.hip_height - room)
-        now = _of_pairs(need + (pull - 1) * anatomy.hip_height * node.most)
+        soon = np.maximum(_of_pairs((need + feet["descent"]) * landing), 0.0)
+        ceiling = -_of_pairs((landing - 1.0) * anatomy.hip_height - room)
+        now = _of_pairs(need + (pull - 1) * (anatomy.hip_height * node.most))
         forced = self._forced(tick, state, now, np.maximum(np.minimum(soon, ceiling), now), ceiling)
         turn, shift = _lowering(trunk, np.minimum(drop + forced, node.most * anatomy.hip_height))
-        self._move(local, turn, shift)
+        _move(self._solver.carried(model), turn.astype(np.complex64), shift.astype(np.complex64))
+        self._solver.follow(local, model)
+        tick.leg_models[node.name] = local, model
 
         # What is still out of reach is drawn in, so that no knee snaps straight.
         legs = sides * turn + shift - ankles
-        reach += np.maximum(_STRAIGHTEST * span - reach, 0) * pull
-        short = 1 - reach / np.maximum(np.hypot(np.abs(legs), across), reach + TINY)
-        if np.count_nonzero(short > _NEGLIGIBLE):
-            local[:, anatomy.targets, 4:] += np.stack([across, legs.real, legs.imag], -1) * short[..., None]
-
-    def _move(self, local: Array, turn: Array, shift: Array) -> None:
-        """Move the trunk, with its legs, in place."""
-        carried, half = local.take(self._carried, axis=1), np.sqrt(turn)
-        # A quaternion is two complex numbers, and a turn about X multiplies both by its half angle.
-        carried[..., :4].view(np.complex64)[:] *= half[..., None]
-        side = _side_view(carried)
-        side[:] = side * turn + shift
-        local[:, self._carried] = carried
+        reach += np.maximum(_STRAIGHTEST * span - reach, 0.0) * pull
+        distance = np.hypot(np.abs(legs), across)
+        if np.count_nonzero(distance * (1 - _NEGLIGIBLE) > reach):
+            short = 1 - reach / np.maximum(distance, reach + TINY)
+            local[:, anatomy.targets, 4:] += (np.array([across, legs.real, legs.imag]) * short).transpose(1, 2, 0)
 
     def _forced(self, tick: Tick, state: Arrays, now: Array, soon: Array, ceiling: Array) -> Array:
         """`[animal, end]` the further drop: all that is needed `now`, and on the way to what will be `soon`.
 
         It comes back up slowly, unless it is beyond the `ceiling`, where a planted leg has folded as far as it likes.
         """
-        most, forced = self._node.most * self._anatomy.hip_height, state["forced"]
+        most, leading = self._node.most * self._anatomy.hip_height, state["leading"]
         soon = np.minimum(np.maximum(soon, -most), most)
         quick, slow = (math.exp(-tick.dt / (lag * self._beat)) for lag in (_HASTE, _RECOVERY))
-        is_urgent = (soon > forced[:, 0]) | (ceiling < forced[:, 0])
-        forced[:, 0] = soon + (forced[:, 0] - soon) * np.where(is_urgent, quick, slow)
-        forced[:, 1] = np.maximum(forced[:, 0] + (forced[:, 1] - forced[:, 0]) * quick, np.minimum(now, most))
-        return forced[:, 1]
+        is_urgent = (soon > leading) | (ceiling < leading)
+        state["leading"] = leading = soon + (leading - soon) * np.where(is_urgent, quick, slow)
+        state["forced"] = np.maximum(leading + (state["forced"] - leading) * quick, np.minimum(now, most))
+        return state["forced"]
 
     def _eased(self, tick: Tick, state: Arrays, sag: Array) -> tuple[Array, Array]:
         """`[animal, end]` the drop and the roll that suit footholds `sag` `[animal, foot]` under the plane."""
         left, right = sag[:, ::2], sag[:, 1::2]
-        lower = np.maximum(left, right)
-        twist = (right - left) * (_TWIST / self._anatomy.hip_height)
-        wanted = np.array([np.maximum(lower, _RISE * lower), _MOST_TWIST * np.tanh(twist / _MOST_TWIST)]).swapaxes(0, 1)
-        kept, eased = math.exp(-tick.dt / (_LAG * self._beat)) if tick.index else 0, state["eased"]
-        eased[:, 0] = wanted + (eased[:, 0] - wanted) * kept
-        eased[:, 1] = eased[:, 0] + (eased[:, 1] - eased[:, 0]) * kept
-        return eased[:, 1, 0], eased[:, 1, 1]
+        lower, eased = np.maximum(left, right), state["eased"]
+        twist = np.tanh((right - left) * (_TWIST / _MOST_TWIST / self._anatomy.hip_height)) * _MOST_TWIST
+        eased[:, :2, 0], eased[:, 2:, 0] = np.maximum(lower, _RISE * lower), twist
+        kept = math.exp(-tick.dt / (_LAG * self._beat)) if tick.index else 0
+        state["eased"] = eased = eased @ lags(kept, 3)
+        return eased[:, :2, -1], eased[:, 2:, -1]
+
+
+def _move(transforms: Array, turn: Array, shift: Array) -> None:
+    """Turn and shift float32 `[animal, bone, 7]` model transforms in the side view, in place."""
+    # A quaternion is two complex numbers, and a turn about X multiplies both by its half angle.
+    rotation, side, half = paired(transforms[..., :4]), _side_view(transforms), np.sqrt(turn)
+    rotation[..., 0] *= half
+    rotation[..., 1] *= half
+    side[:] = side * turn + shift
 
 
 def _side_view(places: Array) -> Array:
-    """The last two of float32 `[..., number]`, Y and Z, as Y + iZ in the same memory."""
-    return places[..., -2:].view(np.complex64)[..., 0]
+    """The last two of `[..., number]`, Y and Z, as Y + iZ in the same memory."""
+    return paired(places[..., -2:])[..., 0]
 
 
 def _of_pairs(feet: Array) -> Array:
@@ -186,7 +189,7 @@ def _of_pairs(feet: Array) -> Array:
 
 def _lowering(trunk: Array, drop: Array) -> tuple[Array, Array]:
     """`[animal, 1]` the turn and the shift, in the side view, that lower the `trunk`'s two ends by `drop`."""
-    (middle, axis), (down, apart) = trunk, drop.dot(_SINK_AND_TIP).T
-    turn = (axis + apart) * axis.conj() + TINY
+    middle, axis, moves = trunk[0], trunk[1], drop.dot(_SINK_AND_TIP)
+    turn = (axis + moves[:, 1]) * axis.conj() + TINY
     turn /= np.abs(turn)
-    return turn[:, None], (middle * (1 - turn) + down)[:, None]
+    return turn[:, None], (middle - middle * turn + moves[:, 0])[:, None]

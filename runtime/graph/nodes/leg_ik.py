@@ -62,7 +62,10 @@ class _Solve(PoseOp):
     def pose(self, tick: Tick, state: Arrays) -> Pose:
         pose = tick.pose(self._node.pose)
         targets = pose.local.take(self._targets, axis=1)
-        local, model = pose.local, self._solver.leg_model(pose.local)
+        local, model = tick.leg_models.pop(self._node.pose, (None, None))
+        if local is not pose.local or model is None:
+            model = self._solver.leg_model(pose.local)
+        local = pose.local
         if self._node.pose in tick.within_reach:
             return pose._replace(local=self._solver.solve_from(local, model, targets, self._node.softness))
         needed = -(self._solver.headroom(model, targets) * pose.contacts).min(1)

@@ -13,6 +13,7 @@ from ...motion.ground import tipped
 from ...state import Arrays
 from ...toes import footprints, toe_shares
 from ..bank import normalized
+from ..blending import unit
 from ..node import Context, Node, PoseOp, socket
 from ..pose import Mix, Pose
 from ..tick import Tick
@@ -22,7 +23,8 @@ Method = Literal["tilt", "pitch", "full"]
 METHODS: tuple[str, ...] = get_args(Method)
 
 _LEVEL = np.array([1, 1, 0], np.float32)
-_TARGETS, _SOLES = np.s_[1:5], np.s_[5:]
+_ROUNDING = 1e-6
+_BONES, _TARGETS, _SOLES = np.s_[:5], np.s_[1:5], np.s_[5:]
 
 
 @dataclass(frozen=True)
@@ -68,15 +70,25 @@ def checked_method(method: str) -> Method:
     return method  # type: ignore[return-value]
 
 
+def _ramps(node: Slope) -> Array:
+    """`[rising or falling, 3, pose]` from (pitch, roll, 1) to a weight: 1 at a pose's angle, 0 at its neighbour's."""
+    ramps = np.zeros((2, 3, len(node.pitches) + len(node.rolls)))
+    ramps[:, 2] = 1
+    for axis, (rows, first) in enumerate(((node.pitches, 0), (node.rolls, len(node.pitches)))):
+        for pose, (lower, higher) in enumerate(pairwise(np.radians([row.degrees for row in rows])), first):
+            ramps[0, [axis, 2], pose + 1] = np.array([1, -lower]) / (higher - lower)
+            ramps[1, [axis, 2], pose] = np.array([-1, higher]) / (higher - lower)
+    return ramps
+
+
 class _Tip(PoseOp):
     stage = True
 
     def __init__(self, node: Slope, context: Context) -> None:
         self._node = node
-        self._anatomy = anatomy = context.anatomy
+        anatomy = context.anatomy
         self._hangers = Hangers(anatomy)
-        self._angles = [np.radians([row.degrees for row in rows]) for rows in (node.pitches, node.rolls)]
-        self._numbers = [np.arange(len(angles), dtype=float) for angles in self._angles]
+        self._ramps = _ramps(node)
         self._parts = np.array([anatomy.body, *anatomy.targets, *anatomy.targets])
         self.bypass = node.pose
 
@@ -87,7 +99,8 @@ class _Tip(PoseOp):
         legs = [bone for leg in anatomy.legs for bone in (*leg.segments, leg.foot, *leg.toes, leg.target)]
         changes[:, [0, *legs]] = 0
         prints = footprints(anatomy.sole_points(skeleton.to_model(poses)), toe_shares(anatomy))
-        self._changes = changes.reshape(len(changes), skeleton.rest.size)
+        self._changed = np.flatnonzero((np.abs(changes) > _ROUNDING).any((0, 2)))
+        self._changes = changes[:, self._changed].reshape(len(changes), skeleton.rest[self._changed].size)
         self._steps = ((prints[1:] - prints[0]) * _LEVEL).reshape(len(changes), prints[0].size)
 
     def start(self, count: int) -> Arrays:
@@ -95,40 +108,38 @@ class _Tip(PoseOp):
         return {"turn": np.tile(quat.IDENTITY, (count, 1)), "under": np.zeros((count, 4), np.float32)}
 
     def pose(self, tick: Tick, state: Arrays) -> Pose | Mix:
-        node, anatomy = self._node, self._anatomy
+        node = self._node
         if tick.is_flat:
             return tick.result(node.pose)
         pose, is_full = tick.pose(node.pose), node.method == "full"
         gradient = tick.facet if node.method == "tilt" else tick.incline
         turn = tipped(1j * gradient.imag if node.method == "pitch" else gradient)[:, None]
 
-        soles = pose.prints * _LEVEL
+        local, soles = pose.local.copy(), pose.prints * _LEVEL
         if is_full and len(self._changes):
             weights = self._weights(tick)
-            change = times(weights, self._changes).reshape(pose.local.shape) + rigid.IDENTITY
-            local = rigid.add(pose.local, normalized(change))
+            if len(self._changed):
+                change = times(weights, self._changes).reshape(tick.count, -1, 7) + rigid.IDENTITY
+                local[:, self._changed] = rigid.add(local.take(self._changed, axis=1), normalized(change))
             soles += times(weights, self._steps).reshape(soles.shape)
-        else:
-            local = pose.local.copy()
         # The body, the targets and the soles turn together. In the full method a foot then lifts straight up.
         parts = local.take(self._parts, axis=1)
-        parts[:, _TARGETS, 4:] += soles - pose.prints if is_full else 0
+        if is_full:
+            parts[:, _TARGETS, 4:] += soles - pose.prints
         parts[:, _SOLES, 4:] = soles if is_full else pose.prints
-        parts[..., :4], parts[..., 4:] = quat.multiply(turn, parts[..., :4]), quat.rotate(turn, parts[..., 4:])
+        parts = rigid.turned(turn, parts)
         if is_full:
             parts[:, _TARGETS, 6] += pose.prints[..., 2]
-        local[:, anatomy.body], local[:, anatomy.targets] = parts[:, 0], parts[:, _TARGETS]
+        local[:, self._parts[_BONES]] = parts[:, _BONES]
         self._hangers.carry_legs(pose.local, local)
 
         prints = parts[:, _SOLES, 4:].copy()
         prints[..., 2] = pose.prints[..., 2]
         state["turn"], state["under"] = turn[:, 0], parts[:, _SOLES, 6]
-        return pose._replace(local=local, prints=prints)
+        return Pose(local, prints, pose.contacts)
 
     def _weights(self, tick: Tick) -> Array:
         """`[animal, pose]`. Beyond the steepest pose, it holds."""
-        apart = []
-        for angles, numbers, name in zip(self._angles, self._numbers, ("slope_pitch", "slope_roll"), strict=True):
-            if len(angles):
-                apart.append(np.interp(tick.value(name), angles, numbers)[:, None] - numbers)
-        return np.maximum(1 - np.abs(np.concatenate(apart, axis=1, dtype=np.float32)), 0)
+        angles = np.array([tick.value("slope_pitch"), tick.value("slope_roll"), np.ones(tick.count)])
+        rising, falling = angles.T @ self._ramps
+        return unit(np.minimum(rising, falling))

@@ -6,8 +6,9 @@ import numpy as np
 
 from ... import quat, rigid
 from ...anatomy import Anatomy
-from ...arrays import FORWARD, UP, Array
+from ...arrays import FORWARD, Array, Bilinear
 from ...kinematics import Kinematics
+from ...plane import flat_view
 from ...state import Arrays
 from ..node import Context, Node, PoseOp, socket
 from ..pose import Mix, Pose
@@ -15,10 +16,13 @@ from ..tick import Tick
 
 # Shares of the bend by which the chest and the hips, and so their feet, turn from the root.
 _ENDS = np.array([0.5, 0.5, -0.5, -0.5], np.float32)
+_HALF_ENDS = 0.5j * _ENDS
 _TAIL_TIP = -1.3
 _STRAIGHT = 1e-4
 _ANY_ANGLE = np.ones(3, bool)
-_MEAN_OF_LEGS = np.full(4, 0.25, np.float32)
+_MEAN_OF_LEGS = np.full(4, 0.25, np.complex64)
+# Of a rotation with itself: the world's upright in the space that it turns from.
+_upright = Bilinear(quat.SANDWICH[:, :, 2])
 
 
 @dataclass(frozen=True)
@@ -74,9 +78,11 @@ class _Bend(PoseOp):
         self._steps = steps[self._bones].T.copy()
         carriers, rest = _carriers(anatomy), skeleton.model_rest
         self._sockets = rigid.relative(rest[carriers], rest[anatomy.tops])[:, 4:]
-        self._before = Kinematics(skeleton.parents, np.concatenate([carriers, skeleton.parents[self._bones]]))
+        self._shares = shares[np.array([self._bones, skeleton.parents[self._bones]])].swapaxes(1, 2) * 1j
+        self._swings = np.array([skeleton.subtree(bone)[carriers] for bone in self._bones], np.complex64).reshape(-1, 4)
+        self._before = Kinematics(skeleton.parents, np.concatenate([carriers, self._bones]))
         self._trunk_ends = Kinematics(skeleton.parents, carriers)
-        self._ankles = UP * rest[anatomy.feet, 6].mean()
+        self._ankles = rest[anatomy.feet, 6].mean()
         self._half_width = np.abs(rest[anatomy.tops, 4]).max()
         self.bypass = node.pose
         self.stage = not anatomy.is_reversed
@@ -91,43 +97,51 @@ class _Bend(PoseOp):
         pose, angles = tick.pose(node.pose), angles[some]
         local, prints = pose.local.copy(), pose.prints.copy()
         bent, feet = local[some], prints[some]
-        self._lean(bent, angles[:, 2])
+        sine = np.sin(angles[:, 2])
+        self._lean(bent, angles[:, 2], sine)
         # A lifted foot stays in the plane of its leaning leg.
-        inward = feet[..., 2] * np.sin(angles[:, 2:])
+        inward = feet[..., 2] * sine[:, None]
         bent[:, anatomy.targets, 4] += inward
         feet[..., 0] += inward
         # After the lean, or a head that is turned into it would dip.
         if np.count_nonzero(angles[:, :2]):
-            feet = self._arc(bent, feet, angles[:, :2])
+            self._arc(bent, feet, angles[:, :2])
         if anatomy.is_reversed:
             # These legs hang from their feet, and would be left behind by the trunk.
             held = rigid.relative(self._trunk_ends(pose.local[some]), bent[:, anatomy.feet])
             bent[:, anatomy.feet] = rigid.compose(self._trunk_ends(bent), held)
-        local[some], prints[some] = bent, feet
-        return pose._replace(local=local, prints=prints)
+        if some is bending:
+            local[some], prints[some] = bent, feet
+        return Pose(local, prints, pose.contacts)
 
-    def _arc(self, local: Array, prints: Array, angles: Array) -> Array:
-        """Bend `local` in place about the middle of the trunk, and return the moved `prints`."""
+    def _arc(self, local: Array, prints: Array, angles: Array) -> None:
+        """Bend `local` about the middle of the trunk, and take the `prints` along, both in place."""
         anatomy, legs = self._anatomy, len(_ENDS)
         model = self._before(local)
-        upright = quat.rotate(quat.inverse(model[:, legs:, :4]), UP)
+        upright = _upright(model[:, legs:, :4], model[:, legs:, :4])
         turns = quat.about(upright, angles @ self._steps)
-        local[:, self._bones, :4] = quat.multiply(turns, local[:, self._bones, :4])
-        before, after = rigid.apply(np.array([model[:, :legs], self._trunk_ends(local)]), self._sockets)
-        back = _MEAN_OF_LEGS.dot(before - after)[:, None]
-        local[:, anatomy.body, 4:] += back[:, 0]
+        local[:, self._bones, :4] = quat.multiply(local.take(self._bones, axis=1)[..., :4], turns)
 
-        targets, yaw = local.take(anatomy.targets, axis=1), quat.about(UP, angles[:, :1] * _ENDS)
-        after += back
-        after[..., 2] = before[..., 2]
-        targets[..., :4] = quat.multiply(yaw, targets[..., :4])
-        targets[..., 4:], prints = quat.rotate(yaw, np.array([targets[..., 4:], prints]) - before) + after
+        # Seen from above, as X + iY: each bone swings the sockets of the legs that it carries about its own head.
+        sockets, heads = flat_view(rigid.apply(model[:, :legs], self._sockets)), flat_view(model[:, legs:, 4:])
+        own, inherited = np.exp(angles @ self._shares)
+        swing = own - inherited
+        moved = sockets * swing.dot(self._swings) - (heads * swing).dot(self._swings)
+        drift = moved.dot(_MEAN_OF_LEGS)
+        local[:, anatomy.body, 4] -= drift.real
+        local[:, anatomy.body, 5] -= drift.imag
+
+        targets, half = local.take(anatomy.targets, axis=1), np.exp(angles[:, :1] * _HALF_ENDS)
+        turn = half * half
+        shift = sockets - sockets * turn + moved - drift[:, None]
+        targets[..., :4] = quat.yawed(targets[..., :4], half)
+        for points in (flat_view(targets[..., 4:]), flat_view(prints)):
+            points[:] = points * turn + shift
         local[:, anatomy.targets] = targets
-        return prints
 
-    def _lean(self, local: Array, lean: Array) -> None:
+    def _lean(self, local: Array, lean: Array, sine: Array) -> None:
         """Tip the body in place about the line of the ankles, and lower it so that the outer legs still reach."""
         tip, body = quat.about(-FORWARD, lean), local[:, self._anatomy.body]
-        body[:, :4] = quat.multiply(tip, body[:, :4])
-        body[:, 4:] = quat.rotate(tip, body[:, 4:] - self._ankles) + self._ankles
-        body[:, 6] -= self._half_width * np.abs(np.sin(lean))
+        body[:, 6] -= self._ankles
+        body[:] = rigid.turned(tip, body)
+        body[:, 6] += self._ankles - self._half_width * np.abs(sine)

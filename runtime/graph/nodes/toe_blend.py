@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ... import rigid
+from ... import quat, rigid
 from ...arrays import Array, dot
+from ...kinematics import Kinematics
 from ...state import Arrays
 from ...toes import footprints, toe_shares
 from ..bank import ClipBank
@@ -43,6 +44,7 @@ class _Correct(PoseOp):
         self._node = node
         self._anatomy = anatomy = context.anatomy
         self._shares = toe_shares(anatomy)
+        self._feet = Kinematics(anatomy.skeleton.parents, np.concatenate([anatomy.feet, anatomy.sole_bones]))
         self._moved = np.array([anatomy.targets, anatomy.feet][: 1 + anatomy.is_reversed])
         self._dips = np.concatenate([self._dips_of(context.bank, index) for index in range(len(context.bank.clips))])
         self.bypass = node.pose
@@ -67,9 +69,10 @@ class _Correct(PoseOp):
         if not len(some):
             return source
         anatomy, pose = self._anatomy, tick.pose(self._node.pose)
-        model = anatomy.skeleton.to_model(pose.local[some])
-        to_target = rigid.compose(model[:, anatomy.targets], rigid.inverse(model[:, anatomy.feet]))
-        soles = rigid.apply(to_target[:, :, None], anatomy.sole_points(model))
+        model, legs = self._feet(pose.local.take(some, axis=0)), len(anatomy.feet)
+        to_target = rigid.compose(pose.local[some[:, None], anatomy.targets], rigid.inverse(model[:, :legs]))
+        turns = quat.to_matrix(to_target[..., :4]).swapaxes(-1, -2)
+        prints = footprints(anatomy.skinned_soles(model[:, legs:]) @ turns, self._shares) + to_target[..., 4:]
         local = pose.local.copy()
-        local[some[:, None, None], self._moved, 4:] += (pose.prints[some] - footprints(soles, self._shares))[:, None]
+        local[some[:, None, None], self._moved, 4:] += (pose.prints[some] - prints)[:, None]
         return pose._replace(local=local)
