@@ -165,7 +165,7 @@ def _new_scene(fps: int) -> Iterator[Scene]:
 @contextmanager
 def _entered(scene: Scene) -> Iterator[None]:
     # The glTF exporter changes the window's scene itself, so overriding the context is not enough.
-    window = bpy.context.window
+    window = compat.own_window()
     shown, layer = window.scene, window.view_layer
     window.scene = scene
     try:

@@ -151,11 +151,17 @@ def call_operator(operator: Any, **keywords: Any) -> set[str]:
 
 
 def in_window() -> Any:
-    """A context that has a window, which it lacks under `blender FILE -c`. Removing a scene crashes without one.
+    """A context that has a window, which it lacks under `blender FILE -c`. Removing a scene crashes without one."""
+    return bpy.context.temp_override(window=own_window())
 
-    Inside, change the window through `bpy.context.window`: 4.3 has crashed on one taken from the window manager.
+
+def own_window() -> bpy.types.Window:
+    """The context's window or else the first, as the window manager holds it.
+
+    Setting a property of `bpy.context.window` itself has made 4.3 tag an owner that does not exist, and crash.
     """
-    return bpy.context.temp_override(window=bpy.context.window or bpy.context.window_manager.windows[0])
+    windows = bpy.context.window_manager.windows
+    return next((window for window in windows if window == bpy.context.window), windows[0])
 
 
 def restore_action(obj: bpy.types.Object, action: bpy.types.Action | None, slot: Any) -> None:
