@@ -1,6 +1,7 @@
 """Every difference between Blender 4.2 and 5.3 that Footfall meets."""
 
 from collections.abc import Iterable
+from contextlib import nullcontext
 from typing import Any
 
 import bpy
@@ -152,14 +153,11 @@ def call_operator(operator: Any, **keywords: Any) -> set[str]:
 
 def in_window() -> Any:
     """A context that has a window, which it lacks under `blender FILE -c`. Removing a scene crashes without one."""
-    return bpy.context.temp_override(window=own_window())
+    return nullcontext() if bpy.context.window else bpy.context.temp_override(window=own_window())
 
 
 def own_window() -> bpy.types.Window:
-    """The context's window or else the first, as the window manager holds it.
-
-    Setting a property of `bpy.context.window` itself has made 4.3 tag an owner that does not exist, and crash.
-    """
+    """The context's window or else the first, as the window manager holds it."""
     windows = bpy.context.window_manager.windows
     return next((window for window in windows if window == bpy.context.window), windows[0])
 
