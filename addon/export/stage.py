@@ -166,7 +166,7 @@ def _new_scene(fps: int) -> Iterator[Scene]:
 def _shown(scene: Scene) -> Iterator[None]:
     """The glTF exporter changes the window's scene itself, so overriding the context is not enough for it.
 
-    Blender 4.2 and 4.3 have crashed over such a change. It is given as little to do as can be.
+    Both scenes are evaluated beforehand, since Blender can crash on a graph that is built twice before it is used.
     """
     window = compat.own_window()
     shown, layer = window.scene, window.view_layer
