@@ -152,8 +152,13 @@ def call_operator(operator: Any, **keywords: Any) -> set[str]:
 
 
 def in_window() -> Any:
-    """A context that has a window, which it lacks under `blender FILE -c`. Removing a scene crashes without one."""
-    return nullcontext() if bpy.context.window else bpy.context.temp_override(window=own_window())
+    """A context that has a window, which it lacks under `blender FILE -c` and after the file is replaced.
+
+    Without one there is no active object, and removing a scene crashes.
+    """
+    if bpy.context.window or not bpy.context.window_manager.windows:
+        return nullcontext()
+    return bpy.context.temp_override(window=own_window())
 
 
 def own_window() -> bpy.types.Window:

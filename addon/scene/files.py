@@ -7,7 +7,7 @@ import struct
 import tempfile
 import zlib
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -32,7 +32,7 @@ def load(source: str | os.PathLike[str], allow_scripts: bool = False) -> None:
     """Replace the open file with a model file or `sample:NAME`. A .blend's scripts and Python drivers need leave."""
     if name := sample_name(source):
         clear()
-        with _in_a_window():
+        with compat.in_window():
             add_sample(name)
         return
     path = Path(source).expanduser().absolute()
@@ -153,12 +153,12 @@ def _read(path: Path, allow_scripts: bool) -> None:
     suffix = path.suffix.lower()
     if suffix == ".blend":
         bpy.ops.wm.open_mainfile(filepath=str(path), load_ui=False, use_scripts=allow_scripts)
-        with _in_a_window():
+        with compat.in_window():
             if bpy.context.mode != "OBJECT":
                 bpy.ops.object.mode_set(mode="OBJECT")
         return
     clear()
-    with _in_a_window():
+    with compat.in_window():
         if suffix == ".fbx":
             result = bpy.ops.import_scene.fbx(filepath=str(path))
         elif suffix == ".bvh":
@@ -167,12 +167,6 @@ def _read(path: Path, allow_scripts: bool) -> None:
             result = compat.call_operator(bpy.ops.import_scene.gltf, filepath=str(path), disable_bone_shape=True)
     if "FINISHED" not in result:
         raise RuntimeError("the importer gave up")
-
-
-def _in_a_window() -> AbstractContextManager[object]:
-    """Replacing the file leaves a script in the real Blender without a window, and so without an active object."""
-    windows = bpy.context.window_manager.windows
-    return bpy.context.temp_override(window=windows[0]) if windows and not bpy.context.window else nullcontext()
 
 
 def gist(error: RuntimeError, path: Path) -> str:
