@@ -29,6 +29,7 @@ from .jobs import (
     makers,
     ragdolls,
     regenerating,
+    removing,
     repairing,
     reversing,
     reviewing,
@@ -75,6 +76,7 @@ __all__ = [
     "mirror",
     "play",
     "refresh",
+    "remove_game_rig",
     "remove_ik_controls",
     "repair",
     "retarget",
@@ -138,6 +140,15 @@ def build_game_rig(
     `hip_height` is the real animal's, in metres; the default is the one given last, or else the scene's.
     """
     return building.build(obj, hip_height, species, progress).object
+
+
+@transaction()
+def remove_game_rig(obj: Object, *, keep_edited: bool = True) -> list[Action]:
+    """Delete the game rig with its meshes, clips, graph and reverse-chain rig. The animator's own data stays.
+
+    With `keep_edited`, clips that have hand edits stay in the file as actions, and are returned.
+    """
+    return removing.remove_game_rig(obj, keep_edited)
 
 
 @transaction()

@@ -23,6 +23,7 @@ from ..scene.game_rig import GameRig
 from ..scene.graphs import own_graph
 from ..scene.props import lay_props
 from ..scene.render import TERRAIN
+from ..scene.skins import remove_objects
 from . import reversing, rigs, setup
 from .clips import meanings_of, named_among
 from .driving import driving_clips
@@ -78,6 +79,12 @@ def play(
     ground = _lay_terrain(rig, take.terrain)
     props = lay_props(take.props, np.array(ground.matrix_world), fps)
     return Recording(rig.object, action, ground, tuple(others), props)
+
+
+def remove_scenery() -> None:
+    """Delete the ground and the props of the last take."""
+    remove_objects([obj for obj in bpy.context.scene.objects if _TERRAIN_PROPERTY in obj and not obj.library])
+    lay_props((), np.eye(4), 1)
 
 
 def _lay_terrain(rig: GameRig, terrain: Terrain) -> Object:

@@ -116,8 +116,11 @@ def copy_game_rig(
     return GameRig(obj)
 
 
-def remove_game_rig(rig: GameRig) -> None:
-    """Delete the armature, the meshes made for it, its clips and graph, and its collection if that is then empty."""
+def remove_game_rig(rig: GameRig, spared: Sequence[Action] = ()) -> None:
+    """Delete the armature, the meshes made for it, its clips and graph, and its collection if that is then empty.
+
+    What the animator has parented to it stays where it is.
+    """
     homes = [home for home in rig.object.users_collection if _COLLECTION_PROPERTY in home]
     # A duplicate of the rig plays the same clips.
     text = rig.object[RIG_PROPERTY]
@@ -125,7 +128,8 @@ def remove_game_rig(rig: GameRig) -> None:
     with object_mode():
         # A damaged rig cannot say which clips are its own, but must still go.
         with suppress(FootfallError):
-            bpy.data.batch_remove([action for action in clip_actions(rig) if is_alone and not action.library])
+            own = (action for action in clip_actions(rig) if action not in spared and not action.library)
+            bpy.data.batch_remove(list(own) if is_alone else [])
         remove_graph(rig.object)
         remove_objects([*_own_meshes(rig), rig.object])
         remove_objects(unused_shapes())

@@ -1,0 +1,51 @@
+"""Taking an animal back to the animator's own rig."""
+
+from contextlib import suppress
+
+import bpy
+from bpy.types import Action, Object
+
+from ...runtime.errors import FootfallError
+from ..preview import double, live
+from ..scene import game_rig
+from ..scene.clips import clip_actions
+from ..scene.edits import has_edits
+from ..scene.game_rig import GameRig
+from ..scene.rig_record import RIG_PROPERTY
+from . import rigs, takes
+
+
+def remove_game_rig(obj: Object, keep_edited: bool) -> list[Action]:
+    """Returns the clips that were kept."""
+    rig = rigs.require_game_rig(obj)
+    doomed = [each for each in (rigs.find_reverse_rig(rig), rig) if each]
+    for each in doomed:
+        if each.object.library or each.object.override_library:
+            raise FootfallError(f"The game rig '{each.object.name}' is linked. Remove it in its own file.")
+    live.stop()
+    double.take_down()
+    source = rig.source
+    kept = [action for each in doomed for action in edited_clips(each)] if keep_edited else []
+    for each in doomed:
+        game_rig.remove_game_rig(each, kept)
+    if not any(RIG_PROPERTY in other and other.users_collection for other in bpy.data.objects):
+        takes.remove_scenery()
+    layer = bpy.context.view_layer
+    if source and layer.objects.active is None and source.visible_get():
+        source.select_set(True)
+        layer.objects.active = source
+    return kept
+
+
+def edited_clips(rig: GameRig) -> list[Action]:
+    """Those with hand edits. One that is too damaged to tell counts too; a damaged rig cannot name its clips."""
+    with suppress(FootfallError):
+        return [action for action in clip_actions(rig) if _may_have_edits(rig, action)]
+    return []
+
+
+def _may_have_edits(rig: GameRig, action: Action) -> bool:
+    try:
+        return has_edits(rig, action)
+    except FootfallError:
+        return True
