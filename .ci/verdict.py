@@ -1,4 +1,4 @@
-"""Judge a CI run: `verdict.py FOLDER JOB ...`, where FOLDER holds each job's JOB.status and JOB*.xml.
+"""Judge a CI run: `verdict.py FOLDER JOB ...`, where FOLDER holds each job's JOB.status and JOB.xml.
 
 Blender and pytest-blender can exit 0 having run nothing, so a test job also has to show its JUnit report.
 """
@@ -40,9 +40,7 @@ def main(folder: Path, jobs: list[str]) -> int:
     print()
     for job in jobs:
         status = folder / f"{job}.status"
-        reports = {folder / f"{job}.xml", *folder.glob(f"{job}.*.xml")}
-        parts = [count_outcomes(report) for report in reports]
-        outcomes = sum(parts, Counter[str]()) if all(parts) else Counter[str]()
+        outcomes = count_outcomes(folder / f"{job}.xml")
         faults.append(fault(job, status.read_text().strip() if status.exists() else "unknown", outcomes))
         print(f"{job:<12}{f'FAILED, {faults[-1]}' if faults[-1] else 'ok'} {dict(outcomes) or ''}")
         total += outcomes

@@ -3,7 +3,7 @@
 import re
 import uuid
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 
 import bpy
@@ -104,7 +104,7 @@ def staged(contents: Contents, suffix: str) -> Iterator[Stage]:
         _claim_names(names, "objects", objects)
         _claim_names(names, "meshes", [(name, obj.data) for name, obj in objects[1:]])
         _claim_names(names, "armatures", [(title, rig.object.data)])
-        with _shown(scene) if suffix == ".glb" else nullcontext(), _entered(scene):
+        with _entered(scene):
             actions = [(clip.name, write_clip(rig, clip)) for clip in contents.clips]
             _claim_names(names, "actions", actions)
             _store_in_file_space(scene, preset)
@@ -163,29 +163,17 @@ def _new_scene(fps: int) -> Iterator[Scene]:
 
 
 @contextmanager
-def _shown(scene: Scene) -> Iterator[None]:
-    """The glTF exporter changes the window's scene itself, so overriding the context is not enough for it.
-
-    Both scenes are evaluated beforehand, since Blender can crash on a graph that is built twice before it is used.
-    """
-    window = compat.own_window()
+def _entered(scene: Scene) -> Iterator[None]:
+    # The glTF exporter changes the window's scene itself, so overriding the context is not enough.
+    window = bpy.context.window
     shown, layer = window.scene, window.view_layer
-    scene.view_layers[0].update()
     window.scene = scene
     try:
-        yield
+        with bpy.context.temp_override(scene=scene, view_layer=scene.view_layers[0]):
+            bpy.context.view_layer.update()
+            yield
     finally:
-        layer.update()
-        window.scene = shown
-        if window.view_layer != layer:
-            window.view_layer = layer
-
-
-@contextmanager
-def _entered(scene: Scene) -> Iterator[None]:
-    with bpy.context.temp_override(scene=scene, view_layer=scene.view_layers[0]):
-        bpy.context.view_layer.update()
-        yield
+        window.scene, window.view_layer = shown, layer
 
 
 def _frozen_copy(obj: Object, rig: Object, scene: Scene) -> Object:

@@ -1,7 +1,7 @@
 """Every difference between Blender 4.2 and 5.3 that Footfall meets."""
 
-from collections.abc import Iterable
-from contextlib import nullcontext
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import bpy
@@ -9,6 +9,7 @@ import bpy
 HAS_SLOTS = bpy.app.version >= (4, 4, 0)
 """Whether an action keeps its curves in slots, one for each thing it animates."""
 _POSE_BONES_SELECT = bpy.app.version >= (5, 0, 0)
+_CONTEXT_KEEPS_SCENE = bpy.app.version < (4, 5, 0)
 
 MAX_NAME_BYTES = 63
 """The longest name that every version keeps whole."""
@@ -151,20 +152,32 @@ def call_operator(operator: Any, **keywords: Any) -> set[str]:
     return set(operator(**{key: value for key, value in keywords.items() if key in known}))
 
 
-def in_window() -> Any:
-    """A context that has a window, which it lacks under `blender FILE -c` and after the file is replaced.
+@contextmanager
+def in_window() -> Iterator[None]:
+    """A context with a window, in which scenes can safely be shown and removed.
 
-    Without one there is no active object, and removing a scene crashes.
+    There is no window under `blender FILE -c` or after the file is replaced. Without one there is no active object,
+    and removing a scene crashes.
     """
-    if bpy.context.window or not bpy.context.window_manager.windows:
-        return nullcontext()
-    return bpy.context.temp_override(window=own_window())
-
-
-def own_window() -> bpy.types.Window:
-    """The context's window or else the first, as the window manager holds it."""
     windows = bpy.context.window_manager.windows
-    return next((window for window in windows if window == bpy.context.window), windows[0])
+    _disown_context()
+    try:
+        with nullcontext() if bpy.context.window or not windows else bpy.context.temp_override(window=windows[0]):
+            yield
+    finally:
+        _disown_context()
+
+
+def _disown_context() -> None:
+    """Make `bpy.context` forget a scene that may have been freed.
+
+    In older versions, reading its `layer_collection` or `tool_settings`, as Rigify does, makes the scene its owner for
+    good. Setting a property of `bpy.context.window` then tags that owner, and so writes to freed memory once the scene
+    is gone. Reading again with no scene leaves no owner.
+    """
+    if _CONTEXT_KEEPS_SCENE:
+        with bpy.context.temp_override(scene=None):
+            _ = bpy.context.tool_settings
 
 
 def restore_action(obj: bpy.types.Object, action: bpy.types.Action | None, slot: Any) -> None:

@@ -134,3 +134,21 @@ def test_root_motion_follows_an_arc_and_comes_off_again(rig, trot):
     back = travel.in_place(rig.anatomy, replace(travelling, velocity=(0, 0)))
     assert back.poses == pytest.approx(trot.poses, abs=1e-5)
     assert back.velocity == pytest.approx(trot.velocity, abs=1e-4)
+
+
+def test_an_export_does_not_touch_a_scene_that_the_context_once_knew(rig, tmp_path, monkeypatch):
+    # Up to 4.3 this read ties the context to the scene. The scene stays alive here, so a failure is not a crash.
+    earlier = bpy.data.scenes.new("Earlier")
+    with bpy.context.temp_override(scene=earlier):
+        assert bpy.context.tool_settings == earlier.tool_settings
+    owners, write = [], formats._WRITERS[".glb"]
+
+    def write_and_read(stage, path):
+        owners.append(bpy.context.id_data)
+        write(stage, path)
+        assert bpy.context.layer_collection
+
+    monkeypatch.setitem(formats._WRITERS, ".glb", write_and_read)
+    api.export(rig.object, tmp_path / "wolf.glb")
+    assert owners == [None]
+    assert bpy.context.id_data is None
