@@ -1,7 +1,5 @@
 """Drawing a footfall chart. It knows nothing of actions, so a running animal's last seconds can be shown as well."""
 
-import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import cycle
 from typing import NamedTuple
@@ -11,7 +9,7 @@ import bpy
 from ...runtime.anatomy import FEET
 from ...runtime.clip import Contacts
 from ..authoring.chart import Box, ChartLayout, Grip, Verdict, pieces
-from .drawing import GREY, WHITE, Colour, fill, text_width, write
+from .drawing import CARD, DIM, GREY, WHITE, Colour, fill, rounded, text_width, write
 from .parts import FOOT_COLOURS, FOOT_NAMES
 
 VERDICT_COLOURS: dict[str, Colour] = {
@@ -19,9 +17,7 @@ VERDICT_COLOURS: dict[str, Colour] = {
     "fair": (1.0, 0.8, 0.35, 1.0),
     "poor": (1.0, 0.48, 0.42, 1.0),
 }
-DIM: Colour = (0.58, 0.58, 0.58, 1.0)
 
-CARD: Colour = (0.07, 0.07, 0.08, 0.9)
 _TRACK: Colour = (1.0, 1.0, 1.0, 0.06)
 _GRID: Colour = (1.0, 1.0, 1.0, 0.07)
 _OVERLAY_COLOURS: tuple[Colour, ...] = (
@@ -35,7 +31,6 @@ _LIFTED = 0.68
 # In pixels, before Blender's interface scale.
 _WIDEST, _NARROWEST, _MARGIN, _TICK_ROOM = 680, 260, 16, 30
 _TITLE, _TEXT, _SMALL = 15, 12, 10
-_ARC_STEPS = 5
 
 
 class Overlay(NamedTuple):
@@ -139,23 +134,6 @@ def _draw_lines(chart: Chart, layout: ChartLayout) -> None:
     if chart.caption:
         text, ink = chart.caption
         write(_cut(text, size, layout.text_right - left), left, layout.line_baseline(len(chart.overlays)), size, ink)
-
-
-def rounded(box: Box, left: float = 0, right: float = 0) -> Sequence[tuple[float, float]]:
-    """Triangles that fill `box`, with corners of these radii at its two ends."""
-    left, right = (min(radius, (box.right - box.left) / 2) for radius in (left, right))
-    centres = (
-        (box.right - right, box.top - right, right),
-        (box.left + left, box.top - left, left),
-        (box.left + left, box.bottom + left, left),
-        (box.right - right, box.bottom + right, right),
-    )
-    rim = [
-        (x + radius * math.cos(angle), y + radius * math.sin(angle))
-        for quarter, (x, y, radius) in enumerate(centres)
-        for angle in ((quarter + step / _ARC_STEPS) * math.pi / 2 for step in range(_ARC_STEPS + 1 if radius else 1))
-    ]
-    return [corner for at in range(1, len(rim) - 1) for corner in (rim[0], rim[at], rim[at + 1])]
 
 
 def _mixed(start: Colour, end: Colour, share: float) -> Colour:

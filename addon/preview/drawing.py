@@ -1,9 +1,8 @@
-"""Lines, dots and cards of text for the viewport's draw handlers."""
+"""Lines, dots, boxes and text for the viewport's draw handlers."""
 
+import math
 from collections.abc import Sequence
 from itertools import pairwise
-from math import tau
-from typing import NamedTuple
 
 import blf
 import bpy
@@ -12,24 +11,20 @@ from bpy_extras.view3d_utils import location_3d_to_region_2d
 from gpu_extras.batch import batch_for_shader
 from mathutils import Matrix, Vector
 
+from ..authoring.chart import Box
+
 Colour = tuple[float, float, float, float]
 
 WHITE: Colour = (1.0, 1.0, 1.0, 1.0)
 GREY: Colour = (0.78, 0.78, 0.78, 1.0)
+DIM: Colour = (0.58, 0.58, 0.58, 1.0)
 ACCENT: Colour = (1.0, 0.74, 0.3, 1.0)
 SHADE: Colour = (0.06, 0.06, 0.06, 0.8)
+CARD: Colour = (0.07, 0.07, 0.08, 0.9)
 
-# In pixels, before Blender's interface scale.
-_TEXT, _TITLE, _LINE, _PADDING, _MARGIN = 12, 18, 19, 12, 16
+_ARC_STEPS = 5
 _FONT = 0
-_CIRCLE = [Matrix.Rotation(tau * step / 12, 2) @ Vector((1, 0)) for step in range(13)]
-
-
-class Row(NamedTuple):
-    key: str
-    text: str
-    colour: Colour = ACCENT
-    """Of the key."""
+_CIRCLE = [Matrix.Rotation(math.tau * step / 12, 2) @ Vector((1, 0)) for step in range(13)]
 
 
 def draw_chain(points: Sequence[Vector], colour: Colour, width: float = 4, dot: float = 4.5) -> None:
@@ -60,22 +55,21 @@ def fan(centre: Vector, rim: Sequence[Vector]) -> list[Vector]:
     return [corner for edge in pairwise(rim) for corner in (centre, *edge)]
 
 
-def draw_card(title: str, rows: Sequence[Row]) -> None:
-    """A table in the bottom left corner of the view, clear of the toolbar. For a `POST_PIXEL` handler."""
-    scale = bpy.context.preferences.system.ui_scale
-    line, padding = _LINE * scale, _PADDING * scale
-    toolbar = max(region.width for region in bpy.context.area.regions if region.type == "TOOLS")
-    left, bottom = toolbar + _MARGIN * scale, _MARGIN * scale
-    keys = max(text_width(row.key, _TEXT * scale) for row in rows) + padding
-    texts = max(text_width(row.text, _TEXT * scale) for row in rows)
-    right = left + max(keys + texts, text_width(title, _TITLE * scale)) + 2 * padding
-    top = bottom + (len(rows) + 1.2) * line + 2 * padding
-    fill([(left, bottom), (right, bottom), (right, top), (left, bottom), (right, top), (left, top)], SHADE)
-    write(title, left + padding, top - padding - 0.8 * line, _TITLE * scale, WHITE)
-    for index, row in enumerate(reversed(rows)):
-        height = bottom + padding + index * line
-        write(row.key, left + padding, height, _TEXT * scale, row.colour)
-        write(row.text, left + padding + keys, height, _TEXT * scale, GREY)
+def rounded(box: Box, left: float = 0, right: float = 0) -> Sequence[tuple[float, float]]:
+    """Triangles that fill `box`, with corners of these radii at its two ends."""
+    left, right = (min(radius, (box.right - box.left) / 2) for radius in (left, right))
+    centres = (
+        (box.right - right, box.top - right, right),
+        (box.left + left, box.top - left, left),
+        (box.left + left, box.bottom + left, left),
+        (box.right - right, box.bottom + right, right),
+    )
+    rim = [
+        (x + radius * math.cos(angle), y + radius * math.sin(angle))
+        for quarter, (x, y, radius) in enumerate(centres)
+        for angle in ((quarter + step / _ARC_STEPS) * math.pi / 2 for step in range(_ARC_STEPS + 1 if radius else 1))
+    ]
+    return [corner for at in range(1, len(rim) - 1) for corner in (rim[0], rim[at], rim[at + 1])]
 
 
 def fill(triangles: Sequence[Sequence[float]], colour: Colour) -> None:

@@ -3,10 +3,10 @@
 import bpy
 
 from ...runtime import TICK_RATE
-from ..authoring.chart import Box
 from . import keys
-from .chart import CARD, DIM, Chart, draw_chart, lay_out, rounded
-from .drawing import ACCENT, GREY, WHITE, Colour, fill, text_width, write
+from .cards import LINE, MARGIN, PADDING, TEXT, TITLE, Card, top_left
+from .chart import Chart, draw_chart, lay_out
+from .drawing import ACCENT, DIM, GREY, WHITE, Colour, text_width
 from .film import contacts_of, footprints
 from .marks import TRAIL, slip_colours
 from .readings import method_of
@@ -15,49 +15,15 @@ from .session import Session
 CHART_SECONDS = 3
 
 _BAR: Colour = (0.36, 0.62, 1.0, 1.0)
-_TRACK: Colour = (1.0, 1.0, 1.0, 0.1)
 _RECORDING: Colour = (1.0, 0.42, 0.38, 1.0)
 # In pixels, before Blender's interface scale.
-_WIDTH, _MARGIN, _PADDING, _LINE, _TEXT, _TITLE, _RADIUS = 244, 16, 12, 17, 11, 18, 8
-_UNDER_CAPTION, _NARROWEST_CHART = 56, 260
+_WIDTH, _NARROWEST_CHART = 244, 260
 _MOST_WEIGHTS = 8
 
 
-class _Card:
-    """Lines of text from the top down. Lengths are pixels before the interface scale."""
-
-    def __init__(self, left: float, top: float, width: float, lines: float) -> None:
-        self.scale = scale = bpy.context.preferences.system.ui_scale or 1
-        box = Box(left, top - (lines * _LINE + 2 * _PADDING - 4) * scale, left + width * scale, top)
-        fill(rounded(box, _RADIUS * scale, _RADIUS * scale), CARD)
-        self._left, self._right = left + _PADDING * scale, box.right - _PADDING * scale
-        self.bottom = box.bottom
-        self._y = top - (_PADDING - 5) * scale
-
-    def down(self, lines: float = 1) -> None:
-        self._y -= lines * _LINE * self.scale
-
-    def text(self, text: str, colour: Colour, at: float = 0, size: float = _TEXT) -> None:
-        write(text, self._left + at * self.scale, self._y, size * self.scale, colour)
-
-    def figure(self, text: str, colour: Colour, size: float = _TEXT) -> None:
-        write(text, self._right - text_width(text, size * self.scale), self._y, size * self.scale, colour)
-
-    def bar(self, share: float, colour: Colour, at: float = 0) -> None:
-        left, radius = self._left + at * self.scale, 3 * self.scale
-        track = Box(left, self._y + self.scale, self._right, self._y + 7 * self.scale)
-        fill(rounded(track, radius, radius), _TRACK)
-        if share > 0:
-            fill(rounded(track._replace(right=left + min(share, 1) * (self._right - left)), radius, radius), colour)
-
-
 def draw_hud(session: Session) -> None:
-    context, shown = bpy.context, session.choices.overlays
-    scale, overlaps = context.preferences.system.ui_scale or 1, context.preferences.system.use_region_overlap
-    regions = {region.type: region for region in context.area.regions}
-    left = overlaps * regions["TOOLS"].width + _MARGIN * scale / 2
-    headers = (regions[name] for name in ("HEADER", "TOOL_HEADER") if regions[name].alignment == "TOP")
-    top = context.region.height - overlaps * sum(header.height for header in headers) - _UNDER_CAPTION * scale
+    shown, scale = session.choices.overlays, bpy.context.preferences.system.ui_scale or 1
+    left, top = top_left()
     ceiling = _draw_status(session, left, top)
     if "LEGEND" in shown:
         left = _draw_legend(session, left, ceiling, scale)
@@ -76,11 +42,11 @@ def _draw_status(session: Session, left: float, top: float) -> float:
     lines = 1.4 * has_title + 1.8 * ("STATE" in shown) + len(facts) + len(weights) + 0.4 * bool(weights)
     if not lines:
         return top
-    card = _Card(left, top, _WIDTH, lines)
+    card = Card(left, top, _WIDTH, lines)
     if has_title:
         card.down(1.25)
-        card.text(keys.words(moment.state) * ("STATE" in shown), WHITE, size=_TITLE)
-        card.figure(f"{moment.speed:.2f} m/s" * ("SPEED" in shown), WHITE, size=_TITLE)
+        card.text(keys.words(moment.state) * ("STATE" in shown), WHITE, size=TITLE)
+        card.figure(f"{moment.speed:.2f} m/s" * ("SPEED" in shown), WHITE, size=TITLE)
         card.down(0.15)
     if "STATE" in shown:
         mode, colour = _mode(session)
@@ -98,7 +64,7 @@ def _draw_status(session: Session, left: float, top: float) -> float:
     for name, weight in weights:
         card.down()
         card.text(keys.words(name)[:18], GREY if weight else DIM)
-        card.bar(weight, _BAR, at=_WIDTH / 2 - _PADDING)
+        card.bar(weight, _BAR, at=_WIDTH / 2 - PADDING)
     return card.bottom
 
 
@@ -133,19 +99,19 @@ def _draw_legend(session: Session, left: float, ceiling: float, scale: float) ->
     """Returns its right edge. In a low viewport it keeps the first rows and the last, which says how to leave."""
     # Blender's Adjust Last Operation panel shares this corner.
     has_redo = any(region.type == "HUD" and region.height > 1 for region in bpy.context.area.regions)
-    bottom = _MARGIN + has_redo * _LINE
+    bottom = MARGIN + has_redo * LINE
     rows = keys.legend(session.driver, session.choices.hands_off)
-    room = int((ceiling / scale - bottom - 2 * _PADDING) / _LINE)
+    room = int((ceiling / scale - bottom - 2 * PADDING) / LINE)
     if not rows or room < 1:
         return left
     rows = [*rows[:-1][: room - 1], rows[-1]]
-    column, texts = (max(text_width(text, _TEXT * scale) for text in side) / scale for side in zip(*rows, strict=True))
-    width = max(column + texts + 3 * _PADDING, _WIDTH)
-    card = _Card(left, (bottom + len(rows) * _LINE + 2 * _PADDING - 4) * scale, width, len(rows))
+    column, texts = (max(text_width(text, TEXT * scale) for text in side) / scale for side in zip(*rows, strict=True))
+    width = max(column + texts + 3 * PADDING, _WIDTH)
+    card = Card(left, (bottom + len(rows) * LINE + 2 * PADDING - 4) * scale, width, len(rows))
     for key, text in rows:
         card.down()
         card.text(key, ACCENT)
-        card.text(text, GREY, at=column + _PADDING)
+        card.text(text, GREY, at=column + PADDING)
     return left + width * scale
 
 

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from bpy.app import handlers
 from bpy.types import ID, Action, Depsgraph, Object, Scene
 
 from ...runtime import Clip
@@ -63,7 +62,6 @@ def edits_of(data: Iterable[ID]) -> int:
     return sum(_touches[item.session_uid] for item in data)
 
 
-@handlers.persistent
 def note_edits(_scene: Scene, depsgraph: Depsgraph) -> None:
     """For `depsgraph_update_post`."""
     for update in depsgraph.updates:

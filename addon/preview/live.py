@@ -1,13 +1,12 @@
 """Runs one session against the clock, draws its overlays, and keeps it clear of undo, files and exporters."""
 
 import time
-from contextlib import ExitStack
 
 import bpy
-from bpy.app import handlers
 
 from ...runtime import FootfallError
 from . import double, exporters, hud, library, marks
+from .hooks import Hooks
 from .session import Session
 from .view import redraw_views
 
@@ -19,7 +18,7 @@ session: Session | None = None
 failure = ""
 """Why the last session ended, if not by the animator's wish."""
 
-_hooks = ExitStack()
+_hooks = Hooks()
 _last_tick = 0.0
 
 
@@ -36,9 +35,8 @@ def start(new: Session) -> None:
         raise
     _last_tick = time.perf_counter()
     _hooks.enter_context(exporters.announced(suspend))
-    view = bpy.types.SpaceView3D
-    for draw, stage in ((_draw_marks, "POST_VIEW"), (_draw_hud, "POST_PIXEL")):
-        _hooks.callback(view.draw_handler_remove, view.draw_handler_add(draw, (), "WINDOW", stage), "WINDOW")
+    _hooks.drawing(_draw_marks, "POST_VIEW")
+    _hooks.drawing(_draw_hud)
     if not bpy.app.timers.is_registered(_on_timer):
         bpy.app.timers.register(_on_timer)
 
@@ -73,17 +71,12 @@ def tick(seconds: float) -> None:
         raise
 
 
-def register() -> None:
-    for event, handler in _HANDLERS.items():
-        getattr(handlers, event).append(handler)
-
-
-def unregister() -> None:
-    stop()
-    if bpy.app.timers.is_registered(_on_timer):
-        bpy.app.timers.unregister(_on_timer)
-    for event, handler in _HANDLERS.items():
-        getattr(handlers, event).remove(handler)
+def register(hooks: Hooks) -> None:
+    hooks.handler(_clear_scene, "undo_pre", "undo_post", "redo_pre", "redo_post", "save_pre", "load_post")
+    hooks.handler(_end, "load_pre")
+    hooks.handler(library.note_edits, "depsgraph_update_post")
+    hooks.may_time(_on_timer)
+    hooks.callback(_end)
 
 
 def _on_timer() -> float | None:
@@ -109,21 +102,12 @@ def _draw_hud() -> None:
         hud.draw_hud(session)
 
 
-@handlers.persistent
 def _clear_scene(*_: object) -> None:
     suspend()
     double.take_down()
 
 
-@handlers.persistent
 def _end(*_: object) -> None:
     global failure  # noqa: PLW0603
     failure = ""
     stop()
-
-
-_HANDLERS = {
-    **dict.fromkeys(("undo_pre", "undo_post", "redo_pre", "redo_post", "save_pre", "load_post"), _clear_scene),
-    "load_pre": _end,
-    "depsgraph_update_post": library.note_edits,
-}

@@ -9,6 +9,7 @@ from mathutils import Vector
 from ...runtime.anatomy import FEET
 from ..authoring.rigging.mapping import Mapping
 from . import drawing
+from .cards import Card, top_left
 from .drawing import Colour
 
 FOOT_NAMES = dict(zip(FEET, ("Front Left", "Front Right", "Hind Left", "Hind Right"), strict=True))
@@ -25,6 +26,8 @@ HEAD: Colour = (1.0, 0.55, 0.85, 1.0)
 TAIL: Colour = (0.68, 0.5, 1.0, 1.0)
 
 _BARB = 0.15
+# In pixels, before Blender's interface scale.
+_KEY_WIDTH, _KEY_INDENT = 108, 18
 # Radians by which a bone may miss its child and still count as pointing at it.
 _AIMED = 0.3
 
@@ -66,7 +69,7 @@ def facing_of(rig: Object, mapping: Mapping) -> Vector:
 def draw_parts(rig: Object, mapping: Mapping) -> None:
     """For a `POST_PIXEL` handler."""
     parts, facing = parts_of(rig, mapping), facing_of(rig, mapping)
-    rows = [drawing.Row("●", part.label, part.colour) for part in parts]
+    rows = [("●", part.label, part.colour) for part in parts]
     if facing.length:
         feet = [part.points[-1] for part in parts[: len(FEET)]]
         middle = sum(feet, Vector()) / len(feet)
@@ -74,10 +77,14 @@ def draw_parts(rig: Object, mapping: Mapping) -> None:
         barbs = [tip - _BARB * facing + across, tip, tip - _BARB * facing - across]
         for line in ([middle, tip], barbs):
             drawing.draw_chain(line, drawing.WHITE, width=3, dot=1.5)
-        rows.append(drawing.Row("→", "Facing", drawing.WHITE))
+        rows.append(("→", "Facing", drawing.WHITE))
     for part in parts:
         drawing.draw_chain(part.points, part.colour)
-    drawing.draw_card("Anatomy", rows)
+    card = Card(*top_left(), _KEY_WIDTH, len(rows))
+    for sign, label, colour in rows:
+        card.down()
+        card.text(sign, colour)
+        card.text(label, drawing.GREY, at=_KEY_INDENT)
 
 
 def _joints(rig: Object, names: Sequence[str | None]) -> list[Vector]:

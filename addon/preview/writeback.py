@@ -17,6 +17,10 @@ class PoseWriter:
 
     The objects may share their armature, and must have no action playing. Undo and loading a file invalidate
     them, and the writer with them.
+
+    The others become children of the first, where they stand. Blender copies a whole object when it is tagged, which
+    costs as much as posing it, but not when its parent is. So only the first is tagged, and the poses of the others are
+    written to their evaluated copies too.
     """
 
     def __init__(self, skeleton: Skeleton, objects: Sequence[bpy.types.Object]) -> None:
@@ -24,7 +28,9 @@ class PoseWriter:
             raise FootfallError("There is no armature to pose. Build the game rig first.")
         for rig in objects:
             _check(skeleton, rig, objects[0])
-        self._objects = list(objects)
+        self._objects, self._scenes = list(objects), objects[0].users_scene
+        for rig in objects[1:]:
+            rig.parent, rig.matrix_parent_inverse = objects[0], objects[0].matrix_world.inverted_safe()
         self._order = np.array([skeleton.index(name) for name in objects[0].pose.bones.keys()])  # noqa: SIM118
         self._root = int(self._order.argmin())
         # Undoing a rest transform is linear in the seven numbers of a pose, but for a constant offset.
@@ -46,11 +52,19 @@ class PoseWriter:
         basis = (by_bone @ self._matrices).swapaxes(0, 1)
         rotations = np.ascontiguousarray(basis[..., :4]).reshape(len(local), -1)
         locations = np.ascontiguousarray(basis[..., 4:]).reshape(len(local), -1) + self._offsets.ravel()
-        for rig, rotation, location in zip(self._objects, rotations, locations, strict=True):
-            bones = rig.pose.bones
-            bones.foreach_set("rotation_quaternion", rotation)
-            bones.foreach_set("location", location)
-            rig.update_tag(refresh=_POSE_ONLY)
+        _set_poses(self._objects, rotations, locations)
+        if followers := self._objects[1:]:
+            for graph in filter(None, (layer.depsgraph for scene in self._scenes for layer in scene.view_layers)):
+                _set_poses([rig.evaluated_get(graph) for rig in followers], rotations[1:], locations[1:])
+        self._objects[0].update_tag(refresh=_POSE_ONLY)
+
+
+def _set_poses(rigs: list[bpy.types.Object], rotations: Array, locations: Array) -> None:
+    for rig, rotation, location in zip(rigs, rotations, locations, strict=True):
+        # A copy that Blender has yet to make has no pose, and will get the original's.
+        if pose := rig.pose:
+            pose.bones.foreach_set("rotation_quaternion", rotation)
+            pose.bones.foreach_set("location", location)
 
 
 def _check(skeleton: Skeleton, rig: bpy.types.Object, first: bpy.types.Object) -> None:

@@ -1,19 +1,20 @@
 """The sidebar, its menus and its operators, and the `blender -c footfall` command.
 
-Each module lists its `CLASSES`. One that also has handlers, menu entries or properties has a `register` and an
-`unregister` for them. Panels appear in the order of `MODULES`.
+Each module lists its `CLASSES`. One that also has handlers, menu entries or properties adds them to the `Hooks` that
+its `register` is given. Panels appear in the order of `MODULES`.
 """
 
-from contextlib import ExitStack
 from types import ModuleType
 
 import bpy
 
 from .. import cli
+from ..preview.hooks import Hooks
 from . import (
     anatomy,
     chart,
     check,
+    clip_list,
     clips,
     controls,
     detection,
@@ -44,6 +45,7 @@ MODULES: tuple[ModuleType, ...] = (
     status,
     gait_fields,
     chart,
+    clip_list,
     gaits,
     gait_details,
     gait_curves,
@@ -60,21 +62,18 @@ MODULES: tuple[ModuleType, ...] = (
     pipeline,
 )
 
-_registered = ExitStack()
+_registered = Hooks()
 
 
 def register() -> None:
     # If a step fails, the stack takes back those before it.
-    with ExitStack() as steps:
+    with Hooks() as hooks:
         for module in MODULES:
-            for cls in module.CLASSES:
-                bpy.utils.register_class(cls)
-                steps.callback(bpy.utils.unregister_class, cls)
+            hooks.classes(module.CLASSES)
             if hasattr(module, "register"):
-                module.register()
-                steps.callback(module.unregister)
-        steps.callback(bpy.utils.unregister_cli_command, bpy.utils.register_cli_command("footfall", cli.main))
-        _registered.push(steps.pop_all())
+                module.register(hooks)
+        hooks.callback(bpy.utils.unregister_cli_command, bpy.utils.register_cli_command("footfall", cli.main))
+        _registered.push(hooks.pop_all())
 
 
 def unregister() -> None:

@@ -12,6 +12,7 @@ from ...runtime.anatomy import FEET
 from ..authoring.rigging import corrections
 from ..authoring.rigging.corrections import CHAINS, SEGMENT_SLOTS
 from ..authoring.rigging.mapping import Mapping
+from ..preview.hooks import Hooks
 from ..preview.parts import FOOT_NAMES
 from ..preview.view import redraw_views
 from ..scene.mappings import store_mapping, stored_mapping
@@ -183,9 +184,5 @@ CLASSES = (
 )
 
 
-def register() -> None:
-    bpy.types.Scene.footfall_anatomy = PointerProperty(type=FootfallAnatomy)
-
-
-def unregister() -> None:
-    del bpy.types.Scene.footfall_anatomy
+def register(hooks: Hooks) -> None:
+    hooks.properties(bpy.types.Scene, footfall_anatomy=PointerProperty(type=FootfallAnatomy))

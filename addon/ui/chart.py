@@ -2,22 +2,23 @@
 
 import math
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-import bpy
 from bpy.props import BoolProperty
-from bpy.types import Action, Context, Event, Gizmo, GizmoGroup, SpaceView3D, WindowManager
+from bpy.types import Action, Context, Event, Gizmo, GizmoGroup, WindowManager
 
 from ...runtime.errors import FootfallError
 from ..authoring.chart import Grip, blend_verdict, dragged
 from ..jobs.footfalls import FootfallEdit, contacts_of, is_inherited
 from ..jobs.makers import kind_of
 from ..preview import live
-from ..preview.chart import DIM, VERDICT_COLOURS, Chart, Overlay, draw_chart, lay_out
+from ..preview.chart import VERDICT_COLOURS, Chart, Overlay, draw_chart, lay_out
+from ..preview.drawing import DIM
+from ..preview.hooks import Hooks
 from ..preview.view import redraw_views
 from ..scene.channels import scene_fps
 from ..scene.clips import clip_actions, clip_meaning, clip_name
-from .common import editing, refusal, require_rig
+from .common import editing, overlay, refusal, require_rig
 from .gait_fields import show_changes
 from .playback import ClipOperator, listing_order, selected_clip
 
@@ -29,7 +30,6 @@ class _State:
     grip: Grip | None = None
     """Under the mouse, or being dragged."""
     is_dragging: bool = False
-    handlers: list[object] = field(default_factory=list)
 
 
 _state = _State()
@@ -88,12 +88,10 @@ def _grip_at(context: Context, x: float, y: float) -> Grip | None:
     return None if grip.part == "lane" and kind_of(action) == "gait" else grip
 
 
-def _draw() -> None:
-    context = bpy.context
-    # The panel says what is wrong with a damaged rig or clip.
-    with suppress(FootfallError):
-        if context.space_data.overlay.show_overlays and (chart := chart_of(context)):
-            draw_chart(chart, lay_out(chart, context))
+@overlay
+def _draw(context: Context) -> None:
+    if chart := chart_of(context):
+        draw_chart(chart, lay_out(chart, context))
 
 
 class FOOTFALL_OT_drag_footfall(ClipOperator):
@@ -192,21 +190,18 @@ class FOOTFALL_GGT_footfalls(GizmoGroup):
 CLASSES = (FOOTFALL_OT_drag_footfall, FOOTFALL_GT_footfalls, FOOTFALL_GGT_footfalls)
 
 
-def register() -> None:
-    WindowManager.footfall_show_chart = BoolProperty(
+def register(hooks: Hooks) -> None:
+    show = BoolProperty(
         name="Footfall Chart",
         description="Show in the viewport when each foot is down, as bars that can be dragged",
         update=lambda _manager, _context: redraw_views(),
     )
-    Action.footfall_compare = BoolProperty(
+    compare = BoolProperty(
         name="Compare",
         description="Overlay this clip's footfalls on the chart, to see whether it blends with the selected clip",
         options=set(),
         update=lambda _action, _context: redraw_views(),
     )
-    _state.handlers.append(SpaceView3D.draw_handler_add(_draw, (), "WINDOW", "POST_PIXEL"))
-
-
-def unregister() -> None:
-    SpaceView3D.draw_handler_remove(_state.handlers.pop(), "WINDOW")
-    del Action.footfall_compare, WindowManager.footfall_show_chart
+    hooks.properties(WindowManager, footfall_show_chart=show)
+    hooks.properties(Action, footfall_compare=compare)
+    hooks.drawing(_draw)

@@ -11,7 +11,9 @@ from bpy.types import Context, UILayout
 from ...runtime import FootfallError
 from .. import api
 from ..authoring.check import Limits
+from ..authoring.settings import changed
 from ..jobs.clips import require_clip
+from ..preview.hooks import Hooks
 from ..scene.compat import select_bone
 from ..scene.game_rig import GameRig
 from .clips import FOOTFALL_PT_clips, repair_and_select
@@ -46,10 +48,15 @@ def last_report(rig: GameRig | None) -> dict[str, Any] | None:
     return report if isinstance(report, dict) and report.get("version") == VERSION else None
 
 
+def chosen_limits(context: Context) -> dict[str, float]:
+    """Those of the Limits panel that are not the defaults."""
+    own = context.scene.footfall_limits
+    return changed(Limits(**{item.name: round(getattr(own, item.name), 4) for item in fields(Limits)}))
+
+
 def _check(context: Context, rig: GameRig) -> str:
-    limits = {item.name: round(getattr(context.scene.footfall_limits, item.name), 4) for item in fields(Limits)}
     with cursor_progress(context) as progress:
-        report = api.check(rig.object, limits=limits, progress=progress)
+        report = api.check(rig.object, limits=chosen_limits(context), progress=progress)
     rig.object[REPORT_PROPERTY] = json.dumps(report | {"version": VERSION})
     return _summary(report)
 
@@ -190,9 +197,5 @@ CLASSES = (
 )
 
 
-def register() -> None:
-    bpy.types.Scene.footfall_limits = PointerProperty(type=FootfallLimits)
-
-
-def unregister() -> None:
-    del bpy.types.Scene.footfall_limits
+def register(hooks: Hooks) -> None:
+    hooks.properties(bpy.types.Scene, footfall_limits=PointerProperty(type=FootfallLimits))

@@ -21,7 +21,7 @@ from ..scene.clips import CLIP_PROPERTY, clip_actions, clip_meaning, clip_name, 
 from ..scene.game_rig import GameRig
 from ..scene.rig_record import RIG_PROPERTY
 from .common import GameRigOperator, SidebarPanel, active_rig, cursor_progress, fact, paragraph, require_rig, title
-from .playback import ClipOperator, listing_order, select_clip, selected_clip
+from .playback import ClipOperator, FullClipOperator, listing_order, select_clip, selected_clip
 
 # A foot whose own speed is this share off the clip's is shown in red.
 _SLIDING = 0.1
@@ -45,15 +45,6 @@ class FOOTFALL_OT_analyse(ClipOperator):
         return f"'{found['name']}': {_gait_text(found)}"
 
 
-class _FullClipOperator(ClipOperator):
-    @classmethod
-    def obstacle(cls, context: Context) -> str | None:
-        if obstacle := super().obstacle(context):
-            return obstacle
-        origin = clip_meaning(selected_clip(context))["origin"]
-        return f"The selected clip is {origin}. Select its source" if origin in ("grounded", "additive") else None
-
-
 def _other_loops(_operator: object, context: Context, _typed: str) -> list[str]:
     meanings = map(clip_meaning, sorted(clip_actions(require_rig(context)), key=listing_order))
     gaits = (each for each in meanings if each["loop"] and each["gait"] not in (None, "idle"))
@@ -70,7 +61,7 @@ def repair_and_select(context: Context, rig: GameRig, clip: Action | str, settin
     return made
 
 
-class FOOTFALL_OT_repair(_FullClipOperator):
+class FOOTFALL_OT_repair(FullClipOperator):
     """Make a copy of the selected clip whose planted feet stand still on the ground, and whose loop closes"""
 
     bl_idname = "footfall.repair"
@@ -107,7 +98,7 @@ class FOOTFALL_OT_repair(_FullClipOperator):
         return f"Made '{clip_name(repair_and_select(context, rig, selected_clip(context), settings))}'"
 
 
-class FOOTFALL_OT_cut_strides(_FullClipOperator):
+class FOOTFALL_OT_cut_strides(FullClipOperator):
     """Split a long take by gait, and cut the best stride of each into a straight, clean loop"""
 
     bl_idname = "footfall.cut_strides"

@@ -1,8 +1,9 @@
 """What every panel and operator shares: the animal in hand, error reports, progress and wrapped text."""
 
 import textwrap
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from functools import wraps
 
 import bpy
 from bpy.types import Context, Object, UILayout
@@ -22,6 +23,7 @@ NO_SOURCE = "The armature that this game rig was built from is gone"
 
 # In pixels, before Blender's interface scale.
 _LETTER, _INDENT = 6.2, 62
+_POP_UP_LETTERS = 100
 
 _refusals: dict[tuple[str, int], str] = {}
 
@@ -70,15 +72,13 @@ class SidebarPanel(bpy.types.Panel):
         raise NotImplementedError
 
 
-class Operator(bpy.types.Operator):
-    """Subclasses write `run`, and `obstacle` if they need more than an animal."""
-
-    bl_options = {"UNDO"}
+class Button(bpy.types.Operator):
+    """Subclasses write `obstacle` and `run`."""
 
     @classmethod
     def obstacle(cls, context: Context) -> str | None:
         """Why the button is disabled, if it is."""
-        return None if active_armature(context) else NO_ANIMAL
+        raise NotImplementedError
 
     @classmethod
     def poll(cls, context: Context) -> bool:
@@ -91,21 +91,43 @@ class Operator(bpy.types.Operator):
         return not obstacle
 
     def execute(self, context: Context) -> set[str]:
-        live.suspend()
-        _refusals.clear()
         try:
-            with transaction():
+            with self.guard():
                 outcome = self.run(context)
         except FootfallError as error:
-            self.report({"ERROR"}, str(error))
+            self.warn(str(error), "ERROR")
             return {"CANCELLED"}
         if outcome:
             self.report({"INFO"}, outcome)
         return {"FINISHED"}
 
+    def guard(self) -> AbstractContextManager[None]:
+        """What `run` runs within."""
+        return nullcontext()
+
     def run(self, context: Context) -> str | None:
         """Do the work, and return what to say in the status bar."""
         raise NotImplementedError
+
+    def warn(self, message: str, level: str = "WARNING") -> None:
+        """Blender's pop-up does not wrap, so the cure at a message's end would be off the screen."""
+        is_clicked = self.options.is_invoke and not bpy.app.background
+        self.report({level}, textwrap.fill(message, _POP_UP_LETTERS) if is_clicked else message)
+
+
+class Operator(Button):
+    """Changes the animal, wholly or not at all, while the preview's copies are out of the way."""
+
+    bl_options = {"UNDO"}
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str | None:
+        return None if active_armature(context) else NO_ANIMAL
+
+    def guard(self) -> AbstractContextManager[None]:
+        live.suspend()
+        _refusals.clear()
+        return transaction()
 
 
 class GameRigOperator(Operator):
@@ -118,6 +140,18 @@ class SourceOperator(Operator):
     @classmethod
     def obstacle(cls, context: Context) -> str | None:
         return super().obstacle(context) or (None if active_source(context) else NO_SOURCE)
+
+
+def overlay(draw: Callable[[Context], None]) -> Callable[[], None]:
+    """Make a draw handler that rests during a preview and while overlays are off. The panels report damaged data."""
+
+    @wraps(draw)
+    def handler() -> None:
+        if not live.session and bpy.context.space_data.overlay.show_overlays:
+            with suppress(FootfallError):
+                draw(bpy.context)
+
+    return handler
 
 
 @contextmanager
@@ -158,7 +192,11 @@ def draw_refusal(layout: UILayout, context: Context, topic: str) -> None:
 
 def paragraph(layout: UILayout, context: Context, text: str, icon: str = "INFO", alert: bool = False) -> None:
     """Text wrapped to the width of the sidebar."""
-    width = context.region.width / (context.preferences.system.ui_scale or 1)
+    wrapped(layout, context.region.width / (context.preferences.system.ui_scale or 1), text, icon, alert)
+
+
+def wrapped(layout: UILayout, width: float, text: str, icon: str = "INFO", alert: bool = False) -> None:
+    """`width` is in pixels, before Blender's interface scale."""
     column = layout.column(align=True)
     column.scale_y, column.alert = 0.8, alert
     for number, line in enumerate(textwrap.wrap(text, max(int((width - _INDENT) / _LETTER), 12))):

@@ -8,6 +8,7 @@ from ...runtime import FootfallError
 from .. import api
 from ..authoring.controls.parts import LABELS, PARTS
 from ..jobs import controls
+from ..preview.hooks import Hooks
 from ..scene.controls.ik_layer import has_ik_layer
 from ..scene.controls.record import stored_controls
 from .common import (
@@ -186,9 +187,5 @@ CLASSES = (
 )
 
 
-def register() -> None:
-    bpy.types.Scene.footfall_control_fields = PointerProperty(type=FootfallControls)
-
-
-def unregister() -> None:
-    del bpy.types.Scene.footfall_control_fields
+def register(hooks: Hooks) -> None:
+    hooks.properties(bpy.types.Scene, footfall_control_fields=PointerProperty(type=FootfallControls))

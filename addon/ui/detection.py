@@ -1,7 +1,5 @@
 """The Anatomy sub-panel of Rig: detecting, picking feet, presets, and the coloured overlay."""
 
-from contextlib import ExitStack, suppress
-
 import bpy
 from bpy.props import BoolProperty, StringProperty
 from bpy.types import Context, UILayout, WindowManager
@@ -10,12 +8,11 @@ from bpy_extras.io_utils import ExportHelper, ImportHelper
 from ...runtime.anatomy import FEET
 from .. import api
 from ..preview import live, parts
+from ..preview.hooks import Hooks
 from ..preview.view import bring_into_view, redraw_views
 from ..scene import compat, mappings
-from .common import SidebarPanel, SourceOperator, active_rig, active_source
+from .common import SidebarPanel, SourceOperator, active_rig, active_source, overlay
 from .rig import FOOTFALL_OT_build, FOOTFALL_PT_rig
-
-_hooks = ExitStack()
 
 
 def selected_bones(context: Context) -> list[str]:
@@ -115,15 +112,11 @@ def _parts_toggled(manager: WindowManager, context: Context) -> None:
     redraw_views()
 
 
-def _draw_overlay() -> None:
-    context = bpy.context
-    if live.session or not (context.window_manager.footfall_show_parts and context.space_data.overlay.show_overlays):
-        return
-    source = active_source(context)
-    # The Rig panel says what is wrong with a mapping that cannot be read.
-    with suppress(api.FootfallError):
-        if source and (mapping := mappings.stored_mapping(source)):
-            parts.draw_parts(source, mapping)
+@overlay
+def _draw_parts(context: Context) -> None:
+    source = active_source(context) if context.window_manager.footfall_show_parts else None
+    if source and (mapping := mappings.stored_mapping(source)):
+        parts.draw_parts(source, mapping)
 
 
 CLASSES = (
@@ -135,17 +128,11 @@ CLASSES = (
 )
 
 
-def register() -> None:
-    WindowManager.footfall_show_parts = BoolProperty(
+def register(hooks: Hooks) -> None:
+    show = BoolProperty(
         name="Show Parts",
         description="Draw the legs, spine, neck, head, tail and facing in colour over the rig",
         update=_parts_toggled,
     )
-    view = bpy.types.SpaceView3D
-    handle = view.draw_handler_add(_draw_overlay, (), "WINDOW", "POST_PIXEL")
-    _hooks.callback(view.draw_handler_remove, handle, "WINDOW")
-
-
-def unregister() -> None:
-    _hooks.close()
-    del WindowManager.footfall_show_parts
+    hooks.properties(WindowManager, footfall_show_parts=show)
+    hooks.drawing(_draw_parts)

@@ -11,6 +11,7 @@ from .. import api
 from ..export import ENGINES
 from ..jobs.checks import FRAME_RATES
 from ..jobs.clips import DEFAULT_FPS
+from ..preview.hooks import Hooks
 from .common import GameRigOperator, SidebarPanel, cursor_progress, require_rig
 
 FORMATS = [
@@ -19,6 +20,7 @@ FORMATS = [
     ("blend", "Blender (.blend)", "A file with only the game rig, its meshes and its clips"),
     ("footfall", "Bundle (.footfall)", "Skeleton, clips and graph without meshes, for the Footfall runtime"),
 ]
+ENGINE_CHOICES = [("none", "None", "Keep every name"), *((key, preset.title, "") for key, preset in ENGINES.items())]
 SUFFIXES = [f".{name}" for name, _, _ in FORMATS]
 
 last_exports: dict[int, tuple[Path, str]] = {}
@@ -61,7 +63,7 @@ class FOOTFALL_OT_export(GameRigOperator):
     engine: EnumProperty(
         name="Engine",
         description="Whose names, axes and units to use",
-        items=[("none", "None", "Keep every name"), *((key, preset.title, "") for key, preset in ENGINES.items())],
+        items=ENGINE_CHOICES,
         options={"HIDDEN", "SKIP_SAVE"},
     )
     check_existing: BoolProperty(default=True, options={"HIDDEN"})
@@ -149,9 +151,5 @@ class FOOTFALL_PT_export(SidebarPanel):
 CLASSES = (FootfallExport, FOOTFALL_OT_export, FOOTFALL_PT_export)
 
 
-def register() -> None:
-    bpy.types.Scene.footfall_export = PointerProperty(type=FootfallExport)
-
-
-def unregister() -> None:
-    del bpy.types.Scene.footfall_export
+def register(hooks: Hooks) -> None:
+    hooks.properties(bpy.types.Scene, footfall_export=PointerProperty(type=FootfallExport))

@@ -12,6 +12,7 @@ from bpy.types import Context, Node, NodeTree, UILayout, WindowManager
 
 from .. import api
 from ..authoring.gait import CURVES
+from ..preview.hooks import Hooks
 from ..preview.view import redraw_views
 from .common import require_rig, title
 from .gait_details import GaitOperator
@@ -131,15 +132,11 @@ class FOOTFALL_PT_curves(GaitSubPanel):
 CLASSES = (FOOTFALL_OT_reset_curve, FOOTFALL_PT_curves)
 
 
-def register() -> None:
-    WindowManager.footfall_curve = EnumProperty(
+def register(hooks: Hooks) -> None:
+    part = EnumProperty(
         name="Body Part",
         description="The curve to shape. It runs over one stride, and adds to the generated motion",
         items=[(name, title(name), description) for name, (_, description) in CURVES.items()],
     )
-
-
-def unregister() -> None:
-    del WindowManager.footfall_curve
-    if bpy.app.timers.is_registered(sync):
-        bpy.app.timers.unregister(sync)
+    hooks.properties(WindowManager, footfall_curve=part)
+    hooks.may_time(sync)

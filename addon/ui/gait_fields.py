@@ -19,6 +19,7 @@ from ..jobs import regenerating
 from ..jobs.clips import derived_from
 from ..jobs.makers import kind_of, parsed_recipe, recipe_text
 from ..preview import live
+from ..preview.hooks import Hooks
 from ..scene.game_rig import GameRig
 from .common import SidebarPanel, editing, require_rig, title
 from .playback import select_clip, selected_clip
@@ -161,9 +162,5 @@ class FootfallGait(PropertyGroup):
 CLASSES = (FootfallGait,)
 
 
-def register() -> None:
-    bpy.types.Scene.footfall_gait = PointerProperty(type=FootfallGait)
-
-
-def unregister() -> None:
-    del bpy.types.Scene.footfall_gait
+def register(hooks: Hooks) -> None:
+    hooks.properties(bpy.types.Scene, footfall_gait=PointerProperty(type=FootfallGait))

@@ -1,7 +1,6 @@
 """The Pipeline panel: a config file that repeats the export headless, and the review page."""
 
 import os
-from dataclasses import fields
 from pathlib import Path
 
 import bpy
@@ -10,14 +9,13 @@ from bpy.types import Context, Event, UILayout
 
 from ...runtime import FootfallError, bundle
 from .. import api
-from ..authoring.check import Limits
-from ..authoring.settings import changed
 from ..authoring.toml_text import to_toml
 from ..cli import config
 from ..export import ENGINES
 from ..scene import files
+from .check import chosen_limits
 from .common import GameRigOperator, SidebarPanel, cursor_progress, paragraph, require_rig
-from .export import FOOTFALL_PT_export, last_exports
+from .export import ENGINE_CHOICES, FOOTFALL_PT_export, last_exports
 
 
 class _SavingOperator(GameRigOperator):
@@ -57,7 +55,7 @@ class FOOTFALL_OT_write_config(_SavingOperator):
     engine: EnumProperty(
         name="Engine",
         description="Whose names, axes and units the bake uses",
-        items=[("none", "None", "Keep every name"), *((key, preset.title, "") for key, preset in ENGINES.items())],
+        items=ENGINE_CHOICES,
     )
     check_existing: BoolProperty(default=True, options={"HIDDEN"})
     filter_glob: StringProperty(default="*.toml", options={"HIDDEN"})
@@ -86,7 +84,7 @@ class FOOTFALL_OT_write_config(_SavingOperator):
             "reverse_chain": options.reverse_chain,
             "root_motion": options.root_motion and suffix != bundle.SUFFIX,
             "outputs": [f"build/{name}{suffix}"],
-            "limits": _limits(context) or None,
+            "limits": chosen_limits(context) or None,
         }
         with files.atomic_output(path) as temporary:
             text = to_toml({"version": config.VERSION, "characters": {name: character}})
@@ -112,7 +110,7 @@ class FOOTFALL_OT_write_review(_SavingOperator):
     def run(self, context: Context) -> str:
         path, fps = self.target(context), context.scene.footfall_export.fps
         with cursor_progress(context) as progress:
-            api.review(require_rig(context).object, path, fps=fps, limits=_limits(context), progress=progress)
+            api.review(require_rig(context).object, path, fps=fps, limits=chosen_limits(context), progress=progress)
         if self.show and not bpy.app.background:
             bpy.ops.wm.url_open(url=path.as_uri())
         return f"Wrote {path}"
@@ -133,12 +131,6 @@ class FOOTFALL_PT_pipeline(SidebarPanel):
 def _name(context: Context) -> str:
     rig = require_rig(context)
     return str(bpy.path.clean_name((rig.source or rig.object).name))
-
-
-def _limits(context: Context) -> dict[str, float]:
-    """Those of the Check panel that are not the defaults."""
-    own = context.scene.footfall_limits
-    return changed(Limits(**{item.name: round(getattr(own, item.name), 4) for item in fields(Limits)}))
 
 
 CLASSES = (FOOTFALL_OT_write_config, FOOTFALL_OT_write_review, FOOTFALL_PT_pipeline)

@@ -70,3 +70,14 @@ class ClipOperator(GameRigOperator):
     @classmethod
     def obstacle(cls, context: Context) -> str | None:
         return super().obstacle(context) or (None if selected_clip(context) else "Select a clip in the Gaits list")
+
+
+class FullClipOperator(ClipOperator):
+    """For a clip that is neither a grounded variant nor an additive."""
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str | None:
+        if obstacle := super().obstacle(context):
+            return obstacle
+        origin = clip_meaning(selected_clip(context))["origin"]
+        return f"The selected clip is {origin}. Select a gait" if origin in ("grounded", "additive") else None

@@ -10,14 +10,16 @@ from ..jobs.baking import bake_take
 from ..jobs.ragdolls import ragdolls_of
 from ..preview import keys, live
 from ..preview.deeds import repertoire
+from ..preview.hooks import Hooks
 from ..preview.session import Session
 from ..preview.view import FollowingView
-from .common import Operator, cursor_progress, title
+from ..scene.transaction import on_success
+from .common import Button, Operator, cursor_progress, title
 from .playback import select_some_clip
 from .preview_settings import choices
 from .rig import make_drivable
 
-NOT_RUNNING = "The preview is not running"
+NOT_RUNNING = "The preview is not running. Press Drive first"
 
 
 class FOOTFALL_OT_preview(Operator):
@@ -44,7 +46,7 @@ class FOOTFALL_OT_preview(Operator):
         if _data_count() != before:
             if not is_keyed:
                 select_some_clip(context, rig)
-            bpy.ops.ed.undo_push(message="Set Up Quadruped")
+            on_success(lambda: bpy.ops.ed.undo_push(message="Set Up Quadruped"))
         space = context.space_data
         context.window_manager.footfall_hands_off = False
         view = FollowingView(space) if space and space.type == "VIEW_3D" else None
@@ -95,14 +97,14 @@ def _is_over_viewport(context: Context, event: Event) -> bool:
     )
 
 
-def _obey(operator: bpy.types.Operator, session: Session, name: str) -> None:
+def _obey(operator: Button, session: Session, name: str) -> None:
     try:
         if name == keys.LEAVE:
             live.stop()
         else:
             keys.COMMANDS[name].press(session.driver)
     except FootfallError as error:
-        operator.report({"WARNING"}, str(error))
+        operator.warn(str(error))
 
 
 class FOOTFALL_OT_preview_key(bpy.types.Operator):
@@ -120,26 +122,20 @@ class FOOTFALL_OT_preview_key(bpy.types.Operator):
         return False
 
 
-class _WhileDriving(bpy.types.Operator):
-    """Subclasses write `run`."""
+class _WhileDriving(Button):
+    """Subclasses write `act_on`."""
 
     bl_options = {"INTERNAL"}
 
     @classmethod
-    def poll(cls, context: Context) -> bool:
-        cls.poll_message_set(NOT_RUNNING)
-        return live.session is not None
+    def obstacle(cls, context: Context) -> str | None:
+        return None if live.session else NOT_RUNNING
 
-    def execute(self, context: Context) -> set[str]:
+    def run(self, context: Context) -> None:
         assert live.session
-        try:
-            self.run(context, live.session)
-        except FootfallError as error:
-            self.report({"ERROR"}, str(error))
-            return {"CANCELLED"}
-        return {"FINISHED"}
+        self.act_on(context, live.session)
 
-    def run(self, context: Context, session: Session) -> None:
+    def act_on(self, context: Context, session: Session) -> None:
         raise NotImplementedError
 
 
@@ -149,7 +145,7 @@ class FOOTFALL_OT_leave_preview(_WhileDriving):
     bl_idname = "footfall.leave_preview"
     bl_label = "Leave Preview"
 
-    def run(self, context: Context, session: Session) -> None:
+    def act_on(self, context: Context, session: Session) -> None:
         live.stop()
 
 
@@ -166,7 +162,7 @@ class FOOTFALL_OT_preview_command(_WhileDriving):
         command = keys.COMMANDS.get(properties.command)
         return (command.tip or command.title) if command else ""
 
-    def run(self, context: Context, session: Session) -> None:
+    def act_on(self, context: Context, session: Session) -> None:
         if self.command not in keys.COMMANDS:
             raise FootfallError(f"The preview has no command '{self.command}'. It has: {', '.join(keys.COMMANDS)}.")
         _obey(self, session, self.command)
@@ -186,7 +182,7 @@ class FOOTFALL_OT_switch_stage(_WhileDriving):
         engines = [stage.engine.replace(". ", "\n") for stage in stages if stage.name == properties.stage]
         return "\n\n".join([str(cls.__doc__), *engines])
 
-    def run(self, context: Context, session: Session) -> None:
+    def act_on(self, context: Context, session: Session) -> None:
         if self.stage == GROUNDING:
             context.window_manager.footfall_grounding ^= True
         else:
@@ -201,7 +197,7 @@ class FOOTFALL_OT_act(_WhileDriving):
 
     action: StringProperty(name="Action", description="The name that the graph knows it by")
 
-    def run(self, context: Context, session: Session) -> None:
+    def act_on(self, context: Context, session: Session) -> None:
         session.driver.act(self.action)
 
 
@@ -212,7 +208,7 @@ class FOOTFALL_OT_bake_take(_WhileDriving):
     bl_label = "Bake Take"
     bl_options = {"UNDO"}
 
-    def run(self, context: Context, session: Session) -> None:
+    def act_on(self, context: Context, session: Session) -> None:
         action = bake_take(session, live.stop)
         self.report({"INFO"}, f"Baked '{action.name}'")
 
@@ -234,13 +230,8 @@ CLASSES = (
 )
 
 
-def register() -> None:
-    live.register()
+def register(hooks: Hooks) -> None:
+    live.register(hooks)
     if config := bpy.context.window_manager.keyconfigs.addon:
         keys.bind(config)
-
-
-def unregister() -> None:
-    live.unregister()
-    if config := bpy.context.window_manager.keyconfigs.addon:
-        keys.unbind(config)
+        hooks.callback(keys.unbind, config)

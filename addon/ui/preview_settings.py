@@ -14,6 +14,7 @@ from ..preview import live, timeline
 from ..preview.choices import NEED_TARGET, Choices, Playing, Stage
 from ..preview.deeds import repertoire
 from ..preview.double import MARK
+from ..preview.hooks import Hooks
 from .common import title
 
 MOST_ANIMALS = 500
@@ -222,13 +223,6 @@ _OF_MANAGER = {
 CLASSES = ()
 
 
-def register() -> None:
-    for owner, properties in ((Scene, _OF_SCENE), (WindowManager, _OF_MANAGER)):
-        for name, definition in properties.items():
-            setattr(owner, name, definition)
-
-
-def unregister() -> None:
-    for owner, properties in ((Scene, _OF_SCENE), (WindowManager, _OF_MANAGER)):
-        for name in properties:
-            delattr(owner, name)
+def register(hooks: Hooks) -> None:
+    hooks.properties(Scene, **_OF_SCENE)
+    hooks.properties(WindowManager, **_OF_MANAGER)

@@ -1,6 +1,6 @@
 """The Ragdoll panel: named set-ups, their parts, and the capsules drawn over the rig."""
 
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from math import degrees, radians
 from typing import Any
 
@@ -18,14 +18,23 @@ from ...runtime.errors import FootfallError
 from ...runtime.physics.setup import Part, RagdollSetup
 from .. import api
 from ..jobs import ragdolls
-from ..preview import live
 from ..preview.capsules import draw_ragdoll
+from ..preview.hooks import Hooks
 from ..preview.view import redraw_views
 from ..scene.ragdolls import stored_ragdolls
-from .common import GameRigOperator, SidebarPanel, active_rig, draw_refusal, editing, fact, paragraph, require_rig
+from .common import (
+    GameRigOperator,
+    SidebarPanel,
+    active_rig,
+    draw_refusal,
+    editing,
+    fact,
+    overlay,
+    paragraph,
+    require_rig,
+)
 
 _TOPIC = "ragdoll"
-_hooks = ExitStack()
 
 
 def _setups(context: Context) -> tuple[RagdollSetup, ...]:
@@ -226,14 +235,10 @@ class FOOTFALL_PT_ragdoll_part(SidebarPanel):
                 row.column().prop(fields, name)
 
 
-def _draw_overlay() -> None:
-    context = bpy.context
-    if live.session or not (context.window_manager.footfall_ragdoll.show and context.space_data.overlay.show_overlays):
-        return
-    # The panel says what is wrong with a set-up that cannot be read.
-    with suppress(FootfallError):
-        if (setup := _setup(context)) and (part := _part(context)):
-            draw_ragdoll(require_rig(context).object, setup, part.bone)
+@overlay
+def _draw_capsules(context: Context) -> None:
+    if context.window_manager.footfall_ragdoll.show and (setup := _setup(context)) and (part := _part(context)):
+        draw_ragdoll(require_rig(context).object, setup, part.bone)
 
 
 CLASSES = (
@@ -246,13 +251,6 @@ CLASSES = (
 )
 
 
-def register() -> None:
-    WindowManager.footfall_ragdoll = PointerProperty(type=FOOTFALL_PG_ragdoll)
-    view = bpy.types.SpaceView3D
-    handle = view.draw_handler_add(_draw_overlay, (), "WINDOW", "POST_PIXEL")
-    _hooks.callback(view.draw_handler_remove, handle, "WINDOW")
-
-
-def unregister() -> None:
-    _hooks.close()
-    del WindowManager.footfall_ragdoll
+def register(hooks: Hooks) -> None:
+    hooks.properties(WindowManager, footfall_ragdoll=PointerProperty(type=FOOTFALL_PG_ragdoll))
+    hooks.drawing(_draw_capsules)

@@ -6,6 +6,7 @@ from bpy.types import Context, Menu
 
 from .. import api
 from ..authoring.samples import SAMPLES
+from ..preview.hooks import Hooks
 from .common import Operator, title
 
 
@@ -50,9 +51,5 @@ def _draw_menu(menu: Menu, context: Context) -> None:
 CLASSES = (FOOTFALL_OT_add_sample, FOOTFALL_MT_samples)
 
 
-def register() -> None:
-    bpy.types.VIEW3D_MT_armature_add.append(_draw_menu)
-
-
-def unregister() -> None:
-    bpy.types.VIEW3D_MT_armature_add.remove(_draw_menu)
+def register(hooks: Hooks) -> None:
+    hooks.menu_entry(bpy.types.VIEW3D_MT_armature_add, _draw_menu)

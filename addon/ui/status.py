@@ -3,11 +3,10 @@
 from functools import partial
 from typing import NamedTuple
 
-import bpy
-from bpy.app.handlers import persistent
 from bpy.types import Action, Depsgraph, Scene
 
 from ..jobs import clips, staleness
+from ..preview.hooks import Hooks
 from ..scene import edits
 from ..scene.clips import CLIP_PROPERTY
 from ..scene.game_rig import GameRig
@@ -59,32 +58,18 @@ def _keys(rig: GameRig, action: Action) -> _Keys:
     return known
 
 
-@persistent
 def _forget_changed(_scene: Scene, depsgraph: Depsgraph) -> None:
     if _known and depsgraph.id_type_updated("ACTION"):
         for update in depsgraph.updates:
             _known.pop(update.id.original.session_uid, None)
 
 
-@persistent
 def _forget_all(*_: object) -> None:
     _known.clear()
+    _warnings.clear()
 
 
-_HANDLERS = (
-    (bpy.app.handlers.depsgraph_update_post, _forget_changed),
-    (bpy.app.handlers.undo_post, _forget_all),
-    (bpy.app.handlers.redo_post, _forget_all),
-    (bpy.app.handlers.load_post, _forget_all),
-)
-
-
-def register() -> None:
-    for handlers, handler in _HANDLERS:
-        handlers.append(handler)
-
-
-def unregister() -> None:
-    for handlers, handler in _HANDLERS:
-        handlers.remove(handler)
-    _known.clear()
+def register(hooks: Hooks) -> None:
+    hooks.handler(_forget_changed, "depsgraph_update_post")
+    hooks.handler(_forget_all, "undo_post", "redo_post", "load_post")
+    hooks.callback(_forget_all)

@@ -9,27 +9,20 @@ from .. import api
 from ..authoring.generated.idle import MOODS
 from ..jobs import rigs
 from ..scene.clips import clip_actions, clip_meaning, clip_name
+from .clip_list import KIND_ICONS
 from .common import GameRigOperator, SidebarPanel, active_rig, cursor_progress, require_rig, title
 from .gait_details import GaitOperator
-from .gaits import KIND_ICONS
-from .playback import ClipOperator, listing_order, select_clip, select_some_clip, selected_clip
+from .playback import ClipOperator, FullClipOperator, listing_order, select_clip, select_some_clip, selected_clip
 
 _NOISE = ("noise", "Noise Layer", "A long, slight layer to play over anything, so that no two loops look alike")
 _MOODS = [*((mood, title(mood), f"Stand and look {mood}") for mood in MOODS if mood != _NOISE[0]), _NOISE]
 
 
-class FOOTFALL_OT_make_grounded(ClipOperator):
+class FOOTFALL_OT_make_grounded(FullClipOperator):
     """Make or update the selected clip's twin with every foot on the ground, which the animal blends to as it stops"""
 
     bl_idname = "footfall.make_grounded"
     bl_label = "Grounded Variant"
-
-    @classmethod
-    def obstacle(cls, context: Context) -> str | None:
-        if obstacle := super().obstacle(context):
-            return obstacle
-        origin = clip_meaning(selected_clip(context))["origin"]
-        return f"The selected clip is {origin}. Select a gait" if origin in ("grounded", "additive") else None
 
     def run(self, context: Context) -> None:
         rig = require_rig(context)
@@ -122,7 +115,7 @@ class _AdditiveOperator(ClipOperator):
         rig = require_rig(context)
         select_clip(context, rig, action)
         for warning in api.additive_warnings(rig.object, action):
-            self.report({"WARNING"}, warning)
+            self.warn(warning)
 
 
 class FOOTFALL_OT_make_additive(_AdditiveOperator):

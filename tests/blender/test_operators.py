@@ -4,10 +4,11 @@ import re
 
 import bpy
 import pytest
+from file_state import changed, file_state
 from game_rig_kit import add_action, add_animal, bend
 
 from footfall.addon import api, ui
-from footfall.addon.preview import keys
+from footfall.addon.preview import keys, live
 from footfall.addon.scene.clips import find_action
 from footfall.addon.scene.game_rig import GameRig
 from footfall.addon.ui import common, playback
@@ -32,28 +33,6 @@ def operator(name):
     return getattr(bpy.ops.footfall, name)
 
 
-def properties(block):
-    return {key: repr(value.to_dict() if hasattr(value, "to_dict") else value) for key, value in block.items()}
-
-
-def contents():
-    """The open file, as far as Footfall writes to it. Writing a clip gives its action a new token."""
-    data = bpy.data
-    blocks = (*data.objects, *data.actions, *data.armatures, *data.meshes, *data.collections, *data.node_groups)
-    found = {
-        repr(block): {key: value for key, value in properties(block).items() if key.startswith("footfall")}
-        for block in blocks
-    }
-    for obj in (obj for obj in data.objects if obj.pose):
-        found[obj.name] = [(bone.name, bone.bone.head_local[:], len(bone.constraints)) for bone in obj.pose.bones]
-    return found
-
-
-def changed(before):
-    now = contents()
-    return sorted(key for key in before | now if before.get(key) != now.get(key))
-
-
 @pytest.fixture
 def dog(addon):
     """With a trot selected, and an undo step to come back to."""
@@ -67,7 +46,7 @@ def dog(addon):
 def try_each(names):
     """Run each operator that is enabled, check that it undoes or else changed nothing, and return those that ran."""
     bpy.ops.ed.undo_push()
-    before, done = contents(), set()
+    before, done = file_state(), set()
     for name in names:
         if name in LEFT_OUT or not operator(name).poll():
             continue
@@ -129,7 +108,7 @@ def test_an_operator_that_fails_in_its_second_step_takes_back_its_first(addon, m
 
     add_animal()
     monkeypatch.setattr(ui.rig, "select_some_clip", refuse)
-    before = contents()
+    before = file_state()
     with pytest.raises(RuntimeError, match="No"):
         bpy.ops.footfall.build()
     assert not changed(before)
@@ -141,7 +120,7 @@ def hooks():
     drawers = (draw for menu in menus for draw in getattr(getattr(menu, "draw", None), "_draw_funcs", ()))
     kinds = (bpy.types.Scene, bpy.types.WindowManager, bpy.types.Object, bpy.types.Action, bpy.types.NodeTree)
     config = bpy.context.window_manager.keyconfigs.addon
-    timers = (ui.nodes.editing._watch, ui.nodes.operators._frame_all, ui.gait_curves.sync)
+    timers = (ui.nodes.editing._watch, ui.nodes.areas.frame_all, ui.gait_curves.sync, live._on_timer)
     return {
         "handlers": sum("footfall" in f.__module__ for found in handlers if isinstance(found, list) for f in found),
         "menu entries": sum("footfall" in draw.__module__ for draw in drawers),
@@ -155,7 +134,7 @@ def hooks():
 def test_disabling_and_enabling_leaks_nothing(addon):
     enabled = hooks()
     assert all(enabled[kind] for kind in ("handlers", "menu entries", "properties", "classes"))
-    for timer in (ui.nodes.operators._frame_all, ui.gait_curves.sync):
+    for timer in (ui.nodes.areas.frame_all, ui.gait_curves.sync):
         bpy.app.timers.register(timer, first_interval=60)
     addon.unregister()
     disabled = hooks()

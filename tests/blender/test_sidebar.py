@@ -10,7 +10,7 @@ from footfall.addon.preview import parts
 from footfall.addon.scene import compat
 from footfall.addon.scene.clips import clip_actions, clip_meaning, clip_name, find_action, read_clip, write_clip
 from footfall.addon.scene.mappings import stored_mapping
-from footfall.addon.ui import common, gaits, playback
+from footfall.addon.ui import clip_list, common, playback
 from footfall.addon.ui.rig import compass, is_outdated
 
 ops = bpy.ops.footfall
@@ -51,7 +51,7 @@ def test_set_up_gives_a_playing_animal_and_undoes(wolf):
 
 def test_the_list_folds_what_only_the_graph_needs(rig):
     def listed():
-        shown = set(clip_actions(rig)) - gaits.folded_clips(bpy.context)
+        shown = set(clip_actions(rig)) - clip_list.folded_clips(bpy.context)
         return [clip_name(action) for action in sorted(shown, key=playback.listing_order)]
 
     write_clip(rig, replace(read_clip(rig, find_action(rig, "walk")), name="Prowl", origin="original", recipe={}))

@@ -1,6 +1,5 @@
 """The fields of a node or a row, drawn from its entries."""
 
-import textwrap
 from typing import Any
 
 from bpy.types import Node, UILayout
@@ -8,20 +7,15 @@ from bpy.types import Node, UILayout
 from ...authoring.graph.forms import Entry
 from ...scene import node_tree
 from ...scene.node_tree import given_key, has_switch, name_key, value_key
+from ..common import wrapped
 from . import editing
-
-# In the editor's units.
-_LETTER, _MARGIN = 6.2, 45
 
 
 def draw_status(layout: UILayout, node: Node) -> None:
     """The node's fault, and in a running preview its weight and the button that plays it alone."""
     report, session = editing.report_of(node.id_data), editing.session_of(node.id_data)
     if report.node == node.name:
-        column = layout.box().column(align=True)
-        column.scale_y = 0.8
-        for number, line in enumerate(textwrap.wrap(report.problem, max(int((node.width - _MARGIN) / _LETTER), 12))):
-            column.label(text=line, icon="BLANK1" if number else "ERROR")
+        wrapped(layout.box(), node.width, report.problem, "ERROR")
     if session and node.outputs and node.outputs[0].kind in {"pose", "additive"}:
         row, weight = layout.row(align=True), weight_of(node)
         row.progress(factor=min(weight, 1), text=f"{weight:.0%}" if weight else "")

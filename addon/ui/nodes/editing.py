@@ -5,7 +5,6 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
 import bpy
-from bpy.app import handlers
 from bpy.types import Area, Node, NodeTree
 
 from ....runtime import FootfallError, Graph, GraphError, compile_graph
@@ -13,6 +12,7 @@ from ....runtime.graph.node import Context
 from ....runtime.graph.nodes import NODE_TYPES
 from ...authoring.graph.forms import Family, family_of
 from ...preview import live
+from ...preview.hooks import Hooks
 from ...preview.library import Library
 from ...preview.session import Session
 from ...scene import graphs, node_tree
@@ -134,16 +134,11 @@ def editors() -> list[Area]:
     return [area for area in areas if area.ui_type == node_tree.TREE_TYPE]
 
 
-def register() -> None:
+def register(hooks: Hooks) -> None:
     bpy.app.timers.register(_watch, first_interval=_IDLE_INTERVAL, persistent=True)
-    handlers.load_pre.append(_forget)
-
-
-def unregister() -> None:
-    handlers.load_pre.remove(_forget)
-    if bpy.app.timers.is_registered(_watch):
-        bpy.app.timers.unregister(_watch)
-    _forget()
+    hooks.may_time(_watch)
+    hooks.handler(_forget, "load_pre")
+    hooks.callback(_forget)
 
 
 def _compile(tree: NodeTree, report: Report) -> None:
@@ -186,6 +181,5 @@ def _watch() -> float:
     return _DRIVING_INTERVAL if live.session else _IDLE_INTERVAL
 
 
-@handlers.persistent
 def _forget(*_: object) -> None:
     _reports.clear()

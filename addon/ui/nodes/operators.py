@@ -2,19 +2,20 @@
 
 from typing import Any
 
-import bpy
-import numpy as np
 from bpy.props import EnumProperty, IntProperty, StringProperty
-from bpy.types import Area, Context, Event, Node, NodeTree, OperatorProperties, Region
+from bpy.types import Context, Event, Node, NodeTree, OperatorProperties
 
 from ....runtime import FootfallError
 from ....runtime.graph.node import POSE_KINDS
 from ....runtime.motion.body import MOTION_VALUES
 from ...jobs.graphs import ready_graph
 from ...scene import graphs, node_tree
-from ..common import GameRigOperator, Operator, active_rig, cursor_progress, require_rig
+from ...scene.backups import keep_whole
+from ...scene.transaction import transaction
+from ..common import Button, GameRigOperator, Operator, active_rig, cursor_progress, require_rig
 from ..rig import make_drivable
 from . import editing
+from .areas import open_editor
 from .tree import show, tidy
 
 STYLES = [
@@ -23,9 +24,6 @@ STYLES = [
 ]
 NO_GRAPH = "This animal has no graph of its own. Press Build Graph first"
 
-_EDITOR_SHARE = 0.49
-_FRAMING_DELAY = 0.2
-_FILL, _MOST_ZOOM_STEPS = 0.89, 12
 _CONSTANT = " "
 # Blender keeps no reference to the strings of a dynamic enum.
 _sources: list[tuple[str, str, str, str, int]] = []
@@ -49,7 +47,7 @@ class FOOTFALL_OT_build_graph(Operator):
         with cursor_progress(context) as progress:
             rig = make_drivable(context, progress)
             graph = ready_graph(rig, self.style, progress)
-        _open(context, show(rig, graph))
+        open_editor(context, show(rig, graph))
         return f"Built a graph of {len(graph.nodes)} nodes"
 
 
@@ -70,7 +68,7 @@ class FOOTFALL_OT_open_graph(_OwnGraphOperator):
         tree = graphs.tree_of(rig.object)
         if (tree is None or tree.bl_idname != node_tree.TREE_TYPE) and (graph := graphs.own_graph(rig.object)):
             tree = show(rig, graph)
-        _open(context, tree)
+        open_editor(context, tree)
 
 
 class FOOTFALL_OT_remove_graph(_OwnGraphOperator):
@@ -91,28 +89,23 @@ def edited_tree(context: Context) -> NodeTree | None:
     return tree if tree and tree.bl_idname == node_tree.TREE_TYPE else None
 
 
-class _TreeOperator(bpy.types.Operator):
+class _TreeOperator(Button):
     """Subclasses write `edit`. Unlike the sidebar's operators, these leave the preview's copy in place."""
 
     bl_options = {"UNDO", "INTERNAL"}
 
     @classmethod
-    def poll(cls, context: Context) -> bool:
-        cls.poll_message_set(NO_GRAPH)
-        return edited_tree(context) is not None
+    def obstacle(cls, context: Context) -> str | None:
+        return None if edited_tree(context) else NO_GRAPH
 
-    def execute(self, context: Context) -> set[str]:
+    def run(self, context: Context) -> None:
         tree = edited_tree(context)
-        try:
-            with editing.batch():
-                self.edit(tree)
-        except FootfallError as error:
-            self.report({"ERROR"}, str(error))
-            return {"CANCELLED"}
+        with editing.batch(), transaction():
+            keep_whole(tree)
+            self.edit(tree)
         editing.check(tree)
         for area in editing.editors():
             area.tag_redraw()
-        return {"FINISHED"}
 
     def edit(self, tree: NodeTree) -> None:
         raise NotImplementedError
@@ -232,62 +225,6 @@ class FOOTFALL_OT_solo_node(_TreeOperator):
 def _has_graph(context: Context) -> bool:
     rig = active_rig(context)
     return rig is not None and graphs.GRAPH_PROPERTY in rig.object
-
-
-def _open(context: Context, tree: NodeTree) -> None:
-    """In a graph editor that is open already, or else in a new one under the 3D view."""
-    if bpy.app.background:
-        return
-    area = next(iter(editing.editors()), None)
-    if area is None:
-        area = _new_area(context)
-        area.ui_type = node_tree.TREE_TYPE
-        area.spaces.active.show_region_ui = False
-    area.spaces.active.node_tree = tree
-    editing.check(tree)
-    # Nodes have no size until they have been drawn.
-    bpy.app.timers.register(_frame_all, first_interval=_FRAMING_DELAY)
-
-
-def _new_area(context: Context) -> Area:
-    screen = context.screen
-    before = list(screen.areas)
-    if context.area and not screen.show_fullscreen and bpy.ops.screen.area_split.poll():
-        bpy.ops.screen.area_split(direction="HORIZONTAL", factor=_EDITOR_SHARE)
-    if new := [area for area in screen.areas if area not in before]:
-        return new[0]
-    bpy.ops.wm.window_new()
-    return context.window_manager.windows[-1].screen.areas[0]
-
-
-def cancel_framing() -> None:
-    if bpy.app.timers.is_registered(_frame_all):
-        bpy.app.timers.unregister(_frame_all)
-
-
-def _frame_all() -> None:
-    for window in bpy.context.window_manager.windows:
-        for area in set(window.screen.areas) & set(editing.editors()):
-            region = next(region for region in area.regions if region.type == "WINDOW")
-            with bpy.context.temp_override(window=window, area=area, region=region):
-                if bpy.ops.node.view_all.poll():
-                    _fill_view(area.spaces.active.edit_tree, region)
-
-
-def _fill_view(tree: NodeTree, region: Region) -> None:
-    """Blender's Frame All leaves a wide margin, in which the nodes of a long graph are too small to read."""
-    view = bpy.context.preferences.view
-    was_dirty, glide, view.smooth_view = bpy.context.preferences.is_dirty, view.smooth_view, 0
-    bpy.ops.node.view_all()
-    view.smooth_view, bpy.context.preferences.is_dirty = glide, was_dirty
-    scale = bpy.context.preferences.system.ui_scale
-    corners = [node.location * scale for node in tree.nodes if not node.parent]
-    corners += [node.location * scale + node.dimensions.reflect((0, 1)) for node in tree.nodes if not node.parent]
-    for _ in range(_MOST_ZOOM_STEPS if corners else 0):
-        pixels = np.array([region.view2d.view_to_region(*corner, clip=False) for corner in corners])
-        if (np.ptp(pixels, axis=0) / (region.width, region.height)).max() > _FILL:
-            break
-        bpy.ops.view2d.zoom_in()
 
 
 CLASSES = (

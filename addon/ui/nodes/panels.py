@@ -3,16 +3,15 @@
 from typing import get_args
 
 import bpy
-from bpy.props import EnumProperty
-from bpy.types import Context, Menu, Panel, UILayout, WindowManager
+from bpy.types import Context, Menu, Panel, UILayout
 
 from ....runtime.graph.nodes import NODE_TYPES
 from ...authoring.graph import forms
+from ...preview.hooks import Hooks
 from ...scene import graphs, node_tree
 from ..common import SidebarPanel, active_rig, big_button, paragraph
 from ..preview import draw_actions
 from . import drawing, editing
-from .operators import STYLES
 
 FAMILIES = get_args(forms.Family)
 
@@ -27,11 +26,11 @@ class FOOTFALL_PT_graph(SidebarPanel):
         has_graph = rig is not None and graphs.GRAPH_PROPERTY in rig.object
         if has_graph:
             big_button(layout, "footfall.open_graph", "NODETREE")
-        layout.row().prop(context.window_manager, "footfall_style", expand=True)
+        layout.row().prop(context.scene, "footfall_style", expand=True)
         row = layout.row(align=True)
         row.scale_y = 1 if has_graph else 1.6
         text, icon = ("Build Again", "FILE_REFRESH") if has_graph else ("Build Graph", "NODETREE")
-        row.operator("footfall.build_graph", text=text, icon=icon).style = context.window_manager.footfall_style
+        row.operator("footfall.build_graph", text=text, icon=icon).style = context.scene.footfall_style.lower()
         if has_graph:
             row.operator("footfall.remove_graph", text="", icon="TRASH")
 
@@ -99,13 +98,6 @@ def _draw_header(menu: Menu, context: Context) -> None:
 CLASSES = (FOOTFALL_PT_graph, FOOTFALL_PT_graph_settings, *map(_family_menu, FAMILIES))
 
 
-def register() -> None:
-    WindowManager.footfall_style = EnumProperty(name="Style", description="How the animal gets about", items=STYLES)
-    bpy.types.NODE_MT_add.append(_draw_add_menu)
-    bpy.types.NODE_MT_editor_menus.append(_draw_header)
-
-
-def unregister() -> None:
-    bpy.types.NODE_MT_editor_menus.remove(_draw_header)
-    bpy.types.NODE_MT_add.remove(_draw_add_menu)
-    del WindowManager.footfall_style
+def register(hooks: Hooks) -> None:
+    hooks.menu_entry(bpy.types.NODE_MT_add, _draw_add_menu)
+    hooks.menu_entry(bpy.types.NODE_MT_editor_menus, _draw_header)
