@@ -101,6 +101,7 @@ def add_sample(name: str = "wolf") -> Object:
     return armature
 
 
+@transaction()
 def detect(obj: Object, feet: Sequence[str] | None = None) -> Mapping:
     """Find the legs, spine, neck, head and tail afresh, and keep the result with the armature.
 
@@ -119,6 +120,7 @@ def species_of(obj: Object) -> str:
     return rigs.species_of(rigs.require_game_rig(obj)).name
 
 
+@transaction()
 def set_species(obj: Object, species: str) -> None:
     """Choose the species for the clips made from now on: a built-in or saved one's name, or a .toml file."""
     rigs.set_species(obj, species)
@@ -160,6 +162,7 @@ def generate_gait(obj: Object, gait: str, *, name: str | None = None, **settings
     return clips.make_gait(rigs.require_game_rig(obj), gait, name, settings)
 
 
+@transaction()
 def update_gait(obj: Object, action: Action | str, **settings: Any) -> Action:
     """Change some settings of a generated gait and make it again, with hand edits kept. None means automatic."""
     rig = rigs.require_game_rig(obj)
@@ -203,12 +206,14 @@ def additive_warnings(obj: Object, action: Action | str) -> list[str]:
     return clips.additive_warnings(rig, clips.require_clip(rig, action))
 
 
+@transaction()
 def clear_edits(obj: Object, action: Action | str) -> None:
     """Take a generated or derived clip back to how it was made."""
     rig = rigs.require_game_rig(obj)
     edits.clear_edits(rig, clips.require_clip(rig, action))
 
 
+@transaction()
 def analyse(obj: Object, action: Action | str, *, afresh: bool = False) -> dict[str, Any]:
     """Describe a clip's gait, speed and contacts, and update an original's. `afresh` drops corrected contacts."""
     rig = rigs.require_game_rig(obj)
@@ -331,11 +336,13 @@ def set_up(
     return setup.set_up(obj, gaits, hip_height, species, fps, progress, repair=repair, own_gaits=own_gaits).object
 
 
+@transaction()
 def fit_ragdoll(obj: Object, name: str = ragdolls.DEFAULT) -> dict[str, Any]:
     """Fit a ragdoll set-up to the skin and the clips, keep it under `name`, and return it, ready for JSON."""
     return ragdolls.fit(rigs.require_game_rig(obj), name).to_json()
 
 
+@transaction()
 def change_ragdoll(obj: Object, setup: str, bone: str | None = None, **settings: Any) -> dict[str, Any]:
     """Change a set-up (`name`, `friction`, `tone`), or its part on `bone` (`radius`, `mass`, `low`, `high`...)."""
     return ragdolls.change(rigs.require_game_rig(obj), setup, bone, settings).to_json()
@@ -365,26 +372,31 @@ def write_to_controls(
     return controls.write(rigs.require_game_rig(obj), action, tolerance, progress)
 
 
+@transaction()
 def find_controls(obj: Object) -> ControlMap:
     """Find afresh which bones of the animator's rig drive each part, and keep the result with the game rig."""
     return controls.find(rigs.require_game_rig(obj))
 
 
+@transaction()
 def set_controls(obj: Object, part: str, bones: Sequence[str]) -> ControlMap:
     """Choose the bones that are keyed for one part, such as `trunk`, `FL` or `tail`."""
     return controls.choose(rigs.require_game_rig(obj), part, bones)
 
 
+@transaction()
 def add_ik_controls(obj: Object) -> list[str]:
     """Add foot controls and poles to the animator's plain FK rig, and return their names."""
     return controls.add_ik(rigs.require_game_rig(obj))
 
 
+@transaction()
 def remove_ik_controls(obj: Object) -> None:
     """Take away what `add_ik_controls` added, with every key on it."""
     controls.remove_ik(rigs.require_game_rig(obj))
 
 
+@transaction()
 def export(
     obj: Object,
     path: str | os.PathLike[str],

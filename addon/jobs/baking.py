@@ -7,14 +7,17 @@ import bpy
 import numpy as np
 from bpy.types import Action, Object
 
+from ...runtime.clip import Clip
 from ..authoring.scenario.playground import Course
 from ..preview.kind import in_scene
 from ..preview.session import Session
+from ..scene.backups import assign, keep_whole
 from ..scene.channels import scene_fps
 from ..scene.clips import write_clip
 from ..scene.compat import assign_action, fcurves
 from ..scene.curves import stretch_keys
 from ..scene.game_rig import GameRig
+from ..scene.transaction import transaction
 from .clips import meanings_of
 
 _NAME = "shot"
@@ -30,7 +33,12 @@ def bake_take(session: Session, leave: Callable[[], None]) -> Action:
     clip, course = session.take(fps), session.scenery.course
     start = scene.frame_start + session.driver.run.film.first_second * fps
     leave()
-    rig = GameRig(in_scene(session.rig_uid))
+    return _keep(GameRig(in_scene(session.rig_uid)), clip, start, course)
+
+
+@transaction()
+def _keep(rig: GameRig, clip: Clip, start: float, course: Course | None) -> Action:
+    scene = bpy.context.scene
     taken = {meaning["name"].casefold() for meaning in meanings_of(rig)}
     name = next(name for number in range(1, len(taken) + 2) if (name := f"{_NAME}_{number}") not in taken)
     action = write_clip(rig, replace(clip, name=name))
@@ -54,7 +62,8 @@ def _lay_course(course: Course, rig: Object) -> None:
         obj = bpy.data.objects.new(_COURSE, bpy.data.meshes.new(_COURSE))
         obj[_COURSE_PROPERTY] = rig.name
         scene.collection.objects.link(obj)
-    obj.matrix_world = rig.matrix_world
+    assign(obj, "matrix_world", rig.matrix_world)
+    keep_whole(obj.data)
     obj.data.clear_geometry()
     obj.data.from_pydata(terrain.vertices.tolist(), [], terrain.faces.tolist())
     colours = np.ones((len(terrain.faces), 3, 4), np.float32) * (0.5, 0.5, 0.5, 1)

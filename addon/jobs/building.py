@@ -21,7 +21,7 @@ from ..scene.own_species import find_species
 from ..scene.rig_record import SOURCE_PROPERTY
 from ..scene.transaction import scratch
 from . import analysing, checks, rigs
-from .progress import Progress, part, silent
+from .progress import Progress, part
 
 HIP_HEIGHT_PROPERTY = "footfall_hip_height"
 """On the game rig: the height that the animator chose, which rebuilding keeps."""
@@ -39,18 +39,9 @@ def build(obj: Object, hip_height: float | None, species: str | None, progress: 
     progress(0, "Finding the anatomy")
     mapping = mapping_of(source)
     progress(0.2, "Building the game rig")
-    baking = part(progress, 0.4, 1)
-    if existing is None:
-        rig = build_game_rig(source, mapping, hip_height)
-        baked = originals(rig, baking)
-    else:
-        earlier = original_meanings(existing)
-        # A rebuild cannot be taken back, so all that can fail is tried on another rig first.
-        with trial_rig(source, mapping, hip_height) as trial:
-            baked, bones = originals(trial, baking, earlier), trial.anatomy.skeleton.names
-        rig = build_game_rig(source, mapping, hip_height)
-        if rig.anatomy.skeleton.names != bones:
-            baked = originals(rig, silent, earlier)
+    earlier = original_meanings(existing) if existing else None
+    rig = build_game_rig(source, mapping, hip_height)
+    baked = originals(rig, part(progress, 0.4, 1), earlier)
     orphans = _replace_originals(rig, _following_renames(rig, baked.clips))
     replace(rig.record, notes=(*mapping.doubts, *rig.notes, *baked.notes, *orphans)).store(rig.object)
     if hip_height is not None:
@@ -79,16 +70,10 @@ def original_meanings(rig: GameRig) -> dict[str, dict[str, Any]]:
 @contextmanager
 def trial_rig(source: Object, mapping: Mapping, hip_height: float | None) -> Iterator[GameRig]:
     """A game rig that lasts for the block. One that the source has already is left alone."""
-    hidden = []
     with scratch():
-        try:
-            while existing := game_rig_of(source):
-                hidden.append(existing.object)
-                del existing.object[SOURCE_PROPERTY]
-            yield build_game_rig(source, mapping, hip_height)
-        finally:
-            for obj in hidden:
-                obj[SOURCE_PROPERTY] = source
+        while existing := game_rig_of(source):
+            del existing.object[SOURCE_PROPERTY]
+        yield build_game_rig(source, mapping, hip_height)
 
 
 def _following_renames(rig: GameRig, clips: list[Clip]) -> list[Clip]:

@@ -10,6 +10,7 @@ from bpy.types import Action, Object
 from ...runtime.errors import FootfallError, suggestion
 from ..authoring.controls.parts import ControlMap
 from ..scene import compat, files
+from ..scene.backups import assign
 from ..scene.capture import capture
 from ..scene.clips import clip_actions, clip_meaning, read_clip
 from ..scene.controls import finding, ik_layer
@@ -65,7 +66,7 @@ def play(source: Object, action: Action) -> None:
         return
     if animation and animation.action and animation.action.users == 1 and animation.action.is_editable:
         # Blender would drop it from the file.
-        animation.action.use_fake_user = True
+        assign(animation.action, "use_fake_user", True)
     compat.assign_action(source, action)
 
 

@@ -38,23 +38,15 @@ def refresh(rig: GameRig, progress: Progress = silent) -> list[str]:
 
 
 def refresh_clips(rig: GameRig, among: Iterable[Action] | None = None, progress: Progress = silent) -> list[str]:
-    """One that cannot be made stays as it was, with those that come from it, and does not hold up the rest."""
     stale = stale_clips(rig, among)
-    failures: dict[Action, str] = {}
     for done, action in enumerate(stale):
         meaning, inputs = clip_meaning(action), inputs_of(action) or {}
         progress(done / len(stale), f"Refreshing {meaning['name']}")
-        if blocked := [failures[source] for source in inputs.values() if source in failures]:
-            failures[action] = blocked[0]
-            continue
         try:
             clip = MAKERS[meaning["recipe"]["kind"]].make(rig, meaning["recipe"], *inputs.values())
         except FootfallError as error:
-            failures[action] = f"Clip '{meaning['name']}' is stale, and cannot be made again. {error}"
-        else:
-            write_over(rig, replace(clip, name=meaning["name"]), provenance_now(rig, inputs), action)
-    if failures:
-        raise FootfallError(next(iter(failures.values())))
+            raise FootfallError(f"Clip '{meaning['name']}' is stale, and cannot be made again. {error}") from error
+        write_over(rig, replace(clip, name=meaning["name"]), provenance_now(rig, inputs), action)
     return [clip_name(action) for action in stale]
 
 

@@ -8,6 +8,7 @@ from bpy.types import Action, Object
 from ...runtime.errors import FootfallError
 from ..preview import double, live
 from ..scene import game_rig
+from ..scene.backups import is_set_aside
 from ..scene.clips import clip_actions
 from ..scene.edits import has_edits
 from ..scene.game_rig import GameRig
@@ -31,7 +32,7 @@ def remove_game_rig(obj: Object, keep_edited: bool) -> list[Action]:
     if not any(RIG_PROPERTY in other and other.users_collection for other in bpy.data.objects):
         takes.remove_scenery()
     layer = bpy.context.view_layer
-    if source and layer.objects.active is None and source.visible_get():
+    if source and source.visible_get() and (layer.objects.active is None or is_set_aside(layer.objects.active)):
         source.select_set(True)
         layer.objects.active = source
     return kept

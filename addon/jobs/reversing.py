@@ -10,8 +10,7 @@ from ..authoring.rigging.reverse import convert_clip, reverse_anatomy
 from ..scene.armatures import object_mode
 from ..scene.clips import clip_actions, clip_meaning, read_clip, remove_clip
 from ..scene.edits import write_over
-from ..scene.game_rig import GameRig, copy_game_rig
-from ..scene.skins import SKIN_PROPERTY, remove_objects
+from ..scene.game_rig import GameRig, copy_game_rig, replace_parts
 from . import rigs
 from .progress import Progress
 from .staleness import ORIGINAL, provenance_now
@@ -52,18 +51,12 @@ def make_reverse_chain(rig: GameRig, progress: Progress) -> GameRig:
 
 def _refill(old: GameRig, new: GameRig) -> GameRig:
     """Move the new bones and meshes to the old object, which the animator may have placed and referred to."""
-    obj, bones = old.object, old.object.data
-    stale = [child for child in obj.children if SKIN_PROPERTY in child]
-    fresh = new.object.children
+    obj = old.object
     with object_mode():
-        remove_objects(stale)
-        obj.data = new.object.data
+        replace_parts(old, new.object.data)
         replace(new.record, key=old.record.key).store(obj)
-        for mesh in fresh:
+        for mesh in new.object.children:
             mesh.parent = mesh.modifiers[0].object = obj
             mesh.name = mesh.data.name = mesh.name.rpartition("_reverse")[0] + "_reverse"
         bpy.data.objects.remove(new.object)
-        if not bones.users:
-            bpy.data.armatures.remove(bones)
-        obj.data.name = obj.name
     return GameRig(obj)

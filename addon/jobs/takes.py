@@ -16,14 +16,14 @@ from ..authoring.scenario.commands.falls import Fall
 from ..authoring.scenario.courses import Terrain
 from ..authoring.scenario.scenarios import Scenario, load_scenario
 from ..authoring.scenario.takes import play_scenario
+from ..scene.backups import assign, discard_objects, keep_whole
 from ..scene.clips import write_clip
 from ..scene.colliders import collider_of
 from ..scene.compat import assign_action
 from ..scene.game_rig import GameRig
 from ..scene.graphs import own_graph
-from ..scene.props import lay_props
+from ..scene.props import lay_props, remove_props
 from ..scene.render import TERRAIN
-from ..scene.skins import remove_objects
 from . import reversing, rigs, setup
 from .clips import meanings_of, named_among
 from .driving import driving_clips
@@ -83,8 +83,8 @@ def play(
 
 def remove_scenery() -> None:
     """Delete the ground and the props of the last take."""
-    remove_objects([obj for obj in bpy.context.scene.objects if _TERRAIN_PROPERTY in obj and not obj.library])
-    lay_props((), np.eye(4), 1)
+    discard_objects([obj for obj in bpy.context.scene.objects if _TERRAIN_PROPERTY in obj and not obj.library])
+    remove_props(bpy.context.scene)
 
 
 def _lay_terrain(rig: GameRig, terrain: Terrain) -> Object:
@@ -94,8 +94,9 @@ def _lay_terrain(rig: GameRig, terrain: Terrain) -> Object:
         obj = bpy.data.objects.new(TERRAIN, bpy.data.meshes.new(TERRAIN))
         obj[_TERRAIN_PROPERTY] = True
         scene.collection.objects.link(obj)
+    keep_whole(obj.data)
     obj.data.clear_geometry()
     obj.data.from_pydata(terrain.vertices.tolist(), [], terrain.faces.tolist())
     bpy.context.view_layer.update()
-    obj.matrix_world = rig.object.matrix_world
+    assign(obj, "matrix_world", rig.object.matrix_world)
     return obj

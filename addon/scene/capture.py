@@ -15,6 +15,7 @@ from ...runtime.errors import FootfallError
 from ..authoring.rigging.following import NOTICEABLE, Followed, as_loop, floor_of, follow, object_travel
 from ..authoring.rigging.rebuild import listed
 from . import compat
+from .backups import is_set_aside
 from .bulk import column
 from .channels import scene_fps
 from .clips import CLIP_PROPERTY
@@ -55,7 +56,7 @@ def actions_for(rig: Object) -> list[Action]:
 
     def belongs(action: Action) -> bool:
         curves = compat.fcurves(action, rig)
-        if CLIP_PROPERTY in action or not curves:
+        if CLIP_PROPERTY in action or is_set_aside(action) or not curves:
             return False
         keyed = {bpy.utils.unescape_identifier(m[1]) for c in curves if (m := _BONE_PATH.match(c.data_path))}
         fit = len(keyed & bones)

@@ -14,6 +14,7 @@ from ...runtime.clip import MOST_FRAMES, Clip
 from ...runtime.errors import MALFORMED, FootfallError
 from ...runtime.plain import is_number
 from . import compat
+from .backups import assign, discard, is_set_aside, keep_action
 from .channels import read_keys, scene_fps, write_keys
 from .rig_record import SOURCE_PROPERTY, GameRig
 
@@ -53,11 +54,13 @@ def write_clip(rig: GameRig, clip: Clip, action: Action | None = None, *, keep_c
 
     if action is None:
         action = bpy.data.actions.new(_action_name(rig.object.name, clip.name))
-    elif CLIP_PROPERTY not in action or clip_name(action) != clip.name:
-        action.name = _action_name(rig.object.name, clip.name)
+    else:
+        keep_action(action, rig.object)
+        if CLIP_PROPERTY not in action or clip_name(action) != clip.name:
+            action.name = _action_name(rig.object.name, clip.name)
     for bone in rig.object.pose.bones:
         if bone.rotation_mode != "QUATERNION" and bone.name in names:
-            bone.rotation_mode = "QUATERNION"
+            assign(bone, "rotation_mode", "QUATERNION")
     frames = np.arange(clip.frames + 1) * step
     write_keys(rig, action, clip.poses, frames, clip.loop, keep_curves)
     action.pop(MADE_PROPERTY, None)
@@ -95,7 +98,7 @@ def clip_meaning(action: Action) -> dict[str, Any]:
     meaning = dict(_stored(action)["meaning"], name=clip_name(action))
     meaning["recipe"] = json.loads(json.dumps(meaning["recipe"]))
     source = action.get(SOURCE_PROPERTY)
-    if isinstance(source, Action):
+    if is_action(source):
         meaning["source"] = clip_name(source)
     return meaning
 
@@ -107,6 +110,7 @@ def set_meaning(action: Action, **changes: Any) -> None:
     check_editable(action)
     stored: dict[str, Any] = _stored(action) | {"meaning": clip_meaning(action) | changes}
     _encoded(stored)
+    keep_action(action)
     name = stored["meaning"]["name"]
     if name != clip_name(action):
         if _find(stored["rig"], name):
@@ -138,9 +142,15 @@ def remove_clip(action: Action) -> None:
     check_editable(action)
     for other in bpy.data.actions:
         if other.get(SOURCE_PROPERTY) == action and other.is_editable:
+            keep_action(other)
             _store(other, dict(_stored(other), meaning=clip_meaning(other)))
             other.pop(SOURCE_PROPERTY, None)
-    bpy.data.actions.remove(action)
+    discard([action])
+
+
+def is_action(pointer: Any) -> bool:
+    """Whether a stored pointer leads to an action that has not been deleted."""
+    return isinstance(pointer, Action) and not is_set_aside(pointer)
 
 
 def _owned(key: str) -> list[Action]:

@@ -21,8 +21,9 @@ from ...runtime.clip import Clip
 from ...runtime.errors import FootfallError
 from ..authoring.derived.edits import SAME_PHASE, Layer, interpolated, layer_between, layered, merged_phases
 from . import compat
+from .backups import keep_action
 from .channels import all_channels, bone_path, from_basis, to_basis
-from .clips import MADE_PROPERTY, check_editable, clip_meaning, find_action, read_clip, write_clip
+from .clips import MADE_PROPERTY, check_editable, clip_meaning, find_action, is_action, read_clip, write_clip
 from .curves import added_modifiers, keys_of, keys_only, set_keys, stretch_keys, stretch_modifier
 from .rig_record import GameRig
 
@@ -93,6 +94,7 @@ def clear_edits(rig: GameRig, action: Action) -> None:
         clip = read_as_made(rig, action)
         check_editable(action)
         rig.check_bones()
+        keep_action(action, rig.object)
         compat.clear_fcurves(action, rig.object)
         _remember(rig, write_clip(rig, clip, action), clip, {}, provenance)
 
@@ -117,7 +119,8 @@ def provenance_of(action: Action) -> Provenance | None:
         return None
     if stored.get("version", VERSION) > VERSION:
         raise FootfallError(f"Clip '{action.name}' was made by a newer Footfall. Update the add-on.")
-    return Provenance(dict(stored.get("inputs", {})), stored.get("stamp", ""))
+    inputs = {role: source if is_action(source) else None for role, source in stored.get("inputs", {}).items()}
+    return Provenance(inputs, stored.get("stamp", ""))
 
 
 def write_token(action: Action) -> str | None:

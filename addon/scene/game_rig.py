@@ -4,6 +4,7 @@ import uuid
 from collections import abc
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 
 import bpy
 import numpy as np
@@ -19,15 +20,17 @@ from ..authoring.rigging.placement import Placement, place
 from ..authoring.rigging.rebuild import carry_over, changes, listed
 from ..authoring.rigging.survey import Survey
 from .armatures import NAME_PROPERTY, draw_bones, new_armature, object_mode, unused_shapes
+from .backups import discard, discard_objects, keep_action, keep_pose_bones, supersede
 from .clips import clip_actions, write_clip
 from .edits import provenance_of, read_as_made, write_over
 from .graphs import remove_graph
 from .isolation import playing, rest_pose
 from .rig_record import RIG_PROPERTY, SOURCE_PROPERTY, GameRig, Link, Record, game_rig_of
-from .skins import SKIN_PROPERTY, Transfer, attach, copy_skins, remove_objects
+from .skins import Transfer, attach, copy_skins, own_meshes
 from .survey import skinned_meshes, survey
+from .transaction import on_failure, on_success, transaction
 
-__all__ = ["GameRig", "build_game_rig", "copy_game_rig", "game_rig_of", "remove_game_rig"]
+__all__ = ["GameRig", "build_game_rig", "copy_game_rig", "game_rig_of", "remove_game_rig", "replace_parts"]
 
 _SUFFIX = "_game"
 _COLLECTION_PROPERTY = "footfall_collection"
@@ -35,6 +38,7 @@ _COLLECTION_PROPERTY = "footfall_collection"
 _GAP = 1.25
 
 
+@transaction()
 def build_game_rig(source: Object, mapping: Mapping, hip_height: float | None = None) -> GameRig:
     """Make the game rig of `source`, or bring the one it has up to date, clips included.
 
@@ -61,15 +65,11 @@ def build_game_rig(source: Object, mapping: Mapping, hip_height: float | None = 
         rests = np.array([source.data.bones[name].matrix_local for name in surveyed.names])
         skinning = placement.to_game @ surveyed.matrices @ np.linalg.inv(rests)
         meshes, losses = copy_skins(originals, Transfer(source, surveyed.names, skinning, layout))
-        try:
-            data = new_armature(source.name + _SUFFIX, layout.anatomy)
-        except BaseException:
-            remove_objects(meshes)
-            raise
+        data = new_armature(source.name + _SUFFIX, layout.anatomy)
 
         if old:
             obj = old.object
-            differences += _replace_parts(old, data)
+            differences += replace_parts(old, data)
         else:
             obj = _new_object(source.name + _SUFFIX, data, _new_collection(source.name + _SUFFIX))
             obj.location = _beside(surveyed, layout.anatomy)
@@ -116,24 +116,40 @@ def copy_game_rig(
     return GameRig(obj)
 
 
+def replace_parts(old: GameRig, data: Armature) -> list[str]:
+    """Give the old object new bones, at rest, and take its meshes away. Returns notes."""
+    obj, before = old.object, old.object.data
+    foreign = [bone.name for bone in before.bones if bone.name not in old.anatomy.skeleton.names]
+    discard_objects(own_meshes(obj))
+    data.display_type, data.show_names = before.display_type, before.show_names
+    keep_pose_bones(obj)
+    supersede(before, data)
+    bpy.context.view_layer.update()
+    rest_pose(obj)
+    return [f"Bones added to the game rig by hand are gone: {listed(foreign)}. Add them to the source."] * bool(foreign)
+
+
+@transaction()
 def remove_game_rig(rig: GameRig, spared: Sequence[Action] = ()) -> None:
     """Delete the armature, the meshes made for it, its clips and graph, and its collection if that is then empty.
 
     What the animator has parented to it stays where it is.
     """
-    homes = [home for home in rig.object.users_collection if _COLLECTION_PROPERTY in home]
+    obj, meshes = rig.object, own_meshes(rig.object)
+    homes = [home for home in obj.users_collection if _COLLECTION_PROPERTY in home]
     # A duplicate of the rig plays the same clips.
-    text = rig.object[RIG_PROPERTY]
-    is_alone = sum(obj.get(RIG_PROPERTY) == text for obj in bpy.data.objects) == 1
-    with object_mode():
-        # A damaged rig cannot say which clips are its own, but must still go.
-        with suppress(FootfallError):
-            own = (action for action in clip_actions(rig) if action not in spared and not action.library)
-            bpy.data.batch_remove(list(own) if is_alone else [])
-        remove_graph(rig.object)
-        remove_objects([*_own_meshes(rig), rig.object])
-        remove_objects(unused_shapes())
-        bpy.data.batch_remove([home for home in homes if not (home.objects or home.children)])
+    is_alone = sum(other.get(RIG_PROPERTY) == obj[RIG_PROPERTY] for other in bpy.data.objects) == 1
+    # A damaged rig cannot say which clips are its own, but must still go.
+    with suppress(FootfallError):
+        discard(action for action in clip_actions(rig) if is_alone and action not in spared and not action.library)
+    remove_graph(obj)
+    for child in obj.children:
+        if child not in meshes and child.is_editable:
+            on_success(partial(_let_go, child))
+    if obj.mode != "OBJECT" and bpy.ops.object.mode_set.poll():
+        bpy.ops.object.mode_set(mode="OBJECT")
+    discard_objects([*meshes, obj])
+    on_success(partial(_clear_away, homes))
 
 
 def _link(source: Object, surveyed: Survey, mapping: Mapping, placement: Placement, layout: Layout) -> Link:
@@ -153,32 +169,32 @@ def _carried_clips(old: GameRig, anatomy: Anatomy) -> dict[Action, Clip]:
     return {action: carry_over(read_as_made(old, action), old.anatomy, anatomy) for action in actions}
 
 
-def _replace_parts(old: GameRig, data: Armature) -> list[str]:
-    """Give the old object the new bones, and take its meshes away. Returns notes."""
-    obj, before = old.object, old.object.data
-    foreign = [bone.name for bone in before.bones if bone.name not in old.anatomy.skeleton.names]
-    remove_objects(_own_meshes(old))
-    name = before.name
-    data.display_type, data.show_names = before.display_type, before.show_names
-    before.user_remap(data)
-    bpy.data.armatures.remove(before)
-    data.name = name
-    bpy.context.view_layer.update()
-    rest_pose(obj)
-    return [f"Bones added to the game rig by hand are gone: {listed(foreign)}. Add them to the source."] * bool(foreign)
-
-
 def _restore_names(rig: GameRig) -> None:
     """Rename bones back, which makes Blender mend the curves that it changed when they were renamed."""
     bones = rig.object.data.bones
-    for bone in list(bones):
-        name = bone.get(NAME_PROPERTY, bone.name)
-        if name not in bones:
+    renamed = [bone for bone in bones if bone.get(NAME_PROPERTY, bone.name) != bone.name]
+    for action in clip_actions(rig) if renamed else ():
+        keep_action(action, rig.object)
+    for bone in renamed:
+        if (name := bone[NAME_PROPERTY]) not in bones:
+            on_failure(partial(_rename_bone, rig.object, name, bone.name))
             bone.name = name
 
 
-def _own_meshes(rig: GameRig) -> list[Object]:
-    return [child for child in rig.object.children if SKIN_PROPERTY in child]
+def _rename_bone(obj: Object, old: str, new: str) -> None:
+    if old in obj.data.bones:
+        obj.data.bones[old].name = new
+
+
+def _let_go(child: Object) -> None:
+    place = child.matrix_world.copy()
+    child.parent = None
+    child.matrix_world = place
+
+
+def _clear_away(homes: list[Collection]) -> None:
+    discard_objects(unused_shapes())
+    discard(home for home in homes if not (home.objects or home.children))
 
 
 def _new_collection(name: str) -> Collection:

@@ -15,7 +15,8 @@ from bpy.types import Action, NodeTree, Object
 from ...runtime import FootfallError, Graph
 from ...runtime.errors import MALFORMED
 from ..authoring.graph.forms import with_clips_renamed
-from .clips import clip_name
+from .backups import discard, keep_whole
+from .clips import clip_name, is_action
 
 GRAPH_PROPERTY = "footfall_graph"
 TREE_PROPERTY = "footfall_graph_tree"
@@ -55,7 +56,7 @@ def remove_graph(rig: Object) -> None:
     for key in (GRAPH_PROPERTY, TREE_PROPERTY, _ACTIONS_PROPERTY):
         rig.pop(key, None)
     if tree and not rigs_of(tree):
-        bpy.data.node_groups.remove(tree)
+        discard([tree])
 
 
 def tree_of(rig: Object) -> NodeTree | None:
@@ -65,6 +66,7 @@ def tree_of(rig: Object) -> NodeTree | None:
 
 def tie(rig: Object, tree: NodeTree) -> None:
     if tree_of(rig) != tree:
+        keep_whole(tree)
         rig[TREE_PROPERTY] = tree[TREE_PROPERTY] = uuid.uuid4().hex
         tree.use_fake_user = True
 
@@ -76,4 +78,4 @@ def rigs_of(tree: NodeTree) -> list[Object]:
 
 
 def _actions(rig: Object) -> dict[str, Action]:
-    return {key: action for key, action in rig.get(_ACTIONS_PROPERTY, {}).items() if isinstance(action, Action)}
+    return {key: action for key, action in rig.get(_ACTIONS_PROPERTY, {}).items() if is_action(action)}

@@ -15,7 +15,8 @@ from bpy.types import Action, Node, NodeSocket, NodeTree
 from ...runtime import FootfallError, Graph
 from ...runtime.graph.nodes import NODE_TYPES
 from ..authoring.graph.forms import Entry, entries_of, node_entries
-from .clips import clip_name
+from .backups import keep_whole
+from .clips import clip_name, is_action
 
 TREE_TYPE, SOCKET_TYPE, OUTPUT_TYPE = "FootfallGraph", "FootfallSocket", "FootfallOutput"
 NODE_PREFIX = "FootfallNode"
@@ -170,6 +171,7 @@ def read_tree(tree: NodeTree) -> tuple[dict[str, Any], dict[str, Action]]:
 def write_tree(tree: NodeTree, graph: Graph, actions: dict[str, Action]) -> None:
     """Replace all that is in the tree. The nodes are left for the caller to arrange."""
     data, writer = graph.to_json(), _Writer(actions, {node.name for node in graph.nodes})
+    keep_whole(tree)
     tree.nodes.clear()
     tree[VERSION_PROPERTY] = VERSION
     writer.table(tree, GRAPH_ENTRIES, data, "")
@@ -189,7 +191,7 @@ def write_tree(tree: NodeTree, graph: Graph, actions: dict[str, Action]) -> None
 def clip_in(holder: Any, entry: Entry) -> str:
     """A clip whose action is gone keeps its name, so that it can be reported, and found when it is made again."""
     action = getattr(holder, value_key(entry))
-    return clip_name(action) if action else str(getattr(holder, name_key(entry)))
+    return clip_name(action) if is_action(action) else str(getattr(holder, name_key(entry)))
 
 
 def input_key(holder: Any, entry: Entry) -> str:
@@ -230,7 +232,7 @@ class _Reader:
         elif has_switch(entry) and not getattr(holder, given_key(entry)):
             value = None
         elif entry.shape == "clip":
-            if value:
+            if is_action(value):
                 self.actions[clip_name(value)] = value
             value = clip_in(holder, entry)
         elif entry.shape == "group":

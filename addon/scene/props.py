@@ -10,6 +10,7 @@ from ...runtime import quat
 from ...runtime.arrays import TINY, Array, length, normalize
 from ..authoring.scenario.props import Moving
 from . import compat, studio
+from .backups import discard, used_only_by
 from .channels import scene_fps
 from .curves import keys_of, set_keys
 
@@ -29,7 +30,7 @@ def props_in(scene: bpy.types.Scene) -> list[Object]:
 def lay_props(props: Sequence[Moving], space: Array, fps: float) -> tuple[Object, ...]:
     """`space` `[4, 4]` takes game space to the world."""
     scene, made = bpy.context.scene, []
-    _remove(props_in(scene))
+    remove_props(scene)
     materials = {colour: studio.matte(colour) for colour in {prop.colour for prop in props}}
     for prop in props:
         obj = bpy.data.objects.new(prop.name, bpy.data.meshes.new(prop.name))
@@ -42,14 +43,12 @@ def lay_props(props: Sequence[Moving], space: Array, fps: float) -> tuple[Object
     return tuple(made)
 
 
-def _remove(objects: list[Object]) -> None:
+def remove_props(scene: bpy.types.Scene) -> None:
     """With whatever data nothing else uses."""
-    meshes = {obj.data for obj in objects}
-    actions = {obj.animation_data.action for obj in objects if obj.animation_data}
-    materials = {material for mesh in meshes for material in mesh.materials}
-    bpy.data.batch_remove(objects)
-    for blocks in (meshes, actions, materials):
-        bpy.data.batch_remove([block for block in blocks if block and not block.users])
+    objects = props_in(scene)
+    meshes = used_only_by(obj.data for obj in objects)
+    actions = used_only_by(obj.animation_data.action for obj in objects if obj.animation_data)
+    discard([*objects, *meshes, *actions, *used_only_by(material for mesh in meshes for material in mesh.materials)])
 
 
 def decomposed(track: Array) -> Array:

@@ -14,6 +14,7 @@ from ..authoring.rigging.binding import blended
 from ..authoring.rigging.layout import Layout
 from ..authoring.rigging.rebuild import listed
 from ..authoring.rigging.survey import INFLUENCES, Skin
+from .backups import discard_objects
 from .bulk import column, positions
 from .isolation import changed, evaluate, side_scene
 
@@ -63,7 +64,7 @@ def copy_skins(meshes: Sequence[Object], transfer: Transfer) -> tuple[list[Objec
                     losses.setdefault(loss, []).append(obj.name)
                 _keep_look(obj, made[-1])
     except BaseException:
-        remove_objects(made)
+        discard_objects(made)
         raise
     finally:
         for stand_in in stand_ins:
@@ -77,12 +78,9 @@ def attach(mesh: Object, armature: Object) -> None:
     mesh.modifiers.new("Armature", "ARMATURE").object = armature
 
 
-def remove_objects(objects: Sequence[Object]) -> None:
-    """Delete objects, and their data if nothing else uses it."""
-    owned = {obj.data for obj in objects}
-    for obj in objects:
-        bpy.data.objects.remove(obj)
-    bpy.data.batch_remove([data for data in owned if not data.users])
+def own_meshes(armature: Object) -> list[Object]:
+    """Those that were attached, as against the animator's."""
+    return [child for child in armature.children if SKIN_PROPERTY in child]
 
 
 def _stand_in(obj: Object) -> Object:

@@ -10,6 +10,7 @@ from mathutils import Matrix
 from ...runtime.arrays import Array, transformed
 from ...runtime.errors import FootfallError, suggestion
 from ..authoring.rigging.survey import INFLUENCES, Skin, Survey
+from .backups import is_set_aside
 from .bulk import positions
 from .isolation import playing
 
@@ -47,7 +48,8 @@ def skinned_meshes(rig: Object) -> list[Object]:
     return [
         obj
         for obj in objects
-        if obj.type == "MESH" and obj not in widgets and (_is_deformed(obj, rig) or _carrier(obj, rig))
+        if obj.type == "MESH" and obj not in widgets and not is_set_aside(obj)
+        if _is_deformed(obj, rig) or _carrier(obj, rig)
     ]
 
 

@@ -1,86 +1,105 @@
-"""Taking back what a block added to the open file.
+"""All or nothing: a block that fails, or is interrupted, leaves the open file as it found it.
 
-Changes to data that was there before are not taken back, so jobs compute first and overwrite last.
+A `Snapshot` covers what is cheap to note beforehand. Code that changes anything else says how to take that back, with
+`on_failure` or the helpers in `backups`. What cannot be taken back, such as deleting, waits for `on_success`.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 
-import bpy
 from bpy.types import ID
 
-from .rig_record import RIG_PROPERTY
+from .snapshot import Snapshot
 
-# Users come before what they use, so that one pass frees everything.
-_OWNED_KINDS = ("armatures", "meshes", "materials")
-_KINDS = ("objects", "actions", "collections", *_OWNED_KINDS)
-_OUR_PROPERTIES = "footfall_"
+Step = Callable[[], object]
+"""It is run again if Ctrl+C interrupts it, so it must bear repeating."""
+
+
+@dataclass
+class _Journal:
+    before: Snapshot = field(default_factory=Snapshot)
+    undoing: list[Step] = field(default_factory=list)
+    finishing: list[Step] = field(default_factory=list)
+
+    def roll_back(self) -> None:
+        _run([*reversed(self.undoing), self.before.restore])
+
+
+_open: list[_Journal] = []
 
 
 @contextmanager
 def transaction() -> Iterator[None]:
-    """Take back what the block added if it fails. Also works as a decorator."""
-    before = _Snapshot()
+    """Take back what the block did if it fails, or if a transaction around it does. Also works as a decorator."""
+    journal = _Journal()
     try:
-        yield
+        with _entered(journal):
+            yield
     except BaseException:
-        before.restore()
+        journal.roll_back()
         raise
+    if _open:
+        _open[-1].undoing += journal.undoing
+        _open[-1].finishing += journal.finishing
+    else:
+        _run(journal.finishing)
 
 
 @contextmanager
 def scratch() -> Iterator[None]:
-    """Take back what the block added, whatever happens."""
-    before = _Snapshot()
+    """Take back what the block did, whatever happens."""
+    journal = _Journal()
     try:
+        with _entered(journal):
+            yield
+    finally:
+        journal.roll_back()
+
+
+def on_failure(step: Step) -> None:
+    """Call this before the change that `step` takes back. The latest step is run first."""
+    if _open:
+        _open[-1].undoing.append(step)
+
+
+def on_success(step: Step) -> None:
+    """Run `step` when the outermost transaction has succeeded, or now if none is open."""
+    if _open:
+        _open[-1].finishing.append(step)
+    else:
+        step()
+
+
+def is_protected(block: ID) -> bool:
+    """Whether a failure would have to put `block` back: it was there when the present transaction began."""
+    return bool(_open) and block.session_uid in _open[-1].before.names
+
+
+@contextmanager
+def _entered(journal: _Journal) -> Iterator[None]:
+    depth = len(_open)
+    try:
+        _open.append(journal)
         yield
     finally:
-        before.restore()
+        del _open[depth:]
 
 
-class _Snapshot:
-    def __init__(self) -> None:
-        self.known = {block.session_uid for kind in _KINDS for block in getattr(bpy.data, kind)}
-        self.settings = {block.session_uid: _settings(block) for block in _setting_holders()}
-        objects = bpy.context.view_layer.objects
-        self.selected = {obj.session_uid for obj in objects.selected if obj}
-        self.active = objects.active.session_uid if objects.active else None
-
-    def restore(self) -> None:
-        # A rebuilt game rig's new meshes have taken the place of its old ones.
-        objects = [obj for obj in self._added("objects") if not self._is_old_game_rig(obj.parent)]
-        bpy.data.batch_remove([*objects, *self._added("actions"), *self._added("collections")])
-        for kind in _OWNED_KINDS:
-            bpy.data.batch_remove([block for block in self._added(kind) if not block.users])
-        for block in _setting_holders():
-            was = self.settings.get(block.session_uid, {})
-            if (now := _settings(block)) != was:
-                for key in now:
-                    del block[key]
-                for key, value in was.items():
-                    block[key] = value
-        self._restore_selection()
-
-    def _added(self, kind: str) -> list[ID]:
-        return [block for block in getattr(bpy.data, kind) if block.session_uid not in self.known]
-
-    def _is_old_game_rig(self, obj: ID | None) -> bool:
-        return obj is not None and obj.session_uid in self.known and RIG_PROPERTY in obj
-
-    def _restore_selection(self) -> None:
-        layer = bpy.context.view_layer
-        layer.update()
-        for obj in layer.objects:
-            if obj.select_get() != (obj.session_uid in self.selected):
-                obj.select_set(obj.session_uid in self.selected)
-        layer.objects.active = next((obj for obj in layer.objects if obj.session_uid == self.active), None)
-
-
-def _setting_holders() -> list[ID]:
-    return [bpy.context.scene, *(obj for obj in bpy.data.objects if obj.type == "ARMATURE")]
-
-
-def _settings(block: ID) -> dict[str, str]:
-    """Footfall's text properties. A game rig's record is left out, since it must match its bones."""
-    ours = ((key, value) for key, value in block.items() if key.startswith(_OUR_PROPERTIES))
-    return {key: value for key, value in ours if key != RIG_PROPERTY and isinstance(value, str)}
+def _run(steps: list[Step]) -> None:
+    """Run every step to its end, and only then raise what got in the way."""
+    errors: list[BaseException] = []
+    waiting = steps[::-1]
+    while waiting:
+        try:
+            # What a step is about may have been made in the block, and deleted since.
+            with suppress(ReferenceError):
+                waiting[-1]()
+        except KeyboardInterrupt as interrupt:
+            errors.append(interrupt)
+            continue
+        except Exception as error:  # noqa: BLE001
+            errors.append(error)
+        waiting.pop()
+    if errors:
+        raise errors[0]

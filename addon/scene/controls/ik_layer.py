@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 
 import bpy
 import numpy as np
@@ -16,10 +17,11 @@ from ....runtime.anatomy import FEET, Leg
 from ....runtime.errors import MALFORMED, FootfallError
 from .. import compat
 from ..armatures import edited, object_mode
+from ..backups import discard_objects
 from ..capture import actions_for
 from ..isolation import changed, evaluate, side_scene
 from ..rig_record import GameRig, source_and_link
-from ..skins import remove_objects
+from ..transaction import on_failure, on_success
 from .keying import key_switches
 
 LAYER_PROPERTY = "footfall_ik_layer"
@@ -58,10 +60,11 @@ def add_ik_layer(rig: GameRig) -> list[str]:
         raise FootfallError(f"'{source.name}' has IK controls already. Remove them first to make them again.")
     plans = [_plan(rig, foot, leg) for foot, leg in zip(FEET, rig.anatomy.legs, strict=True)]
     actions = [action for action in actions_for(source) if action.is_editable]
+    on_failure(partial(_strip, source))
     with _edit_mode(source):
         made = [_add_bones(source, plan, link.drivers[0]) for plan in plans]
-    collection = source.data.collections.new(_NAME)
     switches, shape = {}, _new_shape()
+    collection = source.data.collections.new(_NAME)
     for plan, names in zip(plans, made, strict=True):
         handle, pole, tip = (source.pose.bones[name] for name in names)
         for bone in (handle, pole, tip):
@@ -71,10 +74,7 @@ def add_ik_layer(rig: GameRig) -> list[str]:
         switches[_constrain(source, plan, handle, pole, tip)] = 0.0
     for action in actions:
         key_switches(source, action, switches, action.frame_range[0])
-    bones = [name for names in made for name in names]
     source[LAYER_PROPERTY] = json.dumps({"version": VERSION})
-    for name in bones:
-        source.data.bones[name][LAYER_PROPERTY] = True
     return [name for names in made for name in names[:2]]
 
 
@@ -85,9 +85,16 @@ def remove_ik_layer(source: Object) -> None:
         raise FootfallError(f"'{source.name}' has no IK controls of Footfall's. There is nothing to remove.")
     if _is_newer(source):
         raise FootfallError(f"The IK controls of '{source.name}' are from a newer Footfall. Update the add-on.")
+    del source[LAYER_PROPERTY]
+    on_success(partial(_strip, source))
+
+
+def _strip(source: Object) -> None:
+    """Remove as much of the layer as there is."""
     names = {bone.name for bone in source.data.bones if LAYER_PROPERTY in bone}
+    _evaluate(source)
     paths = tuple(source.pose.bones[name].path_from_id() for name in names)
-    homes = {home.name for name in names for home in source.data.bones[name].collections}
+    homes = {_NAME, *(home.name for name in names for home in source.data.bones[name].collections)}
     shapes = {source.pose.bones[name].custom_shape for name in names} - {None}
     for action in actions_for(source):
         if action.is_editable:
@@ -101,8 +108,7 @@ def remove_ik_layer(source: Object) -> None:
             source.data.edit_bones.remove(source.data.edit_bones[name])
     for home in [home for home in source.data.collections_all if home.name in homes and not home.bones]:
         source.data.collections.remove(home)
-    remove_objects([shape for shape in shapes if LAYER_PROPERTY in shape and not shape.users])
-    del source[LAYER_PROPERTY]
+    discard_objects([shape for shape in shapes if LAYER_PROPERTY in shape and not shape.users])
 
 
 def _check_editable(source: Object) -> None:
@@ -146,13 +152,13 @@ def _add_bones(source: Object, plan: _Plan, root: str | None) -> tuple[str, ...]
     top, last = bones[plan.chain[0]], bones[plan.chain[-1]]
     step = (plan.pole - plan.ankle).normalized() * plan.size
     handle, pole, tip = (bones.new(f"{kind}_{plan.label}") for kind in ("foot_control", "pole", "ik_tip"))
+    for bone in (handle, pole, tip):
+        bone[LAYER_PROPERTY], bone.use_deform = True, False
     handle.head, handle.tail, handle.parent = plan.ankle, plan.ankle + step, bones.get(root or "")
     if plan.foot:
         handle.matrix = bones[plan.foot].matrix
     pole.head, pole.tail, pole.parent = plan.pole, plan.pole + step / 2, top.parent
     tip.head, tip.tail, tip.parent = last.head.lerp(plan.ankle, 1 / 2), plan.ankle, last
-    for bone in (handle, pole, tip):
-        bone.use_deform = False
     return handle.name, pole.name, tip.name
 
 
@@ -207,6 +213,11 @@ def _edit_mode(source: Object) -> Iterator[None]:
     """Edit Mode on a passing object, so that it does not matter whether the real one is shown."""
     with object_mode(), changed(source.data, "use_mirror_x", False), edited(source.data):
         yield
+    _evaluate(source)
+
+
+def _evaluate(source: Object) -> None:
+    """Bring the pose's bones into line with the armature's."""
     source.update_tag()
     with side_scene([source]) as scene:
         evaluate(scene)
