@@ -115,6 +115,8 @@ class Session:
         moment, run = self.driver.run.moment, self.driver.run
         rest = self.choices, self.driver.is_paused, run.is_replaying, self.fault, self._doubles
         if self._posed and self._posed[0] is moment and self._posed[1] == rest:
+            for writer in self._writers:
+                writer.keep()
             return False
         self._posed = moment, rest
         self._pose(moment)

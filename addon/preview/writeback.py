@@ -18,9 +18,8 @@ class PoseWriter:
     The objects may share their armature, and must have no action playing. Undo and loading a file invalidate
     them, and the writer with them.
 
-    The others become children of the first, where they stand. Blender copies a whole object when it is tagged, which
-    costs as much as posing it, but not when its parent is. So only the first is tagged, and the poses of the others are
-    written to their evaluated copies too.
+    Blender copies a whole object that has been changed, which costs nearly as much as posing it. So all but the first
+    are posed in their evaluated copies alone, and become children of the first, whose tag then reaches them.
     """
 
     def __init__(self, skeleton: Skeleton, objects: Sequence[bpy.types.Object]) -> None:
@@ -29,8 +28,11 @@ class PoseWriter:
         for rig in objects:
             _check(skeleton, rig, objects[0])
         self._objects, self._scenes = list(objects), objects[0].users_scene
+        self._unkept: tuple[Array, Array] | None = None
         for rig in objects[1:]:
             rig.parent, rig.matrix_parent_inverse = objects[0], objects[0].matrix_world.inverted_safe()
+        for layer in self._layers():
+            layer.update()
         self._order = np.array([skeleton.index(name) for name in objects[0].pose.bones.keys()])  # noqa: SIM118
         self._root = int(self._order.argmin())
         # Undoing a rest transform is linear in the seven numbers of a pose, but for a constant offset.
@@ -52,16 +54,29 @@ class PoseWriter:
         basis = (by_bone @ self._matrices).swapaxes(0, 1)
         rotations = np.ascontiguousarray(basis[..., :4]).reshape(len(local), -1)
         locations = np.ascontiguousarray(basis[..., 4:]).reshape(len(local), -1) + self._offsets.ravel()
-        _set_poses(self._objects, rotations, locations)
-        if followers := self._objects[1:]:
-            for graph in filter(None, (layer.depsgraph for scene in self._scenes for layer in scene.view_layers)):
-                _set_poses([rig.evaluated_get(graph) for rig in followers], rotations[1:], locations[1:])
-        self._objects[0].update_tag(refresh=_POSE_ONLY)
+        lead, *followers = self._objects
+        _set_poses([lead], rotations[:1], locations[:1])
+        lead.update_tag(refresh=_POSE_ONLY)
+        if followers:
+            self._unkept = rotations[1:], locations[1:]
+            for graph in (layer.depsgraph for layer in self._layers()):
+                _set_poses([rig.evaluated_get(graph) for rig in followers], *self._unkept)
+
+    def keep(self) -> None:
+        """Call when no write is due: the last poses then stay even if an edit makes Blender copy the objects again."""
+        if self._unkept:
+            _set_poses(self._objects[1:], *self._unkept)
+            self._objects[0].update_tag(refresh=_POSE_ONLY)
+            self._unkept = None
+
+    def _layers(self) -> list[bpy.types.ViewLayer]:
+        """Those that are in use, in any window."""
+        return [layer for scene in self._scenes for layer in scene.view_layers if layer.depsgraph]
 
 
 def _set_poses(rigs: list[bpy.types.Object], rotations: Array, locations: Array) -> None:
     for rig, rotation, location in zip(rigs, rotations, locations, strict=True):
-        # A copy that Blender has yet to make has no pose, and will get the original's.
+        # A copy that Blender has yet to make has no pose.
         if pose := rig.pose:
             pose.bones.foreach_set("rotation_quaternion", rotation)
             pose.bones.foreach_set("location", location)

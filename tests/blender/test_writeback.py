@@ -39,6 +39,30 @@ def test_blender_shows_each_animals_pose_and_travel(reverse):
     np.testing.assert_allclose(shown, rigid.to_matrix(expected), atol=1e-3)
 
 
+def test_a_herd_stays_in_place_and_posed_in_every_view_layer_and_when_blender_copies_it_again():
+    wolf = animal("wolf")
+    rigs, skeleton = add_rigs(wolf, 3), wolf.skeleton
+    for at, rig in enumerate(rigs):
+        rig.location, rig.rotation_euler = (1 + at, 2, 3), (0, 0, 1)
+    layers = bpy.context.view_layer, bpy.context.scene.view_layers.new("Other")
+    for layer in layers:
+        layer.update()
+    places = np.array([rig.matrix_world for rig in rigs])
+    writer, poses = PoseWriter(skeleton, rigs), default_clips(wolf, gaits=["trot"])[0].poses
+
+    for first, retagged in ((0, []), (3, []), (6, rigs[2:])):
+        writer.write_poses(poses[first : first + 3], poses[first : first + 3, 0])
+        for rig in retagged:
+            writer.keep()
+            rig.update_tag()
+        for layer in layers:
+            layer.update()
+            copies = [rig.evaluated_get(layer.depsgraph) for rig in rigs]
+            shown = [[np.array(rig.pose.bones[name].matrix) for name in skeleton.names] for rig in copies]
+            np.testing.assert_allclose(shown, rigid.to_matrix(skeleton.to_model(poses[first : first + 3])), atol=1e-3)
+            np.testing.assert_allclose([rig.matrix_world for rig in copies], places, atol=1e-5)
+
+
 def test_ten_kilometres_out_only_the_root_is_rounded():
     wolf = animal("wolf")
     rigs, skeleton = add_rigs(wolf, 2), wolf.skeleton
