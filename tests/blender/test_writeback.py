@@ -68,7 +68,9 @@ def test_ten_kilometres_out_only_the_root_is_rounded():
     rigs, skeleton = add_rigs(wolf, 2), wolf.skeleton
     pose = default_clips(wolf, gaits=["trot"])[0].poses[3]
     near = np.array([0.8, 0, 0, 0.6, 0.1234, 0.5678, 0])
-    PoseWriter(skeleton, rigs).write_poses(np.array([pose, pose]), np.array([near, near + np.eye(7)[4] * 1e4]))
+    writer = PoseWriter(skeleton, rigs)
+    writer.write_poses(np.array([pose, pose]), np.array([near, near + np.eye(7)[4] * 1e4]))
+    writer.keep()
     bpy.context.view_layer.update()
 
     channels = np.array([[rig.pose.bones[name].matrix_basis for name in skeleton.names[1:]] for rig in rigs])
