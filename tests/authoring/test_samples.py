@@ -163,9 +163,7 @@ def test_neither_the_legs_nor_the_back_deflate_the_body_in_a_gallop(sample, pose
 
 @pytest.mark.parametrize("pose", POSES)
 @pytest.mark.parametrize("name", SAMPLES)
-def test_no_edge_is_overstretched_in_a_gallop(name, pose, request):
-    if pose == "extended" and name in {"elephant", "rabbit"}:
-        request.applymarker(pytest.mark.xfail(reason="a deep, short belly has few edges to share the stretch"))
+def test_no_edge_is_overstretched_in_a_gallop(name, pose):
     sample = build_sample(name)
     vertices = posed(sample, POSES[pose])
     start, end = edges_of(sample.faces)[0].T

@@ -92,10 +92,9 @@ def _places_of_interest(part: Part) -> list[tuple[np.ndarray, float, float]]:
     if part.is_leg:
         reach = joints[0, 2] / 10
         places = [(joint, reach, JOINT_IMPORTANCE) for joint in joints[-5:-1]]
-        if part.parent == "pelvis":
-            # The flank in front of the knee is the skin that a stride stretches most.
-            places.append((joints[1] + (0, -reach, reach), 2.5 * reach, JOINT_IMPORTANCE))
-        return places
+        # A stride stretches most the skin in front of the knee and behind the elbow.
+        stretched = joints[1] + (0, -reach, reach) if part.parent == "pelvis" else joints[2] + (-reach, 1.5 * reach, 0)
+        return [*places, (stretched, (2.5 if part.parent == "pelvis" else 1.5) * reach, JOINT_IMPORTANCE)]
     if part.bones[0].startswith(("ear", "tail", "trunk")):
         return [(joint, halves[0], SLENDER_IMPORTANCE) for joint in joints]
     return []

@@ -83,7 +83,8 @@ def _along_part(part: Part, vertices: np.ndarray) -> np.ndarray:
     beyond = np.ones((len(vertices), len(spans) + 1))
     beyond[:, -1] = 0
     for bone in range(1, len(spans)):
-        normal = directions[bone - 1] + directions[bone]
+        # Under an arched back those planes would meet, and leave all its bending to one strip of the belly.
+        normal = joints[-1] - joints[0] if part.is_torso else directions[bone - 1] + directions[bone]
         passed = _past(vertices, joints[bone], normal, lengths[bone - 1 : bone + 1].mean())
         if part.is_leg and bone <= len(spans) - 2:
             # The sole is rigid with the foot, however far back the heel reaches.

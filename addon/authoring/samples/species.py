@@ -47,6 +47,10 @@ class Part:
         return self.joints[0][0] > 0
 
     @property
+    def is_torso(self) -> bool:
+        return self.parent == "root"
+
+    @property
     def is_neck(self) -> bool:
         return self.bones[-1] == "head"
 
