@@ -13,6 +13,10 @@ FRONT_WORDS = re.compile(r"head|neck|jaw|skull", re.IGNORECASE)
 REAR_WORDS = re.compile(r"tail", re.IGNORECASE)
 SURE = 0.5
 """The least vote that settles it."""
+BEYOND_TRUNK = 0.4
+"""Body lengths from the shoulders or the hips, past which skin is neither chest nor rump."""
+STOUT = 0.45
+"""The share of the trunk's width that most heads have and most tails lack."""
 
 
 def facing_vote(flesh: Flesh, fore: Pair, hind: Pair) -> float:
@@ -20,17 +24,25 @@ def facing_vote(flesh: Flesh, fore: Pair, hind: Pair) -> float:
     frame = BodyFrame(hind.middle, fore.middle)
     legs = {bone for pair in (fore, hind) for chain in pair.chains for bone in flesh.subtree(chain[0])}
     others = np.array([bone for bone in flesh.bones.tolist() if bone not in legs], int)
-    along = frame.place((flesh.heads[others] + flesh.ends[others]) / 2)[:, 0]
+    along, _, heights = frame.place((flesh.heads[others] + flesh.ends[others]) / 2).T
     front, rear = others[along > 1].tolist(), others[along < 0].tolist()
-    # With bones at one end only, shape cannot tell a lone tail from a lone neck.
-    names_count = 0.2 if front and rear else 3.0
+    if front and rear:
+        names_count = 0.2
+        bulk = contrast(flesh.mass[front].sum(), flesh.mass[rear].sum())
+        bulk += 0.5 * contrast(_width(flesh, front, frame), _width(flesh, rear, frame))
+    else:
+        # A lone tail outweighs a missing head, so here it is the trunk that each end is measured against.
+        names_count, bulk = 3.0, _stoutness_vote(frame.place(flesh.skin_of(others.tolist())))
+    # Heads are mostly carried above tails. An end without bones of its own is as high as the trunk.
+    trunk = heights[abs(along - 0.5) <= 0.5]
+    level = trunk.mean() if len(trunk) else 0.0
+    rise = (_height(flesh, front, frame) if front else level) - (_height(flesh, rear, frame) if rear else level)
     return (
         _toes(flesh, fore, frame)
         + _toes(flesh, hind, frame)
         + contrast(_branching(flesh, front), _branching(flesh, rear))
-        + contrast(flesh.mass[front].sum(), flesh.mass[rear].sum())
-        + 0.5 * contrast(_width(flesh, front, frame), _width(flesh, rear, frame))
-        + 0.7 * float(np.clip(3 * (_height(flesh, front, frame) - _height(flesh, rear, frame)), -1, 1))
+        + bulk
+        + 0.7 * float(np.clip(3 * rise, -1, 1))
         + 0.3 * float(np.sign(_depth(flesh, fore) - _depth(flesh, hind)))
         + names_count * (_named(flesh, front) - _named(flesh, rear))
     )
@@ -58,9 +70,19 @@ def _width(flesh: Flesh, bones: list[int], frame: BodyFrame) -> float:
     return float(frame.place(points)[:, 1].std()) if len(points) else 0.0
 
 
+def _stoutness_vote(skin: Array) -> float:
+    """A head is stout and a tail is slender. `skin` `[vertex, 3]` is all but the legs', as `BodyFrame` places it."""
+    along = skin[:, 0]
+    trunk, front, rear = (
+        float(np.ptp(skin[part, 1])) if part.any() else None
+        for part in (abs(along - 0.5) < 0.5, along > 1 + BEYOND_TRUNK, along < -BEYOND_TRUNK)
+    )
+    ahead, behind = (np.clip(end / (STOUT * trunk) - 1, -1, 1) if end and trunk else 0 for end in (front, rear))
+    return float(ahead - behind)
+
+
 def _height(flesh: Flesh, bones: list[int], frame: BodyFrame) -> float:
-    """Heads are mostly carried above tails."""
-    return float(frame.place(flesh.ends[bones])[:, 2].mean()) if bones else 0.0
+    return float(frame.place(flesh.ends[bones])[:, 2].mean())
 
 
 def _depth(flesh: Flesh, pair: Pair) -> int:

@@ -18,6 +18,8 @@ ANKLE_HEIGHT = 0.34
 """Up to here it does if it lies flat, ends the leg, or follows three segments."""
 FLAT = 0.55
 """The sine of the steepest slope that counts as lying flat."""
+SLANTED = 0.3
+"""The sine of the least slant, fore or aft, that tells one kind of bone from another."""
 IN_LINE = np.cos(np.radians(2))
 LONGEST_SEGMENT = 0.6
 """As a share of the leg: pieces in line that are longer together are a straight leg, not twist halves."""
@@ -85,7 +87,8 @@ def _lies_within(flesh: Flesh, child: int, bone: int) -> bool:
 
 def _divide(flesh: Flesh, chain: list[int], joints: Array, is_fore: bool, picked: Collection[int]) -> LegBones:
     """`joints` is `[bone + 1, 3]`: forward, outward, and height above the sole."""
-    starts = _whole_bones(joints, [flesh.survey.names[bone] for bone in chain])
+    limb_length = path_length(joints[1:] if is_fore and _starts_with_blade(joints) else joints)
+    starts = _whole_bones(joints, [flesh.survey.names[bone] for bone in chain], limb_length)
     bones, joints = [chain[start] for start in starts], joints[[*starts, -1]]
     girdle = None
     while _starts_with_girdle(joints, is_fore):
@@ -111,10 +114,10 @@ def _divide(flesh: Flesh, chain: list[int], joints: Array, is_fore: bool, picked
     )
 
 
-def _whole_bones(joints: Array, names: list[str]) -> list[int]:
+def _whole_bones(joints: Array, names: list[str], total: float) -> list[int]:
     """Indices of the bones that start at a real joint: not later twist pieces, nor bones of no length."""
     spans = np.diff(joints, axis=0)
-    lengths, aims, total = length(spans), normalize(spans), path_length(joints)
+    lengths, aims = length(spans), normalize(spans)
     real = [bone for bone in range(len(spans)) if lengths[bone] > 0.005 * total or bone == len(spans) - 1]
     runs = [real[:1]]
     for bone in real[1:]:
@@ -133,6 +136,11 @@ def _whole_bones(joints: Array, names: list[str]) -> list[int]:
     return starts if len(starts) >= 2 else list(range(len(spans)))
 
 
+def _starts_with_blade(joints: Array) -> bool:
+    """A shoulder blade slants forward and outward from high on the chest, however short the leg below it is."""
+    return bool(normalize(joints[1] - joints[0])[0] > SLANTED and joints[0, 1] < 0.75 * joints[1, 1])
+
+
 def _starts_with_girdle(joints: Array, is_fore: bool) -> bool:
     """A girdle leads out from the spine to a high joint, or slants against the bone that it carries."""
     if len(joints) < 4:
@@ -142,17 +150,19 @@ def _starts_with_girdle(joints: Array, is_fore: bool) -> bool:
     lengths, aims = length(spans), normalize(spans)
     knee = joints[2, 2] / height
     leaves_a_leg = knee > ANKLE_HEIGHT or (knee > 0.1 and lengths[2] > 0.7 * lengths[1] and len(joints) > 4)
+    if is_fore and _starts_with_blade(joints) and aims[1, 0] < 0.15:
+        return bool(leaves_a_leg or joints[2, 2] > ANKLE_HEIGHT * joints[1, 2])
     is_sprawled = aims[1, 1] > 0.7
     if not leaves_a_leg or (joints[1, 2] < 0.6 * height and not is_sprawled):
         return False
     # A thigh slants forward and a humerus back.
     slants = aims[:, 0] * (-1 if is_fore else 1)
     from_spine = joints[0, 1] < 0.6 * joints[1, 1]
-    if slants[0] > 0.3:
+    if slants[0] > SLANTED:
         return bool(joints[0, 1] < 0.25 * joints[1, 1] and slants[1] > -0.1)
     is_flat = -aims[0, 2] < FLAT
     zigzags = slants[0] < -0.15 and slants[1] > max(slants[2], 0.1)
-    leans_on_pillar = slants[0] < -0.3 and slants[1] > -0.15 and lengths[0] < 0.85 * lengths[1]
+    leans_on_pillar = slants[0] < -SLANTED and slants[1] > -0.15 and lengths[0] < 0.85 * lengths[1]
     return bool(from_spine or is_flat or zigzags or leans_on_pillar)
 
 
