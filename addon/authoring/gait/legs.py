@@ -47,7 +47,9 @@ def pose_legs(plan: Plan, local: Array) -> Array:
     local = _bend_toes(plan, _fold(plan, _slide_shoulders(plan, local)), roll)
     model = skeleton.to_model(local)
     centres = _balanced(plan, footing, model, _prints(plan, footing, centres, roll), centres)
-    centres = steps.keep_apart(plan, centres)
+    # The skin that a foot rolls over may lie well to one side of it.
+    aside = anatomy.soles.points[..., 0].mean(1) - footing.rest.toe[0, :, 0]
+    centres = steps.keep_apart(plan, centres, aside)
     prints = _prints(plan, footing, centres, roll)
 
     # One steady drop for each end keeps the bob as it was planned.
@@ -64,7 +66,7 @@ def pose_legs(plan: Plan, local: Array) -> Array:
     # In the air a foot hangs from its leg, so it takes the pitch that the leg has with the foot roughly in place.
     joints = footing.solver.solve_joints(model[:, footing.solver.chain], footing.ankles(model, prints), _SWING_SOFTNESS)
     leg_pitch, shank_pitch = _pitches(plan, footing, joints)
-    hanging = steps.over_step(plan, [(0, 0), (1, 0)], [(0.28, 1), (0.55, 0.85), (0.95, 0)])
+    hanging = plan.folding * steps.over_step(plan, [(0, 0), (1, 0)], [(0.28, 1), (0.55, 0.85), (0.95, 0)])
     curl = np.radians(plan.recipe.species.legs.curl) * min(1, plan.pattern.wrist_fold / 60)
     curled = _soft_positive(shank_pitch + curl - roll / 2) + roll / 2
     pitched = _prints(plan, footing, centres, roll + hanging * (curled - roll))
@@ -114,7 +116,7 @@ def _roll(plan: Plan) -> Array:
     """`[sample, foot]` radians that each heel is up: flat under load, then over the toe and back."""
     roll, strike = plan.pattern.toe_roll, plan.recipe.species.legs.heel_strike * (plan.timing.velocity[1] < 0)
     stance = [(0, -strike), (0.2, 0), (0.55, 0), (1, roll)]
-    return np.radians(steps.over_step(plan, stance, [(0.25, 1.45 * roll), (0.92, -strike)]))
+    return plan.folding * np.radians(steps.over_step(plan, stance, [(0.25, 1.45 * roll), (0.92, -strike)]))
 
 
 def _prints(plan: Plan, footing: Footing, centres: Array, pitch: Array) -> Prints:
@@ -193,8 +195,8 @@ def _prop_on_wrists(plan: Plan, local: Array, room: Array) -> Array:
 
 def _fold(plan: Plan, local: Array) -> Array:
     """Wrists fold in swing and hind cannons trail, both starting as the heel lifts."""
-    wrist = steps.over_step(plan, [(0, 0), (0.75, 0), (1, 0.1)], [(0.42, 1), (0.66, 0.68), (0.97, 0)])
-    hock = steps.over_step(plan, [(0, 0), (0.5, 0), (1, 0.5)], [(0.25, 1), (0.8, 0)])
+    wrist = plan.folding * steps.over_step(plan, [(0, 0), (0.75, 0), (1, 0.1)], [(0.42, 1), (0.66, 0.68), (0.97, 0)])
+    hock = plan.folding * steps.over_step(plan, [(0, 0), (0.5, 0), (1, 0.5)], [(0.25, 1), (0.8, 0)])
     local = local.copy()
     for foot, leg in enumerate(plan.anatomy.legs):
         fore = foot < 2
@@ -213,7 +215,7 @@ def _bend_toes(plan: Plan, local: Array, roll: Array) -> Array:
     """Toes stay on the ground as the heel lifts, then flick back and open again."""
     legs = plan.recipe.species.legs
     pressed = steps.over_step(plan, [(0, 0), (0.5, 1), (0.85, 1), (1, 0.6)], [(0.2, 0), (0.9, 0)])
-    curled = steps.over_step(plan, [(0, 0), (1, 0)], [(0.35, 1), (0.85, 0)])
+    curled = plan.folding * steps.over_step(plan, [(0, 0), (1, 0)], [(0.35, 1), (0.85, 0)])
     angle = np.radians(0.4 * legs.curl) * curled - legs.flat_toes * pressed * np.maximum(roll, 0)
     local = local.copy()
     for foot, leg in enumerate(plan.anatomy.legs):

@@ -10,7 +10,7 @@ from ....runtime.arrays import Array
 from ..tools.cycles import wave
 from .patterns import Pattern
 from .recipe import GaitRecipe
-from .timing import Timing
+from .timing import BRIEFEST_SWING, Timing
 
 # How a look is shared out, in degrees: the neck goes first, the spine follows, and then the whole body strafes.
 _LOOKS = [0, 45, 90, 135, 180]
@@ -40,6 +40,11 @@ class Plan:
         least = min(_LOWEST_STEP * self.anatomy.body_length / self.height, _HIGHEST_RAISED_STEP)
         gain = np.maximum(least / np.array([usual.fore_lift, usual.hind_lift]), 1)
         return np.repeat(gain * [self.pattern.fore_lift, self.pattern.hind_lift], 2) * self.height
+
+    @cached_property
+    def folding(self) -> Array:
+        """`[foot]` the share of its usual folding that a leg has time for in its swing. All of it would be a snap."""
+        return np.minimum((1 - self.timing.duty) * self.timing.duration / BRIEFEST_SWING, 1) ** 2
 
     @cached_property
     def head_yaw(self) -> float:

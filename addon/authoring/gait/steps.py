@@ -69,11 +69,15 @@ def travel_directions(plan: Plan, points: Array) -> Array:
     return normalize(plan.timing.velocity + plan.timing.turn_rate * points[:, ::-1] * [-1, 1])
 
 
-def keep_apart(plan: Plan, centres: Array) -> Array:
-    """Mid-stance toe positions `[foot, 2]`, moved into lanes of their own wherever two feet would meet."""
+def keep_apart(plan: Plan, centres: Array, aside: Array) -> Array:
+    """Mid-stance toe positions `[foot, 2]`, moved into lanes of their own wherever two feet would meet.
+
+    `aside` `[foot]` is how far the middle of each sole is to the left of its toe.
+    """
     soles = plan.anatomy.soles.points
     width, foot_length = (np.ptp(soles[..., axis], axis=1).mean() for axis in (0, 1))
-    centres = centres.copy()
+    to_middle = aside[:, None] * quat.rotate(quat.about(UP, np.repeat(plan.end_yaw, 2)), LEFT)[:, :2]
+    centres = centres + to_middle
     along = travel_directions(plan, centres)
 
     for end, pair in enumerate((FORE, HIND)):
@@ -99,4 +103,4 @@ def keep_apart(plan: Plan, centres: Array) -> Array:
         inward = np.minimum(short / 2, spare)
         centres[FORE, 0] -= side * inward
         centres[HIND, 0] += side * (short - inward)
-    return centres
+    return centres - to_middle

@@ -18,6 +18,8 @@ from .patterns import Pattern
 from .recipe import GaitRecipe
 
 FEWEST_FRAMES = 6
+BRIEFEST_SWING = 0.15
+"""Seconds. A leg that folds and opens in less is seen to snap."""
 _MOST_FRAMES = 3000
 # A cycle is worked out on at least this many samples, so that its shape does not depend on the frame rate.
 _FEWEST_SAMPLES = 48
@@ -102,6 +104,9 @@ def time_gait(anatomy: Anatomy, recipe: GaitRecipe, pattern: Pattern) -> Timing:
 
     stride = speed * count / recipe.fps
     duty = np.minimum(0.40 * froude**-0.24 + 0.03 * recipe.weight, sweep / stride)
+    if not pattern.bounces:
+        # A small animal's steps are so quick that it has to give more of each to the swing.
+        duty = np.minimum(duty, 1 - BRIEFEST_SWING * recipe.fps / count)
     duty = np.clip(duty, pattern.least_duty, pattern.most_duty) if recipe.duty is None else np.ones(4) * recipe.duty
     if (duty * stride > _WIDEST_SWEEP * legs).any():
         raise FootfallError(
