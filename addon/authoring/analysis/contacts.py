@@ -25,7 +25,7 @@ Timed = tuple[int, float, float]
 # Lengths are in body lengths.
 _SHORTEST_STROKE = 0.06
 _TIGHTEST = 0.002
-_ON_THE_GROUND = 0.02
+ON_THE_GROUND = 0.02
 # Below this much agreement between the low feet, their heights do not tell which way the animal goes.
 _CONVINCING = 0.3
 # At the ends of a stroke, a foot slower than this share of its pace is turning round.
@@ -66,7 +66,7 @@ def stepping_contacts(tracks: Tracks) -> Sequence[Timed]:
     for foot in range(4):
         for start, end in _backward_strokes(reach[:, foot], tracks.size):
             span = np.s_[start : end + 1, foot]
-            near = 0.12 * lifts[foot] + 0.5 * _ON_THE_GROUND * tracks.size
+            near = 0.12 * lifts[foot] + 0.5 * ON_THE_GROUND * tracks.size
             strokes.append(_stroke(foot, start, heights[span], over_ground[span], reach[span], near))
     if not strokes:
         return []
@@ -74,7 +74,7 @@ def stepping_contacts(tracks: Tracks) -> Sequence[Timed]:
     floors = [heights[stroke.start + stroke.core, stroke.foot].mean() for stroke in strokes]
     untidiness = np.sqrt(np.square(errors).mean()) + 0.5 * np.std(floors)
     loose = max(3.5 * untidiness, _TIGHTEST * tracks.size)
-    highest = np.maximum(0.15 * lifts, _ON_THE_GROUND * tracks.size)
+    highest = np.maximum(0.15 * lifts, ON_THE_GROUND * tracks.size)
     contacts = [
         _contact(stroke, min(loose, highest[stroke.foot]), 2 * loose, tracks.path is None) for stroke in strokes
     ]
@@ -87,7 +87,7 @@ def stepping_contacts(tracks: Tracks) -> Sequence[Timed]:
 
 def standing_contacts(tracks: Tracks) -> list[Contact]:
     """The contacts of a clip that goes nowhere, by height."""
-    down = tracks.heights < _ON_THE_GROUND * tracks.size + tracks.heights.min(0).clip(0, _ON_THE_GROUND * tracks.size)
+    down = tracks.heights < ON_THE_GROUND * tracks.size + tracks.heights.min(0).clip(0, ON_THE_GROUND * tracks.size)
     return [(foot, first, last) for foot in range(4) for first, last in _runs(down[:, foot])]
 
 

@@ -9,10 +9,10 @@ from ....runtime.anatomy import Anatomy
 from ....runtime.arrays import GRAVITY, Array, length
 from ....runtime.clip import ALWAYS_DOWN, Clip, Contacts
 from ..tools.posing import trunk_ends
-from .contacts import Contact, Timed, standing_contacts, stepping_contacts
+from .contacts import ON_THE_GROUND, Contact, Timed, standing_contacts, stepping_contacts
 from .naming import Footfalls, name_gait
 from .strides import mean_stride, strides_of
-from .tracks import Tracks, moving_range
+from .tracks import Tracks, bearing_steps, moving_range
 
 # To be a gait, one steady travel must explain this much of the planted feet's movement, ...
 _COHERENT = 0.6
@@ -22,6 +22,8 @@ _SHORTEST_STRIDE = 0.12
 _LEAST_DUTY = 0.1
 # ... and the trunk must rise less than this many hip heights times the feet's share in the air (a jump does not).
 _STEADY_TRUNK = 0.9
+# An animal stands while its feet move at less than this share of its speed. A gait does so for less than this share.
+_STANDING_PACE, _LONGEST_STAND = 0.4, 0.08
 # An idle keeps its feet, and its trunk, within these many body lengths of where they stand.
 _IDLE_FEET = 0.08
 _IDLE_TRUNK = 0.12
@@ -108,6 +110,7 @@ def _summary(anatomy: Anatomy, clip: Clip, tracks: Tracks) -> Analysis:
         or pace * stride.end * clip.duration < _SHORTEST_STRIDE * tracks.size
         or stride.duty.mean() < _LEAST_DUTY
         or np.ptp(rise.mean(1)) > _STEADY_TRUNK * (1 - stride.duty.mean()) * anatomy.hip_height
+        or (len(strides) == 1 and _is_standing_jump(tracks, rise, pace))
     ):
         return _standing(clip, tracks, rise)
 
@@ -131,6 +134,16 @@ def _summary(anatomy: Anatomy, clip: Clip, tracks: Tracks) -> Analysis:
         stride.land,
         (0, clip.frames),
     )
+
+
+def _is_standing_jump(tracks: Tracks, rise: Array, pace: float) -> bool:
+    """One leap on the spot has the footfalls of a bound, but no bound stands on all fours to gather itself."""
+    heights = tracks.heights[: len(rise)] / tracks.size
+    speeds = np.median(length(bearing_steps(tracks.soles[: len(rise)], tracks.size)), axis=1) * tracks.fps
+    stands = (heights[1:].max(1) < ON_THE_GROUND) & (speeds < _STANDING_PACE * pace)
+    is_held = ~np.diff(rise, axis=0).any(1)
+    flies = heights.min(1) > 2 * ON_THE_GROUND
+    return bool(flies.any() and (stands & ~is_held).mean() > _LONGEST_STAND)
 
 
 def _speed(tracks: Tracks, contacts: list[Contact]) -> float:

@@ -94,9 +94,14 @@ def fit_travel(terms: Array, moved: Array, size: float) -> tuple[Array, float, A
     return twist[:2], float(twist[2]), explained
 
 
-def moving_range(anatomy: Anatomy, clip: Clip) -> tuple[int, int]:
-    """The first and last pose of `clip` without the held frames at its ends."""
+def frame_steps(anatomy: Anatomy, clip: Clip) -> Array:
+    """`[frame - 1]` the farthest that a joint moves to the next frame; zero where the pose is held."""
     joints = anatomy.skeleton.to_model(clip.poses)[..., 4:]
     steps = length(np.diff(joints, axis=0)).max(1)
-    moving = np.flatnonzero(steps > max(_HELD * np.quantile(steps, 0.9), 1e-5 * anatomy.body_length))
+    return steps * (steps > max(_HELD * np.quantile(steps, 0.9), 1e-5 * anatomy.body_length))
+
+
+def moving_range(anatomy: Anatomy, clip: Clip) -> tuple[int, int]:
+    """The first and last pose of `clip` without the held frames at its ends."""
+    moving = np.flatnonzero(frame_steps(anatomy, clip))
     return (int(moving[0]), int(moving[-1]) + 1) if len(moving) else (0, clip.frames)
