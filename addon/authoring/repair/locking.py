@@ -14,6 +14,7 @@ from ..analysis.tracks import bearing_steps, running_total
 from ..tools.footing import Footing, Prints, headroom
 from ..tools.smoothing import smoothed
 from ..tools.travel import own_path
+from .easing import without_dips, without_pops
 
 Span = tuple[int, int]
 
@@ -67,14 +68,21 @@ def lock_feet(anatomy: Anatomy, clip: Clip, *, slide: bool = True, height: bool 
             if not attempt:
                 prints = _slid_within_reach(footing, clip, model, prints)
         posed = footing.plant(footing.within_reach(local, prints, clip, _EXTENSION), prints, _SOFTNESS * airborne)
-    posed = _eased_in_the_air(footing, clip, local, posed, airborne)
+    lowest = np.where(airborne > 0, 0.4 * _CLEARANCE * anatomy.body_length * airborne, prints.height)
+    eased = replace(clip, poses=_eased_in_the_air(footing, clip, local, posed, airborne, lowest))
+    # A kick snaps on purpose.
+    if clip.gait:
+        eased = without_pops(footing, eased, airborne, lowest)
+    posed = (without_dips(footing, eased) if clip.gait and height else eased).poses
     if clip.loop:
         posed[-1] = posed[0]
     posed[:, 0] = root
     return replace(clip, poses=posed)
 
 
-def _eased_in_the_air(footing: Footing, clip: Clip, local: Array, posed: Array, airborne: Array) -> Array:
+def _eased_in_the_air(
+    footing: Footing, clip: Clip, local: Array, posed: Array, airborne: Array, lowest: Array
+) -> Array:
     """A swinging leg need not be exact, so its correction is smoothed: IK snaps where the keys have it straight."""
     anatomy, posed = footing.anatomy, posed.copy()
     local = footing.plant(local, footing.prints(anatomy.skeleton.to_model(local)))
@@ -84,8 +92,7 @@ def _eased_in_the_air(footing: Footing, clip: Clip, local: Array, posed: Array, 
         eased = quat.multiply(local[:, bones, :4], normalize(smoothed(change, 0.05 * clip.fps, clip.loop)))
         posed[:, bones, :4] = quat.blend(posed[:, bones, :4], eased, airborne[:, foot, None] ** 2)
     prints = footing.prints(anatomy.skeleton.to_model(posed))
-    least = np.where(airborne > 0, 0.4 * _CLEARANCE * anatomy.body_length * airborne, prints.height)
-    return footing.plant(posed, replace(prints, height=np.maximum(prints.height, least)))
+    return footing.plant(posed, replace(prints, height=np.maximum(prints.height, lowest)))
 
 
 def _over_ground(path: Array, points: Array) -> Array:

@@ -11,7 +11,7 @@ from ....runtime.arrays import smoothstep
 from ....runtime.clip import Clip
 from ....runtime.errors import FootfallError
 from ..analysis import analyse, summarise
-from ..analysis.tracks import moving_range
+from ..analysis.tracks import frame_steps, moving_range
 from ..settings import arguments, changed, check_ranges, setting
 from ..tools.footing import Footing
 from ..tools.retiming import aligning_shift, cut, resampled, shifted
@@ -19,6 +19,8 @@ from ..tools.travel import in_place, travelled_path, with_root_motion
 from .locking import lock_feet
 
 _FEWEST_FRAMES = 6
+# A last step this many times the usual one makes up for frames that were held.
+_STALL_JUMP = 1.3
 # A contact is widened to this share of the stride, and a swing to that, or neither would read as one.
 _LEAST_CONTACT = 0.14
 _LEAST_SWING = 0.15
@@ -71,7 +73,7 @@ def repair(anatomy: Anatomy, clip: Clip, recipe: RepairRecipe | None = None, ali
     is_take = not (closes or work.loop) and travelled_path(anatomy, work) is not None
     work = with_root_motion(anatomy, work) if is_take else in_place(anatomy, work)
     if closes:
-        work = _closed(work)
+        work = _closed(_without_stall(anatomy, work) if recipe.trim else work)
     found = summarise(anatomy, work)
     if (is_take or found.footfalls is None) and (recipe.speed or recipe.stride):
         raise FootfallError(
@@ -101,6 +103,17 @@ def repair(anatomy: Anatomy, clip: Clip, recipe: RepairRecipe | None = None, ali
 def _is_one_cycle(clip: Clip) -> bool:
     """Whether a clip that does not end as it began was still meant to loop: each foot takes about one step."""
     return all(1 <= len(spans) <= 2 for spans in clip.contacts) and clip.gait not in (None, "idle")
+
+
+def _without_stall(anatomy: Anatomy, clip: Clip) -> Clip:
+    """A cycle whose keys end early holds its last pose, and then jumps to its first. It goes on through the hold."""
+    steps = frame_steps(anatomy, clip)
+    moving = np.flatnonzero(steps[:-1])
+    if not (clip.gait and len(moving) and steps[-1] > _STALL_JUMP * np.median(steps[moving])):
+        return clip
+    last, poses = moving[-1] + 1, clip.poses.copy()
+    poses[last:] = rigid.blend(poses[last], poses[-1], np.linspace(0, 1, len(poses) - last)[:, None])
+    return replace(clip, poses=poses)
 
 
 def _closed(clip: Clip) -> Clip:

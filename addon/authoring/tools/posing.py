@@ -95,3 +95,9 @@ def pitch_bone(skeleton: Skeleton, local: Array, bone: int, angle: Array) -> Non
     """Turn `bone` in place about its own copy of the animal's sideways axis."""
     axis = quat.rotate(quat.inverse(skeleton.model_rest[bone, :4]), LEFT)
     local[:, bone, :4] = quat.multiply(local[:, bone, :4], quat.about(axis, angle))
+
+
+def shift_leg(skeleton: Skeleton, local: Array, model: Array, leg: Leg, move: Array) -> None:
+    """Move a whole leg in place, with its girdle if it has one, by `move` `[frame, 3]` in the space of `model`."""
+    bone = leg.segments[0] if leg.girdle is None else leg.girdle
+    local[:, bone, 4:] += quat.rotate(quat.inverse(model[:, skeleton.parents[bone], :4]), move)
