@@ -8,7 +8,7 @@ from ....runtime import rigid
 from ....runtime.anatomy import Anatomy
 from ....runtime.arrays import Array, dot, length, normalize
 from ....runtime.clip import Clip
-from ..tools.footing import Footing
+from ..tools.footing import footing_of
 from ..tools.travel import on_path, travelled_path
 
 # Skin within about this many body lengths of a foot's lowest point bears its weight.
@@ -52,7 +52,7 @@ class Tracks:
         local[:, 0] = rigid.IDENTITY
         model = anatomy.skeleton.to_model(local)
         laps = np.arange(3 * clip.frames + 1) % clip.frames if clip.loop else np.s_[:]
-        soles, toes = anatomy.sole_points(model)[laps], Footing(anatomy).prints(model).toe[laps]
+        soles, toes = anatomy.sole_points(model)[laps], footing_of(anatomy).prints(model).toe[laps]
         return cls(soles, toes, None if clip.loop else path, clip.fps, anatomy.body_length)
 
     @property

@@ -12,7 +12,7 @@ from ....runtime.anatomy import FEET, Anatomy
 from ....runtime.arrays import Array, length, normalize
 from ....runtime.clip import Clip
 from ..tools.bezier import through
-from ..tools.footing import Footing, Prints
+from ..tools.footing import Prints, footing_of
 from .parts import bones_of_parts
 
 LEVER = 0.15
@@ -38,7 +38,7 @@ def poses_at(anatomy: Anatomy, clip: Clip, phases: Array) -> Array:
             result[..., :4] = normalize(result[..., :4])
         return result
 
-    skeleton, footing = anatomy.skeleton, Footing(anatomy)
+    skeleton, footing = anatomy.skeleton, footing_of(anatomy)
     local = smooth(clip.poses, is_rotation=True)
     between = np.abs(phases * clip.frames - np.round(phases * clip.frames)) > _ON_FRAME
     if between.any():

@@ -5,6 +5,7 @@ from typing import Any
 
 from ....runtime.anatomy import FEET, Anatomy
 from ....runtime.errors import FootfallError
+from ..tools.posing import neck_and_head
 
 VERSION = 1
 
@@ -60,7 +61,7 @@ def bones_of_parts(anatomy: Anatomy) -> dict[str, list[int]]:
         "root": [0],
         "trunk": list(anatomy.spine),
         **legs,
-        "head": [*anatomy.neck, *([] if anatomy.head is None else [anatomy.head])],
+        "head": neck_and_head(anatomy),
         "tail": list(anatomy.tail),
         "ears": [bone for chain in anatomy.danglers for bone in chain],
     }

@@ -12,7 +12,7 @@ from ....runtime.anatomy import HIND, Anatomy
 from ....runtime.arrays import Array, length, normalize
 from ....runtime.clip import Clip
 from ....runtime.errors import FootfallError
-from ..tools.footing import Footing
+from ..tools.footing import footing_of
 from ..tools.posing import turns_from_rest
 from ..tools.retiming import aligning_shift, repeated, shifted
 
@@ -73,7 +73,7 @@ def apply_additive(anatomy: Anatomy, additive: Clip, base: Clip, weight: float =
     # Legs start from the base's own shape; solving them again is what keeps the feet.
     added[:, [bone for leg in anatomy.legs for bone in (*leg.segments, leg.foot, *leg.toes)]] = rigid.IDENTITY
 
-    footing = Footing(anatomy)
+    footing = footing_of(anatomy)
     prints = footing.prints(anatomy.skeleton.to_model(under.poses.astype(np.float64)))
     return replace(
         under,

@@ -8,7 +8,7 @@ from ....runtime import quat, rigid
 from ....runtime.anatomy import Anatomy
 from ....runtime.arrays import TINY, UP, Array, length, normalize, smoothstep
 from ....runtime.clip import ALWAYS_DOWN, Clip
-from ..tools.footing import Footing, Prints, headroom
+from ..tools.footing import Footing, Prints, footing_of, headroom
 from ..tools.posing import raised, trunk_ends, turns_from_rest
 from ..tools.travel import headings
 
@@ -23,7 +23,7 @@ _DEEPEST_DROP = 0.4
 
 def grounded(anatomy: Anatomy, clip: Clip, settle: float = SETTLE) -> Clip:
     """`clip` with the same timing and foot positions, every foot flat on the ground, and the body lower."""
-    skeleton, footing = anatomy.skeleton, Footing(anatomy)
+    skeleton, footing = anatomy.skeleton, footing_of(anatomy)
     local = clip.poses.astype(np.float64)
     root = _ground_level(local[:, 0])
     local[:, anatomy.body] = rigid.compose(rigid.relative(root, local[:, 0]), local[:, anatomy.body])

@@ -10,7 +10,7 @@ from ....runtime.anatomy import Anatomy
 from ....runtime.arrays import Array, length
 from ....runtime.clip import Clip
 from ..gait.patterns import MIRRORED_FEET
-from ..tools.footing import Footing, Prints
+from ..tools.footing import Prints, footing_of
 from ..tools.posing import aimed, turns_from_rest
 
 _FLIP_POINT = np.array([-1, 1, 1])
@@ -28,12 +28,12 @@ def mirrored(anatomy: Anatomy, clip: Clip) -> Clip:
     model = skeleton.to_model(local)
 
     bones = np.arange(1, len(skeleton))
-    result = aimed(skeleton, local, bones.tolist(), turns_from_rest(skeleton, model, twins[bones]) * _FLIP_TURN)
+    result = aimed(anatomy, local, bones.tolist(), turns_from_rest(skeleton, model, twins[bones]) * _FLIP_TURN)
     parents = skeleton.model_rest[skeleton.parents[bones], :4]
     slides = quat.rotate(parents, local[:, bones, 4:] - skeleton.rest[bones, 4:])[:, twins[bones] - 1] * _FLIP_POINT
     result[:, bones, 4:] = skeleton.rest[bones, 4:] + quat.rotate(quat.inverse(parents), slides)
 
-    footing = Footing(anatomy)
+    footing = footing_of(anatomy)
     prints = footing.prints(model)
     rotation = skeleton.to_model(result)[:, anatomy.feet, :4]
     result = footing.plant(

@@ -5,7 +5,7 @@ import numpy as np
 from ....runtime import quat
 from ....runtime.arrays import FORWARD, LEFT, UP, Array, length, smoothstep
 from ..tools.cycles import trail
-from ..tools.posing import aimed, chain_directions, euler, swung, turns_from_rest
+from ..tools.posing import aimed, along_chain, chain_directions, euler, neck_and_head, swung, turns_from_rest
 from .plan import Plan
 from .trunk import fore_load
 
@@ -29,7 +29,7 @@ def pose_extremities(plan: Plan, local: Array) -> Array:
         local = _pose_tail(plan, local, model)
     if anatomy.head is None:
         return local
-    local = aimed(skeleton, local, [*anatomy.neck, anatomy.head], _neck_turns(plan, model))
+    local = aimed(anatomy, local, neck_and_head(anatomy), _neck_turns(plan, model))
     if not anatomy.danglers:
         return local
     model = skeleton.to_model(local)
@@ -42,7 +42,7 @@ def pose_extremities(plan: Plan, local: Array) -> Array:
 def _neck_turns(plan: Plan, model: Array) -> Array:
     """`[sample, neck bones + head, 4]`."""
     anatomy, pattern = plan.anatomy, plan.pattern
-    bones = [*anatomy.neck, anatomy.head]
+    bones = neck_and_head(anatomy)
     base = model[:, bones[0], 6]
     rest = anatomy.skeleton.model_rest[bones, 4:]
     lever = max(length(rest[-1] - rest[0]), 0.5 * plan.height)
@@ -54,7 +54,7 @@ def _neck_turns(plan: Plan, model: Array) -> Array:
 
     neck = (carriage + steadying + nod)[:, None] * np.linspace(0.85, 1.1, len(anatomy.neck))
     head = _HEAD_PITCH_SHARE * carriage + 0.7 * nod - plan.curve("head_lift")
-    share = np.arange(1, len(bones) + 1) / len(bones)
+    share = along_chain(bones)
     yaw = plan.end_yaw[0] + (plan.head_yaw - plan.end_yaw[0] + plan.curve("head_turn"))[:, None] * share
     return euler(np.column_stack([neck, head]), yaw)
 
@@ -70,23 +70,23 @@ def _trailing(plan: Plan, local: Array, chain: tuple[int, ...], carried: Array, 
 
     If it would touch the ground it curls up: backwards when `away` is 1, and forwards when it is -1.
     """
-    skeleton = plan.anatomy.skeleton
-    along = np.arange(1, len(chain) + 1) / len(chain)
+    anatomy, skeleton = plan.anatomy, plan.anatomy.skeleton
+    along = along_chain(chain)
     reach = min(1.0, 0.4 * len(chain))
-    pushes = np.stack([trail(push, _TIP_LAG * reach * place) * (0.3 + 0.9 * place) for place in along], axis=1)
-    turns = quat.multiply(swung(quat.rotate(carried, chain_directions(skeleton, chain)), pushes), carried)
+    pushes = trail(push[:, None], _TIP_LAG * reach * along[:, None]) * (0.3 + 0.9 * along[:, None])
+    turns = quat.multiply(swung(quat.rotate(carried, chain_directions(anatomy, chain)), pushes), carried)
     clear = min(_CLEARANCE * plan.height, _lowest(skeleton.model_rest[None], chain))
     for curl in np.radians([0, 12, 25, 45, 70]):
-        posed = aimed(skeleton, local, chain, quat.multiply(euler(away * curl * along), turns))
+        posed = aimed(anatomy, local, chain, quat.multiply(euler(away * curl * along), turns))
         if len(chain) < 3 or _lowest(skeleton.to_model(posed), chain) >= clear:
             break
     return posed
 
 
 def _pose_tail(plan: Plan, local: Array, model: Array) -> Array:
-    anatomy, skeleton, pattern = plan.anatomy, plan.anatomy.skeleton, plan.pattern
+    anatomy, pattern = plan.anatomy, plan.pattern
     tail = anatomy.tail
-    directions = chain_directions(skeleton, tail)
+    directions = chain_directions(anatomy, tail)
     droop = np.arctan2(-directions @ UP, -directions @ FORWARD)
     # Up to 1 the tail streams out straight; beyond, or below 0, it is raised or tucked as a whole.
     streaming = np.clip(pattern.tail_raise, 0, 1)

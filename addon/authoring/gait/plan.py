@@ -20,6 +20,13 @@ _CHEST_YAW = [0, 12, 40, 76, 112]
 _TURNING_LOOK = 35
 # A step as low as this many body lengths reads as a shuffle. None is raised beyond this many hip heights.
 _LOWEST_STEP, _HIGHEST_RAISED_STEP = 0.04, 0.4
+# How far a foot carries on backwards after lift-off, and reaches past its landing, in hip heights.
+_OVERSHOOT = 0.06
+# Below this many body lengths a foot seems to touch the ground. Its ramps last this many times as long as it does.
+_SEEMS_DOWN, _RAMP_MARGIN = 0.02, 2.0
+
+ARC_POWER = 1.5
+"""A foot's height in swing is a half sine to this power."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +43,7 @@ class Plan:
     @cached_property
     def lift(self) -> Array:
         """`[foot]` metres that a foot rises. A long, low animal steps higher for its legs than its species does."""
-        usual = self.recipe.species.pattern(self.recipe.gait)
+        usual = self.recipe.usual_pattern
         least = min(_LOWEST_STEP * self.anatomy.body_length / self.height, _HIGHEST_RAISED_STEP)
         gain = np.maximum(least / np.array([usual.fore_lift, usual.hind_lift]), 1)
         return np.repeat(gain * [self.pattern.fore_lift, self.pattern.hind_lift], 2) * self.height
@@ -45,6 +52,35 @@ class Plan:
     def folding(self) -> Array:
         """`[foot]` the share of its usual folding that a leg has time for in its swing. All of it would be a snap."""
         return np.minimum((1 - self.timing.duty) * self.timing.duration / BRIEFEST_SWING, 1) ** 2
+
+    @cached_property
+    def lag(self) -> Array:
+        """`[sample, foot]` the share of a stride by which each foot is behind its place at mid-stance.
+
+        In swing the foot eases from standing still on the ground to an even speed and back, so it neither skids off
+        nor skids in. The ramps are as long as the overshoot allows, or as the foot needs to get clear of the ground.
+        """
+        timing = self.timing
+        allowed = _OVERSHOOT * self.height / (0.3 * timing.stride * (1 - timing.duty) ** 2)
+        needed = _RAMP_MARGIN * (_SEEMS_DOWN * self.anatomy.body_length / self.lift) ** (1 / ARC_POWER) / np.pi
+        ramp = np.clip(np.maximum(allowed, needed), 0.12, 0.42)
+
+        def covered(swing: Array) -> Array:
+            t = np.minimum(swing / ramp, 1)
+            return (ramp * (t**3 - t**4 / 2) + np.maximum(swing - ramp, 0)) / (1 - ramp)
+
+        progress = np.where(timing.swing < 0.5, covered(timing.swing), 1 - covered(1 - timing.swing))
+        return timing.since_landing - timing.duty / 2 - progress
+
+    @cached_property
+    def airborne(self) -> Array:
+        """`[sample, foot]` from 0 on the ground to 1 at mid-swing."""
+        return np.sin(np.pi * self.timing.swing) ** 2
+
+    @cached_property
+    def foot_yaw(self) -> Array:
+        """`[sample, foot]` radians to the left of the root's facing."""
+        return np.repeat(self.end_yaw, 2) - self.timing.turn_rate * self.lag * self.timing.duration
 
     @cached_property
     def head_yaw(self) -> float:

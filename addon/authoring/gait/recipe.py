@@ -69,8 +69,13 @@ class GaitRecipe(Style):
         object.__setattr__(self, "curves", curves)
 
     @cached_property
+    def usual_pattern(self) -> Pattern:
+        """The species' own, without this recipe's style."""
+        return self.species.pattern(self.gait)
+
+    @cached_property
     def pattern(self) -> Pattern:
-        return self.apply(self.species.pattern(self.gait)).on_side(self.side)
+        return self.apply(self.usual_pattern).on_side(self.side)
 
     @property
     def clip_name(self) -> str:

@@ -13,6 +13,7 @@ from ....runtime.errors import FootfallError
 from ....runtime.plain import is_number
 from ..data import DATA
 from ..settings import arguments, changed, check_ranges, known, table
+from ..tools.posing import neck_and_head
 from .patterns import GAITS, PATTERNS, Pattern, split_gait_name
 from .style import Style
 
@@ -120,7 +121,7 @@ def proportions(anatomy: Anatomy) -> dict[str, float]:
     tops, soles = joints[anatomy.tops], anatomy.soles.points
     hind = anatomy.legs[2]
     hock = (*hind.segments, hind.foot)[2 if hind.knee_forward else 1]
-    neck = [*anatomy.neck, *([] if anatomy.head is None else [anatomy.head])]
+    neck = neck_and_head(anatomy)
     lengths = {
         "trunk": tops[HIND, 1].mean() - tops[FORE, 1].mean(),
         "neck": length(np.diff(joints[neck], axis=0)).sum(),

@@ -6,49 +6,23 @@ from ....runtime import quat
 from ....runtime.anatomy import FORE, HIND
 from ....runtime.arrays import FORWARD, LEFT, UP, Array, dot, length, normalize, smoothstep
 from ..tools.cycles import spline
-from .plan import Plan
+from .plan import ARC_POWER, Plan
 
-# How far a foot carries on backwards after lift-off, and reaches past its landing, in hip heights.
-_OVERSHOOT = 0.06
-# Below this many body lengths a foot seems to touch the ground. Its ramps last this many times as long as it does.
-_SEEMS_DOWN, _RAMP_MARGIN = 0.02, 2.0
 # Room left between feet that pass each other, in foot widths.
 _PASSING_ROOM = 1.15
-_ARC_POWER = 1.5
 
 
-def lag(plan: Plan) -> Array:
-    """`[sample, foot]` the share of a stride by which each foot is behind its place at mid-stance.
-
-    In swing the foot eases from standing still on the ground to an even speed and back, so it neither skids off
-    nor skids in. The ramps are as long as the overshoot allows, or as the foot needs to get clear of the ground.
-    """
-    timing = plan.timing
-    allowed = _OVERSHOOT * plan.height / (0.3 * timing.stride * (1 - timing.duty) ** 2)
-    needed = _RAMP_MARGIN * (_SEEMS_DOWN * plan.anatomy.body_length / plan.lift) ** (1 / _ARC_POWER) / np.pi
-    ramp = np.clip(np.maximum(allowed, needed), 0.12, 0.42)
-
-    def covered(swing: Array) -> Array:
-        t = np.minimum(swing / ramp, 1)
-        return (ramp * (t**3 - t**4 / 2) + np.maximum(swing - ramp, 0)) / (1 - ramp)
-
-    progress = np.where(timing.swing < 0.5, covered(timing.swing), 1 - covered(1 - timing.swing))
-    return timing.since_landing - timing.duty / 2 - progress
-
-
-def toe_paths(plan: Plan, centres: Array) -> tuple[Array, Array]:
-    """`[sample, foot, 2]` toe positions and `[sample, foot]` yaws, for toes at `centres` at mid-stance."""
-    timing = plan.timing
-    seconds = lag(plan) * timing.duration
-    yaw = -timing.turn_rate * seconds
-    turned = quat.rotate(quat.about(UP, yaw), np.pad(centres, [(0, 0), (0, 1)]))[..., :2]
-    return turned - seconds[..., None] * timing.velocity, yaw + np.repeat(plan.end_yaw, 2)
+def toe_paths(plan: Plan, centres: Array) -> Array:
+    """`[sample, foot, 2]` toe positions, for toes at `centres` at mid-stance."""
+    seconds = plan.lag * plan.timing.duration
+    turned = (centres[:, 0] + 1j * centres[:, 1]) * np.exp(-1j * plan.timing.turn_rate * seconds)
+    return np.dstack([turned.real, turned.imag]) - seconds[..., None] * plan.timing.velocity
 
 
 def heights(plan: Plan) -> Array:
     """`[sample, foot]` metres under each foot. It leaves the ground briskly and is set down with care."""
     swing = plan.timing.swing
-    arc = np.sin(np.pi * swing ** np.array([0.95, 0.95, 0.85, 0.85])) ** _ARC_POWER
+    arc = np.sin(np.pi * swing ** np.array([0.95, 0.95, 0.85, 0.85])) ** ARC_POWER
     curves = [plan.recipe.curve("fore_step", swing[:, FORE]), plan.recipe.curve("hind_step", swing[:, HIND])]
     return arc * plan.lift * np.maximum(1 + np.concatenate(curves, axis=1), 0.2)
 
@@ -87,13 +61,13 @@ def keep_apart(plan: Plan, centres: Array, aside: Array) -> Array:
         across = np.array([-travel[1], travel[0]])
         across *= 1 if dot(across, left + 0.1 * forward) >= 0 else -1
         room = _PASSING_ROOM * (width * abs(dot(across, left)) + foot_length * abs(dot(across, forward)))
-        gap = -np.diff(toe_paths(plan, centres)[0][:, pair], axis=1)[:, 0]
+        gap = -np.diff(toe_paths(plan, centres)[:, pair], axis=1)[:, 0]
         if np.abs(gap @ travel).min() < room or np.ptp(np.sign(gap @ travel)):
             centres[pair] += np.array([[0.5], [-0.5]]) * across * max(room - (gap @ across).mean(), 0)
 
     # Hind feet that reach the fore feet pass outside them.
     if plan.timing.turn_rate == 0 and abs(along[0, 0]) < 0.5:
-        toes = toe_paths(plan, centres)[0]
+        toes = toe_paths(plan, centres)
         nearest = (toes[:, HIND, 1] - toes[:, FORE, 1]).min()
         need = _PASSING_ROOM * width * smoothstep((2.5 * foot_length - nearest) / foot_length)
         side = np.array([1, -1])

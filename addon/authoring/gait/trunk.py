@@ -21,7 +21,7 @@ _END_SWING = np.array([0.35, 1.0])
 def pose_trunk(plan: Plan) -> Array:
     """`[sample, bone, 7]` local poses with the spine bent and the body at its natural height."""
     anatomy, skeleton = plan.anatomy, plan.anatomy.skeleton
-    local = aimed(skeleton, at_rest(skeleton, len(plan.timing.phase)), anatomy.spine, _spine_turns(plan))
+    local = aimed(anatomy, at_rest(skeleton, len(plan.timing.phase)), anatomy.spine, _spine_turns(plan))
     ends, rest = trunk_ends(anatomy, skeleton.to_model(local)), trunk_ends(anatomy, skeleton.model_rest)
 
     curves = np.stack([plan.curve("chest_height"), plan.curve("hips_height")], axis=1)

@@ -12,7 +12,7 @@ from ....runtime.anatomy import Anatomy
 from ....runtime.arrays import FORWARD, LEFT
 from ....runtime.clip import ALWAYS_DOWN, Clip
 from ..settings import known
-from ..tools.footing import Footing
+from ..tools.footing import footing_of
 from ..tools.posing import aimed, along_spine, at_rest, euler, raised, trunk_ends
 
 MOST_LEAN = 0.3
@@ -47,7 +47,7 @@ def brace_row(anatomy: Anatomy, variant: str, fps: float = 30) -> Clip:
         recipe={"kind": "brace", "variant": variant, "fps": fps},
     )
     rolls = -left * _TRUNK_ROLL * (0.8 + 0.4 * along_spine(anatomy))
-    local = aimed(skeleton, at_rest(skeleton, _COLUMNS), anatomy.spine, euler(0.0, 0.0, rolls))
+    local = aimed(anatomy, at_rest(skeleton, _COLUMNS), anatomy.spine, euler(0.0, 0.0, rolls))
     ends, rest = trunk_ends(anatomy, skeleton.to_model(local)), trunk_ends(anatomy, skeleton.model_rest)
     crouch = _READY + _CROUCH * strain + _TRUNK_PITCH * ahead * np.array([0.5, -0.5])
     local = raised(anatomy, local, ends, rest[:, 2] * (1 - crouch) - ends[..., 2])
@@ -60,7 +60,7 @@ def brace_row(anatomy: Anatomy, variant: str, fps: float = 30) -> Clip:
     if anatomy.head is not None:
         turns[anatomy.head] = euler(0.3 * lowered + ahead, 0.2 * left, -left)
     if turns:
-        local = aimed(skeleton, local, list(turns), np.concatenate(list(turns.values()), axis=1))
-    footing = Footing(anatomy)
+        local = aimed(anatomy, local, list(turns), np.concatenate(list(turns.values()), axis=1))
+    footing = footing_of(anatomy)
     prints = footing.prints(skeleton.to_model(clip.poses))
     return replace(clip, poses=footing.plant(footing.within_reach(local, prints, clip), prints))

@@ -15,8 +15,20 @@ from ....runtime.physics.ragdoll import Ragdoll
 from ....runtime.physics.setup import GROUPS, RagdollSetup
 from ..settings import known
 from ..tools.cycles import wave
-from ..tools.footing import Footing, Prints
-from ..tools.posing import aimed, along_spine, at_rest, euler, pitch_bone, raised, trunk_ends, turns_from_rest
+from ..tools.footing import Prints, footing_of
+from ..tools.posing import (
+    aimed,
+    along_chain,
+    along_spine,
+    at_rest,
+    euler,
+    is_trunk,
+    neck_and_head,
+    pitch_bone,
+    raised,
+    trunk_ends,
+    turns_from_rest,
+)
 from ..tools.smoothing import envelope
 
 GET_UPS = {"left": -1, "right": 1, "belly": 0}
@@ -76,7 +88,7 @@ def get_up(anatomy: Anatomy, setup: RagdollSetup, side: str, fps: float = 30) ->
     roll = way * _ON_ITS_SIDE * (1 - smoothstep((time[:, None] + 2.3 + 0.45 * along) / 2.3))
     up = np.column_stack([eased(*_CHEST_RISES), eased(*_HIPS_RISE)])
     arch = 0.5 * (up[:, 0] - up[:, 1])[:, None] * (along - 0.5)
-    local = aimed(skeleton, at_rest(skeleton, len(time)), anatomy.spine, euler(arch, 0.0, roll))
+    local = aimed(anatomy, at_rest(skeleton, len(time)), anatomy.spine, euler(arch, 0.0, roll))
     ends, rest = trunk_ends(anatomy, skeleton.to_model(local)), trunk_ends(anatomy, skeleton.model_rest)
     wanted = rest[:, 2] - (rest[:, 2] - _LYING_HEIGHT * rest[:, 2]) * (1 - up)
     local = raised(anatomy, local, ends, wanted - ends[..., 2])
@@ -116,25 +128,25 @@ def _eased(time: Array, begin: float, end: float) -> Array:
 
 
 def _extremities(anatomy: Anatomy, local: Array, roll: Array, time: Array) -> Array:
-    skeleton, eased, start = anatomy.skeleton, partial(_eased, time), time[0]
+    eased, start = partial(_eased, time), time[0]
     # The head comes up first, and is thrown forward and down to lift the hips.
-    if bones := [*anatomy.neck, *([] if anatomy.head is None else [anatomy.head])]:
-        share = np.arange(1, len(bones) + 1) / len(bones)
+    if bones := neck_and_head(anatomy):
+        share = along_chain(bones)
         awake = eased(start, start + 1.4)[:, None]
         nod = 0.45 * (1 - awake) + 0.45 * (eased(1.8, 3.2) - eased(3.6, _RISING))[:, None]
         local = aimed(
-            skeleton,
+            anatomy,
             local,
             bones,
             euler(nod * (1 - 0.5 * share) * np.cos(roll[:, -1:]), 0.0, roll[:, -1:] * (1 - 0.75 * awake * share)),
         )
-    for trunk in (chain for chain in anatomy.danglers if len(chain) > 3):
+    for trunk in (chain for chain in anatomy.danglers if is_trunk(chain)):
         curl = -np.outer(1 - eased(3.4, _RISING), np.linspace(0.8, 1.9, len(trunk)))
-        local = aimed(skeleton, local, trunk, quat.multiply(euler(0.0, 0.0, roll[:, -1:] / 2), euler(curl)))
+        local = aimed(anatomy, local, trunk, quat.multiply(euler(0.0, 0.0, roll[:, -1:] / 2), euler(curl)))
     if anatomy.tail:
         out = 1.0 * (1 - eased(3.4, _RISING))[:, None] * np.ones(len(anatomy.tail))
         local = aimed(
-            skeleton, local, anatomy.tail, quat.multiply(euler(0.0, 0.0, roll[:, :1]), euler(out * _droop(anatomy)))
+            anatomy, local, anatomy.tail, quat.multiply(euler(0.0, 0.0, roll[:, :1]), euler(out * _droop(anatomy)))
         )
     return local
 
@@ -155,9 +167,9 @@ def _clearance(ragdoll: Ragdoll, local: Array, *groups: str) -> Array:
 
 def _feet_under(anatomy: Anatomy, local: Array, roll: Array, tucked: Array, placed: Array) -> Array:
     """Feet lie out from the body, are drawn in, and come to the spots where the animal will stand."""
-    skeleton, footing = anatomy.skeleton, Footing(anatomy)
+    skeleton, footing = anatomy.skeleton, footing_of(anatomy)
     turn = euler(0.0, 0.0, roll[:, [-1, -1, 0, 0]])
-    local = aimed(skeleton, local, anatomy.tops.tolist(), turn)
+    local = aimed(anatomy, local, anatomy.tops.tolist(), turn)
     tops = skeleton.to_model(local)[:, anatomy.tops, 4:]
     standing = np.pad(footing.rest.toe, [(0, 0), (0, 0), (0, 1)])
     legs = (standing - skeleton.model_rest[anatomy.tops, 4:]) * (0.9 - (0.9 - _TUCKED) * tucked)[:, None, None]
@@ -176,15 +188,15 @@ def flail(anatomy: Anatomy, fps: float = 30) -> Clip:
     phase = np.linspace(0, 1, frames + 1)[:, None]
     local = at_rest(skeleton, frames + 1)
     along = along_spine(anatomy) - 0.5
-    local = aimed(skeleton, local, anatomy.spine, euler(0.35 * wave(phase) * along, 0.4 * wave(phase, 0.3) * along))
+    local = aimed(anatomy, local, anatomy.spine, euler(0.35 * wave(phase) * along, 0.4 * wave(phase, 0.3) * along))
     for chain, reach in (
-        ([*anatomy.neck, *([] if anatomy.head is None else [anatomy.head])], 0.5),
+        (neck_and_head(anatomy), 0.5),
         (list(anatomy.tail), 0.9),
     ):
         if chain:
-            share = np.arange(1, len(chain) + 1) / len(chain)
+            share = along_chain(chain)
             local = aimed(
-                skeleton,
+                anatomy,
                 local,
                 chain,
                 euler(

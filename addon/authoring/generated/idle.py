@@ -13,20 +13,22 @@ from ....runtime.errors import FootfallError
 from ..data import DATA
 from ..settings import known
 from ..tools.cycles import noise, spline, wave
-from ..tools.footing import Footing, headroom
+from ..tools.footing import on_its_feet
 from ..tools.posing import (
     aimed,
+    along_chain,
     along_spine,
     at_rest,
     chain_directions,
     euler,
+    is_trunk,
+    neck_and_head,
     raised,
     swung,
     trunk_ends,
     turns_from_rest,
 )
 
-_EXTENSION = 0.98
 _LONGEST = 300  # seconds
 
 
@@ -141,7 +143,7 @@ def _trunk(anatomy: Anatomy, mood: Mood, signals: _Signals) -> Array:
     side, ahead, twist = (mood.weight_shift * signals.drift(rate) for rate in (0.16, 0.2, 0.25))
     along = along_spine(anatomy)
     turns = euler(5 * breath[:, None] * (along - 0.5), 2 * twist[:, None] * (along - 0.5), np.outer(side, 1.6 - along))
-    local = aimed(skeleton, at_rest(skeleton, len(breath)), anatomy.spine, turns)
+    local = aimed(anatomy, at_rest(skeleton, len(breath)), anatomy.spine, turns)
 
     ends, rest = trunk_ends(anatomy, skeleton.to_model(local)), trunk_ends(anatomy, skeleton.model_rest)
     rise = height * (np.outer(breath, [0.8, 0.2]) - [mood.chest_drop, mood.hips_drop])
@@ -153,22 +155,22 @@ def _trunk(anatomy: Anatomy, mood: Mood, signals: _Signals) -> Array:
 def _head(anatomy: Anatomy, local: Array, mood: Mood, signals: _Signals) -> Array:
     if anatomy.head is None:
         return local
-    skeleton, look = anatomy.skeleton, np.radians(mood.look)
-    bones = [*anatomy.neck, anatomy.head]
-    share = np.arange(1, len(bones) + 1) / len(bones)
+    look = np.radians(mood.look)
+    bones = neck_and_head(anatomy)
+    share = along_chain(bones)
     yaw = look * (signals.glances(mood.glance_rate) + 0.12 * signals.drift(0.5))
     pitch = 0.3 * look * signals.drift(0.3) - 2 * mood.breath * signals.breath(mood.breath_rate)
     carriage = np.radians(mood.neck_drop) * np.where(share < 1, 1, 0.25)
     turns = euler(carriage + np.outer(pitch, share), np.outer(yaw, share), np.outer(-0.15 * yaw, share))
-    local = aimed(skeleton, local, bones, turns)
+    local = aimed(anatomy, local, bones, turns)
 
     for chain in anatomy.danglers:
-        directions = chain_directions(skeleton, chain)
+        directions = chain_directions(anatomy, chain)
         # A trunk sways where an ear would twitch.
-        twitch = signals.drift(0.4) if len(chain) > 3 else signals.flicks(0.25) + 0.2 * signals.drift(0.4)
+        twitch = signals.drift(0.4) if is_trunk(chain) else signals.flicks(0.25) + 0.2 * signals.drift(0.4)
         back = np.radians(mood.ears_back + mood.ear_flick * twitch)
         push = np.outer(back, np.linspace(0.6, 1, len(chain)))[..., None] * -FORWARD
-        local = aimed(skeleton, local, chain, quat.multiply(turns[:, -1:], swung(directions, push)))
+        local = aimed(anatomy, local, chain, quat.multiply(turns[:, -1:], swung(directions, push)))
     return local
 
 
@@ -176,23 +178,12 @@ def _tail(anatomy: Anatomy, local: Array, mood: Mood, signals: _Signals) -> Arra
     skeleton, tail = anatomy.skeleton, anatomy.tail
     if not tail:
         return local
-    along = np.arange(1, len(tail) + 1) / len(tail)
+    along = along_chain(tail)
     # The wag travels down the tail, and swells and fades over the loop.
     wag = wave(signals.phase[:, None] * signals.cycles(mood.tail_rate), 0.25 + 0.25 * along)
     swell = (1 - wave(signals.phase)) / 2 * (signals.strength + 0.4 * signals.drift(0.3))
     push = (np.radians(mood.tail_swing) * wag * np.outer(swell, along))[..., None] * LEFT
     lifted = euler(np.radians(mood.tail_lift) * (0.6 + 0.4 * along))
-    turns = quat.multiply(swung(quat.rotate(lifted, chain_directions(skeleton, tail)), push), lifted)
+    turns = quat.multiply(swung(quat.rotate(lifted, chain_directions(anatomy, tail)), push), lifted)
     hips = turns_from_rest(skeleton, skeleton.to_model(local), [skeleton.parents[tail[0]]])
-    return aimed(skeleton, local, tail, quat.multiply(hips, turns))
-
-
-def on_its_feet(anatomy: Anatomy, local: Array) -> Array:
-    """The legs take up all the body's motion; the body sits low enough that they always can."""
-    skeleton, footing = anatomy.skeleton, Footing(anatomy)
-    feet = skeleton.model_rest[anatomy.feet]
-    model = skeleton.to_model(local)
-    reach = footing.span(model) * footing.extension_limit(_EXTENSION)
-    drop = np.minimum(headroom(model[:, anatomy.tops, 4:], feet[:, 4:], reach).reshape(-1, 2, 2).min((0, 2)), 0)
-    local = raised(anatomy, local, trunk_ends(anatomy, model), np.tile(drop, (len(local), 1)))
-    return footing.solver.solve(local, feet)
+    return aimed(anatomy, local, tail, quat.multiply(hips, turns))

@@ -16,9 +16,19 @@ from ....runtime.arrays import FORWARD, LEFT, UP, Array, length, smoothstep
 from ....runtime.clip import Clip
 from ....runtime.motion.states.jump import ARRIVAL, JUMP
 from ..settings import known
-from ..tools.footing import Footing, Prints
-from ..tools.posing import aimed, along_spine, at_rest, chain_directions, euler, swung, trunk_ends
-from .rearing import fold_foreleg
+from ..tools.footing import Footing, Prints, footing_of
+from ..tools.posing import (
+    aimed,
+    along_chain,
+    along_spine,
+    at_rest,
+    chain_directions,
+    euler,
+    neck_and_head,
+    swung,
+    trunk_ends,
+)
+from .tucking import fold_foreleg
 
 
 @dataclass(frozen=True)
@@ -154,7 +164,7 @@ def jump(anatomy: Anatomy, style: str = "standing", fps: float = 30) -> Clip:
     """One of `LEAPS`. A standing jump goes from the rest pose back to it."""
     style = known(style, LEAPS, "style of jump")
     rate = fps * int(np.ceil(LEAPS[style].speed / (_LONGEST_FRAME * fps * anatomy.beat)))
-    plan, footing = _Plan(LEAPS[style], anatomy, rate), Footing(anatomy)
+    plan, footing = _Plan(LEAPS[style], anatomy, rate), footing_of(anatomy)
     arrival = max(stands[-1].land for stands in plan.stands[2:]) if plan.leap.runs else plan.end
     marks = ((plan.lift, "jump_lift"), (plan.land, "jump_land"), (arrival, ARRIVAL))
     # A hair wide, so that rounding does not take the frames at its ends out of a contact.
@@ -184,7 +194,7 @@ def _trunk(anatomy: Anatomy, plan: _Plan) -> Array:
     skeleton, size, steepest = anatomy.skeleton, anatomy.hip_height, np.radians(plan.leap.pitch)
     arch = np.outer(0.42 * plan.rounding(), along_spine(anatomy) - 0.5)
     local = at_rest(skeleton, len(arch))
-    local = aimed(skeleton, local, anatomy.spine, euler(arch - steepest * plan.pitch()[:, None]))
+    local = aimed(anatomy, local, anatomy.spine, euler(arch - steepest * plan.pitch()[:, None]))
     rest, ends = trunk_ends(anatomy, skeleton.model_rest), trunk_ends(anatomy, skeleton.to_model(local))
     tilted = length(rest[0] - rest[1]) / size / 2 * np.sin(steepest) - 0.05
     travel = np.outer(plan.way(plan.time), FORWARD) + np.outer(plan.height(tilted), UP)
@@ -194,25 +204,25 @@ def _trunk(anatomy: Anatomy, plan: _Plan) -> Array:
 
 def _carried(anatomy: Anatomy, local: Array, plan: _Plan) -> Array:
     """The neck reaches out and keeps the eyes on the landing, then nods; tail and ears trail the arc."""
-    skeleton, steepest = anatomy.skeleton, np.radians(plan.leap.pitch)
-    if bones := [*anatomy.neck, *([] if anatomy.head is None else [anatomy.head])]:
-        share = np.arange(1, len(bones) + 1) / len(bones)
+    steepest = np.radians(plan.leap.pitch)
+    if bones := neck_and_head(anatomy):
+        share = along_chain(bones)
         flight = plan.land - plan.lift
         keys = (plan.lowest - 0.2, 0.8), (plan.lift - 0.1, 0.3), (plan.lift + flight / 2, 1), (plan.land, -0.2)
         stretch = _curve(plan.late(0.2 * share), (0, 0), *keys, (plan.deepest + 0.2, 0.9), (plan.end, 0))
         turns = euler(0.36 * stretch * (1.2 - share) - steepest * plan.pitch(0.1 * share) * (0.8 - 0.5 * share))
-        local = aimed(skeleton, local, bones, turns)
+        local = aimed(anatomy, local, bones, turns)
         for chain in anatomy.danglers:
             push = -0.35 * np.abs(plan.pitch(np.linspace(0.1, 0.4, len(chain))))[..., None] * FORWARD
-            swing = swung(chain_directions(skeleton, chain), push)
-            local = aimed(skeleton, local, chain, quat.multiply(turns[:, -1:], swing))
+            swing = swung(chain_directions(anatomy, chain), push)
+            local = aimed(anatomy, local, chain, quat.multiply(turns[:, -1:], swing))
     if anatomy.tail:
-        along = np.arange(1, len(anatomy.tail) + 1) / len(anatomy.tail)
+        along = along_chain(anatomy.tail)
         out = _curve(
             plan.late(0.3 * along), (0, 0), (plan.lowest, 0.3), (plan.lift, 0.8), (plan.land, 1), (plan.end, 0)
         )
-        hanging = np.arcsin(-chain_directions(skeleton, anatomy.tail)[:, 2].clip(-1, 0))
-        local = aimed(skeleton, local, anatomy.tail, euler(0.65 * hanging * out - 0.45 * plan.pitch(0.6 * along)))
+        hanging = np.arcsin(-chain_directions(anatomy, anatomy.tail)[:, 2].clip(-1, 0))
+        local = aimed(anatomy, local, anatomy.tail, euler(0.65 * hanging * out - 0.45 * plan.pitch(0.6 * along)))
     return local
 
 
@@ -226,7 +236,7 @@ def _legs(footing: Footing, clip: Clip, plan: _Plan) -> Array:
     lowered = footing.within_reach(local, replace(prints, height=np.where(down, prints.height, 1e3)), clip, limit.max())
     prints = _prints(footing, lowered, plan)
     # Legs start from how they stand, whatever the trunk does, so that their joints fold the usual way.
-    upright = aimed(skeleton, lowered, anatomy.tops.tolist(), np.broadcast_to(quat.IDENTITY, (*down.shape, 4)))
+    upright = aimed(anatomy, lowered, anatomy.tops.tolist(), np.broadcast_to(quat.IDENTITY, (*down.shape, 4)))
     model = skeleton.to_model(upright)
     legs = footing.ankles(model, prints)[..., 4:] - model[:, anatomy.tops, 4:]
     pull = -legs * (np.maximum(1 - footing.span(model) * limit / length(legs), 0) * ~down)[..., None]

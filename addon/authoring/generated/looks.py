@@ -8,8 +8,8 @@ from ....runtime.anatomy import Anatomy
 from ....runtime.arrays import LEFT
 from ....runtime.clip import ALWAYS_DOWN, Clip
 from ..settings import known
-from ..tools.posing import aimed, along_spine, at_rest, euler, raised, trunk_ends
-from .idle import on_its_feet
+from ..tools.footing import on_its_feet
+from ..tools.posing import aimed, along_chain, along_spine, at_rest, euler, neck_and_head, raised, trunk_ends
 
 
 class Look(NamedTuple):
@@ -34,24 +34,24 @@ def look_pose(anatomy: Anatomy, side: str, fps: float = 30) -> Clip:
     """A held pose, as full poses with the feet at rest. It adds its difference from the rest pose."""
     side = known(side, LOOKS, "side to look to")
     look, skeleton = LOOKS[side], anatomy.skeleton
-    chain = [*anatomy.neck, *([] if anatomy.head is None else [anatomy.head])]
+    chain = neck_and_head(anatomy)
     neck = np.linalg.norm(np.diff(skeleton.model_rest[chain, 4:], axis=0), axis=1).sum() / anatomy.hip_height
     yaw, pitch = np.radians([look.yaw, look.pitch]) * np.interp(neck, [0, _FULL_NECK], [_NO_NECK, 1])
 
     # With nothing above the spine, the chest is what looks, and one end crouches to tip it.
     along = along_spine(anatomy) if chain or len(anatomy.spine) > 1 else np.ones(1)
-    local = aimed(skeleton, at_rest(skeleton, 1), anatomy.spine, euler(0.0, yaw * _CHEST * along**2)[None])
+    local = aimed(anatomy, at_rest(skeleton, 1), anatomy.spine, euler(0.0, yaw * _CHEST * along**2)[None])
     ends = trunk_ends(anatomy, skeleton.to_model(local))
     tip = 0.0 if chain else pitch * _CHEST * np.ptp(ends[..., 1])
     local = raised(anatomy, local, ends, np.array([[-look.chest_drop * anatomy.hip_height - max(tip, 0), min(tip, 0)]]))
     local[:, anatomy.body, 4:] -= LEFT * yaw * _SWAY * anatomy.hip_height
     if chain:
-        share = np.arange(1, len(chain) + 1) / len(chain)
+        share = along_chain(chain)
         turns = euler(pitch * share, yaw * (_CHEST + (1 - _CHEST) * share), yaw * _HEAD_TILT * share)
-        local = aimed(skeleton, local, chain, turns[None])
+        local = aimed(anatomy, local, chain, turns[None])
     if anatomy.tail:
         local = aimed(
-            skeleton, local, anatomy.tail, euler(0.0, yaw * _TAIL * np.linspace(0.4, 1, len(anatomy.tail)))[None]
+            anatomy, local, anatomy.tail, euler(0.0, yaw * _TAIL * np.linspace(0.4, 1, len(anatomy.tail)))[None]
         )
     return Clip(
         f"look_{side}",

@@ -4,31 +4,32 @@ The animal gathers itself, pushes off with its forelegs, swings up about its hip
 feet, paws the air, falls forward, and lands with give. Curves are keyed in phase; lengths are in hip heights.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ....runtime import quat, rigid
-from ....runtime.anatomy import FEET, FORE, HIND, Anatomy, Leg
+from ....runtime.anatomy import FEET, FORE, HIND, Anatomy
 from ....runtime.arrays import FORWARD, UP, Array, length, smoothstep
 from ....runtime.clip import Clip
-from ....runtime.skeleton import Skeleton
 from ..settings import known
 from ..tools.cycles import spline, wave
-from ..tools.footing import Footing, Prints, headroom
+from ..tools.footing import Footing, Prints, footing_of, headroom
 from ..tools.posing import (
     aimed,
+    along_chain,
     along_spine,
     at_rest,
     chain_directions,
     euler,
-    pitch_bone,
+    is_trunk,
+    neck_and_head,
     raised,
-    shank_of,
     swung,
     trunk_ends,
 )
 from ..tools.smoothing import envelope
+from .tucking import fold_foreleg
 
 ACTION = "rear"
 
@@ -58,9 +59,8 @@ _CROUCH, _HOCK_SINK, _WEIGHT_BACK, _GIVE = 0.08, 0.16, 0.1, 0.09
 _HIPS_BEHIND = (0.06, 0.3)
 # In the air a forearm is this many degrees forward of straight down, and swings this far either way.
 _FOREARM, _PAW_SWING = 80.0, 24.0
-# The share of that which the shoulder takes, and of the wrist's fold that a strike undoes.
-_AT_SHOULDER, _STRIKE = 0.3, 0.55
-_WRIST_FOLD, _PAW_CURL = np.radians(90), np.radians(30)
+# The share of the wrist's fold that a strike undoes.
+_STRIKE = 0.55
 # A foreleg folds over this time, and fully only this far off the ground.
 _FOLDING, _CLEARANCE = 1.5, 0.25
 _EXTENSION = 0.97
@@ -108,7 +108,7 @@ class _Beats:
 def rear_up(anatomy: Anatomy, style: str = "high", fps: float = 30) -> Clip:
     """One rear, from the rest pose back to it, with the hind feet planted throughout."""
     style = known(style, REARS, "style of rear")
-    rear, footing = REARS[style], Footing(anatomy)
+    rear, footing = REARS[style], footing_of(anatomy)
     beats = _Beats(rear, anatomy, fps)
     local = _tail(anatomy, _head(anatomy, _trunk(footing, rear, beats), rear, beats), beats)
 
@@ -127,7 +127,7 @@ def rear_up(anatomy: Anatomy, style: str = "high", fps: float = 30) -> Clip:
         origin="generated",
         recipe={"kind": "rear", "style": style, "fps": fps, "action": ACTION},
     )
-    return Clip.from_meaning(clip.meaning(), _legs(footing, clip, rear, beats, lifts, lands))
+    return replace(clip, poses=_legs(footing, clip, rear, beats, lifts, lands))
 
 
 def _trunk(footing: Footing, rear: Rear, beats: _Beats) -> Array:
@@ -139,7 +139,7 @@ def _trunk(footing: Footing, rear: Rear, beats: _Beats) -> Array:
     arch = np.outer(0.2 * beats.crouch() + 0.12 * beats.give() + 0.1 * height, along - 0.5)
     sway = np.outer(np.radians(rear.twist) * 0.3 * beats.height(0.4), along)
     turns = euler(arch - pitch * height[:, None], sway)
-    local = aimed(skeleton, at_rest(skeleton, len(height)), anatomy.spine, turns)
+    local = aimed(anatomy, at_rest(skeleton, len(height)), anatomy.spine, turns)
     ends = trunk_ends(anatomy, skeleton.to_model(local))
 
     sunk = beats.curve((beats.gathered, 0.6), (beats.gathered + beats.unit, 1), (beats.up, 0.8), (beats.drops, 0.9),
@@ -158,10 +158,10 @@ def _trunk(footing: Footing, rear: Rear, beats: _Beats) -> Array:
 
 def _head(anatomy: Anatomy, local: Array, rear: Rear, beats: _Beats) -> Array:
     """The neck dips and is thrown up ahead of the body, then arches to keep the head near level; it nods on landing."""
-    bones = [*anatomy.neck, *([] if anatomy.head is None else [anatomy.head])]
+    bones = neck_and_head(anatomy)
     if not bones:
         return local
-    share = np.arange(1, len(bones) + 1) / len(bones)
+    share = along_chain(bones)
     toss = beats.curve(
         (beats.gathered - 0.3 * beats.unit, 0), (beats.gathered + beats.unit, 1), (beats.up + beats.unit, 0)
     )
@@ -169,13 +169,15 @@ def _head(anatomy: Anatomy, local: Array, rear: Rear, beats: _Beats) -> Array:
     nod = (0.28 * beats.crouch(-0.2) - 0.25 * toss)[:, None] + 0.3 * beats.give(0.35 * share)
     yaw = np.radians(rear.twist) * beats.height(0.5 * share) * (0.3 + 0.7 * share)
     turns = euler(carried + nod, yaw, -0.3 * yaw)
-    local = aimed(anatomy.skeleton, local, bones, turns)
+    local = aimed(anatomy, local, bones, turns)
     for chain in anatomy.danglers:
         push = (
-            0.5 * beats.height(np.linspace(0.1, 0.5, len(chain)))[..., None] * (FORWARD if len(chain) > 3 else -FORWARD)
+            0.5
+            * beats.height(np.linspace(0.1, 0.5, len(chain)))[..., None]
+            * (FORWARD if is_trunk(chain) else -FORWARD)
         )
-        swing = swung(chain_directions(anatomy.skeleton, chain), push)
-        local = aimed(anatomy.skeleton, local, chain, quat.multiply(turns[:, -1:], swing))
+        swing = swung(chain_directions(anatomy, chain), push)
+        local = aimed(anatomy, local, chain, quat.multiply(turns[:, -1:], swing))
     return local
 
 
@@ -183,11 +185,11 @@ def _tail(anatomy: Anatomy, local: Array, beats: _Beats) -> Array:
     """The tail lifts clear of the ground instead of following the pelvis down, and swishes."""
     if not anatomy.tail:
         return local
-    along = np.arange(1, len(anatomy.tail) + 1) / len(anatomy.tail)
+    along = along_chain(anatomy.tail)
     height = beats.height(0.6 * along)
     lift = height * (0.65 * along - 0.05) + 0.3 * along * (beats.crouch()[:, None] + beats.give(0.7 * along))
     swish = 0.3 * along * height * wave(beats.phase[:, None] / (4 * beats.unit), 0.3 * along)
-    return aimed(anatomy.skeleton, local, anatomy.tail, euler(lift, swish))
+    return aimed(anatomy, local, anatomy.tail, euler(lift, swish))
 
 
 def _legs(footing: Footing, clip: Clip, rear: Rear, beats: _Beats, lifts: Array, lands: Array) -> Array:
@@ -197,7 +199,7 @@ def _legs(footing: Footing, clip: Clip, rear: Rear, beats: _Beats, lifts: Array,
     limit = np.maximum(footing.extension_limit(_EXTENSION), footing.rest_extension)
     local = _within_reach(footing, clip, limit, beats)
     # Legs start from how they stand, whatever the trunk does, so that their joints fold the usual way.
-    upright = aimed(skeleton, local, anatomy.tops.tolist(), np.broadcast_to(quat.IDENTITY, (frames, len(FEET), 4)))
+    upright = aimed(anatomy, local, anatomy.tops.tolist(), np.broadcast_to(quat.IDENTITY, (frames, len(FEET), 4)))
 
     # A foot that has left the ground hangs from its shoulder.
     model = skeleton.to_model(upright)
@@ -219,16 +221,6 @@ def _legs(footing: Footing, clip: Clip, rear: Rear, beats: _Beats, lifts: Array,
         bones = [*leg.segments, leg.foot]
         posed[:, bones] = rigid.blend(posed[:, bones], local[:, bones], free[:, side, None])
     return anatomy.with_targets(posed)
-
-
-def fold_foreleg(skeleton: Skeleton, local: Array, leg: Leg, forward: Array, fold: Array) -> None:
-    """Raise the forearm by `forward` radians from the chest, and let what is below it hang by the share `fold`."""
-    shank = shank_of(leg, fore=True)
-    arm = leg.segments if shank is None else leg.segments[: leg.segments.index(shank)]
-    pitch_bone(skeleton, local, arm[max(len(arm) - 2, 0)], -_AT_SHOULDER * forward)
-    pitch_bone(skeleton, local, arm[-1], (_AT_SHOULDER - 1) * forward)
-    pitch_bone(skeleton, local, leg.foot if shank is None else shank, _WRIST_FOLD * fold)
-    pitch_bone(skeleton, local, leg.foot, _PAW_CURL * fold)
 
 
 def _within_reach(footing: Footing, clip: Clip, extension: Array, beats: _Beats) -> Array:

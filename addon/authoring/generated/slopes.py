@@ -14,7 +14,7 @@ from ....runtime.anatomy import Anatomy
 from ....runtime.arrays import FORWARD, LEFT, UP, Array
 from ....runtime.clip import ALWAYS_DOWN, Clip
 from ..settings import known
-from ..tools.footing import Footing
+from ..tools.footing import footing_of
 from ..tools.posing import aimed, along_spine, at_rest, euler, raised, trunk_ends, turns_from_rest
 
 PITCHES = {"pitch_down": -30.0, "pitch_down_half": -15.0, "pitch_level": 0.0, "pitch_up_half": 15.0, "pitch_up": 30.0}
@@ -45,7 +45,7 @@ def slope_pose(anatomy: Anatomy, variant: str, fps: float = 30) -> Clip:
     held = Clip(variant, local, fps, contacts=ALWAYS_DOWN)
     if pitch or roll:
         rolls = -roll * (_HIPS_ROLL + (_CHEST_ROLL - _HIPS_ROLL) * along_spine(anatomy))
-        local = aimed(skeleton, local, anatomy.spine, euler(0.0, 0.0, rolls)[None])
+        local = aimed(anatomy, local, anatomy.spine, euler(0.0, 0.0, rolls)[None])
         ends, rest = trunk_ends(anatomy, skeleton.to_model(local)), trunk_ends(anatomy, skeleton.model_rest)
         crouch = (_CLIMBING if pitch > 0 else _DESCENDING) * abs(np.sin(pitch)) + _TRAVERSING * np.sin(roll) ** 2
         local = raised(anatomy, local, ends, rest[:, 2] * (1 - crouch) - ends[..., 2])
@@ -57,12 +57,12 @@ def slope_pose(anatomy: Anatomy, variant: str, fps: float = 30) -> Clip:
         if anatomy.head is not None:
             turns[anatomy.head] = euler(_HEAD_PITCH * pitch, 0.0, -_HEAD_ROLL * roll)
         if turns:
-            local = aimed(skeleton, local, list(turns), np.array([list(turns.values())]))
+            local = aimed(anatomy, local, list(turns), np.array([list(turns.values())]))
         clearance = _CLEARANCE * height * np.sqrt(abs(np.sin(pitch + roll)))
         for chain, away in ((anatomy.tail, -FORWARD), *((chain, FORWARD) for chain in anatomy.danglers)):
             if len(chain) > 1:
                 local = _curled(anatomy, local, chain, away, clearance)
-        footing = Footing(anatomy)
+        footing = footing_of(anatomy)
         prints = footing.prints(skeleton.to_model(held.poses))
         local = footing.plant(footing.within_reach(local, prints, held), prints)
     return Clip(
@@ -82,7 +82,7 @@ def _curled(anatomy: Anatomy, local: Array, chain: Sequence[int], away: Array, c
     skeleton, model = anatomy.skeleton, anatomy.skeleton.to_model(local[:1])
     angles = np.outer(_CURLS, np.linspace(0.3, 1, len(chain)) ** 2)
     turns = quat.multiply(quat.about(np.cross(away, UP), angles), turns_from_rest(skeleton, model, list(chain)))
-    tries = aimed(skeleton, local[:1].repeat(len(_CURLS), 0), chain, turns)
+    tries = aimed(anatomy, local[:1].repeat(len(_CURLS), 0), chain, turns)
     before, last = skeleton.to_model(tries)[:, chain[-2:], 6].T
     return tries[[np.minimum(2 * last - before, clearance).argmax()] * len(local)]
 

@@ -13,7 +13,7 @@ from ....runtime.errors import FootfallError
 from ..analysis import analyse, summarise
 from ..analysis.tracks import frame_steps, moving_range
 from ..settings import arguments, changed, check_ranges, setting
-from ..tools.footing import Footing
+from ..tools.footing import footing_of
 from ..tools.retiming import aligning_shift, cut, resampled, shifted
 from ..tools.travel import in_place, travelled_path, with_root_motion
 from .locking import lock_feet
@@ -153,7 +153,7 @@ def _paced(anatomy: Anatomy, clip: Clip, stride: float, recipe: RepairRecipe) ->
 
 def _stretched(anatomy: Anatomy, clip: Clip, scale: float) -> Clip:
     """Every step `scale` times as long, in the same time."""
-    footing = Footing(anatomy)
+    footing = footing_of(anatomy)
     local = clip.poses.astype(np.float64)
     prints = footing.prints(anatomy.skeleton.to_model(local))
     along = np.array(clip.velocity) / clip.speed

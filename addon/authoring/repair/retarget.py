@@ -15,7 +15,7 @@ from ....runtime.arrays import LEFT, Array, dot, smoothstep
 from ....runtime.clip import Clip
 from ....runtime.errors import FootfallError
 from ..analysis import analyse
-from ..tools.footing import Footing, Prints
+from ..tools.footing import Prints, footing_of
 from ..tools.posing import aimed, at_rest, chain_directions, pitch_bone, raised, shank_of, trunk_ends, turns_from_rest
 from ..tools.retiming import resampled
 from ..tools.travel import in_place, travelled_path
@@ -67,11 +67,11 @@ def _chains(source: Anatomy, model: Array, target: Anatomy) -> Array:
     turns = [_spread(turns_from_rest(source.skeleton, model, list(theirs)), len(ours)) for theirs, ours in pairs]
     if len(source.tail) > 1 and len(target.tail) > 1:
         # A tail may be modelled hanging or straight out, so it is the direction that carries over, not the turn.
-        given, own = (chain_directions(animal.skeleton, animal.tail) for animal in (source, target))
+        given, own = (chain_directions(animal, animal.tail) for animal in (source, target))
         resting = given[np.linspace(0, len(given) - 1, len(own)).round().astype(int)]
         index = pairs.index((source.tail, target.tail))
         turns[index] = quat.multiply(turns[index], quat.between(own, resting))
-    return aimed(target.skeleton, local, [bone for _, ours in pairs for bone in ours], np.concatenate(turns, axis=1))
+    return aimed(target, local, [bone for _, ours in pairs for bone in ours], np.concatenate(turns, axis=1))
 
 
 def _spread(turns: Array, count: int) -> Array:
@@ -83,7 +83,7 @@ def _spread(turns: Array, count: int) -> Array:
 
 
 def _legs(source: Anatomy, model: Array, target: Anatomy, local: Array, scale: float, clip: Clip) -> Array:
-    theirs, ours = Footing(source), Footing(target)
+    theirs, ours = footing_of(source), footing_of(target)
     prints = theirs.prints(model)
     turns = turns_from_rest(source.skeleton, model, source.feet)
     # A foot keeps its place under its own end of the trunk, however the trunks differ in length and bend.

@@ -1,16 +1,14 @@
 """Which bones of the animator's rig a game needs, and how they hang together as one tree."""
 
-from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
-from ....runtime.anatomy import FEET
 from ....runtime.arrays import TINY, Array, dot, length, normalize
 from ....runtime.errors import FootfallError
-from .mapping import LegMapping, Mapping
+from .mapping import LegMapping, Mapping, check
 from .survey import Survey
 
 # Joints this close, as a share of the animal's size, are one joint.
@@ -80,19 +78,8 @@ def _chains(mapping: Mapping) -> list[list[str]]:
 
 
 def _check(survey: Survey, mapping: Mapping) -> None:
-    if len(mapping.legs) != len(FEET) or not mapping.spine:
-        raise FootfallError(f"The mapping of '{survey.name}' needs four legs and a spine. Detect it again.")
-    for foot, leg in zip(FEET, mapping.legs, strict=True):
-        if not 2 <= len(leg.segments) <= 4:
-            raise FootfallError(
-                f"Leg {foot} of '{survey.name}' has {len(leg.segments)} bones above its foot. Map two to four."
-            )
-    names = Counter([*mapping.spine, *(name for chain in _chains(mapping) for name in chain)])
-    for name, uses in names.items():
-        if name not in survey.names:
-            raise FootfallError(f"'{survey.name}' has no bone '{name}'. Correct the mapping or detect it again.")
-        if uses > 1:
-            raise FootfallError(f"Bone '{name}' is mapped to two parts of '{survey.name}'. Give it to one.")
+    check(mapping, survey)
+    for _, name in mapping.parts():
         if abs(np.linalg.det(normalize(survey.matrices[survey.names.index(name), :3, :3]))) < TINY:
             raise FootfallError(f"Bone '{name}' of '{survey.name}' is scaled to nothing. Give it a size.")
 

@@ -11,6 +11,7 @@ from ....runtime.arrays import Array, dot, length, normalize
 from ....runtime.clip import Clip
 from ....runtime.physics.ragdoll import Ragdoll
 from ....runtime.physics.setup import Group, Part, RagdollSetup
+from ..tools.posing import is_trunk
 
 _DENSITY = 850  # kilograms a cubic metre, allowing for lungs and for capsules that overlap
 _LEAST_MASS = 0.002  # of the whole
@@ -78,7 +79,7 @@ def _pieces(anatomy: Anatomy) -> list[_Piece]:
     ]
     chains += [] if anatomy.head is None else [("head", [anatomy.head])]
     # A trunk flops as a tail does. Ears are too small to matter.
-    chains += [("tail", chain) for chain in anatomy.danglers if len(chain) > 3]
+    chains += [("tail", chain) for chain in anatomy.danglers if is_trunk(chain)]
     pieces = []
     for group, chain in chains:
         count = min(len(chain), _MOST_BONES.get(group, 1))

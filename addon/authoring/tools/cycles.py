@@ -34,19 +34,21 @@ def spline(keys: Sequence[tuple[float, float]], phase: Array) -> Array:
 
 
 def _filtered(signal: Array, gains: Array) -> Array:
-    """Multiply each harmonic of `signal` by its gain, and drop the mean."""
-    spectrum = np.fft.rfft(signal, axis=0)
-    spectrum[0] = 0
-    spectrum[1:] *= gains.reshape(-1, *[1] * (signal.ndim - 1))
-    return np.fft.irfft(spectrum, len(signal), axis=0)
+    """Multiply each of the `_harmonics` of `signal` by its gain, and drop the mean."""
+    spectrum = np.fft.rfft(signal, axis=0)[1:] * gains
+    return np.fft.irfft(np.concatenate([np.zeros_like(spectrum[:1]), spectrum]), len(signal), axis=0)
 
 
 def _harmonics(signal: Array) -> Array:
-    return np.arange(1, len(signal) // 2 + 1)
+    """1, 2 and on, along the first axis of `signal`."""
+    return np.arange(1, len(signal) // 2 + 1).reshape(-1, *[1] * (signal.ndim - 1))
 
 
-def trail(signal: Array, lag: float) -> Array:
-    """How something soft follows `signal` about its mean: `lag` later in phase, with the jolts damped."""
+def trail(signal: Array, lag: Array | float) -> Array:
+    """How something soft follows `signal` about its mean: `lag` later in phase, with the jolts damped.
+
+    Several lags broadcast against one sample of `signal`.
+    """
     harmonics = _harmonics(signal)
     return _filtered(signal, np.exp(-2j * np.pi * harmonics * lag) / (1 + (2 * harmonics * lag) ** 2))
 

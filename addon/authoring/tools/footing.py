@@ -5,6 +5,7 @@ wherever that takes. So a foot can roll over its toe, whatever its shape and wei
 """
 
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -24,6 +25,7 @@ _PASSES = 3
 _SETTLED = 1e-5  # hip heights
 # A leg that rests straighter than this is still not asked to be: its knee would snap.
 _STRAIGHTEST = 0.985
+_STANDING_EXTENSION = 0.98
 # How gently the body dips for a foot, in units of the time that the animal takes to fall half its height.
 _EASING = 0.3
 _NEARLY_DOWN = 0.02  # hip heights
@@ -99,20 +101,41 @@ class Footing:
         ends = rigid.apply(rigid.inverse(root)[:, None], trunk_ends(anatomy, model))
         return raised(anatomy, local, ends, -drop)
 
-    def plant(self, local: Array, prints: Prints, softness: Array | float = 0.0) -> Array:
-        """Local poses with the feet at `prints`, as nearly as the legs reach, and the IK targets on them."""
-        skeleton = self.anatomy.skeleton
-        model = solved = skeleton.to_model(local)
-        ankles = np.full(7, np.inf)
+    def plant(self, local: Array, prints: Prints, softness: Array | float = 0.0, model: Array | None = None) -> Array:
+        """Local poses with the feet at `prints`, as nearly as the legs reach, and the IK targets on them.
+
+        `model` is `local` in model space, from a caller that has it already.
+        """
+        anatomy, chain = self.anatomy, self.solver.chain
+        model = anatomy.skeleton.to_model(local) if model is None else model
+        solved, ankles = model.copy(), np.full(7, np.inf)
         for _ in range(_PASSES):
             before, ankles = ankles, self.ankles(solved, prints)
-            if np.abs(ankles - before).max() < _SETTLED * self.anatomy.hip_height:
+            if np.abs(ankles - before).max() < _SETTLED * anatomy.hip_height:
                 break
-            joints = self.solver.solve_joints(model[:, self.solver.chain], ankles, softness)
-            planted = self.solver.with_joints(local, model, joints)
-            solved = skeleton.to_model(planted)
-        planted[:, self.anatomy.targets] = rigid.relative(solved[:, :1], solved[:, self.anatomy.feet])
+            solved[:, chain] = joints = self.solver.solve_joints(model[:, chain], ankles, softness)
+            for bones, parents in self._riders:
+                solved[:, bones] = rigid.compose(solved[:, parents], local[:, bones])
+        planted = self.solver.with_joints(local, model, joints)
+        planted[:, anatomy.targets] = rigid.relative(solved[:, :1], solved[:, anatomy.feet])
         return planted
+
+    @cached_property
+    def _riders(self) -> list[tuple[Array, Array]]:
+        """`(bones, their parents)`, top first, of all that hangs from the solver's joints: toes and twist bones."""
+        moved = np.isin(np.arange(len(self.anatomy.skeleton)), self.solver.chain)
+        riders = []
+        for bones, parents in self.anatomy.skeleton.levels:
+            if (rides := moved[parents] & ~moved[bones]).any():
+                moved[bones[rides]] = True
+                riders.append((bones[rides], parents[rides]))
+        return riders
+
+
+@lru_cache(maxsize=16)
+def footing_of(anatomy: Anatomy) -> Footing:
+    """One for all who ask, since making it costs as much as using it."""
+    return Footing(anatomy)
 
 
 def headroom(tops: Array, ankles: Array, reach: Array) -> Array:
@@ -122,3 +145,14 @@ def headroom(tops: Array, ankles: Array, reach: Array) -> Array:
     """
     apart = length(tops[..., :2] - ankles[..., :2])
     return np.sqrt(np.maximum(reach**2 - apart**2, (0.35 * reach) ** 2)) - (tops[..., 2] - ankles[..., 2])
+
+
+def on_its_feet(anatomy: Anatomy, local: Array) -> Array:
+    """Local poses with the feet at rest. The legs take up all motion, and the body sits low enough that they can."""
+    skeleton, footing = anatomy.skeleton, footing_of(anatomy)
+    feet = skeleton.model_rest[anatomy.feet]
+    model = skeleton.to_model(local)
+    reach = footing.span(model) * footing.extension_limit(_STANDING_EXTENSION)
+    drop = np.minimum(headroom(model[:, anatomy.tops, 4:], feet[:, 4:], reach).reshape(-1, 2, 2).min((0, 2)), 0)
+    local = raised(anatomy, local, trunk_ends(anatomy, model), np.tile(drop, (len(local), 1)))
+    return footing.solver.solve(local, feet)

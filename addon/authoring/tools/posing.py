@@ -10,10 +10,12 @@ import numpy as np
 
 from ....runtime import quat, rigid
 from ....runtime.anatomy import FORE, HIND, Anatomy, Leg
-from ....runtime.arrays import FORWARD, LEFT, UP, Array, length, normalize
+from ....runtime.arrays import FORWARD, LEFT, UP, Array, cross, length, normalize
 from ....runtime.skeleton import Skeleton
+from .tails import bases_of_tail, hinged_at_base
 
 _STEEPEST_TRUNK = np.sin(np.radians(80))
+_LONGEST_EAR = 3  # bones
 
 
 def at_rest(skeleton: Skeleton, frames: int) -> Array:
@@ -22,7 +24,10 @@ def at_rest(skeleton: Skeleton, frames: int) -> Array:
 
 def euler(pitch: Array | float, yaw: Array | float = 0.0, roll: Array | float = 0.0) -> Array:
     """The turn that rolls, then pitches, then yaws, in radians."""
-    return quat.multiply(quat.about(UP, yaw), quat.multiply(quat.about(LEFT, pitch), quat.about(FORWARD, roll)))
+    turn = quat.about(LEFT, pitch)
+    if np.ndim(roll) or roll:
+        turn = quat.multiply(turn, quat.about(FORWARD, roll))
+    return quat.multiply(quat.about(UP, yaw), turn) if np.ndim(yaw) or yaw else turn
 
 
 def turns_from_rest(skeleton: Skeleton, model: Array, bones: Array | Sequence[int] | int) -> Array:
@@ -30,9 +35,9 @@ def turns_from_rest(skeleton: Skeleton, model: Array, bones: Array | Sequence[in
     return quat.multiply(model[:, bones, :4], quat.inverse(skeleton.model_rest[bones, :4]))
 
 
-def aimed(skeleton: Skeleton, local: Array, bones: Sequence[int], turns: Array) -> Array:
+def aimed(anatomy: Anatomy, local: Array, bones: Sequence[int], turns: Array) -> Array:
     """Local poses with `bones` at `turns` `[frame, len(bones), 4]` from their rest. The others ride along."""
-    bones = list(bones)
+    skeleton, bones = anatomy.skeleton, list(bones)
     rotation = local[..., :4].copy()
     rotation[:, bones] = quat.multiply(turns, skeleton.model_rest[bones, :4])
     # Only what lies between the root and `bones` matters, and parents come first.
@@ -45,7 +50,21 @@ def aimed(skeleton: Skeleton, local: Array, bones: Sequence[int], turns: Array) 
         rotation[:, bone] = quat.multiply(rotation[:, skeleton.parents[bone]], rotation[:, bone])
     local = local.copy()
     local[:, bones, :4] = quat.multiply(quat.inverse(rotation[:, skeleton.parents[bones]]), rotation[:, bones])
-    return local
+    return hinged_at_base(anatomy, local) if anatomy.tail and anatomy.tail[0] in bones else local
+
+
+def neck_and_head(anatomy: Anatomy) -> list[int]:
+    return [*anatomy.neck, *([] if anatomy.head is None else [anatomy.head])]
+
+
+def along_chain(chain: Sequence[int]) -> Array:
+    """How far along a chain each of its bones ends, up to 1 for the last."""
+    return np.arange(1, len(chain) + 1) / len(chain)
+
+
+def is_trunk(dangler: Sequence[int]) -> bool:
+    """Whether a chain on the head is long enough to be an elephant's trunk, and no ear."""
+    return len(dangler) > _LONGEST_EAR
 
 
 def along_spine(anatomy: Anatomy) -> Array:
@@ -65,7 +84,7 @@ def raised(anatomy: Anatomy, local: Array, ends: Array, rise: Array) -> Array:
     axis = ends[:, 0] - ends[:, 1]
     sine = axis[:, 2] / length(axis)
     wanted = np.clip(sine + (rise[:, 0] - rise[:, 1]) / length(axis), -_STEEPEST_TRUNK, _STEEPEST_TRUNK)
-    turn = quat.about(normalize(np.cross(axis, UP)), np.arcsin(wanted) - np.arcsin(sine))
+    turn = quat.about(normalize(cross(axis, UP)), np.arcsin(wanted) - np.arcsin(sine))
     middle = ends.mean(1)
     move = rigid.make(turn, middle + UP * rise.mean(1)[:, None] - quat.rotate(turn, middle))
     local = local.copy()
@@ -73,8 +92,11 @@ def raised(anatomy: Anatomy, local: Array, ends: Array, rise: Array) -> Array:
     return local
 
 
-def chain_directions(skeleton: Skeleton, chain: Sequence[int]) -> Array:
+def chain_directions(anatomy: Anatomy, chain: Sequence[int]) -> Array:
     """`[len(chain), 3]` the way each bone points at rest. The last is taken to carry on from the one before."""
+    skeleton = anatomy.skeleton
+    if tuple(chain) == anatomy.tail and (bases := bases_of_tail(anatomy)) is not None:
+        return normalize(skeleton.model_rest[list(chain), 4:] - bases)
     joints = skeleton.model_rest[[skeleton.parents[chain[0]], *chain], 4:]
     links = normalize(np.diff(joints, axis=0))
     return np.concatenate([links[1:], links[-1:]])
@@ -82,7 +104,7 @@ def chain_directions(skeleton: Skeleton, chain: Sequence[int]) -> Array:
 
 def swung(directions: Array, push: Array) -> Array:
     """Turns that lean bones pointing along `directions` towards `push` `[..., 3]`, whose length is radians."""
-    return quat.from_vector(np.cross(directions, push))
+    return quat.from_vector(cross(directions, push))
 
 
 def shank_of(leg: Leg, fore: bool) -> int | None:
