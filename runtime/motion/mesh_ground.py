@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from ..arrays import TINY, Array
 from ..errors import FootfallError
-from ..plane import flat
+from ..plane import flat_view
 from .ground import Hits
 
 # A cell's side, as a share of the extent of the triangles in its grid. Each grid is twice as coarse as the last.
@@ -22,7 +22,8 @@ _BUCKETS_PER_TRIANGLE = 4
 # Odd, so that rows and grids scatter over the buckets while neighbours in a row stay together in memory.
 _ROW, _GRID = 2654435761, 805459861
 _CHUNK = 2048
-_FARTHEST_CELL = 2.0**52
+# Adding this to a float of up to `_FARTHEST_CELL` rounds it, and leaves the whole number in its low bits.
+_ROUNDER, _FARTHEST_CELL = 1.5 * 2.0**52, 2.0**50
 
 
 class MeshGround:
@@ -43,15 +44,18 @@ class MeshGround:
         typical = float(np.median(extent)) if len(kept) else 1.0
         levels = np.maximum(np.rint(np.log2(extent / typical)), _FINEST).astype(np.int64)
         grids = np.unique(levels) if len(kept) else np.zeros(1, np.int64)
-        self._scales = np.exp2(-grids) / (_CELL * typical)
-        self._salts = grids * _GRID
+        scales = np.exp2(-grids) / (_CELL * typical)
+        # From X and Y to the two in the cells of each grid, and from those to a bucket of each.
+        self._to_cells, self._salts = np.kron(scales, np.eye(2)), grids * _GRID
+        self._to_buckets = np.kron(np.eye(len(grids), dtype=np.int64), [[1], [_ROW]])
         self._mask = (1 << (len(kept) * _BUCKETS_PER_TRIANGLE + 255).bit_length()) - 1
-
-        scale = self._scales[grids.searchsorted(levels)]
-        entries = self._entries(_cells(low * scale), _cells(high * scale), levels * _GRID, kept)
+        scale = scales[grids.searchsorted(levels)]
+        low, high = (_cells((bound * scale).clip(-_FARTHEST_CELL, _FARTHEST_CELL)) for bound in (low, high))
+        entries = self._entries(low, high, levels * _GRID, kept)
         self._triangles = entries.astype(np.int32)
         counts = np.bincount(entries >> 32, minlength=self._mask + 1)
         self._starts = np.concatenate([[0], counts.cumsum()])
+        self._ends = self._starts[1:]
 
     def _entries(self, low: Array, high: Array, salts: Array, triangles: Array) -> Array:
         """Sorted, for every cell that a triangle's bounds touch: the bucket in the high half, the triangle below."""
@@ -67,45 +71,46 @@ class MeshGround:
         self._edges[triangles] = (0, 0, -1)
 
     def probe(self, points: Array) -> Hits:
-        rows = points.reshape(-1, 3)
+        rows = np.ascontiguousarray(points, float).reshape(-1, 3)
         heights, triangles = np.empty(len(rows)), np.empty(len(rows), np.intp)
-        heights[:], triangles[:] = np.nan, -1
+        heights.fill(np.nan)
+        triangles.fill(-1)
         for start in range(0, len(rows), _CHUNK):
-            some = slice(start, start + _CHUNK)
-            self._probe(rows[some], heights[some], triangles[some])
-        return Hits(heights.reshape(points.shape[:-1]), self._normals.take(triangles, axis=0).reshape(points.shape))
+            asking, met, z = self._probe(rows[start : start + _CHUNK])
+            asking = asking + start if start else asking
+            heights[asking], triangles[asking] = z, met
+        return Hits(heights.reshape(points.shape[:-1]), self._normals.take(triangles, 0).reshape(points.shape))
 
-    def _probe(self, points: Array, heights: Array, met: Array) -> None:
-        places = flat(points)
-        asking, triangles = self._candidates(places)
-        (across, along, constants), places = self._edges.take(triangles, axis=0).T, places.take(asking)
-        u, v = (across * places).real + constants.real, (along * places).real + constants.imag
+    def _probe(self, points: Array) -> tuple[Array, Array, Array]:
+        """An index in `points`, a triangle and a height for each hit. Of several under a point, the highest is last."""
+        asking, triangles = self._candidates(points[:, :2])
+        edges, places = self._edges.take(triangles, 0), flat_view(points)[asking]
+        constants = edges[:, 2]
+        u, v = (edges[:, 0] * places).real + constants.real, (edges[:, 1] * places).real + constants.imag
         inside = (np.minimum(np.minimum(u, v), 1.0 - u - v) >= -_OVERLAP).nonzero()[0]
         asking, triangles = asking[inside], triangles[inside]
-        slopes, levels = self._faces.take(triangles, axis=0).T
-        z = (slopes * places[inside] + levels).real
+        faces = self._faces.take(triangles, 0)
+        z = (faces[:, 0] * places[inside] + faces[:, 1]).real
         is_under = z <= points[:, 2][asking] + _SKIN
-        if np.count_nonzero(is_under) < len(z) or np.count_nonzero(asking[1:] == asking[:-1]):
-            # Of several writes to one place the last stays, so the highest goes last.
-            hits = is_under.nonzero()[0]
-            hits = hits[z[hits].argsort()]
-            asking, triangles, z = asking[hits], triangles[hits], z[hits]
-        heights[asking], met[asking] = z, triangles
+        if np.count_nonzero(is_under) == len(z) and not np.count_nonzero(asking[1:] == asking[:-1]):
+            return asking, triangles, z
+        hits = is_under.nonzero()[0]
+        hits = hits[z[hits].argsort()]
+        return asking[hits], triangles[hits], z[hits]
 
     def _candidates(self, places: Array) -> tuple[Array, Array]:
-        """Pairs of an index in `places` and a triangle that may be over or under it."""
-        cells = _cells((places[:, None] * self._scales).view(float))
-        buckets = ((cells[:, ::2] + cells[:, 1::2] * _ROW + self._salts) & self._mask).ravel()
-        ends = self._starts[1:][buckets]
+        """Pairs of an index in `places` `[place, 2]` and a triangle that may be over or under it."""
+        buckets = (_cells(places.dot(self._to_cells)).dot(self._to_buckets) + self._salts).ravel() & self._mask
+        ends = self._ends[buckets]
         counts = ends - self._starts[buckets]
-        totals = counts.cumsum()
         askers = np.arange(len(buckets)).repeat(counts)
-        triangles = self._triangles.take((ends - totals).take(askers) + np.arange(len(askers))).astype(np.intp)
+        triangles = self._triangles[(ends - counts.cumsum())[askers] + np.arange(len(askers))]
         return askers // len(self._salts) if len(self._salts) > 1 else askers, triangles
 
 
 def _cells(places: Array) -> Array:
-    return np.floor(np.fmax(np.fmin(places, _FARTHEST_CELL), -_FARTHEST_CELL)).astype(np.int64)
+    """Whole numbers that rise with `places`. Unlike a cast, this takes NaN without a warning."""
+    return (places + _ROUNDER).view(np.int64)
 
 
 def _corners(vertices: Array, triangles: Array) -> Array:
