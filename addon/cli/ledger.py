@@ -5,6 +5,7 @@ import json
 import os
 import tomllib
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import asdict
 from functools import cache
 from pathlib import Path
@@ -12,7 +13,9 @@ from typing import Any
 
 import bpy
 
+from ...runtime.errors import MALFORMED
 from ..scene import files
+from ..scene.stored import texts, versioned
 from .config import Character, Output
 from .settings import Settings
 
@@ -45,13 +48,13 @@ class Ledger:
         self.path = config.with_name(f".{config.stem}.baked") / f"{_digest(character.name)[:16]}.json"
         self._inputs: Hashes = {}
         self._made: dict[str, Any] = {}
-        try:
-            stored = json.loads(self.path.read_text(encoding="utf-8"))
-            if stored["version"] == _FORMAT and self._holds(stored["inputs"]):
-                self._inputs = stored["inputs"]
-                self._made = {key: made for key, made in stored["made"].items() if self._holds(made["files"])}
-        except (OSError, ValueError, LookupError, TypeError, AttributeError):
-            self._made = {}
+        with suppress(OSError, *MALFORMED):
+            stored = versioned(self.path.read_text(encoding="utf-8"), _FORMAT)
+            made = {key: made for key, made in stored["made"].items() if self._holds(made["files"])}
+            for each in made.values():
+                texts(each["result"]["notes" if each["files"] else "facts"])
+            if self._holds(stored["inputs"]):
+                self._inputs, self._made = stored["inputs"], made
 
     def result(self, output: Output | None) -> dict[str, Any] | None:
         """What baking `output` gave, or with None the character's review, if it is up to date."""

@@ -50,19 +50,27 @@ def _keep(rig: GameRig, clip: Clip, start: float, course: Course | None) -> Acti
     if scene.use_preview_range:
         scene.frame_preview_end, scene.frame_preview_start = round(action.frame_end), round(start)
     if course:
-        _lay_course(course, rig.object)
+        _lay_course(course, rig)
     return action
 
 
-def _lay_course(course: Course, rig: Object) -> None:
+def course_of(rig: GameRig) -> Object | None:
+    # The first release marked it with the rig's name.
+    marks = (rig.record.key, rig.object.name)
+    return next(
+        (obj for obj in bpy.context.scene.objects if obj.get(_COURSE_PROPERTY) in marks and not obj.library), None
+    )
+
+
+def _lay_course(course: Course, rig: GameRig) -> None:
     """The preview only draws the course, and the take needs it to stand on."""
     scene, terrain = bpy.context.scene, course.whole
-    obj = next((obj for obj in scene.objects if obj.get(_COURSE_PROPERTY) == rig.name and not obj.library), None)
+    obj = course_of(rig)
     if obj is None:
         obj = bpy.data.objects.new(_COURSE, bpy.data.meshes.new(_COURSE))
-        obj[_COURSE_PROPERTY] = rig.name
+        obj[_COURSE_PROPERTY] = rig.record.key
         scene.collection.objects.link(obj)
-    assign(obj, "matrix_world", rig.matrix_world)
+    assign(obj, "matrix_world", rig.object.matrix_world)
     keep_whole(obj.data)
     obj.data.clear_geometry()
     obj.data.from_pydata(terrain.vertices.tolist(), [], terrain.faces.tolist())

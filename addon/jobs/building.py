@@ -18,6 +18,7 @@ from ..scene.clips import clip_actions, clip_meaning, find_action, read_clip, re
 from ..scene.game_rig import GameRig, build_game_rig, game_rig_of
 from ..scene.mappings import mapping_of, store_mapping
 from ..scene.own_species import find_species
+from ..scene.ownership import LAST_PROPERTY, remember
 from ..scene.rig_record import SOURCE_PROPERTY
 from ..scene.transaction import scratch
 from . import analysing, checks, rigs
@@ -30,7 +31,7 @@ _SAME_POSE = 1e-4
 
 def build(obj: Object, hip_height: float | None, species: str | None, progress: Progress) -> GameRig:
     source = rigs.require_source(obj)
-    existing = game_rig_of(source)
+    existing = rigs.find_game_rig(obj)
     if hip_height is None and existing and is_number(kept := existing.object.get(HIP_HEIGHT_PROPERTY)):
         hip_height = kept
     if hip_height is not None:
@@ -40,13 +41,14 @@ def build(obj: Object, hip_height: float | None, species: str | None, progress: 
     mapping = mapping_of(source)
     progress(0.2, "Building the game rig")
     earlier = original_meanings(existing) if existing else None
-    rig = build_game_rig(source, mapping, hip_height)
+    rig = build_game_rig(source, mapping, hip_height, existing)
     baked = originals(rig, part(progress, 0.4, 1), earlier)
     orphans = _replace_originals(rig, _following_renames(rig, baked.clips))
     replace(rig.record, notes=(*mapping.doubts, *rig.notes, *baked.notes, *orphans)).store(rig.object)
     if hip_height is not None:
         rig.object[HIP_HEIGHT_PROPERTY] = float(hip_height)
     store_mapping(source, mapping)
+    remember(source, rig)
     if chosen:
         rigs.set_species(rig.object, chosen)
     return GameRig(rig.object)
@@ -73,6 +75,7 @@ def trial_rig(source: Object, mapping: Mapping, hip_height: float | None) -> Ite
     with scratch():
         while existing := game_rig_of(source):
             del existing.object[SOURCE_PROPERTY]
+        source.pop(LAST_PROPERTY, None)
         yield build_game_rig(source, mapping, hip_height)
 
 

@@ -80,7 +80,7 @@ def make_family(
                 f"A family's speeds are a count or a list of numbers, and its looks a list: {numbers!r}."
             )
     old = [action for action in derived_from(rig, source) if kind_of(action) == "family"]
-    name = clip_meaning(old[0])["recipe"]["family"] if old else f"{clip_name(source)}_blend"
+    name = str(clip_meaning(old[0])["recipe"].get("family")) if old else f"{clip_name(source)}_blend"
     recipe = {"kind": "family", "family": name, "speeds": speeds, "looks": looks}
     members, clips = family_of(rig, recipe, source), []
     for done, member in enumerate(members):

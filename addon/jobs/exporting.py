@@ -25,6 +25,7 @@ from ..export.resampling import added_slide
 from ..scene.clips import clip_actions, read_clip
 from ..scene.game_rig import GameRig
 from ..scene.graphs import own_graph
+from ..scene.meanings import ORIGINS
 from . import bundling, checks, rigs
 from .clips import require_clip
 from .makers import kind_of
@@ -32,7 +33,6 @@ from .progress import Progress, part
 from .regenerating import refresh_clips
 from .staleness import is_reverse_stale, stale_clips
 
-_ORDER = ("original", "repaired", "generated", "grounded", "additive")
 # Of the body length: what a viewer may begin to notice.
 _NOTABLE_SLIDE = 5e-3
 
@@ -61,7 +61,7 @@ def export(
     progress(0.2, "Gathering the clips")
     chosen = clip_actions(rig) if actions is None else dict.fromkeys(actions)
     gathered = [_gathered(rig, action, anatomy, root_motion, fps, preset) for action in chosen]
-    gathered.sort(key=lambda pair: (_ORDER.index(pair[0].origin), pair[0].origin != "original" and pair[0].speed))
+    gathered.sort(key=lambda pair: (ORIGINS.index(pair[0].origin), pair[0].origin != "original" and pair[0].speed))
     clips, slides = [clip for clip, _ in gathered], [slide for _, slide in gathered]
     notes = [*rig.notes, *[f"Stale clips were made again first: {listed(refreshed)}."] * bool(refreshed)]
     progress(0.3, f"Writing {output.name}")

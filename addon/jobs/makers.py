@@ -26,6 +26,8 @@ from ..authoring.repair import RepairRecipe, cut_strides, repair
 from ..scene.clips import clip_meaning, clip_name, find_action, read_clip
 from ..scene.edits import has_edits, read_as_made
 from ..scene.game_rig import GameRig
+from ..scene.meanings import FASTEST
+from ..scene.stored import number, reading
 from .ragdolls import ragdolls_of
 
 Recipe = dict[str, Any]
@@ -57,6 +59,14 @@ def recipe_text(action: Action) -> str:
     if kind_of(action) != "gait":
         raise FootfallError(f"Clip '{clip_name(action)}' is not a generated gait. Choose one that is.")
     return json.dumps(clip_meaning(action)["recipe"])
+
+
+def remake(rig: GameRig, recipe: Recipe, *inputs: Action) -> Clip:
+    """A clip from the recipe that was stored with it."""
+    with reading("Its recipe", "Delete the clip, and make it again."):
+        if recipe.get("fps") is not None:
+            number(recipe["fps"], 1, FASTEST)
+        return MAKERS[recipe["kind"]].make(rig, recipe, *inputs)
 
 
 def family_of(rig: GameRig, recipe: Recipe, source: Action) -> dict[str, GaitRecipe]:
@@ -128,6 +138,11 @@ def _family_member(rig: GameRig, recipe: Recipe, source: Action) -> Clip:
 def _repaired(rig: GameRig, recipe: Recipe, source: Action) -> Clip:
     settings = RepairRecipe.from_json(recipe)
     other = find_action(rig, settings.align_with) if settings.align_with else None
+    if settings.align_with and other is None:
+        raise FootfallError(
+            f"The repair of '{clip_name(source)}' is aligned with '{settings.align_with}', which was renamed or "
+            "deleted. Repair it again, aligned with another clip or with none."
+        )
     return repair(rig.anatomy, read_clip(rig, source), settings, read_clip(rig, other) if other else None)
 
 

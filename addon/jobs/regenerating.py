@@ -14,7 +14,7 @@ from ..scene.edits import write_over
 from ..scene.game_rig import GameRig
 from . import reversing
 from .clips import authoring_anatomy, gait_settings
-from .makers import MAKERS, recipe_of
+from .makers import recipe_of, remake
 from .progress import Progress, part, silent
 from .staleness import inputs_of, is_reverse_stale, provenance_now, stale_clips
 
@@ -43,7 +43,7 @@ def refresh_clips(rig: GameRig, among: Iterable[Action] | None = None, progress:
         meaning, inputs = clip_meaning(action), inputs_of(action) or {}
         progress(done / len(stale), f"Refreshing {meaning['name']}")
         try:
-            clip = MAKERS[meaning["recipe"]["kind"]].make(rig, meaning["recipe"], *inputs.values())
+            clip = remake(rig, meaning["recipe"], *inputs.values())
         except FootfallError as error:
             raise FootfallError(f"Clip '{meaning['name']}' is stale, and cannot be made again. {error}") from error
         write_over(rig, replace(clip, name=meaning["name"]), provenance_now(rig, inputs), action)

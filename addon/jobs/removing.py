@@ -8,12 +8,13 @@ from bpy.types import Action, Object
 from ...runtime.errors import FootfallError
 from ..preview import double, live
 from ..scene import game_rig
-from ..scene.backups import is_set_aside
+from ..scene.backups import discard_objects, is_set_aside
 from ..scene.clips import clip_actions
 from ..scene.edits import has_edits
 from ..scene.game_rig import GameRig
 from ..scene.rig_record import RIG_PROPERTY
 from . import rigs, takes
+from .baking import course_of
 
 
 def remove_game_rig(obj: Object, keep_edited: bool) -> list[Action]:
@@ -27,6 +28,8 @@ def remove_game_rig(obj: Object, keep_edited: bool) -> list[Action]:
     double.take_down()
     source = rig.source
     kept = [action for each in doomed for action in edited_clips(each)] if keep_edited else []
+    with suppress(FootfallError):
+        discard_objects(list(filter(None, [course_of(rig)])))
     for each in doomed:
         game_rig.remove_game_rig(each, kept)
     if not any(RIG_PROPERTY in other and other.users_collection for other in bpy.data.objects):

@@ -11,6 +11,7 @@ from ..scene.armatures import object_mode
 from ..scene.clips import clip_actions, clip_meaning, read_clip, remove_clip
 from ..scene.edits import write_over
 from ..scene.game_rig import GameRig, copy_game_rig, replace_parts
+from ..scene.ownership import part_from_duplicates
 from . import rigs
 from .progress import Progress
 from .staleness import ORIGINAL, provenance_now
@@ -53,6 +54,7 @@ def _refill(old: GameRig, new: GameRig) -> GameRig:
     """Move the new bones and meshes to the old object, which the animator may have placed and referred to."""
     obj = old.object
     with object_mode():
+        part_from_duplicates(old)
         replace_parts(old, new.object.data)
         replace(new.record, key=old.record.key).store(obj)
         for mesh in new.object.children:

@@ -15,6 +15,7 @@ from ..scene.game_rig import GameRig, game_rig_of
 from ..scene.mappings import detect_mapping, load_preset, store_mapping
 from ..scene.own_species import find_species
 from ..scene.rig_record import RIG_PROPERTY
+from ..scene.stored import reading, typed
 
 SPECIES_PROPERTY = "footfall_species"
 """On the game rig; until there is one, on the animator's rig. A built-in's name, or a whole species as JSON."""
@@ -37,7 +38,7 @@ def find_game_rig(obj: Object | None) -> GameRig | None:
     """The animal's game rig, if it has one. A reverse-chain rig leads to the normal one."""
     rig = game_rig_of(obj)
     normal = rig and rig.object.get(NORMAL_PROPERTY)
-    return GameRig(normal) if normal and normal.users_collection else rig
+    return GameRig(normal) if isinstance(normal, Object) and RIG_PROPERTY in normal and normal.users_collection else rig
 
 
 def require_game_rig(obj: Object) -> GameRig:
@@ -106,15 +107,13 @@ def set_species(obj: Object, wanted: str | os.PathLike[str] | Species) -> None:
 def chosen_species(obj: Object) -> Species | None:
     rig = find_game_rig(obj)
     holders = (rig.object, rig.source) if rig else (armature_of(obj),)
-    names = (holder.get(SPECIES_PROPERTY) for holder in holders if holder)
-    return next((_stored_species(str(name)) for name in names if name), None)
+    return next((_stored_species(holder) for holder in holders if holder and holder.get(SPECIES_PROPERTY)), None)
 
 
-def _stored_species(text: str) -> Species:
-    try:
-        return Species.from_json(json.loads(text))
-    except ValueError:
-        return species_named(text)
+def _stored_species(holder: Object) -> Species:
+    with reading(f"The species of '{holder.name}'", "Choose it again."):
+        text = typed(holder[SPECIES_PROPERTY], str)
+        return Species.from_json(json.loads(text)) if text.startswith("{") else species_named(text)
 
 
 def species_of(rig: GameRig) -> Species:

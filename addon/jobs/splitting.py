@@ -19,7 +19,10 @@ _SLACK = 0.01
 def split_clip(rig: GameRig, wanted: Action | str, ranges: Ranges | None) -> list[Action]:
     """Frames are the animator's action's. Without `ranges`, its pose markers are used, or else the timeline's."""
     anatomy, baked = authoring_anatomy(rig), require_clip(rig, wanted)
-    own = bpy.data.actions.get(clip_meaning(baked)["recipe"].get("action", ""), baked)
+    baked_from = clip_meaning(baked)["recipe"].get("action", "")
+    own = bpy.data.actions.get(baked_from, baked)
+    if baked_from and own == baked and rig.source:
+        raise FootfallError(f"The action '{baked_from}' was renamed or deleted. Rebuild the game rig before splitting.")
     clip, (first, last) = read_clip(rig, baked), own.frame_range
     if ranges is None:
         markers = (own != baked and own.pose_markers) or bpy.context.scene.timeline_markers

@@ -1,17 +1,14 @@
 """Which clips no longer match what they were made from."""
 
-import hashlib
-import json
 from collections.abc import Callable, Iterable
-from functools import cache, lru_cache, partial
+from functools import cache, partial
 
-import numpy as np
 from bpy.types import Action
 
-from ...runtime.anatomy import Anatomy
 from ..scene.clips import clip_actions, clip_name
 from ..scene.edits import Provenance, fingerprint, provenance_of
 from ..scene.game_rig import GameRig
+from ..scene.rig_record import build_stamp, digest
 from . import rigs
 from .makers import MAKERS, kind_of
 
@@ -24,8 +21,8 @@ Fingerprints = Callable[[Action], str]
 def provenance_now(rig: GameRig, inputs: dict[str, Action], prints: Fingerprints | None = None) -> Provenance:
     """For a clip made now, from `inputs`."""
     prints = prints or partial(fingerprint, rig)
-    parts = [_build_of(rig.anatomy), *(prints(inputs[role]) for role in sorted(inputs))]
-    return Provenance(inputs, _digest("".join(parts).encode()))
+    parts = [build_stamp(rig.anatomy), *(prints(inputs[role]) for role in sorted(inputs))]
+    return Provenance(inputs, digest("".join(parts)))
 
 
 def inputs_of(action: Action) -> dict[str, Action] | None:
@@ -77,15 +74,3 @@ def is_reverse_stale(rig: GameRig, prints: Fingerprints | None = None) -> bool:
 def _is_current(rig: GameRig, action: Action, inputs: dict[str, Action], prints: Fingerprints | None) -> bool:
     stored = provenance_of(action)
     return stored is not None and stored.stamp == provenance_now(rig, inputs, prints).stamp
-
-
-@lru_cache(maxsize=16)
-def _build_of(anatomy: Anatomy) -> str:
-    """Tells one build of a rig from another, but for rounding."""
-    text = json.dumps([anatomy.skeleton.to_json(), anatomy.to_json()])
-    rounded = json.loads(text, parse_float=lambda number: float(np.round(float(number), 5)) + 0.0)
-    return _digest(json.dumps(rounded).encode())
-
-
-def _digest(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()[:32]

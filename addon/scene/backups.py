@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any
 
 import bpy
-from bpy.types import ID, Action, FCurve, Mesh, NodeTree, Object
+from bpy.types import ID, Action, Armature, FCurve, Mesh, NodeTree, Object
 
 from . import compat
 from .bulk import column
@@ -62,13 +62,21 @@ def used_only_by(uses: Iterable[ID | None]) -> list[ID]:
     return [block for block, count in Counter(uses).items() if block and block.users <= count and not block.library]
 
 
-def supersede(old: ID, new: ID) -> None:
-    """Give `new` the users and the name of `old`, and delete that."""
-    name, is_kept = old.name, old.use_fake_user
-    on_failure(partial(new.user_remap, old))
-    old.user_remap(new)
-    discard([old])
-    new.name, new.use_fake_user = name, is_kept
+def replace_data(obj: Object, data: Armature) -> None:
+    """Give `obj` other bones. Unless another object shares the old ones, they go and leave `data` their name."""
+    old, name = obj.data, obj.data.name
+    if is_protected(obj) and obj.pose:
+        # Blender forgets the settings of the bones that `data` lacks.
+        kept = {
+            bone.name: (_settings(bone), [(each.type, _settings(each)) for each in bone.constraints])
+            for bone in obj.pose.bones
+        }
+        on_failure(partial(_restore_pose_bones, obj, kept))
+    is_own = bool(used_only_by([old]))
+    assign(obj, "data", data)
+    if is_own:
+        discard([old])
+        data.name = name
 
 
 def keep_whole(block: Mesh | NodeTree) -> None:
@@ -89,16 +97,6 @@ def keep_action(action: Action, player: Object | None = None) -> None:
     if player:
         # Copying takes a fraction of a millisecond, and reading the keys as long as writing them.
         on_failure(partial(_restore_curves, action, _backup(action), player))
-
-
-def keep_pose_bones(obj: Object) -> None:
-    """Call before giving `obj` another armature: Blender forgets the settings of the bones that this one lacks."""
-    if is_protected(obj) and obj.pose:
-        kept = {
-            bone.name: (_settings(bone), [(each.type, _settings(each)) for each in bone.constraints])
-            for bone in obj.pose.bones
-        }
-        on_failure(partial(_restore_pose_bones, obj, kept))
 
 
 def _backup(block: ID) -> ID:

@@ -1,7 +1,8 @@
 """Clips as ordinary actions of a game rig, with their meaning kept beside the keys."""
 
 import json
-from dataclasses import fields
+import re
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
@@ -12,11 +13,12 @@ from bpy.types import Action
 from ...runtime.anatomy import FEET
 from ...runtime.clip import MOST_FRAMES, Clip
 from ...runtime.errors import MALFORMED, FootfallError
-from ...runtime.plain import is_number
 from . import compat
 from .backups import assign, discard, is_set_aside, keep_action
 from .channels import read_keys, scene_fps, write_keys
+from .meanings import FIELDS, check_meaning
 from .rig_record import SOURCE_PROPERTY, GameRig
+from .stored import reading, size, typed, versioned
 
 CLIP_PROPERTY = "footfall_clip"
 MADE_PROPERTY = "footfall_made"
@@ -25,10 +27,7 @@ VERSION = 1
 
 _SEPARATOR = "|"
 _LABEL_BYTES = 24
-_LARGEST = 1e6
-# From 1. A contact may run into a second lap.
-_FARTHEST_PHASE = 2.0
-_MEANING = {item.name for item in fields(Clip)} - {"poses"}
+_RIG_KEY = re.compile(r'"rig":\s*"(\w+)"')
 
 
 def write_clip(rig: GameRig, clip: Clip, action: Action | None = None, *, keep_curves: bool = False) -> Action:
@@ -40,6 +39,8 @@ def write_clip(rig: GameRig, clip: Clip, action: Action | None = None, *, keep_c
     names = rig.anatomy.skeleton.names
     if clip.poses.shape[1] != len(names):
         raise FootfallError(f"Clip '{clip.name}' was made for another skeleton than '{rig.object.name}'. Remake it.")
+    if not np.isfinite(clip.poses).all():
+        raise FootfallError(f"Clip '{clip.name}' has a pose that is not finite. Check the keys that it comes from.")
     namesake = find_action(rig, clip.name)
     action = action or namesake
     if action is not None:
@@ -105,7 +106,7 @@ def clip_meaning(action: Action) -> dict[str, Any]:
 
 def set_meaning(action: Action, **changes: Any) -> None:
     """Change fields of the clip's meaning, leaving its keys alone. A new `name` renames the action."""
-    if unknown := changes.keys() - _MEANING:
+    if unknown := changes.keys() - FIELDS:
         raise TypeError(f"A clip has no {', '.join(sorted(unknown))}")
     check_editable(action)
     stored: dict[str, Any] = _stored(action) | {"meaning": clip_meaning(action) | changes}
@@ -123,14 +124,14 @@ def clip_name(action: Action) -> str:
     """What the clip is called: the end of the action's name."""
     stored = _parsed(action.get(CLIP_PROPERTY))
     # Blender may have cut or numbered the name it was given.
-    if stored and stored.get("action") == action.name:
+    if stored.get("action") == action.name:
         return str(stored["meaning"]["name"])
     return str(action.name.rpartition(_SEPARATOR)[2] or action.name)
 
 
 def clip_actions(rig: GameRig) -> list[Action]:
     """The rig's clips, in the order of their actions' names."""
-    return _owned(rig.record.key)
+    return clips_with_key(rig.record.key)
 
 
 def find_action(rig: GameRig, clip_name: str) -> Action | None:
@@ -148,17 +149,25 @@ def remove_clip(action: Action) -> None:
     discard([action])
 
 
+def copy_clip(action: Action, key: str, label: str) -> Action:
+    """The same clip for the rigs with `key`, one of which is called `label`."""
+    stored, copy = _stored(action) | {"rig": key, "meaning": clip_meaning(action)}, action.copy()
+    copy.name, copy.use_fake_user = _action_name(label, clip_name(action)), True
+    copy[CLIP_PROPERTY] = _encoded(stored | {"action": copy.name})
+    return copy
+
+
 def is_action(pointer: Any) -> bool:
     """Whether a stored pointer leads to an action that has not been deleted."""
     return isinstance(pointer, Action) and not is_set_aside(pointer)
 
 
-def _owned(key: str) -> list[Action]:
+def clips_with_key(key: str) -> list[Action]:
     return [action for action in bpy.data.actions if _parsed(action.get(CLIP_PROPERTY)).get("rig") == key]
 
 
 def _find(key: str, name: str) -> Action | None:
-    return next((action for action in _owned(key) if clip_name(action) == name), None)
+    return next((action for action in clips_with_key(key) if clip_name(action) == name), None)
 
 
 def _action_name(label: str, name: str) -> str:
@@ -173,52 +182,34 @@ def check_editable(action: Action) -> None:
 
 @lru_cache(maxsize=1024)
 def _decoded(text: str) -> dict[str, Any]:
-    try:
-        data = json.loads(text)
-    except MALFORMED:
-        return {}
-    if not (isinstance(data, dict) and {"version", "meaning"} <= data.keys()):
-        return {}
+    with suppress(*MALFORMED):
+        return _checked(text)
     # One that cannot be read is still the rig's, so that it is reported and not passed over.
-    return data if _is_readable(data) else {"version": data["version"], "rig": data.get("rig")}
+    key = _RIG_KEY.search(text)
+    return {"rig": key[1]} if key else {}
 
 
-def _is_readable(data: dict[str, Any]) -> bool:
-    try:
-        meaning = data["meaning"]
-        x, y = meaning["velocity"]
-        feet = zip(FEET, meaning["contacts"], strict=True)
-        phases = [phase for _, spans in feet for land, lift in spans for phase in (land, lift)]
-        phases += [phase for phase, _ in meaning["events"]]
-        words = [data["rig"], meaning["name"], meaning["origin"], *(name for _, name in meaning["events"])]
-        words += [meaning[key] for key in ("gait", "variant", "source", "reference") if meaning[key] is not None]
-        return (
-            data["version"] == VERSION
-            and meaning.keys() == _MEANING
-            and isinstance(meaning["loop"], bool)
-            and all(isinstance(word, str) for word in (*words, meaning["recipe"].get("kind", "")))
-            and all(is_number(rate) and 1 / _LARGEST < rate < _LARGEST for rate in (data["step"], meaning["fps"]))
-            and all(abs(number) < _LARGEST for number in (x, y, meaning["turn_rate"]))
-            and all(abs(phase - 1) < _FARTHEST_PHASE for phase in phases)
-        )
-    except MALFORMED:
-        return False
+def _checked(text: str) -> dict[str, Any]:
+    stored = versioned(text, VERSION)
+    typed(stored["rig"], str)
+    size(stored["step"])
+    check_meaning(stored["meaning"])
+    return stored
 
 
 def _parsed(value: Any) -> dict[str, Any]:
-    """What a custom property holds; empty unless it is a clip's record. Shared, so never to be changed."""
+    """What a custom property holds; without a meaning unless it is sound. Shared, so never to be changed."""
     return _decoded(value) if isinstance(value, str) else {}
 
 
 def _stored(action: Action) -> dict[str, Any]:
-    stored = _parsed(action.get(CLIP_PROPERTY))
-    if not stored:
+    text = action.get(CLIP_PROPERTY)
+    if text is None:
         raise FootfallError(f"Action '{action.name}' is not a clip of a game rig. Choose one that Footfall made.")
-    if is_number(stored["version"]) and stored["version"] > VERSION:
-        raise FootfallError(f"Clip '{action.name}' was made by a newer Footfall. Update the add-on.")
-    if "meaning" not in stored:
-        raise FootfallError(f"Clip '{action.name}' is damaged. Delete its custom property '{CLIP_PROPERTY}', or it.")
-    return stored
+    if "meaning" in (stored := _parsed(text)):
+        return stored
+    with reading(f"Clip '{action.name}'", f"Delete its custom property '{CLIP_PROPERTY}', or the action."):
+        return _checked(text)
 
 
 def _encoded(stored: dict[str, Any]) -> str:

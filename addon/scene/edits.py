@@ -8,6 +8,7 @@ new length.
 import hashlib
 import json
 import uuid
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -18,7 +19,6 @@ from mathutils import Euler
 from ...runtime import rigid
 from ...runtime.arrays import Array
 from ...runtime.clip import Clip
-from ...runtime.errors import FootfallError
 from ..authoring.derived.edits import SAME_PHASE, Layer, interpolated, layer_between, layered, merged_phases
 from . import compat
 from .backups import keep_action
@@ -26,6 +26,7 @@ from .channels import all_channels, bone_path, from_basis, to_basis
 from .clips import MADE_PROPERTY, check_editable, clip_meaning, find_action, is_action, read_clip, write_clip
 from .curves import added_modifiers, keys_of, keys_only, set_keys, stretch_keys, stretch_modifier
 from .rig_record import GameRig
+from .stored import LARGEST, check_version, reading, size, texts, typed
 
 VERSION = 1
 
@@ -115,17 +116,25 @@ def has_edits(rig: GameRig, action: Action) -> bool:
 def provenance_of(action: Action) -> Provenance | None:
     """None for a clip that was not written by `write_over`."""
     stored = action.get(MADE_PROPERTY)
-    if not hasattr(stored, "to_dict"):
+    if stored is None:
         return None
-    if stored.get("version", VERSION) > VERSION:
-        raise FootfallError(f"Clip '{action.name}' was made by a newer Footfall. Update the add-on.")
-    inputs = {role: source if is_action(source) else None for role, source in stored.get("inputs", {}).items()}
-    return Provenance(inputs, stored.get("stamp", ""))
+    with _reading(action):
+        check_version(stored["version"], VERSION)
+        inputs = {role: source if is_action(source) else None for role, source in stored["inputs"].items()}
+        return Provenance(inputs, typed(stored["stamp"], str))
+
+
+def redirect_inputs(action: Action, replacements: dict[Action, Action]) -> None:
+    """Make a clip that has just been copied come from the copies of its inputs."""
+    provenance = provenance_of(action)
+    for role, source in provenance.inputs.items() if provenance else ():
+        if source in replacements:
+            action[MADE_PROPERTY]["inputs"][role] = replacements[source]
 
 
 def write_token(action: Action) -> str | None:
     """Changes whenever the clip is made again. Unlike a fingerprint, it costs nothing."""
-    return action[MADE_PROPERTY].get("token") if provenance_of(action) else None
+    return str(action[MADE_PROPERTY].get("token")) if provenance_of(action) else None
 
 
 def fingerprint(rig: GameRig, action: Action) -> str:
@@ -172,20 +181,30 @@ def _made(action: Action) -> _Made | None:
     if provenance_of(action) is None:
         return None
     stored = action[MADE_PROPERTY]
-    try:
+    with _reading(action):
         bones, height, layers = _parsed(stored["record"])
-        return _Made(bones, height, layers, np.frombuffer(stored["basis"], "<f4").reshape(-1, len(bones), _WIDTH))
-    except (KeyError, TypeError, ValueError) as error:
-        raise FootfallError(
-            f"Clip '{action.name}' is damaged. Delete its custom property '{MADE_PROPERTY}', or the clip."
-        ) from error
+        basis = np.frombuffer(stored["basis"], "<f4").reshape(-1, len(bones), _WIDTH)
+        if len(basis) < 2 or not np.isfinite(basis).all():
+            raise ValueError("its keys are unusable")
+        return _Made(bones, height, layers, basis)
+
+
+def _reading(action: Action) -> AbstractContextManager[None]:
+    return reading(f"Clip '{action.name}'", f"Delete its custom property '{MADE_PROPERTY}', or the action.")
 
 
 @lru_cache(maxsize=64)
 def _parsed(text: str) -> tuple[tuple[str, ...], float, Layers]:
     data = json.loads(text)
-    layers = {bone: [np.array(layer) for layer in own] for bone, own in data["layers"].items()}
-    return tuple(data["bones"]), data["hip_height"], layers
+    layers = {bone: [_layer(rows) for rows in typed(own, list)] for bone, own in data["layers"].items()}
+    return texts(data["bones"]), size(data["hip_height"]), layers
+
+
+def _layer(rows: list[list[float]]) -> Layer:
+    layer = np.array(rows, float).reshape(len(rows), 1 + _WIDTH)
+    if not (len(layer) and (np.abs(layer) < LARGEST).all()):
+        raise ValueError("an edit is unusable")
+    return layer
 
 
 def _curves(rig: GameRig, action: Action) -> Curves:

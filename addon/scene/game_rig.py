@@ -20,11 +20,12 @@ from ..authoring.rigging.placement import Placement, place
 from ..authoring.rigging.rebuild import carry_over, changes, listed
 from ..authoring.rigging.survey import Survey
 from .armatures import NAME_PROPERTY, draw_bones, new_armature, object_mode, unused_shapes
-from .backups import discard, discard_objects, keep_action, keep_pose_bones, supersede
+from .backups import discard, discard_objects, keep_action, replace_data
 from .clips import clip_actions, write_clip
 from .edits import provenance_of, read_as_made, write_over
 from .graphs import remove_graph
 from .isolation import playing, rest_pose
+from .ownership import duplicates_of, key_for, part_from_duplicates
 from .rig_record import RIG_PROPERTY, SOURCE_PROPERTY, GameRig, Link, Record, game_rig_of
 from .skins import Transfer, attach, copy_skins, own_meshes
 from .survey import skinned_meshes, survey
@@ -39,16 +40,18 @@ _GAP = 1.25
 
 
 @transaction()
-def build_game_rig(source: Object, mapping: Mapping, hip_height: float | None = None) -> GameRig:
+def build_game_rig(
+    source: Object, mapping: Mapping, hip_height: float | None = None, old: GameRig | None = None
+) -> GameRig:
     """Make the game rig of `source`, or bring the one it has up to date, clips included.
 
-    `hip_height` is the animal's real one in metres. The source is left as it is, and so is all else on failure.
+    `hip_height` is the animal's real one in metres. `old` says which game rig to update, where there are duplicates.
     """
     if source.type != "ARMATURE":
         raise FootfallError(f"'{source.name}' is not an armature. Select the animal's rig.")
     if RIG_PROPERTY in source:
         raise FootfallError(f"'{source.name}' is a game rig already. Select the rig that it was built from.")
-    old = game_rig_of(source)
+    old = old or game_rig_of(source)
     if old and (old.object.library or old.object.override_library):
         raise FootfallError(f"The game rig '{old.object.name}' is linked. Rebuild it in its own file.")
     with object_mode():
@@ -60,6 +63,9 @@ def build_game_rig(source: Object, mapping: Mapping, hip_height: float | None = 
             _restore_names(old)
         differences = changes(old.anatomy, layout.anatomy) if old else []
         clips = _carried_clips(old, layout.anatomy) if old and differences else {}
+        if old and differences:
+            differences += part_from_duplicates(old)
+        key, found = (old.record.key, []) if old else key_for(source, layout.anatomy)
 
         originals = skinned_meshes(source)
         rests = np.array([source.data.bones[name].matrix_local for name in surveyed.names])
@@ -74,8 +80,8 @@ def build_game_rig(source: Object, mapping: Mapping, hip_height: float | None = 
             obj = _new_object(source.name + _SUFFIX, data, _new_collection(source.name + _SUFFIX))
             obj.location = _beside(surveyed, layout.anatomy)
             obj[SOURCE_PROPERTY] = source
-        notes = (*placement.notes, *layout.notes, *losses, *differences)
-        Record(old.record.key if old else uuid.uuid4().hex, layout.anatomy, link, notes).store(obj)
+        notes = (*placement.notes, *layout.notes, *losses, *differences, *found)
+        Record(key, layout.anatomy, link, notes).store(obj)
         _adopt(obj, meshes, [original.name + _SUFFIX for original in originals])
         draw_bones(obj, layout.anatomy)
         rig = GameRig(obj)
@@ -122,8 +128,7 @@ def replace_parts(old: GameRig, data: Armature) -> list[str]:
     foreign = [bone.name for bone in before.bones if bone.name not in old.anatomy.skeleton.names]
     discard_objects(own_meshes(obj))
     data.display_type, data.show_names = before.display_type, before.show_names
-    keep_pose_bones(obj)
-    supersede(before, data)
+    replace_data(obj, data)
     bpy.context.view_layer.update()
     rest_pose(obj)
     return [f"Bones added to the game rig by hand are gone: {listed(foreign)}. Add them to the source."] * bool(foreign)
@@ -137,11 +142,10 @@ def remove_game_rig(rig: GameRig, spared: Sequence[Action] = ()) -> None:
     """
     obj, meshes = rig.object, own_meshes(rig.object)
     homes = [home for home in obj.users_collection if _COLLECTION_PROPERTY in home]
-    # A duplicate of the rig plays the same clips.
-    is_alone = sum(other.get(RIG_PROPERTY) == obj[RIG_PROPERTY] for other in bpy.data.objects) == 1
     # A damaged rig cannot say which clips are its own, but must still go.
     with suppress(FootfallError):
-        discard(action for action in clip_actions(rig) if is_alone and action not in spared and not action.library)
+        if not duplicates_of(rig):
+            discard(action for action in clip_actions(rig) if action not in spared and not action.library)
     remove_graph(obj)
     for child in obj.children:
         if child not in meshes and child.is_editable:
@@ -171,14 +175,20 @@ def _carried_clips(old: GameRig, anatomy: Anatomy) -> dict[Action, Clip]:
 
 def _restore_names(rig: GameRig) -> None:
     """Rename bones back, which makes Blender mend the curves that it changed when they were renamed."""
-    bones = rig.object.data.bones
-    renamed = [bone for bone in bones if bone.get(NAME_PROPERTY, bone.name) != bone.name]
+    obj, bones = rig.object, rig.object.data.bones
+    built = {name: bone.get(NAME_PROPERTY, name) for name, bone in bones.items()}
+    # A bone that was duplicated by hand remembers the name of one that is still there.
+    renamed = {wanted: name for name, wanted in built.items() if built.get(wanted) != wanted}
     for action in clip_actions(rig) if renamed else ():
-        keep_action(action, rig.object)
-    for bone in renamed:
-        if (name := bone[NAME_PROPERTY]) not in bones:
-            on_failure(partial(_rename_bone, rig.object, name, bone.name))
-            bone.name = name
+        keep_action(action, obj)
+    # In two steps, since two may have exchanged names.
+    passing = {wanted: uuid.uuid4().hex for wanted in renamed}
+    for old, new in (
+        *((renamed[each], passing[each]) for each in renamed),
+        *((passing[each], each) for each in renamed),
+    ):
+        on_failure(partial(_rename_bone, obj, new, old))
+        _rename_bone(obj, old, new)
 
 
 def _rename_bone(obj: Object, old: str, new: str) -> None:

@@ -12,11 +12,11 @@ from typing import Any
 import bpy
 from bpy.types import Action, NodeTree, Object
 
-from ...runtime import FootfallError, Graph
-from ...runtime.errors import MALFORMED
+from ...runtime import Graph
 from ..authoring.graph.forms import with_clips_renamed
 from .backups import discard, keep_whole
 from .clips import clip_name, is_action
+from .stored import reading, texts, versioned
 
 GRAPH_PROPERTY = "footfall_graph"
 TREE_PROPERTY = "footfall_graph_tree"
@@ -32,14 +32,10 @@ def own_graph(rig: Object) -> Graph | None:
     """The graph under its clips' present names, or None if the rig has none. It may not compile."""
     if GRAPH_PROPERTY not in rig:
         return None
-    try:
-        stored = json.loads(rig[GRAPH_PROPERTY])
-        if stored["version"] > VERSION:
-            raise FootfallError(f"The graph of '{rig.name}' was made by a newer Footfall. Update the add-on.")
-        renames = {stored["clips"][int(index)]: clip_name(action) for index, action in _actions(rig).items()}
-        graph = stored["graph"]
-    except MALFORMED as error:
-        raise FootfallError(f"The graph of '{rig.name}' is damaged. Build it again in the Graph panel.") from error
+    with reading(f"The graph of '{rig.name}'", "Build it again in the Graph panel."):
+        stored = versioned(rig[GRAPH_PROPERTY], VERSION)
+        names, graph = texts(stored["clips"]), stored["graph"]
+        renames = {names[int(index)]: clip_name(action) for index, action in _actions(rig).items()}
     return with_clips_renamed(Graph.from_json(graph), renames)
 
 
@@ -78,4 +74,5 @@ def rigs_of(tree: NodeTree) -> list[Object]:
 
 
 def _actions(rig: Object) -> dict[str, Action]:
-    return {key: action for key, action in rig.get(_ACTIONS_PROPERTY, {}).items() if is_action(action)}
+    pointers = rig.get(_ACTIONS_PROPERTY)
+    return {key: action for key, action in pointers.items() if is_action(action)} if hasattr(pointers, "items") else {}

@@ -10,12 +10,13 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
-from ...runtime.errors import MALFORMED, FootfallError
+from ...runtime.errors import FootfallError
 from ..authoring.detect import Reading, read, try_reading
 from ..authoring.rigging.mapping import Mapping, check_names
 from ..authoring.rigging.survey import Survey
 from .capture import actions_for
 from .files import atomic_output
+from .stored import reading, typed
 from .survey import posed_surveys, survey
 
 PROPERTY = "footfall_mapping"
@@ -67,7 +68,8 @@ def store_mapping(rig: Object, mapping: Mapping) -> None:
 
 def stored_mapping(rig: Object) -> Mapping | None:
     """What `store_mapping` kept, unchecked. A linked rig may bring one from its library."""
-    text = None if _is_editable(rig) else _scene_table().get(_key(rig))
+    # The first release kept an override's under its own name.
+    text = None if _is_editable(rig) else _scene_table().get(_key(rig)) or _scene_table().get(rig.name)
     text = text or rig.get(PROPERTY)
     return None if text is None else _parse(text, f"The mapping stored for '{rig.name}'")
 
@@ -112,20 +114,17 @@ def _is_editable(rig: Object) -> bool:
 
 
 def _key(rig: Object) -> str:
-    return f"{rig.library.name}/{rig.name}" if rig.library else rig.name
+    """The rig's name in its library, which lasts when an override is renamed."""
+    linked = rig.override_library.reference if rig.override_library else rig
+    return f"{linked.library.name}/{linked.name}"
 
 
 def _scene_table() -> dict[str, str]:
-    try:
-        table = json.loads(bpy.context.scene.get(SCENE_PROPERTY, "{}"))
-    except (TypeError, ValueError):
-        return {}
-    return table if isinstance(table, dict) else {}
+    scene = bpy.context.scene
+    with reading(f"The list of mappings on '{scene.name}'", f"Delete its custom property '{SCENE_PROPERTY}'."):
+        return typed(json.loads(scene.get(SCENE_PROPERTY, "{}")), dict)
 
 
 def _parse(text: str | bytes, source: str) -> Mapping:
-    try:
-        data = json.loads(text)
-    except MALFORMED:
-        raise FootfallError(f"{source} is damaged: it is not JSON. Detect the anatomy again.") from None
-    return Mapping.from_json(data, source)
+    with reading(source, "Detect the anatomy again."):
+        return Mapping.from_json(json.loads(text), source)

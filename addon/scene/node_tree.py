@@ -12,11 +12,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from bpy.types import Action, Node, NodeSocket, NodeTree
 
-from ...runtime import FootfallError, Graph
+from ...runtime import Graph
+from ...runtime.errors import MALFORMED
 from ...runtime.graph.nodes import NODE_TYPES
 from ..authoring.graph.forms import Entry, entries_of, node_entries
 from .backups import keep_whole
 from .clips import clip_name, is_action
+from .stored import check_version, reading
 
 TREE_TYPE, SOCKET_TYPE, OUTPUT_TYPE = "FootfallGraph", "FootfallSocket", "FootfallOutput"
 NODE_PREFIX = "FootfallNode"
@@ -155,10 +157,15 @@ def working_nodes(tree: NodeTree) -> list[Node]:
     return [node for node in tree.nodes if node.bl_idname != OUTPUT_TYPE and node.type not in {"FRAME", "REROUTE"}]
 
 
+def check_readable(tree: NodeTree) -> None:
+    cure = f"Set its custom property '{VERSION_PROPERTY}' to {VERSION}, or build the graph again."
+    with reading(f"The node tree '{tree.name}'", cure):
+        check_version(tree.get(VERSION_PROPERTY, VERSION), VERSION)
+
+
 def read_tree(tree: NodeTree) -> tuple[dict[str, Any], dict[str, Action]]:
     """The graph's JSON form, whether or not it is sound, and the action behind each clip name in it."""
-    if tree.get(VERSION_PROPERTY, VERSION) > VERSION:
-        raise FootfallError(f"The node tree '{tree.name}' was made by a newer Footfall. Update the add-on.")
+    check_readable(tree)
     reader, output = _Reader(links_of(tree)), output_of(tree)
     nodes = [
         {"type": type_name(node), "name": node.name, **reader.table(node, entries_in(node), node.name)}
@@ -285,5 +292,5 @@ def _parsed(text: str) -> Any:
     """Text that is no JSON is left for the graph's own reader to refuse."""
     try:
         return json.loads(text)
-    except ValueError:
+    except MALFORMED:
         return text

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 
-from ...runtime.errors import FootfallError
 from ...runtime.physics.setup import RagdollSetup
-from .game_rig import GameRig
+from .rig_record import GameRig
+from .stored import reading, size, versioned
 
 RAGDOLLS_PROPERTY = "footfall_ragdolls"
 VERSION = 1
@@ -17,10 +17,8 @@ def stored_ragdolls(rig: GameRig) -> tuple[RagdollSetup, ...]:
     """At the rig's present size, if it was rebuilt to another."""
     if RAGDOLLS_PROPERTY not in rig.object:
         return ()
-    try:
+    with reading(f"The list of ragdolls of '{rig.object.name}'", f"Delete its custom property '{RAGDOLLS_PROPERTY}'."):
         return _parsed(rig.object[RAGDOLLS_PROPERTY], rig.anatomy.hip_height)
-    except (ValueError, TypeError, LookupError, ArithmeticError) as error:
-        raise FootfallError(f"The ragdolls of '{rig.object.name}' are damaged. Fit them again.") from error
 
 
 def store_ragdolls(rig: GameRig, setups: Sequence[RagdollSetup]) -> None:
@@ -33,10 +31,9 @@ def store_ragdolls(rig: GameRig, setups: Sequence[RagdollSetup]) -> None:
 
 @lru_cache(maxsize=8)
 def _parsed(text: str, hip_height: float) -> tuple[RagdollSetup, ...]:
-    stored = json.loads(text)
-    if stored["version"] > VERSION:
-        raise FootfallError("These ragdolls were made by a newer Footfall. Update the add-on.")
-    return tuple(_scaled(RagdollSetup.from_json(data), hip_height / stored["hip_height"]) for data in stored["setups"])
+    stored = versioned(text, VERSION)
+    scale = hip_height / size(stored["hip_height"])
+    return tuple(_scaled(RagdollSetup.from_json(data), scale) for data in stored["setups"])
 
 
 def _scaled(setup: RagdollSetup, scale: float) -> RagdollSetup:

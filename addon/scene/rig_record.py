@@ -1,5 +1,6 @@
 """The handle on a game rig, and what its armature object remembers between sessions."""
 
+import hashlib
 import json
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -11,8 +12,10 @@ from bpy.types import Object
 
 from ...runtime.anatomy import Anatomy
 from ...runtime.arrays import Array
-from ...runtime.errors import MALFORMED, FootfallError
+from ...runtime.errors import FootfallError
 from ...runtime.skeleton import Skeleton
+from .armatures import NAME_PROPERTY
+from .stored import LARGEST, reading, texts, typed, versioned
 from .survey import skinned_meshes
 
 RIG_PROPERTY = "footfall_rig"
@@ -43,7 +46,8 @@ class Link:
     def from_json(cls, data: dict[str, Any]) -> "Link":
         offsets, to_game, basis = (np.array(data[key], float) for key in ("offsets", "to_game", "basis"))
         drivers = tuple(None if name is None else str(name) for name in data["drivers"])
-        if not np.isfinite([*offsets.reshape(len(drivers), 4, 4), to_game, basis]).all() or not np.linalg.det(to_game):
+        matrices = np.array([*offsets.reshape(len(drivers), 4, 4), to_game, basis])
+        if not (np.abs(matrices) < LARGEST).all() or not np.linalg.det(matrices[:-1]).all():
             raise ValueError("a matrix is unusable")
         return cls(drivers, offsets, to_game, basis, data["stance"], data["is_rebound"])
 
@@ -80,14 +84,8 @@ class GameRig:
 
     @cached_property
     def record(self) -> Record:
-        name = self.object.name
-        try:
-            record = _parsed(self.object[RIG_PROPERTY])
-        except MALFORMED as error:
-            raise FootfallError(f"The game rig '{name}' is damaged. Delete it and build it again.") from error
-        if record is None:
-            raise FootfallError(f"The game rig '{name}' was made by a newer Footfall. Update the add-on.")
-        return record
+        with reading(f"The game rig '{self.object.name}'", "Remove it and build it again."):
+            return _parsed(self.object[RIG_PROPERTY])
 
     @property
     def anatomy(self) -> Anatomy:
@@ -110,7 +108,8 @@ class GameRig:
 
     def check_bones(self) -> None:
         """Raise unless the armature still has every bone of the skeleton."""
-        present = set(self.object.data.bones.keys())
+        # A bone that has taken another's name does not count.
+        present = {name for name, bone in self.object.data.bones.items() if bone.get(NAME_PROPERTY, name) == name}
         for name in self.anatomy.skeleton.names:
             if name not in present:
                 raise FootfallError(
@@ -142,6 +141,17 @@ def game_rig_of(obj: Object | None) -> GameRig | None:
     return next((GameRig(other) for other in built if RIG_PROPERTY in other and _is_present(other)), None)
 
 
+@lru_cache(maxsize=16)
+def build_stamp(anatomy: Anatomy) -> str:
+    """Tells one build of a rig from another, but for rounding."""
+    text = json.dumps([anatomy.skeleton.to_json(), anatomy.to_json()])
+    return digest(json.dumps(json.loads(text, parse_float=lambda number: float(np.round(float(number), 5)) + 0.0)))
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:32]
+
+
 def _armature_of(obj: Object | None) -> Object | None:
     while obj is not None and obj.type != "ARMATURE":
         deformers = (modifier.object for modifier in obj.modifiers if modifier.type == "ARMATURE")
@@ -155,15 +165,15 @@ def _is_present(obj: Object) -> bool:
 
 
 @lru_cache(maxsize=16)
-def _parsed(text: str) -> Record | None:
-    """None if the format is newer than this code."""
-    data = json.loads(text)
-    if data["version"] > VERSION:
-        return None
-    anatomy = Anatomy.from_json(Skeleton.from_json(data["skeleton"]), data["anatomy"])
+def _parsed(text: str) -> Record:
+    data = versioned(text, VERSION)
+    try:
+        anatomy = Anatomy.from_json(Skeleton.from_json(data["skeleton"]), data["anatomy"])
+    except FootfallError as error:
+        raise ValueError(error) from error
     link = None if data["link"] is None else Link.from_json(data["link"])
     if fault := anatomy.fault():
         raise ValueError(fault)
     if link and len(link.drivers) != len(anatomy.skeleton):
         raise ValueError("its link is to another skeleton")
-    return Record(data["key"], anatomy, link, tuple(map(str, data["notes"])))
+    return Record(typed(data["key"], str), anatomy, link, texts(data["notes"]))

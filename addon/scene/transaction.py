@@ -95,11 +95,10 @@ def _run(steps: list[Step]) -> None:
             # What a step is about may have been made in the block, and deleted since.
             with suppress(ReferenceError):
                 waiting[-1]()
-        except KeyboardInterrupt as interrupt:
-            errors.append(interrupt)
-            continue
-        except Exception as error:  # noqa: BLE001
+        except BaseException as error:  # noqa: BLE001
             errors.append(error)
+            if not isinstance(error, Exception):
+                continue
         waiting.pop()
     if errors:
         raise errors[0]

@@ -21,6 +21,7 @@ from ..backups import discard_objects
 from ..capture import actions_for
 from ..isolation import changed, evaluate, side_scene
 from ..rig_record import GameRig, source_and_link
+from ..stored import NewerError, versioned
 from ..transaction import on_failure, on_success
 from .keying import key_switches
 
@@ -226,6 +227,7 @@ def _evaluate(source: Object) -> None:
 def _is_newer(source: Object) -> bool:
     """A damaged record does not stand in the way of removal, since the layer's bones carry marks of their own."""
     try:
-        return bool(json.loads(source[LAYER_PROPERTY])["version"] > VERSION)
-    except MALFORMED:
-        return False
+        versioned(source[LAYER_PROPERTY], VERSION)
+    except MALFORMED as error:
+        return isinstance(error, NewerError)
+    return False

@@ -8,10 +8,12 @@ import numpy as np
 from bpy.types import Action
 
 from ....runtime.clip import Clip
-from ....runtime.errors import FootfallError
+from ...authoring.controls import parts
 from ...authoring.controls.parts import ControlMap
 from ..channels import scene_fps
+from ..meanings import FASTEST, check_motion
 from ..rig_record import GameRig
+from ..stored import number, reading, size, texts, versioned
 
 CONTROLS_PROPERTY = "footfall_controls"
 MEANING_PROPERTY = "footfall_written"
@@ -22,10 +24,15 @@ _KEPT = ("loop", "velocity", "turn_rate", "contacts", "events", "gait", "variant
 
 def stored_controls(rig: GameRig) -> ControlMap | None:
     text = rig.object.get(CONTROLS_PROPERTY)
-    try:
-        return None if text is None else ControlMap.from_json(json.loads(text))
-    except (KeyError, TypeError, ValueError):
-        raise FootfallError(f"The controls stored on '{rig.object.name}' are damaged. Find them again.") from None
+    if text is None:
+        return None
+    with reading(f"The list of controls on '{rig.object.name}'", "Find the controls again."):
+        stored = versioned(text, parts.VERSION)
+        for bones in stored["parts"].values():
+            texts(bones)
+        for value in stored["switches"].values():
+            number(value)
+        return ControlMap.from_json(stored)
 
 
 def store_controls(rig: GameRig, controls: ControlMap | None) -> None:
@@ -64,12 +71,10 @@ def with_written_meaning(clip: Clip, action: Action, hip_height: float) -> Clip:
 def _stored(action: Action) -> dict[str, Any] | None:
     if MEANING_PROPERTY not in action:
         return None
-    cure = f"or delete its custom property '{MEANING_PROPERTY}'."
-    try:
-        stored = json.loads(action[MEANING_PROPERTY])
-        if stored["version"] > VERSION:
-            raise FootfallError(f"Action '{action.name}' was written by a newer Footfall. Update the add-on, {cure}")
-        sizes = {key: float(stored[key]) for key in ("fps", "seconds", "hip_height")}
-        return sizes | {"meaning": {key: stored["meaning"][key] for key in _KEPT}}
-    except (KeyError, TypeError, ValueError):
-        raise FootfallError(f"The meaning of action '{action.name}' is damaged. Write it again, {cure}") from None
+    cure = f"Write it again, or delete its custom property '{MEANING_PROPERTY}'."
+    with reading(f"The meaning of action '{action.name}'", cure):
+        stored = versioned(action[MEANING_PROPERTY], VERSION)
+        check_motion(stored["meaning"])
+        sizes = {key: size(stored[key]) for key in ("seconds", "hip_height")}
+        meaning = {key: stored["meaning"][key] for key in _KEPT}
+        return sizes | {"fps": number(stored["fps"], 0, FASTEST), "meaning": meaning}
