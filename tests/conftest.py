@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 CHECKOUT = Path(__file__).resolve().parents[1]
+EXTENSION = os.environ.get("FOOTFALL_TEST_EXTENSION")
 EXIT_STATUS = pytest.StashKey[int]()
 
 
@@ -45,11 +46,14 @@ def make_hypothesis_repeatable():
     settings.load_profile("footfall")
 
 
+# At once, since pytest reads the conftest of a folder named on the command line before it configures anything.
+if not EXTENSION:
+    use_checkout()
+
+
 def pytest_configure(config):
-    if extension := os.environ.get("FOOTFALL_TEST_EXTENSION"):
-        use_installed_extension(extension)
-    else:
-        use_checkout()
+    if EXTENSION:
+        use_installed_extension(EXTENSION)
     # Blender's own Python may have pytest and nothing else.
     if importlib.util.find_spec("hypothesis"):
         make_hypothesis_repeatable()
@@ -93,7 +97,7 @@ def shared():
 
 @pytest.fixture(scope="session")
 def node_readers():
-    if os.environ.get("FOOTFALL_TEST_EXTENSION") and not shutil.which("node"):
+    if EXTENSION and not shutil.which("node"):
         pytest.skip("this Blender has its own /usr, without Node.js; the runs on the bpy module do these tests")
     if not (shutil.which("node") and (CHECKOUT / "tests" / "readers" / "node_modules" / "three").is_dir()):
         unavailable("needs Node.js, and `npm ci` run in tests/readers, which `scripts/dev.py test` does")

@@ -1,7 +1,6 @@
 """Fixtures for the tests that need Blender, as the bpy module or as an executable with the extension.
 
-bpy and footfall are imported late: pytest-blender reads this file outside Blender too, and pytest may read it
-before the parent conftest has chosen which footfall to test.
+bpy and footfall are imported late, since pytest-blender reads this file outside Blender too.
 """
 
 import importlib.util
