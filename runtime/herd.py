@@ -267,7 +267,7 @@ class Herd(Falls):
                 motion[name][held] = nothing
         self.ticks += 1
         step = machine.step(self.state, self.ground, self._props, 1 / TICK_RATE)
-        step.collider = self.collider
+        step.index, step.collider = self.ticks, self.collider
         if len(self._props):
             self._props.step(step.dt)
         machine.move(step)

@@ -49,6 +49,8 @@ class Tick:
         """For leg IK to take over: the local poses that such a node made, and their `LegSolver.leg_model`."""
         self.sampled: list[tuple[Mix, Array]] = []
         """The mixes that have become poses so far, each with its `[animal]` weight."""
+        self.leg_turns: Array | None = None
+        """`[animal, foot]` the complex turn by which a bent spine has swung each leg's stride, if it has."""
         self.index = index
         """Steps since the herd began."""
         self.dt = dt

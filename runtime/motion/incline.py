@@ -17,6 +17,8 @@ _ROWS = np.array([-0.66, -0.47, -0.28, 0.28, 0.47, 0.66])
 _ASIDE, _ABOVE, _BELOW = 0.2, 0.75, 0.75
 # In units of sqrt(hip height / g): the lag of each of the plane's two filters.
 _LAG = 0.35
+# In between, the animal follows the plane that it has. The filters are slow enough to hide that.
+_TICKS_A_FIT = 2
 _SKY = 1e9
 _FASTEST_FALL = 50.0  # metres a second
 # Each fit lets the probes of the next start nearer the ground.
@@ -37,8 +39,8 @@ class Incline:
         self._to_mean = np.full(len(around), 1 / len(around))
         self._to_gradient = around.real / (around.real**2).sum() + 1j * around.imag / (around.imag**2).sum()
 
-    def follow(self, body: Arrays, previous_root: Array, ground: Ground, dt: float) -> None:
-        """Call after moving the root over the map. It sets the root's height and the slope."""
+    def follow(self, body: Arrays, previous_root: Array, ground: Ground, dt: float, index: int) -> None:
+        """Call after moving the root over the map in tick `index`. It sets the root's height and the slope."""
         root = body["root"]
         if isinstance(ground, FlatGround):
             root[:, 6] = ground.height
@@ -48,15 +50,17 @@ class Incline:
         moved = here - flat(previous_root[:, 4:])
         facing = np.exp(1j * body["heading"])
         heights, grades = body["ground_heights"], body["ground_gradients"]
-        expected = heights[:, 0] + rise(grades[:, 0], moved)
-        ahead = here + moved * (2 * kept / (1 - kept))
-        fitted, grades[:, 0], facet, is_drop = self._fit(ground, ahead, facing, expected, grades[:, 0], here)
-        heights[:, 0] = np.where(np.isnan(fitted), heights[:, 0], fitted)
+        expected, is_falling = heights[:, 0] + rise(grades[:, 0], moved), body["fall_speed"] > 0
+        if index % _TICKS_A_FIT:
+            heights[:, 0] = expected
+        else:
+            ahead = here + moved * (2 * kept / (1 - kept))
+            fitted, grades[:, 0], facet, is_drop = self._fit(ground, ahead, facing, expected, grades[:, 0], here)
+            heights[:, 0] = np.where(np.isnan(fitted), heights[:, 0], fitted)
+            grades[:, 3] = facet + (grades[:, 3] - facet) * kept**_TICKS_A_FIT
+            is_falling |= is_drop
         heights[:], grades[:, :3] = heights.dot(lags(kept, 3)), grades[:, :3].dot(lags(kept, 3))
-        grades[:, 3] = facet + (grades[:, 3] - facet) * kept
-
         root[:, 6] = heights[:, 2]
-        is_falling = is_drop | (body["fall_speed"] > 0)
         if np.count_nonzero(is_falling):
             speed = np.minimum(body["fall_speed"] + GRAVITY * dt, _FASTEST_FALL)
             falling = previous_root[:, 6] - speed * dt

@@ -20,8 +20,9 @@ from .slope import Slope
 
 # A foot is planted from this contact weight up.
 _PLANTED = 0.9
-# Hip heights by which the gait's landing may stray before the step is planned again.
-_STRAY = 0.025
+# Hip heights by which the gait's landing may stray before the step is planned again, and the share of the way still to
+# go by which it may stray besides.
+_STRAY, _STRAY_AFAR = 0.025, 0.012
 # Hip heights from the animal's plane that a foot is ever put.
 _FARTHEST = 0.7
 # Hip heights from its place in the gait, beyond which a planted foot is dragged.
@@ -129,13 +130,15 @@ class _Place(PoseOp):
         curvature = tick.value("turn_rate") / np.maximum(tick.value("speed"), TINY)
         curvature *= np.abs(curvature) < _TIGHTEST / self._height
         half_turn = np.exp(0.5j * (curvature[:, None] * np.abs(travel)))
-        way, aim = np.abs(ahead), ((toe + ahead - travel) * half_turn + travel) * half_turn
+        sweep = ahead - travel if tick.leg_turns is None else (ahead - travel) * tick.leg_turns
+        way, aim = np.abs(ahead), ((toe + sweep) * half_turn + travel) * half_turn
         gone = np.maximum(1.0 - way / np.maximum(state["way"], TINY), 0.0)
         gone[still] = 1 - math.exp(-tick.dt / (_SETTLING * self._beat))
         share = (gone * is_swinging).astype(complex)
         state["way"] = way
 
-        is_due = is_swinging & (~state["is_planned"] | (np.abs(aim - state["aim"]) > _STRAY * self._height))
+        has_strayed = np.abs(aim - state["aim"]) > _STRAY * self._height + _STRAY_AFAR * way
+        is_due = is_swinging & (~state["is_planned"] | has_strayed)
         if np.count_nonzero(is_due):
             self._plan(state, land, aim, is_due.nonzero(), np.where(tick.is_still[:, None], self._height, way))
         state["is_planned"] = is_swinging

@@ -105,7 +105,8 @@ class _Bend(PoseOp):
         feet[..., 0] += inward
         # After the lean, or a head that is turned into it would dip.
         if np.count_nonzero(angles[:, :2]):
-            self._arc(bent, feet, angles[:, :2])
+            tick.leg_turns = np.ones(prints.shape[:2], complex)
+            tick.leg_turns[some] = self._arc(bent, feet, angles[:, :2])
         if anatomy.is_reversed:
             # These legs hang from their feet, and would be left behind by the trunk.
             held = rigid.relative(self._trunk_ends(pose.local[some]), bent[:, anatomy.feet])
@@ -114,8 +115,8 @@ class _Bend(PoseOp):
             local[some], prints[some] = bent, feet
         return Pose(local, prints, pose.contacts)
 
-    def _arc(self, local: Array, prints: Array, angles: Array) -> None:
-        """Bend `local` about the middle of the trunk, and take the `prints` along, both in place."""
+    def _arc(self, local: Array, prints: Array, angles: Array) -> Array:
+        """Bend `local` about the middle of the trunk and take the `prints` along, in place. Returns the legs' turns."""
         anatomy, legs = self._anatomy, len(_ENDS)
         model = self._before(local)
         upright = _upright(model[:, legs:, :4], model[:, legs:, :4])
@@ -138,6 +139,7 @@ class _Bend(PoseOp):
         for points in (flat_view(targets[..., 4:]), flat_view(prints)):
             points[:] = points * turn + shift
         local[:, anatomy.targets] = targets
+        return turn
 
     def _lean(self, local: Array, lean: Array, sine: Array) -> None:
         """Tip the body in place about the line of the ankles, and lower it so that the outer legs still reach."""

@@ -101,6 +101,8 @@ class Step:
         self, kit: Kit, states: Mapping[str, MotionState], state: State, ground: Ground, props: Props, dt: float
     ) -> None:
         self.kit, self.states, self.state, self.ground, self.props, self.dt = kit, states, state, ground, props, dt
+        self.index = 0
+        """Ticks since the herd began."""
         self.collider: Collider | None = None
         self.body = state["motion"]
         """The arrays of `body.standing`, for the whole herd."""
@@ -140,7 +142,7 @@ class Step:
         """After moving roots over the map: keep them out of walls, and set their height. `body` may be a `part`."""
         if self.collider:
             self.collider.slide(body, previous_root, self.ground, self.dt)
-        self.kit.incline.follow(body, previous_root, self.ground, self.dt)
+        self.kit.incline.follow(body, previous_root, self.ground, self.dt, self.index)
 
     def show(self, animals: Array, clip: Array | int, phase: Array | float, share: Array | float = 1.0) -> None:
         """Make the graph's `MotionSlot` show a clip of `kit.roles`, until told otherwise. Events passed fire."""
