@@ -113,6 +113,8 @@ def test_no_sole_goes_through_a_riser_at_any_phase(wolf, clips, full, reverse):
 def test_the_trunk_gives_way_to_feet_in_dips(wolf, full):
     y, x = np.meshgrid(*[[-2, -1e-3, 1e-3, 2]] * 2, indexing="ij")
     is_dip = x * y > 0
+    # The edge runs between the fore and the hind feet, so that no heel rests on it.
+    y = y + 0.15 * wolf.hip_height
     herd = Herd(full, 1, MeshGround(*sheet(np.stack([x, y, -0.5 * wolf.hip_height * is_dip], axis=-1))))
     assert Run(herd, 0.5).heights[-1].max() < 0.015
     herd.switch(GIVE_WAY, False)
