@@ -7,7 +7,7 @@ from ..authoring.scenario.props import StageProp
 
 Controller = Literal["CAR", "VIEW", "FOLLOW", "GO_TO", "CIRCLE", "CHARGE", "WANDER"]
 CameraMode = Literal["ORBIT", "THIRD", "FIRST", "FREE"]
-GroundKind = Literal["FLAT", "COURSE", "RAFT", "OBJECT", "COLLECTION"]
+GroundKind = Literal["FLAT", "HILLS", "COURSE", "RAFT", "OBJECT", "COLLECTION"]
 
 NEED_TARGET: tuple[Controller, ...] = ("FOLLOW", "GO_TO", "CIRCLE", "CHARGE")
 _RAFT = StageProp("raft", centre=(0.0, 2.0), size=(6.0, 9.0), waves=6.0)
@@ -23,6 +23,8 @@ class Playing:
     """For uneven ground; None leaves it to the graph."""
     grounding: bool = True
     collider: bool = True
+    tries_selected: bool = False
+    """Play the selected clip's gaits in place of those that an export would choose."""
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,9 @@
-"""Keeping the doubles out of Blender's own exporters, which announce themselves in no handler."""
+"""Keeping the doubles out of exporters, which announce themselves in no handler.
+
+No flag on an object would do instead: glTF and FBX write hidden objects too, glTF those of every scene, and OBJ all
+that a viewport can draw. An open file dialog gives away any exporter. One that a script calls runs between two ticks,
+and can be noticed only by wrapping it, which is possible for those written in Python.
+"""
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager

@@ -84,6 +84,8 @@ def _facts(session: Session) -> list[tuple[str, str, Colour]]:
     driver, shown, facts = session.driver, session.choices.overlays, []
     if "STATE" in shown and session.scenery.is_uneven:
         facts.append(("Terrain method", keys.words(method_of(driver.herd) or "none"), GREY))
+    if "STATE" in shown and session.kinds[0].is_on_trial:
+        facts.append(("Gaits", "On trial, not as exported", ACCENT))
     if "FOOTPRINTS" in shown:
         slip = max((mark.slip for mark in footprints(driver.run.film.before(driver.run.tick, TRAIL))), default=0.0)
         red, green, blue = slip_colours([slip])[0]

@@ -48,6 +48,8 @@ class Kind:
         """The node that plays in place of the graph's output."""
         self.fault = ""
         """Why the rig's own graph is not the one playing, which is then the last good one."""
+        self.is_on_trial = False
+        """Whether the selected clip has brought in other gaits than an export would choose."""
         self.anatomy = rig.anatomy
         self.collider = collider_of(rig)
         self._program: Program | None = None
@@ -64,7 +66,7 @@ class Kind:
     def refresh(self, rig: GameRig, playing: Playing, is_uneven: bool, thorough: bool) -> bool:
         """Compile again if anything has changed, and return whether there is a new program."""
         text, has_changed = rig.object.get(GRAPH_PROPERTY), self.library.refresh(rig, thorough)
-        selected = _selected(rig, self.library.clips)
+        selected = _selected(rig, self.library.clips) if playing.tries_selected else None
         made_from = text, self.solo, playing, is_uneven, favoured(self.library.clips, selected), stored_ragdolls(rig)
         if made_from == self._made_from and not has_changed:
             return False
@@ -108,8 +110,12 @@ class Kind:
         falls = [*sorted(falls, key=lambda clip: clip.origin != "original"), *_missing_falls(anatomy, *falls)]
         if graph is None or all(node.name != self.solo for node in graph.nodes):
             self.solo = None
+        self.is_on_trial = False
         if graph is None:
-            clips = [clip for clip in cast(anatomy, clips, favoured(clips, selected)).clips if not fall_role(clip)]
+            shipped = cast(anatomy, clips).clips
+            tried = cast(anatomy, clips, favoured(clips, selected)).clips if selected else shipped
+            self.is_on_trial = {clip.name for clip in tried} != {clip.name for clip in shipped}
+            clips = [clip for clip in tried if not fall_role(clip)]
             variants = {clip.variant for clip in clips}
             clips += [clip for clip in _motion_clips(anatomy) if clip.variant not in variants]
             clips = [*completed(anatomy, clips, playing.style), *falls]
@@ -156,7 +162,6 @@ def _without_grounding(graph: Graph) -> Graph:
 
 
 def _selected(rig: GameRig, clips: list[Clip]) -> Clip | None:
-    """The selected clip says whether the animator is working on the generated gaits or on their own."""
     action = rig.object.animation_data and rig.object.animation_data.action
     name = clip_name(action) if action else None
     return next((clip for clip in clips if clip.name == name), None)

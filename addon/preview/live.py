@@ -6,9 +6,9 @@ import bpy
 
 from ...runtime import FootfallError
 from . import double, exporters, hud, library, marks
+from .framing import redraw_views
 from .hooks import Hooks
 from .session import Session
-from .view import redraw_views
 
 INTERVAL = 1 / 120
 """Seconds of rest between ticks."""

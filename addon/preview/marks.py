@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from itertools import combinations
+from weakref import WeakKeyDictionary
 
 import bpy
 import gpu
 import numpy as np
+from gpu.types import GPUBatch
 from gpu_extras.batch import batch_for_shader
 
 from ...runtime import FEET, TICK_RATE, Anatomy, rigid
@@ -16,6 +18,7 @@ from .chart import VERDICT_COLOURS
 from .film import Footprint, Moment, footprints
 from .floor import tiles
 from .parts import FOOT_COLOURS
+from .scenery import Scenery
 from .session import Session
 
 TRAIL = 8.0
@@ -35,6 +38,8 @@ _DISC = np.stack([np.zeros(12), _RIM[:-1], _RIM[1:]], axis=1).ravel()
 _AXES = np.concatenate([np.eye(3), -np.eye(3)])
 _DIAMOND = np.array([(a, b) for a, b in combinations(_AXES, 2) if not a @ b]).reshape(-1, 3)
 
+_courses: WeakKeyDictionary[Scenery, GPUBatch] = WeakKeyDictionary()
+
 
 def draw_marks(session: Session) -> None:
     run, shown, anatomy = session.driver.run, session.choices.overlays, session.kinds[0].anatomy
@@ -43,11 +48,14 @@ def draw_marks(session: Session) -> None:
     gpu.state.depth_test_set("LESS_EQUAL")
     with gpu.matrix.push_pop():
         gpu.matrix.multiply_matrix(session.scenery.space)
+        gpu.state.depth_mask_set(True)
         if course:
-            _draw_solid(course.obstacles.vertices.reshape(-1, 3, 3), course.colours)
+            if session.scenery not in _courses:
+                _courses[session.scenery] = _lit(course.obstacles.vertices[course.obstacles.faces], course.colours)
+            _draw(_courses[session.scenery])
         for item, (prop, transform) in zip(session.choices.stage.props, moment.props.items(), strict=False):
             mesh = prop_mesh(anatomy, item, prop)
-            _draw_solid(rigid.apply(transform, mesh.vertices)[mesh.faces], _WOOD)
+            _draw(_lit(rigid.apply(transform, mesh.vertices)[mesh.faces], _WOOD))
         gpu.state.depth_mask_set(False)
         if course or not session.scenery.is_uneven:
             _fill(*tiles(moment.roots[0][0, 4:] * (1, 1, 0), anatomy.hip_height))
@@ -69,11 +77,10 @@ def slip_colours(slips: Array | Sequence[float]) -> Array:
     return np.stack([np.interp(slips, SLIPS, channel) for channel in _SLIP_COLOURS.T], axis=1)
 
 
-def _draw_solid(triangles: Array, colour: Array) -> None:
+def _lit(triangles: Array, colour: Array) -> GPUBatch:
     normals = normalize(np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0]))
     lit = colour * (_AMBIENT + (1 - _AMBIENT) * normals @ _SUN)[:, None]
-    gpu.state.depth_mask_set(True)
-    _fill(triangles.reshape(-1, 3), np.column_stack([lit, np.ones(len(lit))]).repeat(3, axis=0))
+    return _batch(triangles.reshape(-1, 3), np.column_stack([lit, np.ones(len(lit))]).repeat(3, axis=0))
 
 
 def _draw_footprints(prints: list[Footprint], tick: int, anatomy: Anatomy) -> None:
@@ -108,9 +115,16 @@ def _draw_targets(moment: Moment, hip_height: float) -> None:
 
 
 def _fill(corners: Array, colours: Array) -> None:
-    shader = gpu.shader.from_builtin("SMOOTH_COLOR")
+    _draw(_batch(corners, colours))
+
+
+def _batch(corners: Array, colours: Array) -> GPUBatch:
     content = {"pos": np.ascontiguousarray(corners, np.float32), "color": np.ascontiguousarray(colours, np.float32)}
-    batch_for_shader(shader, "TRIS", content).draw(shader)
+    return batch_for_shader(gpu.shader.from_builtin("SMOOTH_COLOR"), "TRIS", content)
+
+
+def _draw(batch: GPUBatch) -> None:
+    batch.draw(gpu.shader.from_builtin("SMOOTH_COLOR"))
 
 
 def _stroke(ends: Array, colour: Sequence[float], width: float) -> None:

@@ -15,6 +15,7 @@ from ..authoring.scenario.playground import Course, obstacle_course
 from ..scene.channels import scene_fps
 from ..scene.ground import SceneGround
 from .choices import Choices
+from .hills import rolling_hills
 from .kind import Kind, in_scene
 from .library import edits_of
 
@@ -94,8 +95,11 @@ class Scenery:
 
     def _grounds(self, choices: Choices, kinds: Sequence[Kind]) -> list[Ground]:
         """One for each herd. Terrain that won't do leaves the floor flat, so that choosing another is one click."""
-        if choices.stage.ground == "COURSE":
+        if choices.stage.ground == "HILLS":
+            self.course = rolling_hills(kinds[0].anatomy)
+        elif choices.stage.ground == "COURSE":
             self.course = obstacle_course(kinds[0].anatomy, kinds[0].collider.width)
+        if self.course:
             return [MeshGround(*self.course.whole)] * len(kinds)
         if source := _terrain(choices):
             try:

@@ -5,7 +5,6 @@ from copy import copy
 from typing import NamedTuple
 
 import bpy
-import numpy as np
 from mathutils import Matrix, Quaternion, Vector
 
 from ...runtime import TICK_RATE, Anatomy, Ground
@@ -18,8 +17,6 @@ DISTANCE = 6.0
 EYE_LEVEL = 0.8
 """The point that the orbiting view looks at, in hip heights above the ground."""
 
-# The distance that frames a rig, in lengths of its diagonal, and the ratio by which a view may be off that.
-_FRAMING, _LEEWAY = 2.6, 1.6
 _SETTINGS = ("view_perspective", "view_location", "view_rotation", "view_distance")
 # Radians above the level at which each camera starts.
 _PITCHES = {"THIRD": -0.35, "FIRST": -0.12}
@@ -105,27 +102,3 @@ class FollowingView:
 
 def _centre(subject: Subject, moment: Moment) -> Vector:
     return subject.space @ (Vector(moment.roots[0][0, 4:]) + Vector((0, 0, EYE_LEVEL * subject.anatomy.hip_height)))
-
-
-def redraw_views() -> None:
-    for window in bpy.context.window_manager.windows:
-        for area in window.screen.areas:
-            if area.type == "VIEW_3D":
-                area.tag_redraw()
-
-
-def bring_into_view(rig: bpy.types.Object) -> None:
-    """Frame a rig in the view at hand, unless it is there already at about the right size.
-
-    A game rig is in metres, so beside a source in centimetres it is otherwise a speck.
-    """
-    space = bpy.context.space_data
-    if space is None or space.type != "VIEW_3D" or not rig.data.bones:
-        return
-    joints = np.array([rig.matrix_world @ bone.head for bone in rig.pose.bones])
-    centre = Vector((joints.min(0) + joints.max(0)) / 2)
-    distance = _FRAMING * float(np.linalg.norm(np.ptp(joints, axis=0)))
-    view = space.region_3d
-    is_near = (view.view_location - centre).length < view.view_distance / _FRAMING / 2
-    if distance and not (is_near and distance / _LEEWAY < view.view_distance < distance * _LEEWAY):
-        view.view_location, view.view_distance = centre, distance

@@ -30,6 +30,7 @@ from . import (
     preview_settings,
     ragdoll,
     rig,
+    rig_panel,
     samples,
     species,
     status,
@@ -39,6 +40,7 @@ from . import (
 MODULES: tuple[ModuleType, ...] = (
     samples,
     rig,
+    rig_panel,
     detection,
     anatomy,
     species,

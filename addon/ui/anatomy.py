@@ -12,17 +12,17 @@ from ...runtime.anatomy import FEET
 from ..authoring.rigging import corrections
 from ..authoring.rigging.corrections import CHAINS, SEGMENT_SLOTS
 from ..authoring.rigging.mapping import Mapping
+from ..preview.framing import redraw_views
 from ..preview.hooks import Hooks
 from ..preview.parts import FOOT_NAMES
-from ..preview.view import redraw_views
 from ..scene.mappings import store_mapping, stored_mapping
-from .common import NO_SOURCE, SidebarPanel, SourceOperator, active_source, draw_refusal, editing, title
+from .common import NO_SOURCE, SidebarPanel, SourceOperator, active_source, draw_refusal, editing, fact, title
 from .detection import FOOTFALL_PT_anatomy, selected_bones
 
 LEG_FIELDS = {
     "girdle": ("Girdle", "A shoulder blade or half pelvis that carries this leg alone. May be empty"),
-    "segment_1": ("Upper Leg", "The bone that starts at the hip or shoulder joint"),
-    "segment_2": ("Lower Leg", "The bone below the knee or elbow"),
+    "segment_1": ("Upper", "The bone that starts at the hip or shoulder joint"),
+    "segment_2": ("Lower", "The bone below the knee or elbow"),
     "segment_3": ("Third", "The cannon bone, or another below the lower leg. May be empty"),
     "segment_4": ("Fourth", "One more bone above the foot. May be empty"),
     "foot": ("Foot", "The paw or pastern. Empty if the leg's last bone reaches the ground"),
@@ -33,6 +33,8 @@ KNEES = [
     ("BACK", "Back", "The joint below the upper leg points backward, as an elbow does"),
     ("FORWARD", "Forward", "The joint below the upper leg points forward, as a stifle does"),
 ]
+# Of the panel's width. Bones' names are long, and mostly differ at the end.
+_LABELS = 0.24
 
 
 def _source_and_mapping(context: Context) -> tuple[Object, Mapping]:
@@ -155,8 +157,10 @@ class _LegPanel(_PartPanel):
         unused = {*SEGMENT_SLOTS[len(leg.segments) + 1 :], *([] if leg.foot else ["toe"])}
         column = layout.column(align=True)
         for slot in (slot for slot in LEG_FIELDS if slot not in unused):
-            column.prop_search(fields, f"{prefix}_{slot}", source.data, "bones")
-        layout.row().prop(fields, f"{prefix}_knee", expand=True)
+            _draw_picker(column, fields, f"{prefix}_{slot}", source)
+        row = fact(layout, "Knee", _LABELS)
+        row.use_property_split = False
+        row.prop(fields, f"{prefix}_knee", expand=True)
         draw_refusal(layout, context, self.part)
 
 
@@ -165,9 +169,13 @@ class _ChainPanel(_PartPanel):
         source, _ = _source_and_mapping(context)
         column = layout.column(align=True)
         for field in (f"{self.part}_first", f"{self.part}_last", *(["head"] if self.part == "neck" else [])):
-            column.prop_search(context.scene.footfall_anatomy, field, source.data, "bones")
+            _draw_picker(column, context.scene.footfall_anatomy, field, source)
         layout.operator(FOOTFALL_OT_chain_from_selection.bl_idname, icon="RESTRICT_SELECT_OFF").chain = self.part
         draw_refusal(layout, context, self.part)
+
+
+def _draw_picker(layout: UILayout, fields: PropertyGroup, name: str, source: Object) -> None:
+    fact(layout, fields.bl_rna.properties[name].name, _LABELS).prop_search(fields, name, source.data, "bones", text="")
 
 
 def _panel(base: type, part: str, label: str) -> type:

@@ -14,8 +14,8 @@ from ..jobs.makers import kind_of
 from ..preview import live
 from ..preview.chart import VERDICT_COLOURS, Chart, Overlay, draw_chart, lay_out
 from ..preview.drawing import DIM
+from ..preview.framing import redraw_views
 from ..preview.hooks import Hooks
-from ..preview.view import redraw_views
 from ..scene.channels import scene_fps
 from ..scene.clips import clip_actions, clip_meaning, clip_name
 from .common import editing, overlay, refusal, require_rig

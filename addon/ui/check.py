@@ -1,6 +1,7 @@
 """The Check sub-panel: findings that lead to their frame and bone, and to their repair."""
 
 import json
+from contextlib import suppress
 from dataclasses import fields
 from typing import Any
 
@@ -12,7 +13,7 @@ from ...runtime import FootfallError
 from .. import api
 from ..authoring.check import Limits
 from ..authoring.settings import changed
-from ..jobs.clips import require_clip
+from ..jobs.clips import meanings_of, require_clip
 from ..preview.hooks import Hooks
 from ..scene.compat import select_bone
 from ..scene.game_rig import GameRig
@@ -139,6 +140,13 @@ class FOOTFALL_OT_repair_finding(GameRigOperator):
 
     index: IntProperty(name="Finding", description="Its place in the list", min=0)
 
+    @classmethod
+    def description(cls, context: Context, properties: Any) -> str:
+        with suppress(FootfallError):
+            if (found := _finding(context, properties.index))["repair"] is None:
+                return f"This has no automatic repair. {found['cure']}"
+        return ""
+
     def run(self, context: Context) -> str:
         rig, found = require_rig(context), _finding(context, self.index)
         if found["repair"] is None:
@@ -157,11 +165,14 @@ class FOOTFALL_PT_check(SidebarPanel):
         if report is None:
             return
         findings, column, clip = report["findings"], layout.column(align=True), None
+        repaired = {each["source"] for each in meanings_of(require_rig(context)) if each["origin"] == "repaired"}
         for index, found in enumerate(findings[:_MOST_SHOWN]):
             if found["clip"] != clip:
                 clip = found["clip"]
-                column.label(text=clip, icon="ACTION")
-            _draw_finding(column.row(align=True), index, found)
+                since = ": repaired since" * (clip in repaired)
+                column.label(text=clip + since, icon="CHECKMARK" if since else "ACTION", translate=False)
+            if clip not in repaired:
+                _draw_finding(column.row(align=True), index, found)
         hidden = f" The first {_MOST_SHOWN} are shown." if len(findings) > _MOST_SHOWN else ""
         paragraph(layout, context, f"{_summary(report)}.{hidden}", "INFO" if findings else "CHECKMARK")
 
@@ -183,8 +194,10 @@ class FOOTFALL_PT_limits(SidebarPanel):
 
     def fill(self, layout: UILayout, context: Context) -> None:
         column = layout.column(align=True)
+        column.use_property_split = False
         for item in fields(Limits):
-            column.prop(context.scene.footfall_limits, item.name)
+            unit = "%" if "percent" in item.metadata["description"] else "°"
+            column.prop(context.scene.footfall_limits, item.name, text=f"{title(item.name)} ({unit})")
 
 
 CLASSES = (

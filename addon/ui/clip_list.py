@@ -10,8 +10,8 @@ from .. import api
 from ..jobs.clips import Meaning
 from ..jobs.makers import kind_of
 from ..preview import live
+from ..preview.framing import bring_into_view
 from ..preview.hooks import Hooks
-from ..preview.view import bring_into_view
 from ..scene.clips import clip_actions, clip_meaning
 from ..scene.rig_record import SOURCE_PROPERTY
 from . import status

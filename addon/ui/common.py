@@ -13,6 +13,8 @@ from ..jobs import rigs
 from ..jobs.progress import Progress
 from ..preview import live
 from ..preview.double import MARK
+from ..preview.drawing import text_width
+from ..preview.kind import in_scene
 from ..scene.game_rig import GameRig
 from ..scene.rig_record import RIG_PROPERTY
 from ..scene.transaction import transaction
@@ -22,19 +24,26 @@ NO_GAME_RIG = "Press Set Up Quadruped first, to build the game rig"
 NO_SOURCE = "The armature that this game rig was built from is gone"
 
 # In pixels, before Blender's interface scale.
-_LETTER, _INDENT = 6.2, 62
+_SIDEBAR_EDGES, _ICON_AND_BOX = 38, 46
+
 _POP_UP_LETTERS = 100
 
 _refusals: dict[tuple[str, int], str] = {}
 
 
 def active_armature(context: Context) -> Object | None:
-    """The active armature, the one that moves the active mesh, or else the only animal in the scene."""
+    """The active armature, the one that moves the active mesh, the one being driven, or else the only animal."""
     with suppress(FootfallError):
         return rigs.armature_of(context.view_layer.objects.active)
+    if live.session and (driven := in_scene(live.session.rig_uid)):
+        return driven
     armatures = (obj for obj in context.scene.objects if obj.type == "ARMATURE")
     own = [obj for obj in armatures if RIG_PROPERTY not in obj and MARK not in obj]
     return own[0] if len(own) == 1 else None
+
+
+def has_armature(context: Context) -> bool:
+    return any(obj.type == "ARMATURE" for obj in context.scene.objects)
 
 
 def active_rig(context: Context) -> GameRig | None:
@@ -59,6 +68,10 @@ class SidebarPanel(bpy.types.Panel):
     bl_space_type = "VIEW_3D"
     bl_region_type = "UI"
     bl_category = "Footfall"
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return has_armature(context)
 
     def draw(self, context: Context) -> None:
         self.layout.use_property_split = True
@@ -192,15 +205,29 @@ def draw_refusal(layout: UILayout, context: Context, topic: str) -> None:
 
 def paragraph(layout: UILayout, context: Context, text: str, icon: str = "INFO", alert: bool = False) -> None:
     """Text wrapped to the width of the sidebar."""
-    wrapped(layout, context.region.width / (context.preferences.system.ui_scale or 1), text, icon, alert)
+    width = context.region.width / (context.preferences.system.ui_scale or 1)
+    wrapped(layout, width - _SIDEBAR_EDGES, text, icon, alert)
 
 
 def wrapped(layout: UILayout, width: float, text: str, icon: str = "INFO", alert: bool = False) -> None:
     """`width` is in pixels, before Blender's interface scale."""
     column = layout.column(align=True)
     column.scale_y, column.alert = 0.8, alert
-    for number, line in enumerate(textwrap.wrap(text, max(int((width - _INDENT) / _LETTER), 12))):
+    for number, line in enumerate(_lines(text, width - _ICON_AND_BOX)):
         column.label(text=line, icon="BLANK1" if number else icon)
+
+
+def _lines(text: str, width: float) -> list[str]:
+    """By the width of the letters: Blender cuts the end off a label that is too long."""
+    preferences = bpy.context.preferences
+    scale, points = preferences.system.ui_scale or 1, preferences.ui_styles[0].widget.points
+    lines: list[str] = []
+    for word in text.split():
+        if lines and text_width(f"{lines[-1]} {word}", points * scale) <= width * scale:
+            lines[-1] += f" {word}"
+        else:
+            lines.append(word)
+    return lines
 
 
 def big_button(layout: UILayout, operator: str, icon: str) -> None:
@@ -209,9 +236,9 @@ def big_button(layout: UILayout, operator: str, icon: str) -> None:
     row.operator(operator, icon=icon)
 
 
-def fact(layout: UILayout, label: str) -> UILayout:
-    """A label aligned like a field's, and the place for its value."""
-    split = layout.split(factor=0.4)
+def fact(layout: UILayout, label: str, share: float = 0.4) -> UILayout:
+    """A label in `share` of the width, by default aligned like a field's, and the place for its value."""
+    split = layout.split(factor=share)
     left = split.row()
     left.alignment = "RIGHT"
     left.label(text=label)

@@ -8,11 +8,12 @@ from bpy_extras.io_utils import ExportHelper, ImportHelper
 from ...runtime.anatomy import FEET
 from .. import api
 from ..preview import live, parts
+from ..preview.framing import bring_into_view, redraw_views
 from ..preview.hooks import Hooks
-from ..preview.view import bring_into_view, redraw_views
 from ..scene import compat, mappings
 from .common import SidebarPanel, SourceOperator, active_rig, active_source, overlay
-from .rig import FOOTFALL_OT_build, FOOTFALL_PT_rig
+from .rig import FOOTFALL_OT_build
+from .rig_panel import FOOTFALL_PT_rig
 
 
 def selected_bones(context: Context) -> list[str]:
@@ -107,8 +108,10 @@ class FOOTFALL_PT_anatomy(SidebarPanel):
 
 
 def _parts_toggled(manager: WindowManager, context: Context) -> None:
-    if manager.footfall_show_parts and not live.session and (source := active_source(context)):
-        bring_into_view(source)
+    rig = active_rig(context)
+    shown = active_source(context) if manager.footfall_show_parts else rig and rig.object
+    if shown and not live.session:
+        bring_into_view(shown)
     redraw_views()
 
 

@@ -1,6 +1,7 @@
 """The Export panel."""
 
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import bpy
 from bpy.props import BoolProperty, EnumProperty, IntProperty, PointerProperty, StringProperty
@@ -12,7 +13,8 @@ from ..export import ENGINES
 from ..jobs.checks import FRAME_RATES
 from ..jobs.clips import DEFAULT_FPS
 from ..preview.hooks import Hooks
-from .common import GameRigOperator, SidebarPanel, cursor_progress, require_rig
+from ..scene.transaction import on_success
+from .common import GameRigOperator, SidebarPanel, active_rig, cursor_progress, paragraph, require_rig
 
 FORMATS = [
     ("glb", "glTF (.glb)", "One binary glTF file, for Godot, three.js, Unreal and Unity"),
@@ -23,8 +25,16 @@ FORMATS = [
 ENGINE_CHOICES = [("none", "None", "Keep every name"), *((key, preset.title, "") for key, preset in ENGINES.items())]
 SUFFIXES = [f".{name}" for name, _, _ in FORMATS]
 
-last_exports: dict[int, tuple[Path, str]] = {}
-"""The file and the engine that each game rig last went to, by its session uid."""
+
+class LastExport(NamedTuple):
+    path: Path
+    engine: str
+    outcome: str
+    warnings: list[str]
+
+
+last_exports: dict[int, LastExport] = {}
+"""By the game rig's session uid."""
 
 
 class FootfallExport(PropertyGroup):
@@ -84,7 +94,7 @@ class FOOTFALL_OT_export(GameRigOperator):
         obj = require_rig(context).object
         name = bpy.path.clean_name(obj.name)
         if last := last_exports.get(obj.session_uid):
-            folder, name = last[0].parent, last[0].stem
+            folder, name = last.path.parent, last.path.stem
         self.filepath = str(folder / (name + self.suffix(context)))
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
@@ -114,19 +124,25 @@ class FOOTFALL_OT_export(GameRigOperator):
                 fps=options.fps,
                 progress=progress,
             )
-        last_exports[require_rig(context).object.session_uid] = Path(path), self.engine
-        if refreshed := written["refreshed"]:
-            bpy.ops.ed.undo_push(message="Refresh Stale Clips")
+        if written["refreshed"]:
+            on_success(lambda: bpy.ops.ed.undo_push(message="Refresh Stale Clips"))
+        rig = require_rig(context)
         # The rig's own notes are in its panel already.
-        for note in written["notes"]:
-            if note not in require_rig(context).notes:
-                self.report({"WARNING"}, note)
-        error = written["joint_error"]
-        return (
-            f"Exported {len(written['clips'])} clips to {path}"
-            + f", after refreshing {len(refreshed)}" * bool(refreshed)
-            + (f". Read back, the worst joint is off by {error['percent']:.3f}% of the body length" if error else "")
-        )
+        warnings = [note for note in written["notes"] if note not in rig.notes]
+        for warning in warnings:
+            self.warn(warning)
+        outcome = _outcome(written, Path(path).name)
+        last_exports[rig.object.session_uid] = LastExport(Path(path), self.engine, outcome, warnings)
+        return _outcome(written, path)
+
+
+def _outcome(written: dict[str, Any], file: str) -> str:
+    refreshed, error = written["refreshed"], written["joint_error"]
+    return (
+        f"Exported {len(written['clips'])} clips to {file}"
+        + f", after refreshing {len(refreshed)}" * bool(refreshed)
+        + (f". Read back, the worst joint is off by {error['percent']:.3f}% of the body length" if error else "")
+    )
 
 
 class FOOTFALL_PT_export(SidebarPanel):
@@ -146,6 +162,12 @@ class FOOTFALL_PT_export(SidebarPanel):
         layout.label(text="Or with your own names")
         layout.prop(options, "format")
         layout.operator(FOOTFALL_OT_export.bl_idname, text="Export as It Is", icon="EXPORT")
+        # Blender's own reports are gone in a few seconds.
+        if (rig := active_rig(context)) and (last := last_exports.get(rig.object.session_uid)):
+            box = layout.box()
+            paragraph(box, context, f"{last.outcome}.", "CHECKMARK")
+            for warning in last.warnings:
+                paragraph(box, context, warning, "ERROR")
 
 
 CLASSES = (FootfallExport, FOOTFALL_OT_export, FOOTFALL_PT_export)

@@ -12,8 +12,8 @@ from bpy.types import Context, Node, NodeTree, UILayout, WindowManager
 
 from .. import api
 from ..authoring.gait import CURVES
+from ..preview.framing import redraw_views
 from ..preview.hooks import Hooks
-from ..preview.view import redraw_views
 from .common import require_rig, title
 from .gait_details import GaitOperator
 from .gait_fields import GaitSubPanel, change_gait, selected_gait, settings_of, show_changes

@@ -34,6 +34,7 @@ from .playback import (
     select_some_clip,
     selected_clip,
 )
+from .played import draw_trial
 
 GAIT_CHOICES = [
     choice
@@ -145,6 +146,7 @@ class FOOTFALL_PT_gaits(SidebarPanel):
                 column.prop(context.scene.footfall_gait, name, slider=True)
         # All that comes and goes lies below the sliders, which must not move while one is dragged.
         draw_refusal(layout, context, "clip")
+        draw_trial(layout, context)
         if action:
             _draw_notes(layout, context, rig, action)
 

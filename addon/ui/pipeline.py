@@ -66,7 +66,7 @@ class FOOTFALL_OT_write_config(_SavingOperator):
 
     def invoke(self, context: Context, event: Event) -> set[str]:
         if last := last_exports.get(require_rig(context).object.session_uid):
-            self.properties.engine = last[1]
+            self.properties.engine = last.engine
         return super().invoke(context, event)
 
     def run(self, context: Context) -> str:

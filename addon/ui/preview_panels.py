@@ -3,13 +3,13 @@
 import bpy
 from bpy.types import Context, UILayout
 
-from ...runtime.graph.nodes import GaitSelector
 from ..authoring.graph.graphs import GROUNDING
 from ..preview import keys, live
 from ..preview.choices import NEED_TARGET
 from ..preview.session import Session
 from ..scene.graphs import GRAPH_PROPERTY
 from .common import SidebarPanel, active_rig, big_button, paragraph
+from .played import draw_trial, played_gaits
 from .preview import (
     FOOTFALL_OT_bake_take,
     FOOTFALL_OT_leave_preview,
@@ -39,20 +39,11 @@ class FOOTFALL_PT_preview(SidebarPanel):
         layout.prop(manager, "footfall_camera")
         if session:
             layout.prop(manager, "footfall_hands_off")
-            _draw_gaits(layout, context, session)
+            if played := played_gaits(session):
+                paragraph(layout, context, f"Playing {', '.join(played)}.")
+            draw_trial(layout, context)
         for problem in filter(None, _problems(session) if session else [live.failure]):
             paragraph(layout, context, problem, "ERROR")
-
-
-def _draw_gaits(layout: UILayout, context: Context, session: Session) -> None:
-    """An animal may have both its own gaits and generated ones, and only one set plays."""
-    nodes, rig = session.driver.herd.program.graph.nodes, active_rig(context)
-    played = [gait.clip for node in nodes if isinstance(node, GaitSelector) for gait in node.gaits]
-    if not played or rig is None or GRAPH_PROPERTY in rig.object:
-        return
-    origins = {clip.origin for clip in session.library.clips if clip.gait and clip.speed}
-    hint = " Select a gait in the list to drive with it." if {"original", "generated"} <= origins else ""
-    paragraph(layout, context, f"Playing {', '.join(played)}.{hint}")
 
 
 def _problems(session: Session) -> list[str]:
@@ -71,26 +62,39 @@ class _SubPanel(SidebarPanel):
     bl_options = {"DEFAULT_CLOSED"}
 
 
-class FOOTFALL_PT_preview_actions(_SubPanel):
-    bl_label = "Actions"
+class _WhileDriving(_SubPanel):
+    """Subclasses write `show`."""
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return live.session is not None
 
     def fill(self, layout: UILayout, context: Context) -> None:
         if live.session:
-            draw_actions(layout, live.session)
-        else:
-            paragraph(layout, context, "Press Drive to see what the animal can do.")
+            self.show(layout, context, live.session)
+
+    def show(self, layout: UILayout, context: Context, session: Session) -> None:
+        raise NotImplementedError
 
 
-class FOOTFALL_PT_preview_run(_SubPanel):
+class FOOTFALL_PT_preview_actions(_WhileDriving):
+    bl_label = "Actions"
+
+    def show(self, layout: UILayout, context: Context, session: Session) -> None:
+        draw_actions(layout, session)
+
+
+class FOOTFALL_PT_preview_run(_WhileDriving):
     bl_label = "Rewind and Bake"
 
-    def fill(self, layout: UILayout, context: Context) -> None:
-        driver = live.session.driver if live.session else None
-        layout.use_property_split = False
+    def show(self, layout: UILayout, context: Context, session: Session) -> None:
+        driver, layout.use_property_split = session.driver, False
+        if driver.script:
+            paragraph(layout, context, "The timeline has the controls: scrub that.")
         column = layout.column()
-        column.enabled = bool(driver and not driver.script)
+        column.enabled = not driver.script
         row = column.row(align=True)
-        pause = "PLAY" if driver and driver.is_paused else "PAUSE"
+        pause = "PLAY" if driver.is_paused else "PAUSE"
         icons = {"rewind": "REW", "step_back": "FRAME_PREV", "pause": pause, "step": "FRAME_NEXT", "wind_on": "FF"}
         row.scale_x = len(icons)
         for command, icon in icons.items():
@@ -122,6 +126,8 @@ class FOOTFALL_PT_preview_motion(_SubPanel):
         row = layout.row()
         row.active = not (rig and GRAPH_PROPERTY in rig.object)
         row.prop(scene, "footfall_style")
+        if row.active and scene.footfall_style != "GAITED":
+            paragraph(layout, context, "To export this style, press Build Graph.")
         layout.prop(manager, "footfall_legs")
         column = layout.column(heading="Terrain")
         column.active = scene.footfall_ground not in ("FLAT", "RAFT")
@@ -132,14 +138,11 @@ class FOOTFALL_PT_preview_motion(_SubPanel):
         layout.prop(scene, "footfall_others")
 
 
-class FOOTFALL_PT_preview_stages(_SubPanel):
+class FOOTFALL_PT_preview_stages(_WhileDriving):
     bl_label = "Stages"
 
-    def fill(self, layout: UILayout, context: Context) -> None:
-        if not live.session:
-            paragraph(layout, context, "Press Drive to switch the stages of the graph.")
-            return
-        herd, manager = live.session.driver.herd, context.window_manager
+    def show(self, layout: UILayout, context: Context, session: Session) -> None:
+        herd, manager = session.driver.herd, context.window_manager
         layout.prop(manager, "footfall_engine_terms")
         layout.use_property_split = False
         notes = {node.name: node.engine for node in herd.program.graph.nodes if node.name == GROUNDING}
@@ -147,7 +150,7 @@ class FOOTFALL_PT_preview_stages(_SubPanel):
             column = layout.column(align=True)
             row = column.row()
             row.alignment = "LEFT"
-            icon = "CHECKBOX_HLT" if live.session.is_on(name) else "CHECKBOX_DEHLT"
+            icon = "CHECKBOX_HLT" if session.is_on(name) else "CHECKBOX_DEHLT"
             row.operator(FOOTFALL_OT_switch_stage.bl_idname, text=name, icon=icon, emboss=False).stage = name
             note = column.column()
             note.active = False
@@ -195,7 +198,7 @@ def _draw_keys(layout: UILayout, session: Session | None) -> None:
     column = layout.column(align=True)
     for name, items in keys.bindings().items():
         if label := keys.label_of(name, session.driver) if session else keys.COMMANDS[name].title:
-            split = column.split(factor=0.45)
+            split = column.split(factor=0.45 if len(items) == 1 else 0.24)
             split.label(text=label)
             row = split.row(align=True)
             for item in items:

@@ -19,12 +19,14 @@ from .common import title
 
 MOST_ANIMALS = 500
 
+# Files store the numbers.
 GROUNDS = [
-    ("FLAT", "Flat", "An endless level floor"),
-    ("COURSE", "Obstacle Course", "Stairs, ramps, a hill, logs, slabs and a wall with a gap, sized to the animal"),
-    ("RAFT", "Raft", "Stand and walk on a raft, which rocks on waves and dips under each footfall"),
-    ("OBJECT", "Object", "Walk on an object of the scene, which may move"),
-    ("COLLECTION", "Collection", "Walk on everything in a collection"),
+    ("FLAT", "Flat", "An endless level floor", 0),
+    ("HILLS", "Hills", "Rolling hills on every side, sized to the animal", 5),
+    ("COURSE", "Obstacle Course", "Stairs, ramps, a hill, logs, slabs and a wall with a gap, sized to the animal", 1),
+    ("RAFT", "Raft", "Stand and walk on a raft, which rocks on waves and dips under each footfall", 2),
+    ("OBJECT", "Object", "Walk on an object of the scene, which may move", 3),
+    ("COLLECTION", "Collection", "Walk on everything in a collection", 4),
 ]
 CONTROLLERS = [
     ("CAR", "Steer", "Steer like a car"),
@@ -88,6 +90,7 @@ def choices() -> Choices:
             None if method == "GRAPH" else method.lower(),
             manager.footfall_grounding,
             manager.footfall_collider,
+            manager.footfall_try_selected,
         ),
         Stage(
             ground,
@@ -198,6 +201,11 @@ _OF_MANAGER = {
     "footfall_rate": _menu("Slow Motion", "How fast the preview plays", RATES),
     "footfall_grounding": _switch("Grounding", "Put the feet down at a stop, instead of freezing the gait", True),
     "footfall_collider": _switch("Collider", "Slide along walls and stop at cliffs", True),
+    "footfall_try_selected": _switch(
+        "Try Selected Gait",
+        "Drive with the selected gait, or with all the generated ones if it is generated, in place of those that "
+        "the exported graph plays. Exports stay as they are",
+    ),
     "footfall_hands_off": _switch(
         "Hands Off", "Keep playing, but show your rigs again and leave the keyboard to Blender"
     ),

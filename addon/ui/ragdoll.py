@@ -19,8 +19,8 @@ from ...runtime.physics.setup import Part, RagdollSetup
 from .. import api
 from ..jobs import ragdolls
 from ..preview.capsules import draw_ragdoll
+from ..preview.framing import redraw_views
 from ..preview.hooks import Hooks
-from ..preview.view import redraw_views
 from ..scene.ragdolls import stored_ragdolls
 from .common import (
     GameRigOperator,

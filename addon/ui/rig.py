@@ -1,45 +1,36 @@
-"""The Rig panel: one button from a bare rig to a drivable animal, and what was found."""
+"""The Rig panel's operators: one button from a bare rig to a drivable animal, and the way back."""
 
-import math
-from contextlib import suppress
 from dataclasses import replace
 
-from bpy.props import FloatProperty
-from bpy.types import Context, Event, Object, UILayout
-from mathutils import Vector
+from bpy.props import BoolProperty, FloatProperty
+from bpy.types import Context, Event, Object
 
 from ...runtime import FootfallError
 from .. import api
 from ..authoring.rigging.corrections import was_built_from
-from ..authoring.rigging.mapping import Mapping, check_names
-from ..jobs import regenerating, rigs
+from ..jobs import regenerating, removing, rigs
 from ..jobs.checks import HIP_HEIGHTS
 from ..jobs.clips import meanings_of
 from ..preview import live
-from ..preview.parts import facing_of
-from ..preview.view import bring_into_view
+from ..preview.framing import bring_into_view, face_from_the_front
 from ..scene.game_rig import GameRig
 from ..scene.mappings import mapping_of, store_mapping, stored_mapping
+from ..scene.survey import skinned_meshes
 from .common import (
-    NO_ANIMAL,
+    NO_SOURCE,
     GameRigOperator,
     Operator,
-    SidebarPanel,
     SourceOperator,
     active_armature,
     active_rig,
     active_source,
     cursor_progress,
-    fact,
-    paragraph,
     require_rig,
-    title,
+    wrapped,
 )
 from .playback import select_some_clip
-from .samples import FOOTFALL_MT_samples
-from .species import FOOTFALL_MT_species
 
-_AXES = ("+X", "+Y", "-X", "-Y")
+_DIALOG_WIDTH = 340
 
 
 def is_outdated(rig: GameRig) -> bool:
@@ -80,8 +71,11 @@ class FOOTFALL_OT_set_up(Operator):
                 rebuild(context, progress)
             rig = GameRig(api.set_up(active_armature(context), progress=progress))
         select_some_clip(context, rig)
+        if old is None:
+            face_from_the_front(rig.object)
         bring_into_view(rig.object)
-        return f"'{rig.object.name}' is ready to drive, with {len(meanings_of(rig))} clips"
+        animal = f"{rigs.species_of(rig).name}, hips {rig.anatomy.hip_height:.3g} m high"
+        return f"'{rig.object.name}' is ready to drive ({animal}), with {len(meanings_of(rig))} clips"
 
 
 class FOOTFALL_OT_build(SourceOperator):
@@ -114,7 +108,13 @@ class FOOTFALL_OT_set_hip_height(GameRigOperator):
 
     def invoke(self, context: Context, event: Event) -> set[str]:
         self.metres = require_rig(context).anatomy.hip_height
-        return set(context.window_manager.invoke_props_dialog(self))
+        return set(context.window_manager.invoke_props_dialog(self, width=_DIALOG_WIDTH))
+
+    def draw(self, context: Context) -> None:
+        self.layout.prop(self, "metres")
+        wrapped(
+            self.layout, _DIALOG_WIDTH, "About 0.25 for a cat, 0.6 for a wolf, 1.3 for a horse and 2 for an elephant."
+        )
 
     def run(self, context: Context) -> None:
         with cursor_progress(context) as progress:
@@ -136,85 +136,74 @@ class FOOTFALL_OT_dismiss_warnings(Operator):
             replace(rig.record, notes=()).store(rig.object)
 
 
-class FOOTFALL_PT_rig(SidebarPanel):
-    bl_label = "Rig"
+class FOOTFALL_OT_toggle_rig(Operator):
+    """Hide or show this rig together with its meshes"""
 
-    def fill(self, layout: UILayout, context: Context) -> None:
-        _draw_next_step(layout, context)
-        if active_armature(context) is None:
-            paragraph(layout, context, f"{NO_ANIMAL}.")
-            layout.menu(FOOTFALL_MT_samples.__name__, text="Add a Sample Animal", icon="ADD")
-            return
-        source, rig = active_source(context), active_rig(context)
-        mapping = stored_mapping(source) if source else None
-        _draw_summary(layout.column(), context, source, rig, mapping)
-        _draw_warnings(layout, context, rig, mapping)
-        if source and mapping:
-            check_names(mapping, source.name, source.data.bones)
-        if rig and is_outdated(rig):
-            paragraph(layout, context, "The anatomy has changed.", "ERROR")
-            layout.operator(FOOTFALL_OT_build.bl_idname, text="Rebuild Game Rig", icon="FILE_REFRESH")
+    bl_idname = "footfall.toggle_rig"
+    bl_label = "Hide or Show"
+    bl_options = {"UNDO", "INTERNAL"}
 
+    is_source: BoolProperty(name="Your Rig", description="Act on your own rig, rather than on the game rig")
 
-def _draw_next_step(layout: UILayout, context: Context) -> None:
-    """Drive is here too, because the gaits push the Preview panel off a small screen."""
-    row = layout.row(align=True)
-    row.scale_y = 1.6
-    # Damaged data is reported further down the panel.
-    is_set_up = False
-    with suppress(FootfallError):
-        is_set_up = active_rig(context) is not None
-    if not is_set_up:
-        row.operator(FOOTFALL_OT_set_up.bl_idname, icon="ARMATURE_DATA")
-        return
-    row.operator(FOOTFALL_OT_set_up.bl_idname, text="Set Up", icon="ARMATURE_DATA")
-    if live.session:
-        row.operator("footfall.leave_preview", text="Leave", icon="PAUSE")
-    else:
-        row.operator("footfall.preview", icon="PLAY")
+    @classmethod
+    def obstacle(cls, context: Context) -> str | None:
+        if live.session:
+            return "The preview hides your rigs. Leave it, or tick Hands Off to see them"
+        return super().obstacle(context)
+
+    def run(self, context: Context) -> None:
+        armature = active_source(context) if self.is_source else require_rig(context).object
+        if armature is None:
+            raise FootfallError(f"{NO_SOURCE}.")
+        parts = layer_parts(context, armature)
+        was_shown = any(obj.visible_get() for obj in parts)
+        for obj in parts:
+            obj.hide_set(was_shown)
 
 
-def _draw_summary(
-    layout: UILayout, context: Context, source: Object | None, rig: GameRig | None, mapping: Mapping | None
-) -> None:
-    if named := source or (rig and rig.object):
-        fact(layout, "Armature").label(text=named.name, translate=False)
-    if source and mapping:
-        fact(layout, "Faces").label(text=compass(facing_of(source, mapping)))
-    if rig:
-        height = f"{rig.anatomy.hip_height:.3g} m"
-        fact(layout, "Hip Height").operator(FOOTFALL_OT_set_hip_height.bl_idname, text=height)
-        species = title(rigs.species_of(rig).name)
-        fact(layout, "Species").menu(FOOTFALL_MT_species.__name__, text=species)
-    if mapping:
-        layout.prop(context.window_manager, "footfall_show_parts")
+def layer_parts(context: Context, armature: Object) -> list[Object]:
+    """The armature and its meshes, but for any that the view layer leaves out."""
+    present = set(context.view_layer.objects)
+    return [obj for obj in (armature, *skinned_meshes(armature)) if obj in present]
 
 
-def _draw_warnings(layout: UILayout, context: Context, rig: GameRig | None, mapping: Mapping | None) -> None:
-    doubts = mapping.doubts if mapping else ()
-    notes = [note for note in (rig.notes if rig else ()) if note not in doubts]
-    if doubts:
-        box = layout.box()
-        for doubt in doubts:
-            paragraph(box, context, doubt, "ERROR")
-        box.operator(FOOTFALL_OT_dismiss_warnings.bl_idname, icon="CHECKMARK")
-    if notes:
-        # Several notes would push the other panels off the screen.
-        is_long = len(notes) > 1
-        header, body = layout.panel(f"footfall_notes_{is_long}", default_closed=is_long)
-        header.label(text=f"Notes ({len(notes)})")
-        if body:
-            for note in notes:
-                paragraph(body, context, note)
-            body.operator(FOOTFALL_OT_dismiss_warnings.bl_idname, icon="CHECKMARK")
+class FOOTFALL_OT_remove_game_rig(GameRigOperator):
+    """Delete the game rig with its meshes, clips, graph and ragdolls. Your own rig and its actions stay"""
 
+    bl_idname = "footfall.remove_game_rig"
+    bl_label = "Remove Game Rig"
 
-def compass(facing: Vector) -> str:
-    """A level direction as the nearest world axis, and how far off that it is."""
-    degrees = math.degrees(math.atan2(facing.y, facing.x))
-    quarter = round(degrees / 90)
-    off = round(degrees - 90 * quarter)
-    return _AXES[quarter % 4] + (f", {abs(off)}° to the {'left' if off > 0 else 'right'}" if abs(off) > 2 else "")
+    keep_edited: BoolProperty(
+        name="Keep Edited Clips",
+        description="Leave the clips that have hand edits in the file, as actions",
+        default=True,
+    )
+
+    def invoke(self, context: Context, event: Event) -> set[str]:
+        rig = require_rig(context)
+        self._edited = len(removing.edited_clips(rig))
+        heading = f"Remove '{rig.object.name}'?"
+        manager = context.window_manager
+        return set(manager.invoke_props_dialog(self, width=_DIALOG_WIDTH, title=heading, confirm_text="Remove"))
+
+    def draw(self, context: Context) -> None:
+        fate = "Your own rig and its actions stay." if active_source(context) else "No rig is left to build it from."
+        wrapped(self.layout, _DIALOG_WIDTH, f"Its clips, graph and ragdolls go with it. {fate}", "ERROR")
+        if self._edited:
+            self.layout.prop(self, "keep_edited", text=f"Keep the clips that have hand edits ({self._edited})")
+
+    def run(self, context: Context) -> str:
+        obj, source = require_rig(context).object, active_source(context)
+        name = obj.name
+        live.stop()
+        # Or the viewport would be left empty.
+        if source and not any(part.visible_get() for part in layer_parts(context, source)):
+            for part in layer_parts(context, source):
+                part.hide_set(False)
+        kept = api.remove_game_rig(obj, keep_edited=self.keep_edited)
+        if source:
+            bring_into_view(source)
+        return f"Removed '{name}'" + f", and kept {len(kept)} of its clips" * bool(kept)
 
 
 CLASSES = (
@@ -222,5 +211,6 @@ CLASSES = (
     FOOTFALL_OT_build,
     FOOTFALL_OT_set_hip_height,
     FOOTFALL_OT_dismiss_warnings,
-    FOOTFALL_PT_rig,
+    FOOTFALL_OT_toggle_rig,
+    FOOTFALL_OT_remove_game_rig,
 )

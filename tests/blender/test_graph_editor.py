@@ -93,6 +93,16 @@ def test_rows_keep_their_links(addon):
     assert (row.value_target, row.name_condition) == ("Paddle", "ashore")
 
 
+@pytest.mark.parametrize(("version", "problem"), [("one", "not a number"), ([1, 2], "not a number"), (99, "newer")])
+def test_a_tree_of_an_unknown_version_is_reported_and_left_alone(addon, version, problem):
+    tree = bpy.data.node_groups.new("Graph", node_tree.TREE_TYPE)
+    node = tree.nodes.new(node_tree.NODE_PREFIX + "ClipPlayer")
+    tree[node_tree.VERSION_PROPERTY], node.label = version, "Renamed"
+    editing.check(tree)
+    assert problem in editing.report_of(tree).problem
+    assert node.label == "Renamed"
+
+
 def test_edits_reach_the_running_preview_and_faults_are_marked(rig):
     tree = graphs.tree_of(rig.object)
     boxes = [(*node.location, node.width, drawing.height_of(node)) for node in tree.nodes]

@@ -87,6 +87,7 @@ def test_a_disabled_button_says_why(addon, has_animal):
 def test_every_operator_undoes(dog):
     done = try_each(UNDOABLE)
     assert done >= {*ARGUMENTS, "build", "build_graph", "remove_clip", "make_reverse_chain", "add_ik_controls"}
+    assert done >= {"remove_game_rig", "toggle_rig"}
 
 
 @pytest.mark.slow
@@ -140,4 +141,26 @@ def test_disabling_and_enabling_leaks_nothing(addon):
     disabled = hooks()
     addon.register()
     assert disabled == dict.fromkeys(enabled, 0)
+    assert hooks() == enabled
+
+
+@pytest.mark.slow
+def test_disabling_in_mid_preview_leaks_nothing_either(dog, addon, monkeypatch):
+    # Blender does not list its draw handlers.
+    drawing, view = set(), bpy.types.SpaceView3D
+    exporter = bpy.types.EXPORT_SCENE_OT_fbx
+    enabled, execute = hooks(), exporter.execute
+    addon.unregister()
+    with monkeypatch.context() as patch:
+        patch.setattr(view, "draw_handler_add", lambda draw, *_: drawing.add(draw) or draw)
+        patch.setattr(view, "draw_handler_remove", lambda draw, _: drawing.remove(draw))
+        addon.register()
+        resting = len(drawing)
+        bpy.ops.footfall.preview()
+        driving = len(drawing)
+        addon.unregister()
+    disabled = hooks()
+    addon.register()
+    assert 0 < resting < driving
+    assert (drawing, disabled, exporter.execute) == (set(), dict.fromkeys(enabled, 0), execute)
     assert hooks() == enabled

@@ -1,5 +1,7 @@
 """The preview without a window: controls, terrain, herds, recording, timeline, and what it leaves behind."""
 
+from dataclasses import replace
+
 import bpy
 import numpy as np
 import pytest
@@ -10,11 +12,12 @@ from footfall.addon.preview.driver import SPRINT
 from footfall.addon.preview.film import footprints
 from footfall.addon.preview.readings import method_of
 from footfall.addon.preview.session import Session
-from footfall.addon.scene.clips import clip_actions, clip_name, remove_clip
+from footfall.addon.scene.clips import clip_actions, clip_name, find_action, read_clip, remove_clip, write_clip
 from footfall.addon.ui import common
+from footfall.addon.ui.played import is_passed_over, played_gaits
 from footfall.addon.ui.preview_panels import equivalent
 from footfall.addon.ui.preview_settings import choices
-from footfall.runtime import rigid
+from footfall.runtime import load_bundle, rigid
 
 ops = bpy.ops.footfall
 slow = pytest.mark.slow
@@ -34,7 +37,7 @@ def rig(addon, tmp_path_factory):
     bpy.ops.wm.open_mainfile(filepath=str(path))
     yield common.active_rig(bpy.context)
     live.stop()
-    for name in ("legs", "rate", "method", "grounding", "hands_off"):
+    for name in ("legs", "rate", "method", "grounding", "hands_off", "try_selected"):
         bpy.context.window_manager.property_unset(f"footfall_{name}")
 
 
@@ -313,6 +316,38 @@ def test_a_herd_makes_for_its_target_and_keeps_apart(rig):
     scene.footfall_target = add(bpy.ops.curve.primitive_bezier_circle_add, rig, (0, 0, 0), radius=5)
     live.tick(0.05)
     assert live.session.driver.aims.curve.length == pytest.approx(10 * np.pi, rel=0.01)
+
+
+@slow
+def test_it_plays_a_bundles_gaits_unless_the_selected_one_is_tried(rig, tmp_path):
+    walk = read_clip(rig, find_action(rig, "walk"))
+    write_clip(rig, replace(walk, name="Stroll", origin="original", recipe={}))
+    ops.preview()
+    played = played_gaits(live.session)
+    assert played[0] == "Stroll_repaired"
+    assert [is_passed_over(live.session, name) for name in ("walk", "Stroll", "idle")] == [True, False, False]
+    api.export(rig.object, tmp_path / "wolf.footfall")
+    (selector,) = (node for node in load_bundle(tmp_path / "wolf.footfall").graph.nodes if node.name == "Gaits")
+    assert [gait.clip for gait in selector.gaits] == played
+    assert not live.session.kinds[0].is_on_trial
+
+    bpy.context.window_manager.footfall_try_selected = True
+    live.tick(0)
+    assert played_gaits(live.session)[0] == "walk"
+    assert live.session.kinds[0].is_on_trial
+
+
+@slow
+def test_it_climbs_the_hills_without_sliding(rig):
+    bpy.context.scene.footfall_ground = "HILLS"
+    start()
+    drive("gait_2", 2.5)
+    run, hills = live.session.driver.run, live.session.scenery.course.obstacles
+    assert lead()[2] > rig.anatomy.hip_height
+    assert max(mark.slip for mark in footprints(run.film.before(run.tick, 2))) < 0.02
+    corners = hills.vertices[hills.faces]
+    normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+    assert 20 < np.degrees(np.arctan2(np.hypot(*normals.T[:2]), normals[:, 2])).max() < 30
 
 
 def test_the_floor_stays_put_under_a_moving_animal():

@@ -11,7 +11,9 @@ from footfall.addon.scene import compat
 from footfall.addon.scene.clips import clip_actions, clip_meaning, clip_name, find_action, read_clip, write_clip
 from footfall.addon.scene.mappings import stored_mapping
 from footfall.addon.ui import clip_list, common, playback
-from footfall.addon.ui.rig import compass, is_outdated
+from footfall.addon.ui.rig import is_outdated
+from footfall.addon.ui.rig_panel import compass
+from footfall.addon.ui.samples import step_clear
 
 ops = bpy.ops.footfall
 
@@ -47,6 +49,26 @@ def test_set_up_gives_a_playing_animal_and_undoes(wolf):
     bpy.ops.ed.undo()
     assert common.active_rig(bpy.context) is None
     assert (len(bpy.data.objects), len(bpy.data.actions)) == (2, 0)
+
+
+@pytest.mark.slow
+def test_removing_the_game_rig_brings_back_a_hidden_source(wolf, rig):
+    ops.toggle_rig(is_source=True)
+    assert {obj for obj in bpy.context.scene.objects if obj.visible_get()} == {rig.object, *rig.meshes}
+    ops.remove_game_rig()
+    assert {obj for obj in bpy.context.scene.objects if obj.visible_get()} == {wolf, *wolf.children}
+    assert (common.active_rig(bpy.context), len(bpy.data.actions)) == (None, 0)
+    assert ops.set_up.poll()
+
+
+def test_a_sample_steps_out_of_a_cube_but_stays_on_the_ground(wolf):
+    bpy.ops.mesh.primitive_plane_add(size=6)
+    floor = bpy.context.object
+    step_clear(bpy.context, wolf, [floor])
+    assert wolf.location.x == 0
+    bpy.ops.mesh.primitive_cube_add(size=2)
+    step_clear(bpy.context, wolf, [floor, bpy.context.object])
+    assert 1.2 < wolf.location.x < 3
 
 
 def test_the_list_folds_what_only_the_graph_needs(rig):

@@ -10,6 +10,7 @@ from bpy.types import Area, Node, NodeTree
 from ....runtime import FootfallError, Graph, GraphError, compile_graph
 from ....runtime.graph.node import Context
 from ....runtime.graph.nodes import NODE_TYPES
+from ....runtime.plain import is_number
 from ...authoring.graph.forms import Family, family_of
 from ...preview import live
 from ...preview.hooks import Hooks
@@ -64,9 +65,11 @@ def is_paused() -> bool:
 
 
 def store(tree: NodeTree) -> None:
+    if is_paused() or _unreadable(tree):
+        return
     # `check` reports a tree that cannot be read.
     with suppress(FootfallError):
-        if not is_paused() and (rigs := [rig for rig in graphs.rigs_of(tree) if not rig.library]):
+        if rigs := [rig for rig in graphs.rigs_of(tree) if not rig.library]:
             graph, actions = node_tree.read_tree(tree)
             for rig in rigs:
                 graphs.store_graph(rig, graph, actions)
@@ -74,7 +77,7 @@ def store(tree: NodeTree) -> None:
 
 def settle(tree: NodeTree) -> None:
     """Bring names and sockets into line with the settings, and store the graph."""
-    if is_paused() or tree.library or tree.get(node_tree.VERSION_PROPERTY, 0) > node_tree.VERSION:
+    if is_paused() or tree.library or _unreadable(tree):
         return
     with batch():
         for node in node_tree.working_nodes(tree):
@@ -141,8 +144,20 @@ def register(hooks: Hooks) -> None:
     hooks.callback(_forget)
 
 
+def _unreadable(tree: NodeTree) -> str | None:
+    """Why the tree must be left as it is, if it must. Anyone can type over a custom property."""
+    version = tree.get(node_tree.VERSION_PROPERTY, node_tree.VERSION)
+    if not is_number(version):
+        cure = f"Set its custom property '{node_tree.VERSION_PROPERTY}' to {node_tree.VERSION}, or press Build Again"
+        return f"The version of the node tree '{tree.name}' is not a number. {cure}."
+    is_newer = version > node_tree.VERSION
+    return f"The node tree '{tree.name}' was made by a newer Footfall. Update the add-on." if is_newer else None
+
+
 def _compile(tree: NodeTree, report: Report) -> None:
     checked, report.checked = report.checked, None
+    if reason := _unreadable(tree):
+        raise FootfallError(reason)
     rig, (data, _) = rig_of(tree), node_tree.read_tree(tree)
     if rig is None:
         raise FootfallError("This graph belongs to no game rig. Press Build Graph in the 3D view's Graph panel.")
