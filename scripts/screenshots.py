@@ -15,38 +15,30 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-# Blender does not put a script's folder on the path.
-sys.path.insert(0, str(Path(__file__).parent))
-
 import window
 from window import Steps
 
 IMAGES = Path(__file__).resolve().parents[1] / "docs" / "images"
-WINDOW_TEST = IMAGES.parents[1] / "tests" / "test_real_window.py"
+DRIVING = IMAGES.parents[1] / "tests" / "journeys" / "driving.py"
 """It takes the pictures of the preview, with the sample wolf."""
 COLOURS = 192
 """In a picture's palette, which keeps it small."""
 VIEW = (1.3, 0.0, 1.0)
 """The view's Euler angles: from the animal's front left, a little above."""
-FRONT_VIEW = (1.25, 0.0, 0.55)
-"""One in which the rig does not stand behind its game rig."""
 SPOILED = 0.4
 """The share of the shoulders' swing that the sliding clip lacks."""
 HILL_TICKS = 230
-"""From the foot of the hill to its steepest part."""
+"""From the valley to the steepest part of the first hill."""
 GRAPH_ZOOM = 9
 """Steps from the whole graph to nodes that can be read."""
 
 
 def pictures(animal: str) -> Steps:
     import bpy
-    from mathutils import Euler
 
     yield from stage(animal, "rig", "gaits")
     with window.in_viewport():
         bpy.ops.footfall.set_up()
-    view = window.viewport().spaces.active.region_3d
-    view.view_rotation = Euler(FRONT_VIEW).to_quaternion()
     yield from shoot("sidebar")
 
     yield from stage(animal, "rig", "anatomy", "fl")
@@ -90,10 +82,11 @@ def repair_picture(animal: str) -> Steps:
         bpy.ops.footfall.check()
     yield from shoot("clips", panels=555)
 
-    yield from stage(animal, "export", "pipeline")
+    yield from stage(animal, "export")
     with window.in_viewport():
         bpy.ops.footfall.set_up()
-    yield from shoot("export", panels=630)
+        bpy.ops.footfall.export(filepath=str(Path(window.arguments()[0]) / "wolf"), engine="godot")
+    yield from shoot("export", panels=570)
 
 
 def hill_picture(animal: str) -> Steps:
@@ -103,17 +96,16 @@ def hill_picture(animal: str) -> Steps:
     from footfall.addon.preview import live
 
     yield from stage(animal, "preview")
-    bpy.context.scene.footfall_ground = "COURSE"
+    bpy.context.scene.footfall_ground = "HILLS"
     space = window.viewport().spaces.active
     space.overlay.show_cursor = False
     with window.in_viewport():
         bpy.ops.footfall.preview()
     assert live.session
-    driver, anatomy = live.session.driver, live.session.kinds[0].anatomy
-    driver.herd.place((-13 * anatomy.body_length, -2 * anatomy.body_length), 0)
+    driver = live.session.driver
     driver.choose_gait(0)
     driver.step(HILL_TICKS)
-    space.region_3d.view_rotation = Euler((1.35, 0, 1.75)).to_quaternion()
+    space.region_3d.view_rotation = Euler((1.4, 0, 1.6)).to_quaternion()
     yield from shoot("hill")
     live.stop()
 
@@ -122,7 +114,7 @@ def ragdoll_picture(animal: str) -> Steps:
     import bpy
     from mathutils import Euler
 
-    from footfall.addon.preview.view import bring_into_view
+    from footfall.addon.preview.framing import bring_into_view
     from footfall.addon.ui import common
 
     yield from stage(animal, "ragdoll", "ragdoll_part")
@@ -269,6 +261,14 @@ def with_palette(picture: Any) -> Any:
     return picture.quantize(palette=palette, dither=Image.Dither.NONE)
 
 
+def save_pictures(folder: Path, output: Path) -> None:
+    for dump in sorted(folder.glob("*.xwd")):
+        picture = window.read_screen(dump).crop(json.loads(dump.with_suffix(".json").read_text()))
+        path = output / f"{dump.stem}.png"
+        with_palette(picture).save(path, optimize=True)
+        print(path)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--animal", default="sample:wolf", help="a .glb file, or a sample's name")
@@ -278,15 +278,11 @@ def main() -> int:
     if not (blender and shutil.which("xvfb-run")):
         parser.error("needs xvfb-run, and a Blender executable on the PATH or named by BLENDER")
     options.output.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory() as folder:
-        window.launch(Path(blender), Path(__file__).resolve(), Path(folder), options.animal)
-        (Path(folder) / window.DONE).unlink()
-        window.launch(Path(blender), WINDOW_TEST, Path(folder))
-        for dump in sorted(Path(folder).glob("*.xwd")):
-            picture = window.read_screen(dump).crop(json.loads(dump.with_suffix(".json").read_text()))
-            path = options.output / f"{dump.stem}.png"
-            with_palette(picture).save(path, optimize=True)
-            print(path)
+    for script in (Path(__file__).resolve(), DRIVING):
+        # A folder each: the last virtual screen deletes its file late, after the next has made it again.
+        with tempfile.TemporaryDirectory() as folder:
+            window.launch(Path(blender), script, Path(folder), options.animal)
+            save_pictures(Path(folder), options.output)
     return 0
 
 

@@ -27,6 +27,8 @@ def launch(blender: Path, script: Path, folder: Path, *arguments: str) -> str:
     width, height = SIZE
     screen = ["xvfb-run", "--auto-servernum", "-s", f"-screen 0 {width}x{height}x24 -fbdir {folder}"]
     options = ["--factory-startup", "--enable-event-simulate", "-p", "0", "0", str(width), str(height)]
+    # Blender does not put a script's folder on the path.
+    options += ["--python-expr", f"import sys; sys.path.insert(0, {str(Path(__file__).resolve().parent)!r})"]
     ran = subprocess.run(
         [*screen, str(blender), *options, "--python", str(script), "--", str(folder), *arguments],
         env=os.environ | {"BLENDER_USER_RESOURCES": str(folder / "profile"), "PYTHONDONTWRITEBYTECODE": "1"},
