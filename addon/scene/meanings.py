@@ -13,7 +13,8 @@ FASTEST = 10_000
 """Frames a second: the most that a recipe may ask for."""
 
 # A contact may run into a second lap.
-_PHASES = (-1, 3)
+_PHASES = (-0.999, 2.999)
+_LAP = 1.001
 
 
 def check_motion(meaning: dict[str, Any]) -> None:
@@ -23,8 +24,7 @@ def check_motion(meaning: dict[str, Any]) -> None:
         number(value)
     for _, spans in zip(FEET, typed(meaning["contacts"], list), strict=True):
         for land, lift in typed(spans, list):
-            number(land, *_PHASES)
-            number(lift, *_PHASES)
+            number(number(lift, *_PHASES) - number(land, *_PHASES), -_LAP, _LAP)
     for phase, name in typed(meaning["events"], list):
         number(phase, *_PHASES)
         typed(name, str)

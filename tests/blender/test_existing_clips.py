@@ -181,6 +181,8 @@ def test_published_gaits_are_repaired(shared, solecheck, tmp_path, file, count):
     anatomy, duties = rig.anatomy, {}
     for name, source in repaired.items():
         duties[name] = api.analyse(rig.object, source)["duty"]
+        speeds = list(api.analyse(rig.object, name)["foot_speeds"].values())
+        assert np.ptp(speeds) < 0.02 * np.mean(speeds), (name, speeds)
         after, before = (read_clip(rig, find_action(rig, each)) for each in (name, source))
         joints = [
             anatomy.skeleton.to_model(poses)[:, [*anatomy.spine, anatomy.head], 4:]

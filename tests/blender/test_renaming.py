@@ -49,7 +49,8 @@ def test_removing_the_game_rig_leaves_the_animators_data_and_edits(dog):
     assert (left["meshes"], left["armatures"], left["collections"]) == (["Dog body", "saddle"], ["Dog"], [])
     assert (saddle.matrix_world, bpy.context.view_layer.objects.active) == (place, source)
 
-    assert has_edits(rig := GameRig(api.build_game_rig(source)), find_action(rig, "trot"))
+    rig = GameRig(api.build_game_rig(source))
+    assert has_edits(rig, find_action(rig, "trot"))
     assert api.remove_game_rig(source, keep_edited=False) == []
     assert inventory()["actions"] == ["wag"]
     with pytest.raises(api.FootfallError, match="no game rig"):

@@ -50,7 +50,7 @@ def test_a_sweep_of_reach_never_flips_pops_or_stretches(kind):
     anatomy = table_with(*[kind] * 4)
     solver, leg = LegSolver(anatomy), anatomy.legs[0]
     span = solver.span(anatomy.skeleton.model_rest[solver.chain])[0]
-    reach = np.linspace(0.47, 1.1, 400)
+    reach = np.linspace(0.4, 1.1, 450)
     model, targets = solved(anatomy, np.outer(reach * span, [0, 0, -1]) + np.array([0.02, 0, 0]), softness=0.03)
 
     joints = model[:, [*leg.segments, leg.foot], 4:]
