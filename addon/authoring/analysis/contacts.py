@@ -9,13 +9,13 @@ clean the clip is.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from statistics import median
 
 import numpy as np
 
-from ....runtime import rigid
-from ....runtime.arrays import FORWARD, Array, length
+from ....runtime.arrays import FORWARD, TINY, Array, length
 from ..tools.travel import steady_path
-from .tracks import Tracks, bearing_steps, fit_travel, running_total
+from .tracks import Tracks, bearing_steps, carried, fit_travel, running_total
 
 Contact = tuple[int, int, int]
 """A foot, and the first and last frame that it is down."""
@@ -58,9 +58,9 @@ def stepping_contacts(tracks: Tracks) -> Sequence[Timed]:
     path = tracks.path
     if path is None:
         path = steady_path(velocity, turn_rate, np.arange(len(tracks.toes)) / tracks.fps)
-    over_ground = running_total(bearing_steps(rigid.apply(path[:, None, None], tracks.soles), tracks.size))
+    over_ground = running_total(bearing_steps(carried(path, tracks.soles), tracks.size))
     heights, reach = tracks.heights, tracks.reach(velocity, turn_rate)
-    lifts = heights.max(0) - heights.min(0).clip(0)
+    lifts = heights.max(0).clip(0) - heights.min(0).clip(0)
 
     strokes = []
     for foot in range(4):
@@ -128,11 +128,11 @@ def _backward_strokes(reach: Array, size: float) -> list[tuple[int, int]]:
 
 
 def _stroke(foot: int, start: int, heights: Array, track: Array, reach: Array, near: float) -> _Stroke:
-    frames = np.arange(len(heights))
-    core = np.flatnonzero(heights <= min(np.median(heights) + 1e-3 * near, max(heights.min(), 0) + near))
-    slope = np.polyfit(core, track[core], 1)[0] if len(core) > 1 else np.zeros(2)
-    line = track[core].mean(0) + np.outer(frames - core.mean(), slope)
-    floor = np.median(heights[core])
+    core = np.flatnonzero(heights <= min(median(heights.tolist()) + 1e-3 * near, max(heights.min(), 0) + near))
+    frames = np.arange(len(heights)) - core.mean()
+    slope = frames[core] @ track[core] / max(frames[core] @ frames[core], TINY)
+    line = track[core].mean(0) + np.outer(frames, slope)
+    floor = median(heights[core].tolist())
     above = heights - floor if floor > 0 else np.where(heights > 0, heights, (heights - floor).clip(max=0))
     pace = -np.gradient(reach)
     return _Stroke(foot, start, core, above, length(track - line), slope, pace < _TURNING_ROUND * pace.mean())
@@ -148,7 +148,7 @@ def _contact(stroke: _Stroke, height: float, distance: float, keeps_pace: bool) 
 def _sharpened(contact: Contact, heights: Array, lift: float) -> Timed:
     """A contact narrowed to where the foot's descent and climb, followed back, meet the ground."""
     foot, first, last = contact
-    heights = heights - np.median(heights[first : last + 1])
+    heights = heights - median(heights[first : last + 1].tolist())
     end, room = len(heights) - 1, (last - first) // 3
     return foot, end - _climb_start(heights[::-1], end - first, room, lift), _climb_start(heights, last, room, lift)
 

@@ -1,5 +1,6 @@
 """What a clip turns out to be."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -117,7 +118,7 @@ def _summary(anatomy: Anatomy, clip: Clip, tracks: Tracks) -> Analysis:
     speeds = np.array([_speed(tracks, [contact for contact in contacts if contact[0] == foot]) for foot in range(4)])
     reach, froude = tracks.reach(velocity, turn_rate), pace**2 / (GRAVITY * anatomy.hip_height)
     names = [name_gait(each.middles(reach, clip.frames), each.duty, froude) for each in strides]
-    footfalls = max(names, key=names.count)
+    footfalls = Counter(names).most_common(1)[0][0]
     x, y = velocity.tolist()
     variant = _direction(x, y, turn_rate * tracks.size / 2)
     gait = "walk" if variant and footfalls.gait in ("trot", "pace") and stride.duty.mean() > 0.5 else footfalls.gait

@@ -28,7 +28,8 @@ class Stride:
         """`[foot]` when each foot passes back under the body, from `Tracks.reach` of a clip of `frames` frames."""
         share = np.arange(_SAMPLES) / _SAMPLES
         times = (self.start + share * (self.end - self.start)) * frames
-        swings = np.array([np.interp(times, np.arange(len(reach)), foot) for foot in reach.T])
+        within = np.arange(int(times[0]), min(int(times[-1]) + 2, len(reach)))
+        swings = np.array([np.interp(times, within, foot) for foot in reach[within].T])
         return (np.angle(swings @ np.exp(2j * np.pi * share)) / (2 * np.pi) + 0.25) % 1
 
 
@@ -39,11 +40,13 @@ def strides_of(clip: Clip) -> list[Stride]:
     if not clip.loop:
         # A contact that the clip's ends cut short says nothing of timing.
         feet = [spans[(spans[:, 0] > 0) & (spans[:, 1] < 1)] for spans in feet]
+    feet = [spans[spans[:, 0].argsort(kind="stable")] for spans in feet]
+    landings = [spans[:, 0].copy() for spans in feet]
     strides = []
-    for start, end in pairwise(np.sort(feet[_HIND_LEFT][:, 0]).tolist()):
+    for start, end in pairwise(landings[_HIND_LEFT].tolist()):
         # The window opens a little early, so that a foot that lands with the left hind counts once.
-        early = 0.1 * (end - start)
-        inside = [spans[(spans[:, 0] >= start - early) & (spans[:, 0] < end - early)] for spans in feet]
+        window = np.array([start, end]) - 0.1 * (end - start)
+        inside = [spans[slice(*at.searchsorted(window))] for spans, at in zip(feet, landings, strict=True)]
         if 0 <= start < 1 and all(len(spans) for spans in inside):
             land, lift = (np.array([spans[0] for spans in inside]).T - start) / (end - start)
             if (lift - land < 1).all() and sum(map(len, inside)) <= 5:

@@ -1,10 +1,11 @@
 """How the feet of a clip move, and the steady travel that best explains it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from ....runtime import rigid
+from ....runtime import quat, rigid
 from ....runtime.anatomy import Anatomy
 from ....runtime.arrays import Array, dot, length, normalize
 from ....runtime.clip import Clip
@@ -25,6 +26,11 @@ def bearing_steps(soles: Array, size: float) -> Array:
     heights = soles[1:, ..., 2] + soles[:-1, ..., 2]
     share = np.exp((heights.min(-1, keepdims=True) - heights) / (2 * _PATCH * size))
     return np.einsum("tfv,tfvi->tfi", share / share.sum(-1, keepdims=True), np.diff(soles[..., :2], axis=0))
+
+
+def carried(path: Array, soles: Array) -> Array:
+    """`soles` `[frame, foot, vertex, 3]` of an animal whose root is at `path` `[frame, 7]`."""
+    return soles @ quat.to_matrix(path[:, :4]).swapaxes(1, 2)[:, None] + path[:, None, None, 4:]
 
 
 def running_total(steps: Array) -> Array:
@@ -55,7 +61,7 @@ class Tracks:
         soles, toes = anatomy.sole_points(model)[laps], footing_of(anatomy).prints(model).toe[laps]
         return cls(soles, toes, None if clip.loop else path, clip.fps, anatomy.body_length)
 
-    @property
+    @cached_property
     def heights(self) -> Array:
         """`[frame, foot]` of the lowest skin."""
         return self.soles[..., 2].min(-1)
@@ -69,9 +75,7 @@ class Tracks:
 
         Also the share of the planted feet's movement that this explains.
         """
-        track = running_total(bearing_steps(self.soles, self.size))
-        middles = self.soles[..., :2].mean(2)
-        swept = running_total((middles[1:] + middles[:-1])[..., ::-1] * [-0.5, 0.5])
+        track, swept = self._bearing, self._swept
         rows, moved = [np.empty((0, 3))], [np.empty(0)]
         for foot, first, last in contacts:
             span = np.s_[first : last + 1, foot]
@@ -80,6 +84,17 @@ class Tracks:
             rows.append((terms - terms.mean(0)).reshape(-1, 3))
             moved.append((track[span].mean(0) - track[span]).ravel())
         return fit_travel(np.concatenate(rows), np.concatenate(moved), self.size)
+
+    @cached_property
+    def _bearing(self) -> Array:
+        """`[frame, foot, 2]` how far the skin that bears each foot has moved."""
+        return running_total(bearing_steps(self.soles, self.size))
+
+    @cached_property
+    def _swept(self) -> Array:
+        """`[frame, foot, 2]` how far a turn of one radian a frame would have moved each foot."""
+        middles = self.soles[..., :2].mean(2)
+        return running_total((middles[1:] + middles[:-1])[..., ::-1] * [-0.5, 0.5])
 
 
 def fit_travel(terms: Array, moved: Array, size: float) -> tuple[Array, float, Array]:

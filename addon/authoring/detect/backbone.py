@@ -2,12 +2,14 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property, reduce
 
 import numpy as np
 
 from ....runtime.arrays import Array, length
+from ..rigging.distances import segment_distance, squared_distances
 from .flesh import Flesh
-from .geometry import BodyFrame, segment_distance
+from .geometry import BodyFrame
 
 MIDLINE = 0.04
 """How far to the side a bone may start and still be in the middle. All lengths here are in body lengths."""
@@ -27,7 +29,7 @@ class Torso:
     ends: Array
     links: dict[int, list[int]]
 
-    @property
+    @cached_property
     def middles(self) -> Array:
         return (self.heads + self.ends) / 2
 
@@ -48,7 +50,18 @@ class Torso:
         return [self.paths_from(base, closed) for bone in stem for base in self.links[bone] if base not in closed]
 
     def length(self, bones: list[int]) -> float:
-        return float(length(self.ends[bones] - self.heads[bones]).sum())
+        return float(self._lengths[bones].sum())
+
+    def longest(self, branch: dict[int, list[int]]) -> list[int]:
+        """The longest of the `paths_from` a bone."""
+        totals: dict[int, float] = {}
+        for bone, path in branch.items():
+            totals[bone] = self._lengths[bone] + (totals[path[-2]] if len(path) > 1 else 0)
+        return branch[max(totals, key=totals.__getitem__)]
+
+    @cached_property
+    def _lengths(self) -> Array:
+        return length(self.ends - self.heads)
 
 
 def link_torso(flesh: Flesh, frame: BodyFrame, limbs: Collection[int], hub: int) -> Torso:
@@ -63,12 +76,12 @@ def link_torso(flesh: Flesh, frame: BodyFrame, limbs: Collection[int], hub: int)
     body = set(flesh.children) - set(limbs)
     bones = np.array(sorted(body - strays or body))
     tips = heads[bones], ends[bones]
-    gaps = np.min([length(a[:, None] - b) for a in tips for b in tips], axis=0)
+    gaps = np.sqrt(reduce(np.minimum, (squared_distances(a, b) for a in tips for b in tips)))
     carried = flesh.parents[bones][:, None] == bones
     # A long link says little: some rigs hang the tip of the tail from the hips.
     doubtful = (bones == hub) | (gaps > FAR)
     # Where two bones meet, the gap to both is the same: the nearer middle decides.
-    leaning = 0.05 * length(heads[bones][:, None] - (heads + ends)[bones] / 2)
+    leaning = 0.05 * np.sqrt(squared_distances(heads[bones], (heads + ends)[bones] / 2))
     costs = np.where(carried, gaps * 0.5 * doubtful, gaps + leaning + UNRELATED)
     links: dict[int, list[int]] = {bone: [] for bone in bones.tolist()}
     for a, b in _spanning_tree(np.minimum(costs, costs.T)):
@@ -92,7 +105,7 @@ def find_tail(torso: Torso, spine: list[int], taken: Collection[int]) -> list[in
     """The longest chain that starts on the midline at the hips and leads behind them or up."""
     chains = []
     for branch in torso.branches(spine, taken):
-        chain = max(branch.values(), key=torso.length)
+        chain = torso.longest(branch)
         points = np.vstack([torso.heads[chain], torso.ends[chain]])
         base = min(torso.heads[chain[0]], torso.ends[chain[0]], key=lambda point: float(length(point)))
         leaves_body = points[:, 0].min() < -2 * MARGIN or (len(chain) > 2 and points[:, 2].max() > 0.3)

@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from ....runtime.arrays import TINY, Array, length, normalize
+from ..rigging.distances import segment_distance, squared_distances
 from ..rigging.survey import Survey
-from .geometry import path_length, segment_distance
+from .geometry import path_length
 
 LEAST_WEIGHT = 0.05
 """A bone with less skin than this, in vertices, moves nothing."""
@@ -65,6 +66,22 @@ class Flesh:
         np.minimum.at(lows, self.survey.skin.bones[:, 0], self.survey.skin.points[:, 2])
         return lows
 
+    @cached_property
+    def sizes(self) -> Array:
+        """`[bone]` how many bones its subtree has."""
+        sizes = np.ones(len(self.parents), int)
+        for top in self.bones[self.parents[self.bones] < 0].tolist():
+            for bone in self.subtree(top)[:0:-1]:
+                sizes[self.parents[bone]] += sizes[bone]
+        return sizes
+
+    @cached_property
+    def ends_at_joint(self) -> Array:
+        """`[bone]` whether its tail is at the head of a bone of the body."""
+        tails = self.survey.tails
+        misses = np.sqrt(squared_distances(tails, self.heads[self.bones]).min(1))
+        return misses < SAME_JOINT * length(tails - self.heads)
+
     def ancestry(self, bone: int) -> list[int]:
         """From the top of its tree down to the bone."""
         path = [bone]
@@ -84,8 +101,13 @@ class Flesh:
 
     def skin_of(self, bones: list[int]) -> Array:
         """`[vertex, 3]` the points that these bones hold more than any other does."""
+        return np.concatenate([np.zeros((0, 3)), *(self._skins[bone] for bone in bones)])
+
+    @cached_property
+    def _skins(self) -> list[Array]:
         skin = self.survey.skin
-        return skin.points[np.isin(skin.bones[:, 0], bones)]
+        order = np.argsort(skin.bones[:, 0], kind="stable")
+        return np.split(skin.points[order], skin.bones[order, 0].searchsorted(np.arange(1, len(self.parents))))
 
 
 def find_flesh(survey: Survey) -> Flesh:
@@ -123,7 +145,7 @@ def _tails_are_aimed(survey: Survey) -> bool:
     if carriers >= 4:
         return len(set(parent[hits].tolist())) > 0.4 * carriers
     # With hardly any hierarchy, tails that are aimed still end where other bones start.
-    misses = length(survey.tails[:, None] - survey.heads).min(1)
+    misses = np.sqrt(squared_distances(survey.tails, survey.heads).min(1))
     return bool(np.mean(misses < 0.1 * length(survey.tails - survey.heads)) > 0.4)
 
 
@@ -241,14 +263,14 @@ def _ends(flesh: Flesh, aimed: bool) -> Array:
         elif not children:
             ends[bone] = _leaf_end(flesh, bone, aimed)
         elif not aimed:
-            ends[bone] = survey.heads[max(children, key=lambda child: len(flesh.subtree(child)))]
+            ends[bone] = survey.heads[max(children, key=flesh.sizes.__getitem__)]
     return ends
 
 
 def _leaf_end(flesh: Flesh, bone: int, aimed: bool) -> Array:
     """Importers make up the length of a last bone, and some its direction, so its skin is asked first."""
     head, tail = flesh.heads[bone], flesh.survey.tails[bone]
-    if aimed and length(flesh.heads[flesh.bones] - tail).min() < SAME_JOINT * length(tail - head):
+    if aimed and flesh.ends_at_joint[bone]:
         return tail
     offsets = flesh.skin_of([bone]) - head
     if len(offsets):
@@ -273,17 +295,22 @@ def _join_detached(flesh: Flesh) -> Flesh:
             for bone, end, size in zip(bones.tolist(), ends, lengths, strict=True)
         ]
     )
+    near = squared_distances(heads, ends) < (2 * JOIN_SLACK * lengths) ** 2
     # A foot and its IK target start at the same place; the one with toes, or that points down, is the foot.
-    for bone in sorted(bones.tolist(), key=lambda bone: (-len(flesh.subtree(bone)), flesh.ends[bone, 2])):
-        head, parent = flesh.heads[bone], parents[bone]
-        misses = segment_distance(head, ends - spans * JOIN_SLACK, ends + spans * JOIN_SLACK) / lengths
-        fits = is_open & hanging & (misses < JOIN_SLACK)
+    for at in np.lexsort((ends[:, 2], -flesh.sizes[bones])).tolist():
+        bone, head, parent = int(bones[at]), heads[at], parents[bones[at]]
+        others = np.flatnonzero(near[at] & is_open & (hanging | (parent < 0)))
+        if not len(others):
+            continue
+        slack = spans[others] * JOIN_SLACK
+        misses = segment_distance(head, ends[others] - slack, ends[others] + slack) / lengths[others]
+        fits = hanging[others] & (misses < JOIN_SLACK)
         if parent < 0:
-            fits |= is_open & (length(ends - head) < 0.1 * lengths)
+            fits |= length(ends[others] - head) < 0.1 * lengths[others]
         else:
-            fits &= lengths < segment_distance(head, flesh.heads[parent], flesh.ends[parent])
-        for other in bones[fits][np.argsort(misses[fits])].tolist():
-            if not _is_under(parents, other, bone):
-                parents[bone], is_open[bones == other] = other, False
+            fits &= lengths[others] < segment_distance(head, flesh.heads[parent], flesh.ends[parent])
+        for other in others[fits][np.argsort(misses[fits])].tolist():
+            if not _is_under(parents, bones[other], bone):
+                parents[bone], is_open[other] = bones[other], False
                 break
     return replace(flesh, parents=parents)

@@ -4,9 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ....runtime.arrays import TINY, Array, length, normalize
-
-UP = np.array([0.0, 0.0, 1.0])
+from ....runtime.arrays import TINY, UP, Array, length, normalize
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,13 +37,6 @@ def level(vectors: Array) -> Array:
 
 def path_length(points: Array) -> float:
     return float(length(np.diff(points, axis=0)).sum())
-
-
-def segment_distance(points: Array, starts: Array, ends: Array) -> Array:
-    """The distance from points to line segments; broadcasts."""
-    along = ends - starts
-    share = ((points - starts) * along).sum(-1) / np.maximum((along * along).sum(-1), TINY**2)
-    return length(points - starts - np.clip(share, 0, 1)[..., None] * along)
 
 
 def contrast(a: float, b: float) -> float:

@@ -50,7 +50,7 @@ def find_danglers(torso: Torso, head: int, stem: list[int]) -> list[list[int]]:
     """An ear on each side and a trunk, base to tip. `stem` is the spine and the neck."""
     skull = torso.paths_from(head, stem)
     chains = [
-        _outward_part(torso, max(branch.values(), key=torso.length))
+        _outward_part(torso, torso.longest(branch))
         for bone, path in skull.items()
         if bone == head or (len(path) == 2 and len(torso.links[bone]) > 3)
         for branch in torso.branches([bone], [*stem, *path])

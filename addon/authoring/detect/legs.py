@@ -7,8 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ....runtime.arrays import TINY, Array, length, normalize
+from ..rigging.distances import segment_distance
 from .flesh import Flesh
-from .geometry import BodyFrame, contrast, path_length, segment_distance
+from .geometry import BodyFrame, contrast, path_length
 from .limbs import Pair
 
 MOST_SEGMENTS = 4

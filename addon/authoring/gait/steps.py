@@ -4,7 +4,7 @@ import numpy as np
 
 from ....runtime import quat
 from ....runtime.anatomy import FORE, HIND
-from ....runtime.arrays import FORWARD, LEFT, UP, Array, dot, length, normalize, smoothstep
+from ....runtime.arrays import FORWARD, LEFT, TINY, UP, Array, dot, length, normalize, smoothstep
 from ..tools.cycles import spline
 from .plan import ARC_POWER, Plan
 
@@ -69,7 +69,7 @@ def keep_apart(plan: Plan, centres: Array, aside: Array) -> Array:
     if plan.timing.turn_rate == 0 and abs(along[0, 0]) < 0.5:
         toes = toe_paths(plan, centres)
         nearest = (toes[:, HIND, 1] - toes[:, FORE, 1]).min()
-        need = _PASSING_ROOM * width * smoothstep((2.5 * foot_length - nearest) / foot_length)
+        need = _PASSING_ROOM * width * smoothstep((2.5 * foot_length - nearest) / max(foot_length, TINY))
         side = np.array([1, -1])
         outside = (centres[HIND, 0] - centres[FORE, 0]) * side
         short = np.maximum(need - outside, 0) * (outside > -need)

@@ -10,7 +10,7 @@ from ....runtime.anatomy import Anatomy
 from ....runtime.arrays import Array, length, normalize, smoothstep
 from ....runtime.clip import Clip
 from ..analysis.report import contact_frames
-from ..analysis.tracks import bearing_steps, running_total
+from ..analysis.tracks import bearing_steps, carried, running_total
 from ..tools.footing import Footing, Prints, headroom
 from ..tools.smoothing import smoothed
 from ..tools.travel import own_path
@@ -60,7 +60,7 @@ def lock_feet(anatomy: Anatomy, clip: Clip, *, slide: bool = True, height: bool 
             # Soles change shape a little as the legs move, so the second pass locks what the first one left.
             now = anatomy.skeleton.to_model(posed)
             toes = _over_ground(path, footing.prints(now).toe[frames])
-            soles = rigid.apply(path[:, None], anatomy.sole_points(now)[frames])
+            soles = carried(path[:, 0], anatomy.sole_points(now)[frames])
             drift = running_total(bearing_steps(soles, anatomy.body_length))
             for foot in range(4):
                 toes[:, foot] = _pinned(toes[:, foot], drift[:, foot], spans[foot], ease=not attempt)

@@ -1,14 +1,18 @@
 """Which bones of the animator's rig a game needs, and how they hang together as one tree."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 
-from ....runtime.arrays import TINY, Array, dot, length, normalize
+from ....runtime.anatomy import FEET
+from ....runtime.arrays import TINY, Array, length, normalize
 from ....runtime.errors import FootfallError
-from .mapping import LegMapping, Mapping, check
+from .distances import segment_distance, squared_distances
+from .mapping import LegMapping, Mapping
 from .survey import Survey
 
 # Joints this close, as a share of the animal's size, are one joint.
@@ -25,7 +29,17 @@ class Hierarchy:
     """`[bone]` the bone itself if it is kept, or else the kept bone that stands in for it."""
 
     def subtree(self, top: int) -> list[int]:
-        return [bone for bone in self.parents if top in _lineage(self.parents, bone)]
+        found = [top]
+        for bone in found:
+            found += self._children.get(bone, [])
+        return found
+
+    @cached_property
+    def _children(self) -> dict[int, list[int]]:
+        children: dict[int, list[int]] = {}
+        for bone, parent in self.parents.items():
+            children.setdefault(parent, []).append(bone)
+        return children
 
 
 def arrange(survey: Survey, mapping: Mapping, keep: Collection[str] = ()) -> Hierarchy:
@@ -78,9 +92,23 @@ def _chains(mapping: Mapping) -> list[list[str]]:
 
 
 def _check(survey: Survey, mapping: Mapping) -> None:
-    check(mapping, survey)
-    for _, name in mapping.parts():
-        if abs(np.linalg.det(normalize(survey.matrices[survey.names.index(name), :3, :3]))) < TINY:
+    if len(broken := np.flatnonzero(~np.isfinite(survey.matrices).all((1, 2)))):
+        raise FootfallError(f"Bone '{survey.names[broken[0]]}' of '{survey.name}' is at no finite place. Reset it.")
+    if len(mapping.legs) != len(FEET) or not mapping.spine:
+        raise FootfallError(f"The mapping of '{survey.name}' needs four legs and a spine. Detect it again.")
+    for foot, leg in zip(FEET, mapping.legs, strict=True):
+        if not 2 <= len(leg.segments) <= 4:
+            raise FootfallError(
+                f"Leg {foot} of '{survey.name}' has {len(leg.segments)} bones above its foot. Map two to four."
+            )
+    names = Counter([*mapping.spine, *(name for chain in _chains(mapping) for name in chain)])
+    volumes = dict(zip(survey.names, np.abs(np.linalg.det(normalize(survey.matrices[:, :3, :3]))), strict=True))
+    for name, uses in names.items():
+        if name not in volumes:
+            raise FootfallError(f"'{survey.name}' has no bone '{name}'. Correct the mapping or detect it again.")
+        if uses > 1:
+            raise FootfallError(f"Bone '{name}' is mapped to two parts of '{survey.name}'. Give it to one.")
+        if volumes[name] < TINY:
             raise FootfallError(f"Bone '{name}' of '{survey.name}' is scaled to nothing. Give it a size.")
 
 
@@ -160,8 +188,9 @@ def _kept(survey: Survey, lines: list[list[int]], parts: set[int], wanted: set[i
 
 def _twins(survey: Survey, kept: list[int], size: float) -> dict[int, int]:
     """For each bone that lies on a kept bone, that bone."""
-    apart = length(survey.heads[:, None] - survey.heads[kept])
-    mismatch = np.where(apart < _SAME_JOINT * size, length(survey.tails[:, None] - survey.tails[kept]), np.inf)
+    bones, others = np.nonzero(squared_distances(survey.heads, survey.heads[kept]) < (_SAME_JOINT * size) ** 2)
+    mismatch = np.full((len(survey.names), len(kept)), np.inf)
+    mismatch[bones, others] = length(survey.tails[bones] - survey.tails[kept][others])
     reach = length(survey.tails - survey.heads)
     # A bone that is split into twist halves ends beyond its first half, but never farther than its own length.
     found = np.flatnonzero(mismatch.min(1) < 0.9 * reach)
@@ -171,13 +200,12 @@ def _twins(survey: Survey, kept: list[int], size: float) -> dict[int, int]:
 def _neighbour(survey: Survey, bone: int, parts: list[int], parents: dict[int, int]) -> int:
     """The part for a loose bone to hang from: the one it shares most skin with, or else the nearest."""
     skin = survey.skin
-    own = (skin.weights * (skin.bones == bone)).sum(1, keepdims=True)
-    shared = np.bincount(skin.bones.ravel(), (skin.weights * own).ravel(), len(survey.names))[parts]
+    vertices, slots = np.divmod(np.flatnonzero(skin.bones == bone), skin.bones.shape[1])
+    together = skin.weights[vertices] * skin.weights[vertices, slots, None]
+    shared = np.bincount(skin.bones[vertices].ravel(), together.ravel(), len(survey.names))[parts]
     if shared.any():
         return parts[shared.argmax()]
     # Each part reaches from its own joint to its children's.
     links = np.array([(part, part) for part in parts] + [(parents[p], p) for p in parts if parents[p] >= 0])
-    start, along = survey.heads[links[:, 0]], survey.heads[links[:, 1]] - survey.heads[links[:, 0]]
-    offset = survey.heads[bone] - start
-    share = np.clip(dot(offset, along) / np.maximum(dot(along, along), TINY), 0, 1)
-    return int(links[length(offset - along * share[:, None]).argmin(), 0])
+    starts, ends = survey.heads[links.T]
+    return int(links[segment_distance(survey.heads[bone], starts, ends).argmin(), 0])

@@ -99,11 +99,7 @@ def lay_out(survey: Survey, mapping: Mapping, placement: Placement, earlier: Seq
         notes.append(f"Added {listed}, so that legs without a foot bone can keep their soles flat.")
     binding = Binding(np.array([index[survey.names[heir]] for heir in tree.heirs]), added)
     anatomy = _anatomy(mapping, index, skeleton, legs, _soles(survey, placement, binding, skeleton, legs, stands))
-    if anatomy.body_length <= 0:
-        raise FootfallError(
-            f"The fore feet of '{survey.name}' are not ahead of its hind feet. Correct the mapping, or choose a "
-            "frame in which it stands."
-        )
+    _check_size(survey, anatomy)
 
     if mapping.stance:
         notes.append(f"The game rig's rest pose is frame {mapping.stance[1]:g} of '{mapping.stance[0]}'.")
@@ -113,10 +109,23 @@ def lay_out(survey: Survey, mapping: Mapping, placement: Placement, earlier: Seq
         moves = rigid.compose(standing, rigid.inverse(skeleton.model_rest))
         binding = replace(binding, moves=rigid.to_matrix(moves))
         anatomy = _rested_in(anatomy, standing)
+        _check_size(survey, anatomy)
         notes.append(f"'{survey.name}' did not stand level on four feet. The game rig does, with its skin rebound.")
     drivers = tuple(None if bone.driver is None else survey.names[bone.driver] for bone in ordered)
-    offsets = np.array([_offset(bone, matrices) for bone in ordered])
-    return Layout(anatomy, drivers, offsets, binding, is_rebound, tuple(notes))
+    return Layout(anatomy, drivers, _offsets(ordered, matrices), binding, is_rebound, tuple(notes))
+
+
+def _check_size(survey: Survey, anatomy: Anatomy) -> None:
+    if anatomy.body_length <= 0:
+        raise FootfallError(
+            f"The fore feet of '{survey.name}' are not ahead of its hind feet. Correct the mapping, or choose a "
+            "frame in which it stands."
+        )
+    if anatomy.hip_height <= 0:
+        raise FootfallError(
+            f"The hips of '{survey.name}' are not above its feet. Look for stray vertices that its legs move, or "
+            "correct the mapping."
+        )
 
 
 def _unused(stem: str, suffix: str, taken: set[str]) -> str:
@@ -224,7 +233,9 @@ def _rested_in(anatomy: Anatomy, model: Array) -> Anatomy:
     return replace(anatomy, skeleton=skeleton, soles=soles)
 
 
-def _offset(bone: _Bone, matrices: Array) -> Array:
-    if bone.driver is None:
-        return np.eye(4)
-    return np.linalg.pinv(matrices[bone.driver]) @ rigid.to_matrix(bone.rest.astype(np.float64))
+def _offsets(bones: list[_Bone], matrices: Array) -> Array:
+    offsets = np.tile(np.eye(4), (len(bones), 1, 1))
+    driven = [at for at, bone in enumerate(bones) if bone.driver is not None]
+    rests = rigid.to_matrix(np.array([bones[at].rest for at in driven], np.float64))
+    offsets[driven] = np.linalg.pinv(np.array([matrices[bones[at].driver] for at in driven])) @ rests
+    return offsets

@@ -7,11 +7,12 @@ import numpy as np
 
 from ....runtime import quat, rigid
 from ....runtime.anatomy import Anatomy, Leg
-from ....runtime.arrays import Array, dot, length, normalize
+from ....runtime.arrays import Array, length
 from ....runtime.clip import Clip
 from ....runtime.physics.ragdoll import Ragdoll
 from ....runtime.physics.setup import Group, Part, RagdollSetup
 from ..tools.posing import is_trunk
+from .distances import segment_distance
 
 _DENSITY = 850  # kilograms a cubic metre, allowing for lungs and for capsules that overlap
 _LEAST_MASS = 0.002  # of the whole
@@ -149,7 +150,7 @@ def _capsule_round(skin: Array, axis: Array | None) -> tuple[Array, Array, float
 def _with_tips(parts: list[Part], skins: list[Array], size: float) -> list[Part]:
     """Give tips to the skin that stands out farthest, one at a time, until none stands out much."""
     gaps = [
-        _distance(skin, np.array(part.start), np.array(part.end)) - part.radius
+        segment_distance(skin, np.array(part.start), np.array(part.end)) - part.radius
         for part, skin in zip(parts, skins, strict=True)
     ]
     for _ in range(_MOST_TIPS):
@@ -159,13 +160,7 @@ def _with_tips(parts: list[Part], skins: list[Array], size: float) -> list[Part]
         part, skin = parts[index], skins[index]
         tip = skin[gaps[index].argmax()]
         # The ground cannot reach between a tip and its capsule either.
-        bridges = [_distance(skin, tip, np.array(other)) for other in (part.start, part.end, *part.tips)]
+        bridges = [segment_distance(skin, tip, np.array(other)) for other in (part.start, part.end, *part.tips)]
         gaps[index] = np.minimum(gaps[index], np.min(bridges, axis=0) - 0.02 * size)
         parts[index] = replace(part, tips=(*part.tips, _plain(np.append(tip[:2], max(tip[2], 0.01 * size)))))
     return parts
-
-
-def _distance(points: Array, start: Array, end: Array) -> Array:
-    direction = normalize(end - start)
-    along = dot(points - start, direction).clip(0, length(end - start))
-    return length(points - start - along[:, None] * direction)

@@ -43,6 +43,14 @@ class Survey:
     unit: float = 1.0
     """Metres per scene unit, as the scene declares it."""
 
+    def __post_init__(self) -> None:
+        # A vertex that a broken modifier or import left nowhere says nothing of the animal.
+        skin = self.skin
+        if not (is_finite := np.isfinite(skin.points).all(1)).all():
+            object.__setattr__(
+                self, "skin", Skin(*(part[is_finite] for part in (skin.points, skin.bones, skin.weights)))
+            )
+
     @property
     def heads(self) -> Array:
         return self.matrices[:, :3, 3]
