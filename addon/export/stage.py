@@ -14,9 +14,9 @@ from mathutils import Matrix
 from ...runtime.arrays import Array
 from ..scene import compat
 from ..scene.armatures import object_mode
-from ..scene.channels import set_linear_keys
 from ..scene.clips import write_clip
 from ..scene.colliders import add_collider_mesh
+from ..scene.curves import set_linear_keys
 from ..scene.game_rig import copy_game_rig
 from ..scene.props import is_prop, track_of
 from ..scene.transaction import scratch

@@ -1,5 +1,7 @@
 """Checks on what a person typed. Each returns the value in its proper form, or says how to put it right."""
 
+from numbers import Real
+
 from ...runtime.errors import FootfallError
 
 FRAME_RATES = range(10, 241)
@@ -9,15 +11,20 @@ HIP_HEIGHTS = (0.005, 50.0)
 
 
 def frame_rate(fps: float) -> int:
-    if fps not in FRAME_RATES:
+    if not isinstance(fps, Real) or fps not in FRAME_RATES:
         raise FootfallError(
-            f"A frame rate of {fps:g} will not do. Give a whole number from {FRAME_RATES[0]} to {FRAME_RATES[-1]}."
+            f"A frame rate of {_shown(fps)} will not do. "
+            f"Give a whole number from {FRAME_RATES[0]} to {FRAME_RATES[-1]}."
         )
     return int(fps)
 
 
 def hip_height(metres: float) -> float:
     low, high = HIP_HEIGHTS
-    if not low <= metres <= high:
-        raise FootfallError(f"A hip height of {metres:g} will not do. Give metres, from {low:g} to {high:g}.")
+    if not (isinstance(metres, Real) and low <= metres <= high):
+        raise FootfallError(f"A hip height of {_shown(metres)} will not do. Give metres, from {low:g} to {high:g}.")
     return metres
+
+
+def _shown(value: object) -> str:
+    return f"{float(value):g}" if isinstance(value, Real) else repr(value)

@@ -134,9 +134,9 @@ def require_clip(rig: GameRig, wanted: Action | str) -> Action:
     actions = clip_actions(rig)
     if wanted in actions:
         return wanted
-    name = wanted if isinstance(wanted, str) else wanted.name
+    name = wanted.name if isinstance(wanted, Action) else str(wanted)
     baked = (action for action in actions if clip_meaning(action)["recipe"].get("action") == name)
-    found = next(baked, None) or find_action(rig, name if isinstance(wanted, str) else clip_name(wanted))
+    found = next(baked, None) or find_action(rig, clip_name(wanted) if isinstance(wanted, Action) else name)
     if found is None:
         names = ", ".join(map(clip_name, actions)) or "none yet"
         raise FootfallError(f"'{rig.object.name}' has no clip '{name}'. Choose one of its clips: {names}.")

@@ -26,6 +26,7 @@ from ..scene.clips import clip_actions, read_clip
 from ..scene.game_rig import GameRig
 from ..scene.graphs import own_graph
 from ..scene.meanings import ORIGINS
+from ..scene.survey import skinned_meshes
 from . import bundling, checks, rigs
 from .clips import require_clip
 from .makers import kind_of
@@ -64,6 +65,8 @@ def export(
     gathered.sort(key=lambda pair: (ORIGINS.index(pair[0].origin), pair[0].origin != "original" and pair[0].speed))
     clips, slides = [clip for clip, _ in gathered], [slide for _, slide in gathered]
     notes = [*rig.notes, *[f"Stale clips were made again first: {listed(refreshed)}."] * bool(refreshed)]
+    if not (is_bundle or rig.meshes) and rig.source and skinned_meshes(rig.source):
+        notes.append(f"'{rig.object.name}' has lost its meshes, so the file has no skin. Rebuild the game rig.")
     progress(0.3, f"Writing {output.name}")
     if is_bundle:
         clips, stored = bundling.write_bundle(rig, anatomy, clips, output)

@@ -8,7 +8,7 @@ from bpy.types import Action, Object
 from ...runtime.errors import FootfallError
 from ..preview import double, live
 from ..scene import game_rig
-from ..scene.backups import discard_objects, is_set_aside
+from ..scene.backups import discard_objects, is_linked, is_set_aside
 from ..scene.clips import clip_actions
 from ..scene.edits import has_edits
 from ..scene.game_rig import GameRig
@@ -22,7 +22,7 @@ def remove_game_rig(obj: Object, keep_edited: bool) -> list[Action]:
     rig = rigs.require_game_rig(obj)
     doomed = [each for each in (rigs.find_reverse_rig(rig), rig) if each]
     for each in doomed:
-        if each.object.library or each.object.override_library:
+        if is_linked(each.object):
             raise FootfallError(f"The game rig '{each.object.name}' is linked. Remove it in its own file.")
     live.stop()
     double.take_down()

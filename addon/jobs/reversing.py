@@ -8,6 +8,7 @@ from mathutils import Matrix
 from ...runtime.errors import FootfallError
 from ..authoring.rigging.reverse import convert_clip, reverse_anatomy
 from ..scene.armatures import object_mode
+from ..scene.backups import is_linked
 from ..scene.clips import clip_actions, clip_meaning, read_clip, remove_clip
 from ..scene.edits import write_over
 from ..scene.game_rig import GameRig, copy_game_rig, replace_parts
@@ -24,7 +25,7 @@ def make_reverse_chain(rig: GameRig, progress: Progress) -> GameRig:
     if rig.anatomy.is_reversed:
         return rig
     old = rigs.find_reverse_rig(rig)
-    if old and (old.object.library or old.object.override_library):
+    if old and is_linked(old.object):
         raise FootfallError(f"The reverse-chain rig '{old.object.name}' is linked. Refresh it in its own file.")
     anatomy, actions = reverse_anatomy(rig.anatomy), clip_actions(rig)
     clips = []

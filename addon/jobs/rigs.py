@@ -25,6 +25,8 @@ NORMAL_PROPERTY = "footfall_reverse_of"
 
 def armature_of(obj: Object | None) -> Object:
     """`obj` if it is an armature; else the one that deforms or carries it."""
+    if not isinstance(obj, Object | None):
+        raise FootfallError(f"{obj!r} is not an object. Give the animal's rig itself, from `bpy.data.objects`.")
     found = obj
     while found is not None and found.type != "ARMATURE":
         found = found.find_armature() or found.parent
@@ -94,7 +96,7 @@ def apply_preset(obj: Object, path: str | os.PathLike[str]) -> None:
 
 
 def set_species(obj: Object, wanted: str | os.PathLike[str] | Species) -> None:
-    rig = find_game_rig(obj)
+    rig = find_game_rig(armature_of(obj))
     holder = rig.object if rig else armature_of(obj)
     if holder.library:
         raise FootfallError(f"'{holder.name}' is linked from another file. Build a game rig for it here first.")
@@ -105,7 +107,7 @@ def set_species(obj: Object, wanted: str | os.PathLike[str] | Species) -> None:
 
 
 def chosen_species(obj: Object) -> Species | None:
-    rig = find_game_rig(obj)
+    rig = find_game_rig(armature_of(obj))
     holders = (rig.object, rig.source) if rig else (armature_of(obj),)
     return next((_stored_species(holder) for holder in holders if holder and holder.get(SPECIES_PROPERTY)), None)
 

@@ -32,6 +32,11 @@ def is_set_aside(block: ID) -> bool:
     return _ASIDE_PROPERTY in block
 
 
+def is_linked(block: ID) -> bool:
+    """Whether it comes from a library, overridden or not. What is added to an override is not reliably saved."""
+    return bool(block.library or block.override_library)
+
+
 def assign(owner: Any, name: str, value: Any) -> None:
     """Set a property of Blender's own."""
     before = getattr(owner, name)

@@ -20,10 +20,8 @@ from .bulk import column
 from .channels import scene_fps
 from .clips import CLIP_PROPERTY
 from .controls.record import with_written_meaning, written_steps
-from .isolation import Player, isolated, playing
+from .isolation import Player, playing
 from .rig_record import GameRig, Link, source_and_link
-
-__all__ = ["Capture", "actions_for", "capture", "capture_clips", "isolated", "tidy_names"]
 
 _BONE_PATH = re.compile(r'pose\.bones\["((?:[^"\\]|\\.)*)"\]')
 _COMMON_RATES = (24, 25, 30, 30 / 1.001, 48, 50, 60, 60 / 1.001, 100, 120)

@@ -11,11 +11,11 @@ from ...runtime import rigid
 from ...runtime.arrays import Array, length
 from . import compat
 from .armatures import NAME_PROPERTY
+from .curves import set_linear_keys
 from .rig_record import GameRig
 
 # In the order of a rigid transform's seven numbers.
 _CHANNELS = (*(("rotation_quaternion", i) for i in range(4)), *(("location", i) for i in range(3)))
-_LINEAR = 1
 _SAME_FRAME = 1e-3
 
 
@@ -71,22 +71,6 @@ def write_keys(rig: GameRig, action: Action, local: Array, frames: Array, loop: 
     for curve, row in zip(curves, keys.reshape(len(curves), -1), strict=True):
         set_linear_keys(curve, row)
     action.update_tag()
-
-
-def set_linear_keys(curve: FCurve, keys: Array) -> None:
-    """Replace a curve's keys with `keys`, float32 frames and values by turns."""
-    points, count = curve.keyframe_points, len(keys) // 2
-    if len(points) != count or points[0].interpolation != "LINEAR":
-        points.clear()
-        points.add(count)
-        points.foreach_set("interpolation", _linear(count))
-    points.foreach_set("co", keys)
-    curve.update()
-
-
-@lru_cache(maxsize=8)
-def _linear(count: int) -> Array:
-    return np.full(count, _LINEAR, np.int32)
 
 
 def read_keys(rig: GameRig, action: Action, frames: Array) -> Array:

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 
 import numpy as np
 from bpy.types import FCurve, FModifier
 
 from ...runtime.arrays import Array
+from .bulk import column
 
 _LINEAR = 1
 # The settings that are counted in frames, by type of modifier.
@@ -16,20 +18,29 @@ _IN_FRAMES = {"NOISE": ("scale", "offset"), "STEPPED": ("frame_step", "frame_off
 
 def keys_of(curve: FCurve, part: str = "co") -> Array:
     """`[key, 2]` frames and values."""
-    points = curve.keyframe_points
-    keys = np.empty(2 * len(points), np.float32)
-    points.foreach_get(part, keys)
-    return keys.reshape(-1, 2)
+    return column(curve.keyframe_points, part, 2)
 
 
 def set_keys(curve: FCurve, frames: Array, values: Array) -> None:
-    """Replace the curve's keys with linear ones."""
-    points = curve.keyframe_points
-    points.clear()
-    points.add(len(frames))
-    points.foreach_set("interpolation", np.full(len(frames), _LINEAR, np.int32))
-    points.foreach_set("co", np.column_stack([frames, values]).astype(np.float32).ravel())
+    """Replace the curve's keys with new, linear ones."""
+    curve.keyframe_points.clear()
+    set_linear_keys(curve, np.column_stack([frames, values]).astype(np.float32).ravel())
+
+
+def set_linear_keys(curve: FCurve, keys: Array) -> None:
+    """The same from float32 frames and values by turns. It is quick where the curve has that many already."""
+    points, count = curve.keyframe_points, len(keys) // 2
+    if len(points) != count or points[0].interpolation != "LINEAR":
+        points.clear()
+        points.add(count)
+        points.foreach_set("interpolation", _linear(count))
+    points.foreach_set("co", keys)
     curve.update()
+
+
+@lru_cache(maxsize=8)
+def _linear(count: int) -> Array:
+    return np.full(count, _LINEAR, np.int32)
 
 
 def added_modifiers(curve: FCurve) -> list[FModifier]:

@@ -20,7 +20,7 @@ from ..authoring.rigging.placement import Placement, place
 from ..authoring.rigging.rebuild import carry_over, changes, listed
 from ..authoring.rigging.survey import Survey
 from .armatures import NAME_PROPERTY, draw_bones, new_armature, object_mode, unused_shapes
-from .backups import discard, discard_objects, keep_action, replace_data
+from .backups import discard, discard_objects, is_linked, keep_action, replace_data
 from .clips import clip_actions, write_clip
 from .edits import provenance_of, read_as_made, write_over
 from .graphs import remove_graph
@@ -52,7 +52,7 @@ def build_game_rig(
     if RIG_PROPERTY in source:
         raise FootfallError(f"'{source.name}' is a game rig already. Select the rig that it was built from.")
     old = old or game_rig_of(source)
-    if old and (old.object.library or old.object.override_library):
+    if old and is_linked(old.object):
         raise FootfallError(f"The game rig '{old.object.name}' is linked. Rebuild it in its own file.")
     with object_mode():
         surveyed = survey(source, mapping.stance)

@@ -14,6 +14,7 @@ from ...runtime.errors import FootfallError
 from ..authoring.detect import Reading, read, try_reading
 from ..authoring.rigging.mapping import Mapping, check_names
 from ..authoring.rigging.survey import Survey
+from .backups import is_linked
 from .capture import actions_for
 from .files import atomic_output
 from .stored import reading, typed
@@ -60,7 +61,7 @@ def store_mapping(rig: Object, mapping: Mapping) -> None:
     """Keep the mapping in the open file. One that does not fit the rig is refused."""
     check_names(mapping, rig.name, rig.data.bones.keys())
     text = json.dumps(mapping.to_json())
-    if _is_editable(rig):
+    if not is_linked(rig):
         rig[PROPERTY] = text
     else:
         bpy.context.scene[SCENE_PROPERTY] = json.dumps({**_scene_table(), _key(rig): text})
@@ -69,7 +70,7 @@ def store_mapping(rig: Object, mapping: Mapping) -> None:
 def stored_mapping(rig: Object) -> Mapping | None:
     """What `store_mapping` kept, unchecked. A linked rig may bring one from its library."""
     # The first release kept an override's under its own name.
-    text = None if _is_editable(rig) else _scene_table().get(_key(rig)) or _scene_table().get(rig.name)
+    text = is_linked(rig) and (_scene_table().get(_key(rig)) or _scene_table().get(rig.name))
     text = text or rig.get(PROPERTY)
     return None if text is None else _parse(text, f"The mapping stored for '{rig.name}'")
 
@@ -106,11 +107,6 @@ def _posed_readings(rig: Object, rest: Survey, feet: Sequence[str] | None) -> It
 
 def _best(readings: list[Reading]) -> Mapping:
     return min(readings, key=lambda reading: reading.posture.cost).mapping
-
-
-def _is_editable(rig: Object) -> bool:
-    # A property added to a library override is not reliably saved.
-    return rig.library is None and rig.override_library is None
 
 
 def _key(rig: Object) -> str:

@@ -15,7 +15,7 @@ from ...runtime.anatomy import Anatomy
 from ...runtime.errors import MALFORMED, FootfallError
 from ..authoring.rigging.rebuild import listed
 from . import compat
-from .backups import assign
+from .backups import assign, is_linked
 from .clips import clip_actions, clip_name, clips_with_key, copy_clip
 from .edits import redirect_inputs
 from .rig_record import RIG_PROPERTY, SOURCE_PROPERTY, GameRig, build_stamp
@@ -62,7 +62,7 @@ def key_for(source: Object, anatomy: Anatomy) -> tuple[str, list[str]]:
 
 def remember(source: Object, rig: GameRig) -> None:
     """For `key_for`. A linked rig cannot."""
-    if source.library is None and source.override_library is None:
+    if not is_linked(source):
         last = {"version": VERSION, "key": rig.record.key, "build": build_stamp(rig.anatomy)}
         source[LAST_PROPERTY] = json.dumps(last)
 

@@ -28,6 +28,8 @@ def reading(what: str, cure: str) -> Iterator[None]:
         yield
     except NewerError as error:
         raise FootfallError(f"{what} was made by a newer Footfall. Update the add-on.") from error
+    except json.JSONDecodeError as error:
+        raise FootfallError(f"{what} is damaged: it is not JSON at line {error.lineno}. {cure}") from error
     except MALFORMED as error:
         raise FootfallError(f"{what} is damaged. {cure}") from error
 

@@ -9,9 +9,10 @@ from game_rig_kit import MAPPING, add_action, add_animal, bend, go_to, inventory
 
 from footfall.addon.authoring.rigging.reverse import convert_clip, reverse_anatomy
 from footfall.addon.scene import compat
-from footfall.addon.scene.capture import actions_for, capture, capture_clips, isolated, tidy_names
+from footfall.addon.scene.capture import actions_for, capture, capture_clips, tidy_names
 from footfall.addon.scene.clips import write_clip
 from footfall.addon.scene.game_rig import build_game_rig, copy_game_rig
+from footfall.addon.scene.isolation import isolated
 from footfall.addon.scene.mappings import mapping_of
 from footfall.runtime.errors import FootfallError
 

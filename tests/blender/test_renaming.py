@@ -124,3 +124,10 @@ def test_all_can_be_renamed_and_the_source_deleted_before_refreshing_and_exporti
     written = api.export(rig.object, tmp_path / "dog.blend")
     assert [clip["source"] for clip in written["clips"] if clip["name"] in written["refreshed"]] == ["jog"]
     assert np.allclose([clip["speed"] for clip in written["clips"] if clip["gait"] == "trot"], [2, 2])
+
+
+@pytest.mark.slow
+def test_an_export_says_that_the_skin_was_deleted(dog, tmp_path):
+    source, rig = dog
+    bpy.data.batch_remove(rig.meshes)
+    assert "no skin" in api.export(source, tmp_path / "dog.blend", actions=[])["notes"][-1]

@@ -126,3 +126,13 @@ def test_paws_that_hang_from_the_root_are_found_though_the_shins_skin_stops_shor
         source.data.edit_bones[leg.foot].parent = source.data.edit_bones["ground"]
     bpy.ops.object.mode_set(mode="OBJECT")
     assert detect_mapping(source).legs == MAPPING.legs
+
+
+def test_a_name_or_text_in_the_place_of_a_value_is_explained(dog):
+    source, _ = dog
+    with pytest.raises(FootfallError, match="'Dog' is not an object"):
+        api.set_up("Dog")
+    with pytest.raises(FootfallError, match="frame rate of '30'"):
+        api.set_up(source, fps="30")
+    with pytest.raises(FootfallError, match="no clip 'None'"):
+        api.mirror(source, None)

@@ -17,7 +17,7 @@ from ....runtime.anatomy import FEET, Leg
 from ....runtime.errors import MALFORMED, FootfallError
 from .. import compat
 from ..armatures import edited, object_mode
-from ..backups import discard_objects
+from ..backups import discard_objects, is_linked
 from ..capture import actions_for
 from ..isolation import changed, evaluate, side_scene
 from ..rig_record import GameRig, source_and_link
@@ -113,7 +113,7 @@ def _strip(source: Object) -> None:
 
 
 def _check_editable(source: Object) -> None:
-    if any(block.library or block.override_library for block in (source, source.data)):
+    if is_linked(source) or is_linked(source.data):
         raise FootfallError(f"'{source.name}' is linked, so its bones cannot change. Do this in its own file.")
     if source.data.users - source.data.use_fake_user > 1:
         raise FootfallError(f"'{source.name}' shares its armature with another object. Make it single-user first.")

@@ -7,9 +7,9 @@ import bpy
 import numpy as np
 from mathutils import Matrix, Vector
 
-from ...runtime.errors import FootfallError
-from . import compat, studio
-from .bulk import positions
+from ....runtime.errors import FootfallError
+from .. import compat, studio
+from ..bulk import positions
 
 BARE_SKIN: studio.Colour = (0.55, 0.33, 0.17)
 DEFAULT_GREY = 0.8

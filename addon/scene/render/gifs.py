@@ -7,8 +7,8 @@ from pathlib import Path
 import bpy
 import numpy as np
 
-from ..authoring.gif import choose_palette, write_gif
-from . import compat, studio
+from ...authoring.gif import choose_palette, write_gif
+from .. import compat, studio
 
 PALETTE_FRAMES = 8
 _TARGA_HEADER = 18
