@@ -86,7 +86,7 @@ def repair_picture(animal: str) -> Steps:
     with window.in_viewport():
         bpy.ops.footfall.set_up()
         bpy.ops.footfall.export(filepath=str(Path(window.arguments()[0]) / "wolf"), engine="godot")
-    yield from shoot("export", panels=570)
+    yield from shoot("export", panels=595)
 
 
 def hill_picture(animal: str) -> Steps:

@@ -24,7 +24,7 @@ NO_GAME_RIG = "Press Set Up Quadruped first, to build the game rig"
 NO_SOURCE = "The armature that this game rig was built from is gone"
 
 # In pixels, before Blender's interface scale.
-_SIDEBAR_EDGES, _ICON_AND_BOX = 38, 46
+_SIDEBAR_EDGES, _ICON_AND_BOX = 38, 60
 
 _POP_UP_LETTERS = 100
 
