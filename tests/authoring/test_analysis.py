@@ -9,6 +9,7 @@ from animals import animal, gait
 from measure import Measured, phase_gap
 
 from footfall.addon.authoring.analysis import analyse, summarise
+from footfall.addon.authoring.check.joints import pops
 from footfall.addon.authoring.generated.idle import additive_idle
 from footfall.addon.authoring.repair import RepairRecipe, cut_strides, repair, retarget
 from footfall.addon.authoring.repair.cutting import split_by_gait
@@ -16,7 +17,7 @@ from footfall.addon.authoring.tools.footing import Footing
 from footfall.addon.authoring.tools.retiming import repeated, shifted
 from footfall.addon.authoring.tools.travel import in_place, on_path, steady_path, with_root_motion
 from footfall.runtime import quat, rigid
-from footfall.runtime.arrays import UP, length
+from footfall.runtime.arrays import LEFT, UP, length
 from footfall.runtime.clip import Clip
 from footfall.runtime.errors import FootfallError
 
@@ -160,6 +161,55 @@ def test_held_frames_are_trimmed_and_an_open_loop_is_closed():
     steps = length(np.diff(Measured(wolf, mended).joints[:, wolf.head], axis=0))
     assert max(steps[0], steps[-1]) < 1.5 * steps[1:-1].max()
     assert np.array_equal(mended.poses[0], mended.poses[-1])
+
+
+def test_a_cycle_whose_keys_end_early_does_not_stall():
+    wolf, clip = animal("wolf"), gait("trot")
+    poses = clip.poses.copy()
+    poses[-3:-1] = poses[-4]
+    steps = length(np.diff(Measured(wolf, repair(wolf, unknown(clip, poses=poses))).joints[:, wolf.tail[-1]], axis=0))
+    assert steps.min() > 0.2 * np.median(steps)
+
+
+def test_a_knee_that_snaps_in_the_air_is_eased():
+    wolf, clip = animal("wolf"), gait("walk")
+    poses, knee = clip.poses.copy(), wolf.legs[2].segments[1]
+    frames = np.flatnonzero(~clip.planted(clip.phases)[:, 2])[3:5]
+    poses[frames, knee, :4] = quat.multiply(poses[frames, knee, :4], quat.about(LEFT, 0.7))
+    snapping = replace(clip, poses=poses)
+    mended = repair(wolf, snapping)
+    assert pops(mended, [knee]).max() < 15 < 25 < pops(snapping, [knee]).max()
+    assert_planted(wolf, mended)
+
+
+def test_a_hoof_that_flips_in_one_frame_stays_out_of_the_ground_between_frames():
+    horse, clip = animal("horse"), gait("trot", "horse")
+    footing = Footing(horse)
+    prints = footing.prints(horse.skeleton.to_model(clip.poses))
+    down = clip.planted(clip.phases)
+    is_flipped = ~np.roll(down, -1, axis=0) & (down | np.roll(down, 2, axis=0))
+    rotation = quat.multiply(quat.about(LEFT, 1.5 * is_flipped), footing.rest.rotation)
+    mended = repair(horse, replace(clip, poses=footing.plant(clip.poses, replace(prints, rotation=rotation))))
+    between = replace(mended, poses=mended.sample(np.linspace(0, 1, 4 * mended.frames + 1)))
+    assert Measured(horse, between).lowest.min() > -0.01 * horse.body_length
+    assert_planted(horse, mended)
+
+
+def test_a_bound_that_stands_to_gather_itself_is_a_jump():
+    wolf, clip = animal("wolf"), gait("bound", duty=0.45, phases=(0.8, 0.8, 0.9, 0.9), speed=3)
+    footing, crouch = Footing(wolf), clip.poses[[0] * 4]
+    prints = footing.prints(wolf.skeleton.to_model(crouch))
+    crouch[1:3, wolf.body, 6] -= (0.02, 0.03)
+    poses = np.concatenate([footing.plant(crouch, prints), clip.poses[1:]])
+    assert analyse(wolf, unknown(clip)).clip.gait == "bound"
+    assert analyse(wolf, unknown(clip, poses=poses)).clip.gait is None
+
+
+def test_feet_that_never_come_out_of_the_ground_are_still_read():
+    wolf, clip = animal("wolf"), gait("walk")
+    poses = clip.poses.copy()
+    poses[:, wolf.body, 6] -= wolf.hip_height
+    assert analyse(wolf, unknown(clip, poses=poses)).clip.speed == pytest.approx(clip.speed, rel=0.1)
 
 
 @pytest.mark.parametrize("settings", [{"speed": 1.4}, {"speed": 0.5}, {"stride": 0.6}, {"speed": 1.0, "stride": 1.0}])

@@ -18,6 +18,8 @@ from footfall.addon.authoring.derived.grounded import grounded
 from footfall.addon.authoring.detect import detect
 from footfall.addon.authoring.gait import GaitRecipe, generate_gait
 from footfall.addon.authoring.gait.species import Species, species_named
+from footfall.addon.authoring.generated.falling import flail
+from footfall.addon.authoring.generated.rearing import rear_up
 from footfall.addon.authoring.graph.casting import cast
 from footfall.addon.authoring.graph.gears import completed
 from footfall.addon.authoring.graph.graphs import default_graph
@@ -25,7 +27,8 @@ from footfall.addon.authoring.rigging.layout import lay_out
 from footfall.addon.authoring.rigging.mapping import Mapping, check
 from footfall.addon.authoring.rigging.placement import place
 from footfall.addon.authoring.scenario.scenarios import scenario_from
-from footfall.runtime import FootfallError, Graph, Herd
+from footfall.runtime import FootfallError, Graph, Herd, rigid
+from footfall.runtime.anatomy import Soles
 from footfall.runtime.graph.program import compile_graph
 
 
@@ -59,7 +62,7 @@ def share_accepted(data, count, use):
 
 
 # One or more of each build. Most once shuffled, or pushed a folded foot through the ground.
-@pytest.mark.parametrize("seed", [3, 9, 23, 34, 45, 53, 100, 127, 138, 165, 212, 273])
+@pytest.mark.parametrize("seed", [3, 9, 23, 34, 45, 53, 100, 127, 138, 165, 212, 273, 283])
 def test_odd_animals_neither_slide_nor_sink(seed):
     animal = random_animal(seed)
     anatomy = laid_out(animal.survey)
@@ -96,11 +99,49 @@ def test_a_named_tail_is_not_taken_for_the_head_of_an_animal_that_has_none():
     assert (mapping.legs[0].segments[0], mapping.head, len(mapping.tail)) == ("FL0", None, 3)
 
 
-def test_a_tail_that_was_built_from_its_tip_keeps_the_joints_of_its_source():
+# Headless with a tail, and then shoulder blades over pillars, folded legs and pegs.
+@pytest.mark.parametrize("seed", [1, 46, 57, 216, 85, 177, 454, 552, 806])
+def test_the_top_of_each_leg_is_found(seed):
+    animal = random_animal(seed)
+    assert [leg.segments[0] for leg in detect(animal.survey).legs] == animal.tops, animal.story
+
+
+def test_a_vertex_that_is_nowhere_is_passed_over():
+    survey = rigs.animal().survey()
+    points = survey.skin.points.copy()
+    points[::50] = np.nan
+    anatomy = laid_out(replace(survey, skin=replace(survey.skin, points=points)))
+    assert anatomy.hip_height == pytest.approx(dog().hip_height, rel=0.01)
+
+
+def test_a_sole_of_one_vertex_walks():
+    soles = dog().soles
+    anatomy = replace(dog(), soles=Soles(soles.points[:, :1], soles.bones[:, :1], soles.weights[:, :1]))
+    with np.errstate(all="raise", under="ignore"):
+        assert slips(anatomy, generate_gait(anatomy, GaitRecipe("walk"))).sum() <= 2
+
+
+def tail_from_its_tip():
     rig = rigs.animal()
     for bone in map(rig.bones.get, rig.tail):
         bone.head, bone.tail = bone.tail, bone.head
-    anatomy = laid_out(rig.survey())
+    return laid_out(rig.survey())
+
+
+def test_a_tail_that_was_built_from_its_tip_moves_its_skin_as_any_other():
+    def moves(anatomy, make):
+        """What each tail bone does to its skin."""
+        skeleton, tail = anatomy.skeleton, list(anatomy.tail)
+        model = skeleton.to_model(make(anatomy).poses)[:, tail]
+        return rigid.to_matrix(rigid.compose(model, rigid.inverse(skeleton.model_rest[tail])))
+
+    backwards = tail_from_its_tip()
+    for make in (rear_up, flail):
+        assert moves(backwards, make) == pytest.approx(moves(dog(), make), abs=0.06)
+
+
+def test_a_tail_that_was_built_from_its_tip_keeps_the_joints_of_its_source():
+    anatomy = tail_from_its_tip()
     joints = anatomy.skeleton.model_rest[list(anatomy.tail), 4:]
     # Each bone starts where the next one does in a tail built from its base.
     assert joints[:-1] == pytest.approx(dog().skeleton.model_rest[list(dog().tail[1:]), 4:], abs=1e-5)

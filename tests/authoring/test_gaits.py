@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from measure import FL, FR, HL, HR, Measured, phase_gap
 
+from footfall.addon.authoring.check.joints import pops
 from footfall.addon.authoring.gait import CURVES, GAITS, GaitRecipe, family_recipes, generate_gait
 from footfall.addon.authoring.gait.species import SPECIES, species_named, suggest_species
 from footfall.runtime.arrays import GRAVITY, length
@@ -143,6 +144,13 @@ def test_every_gait_plants_its_feet_and_loops_without_a_jolt(species):
 @pytest.mark.parametrize("gait", ["walk", "trot", "canter", "gallop"])
 def test_a_dogs_hind_leg_is_never_straight(gait):
     assert measured("wolf", gait).straightness() < 0.95
+
+
+@pytest.mark.parametrize("gait", ["walk", "sneak", "backward", "sidestep", "turn"])
+@pytest.mark.parametrize("species", ["rabbit", "cat"])
+def test_a_small_animals_knees_do_not_pop(species, gait):
+    segments = [bone for leg in animal(species).legs for bone in leg.segments]
+    assert pops(make(species, gait), segments).max() < 20
 
 
 def test_an_elephant_keeps_a_foot_down_and_its_back_level():

@@ -1,7 +1,8 @@
 """Finds the parts of a four-legged animal from the shape of its rig and skin. Names only break ties.
 
-The stages: `flesh` keeps the bones of the body, `limbs` finds two pairs of chains that descend to the ground,
-`facing` says which pair is in front, `legs` divides them, and `backbone` and `head` sort the rest.
+The stages: `members` keeps the bones of the body and `flesh` links them, `limbs` finds the pairs of chains that
+descend to the ground and `search` takes two of them, `facing` says which pair is in front, `legs` divides them, and
+`backbone` and `head` sort the rest. `reading` runs them all.
 """
 
 from collections.abc import Sequence

@@ -10,7 +10,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from ....runtime import quat, rigid
-from ....runtime.anatomy import Anatomy
+from ....runtime.anatomy import FEET, Anatomy
 from ....runtime.arrays import TINY, Array, length
 from ....runtime.clip import Clip
 from ....runtime.ik import LegSolver
@@ -61,7 +61,9 @@ class Footing:
         lowest = toes[..., 2]
         if np.any(blur):
             near = np.exp((lowest[..., None] - soles[..., 2]) / np.maximum(blur, TINY)[..., None]).sum(-1)
-            lowest = lowest - blur * np.log(near / _BLURRED_VERTICES)
+            # A coarse foot has fewer, and would be held too low.
+            usual = np.minimum(near[np.argmax(blur, axis=0), np.arange(len(FEET))], _BLURRED_VERTICES)
+            lowest = lowest - blur * np.log(near / usual)
         return toes[..., :2], lowest
 
     def prints(self, model: Array) -> Prints:
