@@ -93,7 +93,9 @@ def test_rows_keep_their_links(addon):
     assert (row.value_target, row.name_condition) == ("Paddle", "ashore")
 
 
-@pytest.mark.parametrize(("version", "problem"), [("one", "not a number"), ([1, 2], "not a number"), (99, "newer")])
+@pytest.mark.parametrize(
+    ("version", "problem"), [("one", "footfall_version"), ([1, 2], "footfall_version"), (99, "newer")]
+)
 def test_a_tree_of_an_unknown_version_is_reported_and_left_alone(addon, version, problem):
     tree = bpy.data.node_groups.new("Graph", node_tree.TREE_TYPE)
     node = tree.nodes.new(node_tree.NODE_PREFIX + "ClipPlayer")

@@ -10,7 +10,6 @@ from bpy.types import Area, Node, NodeTree
 from ....runtime import FootfallError, Graph, GraphError, compile_graph
 from ....runtime.graph.node import Context
 from ....runtime.graph.nodes import NODE_TYPES
-from ....runtime.plain import is_number
 from ...authoring.graph.forms import Family, family_of
 from ...preview import live
 from ...preview.hooks import Hooks
@@ -65,7 +64,7 @@ def is_paused() -> bool:
 
 
 def store(tree: NodeTree) -> None:
-    if is_paused() or _unreadable(tree):
+    if is_paused():
         return
     # `check` reports a tree that cannot be read.
     with suppress(FootfallError):
@@ -77,7 +76,7 @@ def store(tree: NodeTree) -> None:
 
 def settle(tree: NodeTree) -> None:
     """Bring names and sockets into line with the settings, and store the graph."""
-    if is_paused() or tree.library or _unreadable(tree):
+    if is_paused() or tree.library or not _is_readable(tree):
         return
     with batch():
         for node in node_tree.working_nodes(tree):
@@ -144,20 +143,16 @@ def register(hooks: Hooks) -> None:
     hooks.callback(_forget)
 
 
-def _unreadable(tree: NodeTree) -> str | None:
-    """Why the tree must be left as it is, if it must. Anyone can type over a custom property."""
-    version = tree.get(node_tree.VERSION_PROPERTY, node_tree.VERSION)
-    if not is_number(version):
-        cure = f"Set its custom property '{node_tree.VERSION_PROPERTY}' to {node_tree.VERSION}, or press Build Again"
-        return f"The version of the node tree '{tree.name}' is not a number. {cure}."
-    is_newer = version > node_tree.VERSION
-    return f"The node tree '{tree.name}' was made by a newer Footfall. Update the add-on." if is_newer else None
+def _is_readable(tree: NodeTree) -> bool:
+    try:
+        node_tree.check_readable(tree)
+    except FootfallError:
+        return False
+    return True
 
 
 def _compile(tree: NodeTree, report: Report) -> None:
     checked, report.checked = report.checked, None
-    if reason := _unreadable(tree):
-        raise FootfallError(reason)
     rig, (data, _) = rig_of(tree), node_tree.read_tree(tree)
     if rig is None:
         raise FootfallError("This graph belongs to no game rig. Press Build Graph in the 3D view's Graph panel.")
