@@ -144,7 +144,6 @@ def build_game_rig(
     return building.build(obj, hip_height, species, progress).object
 
 
-@transaction()
 def remove_game_rig(obj: Object, *, keep_edited: bool = True) -> list[Action]:
     """Delete the game rig with its meshes, clips, graph and reverse-chain rig. The animator's own data stays.
 

@@ -13,6 +13,7 @@ from ..scene.clips import clip_actions
 from ..scene.edits import has_edits
 from ..scene.game_rig import GameRig
 from ..scene.rig_record import RIG_PROPERTY
+from ..scene.transaction import transaction
 from . import rigs, takes
 from .baking import course_of
 
@@ -24,8 +25,14 @@ def remove_game_rig(obj: Object, keep_edited: bool) -> list[Action]:
     for each in doomed:
         if is_linked(each.object):
             raise FootfallError(f"The game rig '{each.object.name}' is linked. Remove it in its own file.")
+    # Before the transaction, which would hide again what the preview hid.
     live.stop()
     double.take_down()
+    return _remove(rig, doomed, keep_edited)
+
+
+@transaction()
+def _remove(rig: GameRig, doomed: list[GameRig], keep_edited: bool) -> list[Action]:
     source = rig.source
     kept = [action for each in doomed for action in edited_clips(each)] if keep_edited else []
     with suppress(FootfallError):

@@ -1,7 +1,7 @@
 """What is cheap to note of the open file, and putting it back.
 
-That is which data there is and under what names, the selection, the scene's frame and preview range, and each
-armature's action, pose and Footfall properties.
+That is which data there is and under what names, what is hidden and selected, the scene's frame and preview range, and
+each armature's action, pose and Footfall properties.
 """
 
 import uuid
@@ -29,11 +29,14 @@ class Snapshot:
         self.names = {block.session_uid: block.name for block in _blocks(_KINDS)}
         self._trees = set(bpy.data.node_groups.keys())
         self._scene, self._layer = bpy.context.scene, bpy.context.view_layer
+        # Or a pose that an action is about to give would be taken for the block's doing.
+        self._layer.update()
         self._properties = our_properties(self._scene)
         self._frames = {name: getattr(self._scene, name) for name in _FRAMES}
         self._rigs = {obj.session_uid: _RigState(obj) for obj in bpy.data.objects if obj.type == "ARMATURE"}
         objects = self._layer.objects
         self._selected = {obj.session_uid for obj in objects.selected if obj}
+        self._hidden = {obj.session_uid: obj.hide_get() for obj in objects if obj}
         self._active = objects.active.session_uid if objects.active else None
         self._mode = objects.active.mode if objects.active else "OBJECT"
 
@@ -70,6 +73,8 @@ class Snapshot:
         layer = self._layer
         layer.update()
         for obj in layer.objects:
+            if obj.hide_get() != (is_hidden := self._hidden.get(obj.session_uid, obj.hide_get())):
+                obj.hide_set(is_hidden)
             if obj.select_get() != (obj.session_uid in self._selected):
                 obj.select_set(obj.session_uid in self._selected)
         layer.objects.active = active = next((obj for obj in layer.objects if obj.session_uid == self._active), None)

@@ -4,6 +4,7 @@ import inspect
 import sys
 from contextlib import contextmanager
 from pathlib import Path
+from types import NoneType
 
 import bpy
 import numpy as np
@@ -18,18 +19,18 @@ DERIVED = {"matrix", "matrix_basis", "matrix_local", "matrix_world", "dimensions
 
 
 def plain(value):
+    if isinstance(value, (str, bytes, int, float, set, NoneType)):
+        return value
     if isinstance(value, bpy.types.bpy_struct):
         return getattr(value, "name", "")
     if hasattr(value, "items"):
         return {key: plain(item) for key, item in value.items()}
-    if isinstance(value, str | bytes | int | float | set | None):
-        return value
     return [plain(item) for item in value]
 
 
 def settings(struct):
-    fields = (f for f in struct.bl_rna.properties if not f.is_readonly and f.identifier not in DERIVED)
-    return {field.identifier: plain(getattr(struct, field.identifier)) for field in fields}
+    fields = (f.identifier for f in struct.bl_rna.properties if not f.is_readonly)
+    return {name: plain(getattr(struct, name)) for name in fields if name not in DERIVED}
 
 
 def packed(items, name, width, kind="f"):
@@ -79,7 +80,6 @@ DETAILS = {
     "actions": lambda action: {
         "settings": (action.frame_range[:], action.use_frame_range, action.use_cyclic),
         "markers": [(marker.name, marker.frame) for marker in action.pose_markers],
-        "curves": [of_curve(curve) for curve in compat.fcurves(action)],
     },
     "meshes": lambda mesh: {"points": hash(packed(mesh.vertices, "co", 3)), "materials": mesh.materials.keys()},
     "collections": lambda collection: {"objects": sorted(collection.objects.keys())},
@@ -87,10 +87,13 @@ DETAILS = {
 }
 
 
-def file_state():
+def file_state(with_keys=True):
+    """Reading the keys takes most of the time. Without them, a clip that was made again still shows by its token."""
     layer = bpy.context.view_layer
     layer.update()
-    state = {"active": plain(layer.objects.active)}
+    state = {"active": plain(layer.objects.active), "with keys": with_keys}
+    for action in bpy.data.actions if with_keys else ():
+        state["actions", action.name, "curves"] = [of_curve(curve) for curve in compat.fcurves(action)]
     for kind in KINDS:
         for block in getattr(bpy.data, kind):
             details = {"kept": block.use_fake_user, **DETAILS.get(kind, lambda _: {})(block)}
@@ -101,7 +104,7 @@ def file_state():
 
 def changed(before):
     """What differs from the `file_state` that was `before`."""
-    now = file_state()
+    now = file_state(before["with keys"])
     return sorted(str(key) for key in before | now if before.get(key, ()) != now.get(key, ()))
 
 

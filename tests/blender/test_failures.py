@@ -5,6 +5,7 @@
 
 import os
 import random
+from dataclasses import replace
 from functools import partial
 from itertools import cycle
 
@@ -15,11 +16,13 @@ from game_rig_kit import add_action, add_animal, bend, edit_bones
 from test_operators import ARGUMENTS, LEFT_OUT, UNDOABLE, operator
 
 from footfall.addon import api
+from footfall.addon.jobs import rigs
 from footfall.addon.scene import compat
 from footfall.addon.scene.backups import discard, is_set_aside
 from footfall.addon.scene.clips import find_action, read_clip
 from footfall.addon.scene.game_rig import GameRig
 from footfall.addon.scene.graphs import store_graph
+from footfall.addon.scene.own_species import find_species
 from footfall.addon.scene.transaction import on_failure, transaction
 from footfall.addon.ui import playback
 from footfall.addon.ui.nodes.tree import show
@@ -76,6 +79,7 @@ def test_an_operator_that_fails_changes_nothing(addon, dog, tmp_path):
     source, rig = dog
     show(rig, Graph((ClipPlayer("Trot", "trot"),), "Trot"))
     api.fit_ragdoll(source)
+    rigs.set_species(source, replace(find_species("wolf"), name="trotter", default_gaits=("trot",)))
     api.make_idle(source, seconds=1)
     edit_by_hand(trot := find_action(rig, "trot"))
     playback.select_clip(bpy.context, rig, trot)
@@ -160,6 +164,8 @@ def test_a_second_interruption_does_not_stop_the_taking_back():
 
 def test_every_call_that_writes_is_a_transaction():
     readers = {"inspect", "species_of", "save_species", "additive_warnings", "check", "stale_clips"}
+    # It ends the preview first, and then opens one.
+    readers.add("remove_game_rig")
     assert {
         name for name in api.__all__ if name.islower() and not hasattr(getattr(api, name), "__wrapped__")
     } == readers

@@ -46,7 +46,7 @@ def dog(addon):
 def try_each(names):
     """Run each operator that is enabled, check that it undoes or else changed nothing, and return those that ran."""
     bpy.ops.ed.undo_push()
-    before, done = file_state(), set()
+    before, done = file_state(with_keys=False), set()
     for name in names:
         if name in LEFT_OUT or not operator(name).poll():
             continue
