@@ -19,8 +19,6 @@ from ..tools.travel import in_place, travelled_path, with_root_motion
 from .locking import lock_feet
 
 _FEWEST_FRAMES = 6
-# A last step this many times the usual one makes up for frames that were held.
-_STALL_JUMP = 1.3
 # A contact is widened to this share of the stride, and a swing to that, or neither would read as one.
 _LEAST_CONTACT = 0.14
 _LEAST_SWING = 0.15
@@ -107,9 +105,8 @@ def _is_one_cycle(clip: Clip) -> bool:
 
 def _without_stall(anatomy: Anatomy, clip: Clip) -> Clip:
     """A cycle whose keys end early holds its last pose, and then jumps to its first. It goes on through the hold."""
-    steps = frame_steps(anatomy, clip)
-    moving = np.flatnonzero(steps[:-1])
-    if not (clip.gait and len(moving) and steps[-1] > _STALL_JUMP * np.median(steps[moving])):
+    moving = np.flatnonzero(frame_steps(anatomy, clip)[:-1])
+    if clip.gait in (None, "idle") or not len(moving):
         return clip
     last, poses = moving[-1] + 1, clip.poses.copy()
     poses[last:] = rigid.blend(poses[last], poses[-1], np.linspace(0, 1, len(poses) - last)[:, None])
