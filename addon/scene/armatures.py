@@ -93,14 +93,19 @@ def edited(data: Armature) -> Iterator[None]:
     try:
         bpy.context.scene.collection.objects.link(holder)
         bpy.context.view_layer.objects.active = holder
-        with bpy.context.temp_override(active_object=holder, object=holder):
-            bpy.ops.object.mode_set(mode="EDIT")
-            try:
-                yield
-            finally:
-                bpy.ops.object.mode_set(mode="OBJECT")
+        _set_mode(holder, "EDIT")
+        yield
+        _set_mode(holder, "OBJECT")
     finally:
+        # Also if Ctrl+C came in the middle of either change: `data` could never leave Edit mode without its object.
+        _set_mode(holder, "OBJECT")
         bpy.data.objects.remove(holder)
+
+
+def _set_mode(obj: Object, mode: str) -> None:
+    if obj.mode != mode:
+        with bpy.context.temp_override(active_object=obj, object=obj):
+            bpy.ops.object.mode_set(mode=mode)
 
 
 def _bone_shape() -> Object:

@@ -18,7 +18,9 @@ from .bulk import column
 # Users come before what they use, so that one pass frees everything.
 _OWNED_KINDS = ("armatures", "meshes", "materials")
 _FREE_KINDS = ("objects", "actions", "collections")
-_KINDS = (*_FREE_KINDS, "node_groups", *_OWNED_KINDS)
+# Whatever opens one of these closes it too, unless Ctrl+C comes at that very moment.
+_PASSING_KINDS = ("scenes", "libraries")
+_KINDS = (*_PASSING_KINDS, *_FREE_KINDS, "node_groups", *_OWNED_KINDS)
 _OUR_PROPERTIES = "footfall_"
 _FRAMES = ("frame_current", "frame_preview_start", "frame_preview_end", "use_preview_range")
 _CHANNELS = {"location": 3, "rotation_quaternion": 4, "rotation_euler": 3, "rotation_axis_angle": 4, "scale": 3}
@@ -52,6 +54,10 @@ class Snapshot:
         self._restore_selection()
 
     def _remove_additions(self) -> None:
+        for kind in _PASSING_KINDS:
+            for block in self._added(kind):
+                with compat.in_window():
+                    getattr(bpy.data, kind).remove(block)
         # A node tree or a mesh may be the backup of one that was there.
         trees = [tree for tree in self._added("node_groups") if tree.name not in self._trees]
         bpy.data.batch_remove([*self._added(*_FREE_KINDS), *trees])

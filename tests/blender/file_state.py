@@ -16,6 +16,8 @@ KINDS = ("objects", "actions", "armatures", "meshes", "materials", "collections"
 WRITERS = tuple(str(Path(api.__file__).with_name(layer)) for layer in ("scene", "jobs", "ui", "export"))
 # What follows from the rest, or is Blender's own bookkeeping.
 DERIVED = {"matrix", "matrix_basis", "matrix_local", "matrix_world", "dimensions", "tag", "active_material_index"}
+# Reading these warns from Blender 5.
+DERIVED |= {"use_nodes", "compositing_node_group"}
 
 
 def plain(value):

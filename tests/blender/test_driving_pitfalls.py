@@ -55,6 +55,7 @@ def test_an_override_can_be_renamed_and_previewed_and_its_library_is_untouched(a
     files.clear()
     with bpy.data.libraries.load(str(library), link=True) as (_, wanted):
         wanted.collections = ["Dog"]
+    bpy.context.scene.collection.children.link(wanted.collections[0])
     source = wanted.collections[0].override_hierarchy_create(bpy.context.scene, bpy.context.view_layer).objects["Dog"]
     bpy.context.view_layer.update()
     bpy.context.view_layer.objects.active = source

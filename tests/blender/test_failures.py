@@ -17,7 +17,7 @@ from test_operators import ARGUMENTS, LEFT_OUT, UNDOABLE, operator
 
 from footfall.addon import api
 from footfall.addon.jobs import rigs
-from footfall.addon.scene import compat
+from footfall.addon.scene import armatures, compat
 from footfall.addon.scene.backups import discard, is_set_aside
 from footfall.addon.scene.clips import find_action, read_clip
 from footfall.addon.scene.game_rig import GameRig
@@ -30,6 +30,8 @@ from footfall.runtime import Graph
 from footfall.runtime.graph.nodes import ClipPlayer
 
 FAULTS = int(os.environ.get("FOOTFALL_FAULTS", "1"))
+# These take longest, and all but the last share their steps with `play`. By default they fail only at their end.
+DEAR = () if FAULTS > 1 else ("set_up", "set_species", "set_hip_height", "build_graph", "add_sample")
 RAFT = """
 version = 1
 prop = [{ name = "raft", kind = "raft", centre = [0, 0], size = [3, 4], waves = 7 }]
@@ -67,7 +69,7 @@ def break_everywhere(name, call, before, errors=(api.FootfallError, KeyboardInte
     assert not changed(before), f"{name}, at its end"
     firsts, lasts = {step: at for at, step in reversed(list(enumerate(calls)))}, {s: at for at, s in enumerate(calls)}
     steps = sorted({*firsts.values(), *lasts.values()})
-    steps = random.Random(name).sample(steps[len(steps) // 2 :], min(FAULTS, len(steps) // 2))
+    steps = random.Random(name).sample(steps[len(steps) // 2 :], 0 if name in DEAR else min(FAULTS, len(steps) // 2))
     for at, error in zip(steps, cycle(errors[::-1])):
         with failing(error("Planted"), at) as done, pytest.raises((*errors, RuntimeError)):
             call()
@@ -140,6 +142,21 @@ def test_an_interrupted_rebuild_gives_back_bones_meshes_and_clips(dog):
 
     api.build_game_rig(source, 1.2)
     assert not [block for block in bpy.data.user_map() if is_set_aside(block)]
+
+
+def test_an_interruption_does_not_strand_the_animators_bones_in_edit_mode(monkeypatch):
+    def enter_and_stop(obj, mode):
+        monkeypatch.undo()
+        armatures._set_mode(obj, mode)
+        raise KeyboardInterrupt
+
+    source, _ = add_animal()
+    api.build_game_rig(source)
+    before = file_state()
+    monkeypatch.setattr(armatures, "_set_mode", enter_and_stop)
+    with pytest.raises(KeyboardInterrupt):
+        api.add_ik_controls(source)
+    assert (changed(before), source.data.is_editmode) == ([], False)
 
 
 def test_a_second_interruption_does_not_stop_the_taking_back():
