@@ -50,10 +50,11 @@ def role_of(clip: Clip) -> Role:
 
 def _feet(anatomy: Anatomy, clip: Clip, role: Role, limits: Limits) -> Iterator[Finding]:
     def worst(kind: str, values: Array, limit: float, total: float | None = None) -> Finding:
-        foot = int((values.max(0) if total is None else values.sum(0)).argmax())
-        frame = int(values[:, foot].argmax())
+        # Of several places that are as bad, it is the first that is named, and not whichever rounding favours.
+        foot = int((values.max(0) if total is None else values.sum(0)).round(2).argmax())
+        frame = int(values[:, foot].round(2 if total is None else 4).argmax())
         phase = frame / (len(values) - (total is None))
-        value = float(values[frame, foot]) if total is None else total
+        value = float(values.max()) if total is None else total
         bone = anatomy.skeleton.names[anatomy.feet[foot]]
         return Finding(kind, clip.name, phase, bone, FEET[foot], value, limit, _repair(kind, role))
 
