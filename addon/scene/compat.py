@@ -71,7 +71,8 @@ def assign_strip_slot(strip: bpy.types.NlaStrip, obj: bpy.types.Object) -> None:
 def fcurves(action: bpy.types.Action, obj: bpy.types.Object | None = None) -> list[bpy.types.FCurve]:
     """The curves that `action` plays on `obj`; without `obj`, those of its fullest object slot."""
     if not HAS_SLOTS:
-        return list(action.fcurves) if action.id_root in {"OBJECT", ""} else []
+        # An action that has never been assigned has no kind, which 4.2 and 4.3 spell differently.
+        return list(action.fcurves) if action.id_root in {"OBJECT", "UNSPECIFIED", ""} else []
     bag = _bag_for(action, obj)
     return list(bag.fcurves) if bag else []
 

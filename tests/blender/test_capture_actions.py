@@ -8,12 +8,13 @@ import pytest
 from game_rig_kit import MAPPING, add_action, add_animal, bend, go_to, inventory, joints, skin_points
 
 from footfall.addon.authoring.rigging.reverse import convert_clip, reverse_anatomy
-from footfall.addon.scene import compat
+from footfall.addon.scene import compat, files
 from footfall.addon.scene.capture import actions_for, capture, capture_clips, tidy_names
 from footfall.addon.scene.clips import write_clip
 from footfall.addon.scene.game_rig import build_game_rig, copy_game_rig
 from footfall.addon.scene.isolation import isolated
 from footfall.addon.scene.mappings import mapping_of
+from footfall.addon.scene.survey import find_rig
 from footfall.runtime.errors import FootfallError
 
 
@@ -247,3 +248,13 @@ def test_real_rigs_stand_follow_their_source_and_reverse(shared, name):
         go_to(frame)
         apart = skin_points(reverse.meshes, reverse.object) - skin_points(rig.meshes, rig.object)
         assert np.linalg.norm(apart, axis=1).max() < 0.0005 * size
+
+
+def test_every_take_of_an_fbx_is_found_though_only_one_was_ever_assigned(tmp_path):
+    source = add_animal()[0]
+    for name in ("first", "second", "third"):
+        add_action(source, name, bend("tail", {1: 0, 9: 0.5}))
+    source.animation_data_create()
+    bpy.ops.export_scene.fbx(filepath=str(tmp_path / "takes.fbx"), object_types={"ARMATURE"})
+    files.load(tmp_path / "takes.fbx")
+    assert len(actions_for(find_rig(None))) == 3
