@@ -74,6 +74,7 @@ class Tick:
         self._values = values
         self._previous_root = previous_root
         self._results: dict[str, Pose | Mix] = {}
+        self._bypassed: set[str] = set()
 
     @property
     def body(self) -> Arrays:
@@ -127,8 +128,10 @@ class Tick:
         for name, op in reversed(list(ops.items())):
             if name in self.weights and isinstance(op, PoseOp):
                 if name in off and op.bypass is not None:
+                    self._bypassed.add(name)
                     self.weigh(op.bypass, self.weights.pop(name))
                 elif name in self.skipped and op.bypass is not None:
+                    self._bypassed.add(name)
                     weight = self.weights.pop(name)
                     self.weigh(op.bypass, (weight * self.skipped[name]).astype(np.float32))
                     self.weigh(name, (weight * (1 - self.skipped[name])).astype(np.float32))
@@ -190,6 +193,10 @@ class Tick:
         return op
 
     def matters(self, node: str) -> bool:
+        """Whether some animal shows the node's result, even if that is only its input, passed on."""
+        return node in self.weights or node in self._bypassed
+
+    def is_at_work(self, node: str) -> bool:
         return node in self.weights
 
     def result(self, node: str) -> Pose | Mix:
@@ -210,7 +217,7 @@ class Tick:
     def again(self, node: str, pose: Pose) -> Pose:
         """After `run`: what a node does to another `pose` than its input. The node's state stays as it is."""
         op = self._pose_op(node)
-        if op.bypass is None or not self.matters(node):
+        if op.bypass is None or not self.is_at_work(node):
             return pose
         self._results[op.bypass] = pose
         result = op.pose(self, {name: array.copy() for name, array in self.state(node).items()})

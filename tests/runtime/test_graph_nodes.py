@@ -275,3 +275,10 @@ def test_nesting_and_size_have_limits(play):
     many = [n.ClipPlayer(f"p{at}", "still") for at in range(500)]
     with pytest.raises(GraphError, match="limit is 500"):
         play(*many, n.StateMachine("out", tuple(State(node.name, node.name) for node in many)))
+
+
+@pytest.mark.parametrize("share", [0.0, 0.5, 1.0])
+def test_a_cross_fade_still_blends_an_input_that_is_switched_off(play, share):
+    herd = play(n.Layer("layer", "yawed", "nod"), n.CrossFade("out", "layer", "still", share))
+    herd.switch("layer", False)
+    np.testing.assert_allclose(herd.poses, play(n.CrossFade("out", "yawed", "still", share)).poses, atol=1e-6)

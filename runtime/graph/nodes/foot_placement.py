@@ -187,7 +187,7 @@ class _Place(PoseOp):
     def _placed(self, tick: Tick, state: Arrays, pose: Pose) -> Pose:
         turn, targets = tipped(state["gradient"]), pose.local.take(self._targets, axis=1)
         targets[..., 4:] -= pose.prints
-        if tick.matters(self._node.slope):
+        if tick.is_at_work(self._node.slope):
             slope = tick.state(self._node.slope)
             turn = quat.multiply(turn, quat.inverse(slope["turn"])[:, None])
             targets[..., 6] -= slope["under"]
