@@ -84,9 +84,14 @@ class Clip:
         """`[..., foot]` whether each foot is down at `phase` `[...]`."""
         down = np.zeros((*np.shape(phase), len(self.contacts)), bool)
         for foot, spans in enumerate(self.contacts):
-            for land, lift in spans:
-                since = (phase - land) % 1 if self.loop else phase - land
-                down[..., foot] |= (since >= 0) & (since <= lift - land)
+            if spans:
+                lands, lifts = np.array(sorted(spans), float).T
+                # Only two can hold a phase: of those begun by then the last to end, and the last of all, round a loop.
+                ends = np.maximum.accumulate(lifts)
+                begun = ends[lands.searchsorted(phase % 1 if self.loop else phase, side="right") - 1]
+                for span in ends.searchsorted(begun), ends.argmax():
+                    since = (phase - lands[span]) % 1 if self.loop else phase - lands[span]
+                    down[..., foot] |= (since >= 0) & (since <= lifts[span] - lands[span])
         return down
 
     def meaning(self) -> dict[str, Any]:

@@ -55,6 +55,8 @@ class Snapshot:
     ticks: int
     spare: float
     """The part of a tick that `advance` has been given and not yet played."""
+    posed_by: object = None
+    """All else that its poses depend on."""
 
 
 class Herd(Falls):
@@ -295,7 +297,7 @@ class Herd(Falls):
         return ticks
 
     def snapshot(self) -> Snapshot:
-        return Snapshot(copied(self.state), self.ticks, self._spare)
+        return Snapshot(copied(self.state), self.ticks, self._spare, self._posed_by())
 
     def restore(self, snapshot: Snapshot) -> None:
         """Go back to a snapshot, which may be of an earlier program. Stage switches stay as they are."""
@@ -303,7 +305,14 @@ class Herd(Falls):
             raise FootfallError("The snapshot is of a herd of another size. Make a herd of that size for it.")
         self.state, self.ticks, self._spare = copied(snapshot.state), snapshot.ticks, snapshot.spare
         self._fired = []
+        pose = self.state["pose"]
         self.load(self.program)
+        # Posing again rounds differently, and a ragdoll starts from the last pose.
+        if snapshot.posed_by == self._posed_by():
+            self.state["pose"] = pose
+
+    def _posed_by(self) -> object:
+        return self.program, self.ground, frozenset(self._off)
 
     def load(self, program: Program) -> None:
         """Carry on with another program. A node or parameter of the same name and layout keeps its state."""

@@ -21,6 +21,8 @@ _MATCH_STEPS = 64
 _MATCH_MOMENTS = np.linspace(0, 1, 5)
 # A foot that is down in one gait and up in the other counts as this many body lengths out of place.
 _CONTACT_MISMATCH = 0.2
+# A stance up to this many times as far from square as the best is as good.
+_AS_SQUARE = 1.02
 # The sideways acceleration from which a turn calls for the inside lead.
 _LEAD_CHANGE = 0.08 * GRAVITY
 
@@ -171,7 +173,9 @@ class _Selector(PoseOp):
         anatomy, clip = context.anatomy, context.clip(self._node.gaits[0].clip)
         feet = anatomy.skeleton.to_model(clip.poses[:-1])[:, anatomy.feet, 4:6]
         apart = feet - anatomy.skeleton.model_rest[anatomy.feet, 4:6]
-        return float(clip.phases[(apart**2).sum((1, 2)).argmin()])
+        costs = (apart**2).sum((1, 2))
+        # A walk has two such phases, mirror images, between which rounding must not be left to choose.
+        return float(clip.phases[np.flatnonzero(costs <= _AS_SQUARE * costs.min())[-1]])
 
     def start(self, count: int) -> Arrays:
         return {
