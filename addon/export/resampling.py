@@ -17,7 +17,8 @@ def added_slide(anatomy: Anatomy, clip: Clip, fps: int, import_fps: int | None) 
         grids.append(np.append(np.arange(0, 1 - _SAME_TIME, fps / frames / import_fps), 1))
     phases = np.linspace(0, 1, clip.frames * _SAMPLES_A_FRAME + 1)
     planted = clip.planted(phases)
-    if not (grids and planted.any()):
+    # A grounded variant's feet skim along in their swing, and it is only shown at a stop.
+    if not (grids and planted.any()) or clip.origin == "grounded":
         return 0.0
     keys, poses = clip.phases, clip.poses
     for grid in (*grids, phases):

@@ -1,7 +1,8 @@
 """Gathering a game rig's clips for a file, and saying what was written."""
 
+import math
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -22,13 +23,14 @@ from ..authoring.tools.retiming import resampled
 from ..authoring.tools.travel import in_place, with_root_motion
 from ..export import ENGINES, PLAIN, Contents, Preset, check_output, prepare, tailored, write
 from ..export.resampling import added_slide
-from ..scene.clips import clip_actions, read_clip
+from ..scene.clips import clip_actions, clip_meaning, read_clip
 from ..scene.game_rig import GameRig
 from ..scene.graphs import own_graph
 from ..scene.meanings import ORIGINS
 from ..scene.survey import skinned_meshes
 from . import bundling, checks, rigs
 from .clips import require_clip
+from .driving import cast_of
 from .makers import kind_of
 from .progress import Progress, part
 from .regenerating import refresh_clips
@@ -81,7 +83,7 @@ def export(
         beside, joint_error, file_notes = write(contents, output, import_script)
         clips = list(contents.clips)
         slide_of = {clip.name: slide for clip, slide in zip(clips, slides, strict=False)}
-        notes += [*graph_notes, *file_notes, *_slide_notes(slide_of, fps, preset)]
+        notes += [*graph_notes, *file_notes, *_slide_notes(slide_of, chosen, fps, preset)]
     sizes = {name: {"bytes": size, "loss_percent": round(100 * loss, 4)} for name, (size, loss) in stored.items()}
     return {
         "file": str(output),
@@ -130,16 +132,30 @@ def _graph(
     except FootfallError as error:
         return None, [f"The sidecar has no graph. {error}"]
     try:
-        return default_graph(unique), []
+        passed_over = _passed_over(rig, clips)
+        return default_graph(new for old, new in zip(clips, unique, strict=True) if old.name not in passed_over), []
     except FootfallError:
         return None, []
 
 
-def _slide_notes(slides: dict[str, float], fps: int, preset: Preset) -> list[str]:
+def _passed_over(rig: GameRig, clips: list[Clip]) -> set[str]:
+    """The gaits among `clips` that the preview does not play, if they hold all those that it does."""
+    if all(clip.origin != "repaired" for clip in clips):
+        return set()
+    chosen = cast_of(rig, only_gaits=True)
+    played = {clip.name for clip in chosen.gaits.values()}
+    gaits = {clip.name for clip in clips if clip.speed and not clip.variant and clip.origin != "grounded"}
+    return gaits - played if chosen.has_own_gaits and played <= gaits else set()
+
+
+def _slide_notes(slides: dict[str, float], actions: Iterable[Action], fps: int, preset: Preset) -> list[str]:
     names = sorted((name for name in slides if slides[name] > _NOTABLE_SLIDE), key=lambda name: -slides[name])
     if not names:
         return []
-    cure = "Export at the clips' own rate, or a multiple of it."
+    rates = sorted({max(round(clip_meaning(action)["fps"]), 1) for action in actions})
+    cure = f"Export at {math.lcm(*rates)} fps to keep every key."
+    if math.lcm(*rates) > checks.FRAME_RATES[-1]:
+        cure = f"The clips were keyed at {', '.join(map(str, rates))} fps. Export each at its own rate."
     if preset.import_fps not in (None, fps):
         cure = f"{preset.title} samples at {preset.import_fps} fps unless its importer is set to {fps}."
     return [f"Resampling moves planted feet by up to {slides[names[0]]:.1%} of the body in {listed(names)}. {cure}"]
