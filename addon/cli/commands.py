@@ -99,7 +99,7 @@ def play(arguments: argparse.Namespace, progress: Progress) -> Result:
     _protect_input(arguments.file, paths["file"])
     with characters.opened(arguments.file, settings, progress) as source, _together(paths) as temporary:
         rig = characters.set_up(source, settings, part(progress, 0.1, 0.2), own_gaits=True)
-        passed_over = driving.cast_of(rigs.require_game_rig(rig), settings.generate).notes
+        passed_over = driving.cast_of(rigs.require_game_rig(rig), settings.generate, only_gaits=True).notes
         take = api.play(
             rig,
             scenario,

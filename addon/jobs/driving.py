@@ -7,10 +7,10 @@ from ...runtime.clip import Clip
 from ..authoring.gait import GaitRecipe, generate_gait
 from ..authoring.graph.casting import Cast, cast, missing_gaits
 from ..export.prepare import free_name
-from ..scene.clips import clip_actions, clip_name, read_clip
+from ..scene.clips import clip_actions, clip_meaning, clip_name, read_clip
 from ..scene.game_rig import GameRig
 from . import rigs
-from .clips import add_clip, authoring_anatomy, meanings_of, require_clip
+from .clips import Meaning, add_clip, authoring_anatomy, meanings_of, require_clip
 from .makers import kind_of, recipe_of
 
 
@@ -23,18 +23,28 @@ def driving_clips(rig: GameRig, generated: Sequence[str] | None = None) -> list[
     return [read_clip(rig, require_clip(rig, clip.name)) for clip in clips]
 
 
-def cast_of(rig: GameRig, generated: Sequence[str] | None = None) -> Cast:
-    """The rig's own gaits where they will serve, except in the places of the `generated` gaits."""
+def cast_of(rig: GameRig, generated: Sequence[str] | None = None, only_gaits: bool = False) -> Cast:
+    """The rig's own gaits where they will serve, except in the places of the `generated` gaits.
+
+    With `only_gaits`, it is spared reading the clips that cannot be one, and its `clips` lack them.
+    """
     actions = [action for action in clip_actions(rig) if kind_of(action) != "take"]
+    if only_gaits:
+        actions = [action for action in actions if _may_be_gait(clip_meaning(action))]
     species = rigs.species_of(rig)
     forced = {GaitRecipe(gait=gait, species=species).clip_name for gait in generated or ()}
     preferred = [clip_name(a) for a in actions if kind_of(a) == "gait" and recipe_of(a).clip_name in forced]
     return cast(rig.anatomy, [read_clip(rig, action) for action in actions], preferred)
 
 
+def _may_be_gait(meaning: Meaning) -> bool:
+    is_plain = meaning["origin"] == "generated" and not meaning["variant"]
+    return is_plain or meaning["origin"] in ("original", "repaired")
+
+
 def add_own_gaits(rig: GameRig, generated: Sequence[str] | None, fps: int) -> None:
     """Repair the own gaits that will be played. With no `generated` ones named, fill the places left empty."""
-    anatomy, chosen = authoring_anatomy(rig), cast_of(rig, generated)
+    anatomy, chosen = authoring_anatomy(rig), cast_of(rig, generated, only_gaits=True)
     if not chosen.has_own_gaits:
         return
     species = rigs.species_of(rig)

@@ -18,9 +18,9 @@ from ..scene.survey import survey
 DEFAULT = "Default"
 
 
-def ragdolls_of(rig: GameRig) -> tuple[RagdollSetup, ...]:
-    """The rig's set-ups, or one fitted for the occasion if it has none."""
-    return stored_ragdolls(rig) or (_fitted(rig, DEFAULT),)
+def ragdolls_of(rig: GameRig, clips: list[Clip] | None = None) -> tuple[RagdollSetup, ...]:
+    """The rig's set-ups, or one fitted for the occasion if it has none. `clips` spares reading its own again."""
+    return stored_ragdolls(rig) or (_fitted(rig, DEFAULT, clips),)
 
 
 def fit(rig: GameRig, name: str) -> RagdollSetup:
@@ -68,14 +68,14 @@ def _put(rig: GameRig, name: str, new: RagdollSetup) -> RagdollSetup:
     return new
 
 
-def _fitted(rig: GameRig, name: str) -> RagdollSetup:
+def _fitted(rig: GameRig, name: str, clips: list[Clip] | None = None) -> RagdollSetup:
     seen = survey(rig.object)
     to_model = np.linalg.inv(np.array(rig.object.matrix_world))
     names = rig.anatomy.skeleton.names
     bones = np.array([names.index(bone) if bone in names else 0 for bone in seen.names])
     points = transformed(to_model, seen.skin.points)
     strongest = np.take_along_axis(seen.skin.bones, seen.skin.weights.argmax(1)[:, None], axis=1)[:, 0]
-    return fit_ragdoll(rig.anatomy, points, bones[strongest], _own_clips(rig), name)
+    return fit_ragdoll(rig.anatomy, points, bones[strongest], clips or _own_clips(rig), name)
 
 
 def _own_clips(rig: GameRig) -> list[Clip]:

@@ -53,7 +53,7 @@ def set_up(
 
     now = rigs.species_of(rig)
     if asked is None:
-        has_own = own_gaits and driving.cast_of(rig).has_own_gaits
+        has_own = own_gaits and driving.cast_of(rig, only_gaits=True).has_own_gaits
         asked = [GaitRecipe(gait=gait, fps=fps) for gait in now.default_gaits if not has_own]
     # Gaits are what may prove impossible, so all are made before any is written.
     made = [_as_species(rig, action, now) for action in _gaits(rig)] if was and was != now else []

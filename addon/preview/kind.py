@@ -31,7 +31,7 @@ from .library import Library
 
 _KINDS_CACHED = 8
 
-FitRagdolls = Callable[[GameRig], tuple[RagdollSetup, ...]]
+FitRagdolls = Callable[[GameRig, list[Clip]], tuple[RagdollSetup, ...]]
 
 _fitted: WeakKeyDictionary[Anatomy, tuple[RagdollSetup, ...]] = WeakKeyDictionary()
 
@@ -101,7 +101,7 @@ class Kind:
         if (stored := stored_ragdolls(rig)) or not self._fit:
             return stored
         if rig.anatomy not in _fitted:
-            _fitted[rig.anatomy] = self._fit(rig)
+            _fitted[rig.anatomy] = self._fit(rig, self.library.clips)
         return _fitted[rig.anatomy]
 
     def _compile(self, rig: GameRig, selected: Clip | None, playing: Playing, is_uneven: bool) -> Program:

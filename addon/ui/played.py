@@ -43,4 +43,6 @@ def draw_trial(layout: UILayout, context: Context) -> None:
             paragraph(box, context, f"The exported graph does not play '{clip_name(action)}'.")
         elif is_left_out:
             paragraph(box, context, f"'{clip_name(action)}' does not fit among the gaits, even so.")
+        elif session.kinds[0].is_on_trial:
+            paragraph(box, context, "To export these gaits, press Build Graph.")
         box.prop(context.window_manager, "footfall_try_selected")

@@ -1,5 +1,6 @@
 """The preview without a window: controls, terrain, herds, recording, timeline, and what it leaves behind."""
 
+import json
 from dataclasses import replace
 
 import bpy
@@ -330,11 +331,18 @@ def test_it_plays_a_bundles_gaits_unless_the_selected_one_is_tried(rig, tmp_path
     (selector,) = (node for node in load_bundle(tmp_path / "wolf.footfall").graph.nodes if node.name == "Gaits")
     assert [gait.clip for gait in selector.gaits] == played
     assert not live.session.kinds[0].is_on_trial
+    pace = api.generate_gait(rig.object, "pace", speed=0.8 * read_clip(rig, find_action(rig, "trot")).speed)
+    api.export(rig.object, tmp_path / "wolf.blend", actions=[pace, *(find_action(rig, name) for name in played)])
+    assert [gait["clip"] for gait in json.loads((tmp_path / "wolf.blend.json").read_text())["gaits"]] == played
 
     bpy.context.window_manager.footfall_try_selected = True
     live.tick(0)
     assert played_gaits(live.session)[0] == "walk"
     assert live.session.kinds[0].is_on_trial
+    ops.build_graph()
+    live.tick(0)
+    assert played_gaits(live.session)[0] == "walk"
+    assert not live.session.kinds[0].is_on_trial
 
 
 @slow

@@ -13,6 +13,7 @@ from ...scene import graphs, node_tree
 from ...scene.backups import keep_whole
 from ...scene.transaction import transaction
 from ..common import Button, GameRigOperator, Operator, active_rig, cursor_progress, require_rig
+from ..playback import selected_clip
 from ..rig import make_drivable
 from . import editing
 from .areas import open_editor
@@ -46,7 +47,8 @@ class FOOTFALL_OT_build_graph(Operator):
     def run(self, context: Context) -> str:
         with cursor_progress(context) as progress:
             rig = make_drivable(context, progress)
-            graph = ready_graph(rig, self.style, progress)
+            tried = selected_clip(context) if context.window_manager.footfall_try_selected else None
+            graph = ready_graph(rig, self.style, progress, tried)
         open_editor(context, show(rig, graph))
         return f"Built a graph of {len(graph.nodes)} nodes"
 
