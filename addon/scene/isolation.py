@@ -1,7 +1,7 @@
 """Play a rig's actions one at a time, free of everything else in the scene, and leave no trace."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
@@ -26,23 +26,6 @@ _ACTION_ALONE = {
     "action_blend_type": "REPLACE",
     "action_extrapolation": "HOLD",
 }
-
-
-@contextmanager
-def isolated(rig: Object) -> Iterator[None]:
-    """Inside, `rig` is at rest with no action and no NLA, and the scene evaluates it even if it is hidden.
-
-    Afterwards its action, pose, keyed properties and visibility, and the scene's frame, are as they were.
-    """
-    scene = bpy.context.scene
-    with ExitStack() as undo:
-        frame = scene.frame_current, scene.frame_subframe
-        undo.callback(bpy.context.view_layer.update)
-        undo.enter_context(_silenced(rig, lambda: _go_back(scene, *frame)))
-        if rig.name not in scene.collection.objects:
-            scene.collection.objects.link(rig)
-            undo.callback(scene.collection.objects.unlink, rig)
-        yield
 
 
 @contextmanager
@@ -102,19 +85,14 @@ class Player:
 
 @contextmanager
 def playing(rig: Object) -> Iterator[Player]:
-    """Like `isolated`, but the open scene is neither stepped nor evaluated."""
-    with _silenced(rig), side_scene([rig]) as scene:
+    """Plays `rig` with no NLA, even if it is hidden. The open scene is neither stepped nor evaluated."""
+    with silenced(rig), side_scene([rig]) as scene:
         yield Player(rig, scene)
 
 
-def _go_back(scene: Scene, frame: int, subframe: float) -> None:
-    if (scene.frame_current, scene.frame_subframe) != (frame, subframe):
-        scene.frame_set(frame, subframe=subframe)
-
-
 @contextmanager
-def _silenced(rig: Object, before_posing: Callable[[], None] | None = None) -> Iterator[None]:
-    """Stop all that animates `rig` but its drivers and constraints, and put it at rest."""
+def silenced(rig: Object) -> Iterator[None]:
+    """Stop all that animates `rig` but its drivers and constraints, and put it at rest, for a while."""
     if rig.mode == "EDIT":
         rig.update_from_editmode()
     with ExitStack() as undo:
@@ -122,8 +100,6 @@ def _silenced(rig: Object, before_posing: Callable[[], None] | None = None) -> I
         for path in _keyed_properties(rig):
             with suppress(ValueError):
                 undo.callback(_set_property, rig, path, _copied(rig.path_resolve(path)))
-        if before_posing:
-            undo.callback(before_posing)
         undo.enter_context(changed(rig, "hide_viewport", False))
         undo.enter_context(changed(rig.data, "pose_position", "POSE"))
         if rig.animation_data is None:

@@ -1,6 +1,7 @@
 """Baking the animator's actions onto the game skeleton."""
 
 import json
+from contextlib import ExitStack
 
 import bpy
 import numpy as np
@@ -12,7 +13,7 @@ from footfall.addon.scene import compat, files
 from footfall.addon.scene.capture import actions_for, capture, capture_clips, tidy_names
 from footfall.addon.scene.clips import write_clip
 from footfall.addon.scene.game_rig import build_game_rig, copy_game_rig
-from footfall.addon.scene.isolation import isolated
+from footfall.addon.scene.isolation import silenced
 from footfall.addon.scene.mappings import mapping_of
 from footfall.addon.scene.survey import find_rig
 from footfall.runtime.errors import FootfallError
@@ -25,7 +26,13 @@ def joint_error(rig, clip, lift=0.0):
     action = bpy.data.actions[clip.recipe["action"]]
     step = bpy.context.scene.render.fps / bpy.context.scene.render.fps_base / clip.fps
     errors = []
-    with isolated(source):
+    with ExitStack() as undo:
+        scene = bpy.context.scene
+        undo.enter_context(silenced(source))
+        undo.callback(scene.frame_set, scene.frame_current, subframe=scene.frame_subframe)
+        if source.name not in scene.collection.objects:
+            scene.collection.objects.link(source)
+            undo.callback(scene.collection.objects.unlink, source)
         compat.assign_action(source, action)
         for frame in range(0, clip.frames, max(clip.frames // 6, 1)):
             go_to(action.frame_range[0] + frame * step)
