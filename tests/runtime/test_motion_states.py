@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from watching import record, soles
 
 from footfall.addon.authoring.generated.looks import LOOKS, look_pose
 from footfall.addon.authoring.graph.graphs import default_graph
@@ -83,6 +84,19 @@ def test_a_running_jump_keeps_its_speed_and_arrives_on_its_target(wolf, program)
         ]
         assert (herd.speeds > 0.6 * speeds).all()
     assert passed == [True, True]
+
+
+@pytest.mark.parametrize("gait", ["walk", "trot", "gallop"])
+def test_no_foot_is_dragged_into_a_jump_from_any_phase(program, gait):
+    herd = Herd(program, 12)
+    herd.state["motion"]["speed"][:] = program.speeds[gait]
+    herd.move(program.speeds[gait])
+    herd.advance(0.6)
+    herd.jump()
+    track = record(herd, soles, 0.2)
+    is_low = track[..., 2].min(-1) < 1
+    steps = np.linalg.norm(np.diff(track[..., :2], axis=0), axis=-1).min(-1)
+    assert (steps * (is_low[1:] & is_low[:-1])).sum(0).max() < 3
 
 
 def test_a_jump_out_of_range_is_refused_or_clamped(wolf, program, gaited):

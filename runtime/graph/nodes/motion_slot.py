@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ... import rigid
-from ...arrays import Array, smoothstep
+from ...arrays import Array, length, smoothstep
 from ...errors import FootfallError
 from ...motion.root_motion import RootMotion
 from ...plane import upright
@@ -14,6 +14,13 @@ from ..blending import blended
 from ..node import Context, Node, PoseOp, socket
 from ..pose import Mix, Pose
 from ..tick import Tick
+
+# In body lengths: a foot that has this far to go between the two poses takes a step, and how high.
+_FAR, _CLEARANCE = 0.05, 0.05
+# How much further it may have to go if both poses plant it.
+_HELD = 0.1
+# The step is at its full height for all but the ends of the blend; at 2, only in its middle.
+_BRISK = 3.0
 
 
 @dataclass(frozen=True)
@@ -53,6 +60,8 @@ class _Slot(PoseOp):
         self._anatomy, self._bank, self._base = context.anatomy, context.bank, node.base
         self._roots = RootMotion(context.bank.clips)
         self._tops = np.flatnonzero(context.anatomy.skeleton.parents == 0)
+        feet = context.anatomy.skeleton.model_rest[context.anatomy.feet, None]
+        self._soles = rigid.apply(rigid.inverse(feet), context.anatomy.soles.points)
         self.bypass = node.base
 
     def update(self, tick: Tick, state: Arrays, weight: Array) -> None:
@@ -78,7 +87,23 @@ class _Slot(PoseOp):
 
         whole = Pose(*(array.copy() for array in tick.pose(self._base)))
         base = Pose(*(array[some] for array in whole))
-        posed = blended(self._anatomy, base, Pose(local, rigid.apply(back, prints), contacts), shares)
+        clip = Pose(local, rigid.apply(back, prints), contacts)
+        posed = blended(self._anatomy, base, clip, shares)
+        self._step_across(posed, base, clip, shares[:, :1])
         for array, part in zip(whole, posed, strict=True):
             array[some] = part
         return whole
+
+    def _step_across(self, posed: Pose, base: Pose, clip: Pose, share: Array) -> None:
+        """Lift, in place, each foot that the blend would drag over the ground. The foot lock holds the others."""
+        size = self._anatomy.body_length
+        apart = length((clip.prints - base.prints)[..., :2]) / size
+        held = _HELD * np.minimum(base.contacts, clip.contacts)
+        need = smoothstep((apart - held) / _FAR)
+        need *= np.minimum(_BRISK * np.sqrt(share * (1 - share)), 1)
+        # Half way between flat and curled, a foot points its toe lower than in either.
+        lowest = rigid.apply(posed.local[:, self._anatomy.targets, None], self._soles)[..., 2].min(-1)
+        lift = np.maximum(_CLEARANCE * size - lowest, 0) * need
+        posed.local[:, self._anatomy.targets, 6] += lift
+        posed.prints[..., 2] += lift
+        posed.contacts[:] *= 1 - need
