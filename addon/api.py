@@ -42,6 +42,7 @@ from .jobs import (
 from .jobs.clips import DEFAULT_FPS
 from .jobs.progress import Progress, silent
 from .jobs.takes import Recording
+from .preview import live
 from .scene import edits, own_species, sample
 from .scene.controls.writing import Written
 from .scene.transaction import transaction
@@ -147,7 +148,7 @@ def build_game_rig(
 def remove_game_rig(obj: Object, *, keep_edited: bool = True) -> list[Action]:
     """Delete the game rig with its meshes, clips, graph and reverse-chain rig. The animator's own data stays.
 
-    With `keep_edited`, clips that have hand edits stay in the file as actions, and are returned.
+    With `keep_edited`, takes, clips that have hand edits and their sources stay in the file, and are returned.
     """
     return removing.remove_game_rig(obj, keep_edited)
 
@@ -395,7 +396,6 @@ def remove_ik_controls(obj: Object) -> None:
     controls.remove_ik(rigs.require_game_rig(obj))
 
 
-@transaction()
 def export(
     obj: Object,
     path: str | os.PathLike[str],
@@ -417,6 +417,8 @@ def export(
     `actions` picks some of the clips, and `scenery` adds meshes such as a take's terrain. Returns what was
     written, ready for JSON. Stale clips are refreshed first; otherwise the scene is not changed.
     """
+    # Before the transaction, which would hide again what the preview hid.
+    live.suspend()
     return exporting.export(
         obj,
         path,

@@ -17,6 +17,7 @@ from ..scene.clips import write_clip
 from ..scene.compat import assign_action, fcurves
 from ..scene.curves import stretch_keys
 from ..scene.game_rig import GameRig
+from ..scene.scenery import is_as_laid, mark_as_laid
 from ..scene.transaction import transaction
 from .clips import meanings_of
 
@@ -58,7 +59,7 @@ def course_of(rig: GameRig) -> Object | None:
     # The first release marked it with the rig's name.
     marks = (rig.record.key, rig.object.name)
     return next(
-        (obj for obj in bpy.context.scene.objects if obj.get(_COURSE_PROPERTY) in marks and not obj.library), None
+        (obj for obj in bpy.context.scene.objects if obj.get(_COURSE_PROPERTY) in marks and is_as_laid(obj)), None
     )
 
 
@@ -69,6 +70,7 @@ def _lay_course(course: Course, rig: GameRig) -> None:
     if obj is None:
         obj = bpy.data.objects.new(_COURSE, bpy.data.meshes.new(_COURSE))
         obj[_COURSE_PROPERTY] = rig.record.key
+        mark_as_laid(obj)
         scene.collection.objects.link(obj)
     assign(obj, "matrix_world", rig.object.matrix_world)
     keep_whole(obj.data)

@@ -18,7 +18,7 @@ from ..scene.clips import clip_actions, clip_meaning, find_action, read_clip, re
 from ..scene.game_rig import GameRig, build_game_rig, game_rig_of
 from ..scene.mappings import mapping_of, store_mapping
 from ..scene.own_species import find_species
-from ..scene.ownership import LAST_PROPERTY, remember
+from ..scene.ownership import LAST_PROPERTY, height_of_left_clips, remember
 from ..scene.rig_record import SOURCE_PROPERTY
 from ..scene.transaction import scratch
 from . import analysing, checks, rigs
@@ -34,6 +34,8 @@ def build(obj: Object, hip_height: float | None, species: str | None, progress: 
     existing = rigs.find_game_rig(obj)
     if hip_height is None and existing and is_number(kept := existing.object.get(HIP_HEIGHT_PROPERTY)):
         hip_height = kept
+    if hip_height is None and not existing:
+        hip_height = height_of_left_clips(source)
     if hip_height is not None:
         checks.hip_height(hip_height)
     chosen = find_species(species) if species else rigs.chosen_species(source)
@@ -48,7 +50,7 @@ def build(obj: Object, hip_height: float | None, species: str | None, progress: 
     if hip_height is not None:
         rig.object[HIP_HEIGHT_PROPERTY] = float(hip_height)
     store_mapping(source, mapping)
-    remember(source, rig)
+    remember(source, rig, hip_height)
     if chosen:
         rigs.set_species(rig.object, chosen)
     return GameRig(rig.object)

@@ -28,6 +28,7 @@ from ..scene.game_rig import GameRig
 from ..scene.graphs import own_graph
 from ..scene.meanings import ORIGINS
 from ..scene.survey import skinned_meshes
+from ..scene.transaction import transaction
 from . import bundling, checks, rigs
 from .clips import require_clip
 from .driving import cast_of
@@ -40,6 +41,7 @@ from .staleness import is_reverse_stale, stale_clips
 _NOTABLE_SLIDE = 5e-3
 
 
+@transaction()
 def export(
     obj: Object,
     path: str | os.PathLike[str],

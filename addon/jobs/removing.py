@@ -16,6 +16,8 @@ from ..scene.rig_record import RIG_PROPERTY
 from ..scene.transaction import transaction
 from . import rigs, takes
 from .baking import course_of
+from .makers import kind_of
+from .staleness import inputs_of
 
 
 def remove_game_rig(obj: Object, keep_edited: bool) -> list[Action]:
@@ -49,14 +51,18 @@ def _remove(rig: GameRig, doomed: list[GameRig], keep_edited: bool) -> list[Acti
 
 
 def edited_clips(rig: GameRig) -> list[Action]:
-    """Those with hand edits. One that is too damaged to tell counts too; a damaged rig cannot name its clips."""
+    """Takes and the clips with hand edits, then those that they come from. A damaged rig cannot name its clips."""
+    kept = []
     with suppress(FootfallError):
-        return [action for action in clip_actions(rig) if _may_have_edits(rig, action)]
-    return []
+        kept = [action for action in clip_actions(rig) if _may_have_edits(rig, action)]
+    for action in kept:
+        with suppress(FootfallError):
+            kept += [source for source in (inputs_of(action) or {}).values() if source and source not in kept]
+    return kept
 
 
 def _may_have_edits(rig: GameRig, action: Action) -> bool:
     try:
-        return has_edits(rig, action)
+        return kind_of(action) == "take" or has_edits(rig, action)
     except FootfallError:
         return True

@@ -24,6 +24,7 @@ from ..scene.game_rig import GameRig
 from ..scene.graphs import own_graph
 from ..scene.props import lay_props, remove_props
 from ..scene.render import TERRAIN
+from ..scene.scenery import is_as_laid, mark_as_laid
 from . import reversing, rigs, setup
 from .clips import meanings_of, named_among
 from .driving import driving_clips
@@ -83,16 +84,17 @@ def play(
 
 def remove_scenery() -> None:
     """Delete the ground and the props of the last take."""
-    discard_objects([obj for obj in bpy.context.scene.objects if _TERRAIN_PROPERTY in obj and not obj.library])
+    discard_objects([obj for obj in bpy.context.scene.objects if _TERRAIN_PROPERTY in obj and is_as_laid(obj)])
     remove_props(bpy.context.scene)
 
 
 def _lay_terrain(rig: GameRig, terrain: Terrain) -> Object:
     scene = bpy.context.scene
-    obj = next((obj for obj in scene.objects if _TERRAIN_PROPERTY in obj and not obj.library), None)
+    obj = next((obj for obj in scene.objects if _TERRAIN_PROPERTY in obj and is_as_laid(obj)), None)
     if obj is None:
         obj = bpy.data.objects.new(TERRAIN, bpy.data.meshes.new(TERRAIN))
         obj[_TERRAIN_PROPERTY] = True
+        mark_as_laid(obj)
         scene.collection.objects.link(obj)
     keep_whole(obj.data)
     obj.data.clear_geometry()

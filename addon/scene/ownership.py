@@ -22,7 +22,7 @@ from .rig_record import RIG_PROPERTY, SOURCE_PROPERTY, GameRig, build_stamp
 from .stored import typed, versioned
 
 LAST_PROPERTY = "footfall_last_game_rig"
-"""On the animator's rig: the key and the `build_stamp` of the game rig that was built last."""
+"""On the animator's rig: the key, the `build_stamp` and the chosen hip height of the game rig that was built last."""
 VERSION = 1
 
 
@@ -60,11 +60,20 @@ def key_for(source: Object, anatomy: Anatomy) -> tuple[str, list[str]]:
     return uuid.uuid4().hex, []
 
 
-def remember(source: Object, rig: GameRig) -> None:
-    """For `key_for`. A linked rig cannot."""
+def height_of_left_clips(source: Object) -> float | None:
+    """The hip height that was chosen for a deleted game rig, if clips of it are waiting for the next."""
+    with suppress(*MALFORMED):
+        last = versioned(source[LAST_PROPERTY], VERSION)
+        if clips_with_key(key := typed(last["key"], str)) and not _with_key(key):
+            return float(last["hip_height"])
+    return None
+
+
+def remember(source: Object, rig: GameRig, hip_height: float | None) -> None:
+    """For the next game rig, should this one be deleted. A linked rig cannot."""
     if not is_linked(source):
         last = {"version": VERSION, "key": rig.record.key, "build": build_stamp(rig.anatomy)}
-        source[LAST_PROPERTY] = json.dumps(last)
+        source[LAST_PROPERTY] = json.dumps(last | {"hip_height": hip_height and float(hip_height)})
 
 
 def _with_key(key: str) -> list[GameRig]:

@@ -13,6 +13,7 @@ from . import compat, studio
 from .backups import discard, used_only_by
 from .channels import scene_fps
 from .curves import keys_of, set_keys
+from .scenery import is_as_laid, mark_as_laid
 
 _PROPERTY = "footfall_prop"
 _PATHS = (("rotation_quaternion", 4), ("location", 3), ("scale", 3))
@@ -35,6 +36,7 @@ def lay_props(props: Sequence[Moving], space: Array, fps: float) -> tuple[Object
     for prop in props:
         obj = bpy.data.objects.new(prop.name, bpy.data.meshes.new(prop.name))
         obj[_PROPERTY] = True
+        mark_as_laid(obj)
         obj.data.from_pydata(prop.mesh.vertices.tolist(), [], prop.mesh.faces.tolist())
         obj.data.materials.append(materials[prop.colour])
         scene.collection.objects.link(obj)
@@ -45,7 +47,7 @@ def lay_props(props: Sequence[Moving], space: Array, fps: float) -> tuple[Object
 
 def remove_props(scene: bpy.types.Scene) -> None:
     """With whatever data nothing else uses."""
-    objects = props_in(scene)
+    objects = [obj for obj in props_in(scene) if is_as_laid(obj)]
     meshes = used_only_by(obj.data for obj in objects)
     actions = used_only_by(obj.animation_data.action for obj in objects if obj.animation_data)
     discard([*objects, *meshes, *actions, *used_only_by(material for mesh in meshes for material in mesh.materials)])

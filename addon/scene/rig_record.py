@@ -47,7 +47,7 @@ class Link:
         offsets, to_game, basis = (np.array(data[key], float) for key in ("offsets", "to_game", "basis"))
         drivers = tuple(None if name is None else str(name) for name in data["drivers"])
         matrices = np.array([*offsets.reshape(len(drivers), 4, 4), to_game, basis])
-        if not (np.abs(matrices) < LARGEST).all() or not np.linalg.det(matrices[:-1]).all():
+        if not (np.abs(matrices) < LARGEST).all() or not np.linalg.det(to_game):
             raise ValueError("a matrix is unusable")
         return cls(drivers, offsets, to_game, basis, data["stance"], data["is_rebound"])
 

@@ -175,7 +175,7 @@ class FOOTFALL_OT_remove_game_rig(GameRigOperator):
 
     keep_edited: BoolProperty(
         name="Keep Edited Clips",
-        description="Leave the clips that have hand edits in the file, as actions",
+        description="Leave takes, clips with hand edits and the clips that they come from in the file, as actions",
         default=True,
     )
 
@@ -190,7 +190,7 @@ class FOOTFALL_OT_remove_game_rig(GameRigOperator):
         fate = "Your own rig and its actions stay." if active_source(context) else "No rig is left to build it from."
         wrapped(self.layout, _DIALOG_WIDTH, f"Its clips, graph and ragdolls go with it. {fate}", "ERROR")
         if self._edited:
-            self.layout.prop(self, "keep_edited", text=f"Keep the clips that have hand edits ({self._edited})")
+            self.layout.prop(self, "keep_edited", text=f"Keep takes and hand-edited clips ({self._edited})")
 
     def run(self, context: Context) -> str:
         obj, source = require_rig(context).object, active_source(context)

@@ -346,6 +346,15 @@ def test_it_plays_a_bundles_gaits_unless_the_selected_one_is_tried(rig, tmp_path
 
 
 @slow
+def test_a_scripts_export_during_the_preview_leaves_nothing_hidden(rig, tmp_path):
+    start()
+    api.export(rig.object, tmp_path / "wolf.glb", actions=[find_action(rig, "trot")])
+    live.tick(0.1)
+    live.stop()
+    assert all(obj.visible_get() for obj in bpy.context.scene.objects)
+
+
+@slow
 def test_it_climbs_the_hills_without_sliding(rig):
     bpy.context.scene.footfall_ground = "HILLS"
     start()

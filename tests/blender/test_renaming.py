@@ -57,6 +57,29 @@ def test_removing_the_game_rig_leaves_the_animators_data_and_edits(dog):
         api.remove_game_rig(source)
 
 
+def test_an_edited_clip_comes_back_with_its_source_at_the_height_that_was_chosen():
+    source, _ = add_animal()
+    api.build_game_rig(source, 1.5)
+    trot = api.generate_gait(source, "trot")
+    mirrored = api.mirror(source, trot)
+    compat.fcurves(mirrored)[13].keyframe_points[2].co.y += 0.05
+    assert api.remove_game_rig(source) == [mirrored, trot]
+
+    rig = GameRig(api.build_game_rig(source))
+    assert rig.anatomy.hip_height == pytest.approx(1.5)
+    api.update_gait(source, "trot", speed=2)
+    assert api.stale_clips(source) == [mirrored]
+
+
+@pytest.mark.slow
+def test_a_take_and_the_animators_copy_of_its_ground_outlive_the_game_rig(dog):
+    source, _ = dog
+    played = api.play(source, "curve")
+    level = duplicate(played.terrain)
+    assert played.action in api.remove_game_rig(source)
+    assert inventory()["objects"] == sorted(["Dog", "Dog body", level.name])
+
+
 @pytest.mark.parametrize(("hip_height", "note"), [(None, "are back"), (1.5, "left these actions behind")])
 def test_the_clips_of_a_deleted_game_rig_come_back_if_they_fit(dog, hip_height, note):
     source, rig = dog
