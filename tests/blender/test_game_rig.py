@@ -259,5 +259,5 @@ def test_a_renamed_copy_with_an_upright_root_is_the_identity_in_gltf(empty_scene
 def test_a_bone_that_the_stance_scales_to_nothing_is_no_damage():
     source, _ = add_animal()
     add_action(source, "Stand", *(('pose.bones["tail"].scale', axis, {1: 0}) for axis in range(3)))
-    rig = build_game_rig(source, replace(MAPPING, tail=(), stance=("Stand", 1.0)))
+    build_game_rig(source, replace(MAPPING, tail=(), stance=("Stand", 1.0)))
     assert not np.linalg.det(game_rig_of(source).record.link.offsets).all()

@@ -405,6 +405,8 @@ def test_it_outlives_saving_and_undo_and_is_in_neither(rig, tmp_path):
 def test_deleting_the_rig_or_disabling_ends_it(rig, addon):
     start()
     addon.unregister()
+    # As Blender does before its next event. Until then the user's keymap points to the operator that is gone.
+    bpy.context.window_manager.keyconfigs.update()
     assert (live.session, doubles(), keys.bindings()["stop"]) == (None, [], [])
     addon.register()
 
