@@ -185,7 +185,7 @@ def test_a_process_prints_nothing_but_its_json(fox, tmp_path):
 
 @pytest.mark.slow
 def test_the_demo_leaves_a_working_file_an_export_and_a_preview(run, tmp_path, monkeypatch):
-    monkeypatch.setattr("footfall.addon.scene.render.MOVIE_RATE", 0.3)
+    monkeypatch.setattr("footfall.addon.scene.render.movies.MOVIE_RATE", 0.3)
     assert "wolf.blend" in run("demo", "-o", tmp_path)
     assert sorted(path.name for path in tmp_path.iterdir()) == [
         f"wolf.{suffix}" for suffix in ("blend", "glb", "glb.json", "mp4", "png")

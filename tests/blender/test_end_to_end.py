@@ -69,6 +69,7 @@ def test_baked_clips_keep_their_feet(command, solecheck, animal, skeleton):
                 assert abs((row["phase"][foot] - phase + 0.5) % 1 - 0.5) <= PHASE_TOLERANCE, row
 
 
+@pytest.mark.slow
 @animals
 @skeletons
 def test_stop_and_go_keeps_its_feet(command, solecheck, animal, skeleton):

@@ -181,8 +181,8 @@ def test_a_second_interruption_does_not_stop_the_taking_back():
 
 def test_every_call_that_writes_is_a_transaction():
     readers = {"inspect", "species_of", "save_species", "additive_warnings", "check", "stale_clips"}
-    # It ends the preview first, and then opens one.
-    readers.add("remove_game_rig")
+    # These clear the preview away first, and then open one.
+    readers |= {"remove_game_rig", "export"}
     assert {
         name for name in api.__all__ if name.islower() and not hasattr(getattr(api, name), "__wrapped__")
     } == readers
