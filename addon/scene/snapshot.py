@@ -1,7 +1,7 @@
 """What is cheap to note of the open file, and putting it back.
 
 That is which data there is and under what names, what is hidden and selected, the scene's frame and preview range, and
-each armature's action, pose and Footfall properties.
+the action, pose and Footfall properties of each armature that has any.
 """
 
 import uuid
@@ -35,8 +35,10 @@ class Snapshot:
         self._layer.update()
         self._properties = our_properties(self._scene)
         self._frames = {name: getattr(self._scene, name) for name in _FRAMES}
-        self._rigs = {obj.session_uid: _RigState(obj) for obj in bpy.data.objects if obj.type == "ARMATURE"}
         objects = self._layer.objects
+        # A crowd that Footfall has never met is not worth the time. Whatever poses one of those puts it back itself.
+        rigs = (obj for obj in _armatures() if obj == objects.active or our_properties(obj))
+        self._rigs = {obj.session_uid: _RigState(obj) for obj in rigs}
         self._selected = {obj.session_uid for obj in objects.selected if obj}
         self._hidden = {obj.session_uid: obj.hide_get() for obj in objects if obj}
         self._active = objects.active.session_uid if objects.active else None
@@ -48,9 +50,11 @@ class Snapshot:
         set_our_properties(self._scene, self._properties)
         set_values(self._scene, self._frames)
         self._layer.update()
-        for obj in bpy.data.objects:
+        for obj in _armatures():
             if state := self._rigs.get(obj.session_uid):
                 state.restore(obj)
+            else:
+                set_our_properties(obj, {})
         self._restore_selection()
 
     def _remove_additions(self) -> None:
@@ -135,6 +139,10 @@ def set_values(owner: Any, values: dict[str, Any]) -> None:
 
 def _blocks(kinds: tuple[str, ...]) -> Iterator[ID]:
     return (block for kind in kinds for block in getattr(bpy.data, kind))
+
+
+def _armatures() -> list[Object]:
+    return [obj for obj in bpy.data.objects if obj.type == "ARMATURE"]
 
 
 def _pose(obj: Object) -> dict[str, Any]:
