@@ -37,6 +37,8 @@ from .works import (
 
 # A burst of any work lasts about as long, so that other load spoils a quick work no less than a slow one.
 BURST_MS, FEWEST_CALLS = 12, 2
+# The works whose ratios have aims get so many times the rounds, so that each side meets a quiet moment.
+AIMED_ROUNDS = 3
 
 
 def least_times(works: dict[str, tuple[Work, int]], rounds: int, clock: Clock) -> dict[str, float]:
@@ -63,30 +65,29 @@ def measure(rounds: int, clock: Clock) -> dict[str, object]:
     dense = [write_clip(rig, replace(clip, name=f"{clip.name}_dense", loop=False)) for clip in nine]
     hills, fine = rolling_hills(COARSE), rolling_hills(FINE)
     one, many = busy_herd(program, 1, hills), busy_herd(program, HERD, hills)
-    times = least_times(
-        {
-            "nla_single": (nla_work(rig, actions, 1), 1),
-            "nla_single_every_curve": (nla_work(rig, dense, 1), 1),
-            "single": (tick_work(rig, one), 1),
-            "single_graph_only": (one.step, 1),
-            "single_graph_million": (busy_herd(program, 1, fine).step, 1),
-            "single_graph_flat": (busy_herd(program, 1).step, 1),
-            "ragdoll": (ragdoll_work(rig, played, hills), 1),
-            "nla_herd": (nla_work(rig, actions, HERD), HERD),
-            "herd": (tick_work(rig, many), HERD),
-            "herd_graph_only": (many.step, HERD),
-            "herd_graph_million": (busy_herd(program, HERD, fine).step, HERD),
-            "herd_graph_flat": (busy_herd(program, HERD).step, HERD),
-            "core": (core_work(anatomy, nine), CROWD),
-        },
-        rounds,
-        clock,
-    )
+    aimed = {
+        "nla_single": (nla_work(rig, actions, 1), 1),
+        "single": (tick_work(rig, one), 1),
+        "ragdoll": (ragdoll_work(rig, played, hills), 1),
+        "nla_herd": (nla_work(rig, actions, HERD), HERD),
+        "herd": (tick_work(rig, many), HERD),
+        "core": (core_work(anatomy, nine), CROWD),
+    }
+    parts = {
+        "nla_single_every_curve": (nla_work(rig, dense, 1), 1),
+        "single_graph_only": (one.step, 1),
+        "single_graph_million": (busy_herd(program, 1, fine).step, 1),
+        "single_graph_flat": (busy_herd(program, 1).step, 1),
+        "herd_graph_only": (many.step, HERD),
+        "herd_graph_million": (busy_herd(program, HERD, fine).step, HERD),
+        "herd_graph_flat": (busy_herd(program, HERD).step, HERD),
+    }
+    times = least_times(aimed, AIMED_ROUNDS * rounds, clock) | least_times(parts, rounds, clock)
     times |= mixer_time(rig, actions)
     frame = frame_figures(rig, one, many, clock)
     sliders = {gait: (slider_work(rig, gait), 1) for gait in ("walk", "trot", "gallop")}
     edits = least_times(sliders | {"keyframe_insert": (keying_work(rig, clips[0].frames), 1)}, -(-rounds // 3), clock)
-    edits |= least_times(bake_works(rig), -(-rounds // 15), clock)
+    edits |= least_times(bake_works(rig), -(-rounds // 5), clock)
     slider = max(edits[gait] for gait in sliders)
     return {
         "single_vs_nla": round(times["single"] / times["nla_single"], 3),
