@@ -18,6 +18,7 @@ from footfall.addon.authoring.graph.graphs import default_graph
 from footfall.addon.authoring.graph.motion_layers import with_motion
 from footfall.addon.authoring.scenario.courses import sheet
 from footfall.addon.jobs.falling import ready_to_fall
+from footfall.addon.jobs.regenerating import update_gait
 from footfall.addon.preview.writeback import PoseWriter
 from footfall.addon.scene import compat
 from footfall.addon.scene.capture import capture_clips
@@ -174,7 +175,7 @@ def slider_work(rig: GameRig, gait: str) -> Work:
     usual = read_clip(rig, action).speed
     # Far enough apart that the frame count changes too.
     speeds = itertools.cycle([0.8 * usual, 1.2 * usual])
-    return lambda: api.update_gait(rig.object, action, speed=next(speeds))
+    return lambda: update_gait(rig, action, {"speed": next(speeds)})
 
 
 def keying_work(rig: GameRig, frames: int) -> Work:
