@@ -9,7 +9,7 @@ from ..plane import flat_view
 from .ground import Hits
 
 # A cell's side, as a share of the extent of the triangles in its grid. Each grid is twice as coarse as the last.
-_CELL = 0.75
+_CELL = 0.55
 # The finest grid is this many halvings under that of the median triangle.
 _FINEST = -10
 # A face whose normal rises less than this is a wall, and nothing stands on it.

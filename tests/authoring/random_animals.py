@@ -11,7 +11,7 @@ from footfall.addon.authoring.gait import GaitRecipe, generate_gait
 from footfall.addon.authoring.gait.species import suggest_species
 from footfall.addon.authoring.generated.idle import additive_idle
 from footfall.addon.authoring.generated.slopes import missing_slope_poses
-from footfall.addon.authoring.graph.action_layers import action_clips
+from footfall.addon.authoring.graph.action_layers import missing_action_clips
 from footfall.addon.authoring.rigging.layout import lay_out
 from footfall.addon.authoring.rigging.placement import place
 from footfall.addon.authoring.rigging.survey import Survey
@@ -105,5 +105,5 @@ def main_gaits(anatomy):
 
 def with_other_clips(anatomy, gaits):
     """`gaits` and all else that setting up makes."""
-    others = [additive_idle(anatomy), *action_clips(anatomy), *missing_slope_poses(anatomy, [])]
+    others = [additive_idle(anatomy), *missing_action_clips(anatomy, []), *missing_slope_poses(anatomy, [])]
     return [*gaits, *(grounded(anatomy, gait) for gait in gaits), *others]

@@ -7,7 +7,7 @@ import pytest
 from animals import animal
 
 from footfall.addon.authoring.generated.idle import additive_idle
-from footfall.addon.authoring.graph.action_layers import ACTIONS, LOOK_AT, action_clips, action_of, with_actions
+from footfall.addon.authoring.graph.action_layers import ACTIONS, LOOK_AT, action_of, missing_action_clips, with_actions
 from footfall.addon.authoring.graph.graphs import gaited_graph
 from footfall.addon.authoring.rigging.reverse import convert_clip, reverse_anatomy
 from footfall.runtime import Clip, FootfallError, Graph, Herd, compile_graph, quat, rigid
@@ -19,7 +19,7 @@ from footfall.runtime.toes import footprints, toe_shares
 
 @pytest.fixture(scope="module")
 def clips(wolf, wolf_clips):
-    return [*wolf_clips, *action_clips(wolf)]
+    return [*wolf_clips, *missing_action_clips(wolf, [])]
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +45,7 @@ def misses(herd, points):
 def test_generated_clips_keep_planted_feet_still_and_pass_for_no_gait(name):
     anatomy = animal(name)
     rest = toes(anatomy, anatomy.skeleton.rest)
-    for clip in action_clips(anatomy):
+    for clip in missing_action_clips(anatomy, []):
         track = toes(anatomy, clip.poses) - rest
         assert length(track)[clip.planted(clip.phases)].max() < 0.3
         assert track[..., 2].min() > -0.3

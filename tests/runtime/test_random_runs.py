@@ -12,7 +12,7 @@ from animals import animal, skin_of
 
 from footfall.addon.authoring.generated.falling import missing_fall_clips
 from footfall.addon.authoring.generated.slopes import missing_slope_poses
-from footfall.addon.authoring.graph.action_layers import action_clips
+from footfall.addon.authoring.graph.action_layers import missing_action_clips
 from footfall.addon.authoring.graph.clipset import default_clips
 from footfall.addon.authoring.graph.graphs import default_graph
 from footfall.addon.authoring.graph.motion_layers import missing_motion_clips, with_motion
@@ -35,7 +35,11 @@ def equipped():
     anatomy, (points, bones, _) = animal("wolf"), skin_of("wolf")
     clips = default_clips(anatomy)
     anatomy = replace(anatomy, ragdolls=(fit_ragdoll(anatomy, points, bones[:, 0], clips),))
-    clips += [*missing_slope_poses(anatomy, []), *missing_motion_clips(anatomy, clips), *action_clips(anatomy)]
+    clips += [
+        *missing_slope_poses(anatomy, []),
+        *missing_motion_clips(anatomy, clips),
+        *missing_action_clips(anatomy, []),
+    ]
     return anatomy, [*clips, *missing_fall_clips(anatomy, clips)]
 
 

@@ -26,13 +26,8 @@ _FADE_IN, _FADE_OUT = 0.12, 0.15
 _NUMBERING = re.compile(r"(?<=.)([ ._-]*\d+|[ ._-][a-z])$")
 
 
-def action_clips(anatomy: Anatomy, fps: float = 30) -> list[Clip]:
-    """The four look poses, and the variants of the rear."""
-    return missing_action_clips(anatomy, [], fps)
-
-
 def missing_action_clips(anatomy: Anatomy, recipes: Iterable[dict[str, Any]], fps: float = 30) -> list[Clip]:
-    """Those of `action_clips` that none of `recipes` made. A reverse-chain skeleton has its clips converted instead."""
+    """The look poses and rears that none of `recipes` made. A reverse-chain skeleton has its clips converted instead."""
     if anatomy.is_reversed:
         return []
     made = {(recipe.get("kind"), str(recipe.get("side", recipe.get("style")))) for recipe in recipes}
