@@ -27,7 +27,7 @@ _NUMBERING = re.compile(r"(?<=.)([ ._-]*\d+|[ ._-][a-z])$")
 
 
 def missing_action_clips(anatomy: Anatomy, recipes: Iterable[dict[str, Any]], fps: float = 30) -> list[Clip]:
-    """The look poses and rears that none of `recipes` made. A reverse-chain skeleton has its clips converted instead."""
+    """The look poses and rears that none of `recipes` made. A reverse chain has its clips converted instead."""
     if anatomy.is_reversed:
         return []
     made = {(recipe.get("kind"), str(recipe.get("side", recipe.get("style")))) for recipe in recipes}
