@@ -57,6 +57,7 @@ def test_set_up_makes_what_is_missing_and_keeps_the_rest(wolf):
     assert scene_state() == before
 
 
+@pytest.mark.slow
 def test_a_new_size_or_species_remakes_the_gaits(wolf):
     rig = api.set_up(wolf, gaits=["walk"])
     walk = api.generate_gait(rig, "walk")

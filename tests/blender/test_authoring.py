@@ -136,6 +136,7 @@ def test_an_impossible_setting_leaves_the_clip_and_its_edits(rig, walk):
     assert read_clip(rig, walk).speed == pytest.approx(0.9)
 
 
+@pytest.mark.slow
 def test_a_chain_of_derived_clips_goes_stale_and_refreshes_in_order(rig, walk, tmp_path):
     obj = rig.object
     tired = api.generate_gait(obj, "walk", name="tired", speed=0.8, energy=-1)

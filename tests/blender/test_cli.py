@@ -65,6 +65,7 @@ def test_inspect_speaks_in_the_files_own_terms(run, fox):
     assert "b_LeftUpperArm_09 > b_LeftForeArm_010" in run("inspect")
 
 
+@pytest.mark.slow
 def test_bake_reports_what_it_wrote_and_flags_beat_the_config(run, fox, tmp_path):
     config, out = tmp_path / "fox.toml", tmp_path / "new földer" / "fox.glb"
     config.write_text('generate = ["Walk"]\nfps = 60\nhip_height = 0.3\nreverse_chain = true')
@@ -158,6 +159,7 @@ def test_a_file_with_no_armature_is_refused(refuse, tmp_path):
     assert "no armature" in refuse("bake", tmp_path / "cube.blend", "-o", tmp_path / "new" / "out.glb")
 
 
+@pytest.mark.slow
 def test_a_two_legged_rig_is_refused(refuse, shared, tmp_path):
     assert "legs" in refuse("bake", shared / "rigs/biped_cat/scene.gltf", "-o", tmp_path / "out.glb", "--json")
 

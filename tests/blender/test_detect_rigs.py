@@ -67,6 +67,7 @@ def test_third_party_rigs_agree_with_their_labels(shared, name):
     assert_disguise_changes_nothing(standing)
 
 
+@pytest.mark.slow
 def test_a_cat_on_two_legs_is_refused(shared):
     files.load(shared / "rigs" / "biped_cat" / "scene.gltf")
     with pytest.raises(FootfallError, match="stands on two legs"):

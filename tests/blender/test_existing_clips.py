@@ -73,6 +73,7 @@ def command(capfd):
     return command
 
 
+@pytest.mark.slow
 def test_an_original_is_analysed_and_keeps_corrected_contacts(dog):
     (described,) = api.inspect(dog)["clips"]
     assert (described["gait"], described["speed"]) == ("walk", pytest.approx(SPEED, rel=0.02))
@@ -107,6 +108,7 @@ def test_check_gates_a_build(animators_file, command, tmp_path):
     assert "Did you mean 'sink'" in command("check", animators_file, "--limit", "sinc=2", status=cli.BAD_INPUT)
 
 
+@pytest.mark.slow
 def test_driving_uses_the_own_walk_and_generates_the_rest(dog):
     rig = GameRig(api.set_up(dog, own_gaits=True))
     clips = driving.driving_clips(rig)
