@@ -16,7 +16,7 @@ from ..scene import compat
 from ..scene.armatures import object_mode
 from ..scene.clips import write_clip
 from ..scene.colliders import add_collider_mesh
-from ..scene.curves import set_linear_keys
+from ..scene.curves import keys_of, set_linear_keys
 from ..scene.game_rig import copy_game_rig
 from ..scene.props import is_prop, track_of
 from ..scene.transaction import scratch
@@ -113,12 +113,9 @@ def staged(contents: Contents, suffix: str) -> Iterator[Stage]:
 
 def _thin(curves: Sequence[FCurve], tolerance: float) -> None:
     """Drop all keys but the ends from linear curves with the same key times, if none of them changes."""
-    count = len(curves[0].keyframe_points)
-    if count <= 2:
+    if len(curves[0].keyframe_points) <= 2:
         return
-    keys = np.empty((len(curves), count, 2), np.float32)
-    for curve, row in zip(curves, keys, strict=True):
-        curve.keyframe_points.foreach_get("co", row.ravel())
+    keys = np.array([keys_of(curve) for curve in curves])
     if np.abs(keys[..., 1] - keys[:, :1, 1]).max() <= tolerance:
         for curve, ends in zip(curves, keys[:, [0, -1]], strict=True):
             set_linear_keys(curve, ends.ravel())

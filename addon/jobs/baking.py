@@ -11,13 +11,13 @@ from ...runtime.clip import Clip
 from ..authoring.scenario.playground import Course
 from ..preview.kind import in_scene
 from ..preview.session import Session
-from ..scene.backups import assign, keep_whole
+from ..scene.backups import assign
 from ..scene.channels import scene_fps
 from ..scene.clips import write_clip
 from ..scene.compat import assign_action, fcurves
 from ..scene.curves import stretch_keys
 from ..scene.game_rig import GameRig
-from ..scene.scenery import is_as_laid, mark_as_laid
+from ..scene.scenery import is_as_laid, new_ground, reshape
 from ..scene.transaction import transaction
 from .clips import meanings_of
 
@@ -65,17 +65,10 @@ def course_of(rig: GameRig) -> Object | None:
 
 def _lay_course(course: Course, rig: GameRig) -> None:
     """The preview only draws the course, and the take needs it to stand on."""
-    scene, terrain = bpy.context.scene, course.whole
-    obj = course_of(rig)
-    if obj is None:
-        obj = bpy.data.objects.new(_COURSE, bpy.data.meshes.new(_COURSE))
-        obj[_COURSE_PROPERTY] = rig.record.key
-        mark_as_laid(obj)
-        scene.collection.objects.link(obj)
+    terrain = course.whole
+    obj = course_of(rig) or new_ground(_COURSE, _COURSE_PROPERTY, rig.record.key)
     assign(obj, "matrix_world", rig.object.matrix_world)
-    keep_whole(obj.data)
-    obj.data.clear_geometry()
-    obj.data.from_pydata(terrain.vertices.tolist(), [], terrain.faces.tolist())
+    reshape(obj, terrain.vertices, terrain.faces)
     colours = np.ones((len(terrain.faces), 3, 4), np.float32) * (0.5, 0.5, 0.5, 1)
     colours[: len(course.colours), :, :3] = course.colours[:, None]
     attribute = obj.data.color_attributes.new("Colour", "BYTE_COLOR", "CORNER")

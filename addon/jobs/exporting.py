@@ -155,8 +155,9 @@ def _slide_notes(slides: dict[str, float], actions: Iterable[Action], fps: int, 
     if not names:
         return []
     rates = sorted({max(round(clip_meaning(action)["fps"]), 1) for action in actions})
-    cure = f"Export at {math.lcm(*rates)} fps to keep every key."
-    if math.lcm(*rates) > checks.FRAME_RATES[-1]:
+    common = math.lcm(*rates)
+    cure = f"Export at {common} fps to keep every key."
+    if common > checks.FRAME_RATES[-1]:
         cure = f"The clips were keyed at {', '.join(map(str, rates))} fps. Export each at its own rate."
     if preset.import_fps not in (None, fps):
         cure = f"{preset.title} samples at {preset.import_fps} fps unless its importer is set to {fps}."

@@ -16,7 +16,7 @@ from ..authoring.scenario.commands.falls import Fall
 from ..authoring.scenario.courses import Terrain
 from ..authoring.scenario.scenarios import Scenario, load_scenario
 from ..authoring.scenario.takes import play_scenario
-from ..scene.backups import assign, discard_objects, keep_whole
+from ..scene.backups import assign, discard_objects
 from ..scene.clips import write_clip
 from ..scene.colliders import collider_of
 from ..scene.compat import assign_action
@@ -24,7 +24,7 @@ from ..scene.game_rig import GameRig
 from ..scene.graphs import own_graph
 from ..scene.props import lay_props, remove_props
 from ..scene.render import TERRAIN
-from ..scene.scenery import is_as_laid, mark_as_laid
+from ..scene.scenery import is_as_laid, new_ground, reshape
 from . import reversing, rigs, setup
 from .clips import meanings_of, named_among
 from .driving import driving_clips
@@ -92,13 +92,8 @@ def _lay_terrain(rig: GameRig, terrain: Terrain) -> Object:
     scene = bpy.context.scene
     obj = next((obj for obj in scene.objects if _TERRAIN_PROPERTY in obj and is_as_laid(obj)), None)
     if obj is None:
-        obj = bpy.data.objects.new(TERRAIN, bpy.data.meshes.new(TERRAIN))
-        obj[_TERRAIN_PROPERTY] = True
-        mark_as_laid(obj)
-        scene.collection.objects.link(obj)
-    keep_whole(obj.data)
-    obj.data.clear_geometry()
-    obj.data.from_pydata(terrain.vertices.tolist(), [], terrain.faces.tolist())
+        obj = new_ground(TERRAIN, _TERRAIN_PROPERTY, True)
+    reshape(obj, terrain.vertices, terrain.faces)
     bpy.context.view_layer.update()
     assign(obj, "matrix_world", rig.object.matrix_world)
     return obj

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ...runtime import Anatomy
-from ...runtime.arrays import Array
+from ...runtime.arrays import Array, smoothstep
 from ..authoring.scenario.courses import sheet
 from ..authoring.scenario.playground import Course
 
@@ -36,6 +36,6 @@ def _heights(x: Array, y: Array) -> Array:
     """Over a grid of whole body lengths, and in them."""
     hills = 1 - np.cos(math.tau * x / _HILLS) * np.cos(math.tau * y / _HILLS)
     swell = 1 - np.cos(math.tau * (0.8 * x + 0.6 * y) / _SWELL)
-    inland = ((_REACH - np.maximum(abs(x), abs(y))) / _RIM).clip(0, 1)
-    heights = (hills + 0.7 * swell) * inland**2 * (3 - 2 * inland)
+    inland = (_REACH - np.maximum(abs(x), abs(y))) / _RIM
+    heights = (hills + 0.7 * swell) * smoothstep(inland)
     return np.asarray(heights * math.tan(math.radians(STEEPEST)) / np.hypot(*np.gradient(heights)).max())

@@ -72,7 +72,7 @@ class _Place(PoseOp):
     def __init__(self, node: FootPlacement, context: Context, is_wanted: bool) -> None:
         self._node, self._is_wanted = node, is_wanted
         self._targets, self._height = context.anatomy.targets, context.anatomy.hip_height
-        self._beat = math.sqrt(self._height / GRAVITY)
+        self._beat = context.anatomy.beat
         self._landings, self._planner = Landings(context.bank), Planner(context.anatomy, context.bank)
         points = self._planner.soles.shape[-1]
         self._mean = np.full(points, 1 / points, complex)
