@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 
 from footfall.addon.authoring.rigging.mapping import LegMapping, Mapping
-from footfall.addon.scene import compat
+from footfall.addon.scene import compat, files
 from footfall.runtime import quat, rigid
 from footfall.runtime.anatomy import FEET
 from footfall.runtime.clip import Clip
@@ -118,3 +118,19 @@ def edit_bones(rig, change):
     bpy.ops.object.mode_set(mode="EDIT")
     change(rig.data.edit_bones)
     bpy.ops.object.mode_set(mode="OBJECT")
+
+
+def overridden_animal(library, name="Dog"):
+    """An override of the animal's armature, linked from a new `library` into an empty file, and the library's bytes."""
+    collection = bpy.data.collections.new("Dog")
+    for obj in add_animal(name):
+        collection.objects.link(obj)
+    bpy.data.libraries.write(str(library), {collection})
+    saved = library.read_bytes()
+    files.clear()
+    with bpy.data.libraries.load(str(library), link=True) as (_, wanted):
+        wanted.collections = ["Dog"]
+    bpy.context.scene.collection.children.link(wanted.collections[0])
+    override = wanted.collections[0].override_hierarchy_create(bpy.context.scene, bpy.context.view_layer)
+    bpy.context.view_layer.update()
+    return override.objects[name], saved

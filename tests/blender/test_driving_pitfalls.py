@@ -6,7 +6,7 @@ import bpy
 import pytest
 from animals import animal
 from file_state import changed, failing, file_state
-from game_rig_kit import MAPPING, add_animal
+from game_rig_kit import MAPPING, overridden_animal
 
 from footfall.addon import api
 from footfall.addon.authoring.analysis import analyse
@@ -14,7 +14,6 @@ from footfall.addon.authoring.gait import GaitRecipe, generate_gait
 from footfall.addon.preview import live
 from footfall.addon.preview.film import Film
 from footfall.addon.preview.marks import SLIPS
-from footfall.addon.scene import files
 from footfall.addon.scene.mappings import store_mapping, stored_mapping
 from footfall.runtime import Graph, Herd, compile_graph
 from footfall.runtime.graph.nodes import ClipPlayer
@@ -47,17 +46,8 @@ def test_a_walk_is_measured_and_is_flagged_when_driven_a_fifth_too_fast():
 
 @pytest.mark.slow
 def test_an_override_can_be_renamed_and_previewed_and_its_library_is_untouched(addon, tmp_path):
-    collection, library = bpy.data.collections.new("Dog"), tmp_path / "library.blend"
-    for obj in add_animal():
-        collection.objects.link(obj)
-    bpy.data.libraries.write(str(library), {collection})
-    saved = library.read_bytes()
-    files.clear()
-    with bpy.data.libraries.load(str(library), link=True) as (_, wanted):
-        wanted.collections = ["Dog"]
-    bpy.context.scene.collection.children.link(wanted.collections[0])
-    source = wanted.collections[0].override_hierarchy_create(bpy.context.scene, bpy.context.view_layer).objects["Dog"]
-    bpy.context.view_layer.update()
+    library = tmp_path / "library.blend"
+    source, saved = overridden_animal(library)
     bpy.context.view_layer.objects.active = source
     store_mapping(source, corrected := replace(MAPPING, tail=()))
     source.name = "Rex"

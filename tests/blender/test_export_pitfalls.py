@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 import pytest
 from export_kit import LIMIT, add_bone, add_clip, built, distance, from_y_up, played, sidecar_of
-from game_rig_kit import MAPPING, add_action, add_animal, bend, edit_bones
+from game_rig_kit import MAPPING, add_action, add_animal, bend, edit_bones, overridden_animal
 from io_support import TARGETS, Glb, scene_state
 from mathutils import Matrix
 
@@ -400,19 +400,9 @@ def test_additives_add_up_in_three_js_as_in_the_runtime(export, three, reference
 
 @slow
 def test_a_linked_and_overridden_rig_exports_and_its_library_is_untouched(export, ufbx, tmp_path):
-    collection = bpy.data.collections.new("Dog")
-    for obj in add_animal("Armature"):
-        collection.objects.link(obj)
     library = tmp_path / "library.blend"
-    bpy.data.libraries.write(str(library), {collection})
-    saved = library.read_bytes()
-    files.clear()
-    with bpy.data.libraries.load(str(library), link=True) as (_, wanted):
-        wanted.collections = ["Dog"]
-    bpy.context.scene.collection.children.link(wanted.collections[0])
-    override = wanted.collections[0].override_hierarchy_create(bpy.context.scene, bpy.context.view_layer)
-    bpy.context.view_layer.update()
-    rig = built(override.objects["Armature"])
+    source, saved = overridden_animal(library, "Armature")
+    rig = built(source)
     api.generate_gait(rig.object, "trot")
     before = scene_state()
     read = ufbx(export(rig, "dog.fbx", engine="unreal")[0])

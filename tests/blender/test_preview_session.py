@@ -1,4 +1,4 @@
-"""The preview without a window: controls, terrain, herds, recording, timeline, and what it leaves behind."""
+"""The preview without a window: controls, terrain, herds, recording and the timeline."""
 
 import json
 from dataclasses import replace
@@ -6,18 +6,17 @@ from dataclasses import replace
 import bpy
 import numpy as np
 import pytest
+from preview_kit import add, drive, lead, press, scene_state, start, wolf_to_drive
 
 from footfall.addon import api
-from footfall.addon.preview import double, floor, keys, live, timeline
+from footfall.addon.preview import floor, keys, live, timeline
 from footfall.addon.preview.driver import SPRINT
 from footfall.addon.preview.film import footprints
 from footfall.addon.preview.readings import method_of
-from footfall.addon.preview.session import Session
-from footfall.addon.scene.clips import clip_actions, clip_name, find_action, read_clip, remove_clip, write_clip
+from footfall.addon.scene.clips import clip_actions, find_action, read_clip, write_clip
 from footfall.addon.ui import common
 from footfall.addon.ui.played import is_passed_over, played_gaits
 from footfall.addon.ui.preview_panels import equivalent
-from footfall.addon.ui.preview_settings import choices
 from footfall.runtime import load_bundle, rigid
 
 ops = bpy.ops.footfall
@@ -26,75 +25,12 @@ slow = pytest.mark.slow
 
 @pytest.fixture
 def rig(addon, tmp_path_factory):
-    path = tmp_path_factory.getbasetemp() / "preview_wolf.blend"
-    if not path.exists():
-        ops.add_sample(animal="wolf")
-        ops.set_up()
-        for action in clip_actions(common.active_rig(bpy.context)):
-            # Reading clips is most of what a start costs.
-            if not clip_name(action).startswith(("walk", "trot", "gallop", "idle", "rear_low")):
-                remove_clip(action)
-        bpy.ops.wm.save_as_mainfile(filepath=str(path), copy=True)
-    bpy.ops.wm.open_mainfile(filepath=str(path))
-    yield common.active_rig(bpy.context)
-    live.stop()
-    for name in ("legs", "rate", "method", "grounding", "hands_off", "try_selected"):
-        bpy.context.window_manager.property_unset(f"footfall_{name}")
-
-
-def scene_state():
-    context = bpy.context
-    context.view_layer.update()
-    objects = {
-        obj.name: (
-            obj.hide_get(),
-            obj.select_get(),
-            np.array(obj.matrix_world).tolist(),
-            obj.animation_data and obj.animation_data.action and obj.animation_data.action.name,
-            obj.pose and [np.array(bone.matrix_basis).tolist() for bone in obj.pose.bones],
-            obj.data.users,
-        )
-        for obj in bpy.data.objects
-    }
-    counts = [len(data) for data in (bpy.data.actions, bpy.data.meshes, bpy.data.collections, context.scene.keys())]
-    return objects, counts, context.view_layer.objects.active.name, context.scene.frame_current_final, context.mode
-
-
-def start():
-    """Drive, without its set-up and ragdoll."""
-    live.start(Session(common.active_rig(bpy.context), choices))
-
-
-def press(*commands):
-    for command in commands:
-        keys.COMMANDS[command].press(live.session.driver)
-
-
-def drive(command, seconds):
-    press(command)
-    for _ in range(round(seconds * 10)):
-        live.tick(0.1)
-    live.session.driver.release_all()
-    bpy.context.view_layer.update()
-
-
-def doubles():
-    return [obj for obj in bpy.data.objects if double.MARK in obj]
-
-
-def lead():
-    return live.session.driver.run.moment.roots[0][0, 4:]
+    yield from wolf_to_drive(tmp_path_factory.getbasetemp())
 
 
 def shown_pose():
     bpy.context.view_layer.update()
     return np.array([bone.matrix for bone in live.session.double.pose.bones])
-
-
-def add(operator, rig, at, **options):
-    operator(location=np.add(rig.object.location, at), **options)
-    obj, bpy.context.view_layer.objects.active = bpy.context.object, rig.object
-    return obj
 
 
 def go_to_frame(frame):
@@ -136,24 +72,6 @@ def test_held_controls_give_the_same_motion_at_any_rate(rig):
     assert np.array_equal(*poses)
     assert driver.herd.program.speeds["trot"] < driver.wanted_speed <= SPRINT * driver.herd.program.speeds["gallop"]
     assert driver.herd.headings[0] > 0.5
-
-
-@pytest.mark.parametrize("mode", ["OBJECT", pytest.param("POSE", marks=slow)])
-def test_driving_moves_a_double_and_leaves_the_scene_as_it_was(rig, mode):
-    bpy.ops.object.mode_set(mode=mode)
-    bpy.context.scene.frame_set(7)
-    before = scene_state()
-    start()
-    drive("gait_2", 1)
-    (skin,) = [obj for obj in bpy.context.scene.objects if obj.visible_get()]
-    corners = np.array(skin.evaluated_get(bpy.context.evaluated_depsgraph_get()).bound_box)
-    assert lead()[1] < -1
-    assert corners[:, 1].mean() == pytest.approx(lead()[1], abs=0.3)
-    drive("hands_off", 0.1)
-    assert rig.object.visible_get()
-    assert live.session.driver.run.tick == 66
-    ops.leave_preview()
-    assert scene_state() == before
 
 
 @slow
@@ -346,15 +264,6 @@ def test_it_plays_a_bundles_gaits_unless_the_selected_one_is_tried(rig, tmp_path
 
 
 @slow
-def test_a_scripts_export_during_the_preview_leaves_nothing_hidden(rig, tmp_path):
-    start()
-    api.export(rig.object, tmp_path / "wolf.glb", actions=[find_action(rig, "trot")])
-    live.tick(0.1)
-    live.stop()
-    assert all(obj.visible_get() for obj in bpy.context.scene.objects)
-
-
-@slow
 def test_it_climbs_the_hills_without_sliding(rig):
     bpy.context.scene.footfall_ground = "HILLS"
     start()
@@ -378,80 +287,6 @@ def test_the_floor_stays_put_under_a_moving_animal():
 def test_a_stage_is_labelled_in_one_engines_terms():
     description = "Unreal: Foot Placement. Unity and Godot: a script"
     assert [equivalent(description, name) for name in ("Unreal", "Godot")] == ["Foot Placement", "a script"]
-
-
-def test_it_outlives_saving_and_undo_and_is_in_neither(rig, tmp_path):
-    before = scene_state()
-    bpy.ops.ed.undo_push()
-    start()
-    drive("gait_1", 0.1)
-    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "saved.blend"), copy=True, compress=False)
-    assert b"(preview)" not in (tmp_path / "saved.blend").read_bytes()
-    drive("gait_1", 0.1)
-    bpy.ops.ed.undo_push()
-    bpy.ops.ed.undo()
-    drive("gait_1", 0.1)
-    assert (len(doubles()), live.session.driver.run.tick) == (2, 18)
-    live.stop()
-    bpy.ops.ed.redo()
-    assert scene_state() == before
-
-    start()
-    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "saved.blend"))
-    assert live.session is None
-    assert scene_state() == before
-
-
-def test_deleting_the_rig_or_disabling_ends_it(rig, addon):
-    start()
-    addon.unregister()
-    # As Blender does before its next event. Until then the user's keymap points to the operator that is gone.
-    bpy.context.window_manager.keyconfigs.update()
-    assert (live.session, doubles(), keys.bindings()["stop"]) == (None, [], [])
-    addon.register()
-
-    start()
-    bpy.data.objects.remove(rig.object)
-    live.tick(0.1)
-    assert (live.session, doubles()) == (None, [])
-    assert "game rig" in live.failure
-    assert bpy.data.objects["Wolf"].visible_get()
-
-
-@slow
-def test_blenders_exporters_do_not_see_it(rig, tmp_path):
-    start()
-    for export, name, options in (
-        (bpy.ops.export_scene.gltf, "scene.glb", {"export_animations": False}),
-        (bpy.ops.export_scene.fbx, "scene.fbx", {"bake_anim": False}),
-    ):
-        drive("gait_1", 0.1)
-        assert doubles()
-        export(filepath=str(tmp_path / name), **options)
-        written = (tmp_path / name).read_bytes()
-        assert b"Wolf_game" in written
-        assert b"(preview)" not in written
-
-
-@slow
-def test_a_render_shows_the_scene_without_it(rig, tmp_path):
-    scene = bpy.context.scene
-    scene.camera = add(bpy.ops.object.camera_add, rig, (0, -0.5, 6))
-    scene.render.engine, scene.cycles.samples, scene.cycles.use_denoising = "CYCLES", 1, False
-    scene.render.resolution_x = scene.render.resolution_y = 24
-    scene.render.film_transparent, scene.render.filepath = True, str(tmp_path / "shot.png")
-
-    def covered():
-        bpy.ops.render.render(write_still=True)
-        return np.array(bpy.data.images.load(scene.render.filepath).pixels)[3::4]
-
-    plain = covered()
-    start()
-    drive("gait_2", 0.6)
-    assert plain.any()
-    assert np.array_equal(covered(), plain)
-    live.tick(0.1)
-    assert live.session.double
 
 
 @slow
