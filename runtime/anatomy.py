@@ -1,7 +1,8 @@
 """Which bones of a game skeleton are which part of the animal."""
 
 import math
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -74,6 +75,8 @@ class Anatomy:
     soles: Soles
     ragdolls: tuple[RagdollSetup, ...] = ()
     """What it falls as. Without one it cannot be hit or knocked down."""
+    shapes: Mapping[str, float] = field(default_factory=dict)
+    """The shape keys of its meshes, each with the value that it has where no clip sets it."""
 
     @cached_property
     def body(self) -> int:
@@ -166,7 +169,8 @@ class Anatomy:
             return "the animal does not have four feet and a spine"
         if soles.bones.shape != soles.weights.shape or soles.bones.shape[:-1] != soles.points.shape[:-1]:
             return "its soles have no weights"
-        if not all(np.isfinite(values).all() for values in (skeleton.rest, soles.points, soles.weights)):
+        numbers = skeleton.rest, soles.points, soles.weights, list(self.shapes.values())
+        if not all(np.isfinite(values).all() for values in numbers):
             return "it holds a number that is not finite"
         return None if self.hip_height > 0 and self.body_length > 0 else "the animal has no size"
 
@@ -181,7 +185,7 @@ class Anatomy:
             "danglers": self.danglers,
             "soles": {key: value.tolist() for key, value in asdict(self.soles).items()},
             "ragdolls": [setup.to_json() for setup in self.ragdolls],
-        }
+        } | ({"shapes": dict(self.shapes)} if self.shapes else {})
 
     @classmethod
     def from_json(cls, skeleton: Skeleton, data: dict[str, Any]) -> "Anatomy":
@@ -202,4 +206,5 @@ class Anatomy:
                 np.array(soles["weights"], np.float32),
             ),
             tuple(map(RagdollSetup.from_json, data.get("ragdolls", ()))),
+            {str(name): float(value) for name, value in data.get("shapes", {}).items()},
         )

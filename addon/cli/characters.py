@@ -12,7 +12,7 @@ from ...runtime.errors import FootfallError
 from .. import api
 from ..jobs import repairing, reviewing, rigs, setup
 from ..jobs.clips import meanings_of
-from ..jobs.makers import kind_of
+from ..jobs.makers import recipe_kind
 from ..jobs.progress import Progress, part
 from ..scene import compat, files
 from ..scene.clips import clip_actions, clip_name
@@ -127,7 +127,7 @@ def _clip(obj: Object, name: str) -> Action | str:
 
 def _style_gait(obj: Object, name: str, recipe: dict[str, Any], fps: int) -> None:
     """Change the generated gait of that name, which may have given way to one of the file's; or else add it."""
-    gaits = {clip_name(a).casefold(): a for a in clip_actions(rigs.require_game_rig(obj)) if kind_of(a) == "gait"}
+    gaits = {clip_name(a).casefold(): a for a in clip_actions(rigs.require_game_rig(obj)) if recipe_kind(a) == "gait"}
     if action := gaits.get(name.casefold()) or gaits.get(f"{name}_generated".casefold()):
         api.update_gait(obj, action, **recipe)
     else:

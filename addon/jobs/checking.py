@@ -20,7 +20,7 @@ from ..scene.graphs import own_graph
 from ..scene.mappings import mapping_of
 from ..scene.ragdolls import stored_ragdolls
 from . import building, rigs
-from .makers import kind_of
+from .makers import recipe_kind
 from .progress import Progress, part
 
 Groups = Sequence[Sequence[str]]
@@ -64,7 +64,7 @@ def check(
 def _clips_of(obj: Object, progress: Progress) -> tuple[Anatomy, list[Clip]]:
     """What would be exported, takes aside: they have a ground of their own."""
     if rig := rigs.find_game_rig(rigs.armature_of(obj)):
-        return rig.anatomy, [read_clip(rig, action) for action in clip_actions(rig) if kind_of(action) != "take"]
+        return rig.anatomy, [read_clip(rig, action) for action in clip_actions(rig) if recipe_kind(action) != "take"]
     source = rigs.require_source(obj)
     with building.trial_rig(source, mapping_of(source), None) as trial:
         return trial.anatomy, building.originals(trial, progress).clips

@@ -22,7 +22,7 @@ from ..scene.edits import write_over
 from ..scene.game_rig import GameRig
 from ..scene.own_species import find_species
 from . import checks, rigs
-from .makers import MAKERS, Recipe, family_of, kind_of
+from .makers import MAKERS, Recipe, family_of, recipe_kind
 from .progress import Progress
 from .staleness import inputs_of, provenance_now
 
@@ -79,7 +79,7 @@ def make_family(
             raise FootfallError(
                 f"A family's speeds are a count or a list of numbers, and its looks a list: {numbers!r}."
             )
-    old = [action for action in derived_from(rig, source) if kind_of(action) == "family"]
+    old = [action for action in derived_from(rig, source) if recipe_kind(action) == "family"]
     name = str(clip_meaning(old[0])["recipe"].get("family")) if old else f"{clip_name(source)}_blend"
     recipe = {"kind": "family", "family": name, "speeds": speeds, "looks": looks}
     members, clips = family_of(rig, recipe, source), []
@@ -105,7 +105,7 @@ def derived_from(rig: GameRig, source: Action) -> list[Action]:
 
 def additive_warnings(rig: GameRig, action: Action) -> list[str]:
     """Why the base of an additive, or of a clip with one laid over it, may spoil it."""
-    role = {"difference": "base", "layered": "source"}.get(kind_of(action) or "")
+    role = {"difference": "base", "layered": "source"}.get(recipe_kind(action) or "")
     base = (inputs_of(action) or {}).get(role or "")
     return base_warnings(rig.anatomy, read_clip(rig, base)) if base else []
 

@@ -11,7 +11,7 @@ from ..scene.clips import clip_actions, clip_meaning, clip_name, read_clip
 from ..scene.game_rig import GameRig
 from . import rigs
 from .clips import Meaning, add_clip, authoring_anatomy, meanings_of, require_clip
-from .makers import kind_of, recipe_of
+from .makers import recipe_kind, recipe_of
 
 
 def driving_clips(rig: GameRig, generated: Sequence[str] | None = None) -> list[Clip]:
@@ -28,12 +28,12 @@ def cast_of(rig: GameRig, generated: Sequence[str] | None = None, only_gaits: bo
 
     With `only_gaits`, it is spared reading the clips that cannot be one, and its `clips` lack them.
     """
-    actions = [action for action in clip_actions(rig) if kind_of(action) != "take"]
+    actions = [action for action in clip_actions(rig) if recipe_kind(action) != "take"]
     if only_gaits:
         actions = [action for action in actions if _may_be_gait(clip_meaning(action))]
     species = rigs.species_of(rig)
     forced = {GaitRecipe(gait=gait, species=species).clip_name for gait in generated or ()}
-    preferred = [clip_name(a) for a in actions if kind_of(a) == "gait" and recipe_of(a).clip_name in forced]
+    preferred = [clip_name(a) for a in actions if recipe_kind(a) == "gait" and recipe_of(a).clip_name in forced]
     return cast(rig.anatomy, [read_clip(rig, action) for action in actions], preferred)
 
 

@@ -9,12 +9,10 @@ from typing import Any
 
 from bpy.types import Action, Object
 
-from ...runtime import Graph, bundle, compile_graph
+from ...runtime import bundle
 from ...runtime.anatomy import Anatomy
 from ...runtime.clip import Clip
 from ...runtime.errors import FootfallError
-from ..authoring.graph.forms import clip_names, with_clips_renamed
-from ..authoring.graph.graphs import default_graph
 from ..authoring.rigging.rebuild import listed
 from ..authoring.rigging.reverse import convert_clip, reverse_anatomy
 from ..authoring.scenario.takes import TAKE
@@ -25,14 +23,13 @@ from ..export import ENGINES, PLAIN, Contents, Preset, check_output, prepare, ta
 from ..export.resampling import added_slide
 from ..scene.clips import clip_actions, clip_meaning, read_clip
 from ..scene.game_rig import GameRig
-from ..scene.graphs import own_graph
 from ..scene.meanings import ORIGINS
 from ..scene.survey import skinned_meshes
 from ..scene.transaction import transaction
 from . import bundling, checks, rigs
 from .clips import require_clip
-from .driving import cast_of
-from .makers import kind_of
+from .graphs import sidecar_graph
+from .makers import recipe_kind
 from .progress import Progress, part
 from .regenerating import refresh_clips
 from .staleness import is_reverse_stale, stale_clips
@@ -77,7 +74,7 @@ def export(
         beside, joint_error, slide_of = list[str](), None, {}
     else:
         unique, stored = prepare.uniquely_named(clips), {}
-        graph, graph_notes = _graph(rig, anatomy, clips, unique, is_whole=actions is None)
+        graph, graph_notes = sidecar_graph(rig, anatomy, clips, unique, is_whole=actions is None)
         contents = Contents(rig, anatomy, tuple(unique), fps, tuple(scenery), root_motion, graph, collider=collider)
         if (twin := rigs.find_reverse_rig(rig)) and twin.object == obj:
             contents = replace(contents, twin=obj)
@@ -120,36 +117,6 @@ def choose_preset(engine: str | None, output: Path, import_script: bool) -> Pres
     return preset
 
 
-def _graph(
-    rig: GameRig, anatomy: Anatomy, clips: list[Clip], unique: list[Clip], is_whole: bool
-) -> tuple[Graph | None, list[str]]:
-    """The rig's own graph or else the default one, under the names of `unique`; and why the own one is left out."""
-    try:
-        graph = own_graph(rig.object)
-        if graph and (is_whole or {clip.name for clip in clips}.issuperset(clip_names(graph))):
-            compile_graph(graph, anatomy, clips)
-            if missing := sorted(set(clip_names(graph)) - {clip.name for clip in clips}):
-                raise FootfallError(f"It names {listed(missing)}, which the file lacks. Remove those nodes.")
-            return with_clips_renamed(graph, {old.name: new.name for old, new in zip(clips, unique, strict=True)}), []
-    except FootfallError as error:
-        return None, [f"The sidecar has no graph. {error}"]
-    try:
-        passed_over = _passed_over(rig, clips)
-        return default_graph(new for old, new in zip(clips, unique, strict=True) if old.name not in passed_over), []
-    except FootfallError:
-        return None, []
-
-
-def _passed_over(rig: GameRig, clips: list[Clip]) -> set[str]:
-    """The gaits among `clips` that the preview does not play, if they hold all those that it does."""
-    if all(clip.origin != "repaired" for clip in clips):
-        return set()
-    chosen = cast_of(rig, only_gaits=True)
-    played = {clip.name for clip in chosen.gaits.values()}
-    gaits = {clip.name for clip in clips if clip.speed and not clip.variant and clip.origin != "grounded"}
-    return gaits - played if chosen.has_own_gaits and played <= gaits else set()
-
-
 def _slide_notes(slides: dict[str, float], actions: Iterable[Action], fps: int, preset: Preset) -> list[str]:
     names = sorted((name for name in slides if slides[name] > _NOTABLE_SLIDE), key=lambda name: -slides[name])
     if not names:
@@ -179,7 +146,7 @@ def _own_clip(rig: GameRig, action: Action) -> Action:
     twin = rigs.find_reverse_rig(rig)
     if not (twin and action in clip_actions(twin)):
         return require_clip(rig, action)
-    if kind_of(action) != "take" and (is_reverse_stale(rig) or stale_clips(rig)):
+    if recipe_kind(action) != "take" and (is_reverse_stale(rig) or stale_clips(rig)):
         raise FootfallError(f"The clips of '{twin.object.name}' are stale. Refresh them first.")
     return action
 

@@ -9,7 +9,7 @@ from ..authoring.chart import Span
 from ..authoring.gait import GaitRecipe
 from ..scene.clips import clip_meaning, set_meaning
 from ..scene.game_rig import GameRig
-from .makers import kind_of, recipe_of
+from .makers import recipe_kind, recipe_of
 from .regenerating import regenerate_gait
 from .staleness import inputs_of
 
@@ -23,7 +23,7 @@ def contacts_of(action: Action) -> Contacts:
 
 def is_inherited(action: Action) -> bool:
     """Whether the contacts come with the clip's recipe, which would put them back at the next refresh."""
-    return kind_of(action) != "gait" and inputs_of(action) is not None
+    return recipe_kind(action) != "gait" and inputs_of(action) is not None
 
 
 class FootfallEdit:
@@ -34,7 +34,7 @@ class FootfallEdit:
 
     def __init__(self, rig: GameRig, action: Action) -> None:
         self.rig, self.action, self.before = rig, action, contacts_of(action)
-        self.recipe = recipe_of(action) if kind_of(action) == "gait" else None
+        self.recipe = recipe_of(action) if recipe_kind(action) == "gait" else None
         self.now = self.before
 
     @property

@@ -42,7 +42,7 @@ class Maker(NamedTuple):
     """The keys of the recipe that tell apart clips of this kind with one source."""
 
 
-def kind_of(action: Action) -> str | None:
+def recipe_kind(action: Action) -> str | None:
     return clip_meaning(action)["recipe"].get("kind")
 
 
@@ -56,7 +56,7 @@ def parsed_recipe(text: str) -> GaitRecipe:
 
 
 def recipe_text(action: Action) -> str:
-    if kind_of(action) != "gait":
+    if recipe_kind(action) != "gait":
         raise FootfallError(f"Clip '{clip_name(action)}' is not a generated gait. Choose one that is.")
     return json.dumps(clip_meaning(action)["recipe"])
 

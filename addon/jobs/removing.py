@@ -16,7 +16,7 @@ from ..scene.rig_record import RIG_PROPERTY
 from ..scene.transaction import transaction
 from . import rigs, takes
 from .baking import course_of
-from .makers import kind_of
+from .makers import recipe_kind
 from .staleness import inputs_of
 
 
@@ -63,6 +63,6 @@ def edited_clips(rig: GameRig) -> list[Action]:
 
 def _may_have_edits(rig: GameRig, action: Action) -> bool:
     try:
-        return kind_of(action) == "take" or has_edits(rig, action)
+        return recipe_kind(action) == "take" or has_edits(rig, action)
     except FootfallError:
         return True

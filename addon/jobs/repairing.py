@@ -16,7 +16,7 @@ from ..scene.game_rig import GameRig
 from ..scene.mappings import mapping_of
 from . import building, checks, rigs
 from .clips import add_clip, authoring_anatomy, derive, derived_from, require_clip
-from .makers import kind_of
+from .makers import recipe_kind
 from .progress import Progress, silent
 from .staleness import inputs_of
 
@@ -32,7 +32,7 @@ class Donor(NamedTuple):
 def repair_clip(rig: GameRig, action: Action | str, settings: dict[str, Any]) -> Action:
     """Repairing a repaired clip makes it again from its source, with `settings` laid over its own."""
     source = require_clip(rig, action)
-    if kind_of(source) == "repaired" and (inputs := inputs_of(source)):
+    if recipe_kind(source) == "repaired" and (inputs := inputs_of(source)):
         source, settings = inputs["source"], clip_meaning(source)["recipe"] | settings
     if clip_meaning(source)["origin"] == "grounded":
         raise FootfallError(f"Clip '{clip_name(source)}' is a grounded variant. Repair the clip that it came from.")
@@ -69,7 +69,7 @@ def donor_of(obj: Object) -> Donor:
     name = rigs.armature_of(obj).name
     if rig := rigs.find_game_rig(obj):
         whole = (a for a in clip_actions(rig) if clip_meaning(a)["origin"] not in ("grounded", "additive"))
-        return Donor(name, authoring_anatomy(rig), [read_clip(rig, a) for a in whole if kind_of(a) != "take"])
+        return Donor(name, authoring_anatomy(rig), [read_clip(rig, a) for a in whole if recipe_kind(a) != "take"])
     source = rigs.require_source(obj)
     with building.trial_rig(source, mapping_of(source), None) as trial:
         return Donor(name, trial.anatomy, building.originals(trial, silent).clips)

@@ -15,7 +15,7 @@ from ..scene.clips import clip_actions, read_clip
 from ..scene.figures import figure_of
 from . import checking, checks, rigs
 from .checking import Groups
-from .makers import kind_of
+from .makers import recipe_kind
 from .progress import Progress, part
 from .regenerating import refresh_clips
 
@@ -49,7 +49,7 @@ def review(
     checked = checking.check(rig.object, limits, None, blend_spaces, transitions, part(progress, 0, 0.7))
     progress(0.7, "Drawing the review")
     anatomy = rig.anatomy
-    clips = [read_clip(rig, action) for action in clip_actions(rig) if kind_of(action) != "take"]
+    clips = [read_clip(rig, action) for action in clip_actions(rig) if recipe_kind(action) != "take"]
     clips.sort(
         key=lambda clip: (not clip.speed, clip.recipe.get("kind") == "family", _ORDER.index(clip.origin), clip.speed)
     )

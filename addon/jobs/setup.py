@@ -19,7 +19,7 @@ from ..scene.edits import write_over
 from ..scene.game_rig import GameRig
 from . import building, checks, driving, repairing, rigs
 from .clips import Meaning, authoring_anatomy, make_grounded, meanings_of
-from .makers import kind_of, recipe_of
+from .makers import recipe_kind, recipe_of
 from .progress import Progress, part
 from .regenerating import refresh_clips
 from .staleness import provenance_now
@@ -77,7 +77,7 @@ def gait_action(rig: GameRig, gait: str) -> Action:
 
 
 def _gaits(rig: GameRig) -> list[Action]:
-    return [action for action in clip_actions(rig) if kind_of(action) == "gait"]
+    return [action for action in clip_actions(rig) if recipe_kind(action) == "gait"]
 
 
 def _as_species(rig: GameRig, action: Action, species: Species) -> Clip:

@@ -10,7 +10,7 @@ from ..scene.edits import Provenance, fingerprint, provenance_of
 from ..scene.game_rig import GameRig
 from ..scene.rig_record import build_stamp, digest
 from . import rigs
-from .makers import MAKERS, kind_of
+from .makers import MAKERS, recipe_kind
 
 ORIGINAL = "original"
 """The role of a game rig's clip in its copy on the reverse chain."""
@@ -27,7 +27,7 @@ def provenance_now(rig: GameRig, inputs: dict[str, Action], prints: Fingerprints
 
 def inputs_of(action: Action) -> dict[str, Action] | None:
     """The clips to make it again from, by role; None if it has no recipe or one of them is gone."""
-    maker, provenance = MAKERS.get(kind_of(action) or ""), provenance_of(action)
+    maker, provenance = MAKERS.get(recipe_kind(action) or ""), provenance_of(action)
     if maker is None or provenance is None:
         return None
     inputs = {role: provenance.inputs.get(role) for role in maker.inputs}
@@ -64,8 +64,8 @@ def is_reverse_stale(rig: GameRig, prints: Fingerprints | None = None) -> bool:
     if twin is None or not twin.object.is_editable:
         return False
     copies = {clip_name(action): action for action in clip_actions(twin) if provenance_of(action)}
-    originals = {clip_name(action): action for action in clip_actions(rig) if kind_of(action) != "take"}
-    copies = {name: action for name, action in copies.items() if kind_of(action) != "take"}
+    originals = {clip_name(action): action for action in clip_actions(rig) if recipe_kind(action) != "take"}
+    copies = {name: action for name, action in copies.items() if recipe_kind(action) != "take"}
     return copies.keys() != originals.keys() or not all(
         _is_current(rig, copies[name], {ORIGINAL: action}, prints) for name, action in originals.items()
     )

@@ -23,7 +23,7 @@ from .stored import reading, size, typed, versioned
 CLIP_PROPERTY = "footfall_clip"
 MADE_PROPERTY = "footfall_made"
 """The keys as they were made, and what from; see `edits`."""
-VERSION = 1
+VERSION = 2
 
 _SEPARATOR = "|"
 _LABEL_BYTES = 24
@@ -193,6 +193,8 @@ def _checked(text: str) -> dict[str, Any]:
     stored = versioned(text, VERSION)
     typed(stored["rig"], str)
     size(stored["step"])
+    if stored["version"] == 1:
+        stored["version"], stored["meaning"] = VERSION, stored["meaning"] | {"kind": None}
     check_meaning(stored["meaning"])
     return stored
 

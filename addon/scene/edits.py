@@ -140,6 +140,8 @@ def write_token(action: Action) -> str | None:
 def fingerprint(rig: GameRig, action: Action) -> str:
     """Changes when the clip's motion or meaning does, but not with its name."""
     meaning = clip_meaning(action) | {"name": None, "source": None}
+    # Version 1 had no kind, and its stamps must still match.
+    del meaning["kind"]
     start, end = action.frame_range
     digest = hashlib.sha256(json.dumps([meaning, start, end], sort_keys=True).encode())
     for (path, index), curve in sorted(_curves(rig, action).items()):

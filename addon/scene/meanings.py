@@ -4,10 +4,10 @@ from dataclasses import fields
 from typing import Any
 
 from ...runtime.anatomy import FEET
-from ...runtime.clip import Clip
+from ...runtime.clip import ARRAYS, CLIP_KINDS, Clip
 from .stored import number, size, typed
 
-FIELDS = {item.name for item in fields(Clip)} - {"poses"}
+FIELDS = {item.name for item in fields(Clip)} - set(ARRAYS)
 ORIGINS = ("original", "repaired", "generated", "grounded", "additive")
 FASTEST = 10_000
 """Frames a second: the most that a recipe may ask for."""
@@ -42,7 +42,7 @@ def check_meaning(meaning: dict[str, Any]) -> None:
     typed(recipe.get("kind", ""), str)
     typed(recipe["action"] if recipe.get("kind") == "captured" else recipe.get("action", ""), str)
     is_known = meaning["origin"] in ORIGINS and meaning["reference"] in (None, "first_frame", "rest")
-    if meaning.keys() != FIELDS or not is_known:
+    if meaning.keys() != FIELDS or not is_known or meaning["kind"] not in (None, *CLIP_KINDS):
         raise ValueError("it has a field or a choice that no clip has")
 
 

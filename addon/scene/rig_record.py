@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -144,7 +144,7 @@ def game_rig_of(obj: Object | None) -> GameRig | None:
 @lru_cache(maxsize=16)
 def build_stamp(anatomy: Anatomy) -> str:
     """Tells one build of a rig from another, but for rounding."""
-    text = json.dumps([anatomy.skeleton.to_json(), anatomy.to_json()])
+    text = json.dumps([anatomy.skeleton.to_json(), replace(anatomy, shapes={}).to_json()])
     return digest(json.dumps(json.loads(text, parse_float=lambda number: float(np.round(float(number), 5)) + 0.0)))
 
 

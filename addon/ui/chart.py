@@ -10,7 +10,7 @@ from bpy.types import Action, Context, Event, Gizmo, GizmoGroup, WindowManager
 from ...runtime.errors import FootfallError
 from ..authoring.chart import Grip, blend_verdict, dragged
 from ..jobs.footfalls import FootfallEdit, contacts_of, is_inherited
-from ..jobs.makers import kind_of
+from ..jobs.makers import recipe_kind
 from ..preview import live
 from ..preview.chart import VERDICT_COLOURS, Chart, Overlay, draw_chart, lay_out
 from ..preview.drawing import DIM
@@ -70,7 +70,7 @@ def _hint(action: Action) -> str:
     if not _is_draggable(action):
         source = clip_meaning(action)["source"]
         return f"These footfalls follow from '{source}'" if source else "These footfalls cannot be changed"
-    if kind_of(action) == "gait":
+    if recipe_kind(action) == "gait":
         return "Drag a bar to change its phase, or an end to change its duty"
     return "Drag to mark when a foot is down. Shrink a bar away to remove it"
 
@@ -85,7 +85,7 @@ def _grip_at(context: Context, x: float, y: float) -> Grip | None:
     if not (grip and _is_draggable(action := selected_clip(context))):
         return None
     # A generated stride has one contact a foot.
-    return None if grip.part == "lane" and kind_of(action) == "gait" else grip
+    return None if grip.part == "lane" and recipe_kind(action) == "gait" else grip
 
 
 @overlay

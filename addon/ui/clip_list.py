@@ -8,7 +8,7 @@ from bpy.types import Action, Context, PropertyGroup, UILayout, UIList
 
 from .. import api
 from ..jobs.clips import Meaning
-from ..jobs.makers import kind_of
+from ..jobs.makers import recipe_kind
 from ..preview import live
 from ..preview.framing import bring_into_view
 from ..preview.hooks import Hooks
@@ -82,13 +82,13 @@ class FOOTFALL_UL_clips(UIList):
         row = layout.row(align=True)
         if meaning["source"]:
             row.separator(factor=1.5)
-        row.label(text=_short_name(meaning), icon=KIND_ICONS.get(kind_of(action) or "", "ACTION"), translate=False)
+        row.label(text=_short_name(meaning), icon=KIND_ICONS.get(recipe_kind(action) or "", "ACTION"), translate=False)
         marks = row.row(align=True)
         marks.alignment = "RIGHT"
         flags = [EDITED_ICON] * status.has_edits(rig, action) + [STALE_ICON] * (action.session_uid in _stale_rows)
         for flag in flags:
             marks.label(icon=flag)
-        if not flags and (speed := math.hypot(*meaning["velocity"])) and kind_of(action) != "grounded":
+        if not flags and (speed := math.hypot(*meaning["velocity"])) and recipe_kind(action) != "grounded":
             note = marks.row()
             note.active, note.ui_units_x = False, 1.4
             note.label(text=f"{speed:.1f}")
@@ -117,14 +117,14 @@ def folded_clips(context: Context) -> set[Action]:
     if context.scene.footfall_clip_fields.show_all:
         return set()
     actions, selected = clip_actions(require_rig(context)), selected_clip(context)
-    supporting = {action for action in actions if kind_of(action) in ("grounded", *POSE_KINDS)}
+    supporting = {action for action in actions if recipe_kind(action) in ("grounded", *POSE_KINDS)}
     folded = supporting | _folded_members(actions, selected)
     return {action for action in folded if action != selected and not action.footfall_compare}
 
 
 def _folded_members(actions: list[Action], selected: Action | None) -> set[Action]:
     """A family would crowd out the rest, so it is listed only while its gait or one of its members is selected."""
-    gaits = {action: action.get(SOURCE_PROPERTY) for action in actions if kind_of(action) == "family"}
+    gaits = {action: action.get(SOURCE_PROPERTY) for action in actions if recipe_kind(action) == "family"}
     open_gait = gaits.get(selected, selected)
     return {action for action, gait in gaits.items() if gait not in (None, open_gait)}
 

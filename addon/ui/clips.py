@@ -14,7 +14,7 @@ from .. import api
 from ..authoring.repair import RepairRecipe
 from ..jobs import analysing, rigs
 from ..jobs.clips import meanings_of
-from ..jobs.makers import kind_of
+from ..jobs.makers import recipe_kind
 from ..preview.double import MARK
 from ..scene.capture import actions_for, tidy_names
 from ..scene.clips import CLIP_PROPERTY, clip_actions, clip_meaning, clip_name, read_clip
@@ -85,7 +85,7 @@ class FOOTFALL_OT_repair(FullClipOperator):
     def invoke(self, context: Context, event: Event) -> set[str]:
         """Start from the selected clip's own settings: the last clip's speed would be wrong for this one."""
         action = selected_clip(context)
-        own = RepairRecipe.from_json(clip_meaning(action)["recipe"] if kind_of(action) == "repaired" else {})
+        own = RepairRecipe.from_json(clip_meaning(action)["recipe"] if recipe_kind(action) == "repaired" else {})
         for name in _REPAIR_OPTIONS:
             self.properties.property_unset(name)
             if (value := getattr(own, name)) is not None:

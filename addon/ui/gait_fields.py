@@ -17,7 +17,7 @@ from ..authoring.gait.style import Style
 from ..authoring.gait.timing import time_gait
 from ..jobs import regenerating
 from ..jobs.clips import derived_from
-from ..jobs.makers import kind_of, parsed_recipe, recipe_text
+from ..jobs.makers import parsed_recipe, recipe_kind, recipe_text
 from ..preview import live
 from ..preview.hooks import Hooks
 from ..scene.game_rig import GameRig
@@ -42,7 +42,7 @@ class Settings(NamedTuple):
 
 def selected_gait(context: Context) -> Action | None:
     action = selected_clip(context)
-    return action if action and kind_of(action) == "gait" and action.is_editable else None
+    return action if action and recipe_kind(action) == "gait" and action.is_editable else None
 
 
 def settings_of(context: Context) -> Settings | None:
@@ -66,7 +66,9 @@ def show_changes(context: Context, rig: GameRig, action: Action) -> None:
     select_clip(context, rig, action)
     if live.session:
         # The preview plays a gait together with its grounded variant.
-        regenerating.refresh_clips(rig, [other for other in derived_from(rig, action) if kind_of(other) == "grounded"])
+        regenerating.refresh_clips(
+            rig, [other for other in derived_from(rig, action) if recipe_kind(other) == "grounded"]
+        )
 
 
 class GaitSubPanel(SidebarPanel):

@@ -10,7 +10,7 @@ from ..authoring.rigging.rebuild import listed
 from ..export.prepare import free_name
 from ..jobs import rigs
 from ..jobs.clips import derived_from, meanings_of
-from ..jobs.makers import kind_of
+from ..jobs.makers import recipe_kind
 from ..jobs.staleness import inputs_of
 from ..scene.clips import clip_name, remove_clip
 from ..scene.game_rig import GameRig
@@ -77,7 +77,10 @@ class FOOTFALL_OT_remove_clip(ClipOperator):
         rig, chosen = require_rig(context), selected_clip(context)
         if chosen and not chosen.is_editable:
             raise api.FootfallError(f"Action '{chosen.name}' is linked from another file. Remove it there.")
-        for action in (*(other for other in derived_from(rig, chosen) if kind_of(other) in _DEPENDENT_KINDS), chosen):
+        for action in (
+            *(other for other in derived_from(rig, chosen) if recipe_kind(other) in _DEPENDENT_KINDS),
+            chosen,
+        ):
             remove_clip(action)
         select_some_clip(context, rig)
 

@@ -92,7 +92,7 @@ def test_the_recipe_of_every_kind_of_clip(dog):
     api.repair(source, "trot")
     api.apply_additive(source, api.make_additive(source, "trot", "trot_grounded"), "trot")
     api.make_family(source, "trot", speeds=2, looks=())
-    kinds = {makers.kind_of(action): action for action in bpy.data.actions if "footfall_made" in action}
+    kinds = {makers.recipe_kind(action): action for action in bpy.data.actions if "footfall_made" in action}
     assert len(kinds) > 8
     for action in kinds.values():
         inputs, stored = staleness.inputs_of(action).values(), json.loads(action["footfall_clip"])

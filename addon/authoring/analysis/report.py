@@ -54,7 +54,7 @@ class Analysis:
 def analyse(anatomy: Anatomy, clip: Clip) -> Analysis:
     """Work out all that `clip` means from its poses, whatever it claims."""
     first, last = moving_range(anatomy, clip)
-    moving = replace(clip, poses=clip.poses[first : last + 1], gait=None)
+    moving = replace(clip, poses=clip.poses[first : last + 1], gait=None, curves={}, holds={})
     tracks = Tracks.of(anatomy, moving)
     found = _summary(anatomy, replace(moving, contacts=_spans(stepping_contacts(tracks), moving)), tracks)
     if found.footfalls is None:
@@ -65,7 +65,8 @@ def analyse(anatomy: Anatomy, clip: Clip) -> Analysis:
         return laps + (first + within * moving.frames) / clip.frames
 
     contacts = tuple(tuple((in_whole(land), in_whole(lift)) for land, lift in spans) for spans in found.clip.contacts)
-    return replace(found, clip=replace(found.clip, poses=clip.poses, contacts=contacts), moving=(first, last))
+    whole = replace(found.clip, poses=clip.poses, curves=clip.curves, holds=clip.holds, contacts=contacts)
+    return replace(found, clip=whole, moving=(first, last))
 
 
 def summarise(anatomy: Anatomy, clip: Clip) -> Analysis:

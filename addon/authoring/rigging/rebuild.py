@@ -8,6 +8,7 @@ import numpy as np
 from ....runtime import quat, rigid
 from ....runtime.anatomy import Anatomy
 from ....runtime.arrays import length
+from ....runtime.channels import renumbered
 from ....runtime.clip import Clip
 from ....runtime.skeleton import Skeleton
 
@@ -59,7 +60,9 @@ def carry_over(clip: Clip, old: Anatomy, new: Anatomy) -> Clip:
     model = rigid.make(quat.multiply(own[..., :4], after.model_rest[:, :4]), after.model_rest[:, 4:] + shift)
     poses = rigid.relative(after.model_rest[np.maximum(after.parents, 0)], model)
     velocity = (clip.velocity[0] * scale, clip.velocity[1] * scale)
-    return replace(clip, poses=new.with_targets(poses), velocity=velocity)
+    moved_to = {before.index(name): bone for bone, name in enumerate(after.names) if name in before.names}
+    curves, holds = renumbered(clip.curves, moved_to), renumbered(clip.holds, moved_to)
+    return replace(clip, poses=new.with_targets(poses), velocity=velocity, curves=curves, holds=holds)
 
 
 def _parent(skeleton: Skeleton, name: str) -> str | None:

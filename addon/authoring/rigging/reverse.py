@@ -1,12 +1,16 @@
 """The reverse-chain skeleton: feet under the root, so that nothing done to the body can move them."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
 from ....runtime.anatomy import Anatomy, Leg
+from ....runtime.arrays import Array
+from ....runtime.channels import Channel, renumbered, with_scales
 from ....runtime.clip import Clip
+from ....runtime.scaling import decomposed, model_matrices
 from ....runtime.skeleton import Skeleton
 from .hierarchy import tree_order
 
@@ -23,8 +27,55 @@ def reverse_anatomy(anatomy: Anatomy) -> Anatomy:
     for leg in anatomy.legs:
         for parent, bone in pairwise([0, leg.foot, *reversed(leg.segments)]):
             parents[bone] = parent
-    order = tree_order(parents.tolist(), range(len(parents)))
-    moved_to = np.argsort(order)
+    return _rearranged(anatomy, parents, tree_order(parents.tolist(), range(len(parents))))
+
+
+def without_bones(anatomy: Anatomy, names: Collection[str]) -> Anatomy:
+    """`anatomy` without bones that are no part of the animal and carry no skin, such as sockets."""
+    skeleton = anatomy.skeleton
+    parents = skeleton.parents.copy()
+    for bone, name in enumerate(skeleton.names):
+        if name in names:
+            parents[parents == bone] = parents[bone]
+    order = [bone for bone, name in enumerate(skeleton.names) if name not in names]
+    return anatomy if len(order) == len(skeleton) else _rearranged(anatomy, parents, order)
+
+
+def convert_clip(clip: Clip, from_anatomy: Anatomy, to_anatomy: Anatomy) -> Clip:
+    """`clip` for another hierarchy of the same bones, or of some of them: each keeps its model transform."""
+    before, after = from_anatomy.skeleton, to_anatomy.skeleton
+    order = [before.index(name) for name in after.names]
+    poses, scales = convert_poses(clip.poses, clip.scales, before, after)
+    moved_to = {old: new for new, old in enumerate(order)}
+    converted = replace(clip, poses=poses, curves=clip.curves if scales is None else with_scales(clip.curves, scales))
+    holds = renumbered(clip.holds, moved_to)
+    for bone, old in enumerate(order if clip.holds else ()):
+        if bone and order[after.parents[bone]] != before.parents[old]:
+            # Its new local transform is made of those of the bones between it and its new parent.
+            between = _lineage(before, old) ^ _lineage(before, order[after.parents[bone]])
+            held = np.any([np.zeros(clip.frames), *(v for c, v in clip.holds.items() if c.target in between)], axis=0)
+            holds |= {Channel(kind, bone): held for kind in ("rotation", "location", "scale")}
+    kept = {c: held for c, held in holds.items() if c.kind in ("rotation", "location") or c in converted.curves}
+    return replace(converted, holds=kept)
+
+
+def convert_poses(poses: Array, scales: Array | None, before: Skeleton, after: Skeleton) -> tuple[Array, Array | None]:
+    """The same for local `poses` `[pose, bone, 7]` and `scales` `[pose, bone, 3]`."""
+    order = [before.index(name) for name in after.names]
+    if scales is None:
+        return after.to_local(before.to_model(poses.astype(np.float64))[:, order]), None
+    return decomposed(after, model_matrices(before, poses, scales)[:, order])[:2]
+
+
+def _lineage(skeleton: Skeleton, bone: int) -> set[int]:
+    return {bone, *_lineage(skeleton, int(skeleton.parents[bone]))} if bone >= 0 else set()
+
+
+def _rearranged(anatomy: Anatomy, parents: Array, order: list[int]) -> Anatomy:
+    """The bones that `order` lists, in that order, under new `parents`. Both are in the old indices."""
+    skeleton = anatomy.skeleton
+    moved_to = np.zeros(len(skeleton), np.intp)
+    moved_to[order] = np.arange(len(order))
     names = tuple(skeleton.names[bone] for bone in order)
     parents = np.where(parents < 0, -1, moved_to[parents])[order]
 
@@ -48,11 +99,5 @@ def reverse_anatomy(anatomy: Anatomy) -> Anatomy:
         tuple(map(each, anatomy.danglers)),
         replace(anatomy.soles, bones=moved_to[anatomy.soles.bones]),
         anatomy.ragdolls,
+        anatomy.shapes,
     )
-
-
-def convert_clip(clip: Clip, from_anatomy: Anatomy, to_anatomy: Anatomy) -> Clip:
-    """`clip` for another hierarchy of the same bones: each keeps its model transform on every frame."""
-    order = [from_anatomy.skeleton.index(name) for name in to_anatomy.skeleton.names]
-    model = from_anatomy.skeleton.to_model(clip.poses.astype(np.float64))
-    return replace(clip, poses=to_anatomy.skeleton.to_local(model[:, order]))

@@ -39,7 +39,7 @@ def shifted(clip: Clip, shift: float) -> Clip:
     poses = sample_loop(clip, clip.phases - shift)
     poses[:, 0] = rigid.compose(clip.poses[0, 0], rigid.relative(poses[0, 0], poses[:, 0]))
     events = tuple(sorted(((phase + shift) % 1, name) for phase, name in clip.events))
-    return replace(clip, poses=poses, contacts=moved_contacts(clip.contacts, shift), events=events)
+    return clip.at(clip.phases - shift, poses=poses, contacts=moved_contacts(clip.contacts, shift), events=events)
 
 
 def cut(clip: Clip, start: float, end: float, loop: bool) -> Clip:
@@ -54,11 +54,12 @@ def cut(clip: Clip, start: float, end: float, loop: bool) -> Clip:
     def contact(land: float, lift: float) -> tuple[float, float]:
         return inside(land), inside(lift) if lift <= 1 or not loop else 1 + inside(lift - 1)
 
-    return replace(
-        clip,
+    return replace(clip, loop=end > 1).at(
+        phase,
         poses=sample_loop(clip, phase) if end > 1 else clip.sample(phase),
         fps=frames / (span * clip.duration),
         loop=loop,
+        kind=clip.kind,
         contacts=tuple(tuple(c for span in spans if (c := contact(*span))[0] < c[1]) for spans in clip.contacts),
         events=tuple((inside(at), name) for at, name in clip.events if start <= at <= end),
     )
@@ -67,12 +68,12 @@ def cut(clip: Clip, start: float, end: float, loop: bool) -> Clip:
 def resampled(anatomy: Anatomy, clip: Clip, fps: float, least: int = 1) -> Clip:
     """The clip in the whole number of frames nearest to its duration. Speed changes so that the stride holds."""
     frames = max(round(clip.duration * fps), least)
-    poses = clip.poses
-    if frames != clip.frames:
-        poses = anatomy.with_targets(clip.sample(np.linspace(0, 1, frames + 1)))
     haste = clip.duration * fps / frames
+    if frames != clip.frames:
+        clip = clip.at(np.linspace(0, 1, frames + 1))
+        clip = replace(clip, poses=anatomy.with_targets(clip.poses))
     velocity = (clip.velocity[0] * haste, clip.velocity[1] * haste)
-    return replace(clip, poses=poses, fps=fps, velocity=velocity, turn_rate=clip.turn_rate * haste)
+    return replace(clip, fps=fps, velocity=velocity, turn_rate=clip.turn_rate * haste)
 
 
 def repeated(clip: Clip, times: int) -> Clip:
@@ -81,10 +82,10 @@ def repeated(clip: Clip, times: int) -> Clip:
     def over(phase: float, lap: int) -> float:
         return (phase + lap) / times
 
-    laps = range(times)
-    return replace(
-        clip,
-        poses=sample_loop(clip, np.arange(clip.frames * times + 1) / clip.frames),
+    laps, phases = range(times), np.arange(clip.frames * times + 1) / clip.frames
+    return clip.at(
+        phases,
+        poses=sample_loop(clip, phases),
         contacts=tuple(
             spans if spans == ((0, 1),) else tuple((over(a, lap), over(b, lap)) for lap in laps for a, b in spans)
             for spans in clip.contacts
