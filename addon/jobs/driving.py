@@ -1,65 +1,134 @@
-"""The clips that a game rig is driven with, in a take and in the preview."""
+"""The gaits that a game rig is driven with: the animator's picks, and the clips that are kept for driving."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
+from bpy.types import Action
+
 from ...runtime.clip import Clip
+from ...runtime.errors import FootfallError
+from ...runtime.graph.nodes import GaitSelector
 from ..authoring.gait import GaitRecipe, generate_gait
-from ..authoring.graph.casting import Cast, cast, missing_gaits
+from ..authoring.graph.casting import Cast, Wishes, cast
+from ..authoring.graph.places import PLACES, for_empty_places, missing_gaits
+from ..authoring.settings import known
 from ..export.prepare import free_name
 from ..scene.clips import clip_actions, clip_meaning, clip_name, read_clip
+from ..scene.gait_picks import store_picks, stored_picks
 from ..scene.game_rig import GameRig
+from ..scene.graphs import own_graph
+from ..scene.playable import playable, rig_clips, wishes_of
 from . import rigs
-from .clips import Meaning, add_clip, authoring_anatomy, meanings_of, require_clip
+from .clips import Meaning, add_clip, authoring_anatomy, derived_from, make_grounded, meanings_of, require_clip
 from .makers import recipe_kind, recipe_of
 
 
-def driving_clips(rig: GameRig, generated: Sequence[str] | None = None) -> list[Clip]:
-    """What to make a graph from, after `set_up`. `rig` may be a reverse-chain rig that is up to date."""
-    normal = rigs.require_game_rig(rig.object)
-    clips = cast_of(normal, generated).clips
-    if normal.object == rig.object:
-        return clips
-    return [read_clip(rig, require_clip(rig, clip.name)) for clip in clips]
+def choose_gait(rig: GameRig, gait: str, clip: Action | str | None) -> None:
+    """Play `clip` as the `gait` (`walk`, `trot`, `gallop` or another forward gait), or with None choose automatically.
 
-
-def cast_of(rig: GameRig, generated: Sequence[str] | None = None, only_gaits: bool = False) -> Cast:
-    """The rig's own gaits where they will serve, except in the places of the `generated` gaits.
-
-    With `only_gaits`, it is spared reading the clips that cannot be one, and its `clips` lack them.
+    `clip` is a clip's name, its action, or the animator's action that it was baked from. The pick is kept with the game
+    rig, and holds for the preview, takes, exports and Build Graph. A clip that cannot serve raises a `FootfallError`.
     """
-    actions = [action for action in clip_actions(rig) if recipe_kind(action) != "take"]
-    if only_gaits:
-        actions = [action for action in actions if _may_be_gait(clip_meaning(action))]
+    gait = known(gait, PLACES, "gait")
+    picks = {other: action for other, action in stored_picks(rig.object).items() if other != gait}
+    if clip is not None:
+        action = require_clip(rig, clip)
+        # Only a long take, which is no gait itself, has strides for several.
+        is_one_gait = clip_meaning(action)["loop"]
+        picks = {other: each for other, each in picks.items() if not (each == action and is_one_gait)} | {gait: action}
+        _check_pick(rig, gait, replace(wishes_of(rig), picks={key: clip_name(each) for key, each in picks.items()}))
+    store_picks(rig.object, picks)
+
+
+def _check_pick(rig: GameRig, gait: str, wishes: Wishes) -> None:
+    name, clips = wishes.picks[gait], _possible_gaits(rig)
+    refusal = f"Clip '{name}' cannot be the {gait}"
+    if name in wishes.left_out:
+        raise FootfallError(f"{refusal}: it is not ticked for export. Tick it in the Export panel.")
+    before = {choice.gait for choice in cast(rig.anatomy, clips, wishes_of(rig)).choices if choice.is_picked}
+    after = cast(rig.anatomy, clips, wishes).choices
+    for failed in sorted(({gait} | before & wishes.picks.keys()) - {each.gait for each in after if each.is_picked}):
+        losers = [other for choice in after if choice.gait == failed for other in choice.others]
+        if failed != gait:
+            raise FootfallError(
+                f"{refusal}: its speed leaves no room for '{wishes.picks[failed]}', your pick for the {failed}. "
+                f"Set the {failed} back to automatic first."
+            )
+        why = losers[0].why_not if losers else _why_no_gait(read_clip(rig, require_clip(rig, name)))
+        raise FootfallError(f"{refusal}: {why}. Choose another clip.")
+    if own_graph(rig.object):
+        (picked,) = (choice.clip for choice in after if choice.gait == gait)
+        nodes = playable(rig, wishes=wishes).graph.nodes
+        rows = [row.clip for node in nodes if isinstance(node, GaitSelector) for row in node.gaits]
+        if picked is None or picked.name not in rows:
+            raise FootfallError(
+                f"{refusal}: '{rig.object.name}' has a graph of its own, which does not play it. "
+                "Pick the clip in the graph's Gait Selector node, or remove the graph."
+            )
+
+
+def _why_no_gait(clip: Clip) -> str:
+    if clip.origin in ("grounded", "additive"):
+        return f"it is {clip.origin}"
+    if clip.kind != "gait":
+        return f"its kind is {str(clip.kind).replace('_', '-')}, not gait"
+    return f"it is a variant ({clip.variant})" if clip.variant else "it does not step straight ahead"
+
+
+def wishes_for(rig: GameRig, generated: Sequence[str] | None) -> Wishes:
+    """The rig's wishes, with the `generated` gaits ahead of its own."""
     species = rigs.species_of(rig)
     forced = {GaitRecipe(gait=gait, species=species).clip_name for gait in generated or ()}
-    preferred = [clip_name(a) for a in actions if recipe_kind(a) == "gait" and recipe_of(a).clip_name in forced]
-    return cast(rig.anatomy, [read_clip(rig, action) for action in actions], preferred)
+    gaits = (action for action in clip_actions(rig) if recipe_kind(action) == "gait")
+    return replace(wishes_of(rig), preferred=[clip_name(a) for a in gaits if recipe_of(a).clip_name in forced])
+
+
+def cast_of(rig: GameRig, generated: Sequence[str] | None = None, only_gaits: bool = True) -> Cast:
+    """Which clip fills each gait. With `only_gaits`, the clips that cannot be one are not read."""
+    return cast(rig.anatomy, _possible_gaits(rig) if only_gaits else rig_clips(rig), wishes_for(rig, generated))
+
+
+def _possible_gaits(rig: GameRig) -> list[Clip]:
+    return [read_clip(rig, action) for action in clip_actions(rig) if _may_be_gait(clip_meaning(action))]
 
 
 def _may_be_gait(meaning: Meaning) -> bool:
-    is_plain = meaning["origin"] == "generated" and not meaning["variant"]
-    return is_plain or meaning["origin"] in ("original", "repaired")
+    if meaning["origin"] == "generated":
+        return meaning["gait"] not in (None, "idle") and meaning["variant"] in (None, "", "blend")
+    return meaning["origin"] in ("original", "repaired") and meaning["recipe"].get("kind") != "take"
 
 
-def add_own_gaits(rig: GameRig, generated: Sequence[str] | None, fps: int) -> None:
-    """Repair the own gaits that will be played. With no `generated` ones named, fill the places left empty."""
-    anatomy, chosen = authoring_anatomy(rig), cast_of(rig, generated, only_gaits=True)
+def keep_own_gaits(rig: GameRig, generated: Sequence[str] | None) -> None:
+    """Keep the repairs of the own gaits that will be played as clips, and ground those that play as they are."""
+    present = {meaning["name"] for meaning in meanings_of(rig)}
+    for clip in cast_of(rig, generated).gaits:
+        if clip.name not in present:
+            add_clip(rig, clip, {"source": require_clip(rig, clip.source or "")})
+        elif clip.origin == "original" and not rig.anatomy.is_reversed:
+            action = require_clip(rig, clip.name)
+            if all(recipe_kind(other) != "grounded" for other in derived_from(rig, action)):
+                make_grounded(rig, action)
+
+
+def fill_gaps(rig: GameRig, fps: float) -> None:
+    """Generate a gait for each place that the own gaits leave empty: at its usual speed, or else at one that fits."""
+    anatomy, clips, wishes = rig.anatomy, _possible_gaits(rig), wishes_of(rig)
+    chosen = cast(anatomy, clips, wishes)
     if not chosen.has_own_gaits:
         return
-    species = rigs.species_of(rig)
-    wanted = [GaitRecipe(gait=gait, species=species, fps=fps) for gait in species.default_gaits if generated is None]
-    fillers = [_filler(rig, recipe) for recipe in missing_gaits(anatomy, chosen.gaits, wanted)]
-    present = {(meaning["origin"], meaning["name"]) for meaning in meanings_of(rig)}
-    for clip in chosen.gaits.values():
-        if (clip.origin, clip.name) not in present:
-            add_clip(rig, clip, {"source": require_clip(rig, clip.source or "")})
-    for clip in fillers:
-        add_clip(rig, clip)
+    species, names = rigs.species_of(rig), [meaning["name"] for meaning in meanings_of(rig)]
+    wanted = [GaitRecipe(gait=gait, species=species, fps=fps) for gait in species.default_gaits]
+    made = {clip.gait for clip in clips if clip.recipe.get("kind") == "gait" and not clip.variant}
+    unticked = {clip.gait for clip in clips if clip.name in wishes.left_out and clip.origin == "generated"}
+    wanted = [recipe for recipe in wanted if recipe.pattern.family not in unticked]
 
+    def generated(recipe: GaitRecipe, ending: str = "") -> Clip:
+        clip = generate_gait(authoring_anatomy(rig), recipe)
+        return replace(clip, name=free_name(clip.name + ending, "fitted" if ending else clip.origin, names))
 
-def _filler(rig: GameRig, recipe: GaitRecipe) -> Clip:
-    """A generated gait that is too fast or slow for the own ones beside it is the animator's, and is left alone."""
-    clip = generate_gait(rig.anatomy, recipe)
-    taken = [meaning["name"] for meaning in meanings_of(rig)]
-    return replace(clip, name=free_name(clip.name, "fitted" if recipe.speed else clip.origin, taken))
+    usual = [generated(r) for r in for_empty_places(chosen.by_place, wanted).values() if r.pattern.family not in made]
+    chosen = cast(anatomy, [*clips, *usual], wishes)
+    fitted = [generated(recipe, "_fitted") for recipe in missing_gaits(anatomy, chosen.by_place, wanted)]
+    for clip in cast(anatomy, [*clips, *usual, *fitted], wishes).gaits:
+        if clip in usual or clip in fitted:
+            add_clip(rig, clip)

@@ -1,26 +1,24 @@
 """Making an animal ready to be hit, knocked down and blown up."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 from ...runtime import Anatomy, Clip
 from ..authoring.generated.falling import fall_role, missing_fall_clips
 from ..scene.clips import clip_actions, read_clip
 from ..scene.game_rig import GameRig
-from .clips import DEFAULT_FPS, add_clip, authoring_anatomy
+from .clips import add_clip, authoring_anatomy
 from .ragdolls import ragdolls_of
 
 
-def ready_to_fall(rig: GameRig, clips: Sequence[Clip], keep: bool = True) -> tuple[Anatomy, list[Clip]]:
-    """The rig's anatomy with its ragdolls, and `clips` with the get-ups and the flail, for `with_motion`.
+def ready_to_fall(rig: GameRig, fps: float, keep: bool = True) -> tuple[Anatomy, list[Clip]]:
+    """The rig's anatomy with its ragdolls, and its get-ups and flail.
 
     Those that the rig lacks are generated, and with `keep` become actions that the animator can edit.
     """
     anatomy = replace(authoring_anatomy(rig), ragdolls=ragdolls_of(rig))
     present = [clip for action in clip_actions(rig) if fall_role(clip := read_clip(rig, action))]
-    made = missing_fall_clips(anatomy, present, DEFAULT_FPS)
+    made = missing_fall_clips(anatomy, present, fps)
     if keep:
         made = [read_clip(rig, add_clip(rig, clip)) for clip in made]
     # The animator's own come first, and so win where two lie alike.
-    falls = sorted([*present, *made], key=lambda clip: clip.origin != "original")
-    return anatomy, [*(clip for clip in clips if not fall_role(clip)), *falls]
+    return anatomy, sorted([*present, *made], key=lambda clip: clip.origin != "original")

@@ -1,31 +1,22 @@
-"""A ready-made graph for a game rig to keep, and the clips that its own graph plays."""
+"""A ready-made graph for a game rig to keep, and the graph that goes with an exported file."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from bpy.types import Action
 
 from ...runtime import Anatomy, Clip, FootfallError, Graph, compile_graph
-from ..authoring.graph.casting import cast, favoured
+from ..authoring.graph.casting import on_trial
 from ..authoring.graph.forms import clip_names, with_clips_renamed
-from ..authoring.graph.gears import completed
-from ..authoring.graph.graphs import default_graph
-from ..authoring.graph.motion_layers import as_played
 from ..authoring.rigging.rebuild import listed
-from ..scene.clips import clip_actions, clip_name, read_clip
+from ..scene.clips import clip_name
+from ..scene.gait_picks import store_picks
 from ..scene.game_rig import GameRig
-from ..scene.graphs import own_graph
+from ..scene.graphs import GRAPH_PROPERTY
+from ..scene.playable import playable, rig_clips, wishes_of
 from . import rigs
 from .clips import add_clip, authoring_anatomy, require_clip
-from .driving import cast_of
-from .makers import recipe_kind
 from .progress import Progress
-
-
-def own_clips(rig: GameRig, graph: Graph) -> list[Clip]:
-    """Those that `graph` names and the rig has, in place: the runtime moves the root."""
-    names = clip_names(graph)
-    clips = (read_clip(rig, action) for action in clip_actions(rig) if clip_name(action) in names)
-    return as_played(rig.anatomy, graph, clips)
 
 
 def ready_graph(rig: GameRig, style: str, progress: Progress, tried: Action | None = None) -> Graph:
@@ -34,45 +25,61 @@ def ready_graph(rig: GameRig, style: str, progress: Progress, tried: Action | No
     The gaits are those that the preview plays while the clip `tried` is on trial.
     """
     progress(0, "Making the clips")
-    own = [read_clip(rig, action) for action in clip_actions(rig) if recipe_kind(action) != "take"]
+    own = rig_clips(rig)
     selected = next((clip for clip in own if tried and clip.name == clip_name(tried)), None)
-    clips = cast(rig.anatomy, own, favoured(own, selected)).clips
-    every = completed(authoring_anatomy(rig), clips, style, rigs.species_of(rig))
-    graph, made = default_graph(every, style), [clip for clip in every if clip not in own]
+    wishes = on_trial(authoring_anatomy(rig), own, wishes_of(rig), selected)
+    graph, every = playable(rig, own, wishes, style, rigs.species_of(rig), afresh=True)
+    made = [clip for clip in every if all(clip.name != other.name for other in own)]
     names: dict[str, str] = {}
     for done, clip in enumerate(made):
         progress(done / len(made), f"Keying {clip.name}")
         source = clip.source and names.get(clip.source, clip.source)
         inputs = {"source": require_clip(rig, source)} if source else {}
         names[clip.name] = clip_name(add_clip(rig, replace(clip, source=source), inputs))
+    if selected:
+        # Or a polished clip would take the place of the one that was tried.
+        store_picks(rig.object, {gait: require_clip(rig, name) for gait, name in wishes.picks.items()})
     return with_clips_renamed(graph, names)
+
+
+def shipped_graph(rig: GameRig, clips: Sequence[Clip], is_whole: bool) -> tuple[Graph | None, list[Clip], list[str]]:
+    """The graph for a file that holds `clips`, the other clips that the file must then hold, and notes.
+
+    Only the names of `clips` count, and the graph uses the rig's names. The other clips are repairs and variants of
+    gaits that the rig does not keep: on its own anatomy, in place, and at their own rates. `is_whole` says that
+    `clips` are all those that are ticked for export. If not, nothing is added, and the graph makes do with them.
+    """
+    names, kept, wishes = {clip.name for clip in clips}, rig_clips(rig), wishes_of(rig)
+    absent = {clip.name for clip in kept} - names
+    may_make = wishes.may_make and (is_whole or absent.issubset(wishes.left_out))
+    wishes = replace(wishes, left_out=absent, may_make=may_make)
+
+    def shipped(afresh: bool) -> tuple[Graph, list[Clip], list[Clip]]:
+        graph, played = playable(rig, kept, wishes, style=None, afresh=afresh)
+        return graph, played, [clip for clip in played if clip.name in clip_names(graph) - names - absent]
+
+    try:
+        if GRAPH_PROPERTY in rig.object:
+            graph, played, extras = shipped(afresh=False)
+            missing = sorted(clip_names(graph) - names - {clip.name for clip in extras})
+            if is_whole or not missing:
+                compile_graph(graph, rig.anatomy, played)
+                if missing:
+                    raise FootfallError(f"It names {listed(missing)}, which the file lacks. Remove those nodes.")
+                return graph, extras, []
+    except FootfallError as error:
+        return None, [], [f"The sidecar has no graph. {error}"]
+    try:
+        graph, _, extras = shipped(afresh=True)
+    except FootfallError:
+        return None, [], []
+    return graph, extras, []
 
 
 def sidecar_graph(
     rig: GameRig, anatomy: Anatomy, clips: list[Clip], unique: list[Clip], is_whole: bool
 ) -> tuple[Graph | None, list[str]]:
-    """The rig's own graph or else the default one, under the names of `unique`; and why the own one is left out."""
-    try:
-        graph = own_graph(rig.object)
-        if graph and (is_whole or {clip.name for clip in clips}.issuperset(clip_names(graph))):
-            compile_graph(graph, anatomy, clips)
-            if missing := sorted(set(clip_names(graph)) - {clip.name for clip in clips}):
-                raise FootfallError(f"It names {listed(missing)}, which the file lacks. Remove those nodes.")
-            return with_clips_renamed(graph, {old.name: new.name for old, new in zip(clips, unique, strict=True)}), []
-    except FootfallError as error:
-        return None, [f"The sidecar has no graph. {error}"]
-    try:
-        passed_over = _passed_over(rig, clips)
-        return default_graph(new for old, new in zip(clips, unique, strict=True) if old.name not in passed_over), []
-    except FootfallError:
-        return None, []
-
-
-def _passed_over(rig: GameRig, clips: list[Clip]) -> set[str]:
-    """The gaits among `clips` that the preview does not play, if they hold all those that it does."""
-    if all(clip.origin != "repaired" for clip in clips):
-        return set()
-    chosen = cast_of(rig, only_gaits=True)
-    played = {clip.name for clip in chosen.gaits.values()}
-    gaits = {clip.name for clip in clips if clip.speed and not clip.variant and clip.origin != "grounded"}
-    return gaits - played if chosen.has_own_gaits and played <= gaits else set()
+    """`shipped_graph` under the names of `unique`, for a file that takes no further clips."""
+    graph, extras, notes = shipped_graph(rig, clips, is_whole)
+    names = {old.name: new.name for old, new in zip(clips, unique, strict=True)}
+    return with_clips_renamed(graph, names) if graph and not extras else None, notes

@@ -23,6 +23,8 @@ from ..authoring.generated.looks import look_pose
 from ..authoring.generated.rearing import rear_up
 from ..authoring.generated.slopes import slope_pose
 from ..authoring.repair import RepairRecipe, cut_strides, repair
+from ..authoring.tools.rates import on_scene_frames
+from ..scene.channels import scene_fps
 from ..scene.clips import clip_meaning, clip_name, find_action, read_clip
 from ..scene.edits import has_edits, read_as_made
 from ..scene.game_rig import GameRig
@@ -143,13 +145,14 @@ def _repaired(rig: GameRig, recipe: Recipe, source: Action) -> Clip:
             f"The repair of '{clip_name(source)}' is aligned with '{settings.align_with}', which was renamed or "
             "deleted. Repair it again, aligned with another clip or with none."
         )
-    return repair(rig.anatomy, read_clip(rig, source), settings, read_clip(rig, other) if other else None)
+    clip = repair(rig.anatomy, read_clip(rig, source), settings, read_clip(rig, other) if other else None)
+    return clip if settings.speed else on_scene_frames(rig.anatomy, clip, scene_fps())
 
 
 def _stride(rig: GameRig, recipe: Recipe, source: Action) -> Clip:
     for loop in cut_strides(rig.anatomy, read_clip(rig, source), recipe["fps"]):
         if loop.recipe["gait"] == recipe["gait"]:
-            return loop
+            return on_scene_frames(rig.anatomy, loop, scene_fps())
     raise FootfallError(f"Clip '{clip_name(source)}' no longer has a {recipe['gait']}. Delete the loop cut from it.")
 
 

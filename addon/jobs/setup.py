@@ -32,7 +32,7 @@ def set_up(
     gaits: Sequence[str] | None,
     hip_height: float | None,
     species: str | None,
-    fps: int,
+    fps: float,
     progress: Progress,
     *,
     repair: bool = False,
@@ -53,7 +53,7 @@ def set_up(
 
     now = rigs.species_of(rig)
     if asked is None:
-        has_own = own_gaits and driving.cast_of(rig, only_gaits=True).has_own_gaits
+        has_own = own_gaits and driving.cast_of(rig).has_own_gaits
         asked = [GaitRecipe(gait=gait, fps=fps) for gait in now.default_gaits if not has_own]
     # Gaits are what may prove impossible, so all are made before any is written.
     made = [_as_species(rig, action, now) for action in _gaits(rig)] if was and was != now else []
@@ -63,8 +63,10 @@ def set_up(
     refresh_clips(rig, progress=part(progress, 0.8, 0.85))
     if repair:
         repairing.repair_originals(rig, fps, part(progress, 0.85, 0.9))
+    if gaits is None:
+        driving.fill_gaps(rig, fps)
     if own_gaits:
-        driving.add_own_gaits(rig, gaits, fps)
+        driving.keep_own_gaits(rig, gaits)
     _add_grounded(rig, not own_gaits, part(progress, 0.9, 1))
     return rig
 
@@ -88,7 +90,7 @@ def _as_species(rig: GameRig, action: Action, species: Species) -> Clip:
     return generate_gait(authoring_anatomy(rig), replace(recipe, species=species), clip_name(action))
 
 
-def _missing(rig: GameRig, recipes: list[GaitRecipe], fps: int, progress: Progress) -> list[Clip]:
+def _missing(rig: GameRig, recipes: list[GaitRecipe], fps: float, progress: Progress) -> list[Clip]:
     """The gaits, the idle, the look and slope poses and the rears that the rig lacks, under names that are free."""
     meanings, present = meanings_of(rig), {recipe_of(action).clip_name for action in _gaits(rig)}
     wanted = {recipe.clip_name: recipe for recipe in recipes if recipe.clip_name not in present}

@@ -10,7 +10,7 @@ import numpy as np
 from bpy.types import Action, Object
 
 from ...runtime.graph.nodes.slope import checked_method
-from ..authoring.graph.gears import checked_style, completed
+from ..authoring.graph.gears import checked_style
 from ..authoring.rigging.reverse import convert_clip
 from ..authoring.scenario.commands.falls import Fall
 from ..authoring.scenario.courses import Terrain
@@ -21,15 +21,14 @@ from ..scene.clips import write_clip
 from ..scene.colliders import collider_of
 from ..scene.compat import assign_action
 from ..scene.game_rig import GameRig
-from ..scene.graphs import own_graph
+from ..scene.playable import playable
 from ..scene.props import lay_props, remove_props
 from ..scene.render import TERRAIN
 from ..scene.scenery import is_as_laid, new_ground, reshape
 from . import reversing, rigs, setup
 from .clips import meanings_of, named_among
-from .driving import driving_clips
+from .driving import wishes_for
 from .falling import ready_to_fall
-from .graphs import own_clips
 from .progress import Progress, part
 
 _TERRAIN_PROPERTY = "footfall_terrain"
@@ -61,14 +60,9 @@ def play(
     scenario, style = load_scenario(scenario), checked_style(style)
     terrain = None if terrain is None else checked_method(terrain)
     rig = setup.set_up(obj, gaits, None, None, fps, part(progress, 0, 0.5))
-    graph = own_graph(rig.object)
-    if graph:
-        clips = own_clips(rig, graph)
-    else:
-        clips = completed(rig.anatomy, driving_clips(rig, gaits), style, rigs.species_of(rig))
-    anatomy = rig.anatomy
-    if any(isinstance(command, Fall) for command in scenario.commands):
-        anatomy, clips = ready_to_fall(rig, clips)
+    is_felled = any(isinstance(command, Fall) for command in scenario.commands)
+    anatomy, falls = ready_to_fall(rig, fps) if is_felled else (rig.anatomy, None)
+    graph, clips = playable(rig, None, wishes_for(rig, gaits), style, rigs.species_of(rig), falls)
     if reverse_chain:
         rig = reversing.make_reverse_chain(rig, part(progress, 0.5, 0.6))
         clips = [convert_clip(clip, anatomy, rig.anatomy) for clip in clips]

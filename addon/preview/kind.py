@@ -14,17 +14,15 @@ from ...runtime.graph.nodes import Fade
 from ...runtime.physics.setup import RagdollSetup
 from ..authoring.generated.falling import fall_role, missing_fall_clips
 from ..authoring.graph.action_layers import last_leg_ik
-from ..authoring.graph.casting import cast, favoured
-from ..authoring.graph.forms import clip_names
-from ..authoring.graph.gears import completed
-from ..authoring.graph.graphs import GROUNDING, default_graph
-from ..authoring.graph.motion_layers import as_played, missing_motion_clips, with_motion
+from ..authoring.graph.casting import Wishes, cast, on_trial
+from ..authoring.graph.graphs import GROUNDING
 from ..authoring.graph.terrain_layers import with_terrain
 from ..authoring.rigging.reverse import convert_clip, reverse_anatomy
 from ..scene.clips import clip_name
 from ..scene.colliders import collider_of
 from ..scene.game_rig import GameRig
-from ..scene.graphs import GRAPH_PROPERTY, own_graph
+from ..scene.graphs import GRAPH_PROPERTY
+from ..scene.playable import playable, wishes_of
 from ..scene.ragdolls import stored_ragdolls
 from .choices import Playing
 from .library import Library
@@ -67,12 +65,13 @@ class Kind:
         """Compile again if anything has changed, and return whether there is a new program."""
         text, has_changed = rig.object.get(GRAPH_PROPERTY), self.library.refresh(rig, thorough)
         selected = _selected(rig, self.library.clips) if playing.tries_selected else None
-        made_from = text, self.solo, playing, is_uneven, favoured(self.library.clips, selected), stored_ragdolls(rig)
+        wishes = wishes_of(rig)
+        made_from = text, self.solo, playing, is_uneven, selected, wishes, stored_ragdolls(rig)
         if made_from == self._made_from and not has_changed:
             return False
         self._made_from, self.fault = made_from, ""
         try:
-            self._program = self._compile(rig, selected, playing, is_uneven)
+            self._program = self._compile(rig, wishes, selected, playing, is_uneven)
         except FootfallError as error:
             if text is None or self._program is None or rig.anatomy.skeleton.names != self.anatomy.skeleton.names:
                 raise
@@ -104,26 +103,17 @@ class Kind:
             _fitted[rig.anatomy] = self._fit(rig, self.library.clips)
         return _fitted[rig.anatomy]
 
-    def _compile(self, rig: GameRig, selected: Clip | None, playing: Playing, is_uneven: bool) -> Program:
-        anatomy, graph = _with_ragdolls(rig.anatomy, self._ragdolls(rig)), own_graph(rig.object)
+    def _compile(
+        self, rig: GameRig, wishes: Wishes, selected: Clip | None, playing: Playing, is_uneven: bool
+    ) -> Program:
+        anatomy, has_own = _with_ragdolls(rig.anatomy, self._ragdolls(rig)), GRAPH_PROPERTY in rig.object
         clips, falls = self.library.clips, [clip for clip in self.library.clips if fall_role(clip)]
         falls = [*sorted(falls, key=lambda clip: clip.origin != "original"), *_missing_falls(anatomy, *falls)]
-        if graph is None or all(node.name != self.solo for node in graph.nodes):
+        tried = wishes if has_own else on_trial(rig.anatomy, clips, wishes, selected)
+        self.is_on_trial = tried != wishes and _gaits(rig, clips, tried) != _gaits(rig, clips, wishes)
+        graph, clips = playable(rig, clips, tried, playing.style, falls=falls)
+        if not has_own or all(node.name != self.solo for node in graph.nodes):
             self.solo = None
-        self.is_on_trial = False
-        if graph is None:
-            shipped = cast(anatomy, clips).clips
-            tried = cast(anatomy, clips, favoured(clips, selected)).clips if selected else shipped
-            self.is_on_trial = {clip.name for clip in tried} != {clip.name for clip in shipped}
-            clips = [clip for clip in tried if not fall_role(clip)]
-            variants = {clip.variant for clip in clips}
-            clips += [clip for clip in _motion_clips(anatomy) if clip.variant not in variants]
-            clips = [*completed(anatomy, clips, playing.style), *falls]
-            graph = default_graph(clips, playing.style)
-        else:
-            graph = with_motion(graph, falls)
-            names = clip_names(graph)
-            clips = as_played(anatomy, graph, (clip for clip in dict.fromkeys([*clips, *falls]) if clip.name in names))
         if self.solo:
             graph = compile_part(graph, anatomy, clips, self.solo).graph
         elif is_uneven and last_leg_ik(graph):
@@ -150,9 +140,8 @@ def _missing_falls(anatomy: Anatomy, *present: Clip) -> list[Clip]:
     return missing_fall_clips(anatomy, present) if anatomy.ragdolls else []
 
 
-@lru_cache(_KINDS_CACHED)
-def _motion_clips(anatomy: Anatomy) -> list[Clip]:
-    return missing_motion_clips(anatomy, [])
+def _gaits(rig: GameRig, clips: list[Clip], wishes: Wishes) -> list[str]:
+    return [clip.name for clip in cast(rig.anatomy, clips, wishes).gaits]
 
 
 def _without_grounding(graph: Graph) -> Graph:

@@ -136,7 +136,8 @@ def resized(herd: Herd, count: int) -> Herd:
 
 def ragdoll_work(rig: GameRig, clips: list[Clip], ground: Ground) -> Work:
     """The whole tick of one animal that has been felled at a trot, in the moments when it meets the ground."""
-    anatomy, clips = ready_to_fall(rig, clips, keep=False)
+    anatomy, falls = ready_to_fall(rig, 30, keep=False)
+    clips = [*clips, *falls]
     herd = busy_herd(compile_graph(with_motion(default_graph(clips), clips), anatomy, clips), 1, ground)
     herd.knock_down((2, 0, 0))
     herd.advance(0.2)

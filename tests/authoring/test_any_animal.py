@@ -20,7 +20,7 @@ from footfall.addon.authoring.gait import GaitRecipe, generate_gait
 from footfall.addon.authoring.gait.species import Species, species_named
 from footfall.addon.authoring.generated.falling import flail
 from footfall.addon.authoring.generated.rearing import rear_up
-from footfall.addon.authoring.graph.casting import cast
+from footfall.addon.authoring.graph.assembly import assemble
 from footfall.addon.authoring.graph.gears import completed
 from footfall.addon.authoring.graph.graphs import default_graph
 from footfall.addon.authoring.rigging.layout import lay_out
@@ -160,7 +160,7 @@ def test_a_shoulder_blade_without_skin_is_found_through_the_mechanism_on_it():
 def test_the_grounded_variant_of_a_family_member_is_cast():
     trot, member = (generate_gait(dog(), GaitRecipe("trot", family=family), family) for family in (None, "blend"))
     clips = [trot, member, grounded(dog(), member)]
-    assert set(cast(dog(), clips).clips) == set(clips)
+    assert {clip.name for clip in assemble(dog(), clips, style=None).clips} == {clip.name for clip in clips}
 
 
 def test_a_damaged_mapping_is_refused_or_harmless():

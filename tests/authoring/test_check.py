@@ -13,7 +13,8 @@ from footfall.addon.authoring.check import Limits
 from footfall.addon.authoring.derived.grounded import grounded
 from footfall.addon.authoring.gait import GaitRecipe, generate_gait
 from footfall.addon.authoring.generated.idle import additive_idle
-from footfall.addon.authoring.graph.casting import cast, favoured, missing_gaits
+from footfall.addon.authoring.graph.casting import Wishes, cast, on_trial
+from footfall.addon.authoring.graph.places import missing_gaits
 from footfall.addon.authoring.repair import RepairRecipe, repair
 from footfall.addon.authoring.tools.retiming import cut, shifted
 from footfall.runtime import Clip, FootfallError, quat
@@ -134,17 +135,17 @@ def test_own_gaits_take_the_places_of_generated_ones(wolf):
     clips = [own("Creep", gait("sneak")), own("Walk", gait("walk")), own("Jog", gait("pace", 2.4))]
     clips += [gait("trot"), gait("gallop")]
 
-    def names(preferred):
-        return [clip.name for _, clip in sorted(cast(wolf, clips, preferred).gaits.items())]
+    def names(selected):
+        return [clip.name for clip in cast(wolf, clips, on_trial(wolf, clips, Wishes(), selected)).gaits]
 
-    assert names(()) == ["Walk_repaired", "Jog_repaired", "gallop"]
-    assert names(favoured(clips, gait("gallop"))) == ["Walk_repaired", "trot", "gallop"]
-    assert names(favoured(clips, clips[0]))[0] == "Creep_repaired"
+    assert names(None) == ["Walk_repaired", "Jog_repaired", "gallop"]
+    assert names(clips[-1]) == ["Walk_repaired", "trot", "gallop"]
+    assert names(clips[0])[0] == "Creep_repaired"
 
 
 def test_a_gait_too_close_to_its_neighbour_is_passed_over(wolf):
     chosen = cast(wolf, [own("Walk", gait("walk", 1.3)), own("Slow", gait("trot", 1.4))])
-    assert [clip.name for clip in chosen.clips] == ["Walk_repaired"]
+    assert [clip.name for clip in chosen.gaits] == ["Walk_repaired"]
     assert "'Slow' is not used" in chosen.notes[0]
 
 

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from animals import animal
 
+from footfall.addon.authoring.graph.assembly import assemble
 from footfall.addon.authoring.graph.clipset import default_clips
 from footfall.addon.authoring.graph.graphs import GAITS, gaited_graph
 from footfall.addon.authoring.scenario.takes import play_scenario
@@ -47,17 +48,17 @@ def test_any_gaits_alone_make_a_graph(wolf, wolf_clips, gaits):
     assert np.isfinite(herd.poses).all()
 
 
-def test_clips_are_picked_by_meaning_and_not_by_name(wolf_clips):
+def test_clips_are_picked_by_meaning_and_not_by_name(wolf, wolf_clips):
     walk, trot, _, grounded_walk, *_ = wolf_clips
     clips = [
         replace(walk, name="Original", origin="original"),
-        replace(walk, name="Mended", origin="repaired"),
+        replace(walk, name="Mended", origin="repaired", source="Original"),
         replace(grounded_walk, source="Mended"),
         replace(trot, name="Sideways", variant="left"),
         replace(walk, name="Pace", gait="pace"),
         replace(trot, name="Amble", gait="amble"),
     ]
-    assert played(gaited_graph(clips)) == ["Mended", "Amble"]
+    assert played(assemble(wolf, clips).graph) == ["Mended", "Amble"]
 
 
 @pytest.mark.parametrize(

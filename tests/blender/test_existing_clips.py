@@ -23,6 +23,7 @@ from footfall.addon.scene.clips import (
     write_clip,
 )
 from footfall.addon.scene.game_rig import GameRig
+from footfall.addon.scene.playable import playable
 from footfall.addon.scene.rig_record import RIG_PROPERTY
 from footfall.addon.scene.survey import find_rig
 
@@ -111,14 +112,14 @@ def test_check_gates_a_build(animators_file, command, tmp_path):
 @pytest.mark.slow
 def test_driving_uses_the_own_walk_and_generates_the_rest(dog):
     rig = GameRig(api.set_up(dog, own_gaits=True))
-    clips = driving.driving_clips(rig)
+    clips = playable(rig, style=None).clips
     gaits = {"Stroll_repaired", "trot", "gallop"}
     assert {clip.name for clip in clips if clip.speed} == {*gaits, *(f"{name}_grounded" for name in gaits)}
     assert set(map(clip_name, clip_actions(rig))) == {clip.name for clip in clips} | {"Stroll"}
     assert not api.check(dog)["findings"]
 
     api.set_up(dog, gaits=["walk"], own_gaits=True)
-    assert {clip.name for clip in driving.driving_clips(rig, ["walk"])} & {"walk", "Stroll_repaired"} == {"walk"}
+    assert driving.cast_of(rig, ["walk"]).gaits[0].name == "walk"
 
 
 def test_a_repair_follows_its_source_and_refuses_bad_settings(dog):

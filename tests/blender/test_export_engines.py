@@ -147,7 +147,7 @@ def test_safe_names_are_unique_and_safe_ones_stay():
 def test_the_sidecar_holds_the_default_graph_under_the_names_in_the_file(tmp_path):
     rig = built()
     for gait, speed in (("walk", 1.0), ("trot", 2.5)):
-        add_clip(rig, f"my {gait}", 4, gait=gait, velocity=(0, -speed), contacts=TROT)
+        add_clip(rig, f"my {gait}", 4, gait=gait, velocity=(0, -speed), contacts=TROT, origin="generated")
     api.export(rig.object, tmp_path / "dog.glb", engine="godot")
     data = sidecar_of(tmp_path / "dog.glb")
     wanted = default_graph(replace(read_clip(rig, a), name=a.name.split()[-1]) for a in clip_actions(rig))

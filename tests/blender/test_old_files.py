@@ -9,7 +9,6 @@ import pytest
 from footfall.addon import api
 from footfall.addon.authoring.scenario.scenarios import load_scenario
 from footfall.addon.cli.config import read_config
-from footfall.addon.jobs.graphs import own_clips
 from footfall.addon.scene import files, graphs, node_tree
 from footfall.addon.scene.clips import clip_actions, clip_name, find_action, read_clip
 from footfall.addon.scene.controls.record import stored_controls
@@ -17,6 +16,7 @@ from footfall.addon.scene.edits import read_as_made
 from footfall.addon.scene.game_rig import game_rig_of
 from footfall.addon.scene.mappings import load_preset, mapping_of
 from footfall.addon.scene.own_species import find_species
+from footfall.addon.scene.playable import playable
 from footfall.addon.scene.ragdolls import stored_ragdolls
 from footfall.runtime import Graph, Herd, load_bundle
 from footfall.runtime.graph.program import compile_graph
@@ -68,7 +68,7 @@ def test_a_blend_keeps_its_graph_and_node_tree(rig):
     stored = graphs.own_graph(rig.object)
     shown = Graph.from_json(node_tree.read_tree(graphs.tree_of(rig.object))[0])
     assert set(shown.nodes) == set(stored.nodes)
-    assert_trots(compile_graph(shown, rig.anatomy, own_clips(rig, shown)))
+    assert_trots(compile_graph(shown, rig.anatomy, playable(rig).clips))
 
 
 def test_a_bundle_plays():

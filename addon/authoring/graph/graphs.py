@@ -25,6 +25,7 @@ from ....runtime.graph.nodes.gaits import Gait, Pivot
 from ....runtime.motion.steering import Steering
 from . import gears
 from .action_layers import with_actions
+from .lineage import is_polished
 from .motion_layers import with_motion
 from .terrain_layers import with_terrain
 
@@ -44,7 +45,8 @@ _EARLY_CHANGE = 0.88
 def default_graph(clips: Iterable[Clip], style: str = "gaited") -> Graph:
     """Locomotion in one of `gears.STYLES`, with every layer that `clips` allow.
 
-    One looping forward gait is enough. `gears.completed` makes the clips that a style can use besides.
+    Each plain gait is a gear, and one is enough: `assembly.assemble` passes those that were cast.
+    `gears.completed` makes the clips that a style can use besides.
     """
     clips, build = list(clips), blended_graph if gears.checked_style(style) == "blended" else gaited_graph
     return with_terrain(with_actions(with_motion(build(clips), clips), clips), clips)
@@ -53,7 +55,7 @@ def default_graph(clips: Iterable[Clip], style: str = "gaited") -> Graph:
 def gaited_graph(clips: Iterable[Clip]) -> Graph:
     """Gaits by speed, which freeze into their grounded variants under the additive idle.
 
-    A gait that has a family is a blend space over its speeds.
+    A gait that has a family is a blend space over its speeds, unless it is polished: the family lacks the polish.
     """
     clips = list(clips)
     rows, spaces = _gears(clips, gears.choose_gaits(clips))
@@ -86,7 +88,7 @@ def _gears(clips: list[Clip], gaits: list[Clip], skip: int = 0) -> tuple[list[Ga
     for gait, start in list(zip(gaits, starts, strict=True))[skip:]:
         lead = gears.other_lead(clips, gait)
         row = Gait(gait.name, grounded.get(gait.name), start, lead.name if lead else None)
-        members = [clip for clip in gears.family_of(clips, gait) if not gears.look_of(clip)]
+        members = [clip for clip in gears.family_of(clips, gait) if not (gears.look_of(clip) or is_polished(gait))]
         # The animal stops in its slowest gear, which must be able to put its feet down.
         members = [clip for clip in members if start or clip.name in grounded or gait.name not in grounded]
         by_speed = {clip.speed: clip.name for clip in (*members, gait)}

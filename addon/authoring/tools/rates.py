@@ -1,0 +1,37 @@
+"""Frame rates for clips, such that a loop ends on a whole frame of the scene."""
+
+import math
+from dataclasses import replace
+
+from ....runtime.anatomy import Anatomy
+from ....runtime.clip import Clip
+from .retiming import resampled
+
+SLOWEST, FASTEST = 10, 240
+"""Frames a second. Any slower, and a gallop's stride has too few frames to hold four footfalls."""
+
+# A graph plays between frames, where a hoof that is keyed to flip in one frame would swing through the ground.
+_DRIVING_FPS = 120
+
+
+def usable_rate(scene_fps: float) -> float:
+    """`scene_fps`, or the nearest multiple or fraction of it that clips can be made at."""
+    rate = scene_fps * math.ceil(SLOWEST / scene_fps) / math.ceil(scene_fps / FASTEST)
+    return round(rate) if math.isclose(rate, round(rate), rel_tol=1e-6) else rate
+
+
+def driving_rate(scene_fps: float) -> float:
+    """The multiple of the scene's rate at which a gait is repaired for driving."""
+    return usable_rate(scene_fps * max(round(_DRIVING_FPS / scene_fps), 1))
+
+
+def on_scene_frames(anatomy: Anatomy, clip: Clip, scene_fps: float) -> Clip:
+    """A clip at the `driving_rate`, retimed to last a whole number of the scene's frames. Any other is left alone."""
+    keys = max(round(clip.fps / scene_fps), 1)
+    if not math.isclose(clip.fps, driving_rate(scene_fps)) or clip.frames % keys == 0:
+        return clip
+    frames = keys * max(round(clip.frames / keys), 1)
+    haste = clip.frames / frames
+    velocity = (clip.velocity[0] * haste, clip.velocity[1] * haste)
+    retimed = replace(clip, fps=clip.fps * haste, velocity=velocity, turn_rate=clip.turn_rate * haste)
+    return resampled(anatomy, retimed, clip.fps)

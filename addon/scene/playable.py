@@ -1,0 +1,39 @@
+"""What a game rig plays. The preview, takes, bundles, sidecars and Build Graph all get their graph here."""
+
+from collections.abc import Sequence
+
+from ...runtime import Clip
+from ..authoring.gait.species import Species
+from ..authoring.graph.assembly import Playable, assemble
+from ..authoring.graph.casting import Wishes
+from .channels import scene_fps
+from .clips import clip_actions, clip_meaning, clip_name, read_clip
+from .gait_picks import stored_picks
+from .graphs import own_graph
+from .rig_record import GameRig
+
+
+def playable(
+    rig: GameRig,
+    clips: Sequence[Clip] | None = None,
+    wishes: Wishes | None = None,
+    style: str | None = "gaited",
+    species: Species | None = None,
+    falls: Sequence[Clip] | None = None,
+    *,
+    afresh: bool = False,
+) -> Playable:
+    """See `assemble`. `clips` and `wishes` are the rig's by default. `afresh` passes over its own graph."""
+    clips, own = rig_clips(rig) if clips is None else clips, None if afresh else own_graph(rig.object)
+    return assemble(rig.anatomy, clips, wishes or wishes_of(rig), own, style, species, falls)
+
+
+def rig_clips(rig: GameRig) -> list[Clip]:
+    """All but the takes, which no graph plays."""
+    return [read_clip(rig, a) for a in clip_actions(rig) if clip_meaning(a)["recipe"].get("kind") != "take"]
+
+
+def wishes_of(rig: GameRig) -> Wishes:
+    """Nothing can be made on a reverse-chain skeleton."""
+    picks = {gait: clip_name(action) for gait, action in stored_picks(rig.object).items()}
+    return Wishes(picks, fps=scene_fps(), may_make=not rig.anatomy.is_reversed)
