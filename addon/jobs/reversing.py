@@ -13,6 +13,7 @@ from ..scene.clips import clip_actions, clip_meaning, read_clip, remove_clip
 from ..scene.edits import write_over
 from ..scene.game_rig import GameRig, copy_game_rig, replace_parts
 from ..scene.ownership import part_from_duplicates
+from ..scene.shape_curves import drive_shapes, driven_shapes
 from . import rigs
 from .progress import Progress
 from .staleness import ORIGINAL, provenance_now
@@ -60,6 +61,7 @@ def _refill(old: GameRig, new: GameRig) -> GameRig:
         replace(new.record, key=old.record.key).store(obj)
         for mesh in new.object.children:
             mesh.parent = mesh.modifiers[0].object = obj
+            drive_shapes(mesh, obj, driven_shapes(mesh))
             mesh.name = mesh.data.name = mesh.name.rpartition("_reverse")[0] + "_reverse"
         bpy.data.objects.remove(new.object)
     return GameRig(obj)

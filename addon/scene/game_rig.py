@@ -4,6 +4,7 @@ import uuid
 from collections import abc
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 import bpy
@@ -23,12 +24,15 @@ from .armatures import NAME_PROPERTY, draw_bones, new_armature, object_mode, unu
 from .backups import discard, discard_objects, is_linked, keep_action, replace_data
 from .clips import clip_actions, write_clip
 from .edits import provenance_of, read_as_made, write_over
+from .game_meshes import attach, own_meshes, source_name
 from .graphs import remove_graph
 from .isolation import playing, rest_pose
 from .ownership import duplicates_of, key_for, part_from_duplicates
+from .parts import left_out_notes, source_parts
 from .rig_record import RIG_PROPERTY, SOURCE_PROPERTY, GameRig, Link, Record, game_rig_of
-from .skins import Transfer, attach, copy_skins, own_meshes
-from .survey import skinned_meshes, survey
+from .shape_curves import curve_names, driven_shapes, set_shapes
+from .skins import Transfer, copy_for_bones, copy_skins
+from .survey import survey
 from .transaction import on_failure, on_success, transaction
 
 __all__ = ["GameRig", "build_game_rig", "copy_game_rig", "game_rig_of", "remove_game_rig", "replace_parts"]
@@ -55,7 +59,8 @@ def build_game_rig(
     if old and is_linked(old.object):
         raise FootfallError(f"The game rig '{old.object.name}' is linked. Rebuild it in its own file.")
     with object_mode():
-        surveyed = survey(source, mapping.stance)
+        parts = source_parts(source, old)
+        surveyed = survey(source, mapping.stance, parts)
         placement = place(surveyed, mapping, hip_height)
         layout = lay_out(surveyed, mapping, placement, old.anatomy.skeleton.names if old else ())
         link = _link(source, surveyed, mapping, placement, layout)
@@ -67,7 +72,7 @@ def build_game_rig(
             differences += part_from_duplicates(old)
         key, found = (old.record.key, []) if old else key_for(source, layout.anatomy)
 
-        originals = skinned_meshes(source)
+        originals = [part.object for part in parts if part.ships]
         rests = np.array([source.data.bones[name].matrix_local for name in surveyed.names])
         skinning = placement.to_game @ surveyed.matrices @ np.linalg.inv(rests)
         meshes, losses = copy_skins(originals, Transfer(source, surveyed.names, skinning, layout))
@@ -80,9 +85,13 @@ def build_game_rig(
             obj = _new_object(source.name + _SUFFIX, data, _new_collection(source.name + _SUFFIX))
             obj.location = _beside(surveyed, layout.anatomy)
             obj[SOURCE_PROPERTY] = source
-        notes = (*placement.notes, *layout.notes, *losses, *differences, *found)
-        Record(key, layout.anatomy, link, notes).store(obj)
-        _adopt(obj, meshes, [original.name + _SUFFIX for original in originals])
+        notes = (*placement.notes, *layout.notes, *left_out_notes(parts), *losses, *differences, *found)
+        anatomy = replace(layout.anatomy, shapes=old.anatomy.shapes) if old else layout.anatomy
+        Record(key, anatomy, link, notes, left_out=tuple(part.name for part in parts if not part.ships)).store(obj)
+        curves = curve_names(part.object for part in parts)
+        for mesh, original in zip(meshes, originals, strict=True):
+            mesh.name = mesh.data.name = original.name + _SUFFIX
+            attach(mesh, obj, original.name, {key: name for name, (owner, key) in curves.items() if owner == original})
         draw_bones(obj, layout.anatomy)
         rig = GameRig(obj)
         for action, clip in clips.items():
@@ -103,22 +112,25 @@ def copy_game_rig(
 ) -> GameRig:
     """A rig at the origin with the skin of `rig`, no source and no clips.
 
-    `anatomy` has the same bones at the same rest: under the same names in any order and hierarchy, or under other
-    names in the same order or as `bone_names` maps them. With `upright_root` the root bone points up, which glTF
+    `anatomy` has the same bones at the same rest, of which sockets may be missing: under the same names in any order
+    and hierarchy, as `bone_names` maps them, or all under other names in the same order.
+    With `upright_root` the root bone points up, which glTF
     stores as no rotation at all; `write_clip` and `read_clip` allow for that.
     """
     rig.check_bones()
-    old_names, names = rig.anatomy.skeleton.names, anatomy.skeleton.names
-    if len(old_names) != len(names):
-        raise FootfallError(f"'{name}' must have the same bones as '{rig.object.name}'. Rebuild the game rig.")
-    renames = {} if set(old_names) == set(names) else dict(bone_names or zip(old_names, names, strict=True))
-    originals = rig.meshes
+    heirs, originals = _heirs(rig, anatomy, bone_names), rig.meshes
     with object_mode():
         obj = _new_object(name, new_armature(name, anatomy, upright_root), collection)
-        Record(uuid.uuid4().hex, anatomy).store(obj)
+        sockets = tuple(
+            heirs[socket] for socket in rig.record.sockets if list(heirs.values()).count(heirs[socket]) == 1
+        )
+        Record(uuid.uuid4().hex, anatomy, sockets=sockets).store(obj)
         draw_bones(obj, anatomy)
-        meshes = [_copied_skin(original, renames) for original in originals]
-        _adopt(obj, meshes, [f"{original.name.removesuffix(_SUFFIX)}_{name}" for original in originals])
+        set_shapes(obj, anatomy.shapes)
+        for original in originals:
+            mesh = copy_for_bones(original, rig.object, heirs)
+            mesh.name = mesh.data.name = f"{original.name.removesuffix(_SUFFIX)}_{name}"
+            attach(mesh, obj, source_name(original), driven_shapes(original))
     return GameRig(obj)
 
 
@@ -227,21 +239,16 @@ def _beside(surveyed: Survey, anatomy: Anatomy) -> Array:
     return np.array([points[:, 0].max() + _GAP * anatomy.hip_height, middle, 0])
 
 
-def _adopt(obj: Object, meshes: Sequence[Object], names: Sequence[str]) -> None:
-    for mesh, name in zip(meshes, names, strict=True):
-        mesh.name = mesh.data.name = name
-        attach(mesh, obj)
-        for collection in obj.users_collection:
-            collection.objects.link(mesh)
-
-
-def _copied_skin(original: Object, renames: dict[str, str]) -> Object:
-    mesh = bpy.data.objects.new(original.name, original.data.copy())
-    mesh.color = original.color
-    groups = [(group, renames[group.name]) for group in mesh.vertex_groups if group.name in renames]
-    # In two steps, since one group's new name may be another's old one.
-    for group, _ in groups:
-        group.name = uuid.uuid4().hex
-    for group, name in groups:
-        group.name = name
-    return mesh
+def _heirs(rig: GameRig, anatomy: Anatomy, bone_names: abc.Mapping[str, str] | None) -> dict[str, str]:
+    """For each bone of `rig`, the bone of `anatomy` that it becomes, or else the nearest above it that does."""
+    old, new = rig.anatomy.skeleton.names, anatomy.skeleton.names
+    if bone_names is None:
+        bone_names = dict(zip(old, new, strict=True)) if len(old) == len(new) and set(old) != set(new) else {}
+    heirs = {name: heir for name in old if (heir := bone_names.get(name, name)) in new}
+    if len(set(heirs.values())) != len(new) or not heirs.keys() >= set(old) - set(rig.record.sockets):
+        raise FootfallError(f"A copy must have the same bones as '{rig.object.name}'. Rebuild the game rig.")
+    for bone in rig.object.data.bones:
+        heirs[bone.name] = next(
+            (heirs[each.name] for each in (bone, *bone.parent_recursive) if each.name in heirs), new[0]
+        )
+    return heirs

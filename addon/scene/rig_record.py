@@ -15,12 +15,13 @@ from ...runtime.arrays import Array
 from ...runtime.errors import FootfallError
 from ...runtime.skeleton import Skeleton
 from .armatures import NAME_PROPERTY
+from .attachments import skinned_meshes
 from .stored import LARGEST, reading, texts, typed, versioned
-from .survey import skinned_meshes
 
 RIG_PROPERTY = "footfall_rig"
 SOURCE_PROPERTY = "footfall_source"
 VERSION = 1
+_OPTIONAL_LISTS = ("sockets", "added_bones", "left_out")
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +62,12 @@ class Record:
     anatomy: Anatomy
     link: Link | None = None
     notes: tuple[str, ...] = ()
+    sockets: tuple[str, ...] = ()
+    """The bones that carry no skin and are no part of the anatomy."""
+    added_bones: tuple[str, ...] = ()
+    """The sockets that the animator added to the game rig itself, as bones."""
+    left_out: tuple[str, ...] = ()
+    """The source's meshes that the last build left out."""
 
     def store(self, obj: Object) -> None:
         obj[RIG_PROPERTY] = json.dumps(
@@ -71,6 +78,7 @@ class Record:
                 "anatomy": self.anatomy.to_json(),
                 "link": self.link and self.link.to_json(),
                 "notes": self.notes,
+                **{name: getattr(self, name) for name in _OPTIONAL_LISTS},
             },
             separators=(",", ":"),
         )
@@ -176,4 +184,5 @@ def _parsed(text: str) -> Record:
         raise ValueError(fault)
     if link and len(link.drivers) != len(anatomy.skeleton):
         raise ValueError("its link is to another skeleton")
-    return Record(typed(data["key"], str), anatomy, link, texts(data["notes"]))
+    lists = (texts(data.get(name, [])) for name in _OPTIONAL_LISTS)
+    return Record(typed(data["key"], str), anatomy, link, texts(data["notes"]), *lists)

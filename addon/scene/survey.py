@@ -10,9 +10,13 @@ from mathutils import Matrix
 from ...runtime.arrays import Array, transformed
 from ...runtime.errors import FootfallError, suggestion
 from ..authoring.rigging.survey import INFLUENCES, Skin, Survey
-from .backups import is_set_aside
+from .attachments import carriers, is_deformed, rest_places, skinned_meshes
 from .bulk import positions
 from .isolation import playing
+from .parts import Part, source_parts
+from .rig_record import game_rig_of
+
+__all__ = ["find_rig", "posed_surveys", "skinned_meshes", "survey"]
 
 MOST_BONES = 5_000
 """In the animator's rig, controls included. Detection compares every bone with every other."""
@@ -20,6 +24,8 @@ VERTEX_BUDGET = 30_000
 """Blender hands out weights one at a time, so a denser mesh is sampled."""
 LOW_SHARE = 0.1
 """The bottom of a mesh, as a share of its height: the soles are there, so it gets a budget of its own."""
+LEAST_COVERED = 0.5
+"""The share of the weighted bones that the shipped meshes must cover to stand for the animal."""
 MOST_SUBDIVISIONS = 2
 SHAPING_MODIFIERS = {"MIRROR", "ARRAY", "SOLIDIFY", "SUBSURF", "SKIN", "MASK", "NODES"}
 
@@ -40,21 +46,11 @@ def find_rig(name: str | None = None) -> Object:
     raise FootfallError(f"There is no armature called '{name}'. {cure}")
 
 
-def skinned_meshes(rig: Object) -> list[Object]:
-    """The meshes that an Armature modifier or a parent bone ties to the rig, without bone shapes."""
-    widgets = {bone.custom_shape for bone in rig.pose.bones} if rig.pose else set()
-    scene = bpy.context.scene
-    objects = scene.objects if rig in scene.objects.values() else bpy.data.objects
-    return [
-        obj
-        for obj in objects
-        if obj.type == "MESH" and obj not in widgets and not is_set_aside(obj)
-        if _is_deformed(obj, rig) or _carrier(obj, rig)
-    ]
+def survey(rig: Object, stance: tuple[str, float] | None = None, parts: Sequence[Part] | None = None) -> Survey:
+    """The rig at rest, or as it stands at one frame of an action. The scene is left as it was.
 
-
-def survey(rig: Object, stance: tuple[str, float] | None = None) -> Survey:
-    """The rig at rest, or as it stands at one frame of an action. The scene is left as it was."""
+    `parts` are its `source_parts`, by default those of the game rig that it has.
+    """
     if rig.mode == "EDIT":
         rig.update_from_editmode()
     bpy.context.view_layer.update()
@@ -74,7 +70,7 @@ def survey(rig: Object, stance: tuple[str, float] | None = None) -> Survey:
         matrices=world @ np.array([bone.matrix_local for bone in bones]),
         tails=transformed(world, np.array([bone.tail_local for bone in bones])),
         deform=np.array([bone.use_deform for bone in bones]),
-        skin=_skin(rig, index),
+        skin=_skin(rig, index, source_parts(rig, game_rig_of(rig)) if parts is None else parts),
         unit=bpy.context.scene.unit_settings.scale_length,
     )
     if stance is None:
@@ -97,22 +93,8 @@ def posed_surveys(rig: Object, rest: Survey, action: Action, frames: Sequence[fl
 
 
 def _importance(rig: Object) -> tuple[int, bool, int]:
-    vertices = sum(len(mesh.data.vertices) for mesh in skinned_meshes(rig))
+    vertices = sum(len(mesh.data.vertices) for mesh in skinned_meshes(rig) if mesh.type == "MESH")
     return vertices, rig.visible_get(), len(rig.data.bones)
-
-
-def _is_deformed(obj: Object, rig: Object) -> bool:
-    if obj.parent == rig and obj.parent_type == "ARMATURE":
-        return True
-    return any(modifier.type == "ARMATURE" and modifier.object == rig for modifier in obj.modifiers)
-
-
-def _carrier(obj: Object, rig: Object) -> str | None:
-    """The bone that the object hangs from, directly or through other objects."""
-    while obj.parent and obj.parent != rig:
-        obj = obj.parent
-    hangs = obj.parent == rig and obj.parent_type == "BONE" and obj.parent_bone in rig.data.bones
-    return obj.parent_bone if hangs else None
 
 
 def _parents_first(rig: Object) -> list[Bone]:
@@ -136,18 +118,29 @@ def _rest_world(obj: Object) -> Matrix:
     return parent @ obj.matrix_parent_inverse @ obj.matrix_basis
 
 
-def _skin(rig: Object, index: dict[str, int]) -> Skin:
-    parts = [Skin.empty()] + [_object_skin(obj, rig, index) for obj in skinned_meshes(rig)]
+def _skin(rig: Object, index: dict[str, int], parts: Sequence[Part]) -> Skin:
+    """That of the meshes that ship, unless most of the animal is among the others."""
+    objects, world = [part.object for part in parts], np.array(_rest_world(rig))
+    places = rest_places(objects, rig)
+    skins = [_object_skin(obj, world @ place, rig, index) for obj, place in zip(objects, places, strict=True)]
+    whole, shipped = _joined(skins), _joined([skin for skin, part in zip(skins, parts, strict=True) if part.ships])
+    weighted, covered = (len(np.unique(skin.bones[skin.weights > 0])) for skin in (whole, shipped))
+    return shipped if covered >= LEAST_COVERED * weighted else whole
+
+
+def _joined(skins: list[Skin]) -> Skin:
+    skins = [Skin.empty(), *skins]
     return Skin(
-        np.concatenate([part.points for part in parts]),
-        np.concatenate([part.bones for part in parts]),
-        np.concatenate([part.weights for part in parts]),
+        np.concatenate([skin.points for skin in skins]),
+        np.concatenate([skin.bones for skin in skins]),
+        np.concatenate([skin.weights for skin in skins]),
     )
 
 
-def _object_skin(obj: Object, rig: Object, index: dict[str, int]) -> Skin:
-    if not any(modifier.type in SHAPING_MODIFIERS and modifier.show_viewport for modifier in obj.modifiers):
-        return _mesh_skin(obj, obj.data, rig, index)
+def _object_skin(obj: Object, world: Array, rig: Object, index: dict[str, int]) -> Skin:
+    is_shaped = any(modifier.type in SHAPING_MODIFIERS and modifier.show_viewport for modifier in obj.modifiers)
+    if obj.type == "MESH" and not is_shaped:
+        return _mesh_skin(obj, obj.data, world, rig, index)
     # A copy can be shown and undeformed even when the original is hidden or linked.
     copy = obj.copy()
     try:
@@ -158,17 +151,18 @@ def _object_skin(obj: Object, rig: Object, index: dict[str, int]) -> Skin:
             if modifier.type == "SUBSURF":
                 modifier.levels = min(modifier.levels, MOST_SUBDIVISIONS)
         bpy.context.scene.collection.objects.link(copy)
-        return _mesh_skin(obj, copy.evaluated_get(bpy.context.evaluated_depsgraph_get()).data, rig, index)
+        mesh = copy.evaluated_get(bpy.context.evaluated_depsgraph_get()).to_mesh()
+        return _mesh_skin(obj, mesh, world, rig, index) if mesh else Skin.empty()
     finally:
         bpy.data.objects.remove(copy)
 
 
-def _mesh_skin(obj: Object, mesh: Mesh, rig: Object, index: dict[str, int]) -> Skin:
-    points = transformed(np.array(_rest_world(obj)), positions(mesh).astype(float))
+def _mesh_skin(obj: Object, mesh: Mesh, world: Array, rig: Object, index: dict[str, int]) -> Skin:
+    points = transformed(world, positions(mesh).astype(float))
     chosen = _sample(points)
     bones = np.zeros((len(chosen), INFLUENCES), np.intp)
     weights = np.zeros((len(chosen), INFLUENCES))
-    if _is_deformed(obj, rig):
+    if is_deformed(obj, rig):
         deforming = {bone.name for bone in rig.data.bones if bone.use_deform}
         bone_of = {group.index: index[group.name] for group in obj.vertex_groups if group.name in deforming}
         vertices = mesh.vertices
@@ -176,9 +170,10 @@ def _mesh_skin(obj: Object, mesh: Mesh, rig: Object, index: dict[str, int]) -> S
             pulls = [(g.weight, bone_of[g.group]) for g in vertices[vertex].groups if g.group in bone_of]
             for column, (weight, bone) in enumerate(sorted(pulls, reverse=True)[:INFLUENCES]):
                 weights[row, column], bones[row, column] = weight, bone
-    if carrier := _carrier(obj, rig):
-        loose = weights[:, 0] <= 0
-        weights[loose, 0], bones[loose, 0] = 1, index[carrier]
+    loose = weights[:, 0] <= 0
+    pulls = [(weight, index[name]) for name, weight in carriers(obj, rig).items()]
+    for column, (weight, bone) in enumerate(sorted(pulls, reverse=True)[:INFLUENCES]):
+        weights[loose, column], bones[loose, column] = weight, bone
     moved = weights[:, 0] > 0
     weights = weights[moved]
     return Skin(points[chosen][moved], bones[moved], weights / weights.sum(1, keepdims=True))

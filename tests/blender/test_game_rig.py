@@ -24,6 +24,7 @@ from footfall.addon.authoring.rigging.reverse import convert_clip, reverse_anato
 from footfall.addon.scene import compat, game_rig
 from footfall.addon.scene.clips import clip_actions, read_clip, write_clip
 from footfall.addon.scene.game_rig import build_game_rig, copy_game_rig, game_rig_of, remove_game_rig
+from footfall.addon.scene.shape_curves import set_shapes
 from footfall.runtime.errors import FootfallError
 
 
@@ -68,8 +69,8 @@ def test_materials_uvs_and_shape_keys_are_kept(is_modified):
     assert made.data.materials[:] == [bpy.data.materials["Fur"]]
     assert made.data.uv_layers.keys() == ["Map"]
     for value in (0, 1):
-        for mesh in (body, made):
-            mesh.data.shape_keys.key_blocks["Grin"].value = value
+        body.data.shape_keys.key_blocks["Grin"].value = value
+        set_shapes(rig.object, {"Grin": value})
         assert skin_points([made], rig.object) == pytest.approx(2 * skin_points([body]), abs=1e-4)
 
 
