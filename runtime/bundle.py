@@ -7,6 +7,7 @@ import struct
 import tempfile
 import zlib
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -14,9 +15,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from . import tracks
+from . import curve_tracks, tracks
 from .anatomy import FEET, Anatomy
-from .clip import MOST_FRAMES, Clip
+from .channels import Channel
+from .clip import CLIP_KINDS, MOST_FRAMES, Clip
 from .errors import MALFORMED, FootfallError
 from .graph.definition import Graph
 from .graph.program import Program, compile_graph
@@ -24,17 +26,21 @@ from .herd import Herd
 from .skeleton import Skeleton
 
 SUFFIX = ".footfall"
-VERSION = 1
+VERSION = 2
 LIMITS = {
     "bones": 1024,
     "clips": 1024,
     "frames in one clip": MOST_FRAMES,
+    "curves and held channels": 8192,
     "nodes": 1024,
     "entries in one list of a node": 128,
     "bytes of description": 8 << 20,
     "bytes when unpacked": 256 << 20,
 }
 
+# Far above any real scale or shape value, and low enough that blends of them stay finite.
+_LARGEST_CURVE = 1e9
+_COLUMN_BYTES = 4
 _MAGIC = b"FOOTFALL"
 # Magic, version, bytes of the compressed description, bytes after this preamble, and their CRC-32.
 _PREAMBLE = struct.Struct("<8sIIII")
@@ -55,7 +61,7 @@ class Bundle:
 
 class StoredClip(NamedTuple):
     size: int
-    """Bytes that its poses take in the file."""
+    """Bytes that its poses and curves take in the file."""
     loss: float
     """The farthest that storing moved a joint or the skin, in body lengths."""
 
@@ -63,7 +69,16 @@ class StoredClip(NamedTuple):
 def save_bundle(bundle: Bundle, path: str | os.PathLike[str]) -> dict[str, StoredClip]:
     """Write the file whole or not at all, and say what became of each clip. The graph must compile."""
     anatomy, path = bundle.anatomy, Path(path)
-    entries = [{**clip.meaning(), "recipe": {}, "frames": clip.frames} for clip in bundle.clips]
+    entries = [
+        {
+            **clip.meaning(),
+            "recipe": {},
+            "frames": clip.frames,
+            "curves": _listed(clip.curves),
+            "holds": _listed(clip.holds),
+        }
+        for clip in bundle.clips
+    ]
     description = {
         "skeleton": anatomy.skeleton.to_json(),
         "anatomy": anatomy.to_json(),
@@ -71,13 +86,16 @@ def save_bundle(bundle: Bundle, path: str | os.PathLike[str]) -> dict[str, Store
         "levers": tracks.levers(anatomy).tolist(),
         "clips": entries,
     }
-    _check_sizes(description)
     _check_clips(anatomy, bundle.clips)
+    try:
+        _check_sizes(description)
+    except ValueError as error:
+        raise FootfallError(f"A clip was made for another skeleton ({error}). Bake it again.") from error
     Herd(bundle.program)
     blocks, stored = [], {}
     for clip, entry in zip(bundle.clips, entries, strict=True):
         packed = tracks.pack(anatomy, clip)
-        blocks.append(zlib.compress(packed.data, zlib.Z_BEST_COMPRESSION))
+        blocks.append(zlib.compress(curve_tracks.pack(clip) + packed.data, zlib.Z_BEST_COMPRESSION))
         entry |= {"step": packed.step, "bytes": len(blocks[-1])}
         stored[clip.name] = StoredClip(len(blocks[-1]), packed.loss)
     text = json.dumps(description, separators=(",", ":"), default=lambda number: number.tolist()).encode()
@@ -128,7 +146,7 @@ def _read(path: Path) -> tuple[bytes, bytes]:
         _limit("bytes when unpacked", size)
         body = file.read(size + 1)
     _require(len(body) >= size, "it is cut short")
-    _require(version == VERSION and len(body) == size and zlib.crc32(body) == checksum, "its checksum is wrong")
+    _require(version > 0 and len(body) == size and zlib.crc32(body) == checksum, "its checksum is wrong")
     return body[:head], body[head:]
 
 
@@ -143,11 +161,27 @@ def _decoded(head: bytes, blocks: bytes) -> Bundle:
     clips, start = [], 0
     for entry in description["clips"]:
         frames, step, end = entry.pop("frames"), entry.pop("step"), start + entry.pop("bytes")
-        data = _inflated(blocks[start:end], tracks.largest_size(frames, len(levers)))
-        clips.append(Clip.from_meaning(entry, tracks.unpack(data, frames, levers, float(step))))
+        curves, holds = _channels(entry, len(levers))
+        split = curve_tracks.size(frames, curves, holds)
+        data = _inflated(blocks[start:end], split + tracks.largest_size(frames, len(levers)))
+        meaning = {key: value for key, value in entry.items() if key not in ("curves", "holds")}
+        poses = tracks.unpack(data[split:], frames, levers, float(step))
+        clips.append(Clip.from_meaning(meaning, poses, **curve_tracks.unpack(data[:split], frames, curves, holds)))
         start = end
     _check_clips(anatomy, tuple(clips))
     return Bundle(anatomy, tuple(clips), Graph.from_json(description["graph"]))
+
+
+def _listed(channels: Iterable[Channel]) -> list[tuple[str, int | str]]:
+    return [(kind, target if isinstance(target, str) else int(target)) for kind, target in channels]
+
+
+def _channels(entry: dict[str, Any], bones: int) -> tuple[list[Channel], list[Channel]]:
+    """A clip's curves and its held channels. Version 1 has neither."""
+    return (
+        curve_tracks.channels_from(entry.get("curves", ()), bones, ("scale", "shape")),
+        curve_tracks.channels_from(entry.get("holds", ()), bones),
+    )
 
 
 def _inflated(block: bytes, most: int) -> bytes:
@@ -175,7 +209,13 @@ def _check_sizes(description: dict[str, Any]) -> None:
     _limit("entries in one list of a node", max(map(len, lists), default=0))
     # Compiling skins the soles in every frame.
     widest = max(bones, sum(map(len, description["anatomy"]["soles"]["points"])) // 2)
-    _limit("bytes when unpacked", sum(tracks.largest_size(count, widest) for count in frames))
+    channels = [_channels(entry, bones) for entry in description["clips"]]
+    curves, holds = ({channel for pair in channels for channel in pair[part]} for part in range(2))
+    _limit("curves and held channels", len(curves) + len(holds))
+    # Compiled, every clip has the columns of all, and one with holds has two rows for each frame.
+    row = _COLUMN_BYTES * (sum(channel.width for channel in curves) + len(holds))
+    sizes = (tracks.largest_size(count, widest) + (count + 1) * row for count in frames)
+    _limit("bytes when unpacked", sum(size * (1 + bool(held)) for size, (_, held) in zip(sizes, channels, strict=True)))
 
 
 def _check_clips(anatomy: Anatomy, clips: tuple[Clip, ...]) -> None:
@@ -189,6 +229,9 @@ def _check_clips(anatomy: Anatomy, clips: tuple[Clip, ...]) -> None:
         numbers += [lift - land for spans in clip.contacts for land, lift in spans]
         words = [clip.name, clip.gait or "", clip.variant or "", *(name for _, name in clip.events)]
         is_whole = all(map(math.isfinite, numbers)) and all(isinstance(word, str) for word in words)
+        is_whole &= clip.kind in CLIP_KINDS and all(
+            np.abs(each).max() < _LARGEST_CURVE for each in clip.curves.values()
+        )
         _require(is_whole and len(clip.contacts) == len(FEET), f"clip '{clip.name}' is described wrongly")
 
 

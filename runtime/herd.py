@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from .arrays import Array
 from .errors import FootfallError
 from .falls import Falls
+from .graph.curves import CurveTable
 from .graph.nodes.look_at import LOOK_TARGET, LOOKING
 from .graph.pose import Pose
 from .graph.program import Program
@@ -55,6 +56,8 @@ class Snapshot:
     ticks: int
     spare: float
     """The part of a tick that `advance` has been given and not yet played."""
+    curves: CurveTable
+    """The columns that the curves in its state have."""
     posed_by: object = None
     """All else that its poses depend on."""
 
@@ -73,6 +76,7 @@ class Herd(Falls):
         self.collider: Collider | None = None
         """With one, the animals slide along walls and stop at cliffs."""
         self.ticks = 0
+        self.program = program
         self.state: State = {}
         self._spare = 0.0
         self._props = Props()
@@ -101,6 +105,24 @@ class Herd(Falls):
     def poses(self) -> Array:
         """`[animal, bone, 7]` float32 local poses, in place: the root bone is the identity."""
         return self.state["pose"]["local"]
+
+    @property
+    def curves(self) -> Array:
+        """`[animal, column]` in the columns of `program.bank.curves`. `scales` and `shapes` give them by name."""
+        return self.state["pose"]["curves"]
+
+    @property
+    def scales(self) -> Array | None:
+        """`[animal, bone, 3]` local scales, which children inherit; None if no clip of the program scales a bone.
+
+        `poses` has the joints' true places. `scaling.to_inherited` gives the translations that go with these scales.
+        """
+        return self.program.bank.curves.scales(self.curves)
+
+    @property
+    def shapes(self) -> dict[str, Array]:
+        """`[animal]` the value of each shape key, by name."""
+        return self.program.bank.curves.shapes(self.curves)
 
     @property
     def roots(self) -> Array:
@@ -132,6 +154,10 @@ class Herd(Falls):
             for _ in range(counts[animal, name])
         ]
 
+    def events_of(self, animal: int) -> list[str]:
+        """The names of one animal's `events`."""
+        return [name for _, names, counts in self._fired for name in np.repeat(names, counts[animal]).tolist()]
+
     def fired(self, event: str) -> Array:
         """`[animal]` how often `event` happened in the last call of `step` or `advance`."""
         _require("event", event, self.program.events)
@@ -146,6 +172,10 @@ class Herd(Falls):
         for name in self.program.actions if action is None else (action,):
             acting |= self.state[f"action/{name}"]["asked"] | self.state["performing"].get(name, False)
         return acting
+
+    def is_holding(self) -> Array:
+        """`[animal]` who stays at the end of an action that holds, until asked to move or to act."""
+        return self.state["holds"]["holding"]
 
     def weight(self, node: str) -> Array:
         """`[animal]` how much a pose node counted in the last tick."""
@@ -183,6 +213,7 @@ class Herd(Falls):
         motion["wanted_turn"][animals] = wanted_turn.clip(-1, 1)
         motion["wanted_heading"][animals] = wanted_heading
         motion["wanted_course"][animals] = wanted_course
+        motion["move_asked"][animals] = np.where((wanted_speed > 0) | (wanted_turn != 0) | (heading is not None), 1, -1)
 
     def stop(self, animals: Animals = EVERY) -> None:
         """Brake, and stand wherever the feet then are."""
@@ -240,7 +271,8 @@ class Herd(Falls):
     def act(self, action: str, animals: Animals = EVERY) -> None:
         """Perform one of `program.actions` once; the graph chooses the variant.
 
-        A standing action brakes first. What `move` asks meanwhile waits until it is over.
+        A standing action brakes first. What `move` asks meanwhile waits until it is over. One that holds
+        its end is over when `move` or `act` is next called.
         """
         _require("action", action, self.program.actions)
         self.checked(action, 0, animals)
@@ -275,6 +307,7 @@ class Herd(Falls):
         machine.move(step)
         tick = self._evaluate(step)
         motion |= wishes
+        motion["move_asked"].fill(0)
         for asked in self._asked:
             asked.fill(False)
         if np.count_nonzero(counts := tick.crossings.fire(self.contacts)):
@@ -297,14 +330,14 @@ class Herd(Falls):
         return ticks
 
     def snapshot(self) -> Snapshot:
-        return Snapshot(copied(self.state), self.ticks, self._spare, self._posed_by())
+        return Snapshot(copied(self.state), self.ticks, self._spare, self.program.bank.curves, self._posed_by())
 
     def restore(self, snapshot: Snapshot) -> None:
         """Go back to a snapshot, which may be of an earlier program. Stage switches stay as they are."""
         if len(snapshot.state["motion"]["root"]) != self.count:
             raise FootfallError("The snapshot is of a herd of another size. Make a herd of that size for it.")
-        self.state, self.ticks, self._spare = copied(snapshot.state), snapshot.ticks, snapshot.spare
-        self._fired = []
+        self.state = self.program.bank.curves.adopted(copied(snapshot.state), snapshot.curves)
+        self.ticks, self._spare, self._fired = snapshot.ticks, snapshot.spare, []
         pose = self.state["pose"]
         self.load(self.program)
         # Posing again rounds differently, and a ragdoll starts from the last pose.
@@ -316,6 +349,7 @@ class Herd(Falls):
 
     def load(self, program: Program) -> None:
         """Carry on with another program. A node or parameter of the same name and layout keeps its state."""
+        self.state = program.bank.curves.adopted(self.state, self.program.bank.curves)
         fresh = {"motion": body.standing(self.count), "events": program.bank.events.start(self.count, program.watched)}
         fresh |= {f"action/{name}": {"asked": np.zeros(self.count, bool)} for name in program.actions}
         fresh |= program.machine.start(self.count) | ({"props": self._props.start()} if len(self._props) else {})
@@ -356,7 +390,7 @@ class Herd(Falls):
         pose: Pose = tick.run(program.ops, program.bank, program.graph.output, self._off)
         pose = program.machine.finish(step, tick, pose)
         self.state["pose"], self.state["weights"] = pose._asdict(), tick.weights
-        self.state["holds"], self.state["performing"] = {"held": tick.held}, tick.performing
+        self.state["holds"], self.state["performing"] = {"held": tick.held, "holding": tick.holding}, tick.performing
         return tick
 
     def _require_node(self, node: str) -> None:

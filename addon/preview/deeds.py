@@ -56,13 +56,19 @@ DEEDS: dict[str, Deed] = {
 }
 
 
+def own_actions(herd: Herd) -> dict[str, str]:
+    """The graph's actions, by the names that `perform` takes. One that has the name of a deed gains `own_`."""
+    is_taken = {name for name in herd.program.actions if name in DEEDS and DEEDS[name].is_possible(herd)}
+    return {f"own_{name}" if name in is_taken else name: name for name in herd.program.actions}
+
+
 def repertoire(herd: Herd) -> list[str]:
     """The names that `perform` takes now."""
-    return list(dict.fromkeys([*herd.program.actions, *(n for n, deed in DEEDS.items() if deed.is_possible(herd))]))
+    return [*own_actions(herd), *(name for name, deed in DEEDS.items() if deed.is_possible(herd))]
 
 
 def perform(herd: Herd, name: str) -> None:
     if name in DEEDS and DEEDS[name].is_possible(herd):
         DEEDS[name].do(herd)
     else:
-        herd.act(name, animals=0)
+        herd.act(own_actions(herd).get(name, name), animals=0)

@@ -6,31 +6,42 @@ file is therefore cleared away like any other.
 
 import json
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import bpy
-from bpy.types import Object
+from bpy.types import Mesh, Object
 from mathutils import Matrix
 
+from ..scene.shape_curves import driven_shapes
 from ..scene.survey import skinned_meshes
 
 MARK = "footfall_preview"
-"""On each object of a double. JSON: the object that it hides, by name, and whether that was selected."""
+"""On each object of a double, and on mesh data of its own.
+
+JSON: the object that it hides, by name, and whether that was selected.
+"""
 
 
-def put_up(rig: Object, hidden: Iterable[Object], count: int, space: Matrix) -> list[Object]:
-    """Copy a game rig and its meshes `count` times, hide the objects `hidden`, and return the armatures.
+class Double(NamedTuple):
+    armature: Object
+    shaped: list[tuple[Mesh, dict[str, str]]]
+    """Its meshes that have shape keys, with the curve that each key follows."""
 
-    They all stand at the world matrix `space`, and share the originals' data.
+
+def put_up(rig: Object, hidden: Iterable[Object], count: int, space: Matrix) -> list[Double]:
+    """Copy a game rig and its meshes `count` times, and hide the objects `hidden`.
+
+    They all stand at the world matrix `space`, and share the originals' data, but for meshes with shape keys.
     """
-    meshes = skinned_meshes(rig)
+    meshes = {mesh: driven_shapes(mesh) for mesh in skinned_meshes(rig)}
     doubles = [_copy_animal(rig, meshes, space) for _ in range(count)]
     bpy.context.view_layer.update()
     shown = [obj for obj in set(hidden) if obj.visible_get()]
-    doubles[0][MARK] = json.dumps({obj.name: obj.select_get() for obj in shown})
+    doubles[0].armature[MARK] = json.dumps({obj.name: obj.select_get() for obj in shown})
     for obj in shown:
         obj.hide_set(True)
     for double in doubles:
-        double.hide_set(bool(meshes))
+        double.armature.hide_set(bool(meshes))
     return doubles
 
 
@@ -43,9 +54,11 @@ def take_down() -> None:
                 _show(scene, hidden)
     if doubles:
         bpy.data.batch_remove(doubles)
+    for mesh in [mesh for mesh in bpy.data.meshes if MARK in mesh and mesh.library is None]:
+        bpy.data.meshes.remove(mesh)
 
 
-def _copy_animal(rig: Object, meshes: list[Object], space: Matrix) -> Object:
+def _copy_animal(rig: Object, meshes: dict[Object, dict[str, str]], space: Matrix) -> Double:
     copies = {original: _copy(original) for original in (rig, *meshes)}
     copies[rig].parent, copies[rig].matrix_basis = None, space
     for copy in copies.values():
@@ -57,7 +70,17 @@ def _copy_animal(rig: Object, meshes: list[Object], space: Matrix) -> Object:
         for modifier in copy.modifiers:
             if modifier.type == "ARMATURE" and modifier.object == rig:
                 modifier.object = copies[rig]
-    return copies[rig]
+    bones = copies[rig].pose.bones
+    bones.foreach_set("scale", [1.0] * 3 * len(bones))
+    return Double(copies[rig], [(_own_data(copies[mesh]), curves) for mesh, curves in meshes.items() if curves])
+
+
+def _own_data(copy: Object) -> Mesh:
+    """The original's shape keys are driven by the real game rig."""
+    mesh = copy.data = copy.data.copy()
+    mesh.name, mesh[MARK], mesh.use_fake_user = copy.name, "{}", False
+    mesh.shape_keys.animation_data_clear()
+    return mesh
 
 
 def _copy(original: Object) -> Object:

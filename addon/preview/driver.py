@@ -9,7 +9,7 @@ from typing import Literal
 from ...runtime import TICK_RATE, Herd
 from ...runtime.control import Crowd
 from ..authoring.scenario.props import StageProp, set_stage
-from .deeds import perform
+from .deeds import own_actions, perform
 from .orders import Aims, Orders
 from .run import Run, World
 
@@ -96,6 +96,9 @@ class Driver:
 
     def act(self, action: str) -> None:
         self.take_over()
+        if own_actions(self.herd).get(action) in self.herd.program.holds:
+            # The speed is asked for again on every tick, which would end the hold at once.
+            self.stop()
         perform(self.herd, action)
 
     def switch(self, stage: str, on: bool) -> None:

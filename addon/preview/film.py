@@ -1,18 +1,17 @@
 """A run as it was seen, tick by tick: what the viewport needs to show any moment of it again."""
 
-import math
 from collections import deque
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
-from ...runtime import FEET, TICK_RATE, Clip, FootfallError, Herd, Prop, rigid
+from ...runtime import FEET, TICK_RATE, Anatomy, Clip, FootfallError, Herd, Prop, rigid
 from ...runtime.arrays import Array
 from ...runtime.clip import Contacts
-from ...runtime.control.take import TAKE
+from ...runtime.control.take import Frame, tick_clip
+from ...runtime.graph.curves import CurveTable
 from .readings import gait_of, state_of, weights_of
 
 # A foot that is still being put down, or already lifted, is not yet or no longer meant to stand still.
@@ -32,18 +31,20 @@ class Footprint(NamedTuple):
 
 
 class Moment(NamedTuple):
-    """`poses` and `roots` are of every herd. The rest is of the lead animal."""
+    """`poses`, `roots`, `curves` and `tables` are of every herd. The rest is of the lead animal."""
 
     tick: int
     poses: tuple[Array, ...]
     roots: tuple[Array, ...]
+    curves: tuple[Array, ...]
+    tables: tuple[CurveTable, ...]
+    frame: Frame
     speed: float
     wanted_speed: float
     heading: float
     gait: str | None
     state: str
     weights: tuple[tuple[str, float], ...]
-    down: Array
     prints: tuple[Footprint | None, ...]
     """For each foot, the one that it stands in."""
     soles: Array
@@ -100,13 +101,15 @@ class Film:
             lead.ticks,
             tuple(herd.poses.copy() for herd in herds),
             tuple(herd.roots.copy() for herd in herds),
+            tuple(herd.curves.copy() for herd in herds),
+            tuple(herd.program.bank.curves for herd in herds),
+            Frame.of(lead, 0),
             float(lead.speeds[0]),
             wanted_speed,
             float(lead.headings[0]),
             gait_of(lead),
             state_of(lead),
             weights_of(lead),
-            lead.contacts[0] > 0.5,
             self._prints(lead, soles, carried),
             soles,
             model[np.stack([anatomy.targets, anatomy.feet], axis=1), 4:],
@@ -115,16 +118,11 @@ class Film:
         )
         self._moments.append(moment)
 
-    def clip(self, poses: Iterable[Array], fps: float) -> Clip:
-        """The whole film in whole frames, from the lead's local `poses` `[bone, 7]` at each tick."""
+    def clip(self, anatomy: Anatomy) -> Clip:
+        """The lead's whole run, with a pose for each tick. `anatomy` is the one that it was played on."""
         if len(self._moments) < 2:
             raise FootfallError("Nothing has been recorded yet. Drive the animal first.")
-        frames = np.array(list(poses))
-        frames[:, 0] = [moment.roots[0][0] for moment in self._moments]
-        ticks = Clip(TAKE, frames, TICK_RATE, origin="generated", recipe={"kind": "take"})
-        phases = np.arange(math.ceil(ticks.duration * fps) + 1) / (fps * ticks.duration)
-        contacts = contacts_of(self._moments, ticks.frames * phases[-1])
-        return replace(ticks, poses=ticks.sample(phases), fps=fps, contacts=contacts)
+        return tick_clip(anatomy, [moment.frame for moment in self._moments])
 
     def _prints(self, lead: Herd, soles: Array, carried: Array | None) -> tuple[Footprint | None, ...]:
         """Slip is measured on the skin, at the point of each sole that moves least, so that rolling is free."""
@@ -156,7 +154,7 @@ def _deck_of(lead: Herd) -> Prop | None:
 
 def contacts_of(moments: Iterable[Moment], ticks: float) -> Contacts:
     """As shares of `ticks`, from the first of `moments`."""
-    down = np.array([moment.down for moment in moments])
+    down = np.array([moment.frame.down for moment in moments])
     edges = (np.flatnonzero(np.diff(foot, prepend=False, append=False)).reshape(-1, 2) for foot in down.T)
     return tuple(tuple(map(tuple, np.minimum(spans / ticks, 1).tolist())) for spans in edges)
 

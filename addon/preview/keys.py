@@ -8,7 +8,7 @@ import bpy
 from bpy.types import Event, KeyConfig, KeyMapItem
 
 from ...runtime import TICK_RATE
-from .deeds import DEEDS
+from .deeds import DEEDS, own_actions
 from .driver import Control, Driver
 
 KEYMAP, OPERATOR = "3D View Generic", "footfall.preview_key"
@@ -67,7 +67,7 @@ def _gait(index: int, key: str) -> Command:
 
 def _action(index: int, key: str) -> Command:
     def name(driver: Driver) -> str:
-        actions = [action for action in driver.herd.program.actions if action not in DEEDS]
+        actions = [action for action in own_actions(driver.herd) if action not in DEEDS]
         return actions[index] if index < len(actions) else ""
 
     return Command(f"Action {index + 1}", (key,), lambda d: d.act(name(d)), label=lambda d: words(name(d)) or None)

@@ -21,7 +21,7 @@ class Run:
 
     def __init__(self, crowd: Crowd, world: World) -> None:
         self._crowd, self._world, self._origin = crowd, world, crowd.snapshot()
-        each_second = TICK_RATE * sum(herd.poses.nbytes for herd in crowd.herds)
+        each_second = TICK_RATE * sum(herd.poses.nbytes + herd.curves.nbytes for herd in crowd.herds)
         self._recorder = Recorder(crowd, min(max(_MOST_BYTES / each_second, _SHORTEST), LONGEST))
         self.film = Film()
         self.tick = 0

@@ -5,14 +5,15 @@ reads the rigs and their clips again, so edits show at once and undo, saving or 
 """
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
 import bpy
 from bpy.types import Object
 
 from ...runtime import Clip, FootfallError, Herd
+from ...runtime.control.take import in_whole_frames
 from ..authoring.graph.graphs import GROUNDING
+from ..authoring.rigging.reverse import convert_clip
 from ..scene.game_rig import GameRig
 from ..scene.rig_record import RIG_PROPERTY
 from ..scene.survey import skinned_meshes
@@ -24,8 +25,9 @@ from .kind import FitRagdolls, Kind, in_scene
 from .library import Library
 from .orders import Aims
 from .scenery import Scenery, edits, tick_at
+from .shown import shown_on
 from .view import FollowingView, Subject
-from .writeback import PoseWriter
+from .writeback import PoseWriter, ShapeWriter
 
 LONGEST_STEP = 0.25
 """Seconds. After a longer stall the animal carries on from where it was, rather than race to catch up."""
@@ -52,7 +54,7 @@ class Session:
         self.left_out = ""
         """Why some other game rig has not joined in."""
         self._choose, self._fit = choose, fit
-        self._writers: list[PoseWriter] = []
+        self._writers: list[tuple[PoseWriter, ShapeWriter]] = []
         self._doubles: list[int] = []
         self._since_look, self._is_stale = 0.0, False
         self._posed: tuple[Moment, object] | None = None
@@ -115,7 +117,7 @@ class Session:
         moment, run = self.driver.run.moment, self.driver.run
         rest = self.choices, self.driver.is_paused, run.is_replaying, self.fault, self._doubles
         if self._posed and self._posed[0] is moment and self._posed[1] == rest:
-            for writer in self._writers:
+            for writer, _ in self._writers:
                 writer.keep()
             return False
         self._posed = moment, rest
@@ -124,9 +126,11 @@ class Session:
 
     def take(self, fps: float) -> Clip:
         """The lead's run as it was seen, on the game skeleton, with the travel on the root bone."""
-        film, kind = self.driver.run.film, self.kinds[0]
-        clip = film.clip((kind.shown(film.at(tick).poses[0][0]) for tick in range(film.first, film.last + 1)), fps)
-        return replace(clip, poses=kind.anatomy.with_targets(clip.poses))
+        played, anatomy = self.driver.herd.program.anatomy, self.kinds[0].anatomy
+        ticks = self.driver.run.film.clip(played)
+        if played.skeleton is not anatomy.skeleton:
+            ticks = convert_clip(ticks, played, anatomy)
+        return in_whole_frames(anatomy, ticks, fps)
 
     def suspend(self) -> None:
         """Put the scene back as it was, until the next tick."""
@@ -207,8 +211,9 @@ class Session:
             # Blender's editors list no keys of a hidden object, and nobody can pose one.
             originals = () if self.choices.hands_off else filter(None, (rig.object, rig.source))
             hidden = [obj for original in originals for obj in (original, *skinned_meshes(original))]
-            armatures = double.put_up(rig.object, hidden, herd.count, self.scenery.space)
-            self._writers.append(PoseWriter(kind.anatomy.skeleton, armatures))
+            doubles = double.put_up(rig.object, hidden, herd.count, self.scenery.space)
+            armatures = [each.armature for each in doubles]
+            self._writers.append((PoseWriter(kind.anatomy.skeleton, armatures), ShapeWriter(doubles)))
             self._doubles += [armature.session_uid for armature in armatures]
 
     def _aim(self) -> None:
@@ -234,8 +239,11 @@ class Session:
         self.scenery.go_home()
 
     def _pose(self, moment: Moment) -> None:
-        for kind, writer, poses, roots in zip(self.kinds, self._writers, moment.poses, moment.roots, strict=True):
-            writer.write_poses(kind.shown(poses), roots)
+        herds = zip(self.kinds, self._writers, moment.roots, moment.poses, moment.curves, moment.tables, strict=True)
+        for kind, (bones, shapes), roots, poses, curves, table in herds:
+            shown = shown_on(kind.anatomy.skeleton, kind.program.anatomy.skeleton, poses, curves, table)
+            bones.write_poses(shown.local, roots, shown.scales)
+            shapes.write(shown.shapes)
         if self.view:
             subject = Subject(self.kinds[0].anatomy, self.scenery.space, self.driver.herd.ground)
             self.view.follow(self.choices.camera, subject, moment, swings=self.driver.aims.mode != "VIEW")

@@ -1,12 +1,14 @@
 """A herd's poses, written to armature objects as quickly as Blender takes them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import bpy
 import numpy as np
 
 from ...runtime import FootfallError, Herd, Skeleton, rigid
 from ...runtime.arrays import Array
+from ...runtime.scaling import floored, to_inherited
+from .double import Double
 
 # Tagging the data too would re-evaluate every object that shares the armature.
 _POSE_ONLY = {"OBJECT"}
@@ -28,7 +30,8 @@ class PoseWriter:
         for rig in objects:
             _check(skeleton, rig, objects[0])
         self._objects, self._scenes = list(objects), objects[0].users_scene
-        self._unkept: tuple[Array, Array] | None = None
+        self._skeleton, self._is_scaled = skeleton, False
+        self._unkept: dict[str, Array] | None = None
         for rig in objects[1:]:
             rig.parent, rig.matrix_parent_inverse = objects[0], objects[0].matrix_world.inverted_safe()
         for layer in self._layers():
@@ -43,10 +46,14 @@ class PoseWriter:
 
     def write(self, herd: Herd) -> None:
         """Blender shows it after its next update of the view layer."""
-        self.write_poses(herd.poses, herd.roots)
+        scales = herd.scales
+        self.write_poses(to_inherited(self._skeleton, herd.poses, scales), herd.roots, scales)
 
-    def write_poses(self, local: Array, roots: Array) -> None:
-        """Write local poses `[animal, bone, 7]` with the root bones at `roots` `[animal, 7]`."""
+    def write_poses(self, local: Array, roots: Array, scales: Array | None = None) -> None:
+        """Write local poses `[animal, bone, 7]` with the root bones at `roots` `[animal, 7]`.
+
+        With `scales` `[animal, bone, 3]`, the poses are those that `scaling.to_inherited` gives.
+        """
         if len(local) != len(self._objects):
             raise FootfallError(f"{len(local)} animals need as many armatures, not {len(self._objects)}.")
         by_bone = local.swapaxes(0, 1).take(self._order, axis=0)
@@ -54,18 +61,24 @@ class PoseWriter:
         basis = (by_bone @ self._matrices).swapaxes(0, 1)
         rotations = np.ascontiguousarray(basis[..., :4]).reshape(len(local), -1)
         locations = np.ascontiguousarray(basis[..., 4:]).reshape(len(local), -1) + self._offsets.ravel()
+        values = {"rotation_quaternion": rotations, "location": locations}
+        # Scales are written from the first that is not 1, so that they also return to 1.
+        self._is_scaled |= scales is not None
+        if self._is_scaled:
+            sizes = np.ones_like(locations) if scales is None else floored(scales.take(self._order, axis=1))
+            values["scale"] = sizes.reshape(len(local), -1).astype(np.float32)
         lead, *followers = self._objects
-        _set_poses([lead], rotations[:1], locations[:1])
+        _set_poses([lead], values)
         lead.update_tag(refresh=_POSE_ONLY)
         if followers:
-            self._unkept = rotations[1:], locations[1:]
+            self._unkept = {name: rows[1:] for name, rows in values.items()}
             for graph in (layer.depsgraph for layer in self._layers()):
-                _set_poses([rig.evaluated_get(graph) for rig in followers], *self._unkept)
+                _set_poses([rig.evaluated_get(graph) for rig in followers], self._unkept)
 
     def keep(self) -> None:
         """Call when no write is due: the last poses then stay even if an edit makes Blender copy the objects again."""
         if self._unkept:
-            _set_poses(self._objects[1:], *self._unkept)
+            _set_poses(self._objects[1:], self._unkept)
             self._objects[0].update_tag(refresh=_POSE_ONLY)
             self._unkept = None
 
@@ -74,12 +87,35 @@ class PoseWriter:
         return [layer for scene in self._scenes for layer in scene.view_layers if layer.depsgraph]
 
 
-def _set_poses(rigs: list[bpy.types.Object], rotations: Array, locations: Array) -> None:
-    for rig, rotation, location in zip(rigs, rotations, locations, strict=True):
+class ShapeWriter:
+    """Sets the shape keys of one double for each animal."""
+
+    def __init__(self, doubles: Sequence[Double]) -> None:
+        self._keys: dict[str, list[tuple[int, bpy.types.ShapeKey]]] = {}
+        for animal, double in enumerate(doubles):
+            for mesh, curves in double.shaped:
+                for key, name in curves.items():
+                    self._keys.setdefault(name, []).append((animal, mesh.shape_keys.key_blocks[key]))
+        self._written: Mapping[str, Array] = {}
+
+    def write(self, shapes: Mapping[str, Array]) -> None:
+        """`shapes` has `[animal]` values by curve. Each change makes Blender copy a mesh, so only changes are made."""
+        for name in shapes.keys() & self._keys.keys():
+            if len(changed := np.flatnonzero(shapes[name] != self._written.get(name, np.nan))):
+                for animal, key in self._keys[name]:
+                    if animal in changed:
+                        key.value = float(shapes[name][animal])
+        self._written = shapes
+
+
+def _set_poses(rigs: list[bpy.types.Object], values: Mapping[str, Array]) -> None:
+    """`values` has a row for each of `rigs`, by the name of a pose bone's property."""
+    for animal, rig in enumerate(rigs):
         # A copy that Blender has yet to make has no pose.
         if pose := rig.pose:
-            pose.bones.foreach_set("rotation_quaternion", rotation)
-            pose.bones.foreach_set("location", location)
+            bones = pose.bones
+            for name, rows in values.items():
+                bones.foreach_set(name, rows[animal])
 
 
 def _check(skeleton: Skeleton, rig: bpy.types.Object, first: bpy.types.Object) -> None:

@@ -122,6 +122,12 @@ class Pilot:
 
     def drive(self, push: Array | None = None) -> None:
         """Ask the herd for this tick's actions. `push` `[animal]` is complex: the way to give room, up to about 1."""
+        # Carrying out a standing order is no new request, and so does not end an action that holds.
+        asked = self.herd.state["motion"]["move_asked"].copy()
+        self._drive(push)
+        self.herd.state["motion"]["move_asked"][:] = asked
+
+    def _drive(self, push: Array | None) -> None:
         orders, mode = self.orders, self.orders["mode"]
         present = np.bincount(mode, minlength=len(MODES))
         if present[_STEER]:
@@ -159,6 +165,8 @@ class Pilot:
             herd.look_at(None, animals=viewing)
         orders["arrived"][changed], orders["progress"][changed] = False, 0
         orders["mode"][animals] = mode
+        goes = (checked["speed"] > 0) | (mode == _STEER and checked["turn"] != 0)
+        herd.state["motion"]["move_asked"][animals] = np.where(goes, 1, -1)
         for name, value in checked.items():
             orders[name][animals] = value
 

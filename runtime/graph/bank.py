@@ -10,38 +10,62 @@ from ..anatomy import Anatomy
 from ..arrays import TINY, Array, dot, times
 from ..clip import Clip
 from ..toes import footprints, toe_shares
+from .curves import CurveTable
 from .events import EventTable
 from .pose import Mix, Pose
 
 # Gather this many bytes at a time, so that the rows are still in the processor's cache for the product.
 _CHUNK_BYTES = 1 << 19
 _NEIGHBOURS = np.arange(2)
+# In frames: how far short of a key a clock may fall by rounding.
+_ON_KEY = 1e-4
 _SUM_OF_FOUR = np.pad(np.ones((4, 4), np.float32), (0, 3))
 
 
 class ClipBank:
-    """Clips by index. An additive is stored as its difference from its reference pose."""
+    """Clips by index. An additive is stored as its difference from its reference pose.
+
+    A `Mix` counts one row for each pose. Behind those lie the `Clip.arrivals` of the clips that have holds, which
+    `sample` takes in place of the second row of a pair.
+    """
 
     def __init__(self, anatomy: Anatomy, clips: Sequence[Clip]) -> None:
-        self.clips = tuple(clips)
-        self.events = EventTable(clips)
+        self.anatomy, self.clips = anatomy, tuple(clips)
+        self.events, self.curves = EventTable(clips), CurveTable(anatomy, clips)
         self._bones = len(anatomy.skeleton)
         self.frames = np.array([clip.frames for clip in clips])
         self._first = np.cumsum(self.frames + 1) - (self.frames + 1)
-        baked = [_additive(anatomy, clip) if clip.reference else _full(anatomy, clip) for clip in clips]
+        keys, arrivals = zip(*(_baked(anatomy, self.curves, clip) for clip in clips), strict=True)
+        baked = [*keys, *filter(None, arrivals)]
         self._poses = np.concatenate([pose.local.reshape(len(pose.local), -1) for pose in baked])
         feet = np.concatenate([np.dstack([pose.prints, pose.contacts]) for pose in baked])
         self._feet = feet.reshape(len(feet), -1).astype(np.float32)
+        self._curves = np.concatenate([pose.curves for pose in baked], dtype=np.float32)
+        self._towards = self._arrival_rows() if any(arrivals) else None
+
+    def _arrival_rows(self) -> Array:
+        """`[row]` the row that each pose moves towards. A clip's last stays where it is."""
+        towards, free = np.arange((self.frames + 1).sum()), (self.frames + 1).sum()
+        for clip, first in zip(self.clips, self._first, strict=True):
+            towards[first : first + clip.frames] = (free if clip.holds else first + 1) + np.arange(clip.frames)
+            free += clip.frames * bool(clip.holds)
+        return towards
 
     def mix(self, clips: Array, phases: Array, weights: Array) -> Mix:
         """Blend `clips` (`[term]` or `[animal, term]`) at `phases` 0..1 by `weights` `[animal, term]`."""
         frames = self.frames[clips]
         position = phases * frames
-        before = np.minimum(position.astype(np.intp), frames - 1)
+        if self._towards is None:
+            before = np.minimum(position.astype(np.intp), frames - 1)
+            rows = (before + self._first[clips])[..., None] + _NEIGHBOURS
+        else:
+            # A step has happened on its key, even where that is the clip's last or rounding falls just short of it.
+            before = np.minimum((position + _ON_KEY).astype(np.intp), frames)
+            position = np.maximum(position, before)
+            rows = np.stack([before, np.minimum(before + 1, frames)], axis=-1) + self._first[clips][..., None]
         shares = np.empty((*before.shape, 2), np.float32)
         shares[..., 1] = weights * (position - before)
         shares[..., 0] = weights - shares[..., 1]
-        rows = (before + self._first[clips])[..., None] + _NEIGHBOURS
         return Mix(rows.reshape(len(rows), -1), shares.reshape(len(rows), -1))
 
     def unmixed(self, mix: Mix) -> tuple[Array, Array, Array]:
@@ -52,15 +76,19 @@ class ClipBank:
 
     def sample(self, mix: Mix) -> Pose:
         count, terms = mix.rows.shape
-        weights = mix.weights[:, None]
+        rows, weights = mix.rows, mix.weights[:, None]
+        if self._towards is not None:
+            rows = rows.copy()
+            rows[:, 1::2] = self._towards[rows[:, ::2]]
         local = np.empty((count, 1, self._poses.shape[1]), np.float32)
         chunk = max(1, _CHUNK_BYTES // (terms * self._poses[0].nbytes))
         for start in range(0, count, chunk):
             some = slice(start, start + chunk)
-            np.matmul(weights[some], self._poses.take(mix.rows[some], axis=0), out=local[some])
+            np.matmul(weights[some], self._poses.take(rows[some], axis=0), out=local[some])
             normalized(local[some].reshape(-1, self._bones, 7))
-        feet = (weights @ self._feet.take(mix.rows, axis=0)).reshape(count, -1, 4)
-        return Pose(local.reshape(count, -1, 7), feet[..., :3], feet[..., 3])
+        feet = (weights @ self._feet.take(rows, axis=0)).reshape(count, -1, 4)
+        curves = (weights @ self._curves.take(rows, axis=0))[:, 0] if self._curves.size else feet[:, 0, :0]
+        return Pose(local.reshape(count, -1, 7), feet[..., :3], feet[..., 3], curves)
 
 
 def normalized(local: Array) -> Array:
@@ -78,26 +106,35 @@ def _floor(bones: int) -> Array:
     return np.tile(np.array([TINY] * 4 + [1] * 3, np.float32), (bones, 1))
 
 
-def _full(anatomy: Anatomy, clip: Clip) -> Pose:
+def _baked(anatomy: Anatomy, table: CurveTable, clip: Clip) -> tuple[Pose, Pose | None]:
+    """A row for each pose, and for a clip with holds a row for each of its arrivals."""
+    curves, arriving = table.rows(clip)
+    contacts = (clip.planted(clip.phases) | (clip.origin == "grounded")) & (not clip.reference)
+    # Each arrival goes between its two poses, so that all are signed as one track.
+    poses = np.insert(clip.poses, np.arange(1, len(clip.poses)), clip.arrivals, axis=0) if clip.holds else clip.poses
+    local, prints = _additive(anatomy, poses, clip.reference) if clip.reference else _full(anatomy, poses)
+    if not clip.holds:
+        return Pose(local, prints, contacts, curves), None
+    return Pose(local[::2], prints[::2], contacts, curves), Pose(local[1::2], prints[1::2], contacts[1:], arriving)
+
+
+def _full(anatomy: Anatomy, poses: Array) -> tuple[Array, Array]:
+    """Local poses and footprints."""
     skeleton = anatomy.skeleton
-    model = skeleton.to_model(clip.poses)
-    local = clip.poses.copy()
+    model = skeleton.to_model(poses)
+    local = poses.copy()
     # The root belongs to the motion state, so its children take over whatever the clip does with it.
     top = skeleton.parents == 0
     local[:, top], local[:, 0] = model[:, top], rigid.IDENTITY
     local[:, anatomy.targets] = model[:, anatomy.feet]
-    contacts = clip.planted(clip.phases) | (clip.origin == "grounded")
-    prints = footprints(anatomy.sole_points(model), toe_shares(anatomy))
-    return Pose(_signed(local, skeleton.rest), prints, contacts)
+    return _signed(local, skeleton.rest), footprints(anatomy.sole_points(model), toe_shares(anatomy))
 
 
-def _additive(anatomy: Anatomy, clip: Clip) -> Pose:
-    reference = anatomy.skeleton.rest if clip.reference == "rest" else clip.poses[0]
-    local = rigid.difference(reference, clip.poses)
+def _additive(anatomy: Anatomy, poses: Array, reference: str) -> tuple[Array, Array]:
+    local = rigid.difference(anatomy.skeleton.rest if reference == "rest" else poses[0], poses)
     # The targets keep the feet's place from before the additive, for leg IK to return to.
     local[:, [0, *anatomy.targets]] = rigid.IDENTITY
-    feet = np.zeros((len(local), len(anatomy.legs), 4))
-    return Pose(_signed(local, rigid.IDENTITY), feet[..., :3], feet[..., 3])
+    return _signed(local, rigid.IDENTITY), np.zeros((len(local), len(anatomy.legs), 3))
 
 
 def _signed(local: Array, reference: Array) -> Array:

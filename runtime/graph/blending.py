@@ -10,7 +10,7 @@ from ..anatomy import Anatomy
 from ..arrays import Array
 from ..clip import Clip
 from ..errors import FootfallError
-from .bank import normalized
+from .bank import ClipBank, normalized
 from .pose import Pose
 
 Space = Literal["local", "model"]
@@ -21,23 +21,28 @@ def unit(value: Array) -> Array:
     return np.minimum(np.maximum(value, 0), 1, dtype=np.float32)
 
 
-def blended(anatomy: Anatomy, base: Pose, other: Pose, shares: Array) -> Pose:
-    """`shares` `[animal, bone]` is the share of `other`. A foot's contact follows its bone."""
-    feet = shares[:, anatomy.feet]
+def blended(bank: ClipBank, base: Pose, other: Pose, shares: Array, curve_shares: Array | None = None) -> Pose:
+    """`shares` `[animal, bone]` is the share of `other`. Contacts follow their bones, and by default so do curves."""
+    feet, curves = shares[:, bank.anatomy.feet], base.curves
+    if curves.size:
+        curves = curves + (other.curves - curves) * (
+            bank.curves.shares(shares) if curve_shares is None else curve_shares
+        )
     return Pose(
         rigid.blend(base.local, other.local, shares),
         base.prints + (other.prints - base.prints) * feet[..., None],
         base.contacts + (other.contacts - base.contacts) * feet,
+        curves,
     )
 
 
 def averaged(poses: Sequence[Pose], shares: Array, rest: Array) -> Pose:
     """The blend of `poses` by `shares` `[animal, pose]`, which sum to 1."""
-    local, prints, contacts = (np.stack(arrays, axis=1) for arrays in zip(*poses, strict=True))
+    local, *others = (np.stack(arrays, axis=1) for arrays in zip(*poses, strict=True))
     strongest = local[np.arange(len(local)), shares.argmax(1), :, :4]
     local[..., :4] = quat.align(local[..., :4], quat.align(strongest, rest[:, :4])[:, None])
-    local, prints, contacts = (np.einsum("ap,ap...->a...", shares, each) for each in (local, prints, contacts))
-    return Pose(normalized(np.ascontiguousarray(local)), prints, contacts)
+    local, *others = (np.einsum("ap,ap...->a...", shares, each) for each in (local, *others))
+    return Pose(normalized(np.ascontiguousarray(local)), *others)
 
 
 def scaled(change: Array, shares: Array) -> Array:
@@ -64,12 +69,14 @@ def are_additive(clips: Sequence[Clip]) -> bool:
 class Adder:
     """Lays additives over poses. Contacts and IK targets stay those of the base."""
 
-    def __init__(self, anatomy: Anatomy, mask: Array, space: Space = "local", reference: Array | None = None) -> None:
+    def __init__(self, bank: ClipBank, mask: Array, space: Space = "local", reference: Array | None = None) -> None:
+        anatomy, self._curves = bank.anatomy, bank.curves
         self._skeleton, self._mask, self._space = anatomy.skeleton, mask, space
         self._reference = anatomy.skeleton.rest if reference is None else reference
         self._back = quat.inverse(self._skeleton.to_model(self._reference)[:, :4])
 
-    def __call__(self, base: Pose, change: Pose, share: Array) -> Pose:
+    def __call__(self, base: Pose, change: Pose, share: Array, curve_shares: Array | None = None) -> Pose:
+        """`share` is `[animal]`. `curve_shares` is as for `blended`."""
         some = np.flatnonzero(share)
         if not len(some):
             return base
@@ -79,7 +86,10 @@ class Adder:
             added[:, 1:, :4] = self._turned_in_model(under, part)
         local = base.local.copy()
         local[some] = added
-        return base._replace(local=local)
+        if not base.curves.size:
+            return base._replace(local=local)
+        shares = self._curves.shares(share[:, None] * self._mask) if curve_shares is None else curve_shares
+        return base._replace(local=local, curves=self._curves.added(base.curves, change.curves, shares))
 
     def _turned_in_model(self, under: Array, change: Array) -> Array:
         """Local rotations, but for the root's, once each bone has turned about the axes it was posed about."""

@@ -59,6 +59,7 @@ class Crossings:
         self._table, self._state = table, state
         self._clocks: Arrays = {}
         self._is_idle = True
+        self._heard: Array | bool = True
         self._passed = np.zeros((count, len(table.clips)), np.intp)
         # Phase to go to each mark, negative if it is nearer behind; NaN where its clip is not playing.
         self._ahead = np.full(self._passed.shape, np.nan)
@@ -69,6 +70,10 @@ class Crossings:
             return
         playing = (clips[..., None] == table.clips) & (weights[..., None] > 0)
         self._pass(before[..., None], after[..., None], laps[..., None], playing)
+
+    def mute(self, animals: Array) -> None:
+        """Clocks that are reported from now on fire nothing for `animals`, an `[animal]` mask."""
+        self._heard = self._heard & ~animals[:, None, None]
 
     def watches(self, node: str) -> bool:
         return _clock(node) in self._state
@@ -85,7 +90,7 @@ class Crossings:
         """Each argument broadcasts to `[animal, term, mark]`."""
         table, self._is_idle = self._table, False
         passed = laps * table.loops + (after > table.phases) - (before > table.phases)
-        self._passed = np.maximum(self._passed, (np.abs(passed) * playing).max(1).astype(np.intp))
+        self._passed = np.maximum(self._passed, (np.abs(passed) * playing * self._heard).max(1).astype(np.intp))
         ahead = table.phases - after
         ahead = np.where(playing, ahead - np.rint(ahead) * table.loops, np.nan)
         self._ahead = np.fmax(self._ahead, np.fmax.reduce(ahead, axis=1))

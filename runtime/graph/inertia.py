@@ -4,18 +4,23 @@ import numpy as np
 
 from .. import quat, rigid
 from ..anatomy import FEET
-from ..arrays import Array
+from ..arrays import Array, smoothstep
 from ..state import Arrays
 from .pose import Pose
 
 
-def start(count: int, bones: int) -> Arrays:
-    """Footprints are carried as four more bones. Gaps and speeds are a rotation vector and an offset."""
+def start(count: int, bones: int, curves: Array) -> Arrays:
+    """Footprints are carried as four more bones. Gaps and speeds are a rotation vector and an offset.
+
+    `curves` is `[column]` at rest. Curves fade from their values at the cut: a speed could carry a scale past 0.
+    """
     poses = np.tile(rigid.IDENTITY, (count, bones + len(FEET), 1))
     gaps = np.zeros((count, bones + len(FEET), 6), np.float32)
     return {
         "shown": poses,
         "shown_before": poses.copy(),
+        "shown_curves": np.tile(curves, (count, 1)),
+        "cut_curves": np.tile(curves, (count, 1)),
         "gap": gaps,
         "gap_speed": gaps.copy(),
         # Ticks since the cut, and for how many ticks in a row the animal has been shown.
@@ -29,6 +34,7 @@ def start(count: int, bones: int) -> Arrays:
 def cut(state: Arrays, animals: Array, ticks: Array) -> None:
     """The next pose of `animals` is unrelated to their last; hide that over `ticks`."""
     state["since_cut"][animals] = 0
+    state["cut_curves"][animals] = state["shown_curves"][animals]
     state["decay"][animals] = ticks * (state["history"][animals] > 0)
 
 
@@ -40,18 +46,23 @@ def smoothed(state: Arrays, pose: Pose, active: Array, dt: float) -> Pose:
     if dt:
         _measure(state, shown, active)
     some = np.flatnonzero(active & (state["decay"] > 0))
+    curves = pose.curves
     if len(some):
         ticks = state["decay"][some, None, None]
         t = np.minimum(since[some, None, None] / ticks, 1)
         # A cubic that starts at the gap and its speed, and ends at rest on zero.
         left = (1 - t) ** 2 * (state["gap"][some] * (1 + 2 * t) + state["gap_speed"][some] * ticks * t)
         shown[some] = _moved(shown[some], left)
+        if curves.size:
+            curves = curves.copy()
+            curves[some] += (state["cut_curves"][some] - curves[some]) * (1 - smoothstep(t[:, 0]))
         state["decay"][some[t[:, 0, 0] >= 1]] = 0
     state["shown_before"], state["shown"] = state["shown"], shown
+    state["shown_curves"] = curves.copy()
     state["history"] = (state["history"] + 1) * active
     state["since_cut"] = since + active
     bones = pose.local.shape[1]
-    return Pose(shown[:, :bones].copy(), shown[:, bones:, 4:].copy(), pose.contacts)
+    return Pose(shown[:, :bones].copy(), shown[:, bones:, 4:].copy(), pose.contacts, curves)
 
 
 def _measure(state: Arrays, new: Array, active: Array) -> None:

@@ -15,6 +15,8 @@ class Pose(NamedTuple):
     rolls. Z is the height of the lowest part of the sole."""
     contacts: Array
     """`[animal, foot]` 1 for a planted foot, 0 for a swinging one."""
+    curves: Array
+    """`[animal, column]` bone scale and shape keys, in the columns of the bank's `CurveTable`."""
 
 
 class Mix(NamedTuple):

@@ -19,7 +19,7 @@ from ..motion.steering import Steered
 from .bank import ClipBank
 from .definition import Graph
 from .node import Context, GraphError, Node, Op, PoseOp, sockets
-from .nodes import Additive, RestPose, StateMachine
+from .nodes import Additive, OneShot, RestPose, StateMachine
 
 MAX_DEPTH = 100
 """The longest chain of nodes from the output."""
@@ -59,6 +59,12 @@ class Program:
     def actions(self) -> tuple[str, ...]:
         """The names that `Herd.act` takes."""
         return tuple(dict.fromkeys(action for op in self.ops.values() for action in op.actions))
+
+    @property
+    def holds(self) -> tuple[str, ...]:
+        """The actions that may stay at their end."""
+        shots = (node for node in self.graph.nodes if isinstance(node, OneShot) and node.name in self.ops)
+        return tuple(dict.fromkeys(row.action for node in shots for row in node.variants if row.hold))
 
     @property
     def roles(self) -> tuple[str, ...]:

@@ -48,4 +48,4 @@ class Stance:
             # Here the legs hang from the feet, and no leg IK need follow.
             local[:, anatomy.feet, 6] -= drop[:, None]
             local = self._solver.solve(local, local[:, anatomy.targets])
-        return Pose(local, prints, pose.contacts)
+        return Pose(local, prints, pose.contacts, pose.curves)

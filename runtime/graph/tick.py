@@ -62,6 +62,8 @@ class Tick:
         """The `StrideWarp`, if any is at work, that each node playing gaits may count on."""
         self.held = np.zeros(self.count, bool)
         """`[animal]` who must stand still in the next step, whatever the caller asks."""
+        self.holding = np.zeros(self.count, bool)
+        """`[animal]` who stays at the end of an action that holds."""
         self.performing: Arrays = {}
         """`[animal]` for each action that some animal is playing or about to."""
         self.output_watchers: list[Callable[[Pose], None]] = []
@@ -239,4 +241,5 @@ def _towards(pose: Pose, other: Pose, share: Array) -> Pose:
     result.local[some] = rigid.blend(pose.local[some], other.local[some], share)
     result.prints[some] += (other.prints[some] - pose.prints[some]) * share[..., None]
     result.contacts[some] += (other.contacts[some] - pose.contacts[some]) * share
+    result.curves[some] += (other.curves[some] - pose.curves[some]) * share
     return result

@@ -34,6 +34,8 @@ def standing(count: int) -> Arrays:
         "speed": np.zeros(count),
         "turn_rate": np.zeros(count),
         # What the caller asked for. Where `wanted_heading` is NaN, `wanted_turn` (-1..1) steers.
+        # The caller's last word since the last tick: 1 to move, -1 to stop, 0 for none.
+        "move_asked": np.zeros(count, np.int8),
         "wanted_speed": np.zeros(count),
         "wanted_turn": np.zeros(count),
         "wanted_heading": np.full(count, np.nan),

@@ -8,10 +8,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from animals import animal
+from curved import SMILE, with_curves
 
 from footfall.addon.authoring.gait import GaitRecipe, generate_gait
 from footfall.addon.authoring.review import animal_data, bone_figure, clip_data, page, simplified
 from footfall.runtime import rigid
+from footfall.runtime.channels import Channel
+from footfall.runtime.scaling import model_matrices
 
 HOSTILE = '</script><b>$x "é" <!-- <img src=x onerror=alert(1)>'
 # Uses the page as a reader would, from a frame round it, and leaves what it saw as the document's text.
@@ -73,6 +76,9 @@ def test_a_print_lies_under_its_planted_foot(wolf, walk):
 
 def test_the_page_plays_in_a_browser_and_names_stay_text(chromium, wolf, walk, tmp_path):
     figure = bone_figure(wolf)
+    offsets = (np.arange(len(figure.skin.points)) % 2)[:, None] * np.array([0.1, 0, 0.05])
+    figure = figure._replace(shapes={"smile": offsets})
+    walk = with_curves(wolf, walk, {SMILE: (0, 1), Channel("scale", wolf.neck[0]): (1, 2)})
     finding = {"problem": "Feet slide", "foot": None, "bone": HOSTILE, "other": HOSTILE, "phase": 0.5}
     finding |= {"value": 9, "limit": 3, "unit": "%", "cure": "Repair it."}
     clip = clip_data(wolf, replace(walk, name=HOSTILE, source=HOSTILE)) | {"checked": True, "findings": [finding]}
@@ -98,6 +104,8 @@ def test_the_page_plays_in_a_browser_and_names_stay_text(chromium, wolf, walk, t
     assert seen["bars"] == [len(bars) for bars in clip["bars"]]
     assert seen["figures"][0] == f"{walk.speed:.2f} m/s"
     bones, skeleton = figure.skin.bones[:, 0], wolf.skeleton
-    posed = skeleton.to_model(walk.sample(np.array(0.5)))[bones]
-    expected = rigid.apply(posed, rigid.apply(rigid.inverse(skeleton.model_rest[bones]), figure.skin.points))
+    middle = walk.at(np.array([0.5, 0.5]))
+    posed = model_matrices(skeleton, middle.poses, middle.scales)[0, bones]
+    points = rigid.apply(rigid.inverse(skeleton.model_rest[bones]), figure.skin.points + offsets / 2)
+    expected = (posed[:, :3, :3] @ points[..., None])[..., 0] + posed[:, :3, 3]
     assert np.abs(np.reshape(seen["points"], (-1, 3)) - expected).max() < 0.005 * wolf.body_length

@@ -30,7 +30,7 @@ def parts(path):
     return json.loads(zlib.decompress(data[24 : 24 + head])), data[24 + head :]
 
 
-def sealed(description, blocks, version=1):
+def sealed(description, blocks, version=2):
     head = zlib.compress(json.dumps(description).encode(), 1)
     return struct.pack("<8s4I", b"FOOTFALL", version, len(head), len(head + blocks), zlib.crc32(head + blocks)) + (
         head + blocks
@@ -81,7 +81,7 @@ def test_refusals_name_the_cause(saved, tmp_path):
         "not a Footfall bundle": b"glTF" + data,
         "cut short": data[:-1],
         "checksum": data + b"!",
-        "Update Footfall": sealed(description, blocks, version=2),
+        "Update Footfall": sealed(description, blocks, version=3),
         "1,024 bones": sealed(description | {"skeleton": {"names": ["bone"] * 1025}}, blocks),
         "frames in one clip": sealed(description | {"clips": [clip | {"frames": 10**12}]}, blocks),
         "when unpacked": sealed(description | {"clips": [clip | {"frames": 99_999}] * 99}, blocks),

@@ -10,8 +10,10 @@ import numpy as np
 from ....runtime import quat, rigid
 from ....runtime.anatomy import HIND, Anatomy
 from ....runtime.arrays import Array, length, normalize
+from ....runtime.channels import Channel
 from ....runtime.clip import Clip
 from ....runtime.errors import FootfallError
+from ....runtime.scaling import floored
 from ..tools.footing import footing_of
 from ..tools.posing import turns_from_rest
 from ..tools.retiming import aligning_shift, repeated, shifted
@@ -26,12 +28,20 @@ def make_additive(anatomy: Anatomy, clip: Clip, base: Clip) -> Clip:
     if clip.name == base.name:
         raise FootfallError(f"'{clip.name}' minus itself is nothing. Choose two different clips.")
     in_step = shifted(base, aligning_shift(base, clip)) if base.loop and clip.loop else base
-    difference = rigid.difference(in_step.sample(clip.phases), clip.poses)
+    under = in_step.at(clip.phases)
+    difference = rigid.difference(under.poses, clip.poses)
     difference[:, 0] = rigid.IDENTITY
+    curves = {}
+    for channel in {**clip.curves, **under.curves}:
+        ours, theirs = _curve(anatomy, clip, channel), _curve(anatomy, under, channel)
+        is_scale, rest = channel.kind == "scale", channel.at_rest(anatomy.shapes)
+        curves[channel] = floored(ours) / floored(theirs) if is_scale else rest + ours - theirs
     return replace(
         clip,
         name=f"{clip.name}_minus_{base.name}",
         poses=anatomy.with_targets(rigid.add(anatomy.skeleton.rest, difference)),
+        curves=curves,
+        holds=_holds_with(clip, under),
         velocity=(0.0, 0.0),
         turn_rate=0.0,
         events=(),
@@ -62,16 +72,21 @@ def apply_additive(anatomy: Anatomy, additive: Clip, base: Clip, weight: float =
     if base.reference is not None:
         raise FootfallError(f"'{base.name}' is itself an additive. Lay '{additive.name}' over an ordinary clip.")
     if additive.recipe.get("strides") and base.loop:
-        under, phase = base, (base.phases - aligning_shift(additive, base)) % 1
+        under, phase, wraps = base, base.phases - aligning_shift(additive, base), True
     else:
         under = repeated(base, max(round(additive.duration / base.duration), 1)) if base.loop else base
         loops = under.duration / additive.duration
-        phase = under.phases * (max(round(loops), 1) if under.loop else loops)
-        phase = phase % 1 if additive.loop else phase
-    added = differences(anatomy, additive, phase).astype(np.float64)
+        phase, wraps = under.phases * (max(round(loops), 1) if under.loop else loops), additive.loop
+    added = differences(anatomy, additive, phase % 1 if wraps else phase).astype(np.float64)
     added = rigid.make(quat.from_vector(weight * quat.to_vector(added[rigid.ROTATION])), weight * added[..., 4:])
     # Legs start from the base's own shape; solving them again is what keeps the feet.
     added[:, [bone for leg in anatomy.legs for bone in (*leg.segments, leg.foot, *leg.toes)]] = rigid.IDENTITY
+    over, curves = replace(additive, loop=wraps).at(phase), dict(under.curves)
+    for channel, values in over.curves.items():
+        start = channel.at_rest(anatomy.shapes) if additive.reference == "rest" else additive.curves[channel][0]
+        own = _curve(anatomy, under, channel)
+        change = own * (floored(values) / floored(start) - 1) if channel.kind == "scale" else values - start
+        curves[channel] = own + weight * change
 
     footing = footing_of(anatomy)
     prints = footing.prints(anatomy.skeleton.to_model(under.poses.astype(np.float64)))
@@ -79,11 +94,31 @@ def apply_additive(anatomy: Anatomy, additive: Clip, base: Clip, weight: float =
         under,
         name=f"{base.name}_plus_{additive.name}",
         poses=footing.plant(footing.within_reach(rigid.add(under.poses, added), prints, under), prints),
+        curves=curves,
+        holds=_holds_with(under, over),
         variant="layered",
         origin="generated",
         source=base.name,
         recipe={"kind": "layered", "additive": additive.name, "weight": weight},
     )
+
+
+def _curve(anatomy: Anatomy, clip: Clip, channel: Channel) -> Array:
+    return clip.curves.get(channel, channel.at_rest(anatomy.shapes))
+
+
+def _holds_with(clip: Clip, other: Clip) -> dict[Channel, Array]:
+    """The holds of `clip`, and the frames at whose end `other`, which has as many, takes a step."""
+    holds = dict(clip.holds)
+    for channel, held in other.holds.items():
+        values = (
+            other.poses[:, int(channel.target)]
+            if channel.kind in ("rotation", "location")
+            else other.curves.get(channel)
+        )
+        if values is not None:
+            holds[channel] = held & np.diff(values, axis=0).any(1) | holds.get(channel, False)
+    return holds
 
 
 def base_warnings(anatomy: Anatomy, base: Clip) -> list[str]:

@@ -7,7 +7,9 @@ import numpy as np
 from ....runtime import quat, rigid
 from ....runtime.anatomy import Anatomy
 from ....runtime.arrays import TINY, UP, Array, length, normalize, smoothstep
+from ....runtime.channels import Channel, bone_scales
 from ....runtime.clip import ALWAYS_DOWN, Clip
+from ....runtime.scaling import from_inherited, to_inherited
 from ..tools.footing import Footing, Prints, footing_of, headroom
 from ..tools.posing import raised, trunk_ends, turns_from_rest
 from ..tools.travel import headings
@@ -19,12 +21,19 @@ _AIRBORNE = 0.06
 _EXTENSION = 0.965
 # Rather than squat lower than this share of a leg's height, the animal draws in a far-flung foot.
 _DEEPEST_DROP = 0.4
+# A bone that is scaled to less than this along some axis hides its skin.
+_HIDDEN = 0.05
 
 
 def grounded(anatomy: Anatomy, clip: Clip, settle: float = SETTLE) -> Clip:
-    """`clip` with the same timing and foot positions, every foot flat on the ground, and the body lower."""
+    """`clip` with the same timing and foot positions, every foot flat on the ground, and the body lower.
+
+    Each curve stands still, so that the animal does not stop in the middle of a blink.
+    """
     skeleton, footing = anatomy.skeleton, footing_of(anatomy)
-    local = clip.poses.astype(np.float64)
+    curves = {channel: _settled(anatomy, channel, values) for channel, values in clip.curves.items()}
+    local = to_inherited(skeleton, clip.poses.astype(np.float64), clip.scales)
+    local = from_inherited(skeleton, local, bone_scales(curves, len(skeleton)))
     root = _ground_level(local[:, 0])
     local[:, anatomy.body] = rigid.compose(rigid.relative(root, local[:, 0]), local[:, anatomy.body])
     local[:, 0] = rigid.IDENTITY
@@ -46,12 +55,24 @@ def grounded(anatomy: Anatomy, clip: Clip, settle: float = SETTLE) -> Clip:
         clip,
         name=f"{clip.name}_grounded",
         poses=local,
+        curves=curves,
+        holds={channel: held for channel, held in clip.holds.items() if channel not in curves},
         contacts=ALWAYS_DOWN,
         events=(),
         origin="grounded",
         source=clip.name,
         recipe={"kind": "grounded", "settle": settle},
     )
+
+
+def _settled(anatomy: Anatomy, channel: Channel, values: Array) -> Array:
+    """A curve that keeps the nearest of its `values` to rest. A part that is mostly hidden stays hidden."""
+    sizes = np.abs(values).min(1)
+    if channel.kind == "scale" and np.median(sizes) < _HIDDEN:
+        frame = sizes.argmin()
+    else:
+        frame = length(values - channel.at_rest(anatomy.shapes)).argmin()
+    return np.tile(values[frame], (len(values), 1))
 
 
 def _ground_level(root: Array) -> Array:

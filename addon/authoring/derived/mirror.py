@@ -8,15 +8,22 @@ import numpy as np
 from ....runtime import quat, rigid
 from ....runtime.anatomy import Anatomy
 from ....runtime.arrays import Array, length
+from ....runtime.channels import Channel, Channels
 from ....runtime.clip import Clip
 from ..gait.patterns import MIRRORED_FEET
 from ..tools.footing import Prints, footing_of
 from ..tools.posing import aimed, turns_from_rest
+from ..tools.scales import along_axes_of
 
 _FLIP_POINT = np.array([-1, 1, 1])
 _FLIP_TURN = np.array([1, 1, -1, -1])
 # Bones whose mirrored rest positions are farther apart than this many hip heights are no pair.
 _PAIR_TOLERANCE = 0.1
+_SIDES = {"left": "right", "Left": "Right", "LEFT": "RIGHT", "l": "r", "L": "R"}
+_SIDES |= {right: left for left, right in _SIDES.items()}
+_SIDE_WORDS = re.compile(r"(?<![a-zA-Z])(left|right)(?![a-z])|(Left|Right)(?![a-z])")
+# Also as in `blink.L`, `l_brow`, `BlinkR` and `SNARL_LEFT`.
+_SIDE_MARKS = re.compile(rf"{_SIDE_WORDS.pattern}|LEFT|RIGHT|(?<![a-zA-Z])[lr](?![a-z])|(?<![A-Z])[LR](?![a-z])")
 
 
 def mirrored(anatomy: Anatomy, clip: Clip) -> Clip:
@@ -40,11 +47,18 @@ def mirrored(anatomy: Anatomy, clip: Clip) -> Clip:
         result, Prints(prints.toe[:, MIRRORED_FEET] * [-1, 1], prints.height[:, MIRRORED_FEET], rotation)
     )
     result[:, 0] = root
-    name = _other_side(clip.name)
+    name, turns = _other_side(clip.name), skeleton.model_rest[:, :4]
     return replace(
         clip,
         name=f"{name}_mirrored" if name == clip.name else name,
         poses=result,
+        curves={
+            channel: along_axes_of(values, turns[twins[channel.target]], turns[channel.target], is_mirrored=True)
+            if channel.kind == "scale"
+            else values
+            for channel, values in _exchanged(anatomy, twins, clip.curves).items()
+        },
+        holds=_exchanged(anatomy, twins, clip.holds),
         velocity=(0.0 - clip.velocity[0], clip.velocity[1]),
         turn_rate=0.0 - clip.turn_rate,
         contacts=tuple(clip.contacts[foot] for foot in MIRRORED_FEET),
@@ -56,9 +70,20 @@ def mirrored(anatomy: Anatomy, clip: Clip) -> Clip:
     )
 
 
-def _other_side(words: str) -> str:
-    swap = {"left": "right", "right": "left", "Left": "Right", "Right": "Left"}
-    return re.sub(r"(?<![a-zA-Z])(left|right)(?![a-z])|(Left|Right)(?![a-z])", lambda found: swap[found[0]], words)
+def _other_side(words: str, sides: re.Pattern[str] = _SIDE_WORDS) -> str:
+    return sides.sub(lambda found: _SIDES[found[0]], words)
+
+
+def _exchanged(anatomy: Anatomy, twins: Array, channels: Channels) -> dict[Channel, Array]:
+    """Each bone takes its twin's `channels`, and each shape key those of the one named for the other side."""
+    exchanged = {}
+    for (kind, target), values in channels.items():
+        if isinstance(target, str):
+            other = _other_side(target, _SIDE_MARKS)
+            exchanged[Channel(kind, other if other in anatomy.shapes else target)] = values
+        else:
+            exchanged |= {Channel(kind, int(bone)): values for bone in np.flatnonzero(twins == target)}
+    return exchanged
 
 
 def _twins(anatomy: Anatomy) -> Array:

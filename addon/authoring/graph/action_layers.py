@@ -11,10 +11,12 @@ from ....runtime.graph.node import Node
 from ....runtime.graph.nodes import Fade, Filter, Layer, LegIK, LookAt, Math, OneShot
 from ....runtime.graph.nodes.look_at import LOOK_TARGET, LOOKING
 from ....runtime.graph.nodes.one_shot import Variant
+from ....runtime.graph.sync import stride_count
 from ....runtime.motion.body import MOTION_VALUES
 from ..generated.falling import fall_role
 from ..generated.looks import LOOKS, look_pose
 from ..generated.rearing import REARS, rear_up
+from .own_idle import own_name, with_own_idle
 
 LOOK_AT, ACTIONS, GESTURES = "Look At", "Actions", "Gestures"
 
@@ -22,6 +24,8 @@ _NOISE = "noise"
 _MOOD_HALF_LIFE = 0.25  # seconds
 # Shares of the shortest action.
 _FADE_IN, _FADE_OUT = 0.12, 0.15
+# A clip that has more strides than this, and does not loop, is a long take of a gait.
+_MOST_STRIDES = 2
 # A number or a letter at the end of a name, as in `Bite.001`, `bite2` and `Bite_B`.
 _NUMBERING = re.compile(r"(?<=.)([ ._-]*\d+|[ ._-][a-z])$")
 
@@ -36,28 +40,25 @@ def missing_action_clips(anatomy: Anatomy, recipes: Iterable[dict[str, Any]], fp
 
 
 def action_of(clip: Clip) -> str | None:
-    """The action that `clip` is a variant of; None for a loop, a held pose, a take, or a clip that travels."""
-    if clip.loop or clip.frames < 2 or clip.gait or clip.speed or clip.turn_rate or clip.origin == "grounded":
-        return None
-    if fall_role(clip):
+    """The action that a one-shot or a hold is a variant of; None for a take, and for what a motion state plays."""
+    if clip.kind not in ("one_shot", "hold") or clip.origin == "grounded" or fall_role(clip):
         return None
     if clip.recipe.get("kind") in ("jump", "look", "take") or clip.name == "take":
         return None
-    return (
-        clip.recipe.get("action") if clip.recipe.get("kind") == "rear" else _NUMBERING.sub("", _own_name(clip).lower())
-    )
-
-
-def _own_name(clip: Clip) -> str:
-    return clip.source if clip.origin == "repaired" and clip.source else clip.name
+    if clip.gait not in (None, "idle") and stride_count(clip) > _MOST_STRIDES:
+        return None
+    if clip.recipe.get("kind") == "rear":
+        return clip.recipe.get("action")
+    return _NUMBERING.sub("", own_name(clip).lower())
 
 
 def with_actions(graph: Graph, clips: Iterable[Clip]) -> Graph:
-    """`graph` with mood and noise layers, look-at and one-shots before its last leg IK, as far as `clips` allow.
+    """`graph` with the animator's idle, mood and noise layers, look-at and one-shots, as far as `clips` allow.
 
     Each mood gets a float parameter of its name. A graph that has these nodes already is returned as it is.
     """
     clips = list(clips)
+    graph = with_own_idle(graph, clips)
     solver = last_leg_ik(graph)
     chain = _Chain(graph, solver.pose if solver else graph.output)
     _add_moods(chain, clips)
@@ -132,7 +133,9 @@ def _add_one_shots(chain: _Chain, clips: list[Clip]) -> None:
     shots = [(action, clip) for clip in clips if (action := action_of(clip)) and clip.name not in mended]
     for name, additive in ((ACTIONS, False), (GESTURES, True)):
         if chosen := [(action, clip) for action, clip in shots if bool(clip.reference) == additive]:
-            variants = tuple(Variant(action, clip.name, standing=not additive) for action, clip in chosen)
+            variants = tuple(
+                Variant(action, clip.name, standing=not additive, hold=clip.kind == "hold") for action, clip in chosen
+            )
             shortest = min(clip.duration for _, clip in chosen)
             fade_in, fade_out = (round(max(share * shortest, 0.1), 2) for share in (_FADE_IN, _FADE_OUT))
             chain.add(OneShot(name, chain.pose, variants, fade_in, fade_out))

@@ -5,17 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from ....runtime import quat, rigid
 from ....runtime.anatomy import Anatomy
 from ....runtime.arrays import smoothstep
 from ....runtime.clip import Clip
 from ....runtime.errors import FootfallError
 from ..analysis import analyse, summarise
-from ..analysis.tracks import frame_steps, moving_range
 from ..settings import arguments, changed, check_ranges, setting
 from ..tools.footing import footing_of
-from ..tools.retiming import aligning_shift, cut, resampled, shifted
+from ..tools.retiming import aligning_shift, resampled, shifted
 from ..tools.travel import in_place, travelled_path, with_root_motion
+from .closing import closed, trimmed, without_stall
 from .locking import lock_feet
 
 _FEWEST_FRAMES = 6
@@ -63,15 +62,14 @@ def repair(anatomy: Anatomy, clip: Clip, recipe: RepairRecipe | None = None, ali
         raise FootfallError(f"Clip '{clip.name}' is an additive, which has no steps to repair. Choose a full clip.")
     work = clip if any(clip.contacts) else analyse(anatomy, clip).clip
     if recipe.trim:
-        first, last = moving_range(anatomy, work)
-        work = cut(work, first / work.frames, last / work.frames, work.loop)
+        work = trimmed(anatomy, work)
     closes = recipe.close_loop and (work.loop or _is_one_cycle(work))
     # A take keeps its own winding path while its feet are locked. A loop's is a line, which its speed stands for.
     work = replace(work, velocity=(0.0, 0.0), turn_rate=0.0)
     is_take = not (closes or work.loop) and travelled_path(anatomy, work) is not None
     work = with_root_motion(anatomy, work) if is_take else in_place(anatomy, work)
     if closes:
-        work = _closed(_without_stall(anatomy, work) if recipe.trim else work)
+        work = closed(without_stall(anatomy, work) if recipe.trim else work)
     found = summarise(anatomy, work)
     if (is_take or found.footfalls is None) and (recipe.speed or recipe.stride):
         raise FootfallError(
@@ -101,31 +99,6 @@ def repair(anatomy: Anatomy, clip: Clip, recipe: RepairRecipe | None = None, ali
 def _is_one_cycle(clip: Clip) -> bool:
     """Whether a clip that does not end as it began was still meant to loop: each foot takes about one step."""
     return all(1 <= len(spans) <= 2 for spans in clip.contacts) and clip.gait not in (None, "idle")
-
-
-def _without_stall(anatomy: Anatomy, clip: Clip) -> Clip:
-    """A cycle whose keys end early holds its last pose, and then jumps to its first. It goes on through the hold."""
-    moving = np.flatnonzero(frame_steps(anatomy, clip)[:-1])
-    if clip.gait in (None, "idle") or not len(moving):
-        return clip
-    last, poses = moving[-1] + 1, clip.poses.copy()
-    poses[last:] = rigid.blend(poses[last], poses[-1], np.linspace(0, 1, len(poses) - last)[:, None])
-    return replace(clip, poses=poses)
-
-
-def _closed(clip: Clip) -> Clip:
-    """The gap between the last pose and the first is made up little by little over the whole clip."""
-    poses = clip.poses.astype(np.float64)
-    gap = rigid.difference(poses[-1], poses[0])
-    share = (clip.phases - 0.5)[:, None, None]
-    poses = rigid.add(poses, rigid.make(quat.from_vector(share * quat.to_vector(gap[:, :4])), share * gap[:, 4:]))
-    poses[-1] = poses[0]
-
-    def joined(spans: tuple[tuple[float, float], ...]) -> tuple[tuple[float, float], ...]:
-        wraps = len(spans) > 1 and spans[0][0] <= 0 and spans[-1][1] >= 1 and not clip.loop
-        return (*spans[1:-1], (spans[-1][0], spans[0][1] + 1)) if wraps else spans
-
-    return replace(clip, poses=poses, loop=True, contacts=tuple(map(joined, clip.contacts)))
 
 
 def _paced(anatomy: Anatomy, clip: Clip, stride: float, recipe: RepairRecipe) -> Clip:

@@ -12,12 +12,15 @@ import numpy as np
 from ....runtime import quat
 from ....runtime.anatomy import Anatomy
 from ....runtime.arrays import LEFT, Array, dot, smoothstep
+from ....runtime.channels import Channel, bone_scales, renumbered
 from ....runtime.clip import Clip
 from ....runtime.errors import FootfallError
+from ....runtime.scaling import from_inherited
 from ..analysis import analyse
 from ..tools.footing import Prints, footing_of
 from ..tools.posing import aimed, at_rest, chain_directions, pitch_bone, raised, shank_of, trunk_ends, turns_from_rest
 from ..tools.retiming import resampled
+from ..tools.scales import along_axes_of
 from ..tools.travel import in_place, travelled_path
 from .locking import lock_feet
 
@@ -33,7 +36,8 @@ def retarget(source: Anatomy, clip: Clip, target: Anatomy, fps: float = 30) -> C
     # All feet must cover the same ground, so the shorter pair of legs sets the stride.
     scale = float((target_ends[:, 2] / source_ends[:, 2]).min())
 
-    local = _chains(source, model, target)
+    curves, holds = _channels(source, still, target)
+    local = from_inherited(target.skeleton, _chains(source, model, target), bone_scales(curves, len(target.skeleton)))
     ends = trunk_ends(target, target.skeleton.to_model(local))
     wanted = target_ends + (trunk_ends(source, model) - source_ends) * scale
     local = raised(target, local, ends, (wanted - ends)[..., 2])
@@ -44,6 +48,8 @@ def retarget(source: Anatomy, clip: Clip, target: Anatomy, fps: float = 30) -> C
     moved = replace(
         still,
         poses=local,
+        curves=curves,
+        holds=holds,
         fps=clip.fps / pace,
         velocity=(still.velocity[0] * pace, still.velocity[1] * pace),
         turn_rate=still.turn_rate / pace,
@@ -55,6 +61,37 @@ def retarget(source: Anatomy, clip: Clip, target: Anatomy, fps: float = 30) -> C
         local[:, 0] = path * [1, 1, 1, 1, scale, scale, scale]
         moved = replace(moved, poses=local)
     return lock_feet(target, resampled(target, moved, fps))
+
+
+def _channels(source: Anatomy, clip: Clip, target: Anatomy) -> tuple[dict[Channel, Array], dict[Channel, Array]]:
+    """The curves and holds of `clip`, for the bones and shape keys that `target` has too."""
+    bones = _counterparts(source, target)
+    curves = {}
+    for (kind, its), values in clip.curves.items():
+        if its in target.shapes:
+            curves[Channel(kind, its)] = values
+        elif isinstance(its, int) and its in bones:
+            turns = source.skeleton.model_rest[its, :4], target.skeleton.model_rest[bones[its], :4]
+            curves[Channel(kind, bones[its])] = along_axes_of(values, *turns)
+    holds = renumbered(clip.holds, bones).items()
+    return curves, {
+        channel: held for channel, held in holds if channel in curves or channel.kind in ("rotation", "location")
+    }
+
+
+def _counterparts(source: Anatomy, target: Anatomy) -> dict[int, int]:
+    """The target's bone for each of the source's: by its place in a part of the same length, or else by its name."""
+
+    def parts(animal: Anatomy) -> list[tuple[int, ...]]:
+        legs = (part for leg in animal.legs for part in (leg.segments, (leg.foot,), leg.toes))
+        return [animal.spine, animal.neck, () if animal.head is None else (animal.head,), animal.tail, *legs]
+
+    bones = {}
+    for theirs, ours in zip(parts(source), parts(target), strict=True):
+        if len(theirs) == len(ours):
+            bones |= dict(zip(theirs, ours, strict=True))
+    free = {name: bone for bone, name in enumerate(target.skeleton.names) if bone and bone not in bones.values()}
+    return {bone: free[name] for bone, name in enumerate(source.skeleton.names) if name in free} | bones
 
 
 def _chains(source: Anatomy, model: Array, target: Anatomy) -> Array:

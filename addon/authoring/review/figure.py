@@ -1,5 +1,7 @@
 """What the page draws for an animal: its skin, made light enough to embed, or else its bones."""
 
+from collections.abc import Mapping
+from types import MappingProxyType
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +24,8 @@ class Figure(NamedTuple):
     """`[triangle, 3]` vertices."""
     colours: Array
     """`[triangle, 3]` linear RGB."""
+    shapes: Mapping[str, Array] = MappingProxyType({})
+    """`[vertex, 3]` how far each shape key moves the skin at the value 1."""
 
 
 def simplified(points: Array, triangles: Array, most: int) -> tuple[Array, Array, Array]:

@@ -11,10 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from ....runtime import rigid
+from ....runtime import quat, rigid
 from ....runtime.anatomy import Anatomy
 from ....runtime.arrays import TINY, Array
 from ....runtime.clip import Clip
+from ....runtime.scaling import model_matrices
 from ..analysis.strides import strides_of
 from ..chart import pieces
 from ..tools.travel import headings, with_root_motion
@@ -27,6 +28,7 @@ _SCRIPTS = ("scene.js", "page.js")
 _MOST_FRAMES = 1800
 _INT16 = 32767
 _GAMMA = 2.2
+_UNSCALED = 1e-3
 
 
 def page(title: str, characters: Sequence[dict[str, Any]]) -> str:
@@ -55,13 +57,20 @@ def animal_data(anatomy: Anatomy, figure: Figure) -> dict[str, Any]:
         "weights": _packed(np.round(skin.weights * 255), "u1"),
         "triangles": _packed(figure.triangles, "<u2"),
         "colours": _packed(np.round(np.clip(figure.colours, 0, 1) ** (1 / _GAMMA) * 255), "u1"),
+        "shapes": [_shape(name, offsets, anatomy.shapes.get(name, 0.0)) for name, offsets in figure.shapes.items()],
     }
+
+
+def _shape(name: str, offsets: Array, rest: float) -> dict[str, Any]:
+    moved = np.flatnonzero(offsets.any(1))
+    return {"name": name, "rest": rest, "vertices": _packed(moved, "<u2"), "offsets": _scaled(offsets[moved])}
 
 
 def clip_data(anatomy: Anatomy, clip: Clip) -> dict[str, Any]:
     """Model poses on the spot, and the path over the ground that the clip's speed claims for them."""
     travelling = with_root_motion(anatomy, clip)
-    local = travelling.sample(np.linspace(0, 1, min(clip.frames, _MOST_FRAMES) + 1))
+    sampled = travelling.at(np.linspace(0, 1, min(clip.frames, _MOST_FRAMES) + 1))
+    local = sampled.poses.copy()
     path = np.column_stack([local[:, 0, 4:6], np.unwrap(headings(local[:, 0]))])
     local[:, 0] = rigid.IDENTITY
     model = anatomy.skeleton.to_model(local)
@@ -81,7 +90,22 @@ def clip_data(anatomy: Anatomy, clip: Clip) -> dict[str, Any]:
         "turns": _scaled(model[rigid.ROTATION]),
         "places": _scaled(model[rigid.TRANSLATION]),
         "path": _packed(path, "<f4"),
+        "stretches": _stretches(anatomy, local, sampled.scales),
+        "shapes": [
+            [key.target, _packed(values, "<f4")] for key, values in sampled.curves.items() if key.kind == "shape"
+        ],
     }
+
+
+def _stretches(anatomy: Anatomy, local: Array, scales: Array | None) -> list[list[Any]]:
+    """`[bone, [frame, 3, 3]]` for each bone that has or inherits a scale: what it does along the bone's own axes."""
+    if scales is None:
+        return []
+    skeleton = anatomy.skeleton
+    turns = quat.to_matrix(skeleton.to_model(local)[rigid.ROTATION])
+    stretches = turns.swapaxes(-1, -2) @ model_matrices(skeleton, local, scales)[..., :3, :3]
+    scaled = np.flatnonzero(np.abs(stretches - np.eye(3)).max((0, 2, 3)) > _UNSCALED)
+    return [[int(bone), _scaled(stretches[:, bone])] for bone in scaled]
 
 
 def _prints(anatomy: Anatomy, travelling: Clip) -> list[list[float]]:

@@ -44,6 +44,8 @@ class Animal {
     this.weights = unpack(data.weights, Uint8Array);
     this.triangles = unpack(data.triangles, Uint16Array);
     this.colours = unpack(data.colours, Uint8Array);
+    this.shapes = data.shapes.map((shape) =>
+      ({ ...shape, vertices: unpack(shape.vertices, Uint16Array), offsets: unscale(shape.offsets) }));
     const unbind = unscale(data.unbind);
     this.unbind = Array.from({ length: this.bones }, (_, bone) =>
       rotationRows(unbind.subarray(7 * bone, 7 * bone + 4)).map((row, axis) => [...row, unbind[7 * bone + 4 + axis]]));
@@ -52,11 +54,28 @@ class Animal {
     this.screen = new Float32Array(this.points.length);
   }
 
+  // The vertices at rest, with their shape keys.
+  shaped(motion, phase) {
+    const points = this.shapes.length ? this.points.slice() : this.points;
+    for (const { name, rest, vertices, offsets } of this.shapes) {
+      const [value] = motion.shapes.has(name) ? motion.mix(motion.shapes.get(name), phase, 1) : [rest];
+      if (!value) continue;
+      vertices.forEach((vertex, at) => {
+        for (let axis = 0; axis < 3; axis++) points[3 * vertex + axis] += value * offsets[3 * at + axis];
+      });
+    }
+    return points;
+  }
+
   // The vertices at a phase of a Motion. The next call overwrites them.
   skin(motion, phase) {
-    const { matrices: m, points, posed, joints, weights } = this;
+    const { matrices: m, posed, joints, weights } = this, points = this.shaped(motion, phase);
     for (let bone = 0; bone < this.bones; bone++) {
-      const rows = rotationRows(motion.mix(motion.turns, phase, 4, bone));
+      let rows = rotationRows(motion.mix(motion.turns, phase, 4, bone));
+      if (motion.stretches.has(bone)) {
+        const s = motion.mix(motion.stretches.get(bone), phase, 9);
+        rows = rows.map(([x, y, z]) => [0, 1, 2].map((k) => x * s[k] + y * s[3 + k] + z * s[6 + k]));
+      }
       const place = motion.mix(motion.places, phase, 3, bone), [a, b, c] = this.unbind[bone];
       rows.forEach((row, axis) => {
         for (let k = 0; k < 4; k++) {
@@ -87,6 +106,8 @@ class Motion {
   constructor(animal, clip) {
     this.turns = unscale(clip.turns);
     this.places = unscale(clip.places);
+    this.stretches = new Map(clip.stretches.map(([bone, values]) => [bone, unscale(values)]));
+    this.shapes = new Map(clip.shapes.map(([name, values]) => [name, unpack(values, Float32Array)]));
     this.path = unpack(clip.path, Float32Array);
     this.frames = this.path.length / 3 - 1;
     this.loop = clip.loop;

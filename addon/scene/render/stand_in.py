@@ -1,6 +1,7 @@
 """A copy of a rig and its skin in a studio scene, to be posed and rendered in place of the animator's."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import bpy
@@ -10,6 +11,8 @@ from mathutils import Matrix, Vector
 from ....runtime.errors import FootfallError
 from .. import compat, studio
 from ..bulk import positions
+from ..rig_record import RIG_PROPERTY, GameRig
+from ..shape_curves import set_shapes
 
 BARE_SKIN: studio.Colour = (0.55, 0.33, 0.17)
 DEFAULT_GREY = 0.8
@@ -27,6 +30,7 @@ class StandIn:
     rest_root: Matrix  # world
     rest_low: np.ndarray  # [3], the resting skin's bounds in world space
     rest_high: np.ndarray
+    rest_shapes: Mapping[str, float]  # a game rig's `Anatomy.shapes`
 
     @property
     def size(self) -> float:
@@ -37,6 +41,7 @@ class StandIn:
         self.rig.matrix_basis = self.placement
         for bone in self.rig.pose.bones:
             bone.matrix_basis.identity()
+        set_shapes(self.rig, self.rest_shapes)
         compat.assign_action(self.rig, action)
 
     def seek(self, frame: float) -> None:
@@ -70,6 +75,8 @@ def copy_into(scene: bpy.types.Scene, rig: bpy.types.Object) -> StandIn:
     animation = double.animation_data_create()
     animation.use_tweak_mode = False
     animation.use_nla, animation.action = False, None
+    shapes = GameRig(rig).anatomy.shapes if RIG_PROPERTY in rig else {}
+    set_shapes(double, shapes)
     skins = tuple(_copy_skin(scene, skin, rig, double) for skin in _skins_of(rig)) or (_sticks(scene, double),)
 
     double.data.pose_position = "REST"
@@ -78,7 +85,9 @@ def copy_into(scene: bpy.types.Scene, rig: bpy.types.Object) -> StandIn:
     root = max((bone for bone in rig.data.bones if not bone.parent), key=lambda b: len(b.children_recursive))
     rest_root = _evaluated(scene, double).matrix_world @ root.matrix_local
     double.data.pose_position = "POSE"
-    return StandIn(scene, double, skins, root.name, rig.matrix_basis.copy(), rest_root, points.min(0), points.max(0))
+    return StandIn(
+        scene, double, skins, root.name, rig.matrix_basis.copy(), rest_root, points.min(0), points.max(0), shapes
+    )
 
 
 def frozen_mesh(evaluated: bpy.types.Object) -> bpy.types.Mesh:
@@ -118,6 +127,11 @@ def _copy_skin(
     for modifier in copy.modifiers:
         if modifier.type == "ARMATURE" and modifier.object == rig:
             modifier.object = double
+    keys = copy.data.shape_keys
+    for curve in keys.animation_data.drivers if keys and keys.animation_data else ():
+        for target in (target for variable in curve.driver.variables for target in variable.targets):
+            if target.id == rig:
+                target.id = double
     if not copy.material_slots:
         copy.data.materials.append(None)
     for slot in copy.material_slots:

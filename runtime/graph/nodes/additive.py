@@ -38,7 +38,7 @@ class _Additive(PoseOp):
     def __init__(self, node: Additive, context: Context) -> None:
         self._node = node
         anatomy, reference = context.anatomy, context.ops[node.additive].reference
-        self._add = Adder(anatomy, bone_weights(anatomy, node.mask), node.space, reference)
+        self._add = Adder(context.bank, bone_weights(anatomy, node.mask), node.space, reference)
         self.bypass = node.base
 
     def update(self, tick: Tick, state: Arrays, weight: Array) -> None:

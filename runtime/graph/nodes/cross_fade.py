@@ -32,7 +32,7 @@ class CrossFade(Node):
 
 class _CrossFade(PoseOp):
     def __init__(self, node: CrossFade, context: Context) -> None:
-        self._node, self._anatomy = node, context.anatomy
+        self._node, self._bank = node, context.bank
         self._mask = bone_weights(context.anatomy, node.mask)
         self._least = self._mask.min()
 
@@ -46,4 +46,4 @@ class _CrossFade(PoseOp):
         if not (tick.matters(node.base) and tick.matters(node.other)):
             return tick.result(node.base if tick.matters(node.base) else node.other)
         shares = unit(tick.value(node.weight))[:, None] * self._mask
-        return blended(self._anatomy, tick.pose(node.base), tick.pose(node.other), shares)
+        return blended(self._bank, tick.pose(node.base), tick.pose(node.other), shares)

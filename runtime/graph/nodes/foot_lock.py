@@ -94,7 +94,7 @@ class _Lock(PoseOp):
         targets[..., :4] = quat.yawed(targets[..., :4], half.astype(np.complex64))
         local = pose.local.copy()
         local[:, self._targets] = targets
-        return Pose(local, prints, contacts)
+        return Pose(local, prints, contacts, pose.curves)
 
     def _step(self, tick: Tick, state: Arrays, offsets: Array, strain: Array) -> Array:
         """`offsets`, with overstrained feet stepping home. One waits, and drags, while the other of its pair is up."""

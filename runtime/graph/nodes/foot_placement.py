@@ -198,7 +198,7 @@ class _Place(PoseOp):
         targets[..., 6] += state["height"]
         local = pose.local.copy()
         local[:, self._targets] = targets
-        return Pose(local, prints, pose.contacts)
+        return Pose(local, prints, pose.contacts, pose.curves)
 
 
 def _go_by(state: Arrays, travel: Travel) -> None:

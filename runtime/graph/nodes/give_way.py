@@ -104,7 +104,7 @@ class _Yield(PoseOp):
             local[:, self._bones, :4] = quat.multiply(local.take(self._bones, axis=1)[..., :4], twists)
             self._hangers.carry_legs(pose.local, local)
         self._lower(tick, state, local, drop, pose.prints[..., 2].astype(float))
-        return Pose(local, pose.prints, pose.contacts)
+        return Pose(local, pose.prints, pose.contacts, pose.curves)
 
     def _lower(self, tick: Tick, state: Arrays, local: Array, drop: Array, lift: Array) -> None:
         """Bring each end of the trunk down, in place: by `drop`, and by whatever more its legs need."""

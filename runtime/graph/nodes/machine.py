@@ -86,6 +86,7 @@ class StateMachine(Node):
 class _Machine(PoseOp):
     def __init__(self, node: StateMachine, context: Context) -> None:
         self._node, self._rest = node, context.anatomy.skeleton.rest
+        self._curves = context.bank.curves.rest
         inside = [context.sub_graph(state.pose) for state in node.states]
         nested = (op for names in inside for name in names if isinstance(op := context.ops[name], _Machine))
         self.nesting: int = 1 + max((op.nesting for op in nested), default=0)
@@ -114,7 +115,7 @@ class _Machine(PoseOp):
             "shares": shares,
             "faded_from": shares.copy(),
             "fade": np.zeros(count),
-        } | (inertia.start(count, len(self._rest)) if self._cuts.any() else {})
+        } | (inertia.start(count, len(self._rest), self._curves) if self._cuts.any() else {})
 
     def restart(self, state: Arrays, animals: Array) -> None:
         for name, fresh in self.start(1).items():

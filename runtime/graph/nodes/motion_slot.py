@@ -77,7 +77,7 @@ class _Slot(PoseOp):
         if not len(some := np.flatnonzero(body["clip_share"])):
             return tick.result(self._base)
         clips, phases = body["clip"][some], body["clip_phase"][some]
-        local, prints, contacts = self._bank.sample(
+        local, prints, contacts, curves = self._bank.sample(
             self._bank.mix(clips[:, None], phases[:, None], np.ones((len(some), 1)))
         )
         place = self._roots.keyed(clips, phases)
@@ -87,8 +87,8 @@ class _Slot(PoseOp):
 
         whole = Pose(*(array.copy() for array in tick.pose(self._base)))
         base = Pose(*(array[some] for array in whole))
-        clip = Pose(local, rigid.apply(back, prints), contacts)
-        posed = blended(self._anatomy, base, clip, shares)
+        clip = Pose(local, rigid.apply(back, prints), contacts, curves)
+        posed = blended(self._bank, base, clip, shares)
         self._step_across(posed, base, clip, shares[:, :1])
         for array, part in zip(whole, posed, strict=True):
             array[some] = part

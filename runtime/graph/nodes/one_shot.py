@@ -29,6 +29,8 @@ class Variant:
     """How likely it is, beside the action's other variants."""
     standing: bool = True
     """Brake first, hold the animal still until the end, and leave its planted feet where they stood."""
+    hold: bool = False
+    """Stay at the last pose until the caller next asks to move, or asks for an action."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ class OneShot(Node):
     fade_in: float = 0.25
     """Seconds to blend into an action."""
     fade_out: float = 0.3
-    """Seconds to blend back, ending with the clip."""
+    """Seconds to blend back, ending with the clip, or once a held action is let go."""
     settle: float = 1.0
     """The most seconds that a standing action waits, once the animal has stopped, for all its feet to be down."""
     seed: int = 0
@@ -79,8 +81,9 @@ class _Shot(PoseOp):
         self._action_of = np.array([self.actions.index(variant.action) for variant in node.variants])
         self._chances = np.array([variant.chance for variant in node.variants])
         self._standing = np.array([variant.standing for variant in node.variants])
+        self._holds = np.array([variant.hold for variant in node.variants])
         self._mask = bone_weights(context.anatomy, node.mask)
-        self._add = Adder(context.anatomy, self._mask) if are_additive(clips) else None
+        self._add = Adder(context.bank, self._mask) if are_additive(clips) else None
         self._stance = Stance(context.anatomy)
         column = np.ones((len(clips), 1))
         self._first_prints = self._bank.sample(self._bank.mix(self._clips[:, None], 0 * column, column)).prints
@@ -91,6 +94,10 @@ class _Shot(PoseOp):
             "playing": np.full(count, _NONE),
             "next": np.full(count, _NONE),
             "phase": np.zeros(count),
+            # For an action that holds: whether a move has been asked for since it began, and the seconds since it was
+            # let go.
+            "called_away": np.zeros(count, bool),
+            "released": np.zeros(count),
             # `[animal, variant]` the one of each action that played last.
             "last": np.zeros((count, len(self._clips)), bool),
             "plays": np.zeros(count, np.uint64),
@@ -116,6 +123,12 @@ class _Shot(PoseOp):
             return
         if tick.dt:
             self._advance(tick, state)
+        if self._holds.any():
+            holding = self._is_at_held_end(state) & ~self._is_leaving(state)
+            tick.holding |= holding
+            if not (self._add or self._node.mask):
+                # The base plays on unseen, perhaps for ever, and a dead animal must not fire its idle's events.
+                tick.crossings.mute(holding & (weight >= 1))
         for variants in (state["playing"], state["next"]):
             tick.hold((variants != _NONE) & self._standing[variants])
             tick.perform(self.actions, np.where(variants != _NONE, self._action_of[variants], _NONE))
@@ -127,14 +140,30 @@ class _Shot(PoseOp):
         draws = _random(self._node.seed, animals, state["plays"][animals])
         return (bounds > draws[:, None] * bounds[:, -1:]).argmax(1)
 
+    def _is_at_held_end(self, state: Arrays) -> Array:
+        return (state["playing"] != _NONE) & self._holds[state["playing"]] & (state["phase"] >= 1)
+
+    def _is_leaving(self, state: Arrays) -> Array:
+        return state["called_away"] | (state["next"] != _NONE) | (state["released"] > 0)
+
+    def _ended(self, tick: Tick, state: Arrays) -> Array:
+        """`[animal]` whose action is over. One that holds is over once it has been let go and has faded out."""
+        if not self._holds.any():
+            return state["phase"] >= 1
+        asked, held = tick.body["move_asked"], self._is_at_held_end(state)
+        state["called_away"] = np.where(asked, asked > 0, state["called_away"])
+        state["released"] = state["released"] + tick.dt * (held & self._is_leaving(state))
+        return np.where(held, state["released"] > self._node.fade_out, state["phase"] >= 1)
+
     def _advance(self, tick: Tick, state: Arrays) -> None:
         playing, following = state["playing"], state["next"]
-        playing[state["phase"] >= 1] = _NONE
+        playing[self._ended(tick, state)] = _NONE
         stands = tick.is_still & (tick.is_planted | (state["stood"] >= self._node.settle))
         begins = np.flatnonzero((playing == _NONE) & (following != _NONE) & (stands | ~self._standing[following]))
         if len(begins):
             variants = following[begins]
             playing[begins], following[begins], state["phase"][begins] = variants, _NONE, 0
+            state["called_away"][begins], state["released"][begins] = False, 0
             state["last"][begins] &= self._action_of != self._action_of[variants, None]
             state["last"][begins, variants] = True
             state["plays"][begins] += np.uint64(1)
@@ -148,11 +177,12 @@ class _Shot(PoseOp):
         if not len(some):
             return tick.result(node.base)
         variants, phase = state["playing"][some], state["phase"][some]
-        durations = self._durations[variants]
+        durations, holds = self._durations[variants], self._holds[variants]
         # Fades that are longer than the clip shrink to fit it.
-        lengths = np.maximum(durations, node.fade_in + node.fade_out)
+        lengths = np.maximum(durations, node.fade_in + node.fade_out * ~holds)
         rising = phase * lengths / max(node.fade_in, TINY)
-        falling = (1 - phase) * lengths / node.fade_out if node.fade_out else 1
+        left = np.where(holds, node.fade_out - state["released"][some], (1 - phase) * lengths)
+        falling = left / node.fade_out if node.fade_out else 1
         share = smoothstep(np.minimum(rising, falling)).astype(np.float32)
 
         whole = tick.pose(node.base)
@@ -162,7 +192,7 @@ class _Shot(PoseOp):
             posed = self._add(base, shot, share)
         else:
             shares = share[:, None] * self._mask
-            posed = blended(self._anatomy, base, shot, shares)
+            posed = blended(self._bank, base, shot, shares)
             if self._standing[variants].any():
                 shift = (base.prints - self._first_prints[variants]) * shares[:, self._anatomy.feet, None]
                 kept = self._stance.kept(posed, shift, shot.prints[..., 2], share)

@@ -50,6 +50,8 @@ class Layer(Node):
     """For an additive: local turns each bone about its own axes, and model about the animal's."""
     mask: tuple[Part, ...] = ()
     """The bones that it moves; all of them if there are no rows."""
+    all_curves: bool = False
+    """Show all of the clip's bone scale and shape keys, even outside the mask."""
 
     engine = "Unreal: Layered Blend per Bone. Unity: a layer with an avatar mask. Godot: a filtered Blend2 or Add2"
 
@@ -107,10 +109,10 @@ class _Layer(PoseOp):
     reports_events = True
 
     def __init__(self, node: Layer, context: Context) -> None:
-        self._node, self._anatomy, self._bank = node, context.anatomy, context.bank
+        self._node, self._bank = node, context.bank
         self._player = _Player(node.clip, node.rate, context)
         self._mask = bone_weights(context.anatomy, node.mask)
-        self._add = Adder(context.anatomy, self._mask, node.space, self._player.reference)
+        self._add = Adder(context.bank, self._mask, node.space, self._player.reference)
         self.bypass = node.base
 
     def start(self, count: int) -> Arrays:
@@ -132,16 +134,18 @@ class _Layer(PoseOp):
         if not share.any():
             return tick.result(self._node.base)
         base, over = tick.pose(self._node.base), self._bank.sample(self._player.pose(tick, state))
+        share = unit(share)
+        curve_shares = share[:, None] if self._node.all_curves else None
         if self._player.kind == "additive":
-            return self._add(base, over, unit(share))
-        return blended(self._anatomy, base, over, unit(share)[:, None] * self._mask)
+            return self._add(base, over, share, curve_shares)
+        return blended(self._bank, base, over, share[:, None] * self._mask, curve_shares)
 
 
 class _Rest(PoseOp):
     def __init__(self, context: Context) -> None:
         anatomy = context.anatomy
         prints = footprints(anatomy.soles.points, toe_shares(anatomy))
-        self._pose = (anatomy.with_targets(anatomy.skeleton.rest), prints, np.ones(len(FEET)))
+        self._pose = (anatomy.with_targets(anatomy.skeleton.rest), prints, np.ones(len(FEET)), context.bank.curves.rest)
 
     def pose(self, tick: Tick, state: Arrays) -> Pose:
         return Pose(*(np.repeat(array[None].astype(np.float32), tick.count, axis=0) for array in self._pose))

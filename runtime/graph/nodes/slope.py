@@ -136,7 +136,7 @@ class _Tip(PoseOp):
         prints = parts[:, _SOLES, 4:].copy()
         prints[..., 2] = pose.prints[..., 2]
         state["turn"], state["under"] = turn[:, 0], parts[:, _SOLES, 6]
-        return Pose(local, prints, pose.contacts)
+        return Pose(local, prints, pose.contacts, pose.curves)
 
     def _weights(self, tick: Tick) -> Array:
         """`[animal, pose]`. Beyond the steepest pose, it holds."""

@@ -113,7 +113,7 @@ class _Bend(PoseOp):
             bent[:, anatomy.feet] = rigid.compose(self._trunk_ends(bent), held)
         if some is bending:
             local[some], prints[some] = bent, feet
-        return Pose(local, prints, pose.contacts)
+        return Pose(local, prints, pose.contacts, pose.curves)
 
     def _arc(self, local: Array, prints: Array, angles: Array) -> Array:
         """Bend `local` about the middle of the trunk and take the `prints` along, in place. Returns the legs' turns."""

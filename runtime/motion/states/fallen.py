@@ -127,12 +127,13 @@ class Physical(MotionState):
         return local
 
 
-def _posed(kit: Kit, local: Array) -> Pose:
+def _posed(kit: Kit, local: Array, graph: Pose) -> Pose:
+    """Physics moves only the joints, so the curves stay those of the `graph`."""
     anatomy = kit.anatomy
     model = anatomy.skeleton.to_model(local)
     local[:, anatomy.targets] = model[:, anatomy.feet]
     prints = footprints(anatomy.sole_points(model), toe_shares(anatomy))
-    return Pose(local, prints, (prints[..., 2] < _TOUCHING * anatomy.hip_height).astype(np.float32))
+    return Pose(local, prints, (prints[..., 2] < _TOUCHING * anatomy.hip_height).astype(np.float32), graph.curves)
 
 
 class Jolted(Physical, Pushed):
@@ -153,7 +154,7 @@ class Jolted(Physical, Pushed):
             )
             step.switch(animals[failed], Pushed.name)
         local = rigid.blend(self.shown(step, own, animals), pose.local, smoothstep(3 * recovered - 2))
-        return _posed(self.kit, local)._replace(contacts=pose.contacts)
+        return _posed(self.kit, local, pose)._replace(contacts=pose.contacts)
 
 
 class Limp(Physical):
@@ -236,7 +237,7 @@ class Limp(Physical):
             own["still"][animals] = (own["still"][animals] + beats) * is_slow
             own["matching"][animals[is_matching]] += beats
             self._rise(step, own, animals[failed])
-        return _posed(self.kit, self.shown(step, own, animals))
+        return _posed(self.kit, self.shown(step, own, animals), pose)
 
 
 class Blasted(Limp):
@@ -285,7 +286,9 @@ class GettingUp(MotionState):
 
     def finish(self, step: Step, own: Arrays, animals: Array, pose: Pose) -> Pose | None:
         share = smoothstep(own["clock"][animals, None] / _BLEND_IN)
-        return None if (share == 1).all() else _posed(self.kit, rigid.blend(own["local"][animals], pose.local, share))
+        if (share == 1).all():
+            return None
+        return _posed(self.kit, rigid.blend(own["local"][animals], pose.local, share), pose)
 
 
 PHYSICAL = (Jolted.name, Limp.name, Blasted.name)

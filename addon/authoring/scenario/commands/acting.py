@@ -9,7 +9,7 @@ from .base import FARTHEST, Cast, Command, Point, check_points, one_of
 
 @dataclass(frozen=True, kw_only=True)
 class Act(Command):
-    """Perform one of the graph's actions."""
+    """Perform one of the graph's actions. One that holds its end is waited for only until it gets there."""
 
     action: str
     wait: bool = True
@@ -19,6 +19,8 @@ class Act(Command):
         cast.herd.act(action)
         while self.wait and cast.herd.is_acting(action)[0]:
             yield
+            if cast.herd.is_holding()[0]:
+                return
 
 
 @dataclass(frozen=True, kw_only=True)
