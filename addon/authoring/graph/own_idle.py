@@ -41,11 +41,12 @@ def with_own_idle(graph: Graph, clips: Iterable[Clip]) -> Graph:
     users = [node for kind in (MotionSlot, FootLock) for node in graph.nodes if isinstance(node, kind)]
     if idle is None or not users or any(node.name in (OWN_IDLE, _WEIGHT) for node in graph.nodes):
         return graph
-    link, at = "base" if isinstance(users[0], MotionSlot) else "pose", graph.nodes.index(users[0])
+    user, at = users[0], graph.nodes.index(users[0])
+    base = user.base if isinstance(user, MotionSlot) else user.pose
     added = (
         Fade(_WEIGHT, "step_speed", fade_in=_FADE_IN, fade_out=_FADE_OUT),
-        Layer(OWN_IDLE, getattr(users[0], link), idle.name, _WEIGHT, mask=_MASK, all_curves=True),
-        replace(users[0], **{link: OWN_IDLE}),
+        Layer(OWN_IDLE, base, idle.name, _WEIGHT, mask=_MASK, all_curves=True),
+        replace(user, base=OWN_IDLE) if isinstance(user, MotionSlot) else replace(user, pose=OWN_IDLE),
     )
     return replace(graph, nodes=(*graph.nodes[:at], *added, *graph.nodes[at + 1 :]))
 

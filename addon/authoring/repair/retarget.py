@@ -86,7 +86,7 @@ def _counterparts(source: Anatomy, target: Anatomy) -> dict[int, int]:
         legs = (part for leg in animal.legs for part in (leg.segments, (leg.foot,), leg.toes))
         return [animal.spine, animal.neck, () if animal.head is None else (animal.head,), animal.tail, *legs]
 
-    bones = {}
+    bones: dict[int, int] = {}
     for theirs, ours in zip(parts(source), parts(target), strict=True):
         if len(theirs) == len(ours):
             bones |= dict(zip(theirs, ours, strict=True))
