@@ -59,8 +59,8 @@ class Clip:
     recipe: dict[str, Any] = field(default_factory=dict)
     """The JSON settings that made it, with the maker's name under `kind`. The runtime ignores it."""
     kind: ClipKind | None = None
-    """Always set once the clip is made. A loop is a `gait` or an `idle`, by its motion. Any other clip is a `one_shot`,
-    a `hold` (a one-shot that stays at its end) or a `pose`."""
+    """Always set once the clip is made. It is a `gait` if it has one or loops while it travels, and any other loop is
+    an `idle`. The rest are a `one_shot`, a `hold` (a one-shot that stays at its end) or a `pose`."""
     curves: Channels = field(default_factory=dict)
     """`[frames + 1, width]` for each bone that is scaled and each shape key that leaves its rest value. A scale is
     local and inherited; see `scaling`."""
@@ -88,8 +88,10 @@ class Clip:
         object.__setattr__(self, "kind", self._fitting_kind())
 
     def _fitting_kind(self) -> ClipKind:
+        if self.gait not in (None, "idle") or (self.loop and (self.speed or self.turn_rate)):
+            return "gait"
         if self.loop:
-            return "gait" if self.speed or self.turn_rate or self.gait not in (None, "idle") else "idle"
+            return "idle"
         if self.kind and self.kind not in LOOPING_KINDS:
             return self.kind
         return "pose" if self.frames < 2 else "one_shot"

@@ -8,28 +8,65 @@ from bpy.types import Action
 
 from ...runtime.anatomy import FEET, Anatomy
 from ...runtime.arrays import Array
-from ...runtime.clip import Clip
+from ...runtime.clip import CLIP_KINDS, NO_CONTACTS, Clip
 from ...runtime.errors import FootfallError
 from ..authoring.analysis import Analysis, analyse, summarise
+from ..authoring.analysis.kinds import with_kind
 from ..authoring.repair.cutting import split_by_gait
 from ..authoring.repair.long_takes import is_long_take
+from ..authoring.rigging.following import as_loop
+from ..authoring.settings import known
 from ..scene.clips import clip_meaning, read_clip, set_meaning
+from ..scene.edits import read_as_made, write_over
 from ..scene.game_rig import GameRig
+from ..scene.made import Provenance, provenance_of
+from .clips import require_clip
 
 _FOUND = "found_contacts"
 """In an original's recipe: the contacts as analysed, which tell whether the animator has corrected them since."""
-_UNDERSTOOD = ("gait", "variant", "velocity", "turn_rate", "contacts")
+_CHOSEN = "chosen_kind"
+"""In the same place: the kind that the animator chose."""
+# Polish that changes the measured speed by more than this share has changed the stride.
+_NEW_PACE = 0.05
+_UNDERSTOOD = ("kind", "gait", "variant", "velocity", "turn_rate", "contacts")
 _DIGITS = 6
 
 
-def understood(anatomy: Anatomy, clip: Clip, earlier: dict[str, Any] | None = None) -> Clip:
-    """A captured clip with its meaning filled in. `earlier` is the meaning of the clip that it replaces."""
+def analysed(anatomy: Anatomy, clip: Clip, earlier: dict[str, Any] | None = None) -> Clip:
+    """A captured clip with its meaning filled in. It keeps the corrections in `earlier`, which it replaces."""
+    chosen = earlier["recipe"].get(_CHOSEN) if earlier else None
     # An action that Footfall wrote to the animator's controls arrives with its meaning.
     found = clip if clip.gait or any(clip.contacts) else analyse(anatomy, clip).clip
-    found = replace(found, recipe=found.recipe | {_FOUND: found.contacts})
+    if clip.recipe.get("polished") and clip.speed:
+        measured = analyse(anatomy, clip).clip
+        if measured.speed and abs(measured.speed / clip.speed - 1) > _NEW_PACE:
+            found = replace(measured, gait=clip.gait, variant=clip.variant)
+    found = with_kind(anatomy, found, chosen)
+    found = replace(found, recipe=found.recipe | {_FOUND: found.contacts} | ({_CHOSEN: chosen} if chosen else {}))
     if earlier is None or not has_corrected_contacts(earlier):
         return found
-    return summarise(anatomy, replace(found, contacts=Clip.from_meaning(earlier, clip.poses).contacts)).clip
+    corrected = replace(found, contacts=Clip.from_meaning(earlier, clip.poses).contacts)
+    return _summarised(anatomy, corrected)
+
+
+def set_kind(rig: GameRig, action: Action | str, kind: str | None) -> Action:
+    """Correct the kind of one of the animator's clips. None, or `auto`, goes back to the guess."""
+    action = require_clip(rig, action)
+    choice = None if kind is None else known(kind, (*CLIP_KINDS, "auto"), "kind")
+    meaning = clip_meaning(action)
+    if meaning["origin"] != "original":
+        raise FootfallError(f"Clip '{meaning['name']}' is {meaning['origin']}, so its kind is known. Choose your own.")
+    meaning["recipe"] = {key: value for key, value in meaning["recipe"].items() if key != _CHOSEN}
+    meaning["recipe"] |= {} if choice in (None, "auto") else {_CHOSEN: choice}
+    made = replace(read_as_made(rig, action), gait=None, variant=None, contacts=NO_CONTACTS, recipe=meaning["recipe"])
+    made = as_loop(rig.anatomy, replace(made, velocity=(0.0, 0.0), turn_rate=0.0), bool(made.recipe.get("repeats")))
+    return write_over(rig, analysed(rig.anatomy, made, meaning), provenance_of(action) or Provenance(), action)
+
+
+def _summarised(anatomy: Anatomy, clip: Clip) -> Clip:
+    """With the gait and speed that its contacts give, as far as its kind allows."""
+    found, chosen = summarise(anatomy, clip).clip, clip.recipe.get(_CHOSEN)
+    return replace(with_kind(anatomy, found, chosen), contacts=found.contacts) if chosen else found
 
 
 def has_corrected_contacts(meaning: dict[str, Any]) -> bool:
@@ -41,9 +78,12 @@ def analyse_action(rig: GameRig, action: Action, afresh: bool) -> dict[str, Any]
     clip = read_clip(rig, action)
     if clip.origin == "original":
         if afresh or not has_corrected_contacts(clip_meaning(action)):
-            clip = understood(rig.anatomy, replace(clip, gait=None, contacts=((),) * len(FEET)))
+            blank = replace(clip, gait=None, contacts=NO_CONTACTS, recipe=clip.recipe | {_FOUND: NO_CONTACTS})
+            found = analysed(rig.anatomy, blank, blank.meaning())
+            # The keys stay as they are, so the clip cannot become a loop here, or stop being one.
+            clip = found if (found.loop, found.frames) == (clip.loop, clip.frames) else analyse(rig.anatomy, blank).clip
         else:
-            clip = summarise(rig.anatomy, clip).clip
+            clip = _summarised(rig.anatomy, clip)
         set_meaning(action, **{key: getattr(clip, key) for key in (*_UNDERSTOOD, "recipe")})
     elif afresh:
         raise FootfallError(f"Clip '{clip.name}' is {clip.origin}, so its contacts are known. Choose an original.")
@@ -59,6 +99,7 @@ def described(anatomy: Anatomy, clip: Clip, metres_per_unit: float = 1.0) -> dic
     found = summarise(anatomy, clip) if clip.gait not in (None, "idle") and clip.origin != "grounded" else None
     return {
         "name": clip.name,
+        "kind": clip.kind,
         "gait": clip.gait,
         "variant": clip.variant,
         "speed": _figure(clip.speed / metres_per_unit) if clip.gait or clip.speed else None,

@@ -1,35 +1,41 @@
-"""Building the game rig, and baking the animator's actions onto it."""
+"""Building the game rig, and keeping it up to date with the animator's own."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
-from typing import Any
 
-import numpy as np
 from bpy.types import Object
 
-from ...runtime.clip import Clip
+from ...runtime.errors import FootfallError
 from ...runtime.plain import is_number
 from ..authoring.rigging.mapping import Mapping
 from ..authoring.rigging.rebuild import listed
-from ..export.prepare import free_name
+from ..scene.actions import stray_actions
+from ..scene.backups import is_linked
 from ..scene.capture import Capture, capture
-from ..scene.clips import clip_actions, clip_meaning, find_action, read_clip, remove_clip, set_meaning, write_clip
+from ..scene.clips import clip_actions, clip_meaning
+from ..scene.followed import followed
 from ..scene.game_rig import GameRig, build_game_rig, game_rig_of
 from ..scene.mappings import mapping_of, store_mapping
 from ..scene.own_species import find_species
 from ..scene.ownership import LAST_PROPERTY, height_of_left_clips, remember
-from ..scene.rig_record import SOURCE_PROPERTY
-from ..scene.transaction import scratch
-from . import analysing, checks, rigs
-from .progress import Progress, part
+from ..scene.rig_record import SOURCE_PROPERTY, source_and_link
+from ..scene.transaction import scratch, transaction
+from . import checks, rigs
+from .analysing import analysed
+from .originals import is_copy, update_originals
+from .progress import Progress, part, silent
 
 HIP_HEIGHT_PROPERTY = "footfall_hip_height"
 """On the game rig: the height that the animator chose, which rebuilding keeps."""
-_SAME_POSE = 1e-4
+
+_NO_CLIP = "Key them on your own rig, or on a duplicate of a clip."
 
 
-def build(obj: Object, hip_height: float | None, species: str | None, progress: Progress) -> GameRig:
+def build(
+    obj: Object, hip_height: float | None, species: str | None, progress: Progress, everything: bool = True
+) -> GameRig:
+    """Without `everything`, an action is baked again only if it, or the skeleton, has changed."""
     source = rigs.require_source(obj)
     existing = rigs.find_game_rig(obj)
     if hip_height is None and existing and is_number(kept := existing.object.get(HIP_HEIGHT_PROPERTY)):
@@ -40,35 +46,44 @@ def build(obj: Object, hip_height: float | None, species: str | None, progress: 
         checks.hip_height(hip_height)
     chosen = find_species(species) if species else rigs.chosen_species(source)
     progress(0, "Finding the anatomy")
+    earlier = _before_rebuilding(existing) if existing else []
     mapping = mapping_of(source)
     progress(0.2, "Building the game rig")
-    earlier = original_meanings(existing) if existing else None
-    rig = build_game_rig(source, mapping, hip_height, existing)
-    baked = originals(rig, part(progress, 0.4, 1), earlier)
-    orphans = _replace_originals(rig, _following_renames(rig, baked.clips))
-    replace(rig.record, notes=(*mapping.doubts, *rig.notes, *baked.notes, *orphans)).store(rig.object)
+    rig = build_game_rig(source, mapping, hip_height, existing and GameRig(existing.object))
+    store_mapping(source, mapping)
+    notes = update_originals(rig, part(progress, 0.4, 1), everything)
+    rig = _with_notes(rig, [*mapping.doubts, *rig.notes, *earlier, *notes])
     if hip_height is not None:
         rig.object[HIP_HEIGHT_PROPERTY] = float(hip_height)
-    store_mapping(source, mapping)
     remember(source, rig, hip_height)
     if chosen:
         rigs.set_species(rig.object, chosen)
-    return GameRig(rig.object)
+    return rig
 
 
-def originals(rig: GameRig, progress: Progress, earlier: dict[str, dict[str, Any]] | None = None) -> Capture:
-    """The source's actions as analysed clips of the game skeleton. Contacts corrected in `earlier` are kept."""
+@transaction()
+def up_to_date(obj: Object, progress: Progress = silent, model: bool = True) -> GameRig:
+    """The animal's game rig, once all that has changed in its source has reached it.
+
+    Without `model`, only actions are looked at. Clips made from those that changed are left stale.
+    """
+    rig = rigs.require_game_rig(obj)
+    if rig.source is None or rig.record.link is None or is_linked(rig.object):
+        return rig
+    notes = update_originals(rig, progress)
+    if strays := [action.name for action in stray_actions(rig)]:
+        notes.append(f"These play on the game rig but are no clips, so they do not ship: {listed(strays)}. {_NO_CLIP}")
+    return _with_notes(rig, [*rig.notes, *notes])
+
+
+def trial_clips(rig: GameRig, progress: Progress, real: GameRig | None = None) -> Capture:
+    """The source's actions as analysed clips of a `trial_rig`, with the corrections made on the `real` game rig."""
     progress(0, "Baking the rig's actions")
     baked = capture(rig, progress=lambda done: progress(done, "Baking the rig's actions"))
-    before = earlier or {}
-    clips = [analysing.understood(rig.anatomy, clip, before.get(clip.recipe.get("action", ""))) for clip in baked.clips]
+    meanings = (clip_meaning(action) for action in (clip_actions(real) if real else ()) if is_copy(action))
+    earlier = {meaning["recipe"]["action"]: meaning for meaning in meanings if "part" not in meaning["recipe"]}
+    clips = [analysed(rig.anatomy, clip, earlier.get(clip.recipe["action"])) for clip in baked.clips]
     return replace(baked, clips=clips)
-
-
-def original_meanings(rig: GameRig) -> dict[str, dict[str, Any]]:
-    """The meaning of each baked clip, by the name of the animator's action."""
-    meanings = map(clip_meaning, clip_actions(rig))
-    return {each["recipe"]["action"]: each for each in meanings if each["recipe"].get("kind") == "captured"}
 
 
 @contextmanager
@@ -81,42 +96,18 @@ def trial_rig(source: Object, mapping: Mapping, hip_height: float | None) -> Ite
         yield build_game_rig(source, mapping, hip_height)
 
 
-def _following_renames(rig: GameRig, clips: list[Clip]) -> list[Clip]:
-    """`clips`, once the baked clip of each renamed action has its new name, so that what came from it follows.
-
-    An action is known again by its poses. A pointer would keep alive one that the animator has discarded.
-    """
-    earlier, present = original_meanings(rig), {clip.recipe["action"] for clip in clips}
-    clips = list(clips)
-    for meaning in (meaning for name, meaning in earlier.items() if name not in present):
-        action = find_action(rig, meaning["name"])
-        if action is None or not action.is_editable:
-            continue
-        poses = read_clip(rig, action).poses
-        for at, clip in enumerate(clips):
-            is_new = clip.recipe["action"] not in earlier and find_action(rig, clip.name) in (None, action)
-            if is_new and clip.poses.shape == poses.shape and np.allclose(clip.poses, poses, atol=_SAME_POSE):
-                set_meaning(action, name=clip.name)
-                clips[at] = analysing.understood(rig.anatomy, clip, meaning)
-                break
-    return clips
+def _before_rebuilding(rig: GameRig) -> list[str]:
+    """Compare version 1's copies with their actions while they still have their own keys. Returns notes."""
+    if not followed(rig).rig and not is_linked(rig.object):
+        # Bones that are gone or renamed are what the rebuild is about to mend.
+        with suppress(FootfallError), transaction():
+            source_and_link(rig)
+            return update_originals(rig, silent)
+    return []
 
 
-def _replace_originals(rig: GameRig, clips: list[Clip]) -> list[str]:
-    """Make the rig's baked clips match the source's actions, and return notes. Footfall's own give way on names."""
-    names, notes = [clip.name for clip in clips], []
-    meanings = {action: clip_meaning(action) for action in clip_actions(rig)}
-    taken = [*names, *(meaning["name"] for meaning in meanings.values())]
-    for action, meaning in meanings.items():
-        name, origin = meaning["name"], meaning["origin"]
-        if meaning["recipe"].get("kind") == "captured":
-            if name not in names:
-                remove_clip(action)
-                if made := [other["name"] for other in meanings.values() if other["source"] == name]:
-                    notes.append(f"The action '{name}' is gone, so these no longer follow it: {listed(made)}.")
-        elif free_name(name, origin, names) != name:
-            taken.append(free_name(name, origin, taken))
-            set_meaning(action, name=taken[-1])
-    for clip in clips:
-        write_clip(rig, clip)
-    return notes
+def _with_notes(rig: GameRig, notes: Sequence[str]) -> GameRig:
+    rig = GameRig(rig.object)
+    if (unique := tuple(dict.fromkeys(notes))) != rig.notes:
+        replace(rig.record, notes=unique).store(rig.object)
+    return GameRig(rig.object)

@@ -19,9 +19,11 @@ from ..scene.clips import clip_actions, read_clip
 from ..scene.graphs import own_graph
 from ..scene.mappings import mapping_of
 from ..scene.ragdolls import stored_ragdolls
+from ..scene.transaction import transaction
 from . import building, rigs
 from .makers import recipe_kind
 from .progress import Progress, part
+from .regenerating import ready
 
 Groups = Sequence[Sequence[str]]
 
@@ -63,11 +65,13 @@ def check(
 
 def _clips_of(obj: Object, progress: Progress) -> tuple[Anatomy, list[Clip]]:
     """What would be exported, takes aside: they have a ground of their own."""
-    if rig := rigs.find_game_rig(rigs.armature_of(obj)):
+    if rigs.find_game_rig(rigs.armature_of(obj)):
+        with transaction():
+            rig = ready(obj, progress)
         return rig.anatomy, [read_clip(rig, action) for action in clip_actions(rig) if recipe_kind(action) != "take"]
     source = rigs.require_source(obj)
     with building.trial_rig(source, mapping_of(source), None) as trial:
-        return trial.anatomy, building.originals(trial, progress).clips
+        return trial.anatomy, building.trial_clips(trial, progress).clips
 
 
 def _between(

@@ -18,7 +18,7 @@ from ..authoring.generated.idle import additive_idle
 from ..authoring.settings import arguments
 from ..export.prepare import free_name
 from ..scene.clips import clip_actions, clip_meaning, clip_name, find_action, read_clip, remove_clip
-from ..scene.edits import write_over
+from ..scene.edits import is_touched, write_over
 from ..scene.game_rig import GameRig
 from ..scene.own_species import find_species
 from . import checks, rigs
@@ -71,7 +71,7 @@ def derive(rig: GameRig, recipe: Recipe, *sources: Action | str) -> Action:
 def make_family(
     rig: GameRig, gait: Action | str, speeds: int | Sequence[float], looks: Sequence[float], progress: Progress
 ) -> list[Action]:
-    """A gait has one family: members that are no longer asked for are removed."""
+    """A gait has one family: members that are no longer asked for are removed, unless they were edited."""
     authoring_anatomy(rig)
     source = require_clip(rig, gait)
     for numbers in (looks, [] if isinstance(speeds, int) else speeds):
@@ -89,7 +89,7 @@ def make_family(
     provenance = provenance_now(rig, {"source": source})
     made = [write_over(rig, named_among(clip, meanings_of(rig)), provenance) for clip in clips]
     for action in old:
-        if action not in made:
+        if action not in made and not is_touched(rig, action):
             remove_clip(action)
     return made
 
@@ -147,7 +147,8 @@ def named_among(clip: Clip, others: list[Meaning]) -> Clip:
     """`clip` under the name of the one it replaces, or else under a name that clashes with no other kind of clip."""
     alike = [other for other in others if _kind(other) == _kind(clip.meaning())]
     if clip.source and alike:
-        return replace(clip, name=alike[0]["name"])
+        names = [other["name"] for other in alike]
+        return replace(clip, name=clip.name if clip.name in names else names[0])
     name = free_name(clip.name, clip.origin, [other["name"] for other in others if other not in alike])
     same = (other["name"] for other in alike if other["name"].casefold() == name.casefold())
     return replace(clip, name=next(same, name))

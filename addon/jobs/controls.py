@@ -11,7 +11,7 @@ from ...runtime.errors import FootfallError, suggestion
 from ..authoring.controls.parts import ControlMap
 from ..scene import compat, files
 from ..scene.backups import assign
-from ..scene.capture import capture
+from ..scene.capture import lift_of
 from ..scene.clips import clip_actions, clip_meaning, read_clip
 from ..scene.controls import finding, ik_layer
 from ..scene.controls.puppet import puppet_of
@@ -33,7 +33,7 @@ def write(rig: GameRig, action: Action | str, tolerance: float, progress: Progre
         raise FootfallError(f"A tolerance of {tolerance} will not do. Give {least:g} to {most:g}, in hip heights.")
     clip = read_clip(rig, require_clip(rig, action))
     progress(0, "Finding the controls")
-    chosen, lift = stored_controls(rig) or find(rig), capture(rig, []).lift
+    chosen, lift = stored_controls(rig) or find(rig), lift_of(rig)
     with puppet_of(rig) as puppet:
         return write_action(
             puppet, chosen, clip, lift, tolerance, lambda done: progress(0.1 + 0.85 * done, f"Posing {clip.name}")

@@ -39,9 +39,8 @@ def _of_source(source: Object, rig: GameRig | None, hip_height: float | None) ->
     if rig and hip_height is None:
         hip_height = rig.anatomy.hip_height
     placement = place(survey(source, mapping.stance), mapping, hip_height)
-    earlier = building.original_meanings(rig) if rig else None
     with building.trial_rig(source, mapping, hip_height) as trial:
-        baked, anatomy, notes = building.originals(trial, silent, earlier), trial.anatomy, trial.notes
+        baked, anatomy, notes = building.trial_clips(trial, silent, rig), trial.anatomy, trial.notes
     clips = [described(anatomy, clip, placement.scale) for clip in baked.clips]
     if rig:
         made = (clip for clip in _clips_of(rig) if clip.recipe.get("kind") != "captured")

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from bpy.types import Action
+from bpy.types import Action, Object
 
 from ...runtime.errors import FootfallError
 from ..authoring.gait import GaitRecipe, generate_gait
@@ -13,6 +13,7 @@ from ..scene.clips import clip_meaning, clip_name
 from ..scene.edits import write_over
 from ..scene.game_rig import GameRig
 from . import reversing
+from .building import up_to_date
 from .clips import authoring_anatomy, gait_settings
 from .makers import recipe_of, remake
 from .progress import Progress, part, silent
@@ -30,11 +31,19 @@ def regenerate_gait(rig: GameRig, action: Action, recipe: GaitRecipe) -> Action:
 
 
 def refresh(rig: GameRig, progress: Progress = silent) -> list[str]:
-    """Bring every stale clip and the reverse-chain rig up to date, and return the names of what was."""
-    names = refresh_clips(rig, None, part(progress, 0, 0.7))
+    """Follow the source, make the stale clips and the reverse-chain rig again, and return the names of those."""
+    rig = up_to_date(rig.object, part(progress, 0, 0.4))
+    names = refresh_clips(rig, None, part(progress, 0.4, 0.7))
     if is_reverse_stale(rig):
         names.append(reversing.make_reverse_chain(rig, part(progress, 0.7, 1)).object.name)
     return names
+
+
+def ready(obj: Object, progress: Progress = silent, model: bool = True) -> GameRig:
+    """The animal's game rig, `up_to_date` and with no clip stale."""
+    rig = up_to_date(obj, part(progress, 0, 0.7), model)
+    refresh_clips(rig, None, part(progress, 0.7, 1))
+    return rig
 
 
 def refresh_clips(rig: GameRig, among: Iterable[Action] | None = None, progress: Progress = silent) -> list[str]:

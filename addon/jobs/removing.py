@@ -10,13 +10,13 @@ from ..preview import double, live
 from ..scene import game_rig
 from ..scene.backups import discard_objects, is_linked, is_set_aside
 from ..scene.clips import clip_actions
-from ..scene.edits import has_edits
 from ..scene.game_rig import GameRig
 from ..scene.rig_record import RIG_PROPERTY
 from ..scene.transaction import transaction
 from . import rigs, takes
 from .baking import course_of
-from .makers import recipe_kind
+from .building import up_to_date
+from .originals import is_own_work
 from .staleness import inputs_of
 
 
@@ -36,6 +36,10 @@ def remove_game_rig(obj: Object, keep_edited: bool) -> list[Action]:
 @transaction()
 def _remove(rig: GameRig, doomed: list[GameRig], keep_edited: bool) -> list[Action]:
     source = rig.source
+    if keep_edited:
+        with suppress(FootfallError):
+            # This tells the edited copies of a version 1 file from the rest.
+            up_to_date(rig.object, model=False)
     kept = [action for each in doomed for action in edited_clips(each)] if keep_edited else []
     with suppress(FootfallError):
         discard_objects(list(filter(None, [course_of(rig)])))
@@ -51,7 +55,7 @@ def _remove(rig: GameRig, doomed: list[GameRig], keep_edited: bool) -> list[Acti
 
 
 def edited_clips(rig: GameRig) -> list[Action]:
-    """Takes and the clips with hand edits, then those that they come from. A damaged rig cannot name its clips."""
+    """The clips that are the animator's work, then those that they come from. A damaged rig cannot name its clips."""
     kept = []
     with suppress(FootfallError):
         kept = [action for action in clip_actions(rig) if _may_have_edits(rig, action)]
@@ -63,6 +67,6 @@ def edited_clips(rig: GameRig) -> list[Action]:
 
 def _may_have_edits(rig: GameRig, action: Action) -> bool:
     try:
-        return recipe_kind(action) == "take" or has_edits(rig, action)
+        return is_own_work(rig, action)
     except FootfallError:
         return True

@@ -18,6 +18,7 @@ from . import building, checks, rigs
 from .clips import add_clip, authoring_anatomy, derive, derived_from, require_clip
 from .makers import recipe_kind
 from .progress import Progress, silent
+from .regenerating import ready
 from .staleness import inputs_of
 
 
@@ -65,14 +66,15 @@ def repairs_of(rig: GameRig, source: Action) -> list[Action]:
 
 
 def donor_of(obj: Object) -> Donor:
-    """The animal's own, repaired and generated clips. The scene is not changed."""
+    """The animal's own, repaired and generated clips."""
     name = rigs.armature_of(obj).name
-    if rig := rigs.find_game_rig(obj):
+    if rigs.find_game_rig(obj):
+        rig = ready(obj)
         whole = (a for a in clip_actions(rig) if clip_meaning(a)["origin"] not in ("grounded", "additive"))
         return Donor(name, authoring_anatomy(rig), [read_clip(rig, a) for a in whole if recipe_kind(a) != "take"])
     source = rigs.require_source(obj)
     with building.trial_rig(source, mapping_of(source), None) as trial:
-        return Donor(name, trial.anatomy, building.originals(trial, silent).clips)
+        return Donor(name, trial.anatomy, building.trial_clips(trial, silent).clips)
 
 
 def retarget_clips(

@@ -8,13 +8,14 @@ from mathutils import Matrix
 from ...runtime.errors import FootfallError
 from ..authoring.rigging.reverse import convert_clip, reverse_anatomy
 from ..scene.armatures import object_mode
-from ..scene.backups import is_linked
-from ..scene.clips import clip_actions, clip_meaning, read_clip, remove_clip
-from ..scene.edits import write_over
+from ..scene.backups import is_linked, keep_action
+from ..scene.clips import MADE_PROPERTY, clip_actions, clip_meaning, read_clip, remove_clip
+from ..scene.edits import is_touched, write_over
 from ..scene.game_rig import GameRig, copy_game_rig, replace_parts
 from ..scene.ownership import part_from_duplicates
 from ..scene.shape_curves import drive_shapes, driven_shapes
 from . import rigs
+from .makers import recipe_kind
 from .progress import Progress
 from .staleness import ORIGINAL, provenance_now
 
@@ -43,7 +44,13 @@ def make_reverse_chain(rig: GameRig, progress: Progress) -> GameRig:
         made.object[rigs.NORMAL_PROPERTY] = rig.object
         made.object.matrix_basis = rig.object.matrix_basis @ Matrix.Translation((_GAP * anatomy.hip_height, 0, 0))
     for action in clip_actions(made):
-        if clip_meaning(action)["name"] not in [clip.name for clip in clips]:
+        if clip_meaning(action)["name"] in [clip.name for clip in clips]:
+            continue
+        if recipe_kind(action) != "take" and (is_touched(made, action) or MADE_PROPERTY not in action):
+            # It follows nothing now, and so never goes stale.
+            keep_action(action)
+            action.pop(MADE_PROPERTY, None)
+        else:
             remove_clip(action)
     bpy.context.view_layer.update()
     # Sources first, so that derived clips find them.

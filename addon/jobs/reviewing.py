@@ -17,7 +17,7 @@ from . import checking, checks, rigs
 from .checking import Groups
 from .makers import recipe_kind
 from .progress import Progress, part
-from .regenerating import refresh_clips
+from .regenerating import ready
 
 _ORDER = ("repaired", "original", "generated", "grounded", "additive")
 
@@ -44,8 +44,7 @@ def review(
     transitions: Groups = (),
 ) -> dict[str, Any]:
     """One character of the page, with no clip stale. Takes are left out: they have a ground of their own."""
-    rig, fps = rigs.require_game_rig(obj), checks.frame_rate(fps)
-    refresh_clips(rig)
+    fps, rig = checks.frame_rate(fps), ready(obj)
     checked = checking.check(rig.object, limits, None, blend_spaces, transitions, part(progress, 0, 0.7))
     progress(0.7, "Drawing the review")
     anatomy = rig.anatomy

@@ -6,8 +6,9 @@ from functools import cache, partial
 from bpy.types import Action
 
 from ..scene.clips import clip_actions, clip_name
-from ..scene.edits import Provenance, fingerprint, provenance_of
+from ..scene.edits import fingerprint
 from ..scene.game_rig import GameRig
+from ..scene.made import Provenance, provenance_of
 from ..scene.rig_record import build_stamp, digest
 from . import rigs
 from .makers import MAKERS, recipe_kind

@@ -73,7 +73,7 @@ def replace_data(obj: Object, data: Armature) -> None:
     if is_protected(obj) and obj.pose:
         # Blender forgets the settings of the bones that `data` lacks.
         kept = {
-            bone.name: (_settings(bone), [(each.type, _settings(each)) for each in bone.constraints])
+            bone.name: (plain_settings(bone), [(each.type, plain_settings(each)) for each in bone.constraints])
             for bone in obj.pose.bones
         }
         on_failure(partial(_restore_pose_bones, obj, kept))
@@ -142,7 +142,7 @@ def _restore_curves(action: Action, backup: Action, player: Object) -> None:
     compat.clear_fcurves(action, player)
     for curve, old in zip(compat.new_fcurves(action, player, channels), kept, strict=True):
         if old.group:
-            set_values(curve.group, _settings(old.group))
+            set_values(curve.group, plain_settings(old.group))
         elif curve.group:
             curve.group = None
         _copy_curve(old, curve)
@@ -150,12 +150,12 @@ def _restore_curves(action: Action, backup: Action, player: Object) -> None:
 
 
 def _copy_curve(old: FCurve, curve: FCurve) -> None:
-    set_values(curve, _settings(old))
+    set_values(curve, plain_settings(old))
     for modifier in old.modifiers:
         copy = curve.modifiers.new(modifier.type)
-        set_values(copy, _settings(modifier))
+        set_values(copy, plain_settings(modifier))
         for point in getattr(modifier, "control_points", ()):
-            set_values(copy.control_points.add(point.frame), _settings(point))
+            set_values(copy.control_points.add(point.frame), plain_settings(point))
     curve.keyframe_points.add(len(old.keyframe_points))
     for name, (width, kind) in _KEY_COLUMNS.items():
         curve.keyframe_points.foreach_set(name, column(old.keyframe_points, name, width, kind).ravel())
@@ -170,7 +170,7 @@ def _restore_pose_bones(obj: Object, kept: dict[str, Any]) -> None:
             set_values(bone.constraints.new(kind), values)
 
 
-def _settings(struct: Any) -> dict[str, Any]:
+def plain_settings(struct: Any) -> dict[str, Any]:
     """What can be written of its plain values and its pointers to data. Matrices follow from the rest."""
     found = {}
     for item in struct.bl_rna.properties:

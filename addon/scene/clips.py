@@ -10,19 +10,19 @@ import bpy
 import numpy as np
 from bpy.types import Action
 
-from ...runtime.anatomy import FEET
 from ...runtime.clip import MOST_FRAMES, Clip
 from ...runtime.errors import MALFORMED, FootfallError
 from . import compat
 from .backups import assign, discard, is_set_aside, keep_action
-from .channels import read_keys, scene_fps, write_keys
+from .channels import read_keys, scene_fps, set_cyclic, write_keys
+from .curves import stretch_keys
+from .markers import MarkerEdits, marker_edits, show_markers
 from .meanings import FIELDS, check_meaning
 from .rig_record import SOURCE_PROPERTY, GameRig
-from .stored import reading, size, typed, versioned
+from .stored import CLIP_PROPERTY, reading, size, typed, versioned
 
-CLIP_PROPERTY = "footfall_clip"
 MADE_PROPERTY = "footfall_made"
-"""The keys as they were made, and what from; see `edits`."""
+"""The keys as they were made, and what from; see `made`."""
 VERSION = 2
 
 _SEPARATOR = "|"
@@ -33,7 +33,7 @@ _RIG_KEY = re.compile(r'"rig":\s*"(\w+)"')
 def write_clip(rig: GameRig, clip: Clip, action: Action | None = None, *, keep_curves: bool = False) -> Action:
     """Key `clip` from frame 0, at the scene's rate, into `action`, the rig's clip of that name, or a new one.
 
-    Hand edits are lost. `edits.write_over` keeps them, with the help of `keep_curves`.
+    Hand edits are lost, but for those to markers. `edits.write_over` keeps them, with the help of `keep_curves`.
     """
     rig.check_bones()
     names = rig.anatomy.skeleton.names
@@ -53,22 +53,36 @@ def write_clip(rig: GameRig, clip: Clip, action: Action | None = None, *, keep_c
     stored = {"version": VERSION, "rig": rig.record.key, "step": step, "meaning": clip.meaning()}
     _encoded(stored)
 
+    edits = MarkerEdits()
     if action is None:
         action = bpy.data.actions.new(_action_name(rig.object.name, clip.name))
     else:
         keep_action(action, rig.object)
+        stored["renamed"] = is_renamed(action)
+        if before := _parsed(action.get(CLIP_PROPERTY)).get("meaning"):
+            edits = edited_markers(action)
+            if keep_curves and before["loop"] != clip.loop:
+                set_cyclic(rig, action, clip.loop)
         if CLIP_PROPERTY not in action or clip_name(action) != clip.name:
             action.name = _action_name(rig.object.name, clip.name)
     for bone in rig.object.pose.bones:
         if bone.rotation_mode != "QUATERNION" and bone.name in names:
             assign(bone, "rotation_mode", "QUATERNION")
     frames = np.arange(clip.frames + 1) * step
-    write_keys(rig, action, clip.poses, frames, clip.loop, keep_curves)
+    write_keys(rig, action, clip, frames, keep_curves)
     action.pop(MADE_PROPERTY, None)
     action.use_fake_user = action.use_frame_range = True
     action.frame_start, action.frame_end = 0, frames[-1]
-    _store(action, stored)
+    _store(action, stored, edits)
     return action
+
+
+def start_at(rig: GameRig, action: Action, frame: float) -> None:
+    """Move a clip that has just been written, with its markers, to start at `frame`."""
+    for curve in compat.fcurves(action, rig.object):
+        stretch_keys(curve, -frame, 1)
+    action.frame_end, action.frame_start = frame + action.frame_range[1], frame
+    show_markers(action, clip_meaning(action), MarkerEdits())
 
 
 def read_clip(rig: GameRig, action: Action) -> Clip:
@@ -90,8 +104,21 @@ def read_clip(rig: GameRig, action: Action) -> Clip:
         )
     count = max(round(steps), 1)
     meaning["fps"] = fps if abs(count - steps) < 1e-5 * count else fps * count / steps
-    poses = read_keys(rig, action, np.linspace(start, end, count + 1))
-    return Clip.from_meaning(meaning, rig.anatomy.with_targets(poses))
+    events = meaning.get("events", ())
+    if any(edits := marker_edits(action, events)):
+        meaning["events"] = edits.applied(events)
+    poses, curves, holds = read_keys(rig, action, np.linspace(start, end, count + 1))
+    return Clip.from_meaning(meaning, rig.anatomy.with_targets(poses), curves=curves, holds=holds)
+
+
+def edited_markers(action: Action) -> MarkerEdits:
+    return marker_edits(action, _stored(action)["meaning"]["events"])
+
+
+def is_renamed(action: Action) -> bool:
+    """Whether the animator gave the clip its name, by renaming or duplicating the action."""
+    stored = _parsed(action.get(CLIP_PROPERTY))
+    return bool(stored.get("renamed") or stored.get("action", action.name) != action.name)
 
 
 def clip_meaning(action: Action) -> dict[str, Any]:
@@ -109,7 +136,10 @@ def set_meaning(action: Action, **changes: Any) -> None:
     if unknown := changes.keys() - FIELDS:
         raise TypeError(f"A clip has no {', '.join(sorted(unknown))}")
     check_editable(action)
-    stored: dict[str, Any] = _stored(action) | {"meaning": clip_meaning(action) | changes}
+    stored: dict[str, Any] = _stored(action) | {
+        "meaning": clip_meaning(action) | changes,
+        "renamed": is_renamed(action),
+    }
     _encoded(stored)
     keep_action(action)
     name = stored["meaning"]["name"]
@@ -117,7 +147,7 @@ def set_meaning(action: Action, **changes: Any) -> None:
         if _find(stored["rig"], name):
             raise FootfallError(f"There is already a clip called '{name}'. Choose another name.")
         action.name = _action_name(action.name.partition(_SEPARATOR)[0], name)
-    _store(action, stored)
+    _store(action, stored, edited_markers(action))
 
 
 def clip_name(action: Action) -> str:
@@ -134,6 +164,14 @@ def clip_actions(rig: GameRig) -> list[Action]:
     return clips_with_key(rig.record.key)
 
 
+def captured_names(rig: GameRig) -> set[str]:
+    """The names of the animator's actions that the rig has clips of. A damaged record is passed over."""
+    with suppress(FootfallError):
+        recipes = (_parsed(a[CLIP_PROPERTY]).get("meaning", {}).get("recipe", {}) for a in clip_actions(rig))
+        return {recipe["action"] for recipe in recipes if recipe.get("kind") == "captured"}
+    return set()
+
+
 def find_action(rig: GameRig, clip_name: str) -> Action | None:
     return _find(rig.record.key, clip_name)
 
@@ -143,16 +181,16 @@ def remove_clip(action: Action) -> None:
     check_editable(action)
     for other in bpy.data.actions:
         if other.get(SOURCE_PROPERTY) == action and other.is_editable:
-            keep_action(other)
-            _store(other, dict(_stored(other), meaning=clip_meaning(other)))
+            set_meaning(other)
             other.pop(SOURCE_PROPERTY, None)
     discard([action])
 
 
-def copy_clip(action: Action, key: str, label: str) -> Action:
-    """The same clip for the rigs with `key`, one of which is called `label`."""
-    stored, copy = _stored(action) | {"rig": key, "meaning": clip_meaning(action)}, action.copy()
-    copy.name, copy.use_fake_user = _action_name(label, clip_name(action)), True
+def copy_clip(action: Action, key: str, label: str, name: str | None = None) -> Action:
+    """The same clip for the rigs with `key`, one of which is called `label`; or, with a new `name`, for any."""
+    meaning = clip_meaning(action) | {"name": name or clip_name(action)}
+    stored, copy = _stored(action) | {"rig": key, "meaning": meaning}, action.copy()
+    copy.name, copy.use_fake_user = _action_name(label, meaning["name"]), True
     copy[CLIP_PROPERTY] = _encoded(stored | {"action": copy.name})
     return copy
 
@@ -224,9 +262,8 @@ def _plain(value: Any) -> Any:
     raise TypeError(f"A clip's meaning cannot hold a {type(value).__name__}")
 
 
-def _store(action: Action, stored: dict[str, Any]) -> None:
+def _store(action: Action, stored: dict[str, Any], edits: MarkerEdits) -> None:
     """Save the meaning, and mirror it in the action's own settings."""
-    before = _parsed(action.get(CLIP_PROPERTY))
     action[CLIP_PROPERTY] = _encoded(stored | {"action": action.name})
     meaning = stored["meaning"]
     action.use_cyclic = bool(meaning["loop"])
@@ -237,19 +274,4 @@ def _store(action: Action, stored: dict[str, Any]) -> None:
     else:
         action.pop(SOURCE_PROPERTY, None)
 
-    stale = {name for _, name in _markers(before["meaning"])} if "meaning" in before else set()
-    for marker in [marker for marker in action.pose_markers if marker.name in stale]:
-        action.pose_markers.remove(marker)
-    start, end = action.frame_range
-    for phase, name in _markers(meaning):
-        action.pose_markers.new(name).frame = round(start + phase * (end - start))
-
-
-def _markers(meaning: dict[str, Any]) -> list[tuple[float, str]]:
-    """`(phase, name)` of every event, landing and lift-off."""
-    markers = [(phase, name) for phase, name in meaning["events"]]
-    for foot, spans in zip(FEET, meaning["contacts"], strict=True):
-        for land, lift in spans:
-            if lift - land < 1:
-                markers += [(land, f"{foot} down"), (lift % 1 if meaning["loop"] else lift, f"{foot} up")]
-    return sorted(markers)
+    show_markers(action, meaning, edits)

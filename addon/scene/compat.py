@@ -44,7 +44,7 @@ def slot_for(action: bpy.types.Action, obj: bpy.types.Object) -> Any:
     return bag.slot if bag else None
 
 
-def assigned_slot(obj: bpy.types.Object) -> Any:
+def assigned_slot(obj: bpy.types.ID) -> Any:
     """The slot that `obj` plays now, to hand back to `assign_action`; None before 4.4."""
     return obj.animation_data.action_slot if HAS_SLOTS and obj.animation_data else None
 
@@ -75,6 +75,13 @@ def fcurves(action: bpy.types.Action, obj: bpy.types.Object | None = None) -> li
         return list(action.fcurves) if action.id_root in {"OBJECT", "UNSPECIFIED", ""} else []
     bag = _bag_for(action, obj)
     return list(bag.fcurves) if bag else []
+
+
+def shape_fcurves(action: bpy.types.Action) -> list[tuple[Any, list[bpy.types.FCurve]]]:
+    """Each slot of `action` that is for shape keys, with its curves. Before 4.4 the slot is None."""
+    groups = [(bag.slot, bag.fcurves) for bag in _channelbags(action)] if HAS_SLOTS else [(None, action.fcurves)]
+    paths = ("key_blocks", "eval_time")
+    return [(slot, list(own)) for slot, own in groups if own and own[0].data_path.startswith(paths)]
 
 
 def playing_fcurves(owner: bpy.types.ID) -> list[bpy.types.FCurve]:
@@ -181,7 +188,7 @@ def _disown_context() -> None:
             _ = bpy.context.tool_settings
 
 
-def restore_action(obj: bpy.types.Object, action: bpy.types.Action | None, slot: Any) -> None:
+def restore_action(obj: bpy.types.ID, action: bpy.types.Action | None, slot: Any) -> None:
     """Put back an action and its `assigned_slot` exactly, even if that was no slot."""
     obj.animation_data.action = action
     if HAS_SLOTS and action is not None:

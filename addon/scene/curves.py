@@ -1,16 +1,23 @@
 """Single F-curves: their keys as arrays, and stretching them in time."""
 
-from collections.abc import Iterator
+import hashlib
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
-from bpy.types import FCurve, FModifier
+from bpy.types import Action, FCurve, FModifier, bpy_struct
 
 from ...runtime.arrays import Array
+from ..authoring.rigging.following import just_before, steps
+from .backups import plain_settings
 from .bulk import column
 
-_LINEAR = 1
+_CONSTANT, _LINEAR, _BEZIER = 0, 1, 2
+# Settings that only change how the interface looks.
+_COSMETIC = {"active", "show_expanded", "name"}
+_SAME_FRAME = 1e-3
 # The settings that are counted in frames, by type of modifier.
 _RANGE = ("frame_start", "frame_end", "blend_in", "blend_out")
 _IN_FRAMES = {"NOISE": ("scale", "offset"), "STEPPED": ("frame_step", "frame_offset"), "LIMITS": ("min_x", "max_x")}
@@ -21,21 +28,92 @@ def keys_of(curve: FCurve, part: str = "co") -> Array:
     return column(curve.keyframe_points, part, 2)
 
 
-def set_keys(curve: FCurve, frames: Array, values: Array) -> None:
-    """Replace the curve's keys with new, linear ones."""
+def keys_stamp(action: Action | None, curves: Iterable[FCurve]) -> str:
+    """A digest of all that decides what `curves` play, and of the range and markers of their `action`."""
+    found = hashlib.sha256()
+    if action:
+        span = action.use_frame_range and (tuple(action.frame_range), action.use_cyclic)
+        found.update(repr([span, sorted((marker.frame, marker.name) for marker in action.pose_markers)]).encode())
+    for address, curve in sorted(((f"{c.data_path}{c.array_index}", c) for c in curves), key=lambda pair: pair[0]):
+        points = curve.keyframe_points
+        kinds = column(points, "interpolation", 1, np.int32)
+        found.update(
+            f"{address}{curve.mute}{curve.extrapolation}".encode() + kinds.tobytes() + keys_of(curve).tobytes()
+        )
+        most = max(kinds.ravel().tolist(), default=_LINEAR)
+        if most >= _BEZIER:
+            found.update(keys_of(curve, "handle_left").tobytes() + keys_of(curve, "handle_right").tobytes())
+        if most > _BEZIER:
+            found.update(repr([(key.easing, key.back, key.amplitude, key.period) for key in points]).encode())
+        for modifier in curve.modifiers:
+            envelope = [settings_of(point) for point in getattr(modifier, "control_points", ())]
+            found.update(repr([modifier.type, settings_of(modifier), envelope]).encode())
+    return found.hexdigest()[:32]
+
+
+def settings_of(struct: bpy_struct) -> dict[str, Any]:
+    """Those of a modifier, constraint or driver target that bear on what it does."""
+    return {name: value for name, value in plain_settings(struct).items() if name not in _COSMETIC}
+
+
+def set_keys(curve: FCurve, frames: Array, values: Array, held: Array | None = None) -> None:
+    """Replace the curve's keys with new ones. They are linear, but for those that `held` `[key - 1]` makes constant."""
     curve.keyframe_points.clear()
-    set_linear_keys(curve, np.column_stack([frames, values]).astype(np.float32).ravel())
+    set_linear_keys(curve, np.column_stack([frames, values]).astype(np.float32).ravel(), held)
 
 
-def set_linear_keys(curve: FCurve, keys: Array) -> None:
+def set_linear_keys(curve: FCurve, keys: Array, held: Array | None = None) -> None:
     """The same from float32 frames and values by turns. It is quick where the curve has that many already."""
     points, count = curve.keyframe_points, len(keys) // 2
-    if len(points) != count or points[0].interpolation != "LINEAR":
+    if len(points) != count:
         points.clear()
         points.add(count)
-        points.foreach_set("interpolation", _linear(count))
+    points.foreach_set("interpolation", _linear(count) if held is None else np.append(~held, True).astype(np.int32))
     points.foreach_set("co", keys)
     curve.update()
+
+
+def is_playing(curve: FCurve | None) -> bool:
+    return not (curve is None or curve.mute or curve.is_empty or (curve.group and curve.group.mute))
+
+
+def values_at(curve: FCurve | None, frames: Array, default: float) -> Array:
+    """`[frame]` what the curve plays, or `default` if it does not."""
+    if curve is None or not is_playing(curve):
+        return np.full(len(frames), default, np.float32)
+    if (values := _own_values(curve, frames)) is not None:
+        return values
+    return np.array([curve.evaluate(frame) for frame in frames.tolist()], np.float32)
+
+
+def has_steps(curve: FCurve) -> bool:
+    """Whether it may jump: by a Constant key, or a Stepped modifier."""
+    kinds = np.empty(len(curve.keyframe_points), np.int32)
+    curve.keyframe_points.foreach_get("interpolation", kinds)
+    if _CONSTANT in kinds.tolist()[:-1]:
+        return True
+    return any(modifier.type == "STEPPED" and not modifier.mute for modifier in added_modifiers(curve))
+
+
+def held_frames(curve: FCurve | None, frames: Array) -> Array | None:
+    """`[frame - 1]` whether the curve keeps each frame's value until the next; None if it has no steps."""
+    if curve is None or not (has_steps(curve) and is_playing(curve)):
+        return None
+    if _own_values(curve, frames) is not None:
+        return column(curve.keyframe_points, "interpolation", 1, np.int32)[:-1, 0] == _CONSTANT
+    return steps(values_at(curve, frames, 0)[:, None], values_at(curve, just_before(frames), 0)[:, None])
+
+
+def _own_values(curve: FCurve, frames: Array) -> Array | None:
+    """The keys' values, if the curve has a key on each of `frames` and no others, and no modifier changes them."""
+    if len(curve.keyframe_points) != len(frames) or added_modifiers(curve):
+        return None
+    keys = np.empty(2 * len(frames), np.float32)
+    curve.keyframe_points.foreach_get("co", keys)
+    times = keys[::2]
+    # Comparing bytes is ten times quicker, and settles it for keys that are as they were written.
+    is_same = times.tobytes() == frames.astype(np.float32).tobytes() or np.abs(times - frames).max() < _SAME_FRAME
+    return keys[1::2] if is_same else None
 
 
 @lru_cache(maxsize=8)

@@ -7,87 +7,94 @@ new length.
 
 import hashlib
 import json
-import uuid
-from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
-from functools import lru_cache
+from dataclasses import replace
 
 import numpy as np
 from bpy.types import Action, FCurve
 from mathutils import Euler
 
 from ...runtime import rigid
-from ...runtime.arrays import Array
+from ...runtime.arrays import Array, length
+from ...runtime.channels import Channel, bone_scales
 from ...runtime.clip import Clip
 from ..authoring.derived.edits import SAME_PHASE, Layer, interpolated, layer_between, layered, merged_phases
 from . import compat
 from .backups import keep_action
-from .channels import all_channels, bone_path, from_basis, to_basis
-from .clips import MADE_PROPERTY, check_editable, clip_meaning, find_action, is_action, read_clip, write_clip
-from .curves import added_modifiers, keys_of, keys_only, set_keys, stretch_keys, stretch_modifier
+from .channels import Curves, addresses, all_channels, bone_path, curves_of, from_basis, to_basis
+from .clips import (
+    MADE_PROPERTY,
+    check_editable,
+    clip_meaning,
+    copy_clip,
+    edited_markers,
+    find_action,
+    is_renamed,
+    read_clip,
+    write_clip,
+)
+from .curves import (
+    added_modifiers,
+    has_steps,
+    held_frames,
+    is_playing,
+    keys_of,
+    keys_only,
+    set_keys,
+    stretch_keys,
+    stretch_modifier,
+)
+from .made import WIDTH, Made, Provenance, Steps, made_of, provenance_of, store_made
+from .markers import MarkerEdits, show_markers
 from .rig_record import GameRig
-from .stored import LARGEST, check_version, reading, size, texts, typed
 
-VERSION = 1
-
-_WIDTH = len(rigid.IDENTITY)
 # Where a curve is more than its keys, its fingerprint holds its values at this many phases.
 _PROBES = 61
-
-Curves = dict[tuple[str, int], FCurve]
-Layers = dict[str, list[Layer]]
-
-
-@dataclass(frozen=True)
-class Provenance:
-    """What a clip was made from."""
-
-    inputs: dict[str, Action | None] = field(default_factory=dict)
-    """Other clips, by their role. One that has been deleted is None."""
-    stamp: str = ""
-    """Sums up the state that the rig and the inputs were in."""
-
-
-@dataclass(frozen=True, eq=False)
-class _Made:
-    bones: tuple[str, ...]
-    hip_height: float
-    layers: Layers
-    basis: Array
-    """`[pose, bone, 7]` as made, before any layer."""
+# A quaternion that was written, or keyed from a pose, is this near to unit length.
+_UNIT = 1e-4
 
 
 def write_over(rig: GameRig, clip: Clip, provenance: Provenance, action: Action | None = None) -> Action:
     """As `write_clip`, but hand edits are kept at their phases."""
     rig.check_bones()
     action = action or find_action(rig, clip.name)
-    made = _made(action) if action else None
+    made = made_of(action) if action else None
     if action is None or made is None:
-        return _remember(rig, write_clip(rig, clip, action), clip, {}, provenance)
+        return _remember(rig, write_clip(rig, clip, action), _as_made(rig, clip), provenance)
     check_editable(action)
-    names, curves = rig.anatomy.skeleton.names, _curves(rig, action)
+    names, curves = rig.anatomy.skeleton.names, curves_of(rig, action)
     layers = dict(made.layers)
     for bone in _changed_bones(action, made, curves):
         if (layer := _new_layer(rig, action, made, curves, bone)) is not None:
             layers[bone] = [*layers.get(bone, []), layer]
     layers = {bone: found for bone, found in layers.items() if bone in names}
+    steps = {key: phases for key, phases in _edited_steps(action, made, curves).items() if key[0] in names}
     spent = [curve for bone in made.bones for curve in _spent_curves(rig, curves, bone)]
-
+    spent += _unedited_curves(action, made, curves)
     start, end = action.frame_range
+    if spent:
+        keep_action(action, rig.object)
+        compat.remove_fcurves(action, rig.object, spent)
+        curves = curves_of(rig, action)
     write_clip(rig, clip, action, keep_curves=True)
-    compat.remove_fcurves(action, rig.object, spent)
     new_end = action.frame_range[1]
     if (start, end) != (0, new_end) and end > start:
-        _stretch_additions(_curves(rig, action), names, start, new_end / (end - start))
-    return _remember(rig, action, clip, layers, provenance)
+        _stretch_additions(curves, names, start, new_end / (end - start))
+    return _remember(rig, action, replace(_as_made(rig, clip), layers=layers, steps=steps), provenance)
+
+
+def note_as_made(rig: GameRig, action: Action, clip: Clip, provenance: Provenance) -> None:
+    """Leave the keys as they are, and count all in which they differ from `clip` as hand edits."""
+    keep_action(action)
+    store_made(action, _as_made(rig, clip), provenance)
 
 
 def read_as_made(rig: GameRig, action: Action) -> Clip:
     """The clip without its hand edits."""
-    made = _made(action)
+    made = made_of(action)
     if made is None or made.bones != rig.anatomy.skeleton.names:
         return read_clip(rig, action)
-    return Clip.from_meaning(clip_meaning(action), from_basis(rig, made.basis))
+    poses = from_basis(rig, made.basis, bone_scales(made.curves, len(made.bones)))
+    return Clip.from_meaning(clip_meaning(action), poses, curves=made.curves, holds=made.holds)
 
 
 def clear_edits(rig: GameRig, action: Action) -> None:
@@ -96,45 +103,57 @@ def clear_edits(rig: GameRig, action: Action) -> None:
         check_editable(action)
         rig.check_bones()
         keep_action(action, rig.object)
+        show_markers(action, clip_meaning(action), MarkerEdits())
         compat.clear_fcurves(action, rig.object)
-        _remember(rig, write_clip(rig, clip, action), clip, {}, provenance)
+        _remember(rig, write_clip(rig, clip, action), _as_made(rig, clip), provenance)
+
+
+def split_off_edits(rig: GameRig, action: Action, name: str) -> Action:
+    """A new clip called `name` that is `action` as it is now. `action` is left empty, to be written afresh."""
+    kept = copy_clip(action, rig.record.key, rig.object.name, name)
+    keep_action(action, rig.object)
+    compat.clear_fcurves(action, rig.object)
+    action.pop(MADE_PROPERTY, None)
+    return kept
 
 
 def has_edits(rig: GameRig, action: Action) -> bool:
-    made = _made(action)
+    made = made_of(action)
     if made is None:
         return False
-    curves = _curves(rig, action)
+    curves, extras = curves_of(rig, action), sum(channel.width for channel in made.curves)
     return bool(
         made.layers
-        or len(curves) != _WIDTH * len(made.bones)
+        or len(curves) != WIDTH * len(made.bones) + extras
+        or len(_unedited_curves(action, made, curves)) != extras
         or any(curve.mute or added_modifiers(curve) for curve in curves.values())
         or _changed_bones(action, made, curves)
+        or _edited_steps(action, made, curves)
+        or any(edited_markers(action))
     )
 
 
-def provenance_of(action: Action) -> Provenance | None:
-    """None for a clip that was not written by `write_over`."""
-    stored = action.get(MADE_PROPERTY)
-    if stored is None:
-        return None
-    with _reading(action):
-        check_version(stored["version"], VERSION)
-        inputs = {role: source if is_action(source) else None for role, source in stored["inputs"].items()}
-        return Provenance(inputs, typed(stored["stamp"], str))
+def is_touched(rig: GameRig, action: Action) -> bool:
+    """Whether the animator has edited, renamed or duplicated the clip."""
+    return is_renamed(action) or has_edits(rig, action)
 
 
-def redirect_inputs(action: Action, replacements: dict[Action, Action]) -> None:
-    """Make a clip that has just been copied come from the copies of its inputs."""
-    provenance = provenance_of(action)
-    for role, source in provenance.inputs.items() if provenance else ():
-        if source in replacements:
-            action[MADE_PROPERTY]["inputs"][role] = replacements[source]
-
-
-def write_token(action: Action) -> str | None:
-    """Changes whenever the clip is made again. Unlike a fingerprint, it costs nothing."""
-    return str(action[MADE_PROPERTY].get("token")) if provenance_of(action) else None
+def bones_keyed_by_hand(rig: GameRig, action: Action, clip: Clip) -> set[str]:
+    """For an action with no record of its making: the bones whose keys no baking of something like `clip` leaves."""
+    skeleton, curves, found = rig.anatomy.skeleton, curves_of(rig, action), set()
+    least = _UNIT * rig.anatomy.hip_height
+    stays = np.abs(clip.poses[..., 4:] - skeleton.rest[:, 4:]).max((0, 2)) < least
+    for bone, is_fixed in zip(skeleton.names, stays, strict=True):
+        own = [curve for curve in _bone_curves(curves, bone) if curve and is_playing(curve)]
+        is_plain = len(own) == WIDTH and not any(added_modifiers(curve) or has_steps(curve) for curve in own)
+        is_plain = is_plain and not (any(_euler_curves(curves, bone)) or (bone_path(bone, "scale"), 0) in curves)
+        if is_plain and len({len(curve.keyframe_points) for curve in own}) == 1:
+            keys = np.array([keys_of(curve)[:, 1] for curve in own]).T
+            is_shifted = is_fixed and np.abs(keys[:, 4:]).max() > 10 * least
+            if not is_shifted and np.abs(length(keys[:, :4]) - 1).max() < _UNIT:
+                continue
+        found.add(bone)
+    return found
 
 
 def fingerprint(rig: GameRig, action: Action) -> str:
@@ -142,14 +161,18 @@ def fingerprint(rig: GameRig, action: Action) -> str:
     meaning = clip_meaning(action) | {"name": None, "source": None}
     # Version 1 had no kind, and its stamps must still match.
     del meaning["kind"]
+    if any(edits := edited_markers(action)):
+        meaning["events"] = edits.applied(meaning["events"])
     start, end = action.frame_range
     digest = hashlib.sha256(json.dumps([meaning, start, end], sort_keys=True).encode())
-    for (path, index), curve in sorted(_curves(rig, action).items()):
+    for (path, index), curve in sorted(curves_of(rig, action).items()):
         keys = keys_of(curve)
         digest.update(f"{path}{index}{curve.mute or bool(curve.group and curve.group.mute)}".encode() + keys.tobytes())
         if added_modifiers(curve) or len(keys) <= round((end - start) * _keys_per_frame(keys)):
             values = [curve.evaluate(frame) for frame in np.linspace(start, end, _PROBES)]
             digest.update((np.round(values, 4) + 0.0).tobytes())
+        elif (held := held_frames(curve, keys[:, 0])) is not None:
+            digest.update(held.tobytes())
     return digest.hexdigest()
 
 
@@ -158,59 +181,71 @@ def _keys_per_frame(keys: Array) -> float:
     return 1 / max(float((keys[1:, 0] - keys[:-1, 0]).min()), SAME_PHASE) if len(keys) > 1 else 0.0
 
 
-def _remember(rig: GameRig, action: Action, clip: Clip, layers: Layers, provenance: Provenance) -> Action:
-    """Key the layers on top of the clip that has just been written, and store both."""
-    names, height = rig.anatomy.skeleton.names, rig.anatomy.hip_height
-    basis = to_basis(rig, clip.poses).astype("<f4")
-    curves = _curves(rig, action) if layers else {}
-    for bone, own in layers.items():
-        phases, keys = layered(basis[:, names.index(bone)], own, height)
-        for curve, values in zip(_bone_curves(curves, bone), keys.T, strict=True):
-            set_keys(curve, phases * action.frame_range[1], values)
-    plain = {bone: [layer.tolist() for layer in own] for bone, own in layers.items()}
-    action[MADE_PROPERTY] = {
-        "version": VERSION,
-        "record": json.dumps({"bones": names, "hip_height": height, "layers": plain}),
-        "basis": basis.tobytes(),
-        "inputs": {role: source for role, source in provenance.inputs.items() if source},
-        "stamp": provenance.stamp,
-        "token": uuid.uuid4().hex,
-    }
+def _as_made(rig: GameRig, clip: Clip) -> Made:
+    basis = to_basis(rig, clip.poses, clip.scales).astype("<f4")
+    return Made(rig.anatomy.skeleton.names, rig.anatomy.hip_height, basis, clip.curves, clip.holds, {}, {})
+
+
+def _remember(rig: GameRig, action: Action, made: Made, provenance: Provenance) -> Action:
+    """Key the layers and steps on top of the clip that has just been written, and store it all."""
+    edited = {*made.layers, *(bone for bone, _ in made.steps)}
+    curves = curves_of(rig, action) if edited else {}
+    for bone in edited:
+        phases, keys = layered(made.basis[:, made.bones.index(bone)], made.layers.get(bone, []), made.hip_height)
+        for channel, values in zip(_pose_channels(made, bone), (keys[:, :4], keys[:, 4:]), strict=True):
+            held = _held(made.steps.get((bone, channel.kind), _made_steps(made, channel)), phases)
+            for address, column in zip(addresses(made.bones, channel), values.T, strict=True):
+                set_keys(curves[address], phases * action.frame_range[1], column, held)
+    store_made(action, made, provenance)
     return action
 
 
-def _made(action: Action) -> _Made | None:
-    if provenance_of(action) is None:
-        return None
-    stored = action[MADE_PROPERTY]
-    with _reading(action):
-        bones, height, layers = _parsed(stored["record"])
-        basis = np.frombuffer(stored["basis"], "<f4").reshape(-1, len(bones), _WIDTH)
-        if len(basis) < 2 or not np.isfinite(basis).all():
-            raise ValueError("its keys are unusable")
-        return _Made(bones, height, layers, basis)
+def _pose_channels(made: Made, bone: str) -> tuple[Channel, Channel]:
+    return Channel("rotation", made.bones.index(bone)), Channel("location", made.bones.index(bone))
 
 
-def _reading(action: Action) -> AbstractContextManager[None]:
-    return reading(f"Clip '{action.name}'", f"Delete its custom property '{MADE_PROPERTY}', or the action.")
+def _made_steps(made: Made, channel: Channel) -> Array:
+    return (np.flatnonzero(made.holds.get(channel, ())) + 1) / (len(made.basis) - 1)
 
 
-@lru_cache(maxsize=64)
-def _parsed(text: str) -> tuple[tuple[str, ...], float, Layers]:
-    data = json.loads(text)
-    layers = {bone: [_layer(rows) for rows in typed(own, list)] for bone, own in data["layers"].items()}
-    return texts(data["bones"]), size(data["hip_height"]), layers
+def _held(steps: Array, phases: Array) -> Array:
+    """`[key - 1]` for keys at `phases`: whether one of `steps` comes by the next key."""
+    return np.diff(np.searchsorted(steps, phases + SAME_PHASE)) > 0
 
 
-def _layer(rows: list[list[float]]) -> Layer:
-    layer = np.array(rows, float).reshape(len(rows), 1 + _WIDTH)
-    if not (len(layer) and (np.abs(layer) < LARGEST).all()):
-        raise ValueError("an edit is unusable")
-    return layer
+def _edited_steps(action: Action, made: Made, curves: Curves) -> Steps:
+    """The steps of each rotation and location that does not hold where it was made to."""
+    stepped = {address: curve for address, curve in curves.items() if has_steps(curve)}
+    if not (stepped or made.holds):
+        return {}
+    start, end = action.frame_range
+    phases, found = np.linspace(0, 1, len(made.basis)), {}
+    for bone in made.bones:
+        for channel in _pose_channels(made, bone):
+            held = np.zeros(len(phases) - 1, bool)
+            for curve in filter(None, map(stepped.get, addresses(made.bones, channel))):
+                with keys_only(curve):
+                    own = held_frames(curve, start + phases * (end - start))
+                held |= False if own is None else own
+            earlier = made.steps.get((bone, channel.kind))
+            if earlier is not None and (held == _held(earlier, phases)).all():
+                found[bone, channel.kind] = earlier
+            elif (held != made.holds.get(channel, False)).any():
+                found[bone, channel.kind] = phases[1:][held]
+    return found
 
 
-def _curves(rig: GameRig, action: Action) -> Curves:
-    return {(curve.data_path, curve.array_index): curve for curve in compat.fcurves(action, rig.object)}
+def _unedited_curves(action: Action, made: Made, curves: Curves) -> list[FCurve]:
+    """Those of scales and shape keys that are as they were made. One that was changed is the animator's, whole."""
+    frames, found = np.linspace(*action.frame_range, len(made.basis)), []
+    for channel, values in made.curves.items():
+        for address, column in zip(addresses(made.bones, channel), values.T, strict=True):
+            curve = curves.get(address)
+            if curve and not (curve.mute or added_modifiers(curve)) and len(keys := keys_of(curve)) == len(frames):
+                held = held_frames(curve, frames)
+                is_held_alike = np.all((False if held is None else held) == made.holds.get(channel, False))
+                found += [curve] * bool(is_held_alike and np.allclose(keys, np.column_stack([frames, column])))
+    return found
 
 
 def _bone_curves(curves: Curves, bone: str) -> list[FCurve | None]:
@@ -235,10 +270,10 @@ def _spent_curves(rig: GameRig, curves: Curves, bone: str) -> list[FCurve]:
     return list(filter(None, _euler_curves(curves, bone))) if _euler_order(rig, curves, bone) else []
 
 
-def _changed_bones(action: Action, made: _Made, curves: Curves) -> list[str]:
+def _changed_bones(action: Action, made: Made, curves: Curves) -> list[str]:
     """The bones whose keys may differ from those made. One comparison serves all, since most never do."""
     count = len(made.basis)
-    found = np.full((len(made.bones) * _WIDTH, 2 * count), np.nan, np.float32)
+    found = np.full((len(made.bones) * WIDTH, 2 * count), np.nan, np.float32)
     for row, (path, index, _) in zip(found, all_channels(made.bones), strict=True):
         if (curve := curves.get((path, index))) and len(points := curve.keyframe_points) == count:
             points.foreach_get("co", row)
@@ -253,7 +288,7 @@ def _changed_bones(action: Action, made: _Made, curves: Curves) -> list[str]:
     ]
 
 
-def _new_layer(rig: GameRig, action: Action, made: _Made, curves: Curves, bone: str) -> Layer | None:
+def _new_layer(rig: GameRig, action: Action, made: Made, curves: Curves, bone: str) -> Layer | None:
     """What the animator has done to the bone's keys since they were last written."""
     start, end = action.frame_range
     known, written = layered(made.basis[:, made.bones.index(bone)], made.layers.get(bone, []), made.hip_height)

@@ -14,7 +14,7 @@ from urllib.parse import unquote
 import bpy
 
 from ...runtime.errors import FootfallError
-from . import compat
+from . import compat, gltf_import
 from .sample import add_sample
 
 SAMPLE_PREFIX = "sample:"
@@ -164,7 +164,8 @@ def _read(path: Path, allow_scripts: bool) -> None:
         elif suffix == ".bvh":
             result = bpy.ops.import_anim.bvh(filepath=str(path), update_scene_fps=True)
         else:
-            result = compat.call_operator(bpy.ops.import_scene.gltf, filepath=str(path), disable_bone_shape=True)
+            with gltf_import.hooked():
+                result = compat.call_operator(bpy.ops.import_scene.gltf, filepath=str(path), disable_bone_shape=True)
     if "FINISHED" not in result:
         raise RuntimeError("the importer gave up")
 

@@ -14,8 +14,8 @@ from ...runtime.errors import FootfallError
 from ..authoring.detect import Reading, read, try_reading
 from ..authoring.rigging.mapping import Mapping, check_names
 from ..authoring.rigging.survey import Survey
+from .actions import actions_for
 from .backups import is_linked
-from .capture import actions_for
 from .files import atomic_output
 from .stored import reading, typed
 from .survey import posed_surveys, survey
@@ -73,6 +73,13 @@ def stored_mapping(rig: Object) -> Mapping | None:
     text = is_linked(rig) and (_scene_table().get(_key(rig)) or _scene_table().get(rig.name))
     text = text or rig.get(PROPERTY)
     return None if text is None else _parse(text, f"The mapping stored for '{rig.name}'")
+
+
+def rename_stance(rig: Object, old: str, new: str) -> None:
+    """Follow the action that gives the stance, if it is the one that was renamed."""
+    mapping = stored_mapping(rig)
+    if mapping and mapping.stance and mapping.stance[0] == old:
+        store_mapping(rig, replace(mapping, stance=(new, mapping.stance[1])))
 
 
 def save_preset(mapping: Mapping, path: str | os.PathLike[str]) -> None:

@@ -17,7 +17,7 @@ from ..authoring.rigging.rebuild import listed
 from . import compat
 from .backups import assign, is_linked
 from .clips import clip_actions, clip_name, clips_with_key, copy_clip
-from .edits import redirect_inputs
+from .made import redirect_inputs
 from .rig_record import RIG_PROPERTY, SOURCE_PROPERTY, GameRig, build_stamp
 from .stored import typed, versioned
 

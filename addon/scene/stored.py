@@ -13,6 +13,8 @@ from ...runtime.plain import is_number
 
 T = TypeVar("T")
 
+CLIP_PROPERTY = "footfall_clip"
+"""Marks an action as a clip of a game rig, and holds its meaning."""
 LARGEST = 1e6
 """No stored length, rate, time or speed comes near this, nor any size near its inverse."""
 

@@ -16,7 +16,7 @@ from ..jobs import analysing, rigs
 from ..jobs.clips import meanings_of
 from ..jobs.makers import recipe_kind
 from ..preview.double import MARK
-from ..scene.capture import actions_for, tidy_names
+from ..scene.actions import actions_for, tidy_names
 from ..scene.clips import CLIP_PROPERTY, clip_actions, clip_meaning, clip_name, read_clip
 from ..scene.game_rig import GameRig
 from ..scene.rig_record import RIG_PROPERTY

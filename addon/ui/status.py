@@ -10,6 +10,7 @@ from ..preview.hooks import Hooks
 from ..scene import edits
 from ..scene.clips import CLIP_PROPERTY
 from ..scene.game_rig import GameRig
+from ..scene.made import write_token
 
 CLASSES = ()
 
@@ -50,7 +51,7 @@ def _fingerprint(rig: GameRig, action: Action) -> str:
 
 def _keys(rig: GameRig, action: Action) -> _Keys:
     # Blender reports changes only to actions that are playing, and Footfall also writes the others.
-    written = action.get(CLIP_PROPERTY), edits.write_token(action)
+    written = action.get(CLIP_PROPERTY), write_token(action)
     known = _known.get(action.session_uid)
     if known is None or known.written != written:
         known = _Keys(written, edits.fingerprint(rig, action), edits.has_edits(rig, action))

@@ -10,7 +10,8 @@ from game_rig_kit import MAPPING, add_action, add_animal, bend, go_to, inventory
 
 from footfall.addon.authoring.rigging.reverse import convert_clip, reverse_anatomy
 from footfall.addon.scene import compat, files
-from footfall.addon.scene.capture import actions_for, capture, capture_clips, tidy_names
+from footfall.addon.scene.actions import actions_for, tidy_names
+from footfall.addon.scene.capture import capture, capture_clips
 from footfall.addon.scene.clips import write_clip
 from footfall.addon.scene.game_rig import build_game_rig, copy_game_rig
 from footfall.addon.scene.isolation import silenced
@@ -131,8 +132,8 @@ def test_losses_are_named_and_joints_still_match():
     add_action(source, "Stretch", ('pose.bones["upperFL"].scale', 1, {1: 1, 9: 1.5}))
     rig = build_game_rig(source, MAPPING)
     result = capture(rig)
-    sheared = ("scale", "shear")
-    assert result.losses == {"upperFL": ("scale",), "lowerFL": sheared, "pawFL": sheared, "tail": ("bendy",)}
+    assert result.losses == {"tail": ("bendy",)}
+    assert result.clips[0].scales[-1, rig.anatomy.skeleton.index("upperFL")] == pytest.approx([1, 1.5, 1], abs=1e-5)
     assert joint_error(rig, result.clips[0]) < 1e-4
 
 

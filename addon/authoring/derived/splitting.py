@@ -45,7 +45,4 @@ def piece(anatomy: Anatomy, clip: Clip, name: str, start: float, end: float) -> 
         path[:, 4:6] += away - path[0, 4:6]
         poses = on_path(anatomy, poses, path)
         poses[:, 0, 4:6] -= away
-    cycle = as_loop(anatomy, poses)
-    # Captured, but from no whole action: a rebuild removes it, and brings the long clip back.
-    recipe = {"kind": "captured", "action": "", "part_of": clip.name}
-    return Clip(name, poses if cycle is None else cycle, part.fps, cycle is not None, events=part.events, recipe=recipe)
+    return as_loop(anatomy, Clip(name, poses, part.fps, events=part.events, curves=part.curves, holds=part.holds))

@@ -1,17 +1,24 @@
 """Turn the evaluated poses of the animator's rig into poses of the game skeleton."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 
 from ....runtime import quat, rigid
 from ....runtime.anatomy import Anatomy
 from ....runtime.arrays import UP, Array, length
+from ....runtime.channels import Channel, Channels
+from ....runtime.clip import Clip
+from ....runtime.scaling import Decomposed, decomposed
 
+GAINED_FRAME = "gained_frame"
+"""In a captured clip's recipe: whether its last frame was added, to close its loop."""
 NOTICEABLE = 0.01
-"""Scale or shear below this is not worth a word."""
+"""Shear below this is not worth a word."""
 
 _RIGID = 1e-4
+# How long before a frame to look for a step, as a share of a frame; and the least change that is one.
+_INSTANT, LEAST_STEP = 0.02, 2e-4
 # Nearer to upside down than this, a transform has no heading to speak of.
 _HAS_HEADING = 0.3
 # As shares of the body length:
@@ -26,36 +33,43 @@ _WIDEST_SEAM = 2.0
 _RETURNED = 0.75
 
 
-@dataclass(frozen=True, eq=False)
-class Followed:
-    poses: Array
-    """`[frame, bone, 7]` local poses."""
-    scale: Array
-    """`[bone]` the most that each bone was stretched or squashed, as a share of its size."""
-    shear: Array
-    """`[bone]` the most that its axes leant together, as a cosine."""
-
-
-def follow(anatomy: Anatomy, matrices: Array) -> Followed:
-    """Rigid poses with the joints of `matrices` `[frame, bone, 4, 4]`, which are in game space.
+def follow(anatomy: Anatomy, matrices: Array) -> Decomposed:
+    """The poses and scales of `matrices` `[frame, bone, 4, 4]`, which are in game space.
 
     The root keeps only its travel over the ground and its heading; whatever else it did goes to the body.
     """
-    axes = matrices[..., :3, :3]
-    metric = axes.swapaxes(-1, -2) @ axes
-    sizes = np.sqrt(np.einsum("...ii->...i", metric))
-    lean = np.abs(metric / np.maximum(sizes[..., None] * sizes[..., None, :], _RIGID) * (1 - np.eye(3)))
-    scale, shear = np.abs(sizes - 1).max(-1), lean.max((-1, -2))
+    matrices = matrices.copy()
+    matrices[:, 0] = rigid.to_matrix(on_ground(rigid.from_matrix(matrices[:, 0])))
+    matrices[:, anatomy.targets] = matrices[:, :1]
+    poses, scales, shear = decomposed(anatomy.skeleton, matrices)
+    poses = anatomy.with_targets(poses)
+    poses[..., :4] = quat.align(poses[..., :4], anatomy.skeleton.rest[:, :4])
+    return Decomposed(poses, scales, shear)
 
-    model = rigid.make(quat.from_matrix(axes), matrices[..., :3, 3])
-    # The nearest rotation is dear to find, and most bones need none.
-    distorted = (np.maximum(scale, shear) > _RIGID) | (np.linalg.det(axes) < 0)
-    model[distorted] = rigid.from_matrix(matrices[distorted])
-    model[:, 0] = on_ground(model[:, 0])
-    model[:, anatomy.targets] = model[:, anatomy.feet]
-    local = anatomy.skeleton.to_local(model)
-    local[..., :4] = quat.align(local[..., :4], anatomy.skeleton.rest[:, :4])
-    return Followed(local, scale.max(0), shear.max(0))
+
+def just_before(frames: Array) -> Array:
+    """`[frame - 1]` the instant before each frame but the first."""
+    return frames[1:] - _INSTANT * np.diff(frames)
+
+
+def steps(values: Array, before: Array) -> Array:
+    """`[frame - 1, ...]` whether `values` `[frame, ..., number]` reach the next frame more by a jump than by sliding.
+
+    `before` has their values `just_before` those frames.
+    """
+    return length(values[1:] - before) > np.maximum(length(before - values[:-1]), LEAST_STEP)
+
+
+def with_carried_holds(anatomy: Anatomy, curves: Channels, holds: Channels) -> dict[Channel, Array]:
+    """`holds`, and those that follow from them: a step in scale moves the joints below."""
+    skeleton = anatomy.skeleton
+    carried = {c: held for c, held in holds.items() if c.kind in ("rotation", "location") or c in curves}
+    for channel, held in list(carried.items()):
+        if channel.kind == "scale":
+            jumps = held & np.diff(curves[channel], axis=0).any(1)
+            for bone in np.flatnonzero(skeleton.subtree(int(channel.target)))[1:].tolist():
+                carried[Channel("location", bone)] = jumps | carried.get(Channel("location", bone), False)
+    return carried
 
 
 def on_ground(transforms: Array) -> Array:
@@ -81,12 +95,28 @@ def object_travel(motion: Array) -> Array:
     return np.linalg.pinv(start) @ motion
 
 
-def as_loop(anatomy: Anatomy, poses: Array) -> Array | None:
+def as_loop(anatomy: Anatomy, clip: Clip, repeats: bool = False) -> Clip:
+    """`clip` as a loop if it `repeats` or ends as it began, and otherwise as it is."""
+    poses = _closed(anatomy, clip.poses)
+    if poses is None or len(poses) == len(clip.poses):
+        return replace(clip, loop=repeats or poses is not None)
+    return replace(
+        clip,
+        poses=poses,
+        loop=True,
+        curves={channel: np.concatenate([values, values[:1]]) for channel, values in clip.curves.items()},
+        holds={channel: np.append(held, True) for channel, held in clip.holds.items()},
+        events=tuple((phase * clip.frames / (clip.frames + 1), name) for phase, name in clip.events),
+        recipe=clip.recipe | {GAINED_FRAME: True},
+    )
+
+
+def _closed(anatomy: Anatomy, poses: Array) -> Array | None:
     """Local `poses` `[frame, bone, 7]` as a loop, or None if they do not end as they began, travel aside.
 
     A cycle that stops one frame short of its first pose, as is usual for playback in Blender, gains that frame.
     """
-    points = _landmarks(anatomy, poses).reshape(len(poses), -1, 3)
+    points = landmarks(anatomy, poses).reshape(len(poses), -1, 3)
     away = np.sqrt(np.square(points - points[0]).sum(-1).mean(-1))
     step = np.median(np.sqrt(np.square(np.diff(points, axis=0)).sum(-1).mean(-1)))
     comes_back = len(poses) > _FEWEST_IN_CYCLE and away[-1] < min(_WIDEST_SEAM * step, _RETURNED * away.max())
@@ -105,8 +135,8 @@ def as_loop(anatomy: Anatomy, poses: Array) -> Array | None:
     return np.concatenate([poses, closing[None]])
 
 
-def _landmarks(anatomy: Anatomy, poses: Array) -> Array:
-    """`[frame, bone, 3, 3]` points a little off each joint, so that its turn shows too, without any travel."""
+def landmarks(anatomy: Anatomy, poses: Array) -> Array:
+    """`[frame, bone - 1, 3, 3]` points a little off each joint, so that its turn shows too, without any travel."""
     poses = poses.copy()
     poses[:, 0] = rigid.IDENTITY
     model = anatomy.skeleton.to_model(poses)[:, 1:]

@@ -7,7 +7,7 @@ from bpy.types import Object, PoseBone
 from ....runtime.anatomy import FEET
 from ....runtime.errors import FootfallError
 from ...authoring.controls.parts import LABELS, PARTS, ControlMap
-from ..isolation import owner_and_key
+from ..default_pose import owner_and_key
 from .probing import Control, Prober
 from .puppet import Puppet
 

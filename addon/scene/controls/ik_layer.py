@@ -16,9 +16,9 @@ from mathutils import Matrix, Vector
 from ....runtime.anatomy import FEET, Leg
 from ....runtime.errors import MALFORMED, FootfallError
 from .. import compat
+from ..actions import actions_for
 from ..armatures import edited, object_mode
 from ..backups import discard_objects, is_linked
-from ..capture import actions_for
 from ..isolation import changed, evaluate, side_scene
 from ..rig_record import GameRig, source_and_link
 from ..stored import NewerError, versioned

@@ -11,7 +11,7 @@ from ....runtime import quat
 from ....runtime.arrays import Array, dot, length, normalize
 from ...authoring.tools.bezier import Keys, fit, through
 from .. import compat
-from ..isolation import owner_and_key
+from ..default_pose import owner_and_key
 
 # A loop's ends that are this many tolerances apart are travel, which adds up from lap to lap.
 _TRAVEL = 20

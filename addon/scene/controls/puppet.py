@@ -11,7 +11,8 @@ from mathutils import Matrix
 from ....runtime import rigid
 from ....runtime.arrays import Array
 from ....runtime.errors import FootfallError
-from ..isolation import evaluate, owner_and_key, playing, side_scene
+from ..default_pose import owner_and_key
+from ..isolation import evaluate, playing, rest_pose, side_scene
 from ..rig_record import GameRig, source_and_link
 
 
@@ -27,6 +28,8 @@ class Puppet:
         """For each game bone, the bone that it follows, or -1."""
         self.hip_height = self.anatomy.hip_height / abs(np.linalg.det(self.link.to_game)) ** (1 / 3)
         """In the armature's own units."""
+        self.posed_by_default = [bone for bone in self.bones if bone.matrix_basis != Matrix.Identity(4)]
+        rest_pose(self.source)
         self._bases = np.tile(rigid.IDENTITY.astype(np.float64), (len(self.bones), 1))
         self._matrices = np.empty((len(self.bones), 4, 4), np.float32)
         self._switches: dict[str, Any] = {}

@@ -5,19 +5,23 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from bpy.types import Action
+from bpy.types import Action, Object
 
 from ....runtime.clip import Clip
 from ...authoring.controls import parts
 from ...authoring.controls.parts import ControlMap
+from .. import compat
 from ..channels import scene_fps
+from ..curves import keys_stamp
+from ..markers import add_markers
 from ..meanings import FASTEST, check_motion
 from ..rig_record import GameRig
-from ..stored import number, reading, size, texts, versioned
+from ..stored import number, reading, size, texts, typed, versioned
 
 CONTROLS_PROPERTY = "footfall_controls"
 MEANING_PROPERTY = "footfall_written"
-VERSION = 1
+VERSION = 2
+"""Of an action's meaning. Version 1 did not know its clip or its keys, and had its events here and not as markers."""
 
 _KEPT = ("loop", "velocity", "turn_rate", "contacts", "events", "gait", "variant")
 
@@ -43,10 +47,12 @@ def store_controls(rig: GameRig, controls: ControlMap | None) -> None:
         rig.object[CONTROLS_PROPERTY] = json.dumps(controls.to_json())
 
 
-def store_meaning(action: Action, clip: Clip, hip_height: float) -> None:
-    """Say on `action` what `clip`, which it plays, means for an animal of this size."""
-    meaning = {key: getattr(clip, key) for key in _KEPT}
+def store_meaning(action: Action, source: Object, clip: Clip, hip_height: float) -> None:
+    """Say on `action`, which plays `clip` on `source`, what that means for an animal of this size."""
+    add_markers(action, clip.events)
+    meaning = {key: getattr(clip, key) for key in _KEPT} | {"events": ()}
     stored = {"version": VERSION, "fps": clip.fps, "seconds": clip.duration, "hip_height": hip_height}
+    stored |= {"clip": clip.name, "keys": keys_stamp(action, compat.fcurves(action, source))}
     action[MEANING_PROPERTY] = json.dumps(stored | {"meaning": meaning}, default=lambda value: value.tolist())
 
 
@@ -57,15 +63,22 @@ def written_steps(action: Action) -> int:
     return max(round((end - start) / scene_fps() * stored["fps"]), 1) if stored else 0
 
 
-def with_written_meaning(clip: Clip, action: Action, hip_height: float) -> Clip:
+def with_written_meaning(clip: Clip, action: Action, source: Object, hip_height: float) -> Clip:
     """`clip`, captured from `action`, with the meaning it was written with, allowing for a new length or size."""
     stored = _stored(action)
     if not stored:
         return clip
-    known = Clip.from_meaning({**clip.meaning(), **stored["meaning"]}, clip.poses)
+    known = Clip.from_meaning({**clip.meaning(), **stored["meaning"]}, clip.poses, curves=clip.curves, holds=clip.holds)
     pace = stored["seconds"] / clip.duration
     x, y = (np.array(known.velocity) * pace * hip_height / stored["hip_height"]).tolist()
-    return replace(known, velocity=(x, y), turn_rate=known.turn_rate * pace)
+    is_polished = stored["keys"] != keys_stamp(action, compat.fcurves(action, source))
+    return replace(
+        known,
+        velocity=(x, y),
+        turn_rate=known.turn_rate * pace,
+        events=tuple(sorted({*known.events, *clip.events})),
+        recipe=clip.recipe | {"written_from": stored["clip"], "polished": is_polished, "repeats": known.loop},
+    )
 
 
 def _stored(action: Action) -> dict[str, Any] | None:
@@ -77,4 +90,5 @@ def _stored(action: Action) -> dict[str, Any] | None:
         check_motion(stored["meaning"])
         sizes = {key: size(stored[key]) for key in ("seconds", "hip_height")}
         meaning = {key: stored["meaning"][key] for key in _KEPT}
-        return sizes | {"fps": number(stored["fps"], 0, FASTEST), "meaning": meaning}
+        words = {key: typed(stored[key], str) if stored["version"] > 1 else None for key in ("clip", "keys")}
+        return sizes | words | {"fps": number(stored["fps"], 0, FASTEST), "meaning": meaning}

@@ -8,6 +8,7 @@ import bpy
 import numpy as np
 from bpy.types import Action
 
+from ....runtime import rigid
 from ....runtime.anatomy import FEET
 from ....runtime.arrays import Array, length
 from ....runtime.clip import Clip
@@ -67,11 +68,13 @@ def write_action(
         tracks += _tracks(puppet, control, times, poses, allowed, clip.loop)
     stem = clip.name.encode()[: compat.MAX_NAME_BYTES - len(_SUFFIX)].decode(errors="ignore")
     action = bpy.data.actions.new(stem + _SUFFIX)
+    keyed = {track.path for track in tracks}
+    tracks += [track for track in _resting_tracks(puppet, times[[0, -1]]) if track.path not in keyed]
     write_tracks(source, action, tracks, clip.loop)
     key_switches(source, action, chosen.switches)
     action.use_fake_user = action.use_frame_range = True
     action.frame_start, action.frame_end, action.use_cyclic = 0, times[-1], clip.loop
-    store_meaning(action, clip, anatomy.hip_height)
+    store_meaning(action, source, clip, anatomy.hip_height)
 
     keys = sum(len(curve.keyframe_points) for curve in compat.fcurves(action, source))
     return Written(action, *_errors(puppet, action, checked * times[-1], goals, down), keys)
@@ -132,6 +135,15 @@ def _tracks(puppet: Puppet, control: Control, times: Array, bases: Array, allowe
         tracks.append(location_track(bone, times, bases[:, 4:], allowed * puppet.hip_height, loop))
     if control.turns.any():
         tracks.append(rotation_track(bone, times, bases[:, :4], allowed / control.lever, loop))
+    return tracks
+
+
+def _resting_tracks(puppet: Puppet, ends: Array) -> list[Track]:
+    """The clip was matched from the rest pose, so it must hold at rest the bones whose default is another."""
+    rest, exact, tracks = np.tile(rigid.IDENTITY, (2, 1)), np.full(2, _AT_REST), []
+    for bone in puppet.posed_by_default:
+        tracks += [location_track(bone, ends, rest[:, 4:], exact, False)]
+        tracks += [rotation_track(bone, ends, rest[:, :4], exact, False)]
     return tracks
 
 
