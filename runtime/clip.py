@@ -152,8 +152,10 @@ class Clip:
         """
         inside = (phases >= 0) & (phases <= 1)
         within = np.where(inside, phases, phases % 1) if self.loop else phases
-        arrays = {"curves": self.sample_curves(within), "holds": self._holds_between(phases)}
-        return replace(self, **arrays | ({} if "poses" in changes else {"poses": self.sample(within)}) | changes)
+        arrays: dict[str, Any] = {"curves": self.sample_curves(within), "holds": self._holds_between(phases)}
+        if "poses" not in changes:
+            arrays["poses"] = self.sample(within)
+        return replace(self, **arrays | changes)
 
     def _frame_at(self, phase: Array) -> tuple[Array, Array]:
         """The frame that each `phase` is in, and the share of it that has passed."""
@@ -189,7 +191,7 @@ class Clip:
         return {item.name: getattr(self, item.name) for item in fields(self) if item.name not in ARRAYS}
 
     @classmethod
-    def from_meaning(cls, meaning: dict[str, Any], poses: Array, **arrays: Channels) -> "Clip":
+    def from_meaning(cls, meaning: dict[str, Any], poses: Array, **arrays: Any) -> "Clip":
         return cls(poses=poses, **arrays, **{key: _frozen(value) for key, value in meaning.items()})
 
 

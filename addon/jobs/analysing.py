@@ -20,7 +20,7 @@ from ..scene.clips import clip_meaning, read_clip, set_meaning
 from ..scene.edits import read_as_made, write_over
 from ..scene.game_rig import GameRig
 from ..scene.made import Provenance, provenance_of
-from .clips import require_clip
+from .clips import remove_by_products, require_clip
 
 _FOUND = "found_contacts"
 """In an original's recipe: the contacts as analysed, which tell whether the animator has corrected them since."""
@@ -60,7 +60,10 @@ def set_kind(rig: GameRig, action: Action | str, kind: str | None) -> Action:
     meaning["recipe"] |= {} if choice in (None, "auto") else {_CHOSEN: choice}
     made = replace(read_as_made(rig, action), gait=None, variant=None, contacts=NO_CONTACTS, recipe=meaning["recipe"])
     made = as_loop(rig.anatomy, replace(made, velocity=(0.0, 0.0), turn_rate=0.0), bool(made.recipe.get("repeats")))
-    return write_over(rig, analysed(rig.anatomy, made, meaning), provenance_of(action) or Provenance(), action)
+    clip = analysed(rig.anatomy, made, meaning)
+    if meaning["kind"] == "gait" != clip.kind:
+        remove_by_products(rig, action)
+    return write_over(rig, clip, provenance_of(action) or Provenance(), action)
 
 
 def _summarised(anatomy: Anatomy, clip: Clip) -> Clip:

@@ -17,6 +17,7 @@ from ..scene.clips import clip_actions, clip_meaning
 from ..scene.followed import followed
 from ..scene.game_rig import GameRig, build_game_rig, game_rig_of
 from ..scene.mappings import mapping_of, store_mapping
+from ..scene.model_stamp import model_stamp
 from ..scene.own_species import find_species
 from ..scene.ownership import LAST_PROPERTY, height_of_left_clips, remember
 from ..scene.rig_record import SOURCE_PROPERTY, source_and_link
@@ -53,6 +54,7 @@ def build(
     store_mapping(source, mapping)
     notes = update_originals(rig, part(progress, 0.4, 1), everything)
     rig = _with_notes(rig, [*mapping.doubts, *rig.notes, *earlier, *notes])
+    replace(followed(rig), model=model_stamp(source, rig)).store(rig)
     if hip_height is not None:
         rig.object[HIP_HEIGHT_PROPERTY] = float(hip_height)
     remember(source, rig, hip_height)
@@ -70,6 +72,8 @@ def up_to_date(obj: Object, progress: Progress = silent, model: bool = True) -> 
     rig = rigs.require_game_rig(obj)
     if rig.source is None or rig.record.link is None or is_linked(rig.object):
         return rig
+    if model and followed(rig).model != model_stamp(rig.source, rig):
+        return build(rig.object, None, None, progress, everything=False)
     notes = update_originals(rig, progress)
     if strays := [action.name for action in stray_actions(rig)]:
         notes.append(f"These play on the game rig but are no clips, so they do not ship: {listed(strays)}. {_NO_CLIP}")

@@ -103,6 +103,17 @@ def derived_from(rig: GameRig, source: Action) -> list[Action]:
     return [action for action in clip_actions(rig) if (inputs_of(action) or {}).get("source") == source]
 
 
+def remove_by_products(rig: GameRig, action: Action) -> None:
+    """Remove the grounded variant and the plain repairs of a clip, and theirs, unless the animator has touched them."""
+    for derived in derived_from(rig, action):
+        recipe = clip_meaning(derived)["recipe"]
+        is_plain_repair = recipe["kind"] == "repaired" and recipe.keys() <= {"kind", "fps"}
+        is_by_product = is_plain_repair or recipe["kind"] in ("grounded", "stride")
+        if is_by_product and derived.is_editable and not is_touched(rig, derived):
+            remove_by_products(rig, derived)
+            remove_clip(derived)
+
+
 def additive_warnings(rig: GameRig, action: Action) -> list[str]:
     """Why the base of an additive, or of a clip with one laid over it, may spoil it."""
     role = {"difference": "base", "layered": "source"}.get(recipe_kind(action) or "")

@@ -35,7 +35,7 @@ from ..scene.shape_curves import set_shapes
 from ..scene.source_clip import SourceClip
 from ..scene.stamps import clip_stamp, rig_stamp
 from .analysing import analysed
-from .clips import Meaning, derived_from, meanings_of
+from .clips import Meaning, derived_from, meanings_of, remove_by_products
 from .progress import Progress
 from .splitting import parts_of
 
@@ -161,22 +161,17 @@ def _likeness(rig: GameRig, made: Clip, fresh: Clip) -> float:
 
 
 def _drop(rig: GameRig, name: str, copies: list[Action]) -> list[str]:
-    """Remove the copies of a deleted action and the clips made from them, but for the animator's own work."""
+    """Remove the copies of a deleted action and their by-products, but for the animator's own work."""
     kept: list[str] = []
-
-    def drop(action: Action) -> None:
-        for derived in derived_from(rig, action):
-            drop(derived)
-        if is_own_work(rig, action) or not action.is_editable:
+    for action in copies:
+        remove_by_products(rig, action)
+        kept += map(clip_name, derived_from(rig, action))
+        if is_own_work(rig, action):
             kept.append(clip_name(action))
-            if is_copy(action):
-                _set_free(action, clip_name(action))
+            _set_free(action, clip_name(action))
         else:
             remove_clip(action)
-
-    for action in copies:
-        drop(action)
-    return [f"The action '{name}' is gone. These had work of yours in them, and stay: {listed(kept)}."] * bool(kept)
+    return [f"The action '{name}' is gone. These are your work, and stay without it: {listed(kept)}."] * bool(kept)
 
 
 def _update(rig: GameRig, source: SourceClip, whole: Clip, copies: list[Action], provenance: Provenance) -> list[str]:
@@ -191,6 +186,8 @@ def _update(rig: GameRig, source: SourceClip, whole: Clip, copies: list[Action],
             notes.append(f"'{clip.name}' stopped one frame short of its first pose, and gained that frame.")
         if action is not None and _has_diverged(rig, action, clip, provenance):
             notes.append(_keep_both(rig, action, source))
+        if action is not None and meanings[action]["kind"] == "gait" != clip.kind:
+            remove_by_products(rig, action)
         if action is not None and is_renamed(action):
             clip = replace(clip, name=clip_name(action))
         elif action is None or clip_name(action) != clip.name:

@@ -41,7 +41,7 @@ def set_up(
     """With `own_gaits`, as for driving, the animal's own gaits stand in for the species' defaults."""
     fps = checks.frame_rate(fps)
     asked = None if gaits is None else [GaitRecipe(gait=gait, fps=fps) for gait in gaits]
-    rig = rigs.find_game_rig(rigs.armature_of(obj))
+    rig = rigs.find_game_rig(rigs.armature_of(obj)) and building.up_to_date(obj, part(progress, 0, 0.6))
     was = rig and rigs.species_of(rig)
     is_resized = bool(
         rig and hip_height is not None and not math.isclose(hip_height, rig.anatomy.hip_height, rel_tol=_SAME_HEIGHT)

@@ -13,13 +13,13 @@ from ..export.prepare import free_name
 from ..scene.capture import clips_of_source
 from ..scene.channels import scene_fps
 from ..scene.clips import clip_actions, clip_name, read_clip, remove_clip
-from ..scene.edits import has_edits, is_touched, write_over
+from ..scene.edits import has_edits, write_over
 from ..scene.game_rig import GameRig
 from ..scene.made import Provenance, provenance_of
 from ..scene.source_clip import SourceClip
 from ..scene.timing import played_span
 from .analysing import analysed
-from .clips import authoring_anatomy, derived_from, require_clip
+from .clips import authoring_anatomy, remove_by_products, require_clip
 
 # Frames. Importers put keys a rounding error off the frame that was meant.
 _SLACK = 0.01
@@ -57,7 +57,8 @@ def split_clip(rig: GameRig, wanted: Action | str, ranges: Ranges | None) -> lis
     parts = _cut(rig, clip, first, ranges, is_marked)
     provenance = provenance_of(baked) or Provenance()
     if follows:
-        _remove_with_derived(rig, baked)
+        remove_by_products(rig, baked)
+        remove_clip(baked)
     else:
         parts = [replace(part, recipe={"kind": "copy", "copy_of": clip.name}) for part in parts]
     return [write_over(rig, analysed(anatomy, part), provenance) for part in parts]
@@ -88,10 +89,3 @@ def _cut(rig: GameRig, clip: Clip, first: float, ranges: Ranges, is_marked: bool
         part = {"name": name, "frames": [float(frame) for frame in frames], "markers": is_marked}
         parts.append(replace(made, recipe=made.recipe | shared | {"part": part, "part_of": clip.name}))
     return parts
-
-
-def _remove_with_derived(rig: GameRig, action: Action) -> None:
-    for derived in derived_from(rig, action):
-        if not is_touched(rig, derived):
-            _remove_with_derived(rig, derived)
-    remove_clip(action)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from bpy.types import ID, Action, Depsgraph, Object, Scene
+from bpy.types import ID, Action, Armature, Depsgraph, Mesh, Object, Scene
 
 from ...runtime import Clip
 from ..scene.clips import CLIP_PROPERTY, clip_actions, clip_meaning, read_clip
@@ -12,7 +12,7 @@ from ..scene.edits import fingerprint
 from ..scene.game_rig import GameRig
 from ..scene.rig_record import RIG_PROPERTY
 
-# How often Blender has reported a change in each action or object, by session uid.
+# How often Blender has reported a change in each action, object, armature or mesh, by session uid.
 _touches: Counter[int] = Counter()
 
 
@@ -58,7 +58,7 @@ class Library:
 
 
 def edits_of(data: Iterable[ID]) -> int:
-    """A count that rises whenever one of these actions or objects is edited."""
+    """A count that rises whenever one of these is edited."""
     return sum(_touches[item.session_uid] for item in data)
 
 
@@ -66,5 +66,5 @@ def note_edits(_scene: Scene, depsgraph: Depsgraph) -> None:
     """For `depsgraph_update_post`."""
     for update in depsgraph.updates:
         is_moved = isinstance(update.id, Object) and (update.is_updated_transform or update.is_updated_geometry)
-        if is_moved or isinstance(update.id, Action):
+        if is_moved or isinstance(update.id, Action | Armature | Mesh):
             _touches[update.id.original.session_uid] += 1

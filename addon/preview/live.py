@@ -1,6 +1,7 @@
 """Runs one session against the clock, draws its overlays, and keeps it clear of undo, files and exporters."""
 
 import time
+from collections.abc import Callable
 
 import bpy
 
@@ -20,14 +21,19 @@ failure = ""
 
 _hooks = Hooks()
 _last_tick = 0.0
+_watches: list[Callable[[float], None]] = []
 
 
-def start(new: Session) -> None:
-    """Raises, with nothing changed, if the session cannot play its first tick."""
+def start(new: Session, watch: Callable[[float], None] | None = None) -> None:
+    """Raises, with nothing changed, if the session cannot play its first tick.
+
+    `watch` is called before each later tick, with its seconds, and may change the rig.
+    """
     global session, failure, _last_tick  # noqa: PLW0603
     stop()
     session, failure = new, ""
     _hooks.callback(new.close)
+    _watches[:] = [watch] if watch else []
     try:
         new.tick(0.0)
     except BaseException:
@@ -61,6 +67,8 @@ def tick(seconds: float) -> None:
     if session is None:
         return
     try:
+        for watch in _watches:
+            watch(seconds)
         if session.tick(seconds):
             redraw_views()
     except FootfallError as error:

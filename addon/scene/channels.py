@@ -72,12 +72,12 @@ def write_keys(rig: GameRig, action: Action, clip: Clip, frames: Array, keep: bo
     wanted, curves = all_channels(names), compat.fcurves(action, rig.object)
     if keep:
         found = curves_of(rig, action)
-        for at, channel in enumerate(wanted):
-            if channel[:2] not in found:
-                found[channel[:2]] = compat.new_fcurves(action, rig.object, [channel])[0]
+        for at, (path, index, bone) in enumerate(wanted):
+            if (path, index) not in found:
+                found[path, index] = compat.new_fcurves(action, rig.object, [(path, index, bone)])[0]
                 if clip.loop:
-                    _make_cyclic([found[channel[:2]]], at)
-        curves = [found[channel[:2]] for channel in wanted]
+                    _make_cyclic([found[path, index]], at)
+        curves = [found[path, index] for path, index, _ in wanted]
     # Making curves costs more than filling them, and sliders rewrite an action many times a second.
     elif len(curves) != len(wanted) or not all(
         curve.data_path == path and curve.array_index == index and _is_plain(curve, clip.loop)
@@ -92,8 +92,8 @@ def write_keys(rig: GameRig, action: Action, clip: Clip, frames: Array, keep: bo
     keys[..., 0] = frames
     keys[..., 1] = to_basis(rig, clip.poses, clip.scales).reshape(count, -1).T
     holds = {address: held for channel, held in clip.holds.items() for address in addresses(names, channel)}
-    for curve, row, channel in zip(curves, keys.reshape(len(curves), -1), wanted, strict=True):
-        set_linear_keys(curve, row, holds.get(channel[:2]) if holds else None)
+    for curve, row, (path, index, _) in zip(curves, keys.reshape(len(curves), -1), wanted, strict=True):
+        set_linear_keys(curve, row, holds.get((path, index)))
     present = curves_of(rig, action) if keep and clip.curves else {}
     for channel, values in clip.curves.items():
         group = _SHAPE_GROUP if channel.kind == "shape" else names[int(channel.target)]
@@ -150,7 +150,7 @@ def read_keys(rig: GameRig, action: Action, frames: Array) -> Keys:
         basis[:, at, 4:] = values(Channel("location", at), f"{bone}location", (0, 0, 0))
         if f"{bone}scale" in paths:
             scales[:, at] = floored(values(Channel("scale", at), f"{bone}scale", (1, 1, 1)))
-    shapes = ((Channel("shape", name), path) for path in sorted(paths) if (name := shape_at(path)) is not None)
+    shapes = ((Channel("shape", key), path) for path in sorted(paths) if (key := shape_at(path)) is not None)
     rest = rig.anatomy.shapes
     curves = {each: values(each, path, (rest[str(each.target)],)) for each, path in shapes if each.target in rest}
     curves = with_scales(curves, scales)

@@ -162,7 +162,7 @@ def fingerprint(rig: GameRig, action: Action) -> str:
     # Version 1 had no kind, and its stamps must still match.
     del meaning["kind"]
     if any(edits := edited_markers(action)):
-        meaning["events"] = edits.applied(meaning["events"])
+        meaning["events"] = edits.applied(clip_meaning(action)["events"])
     start, end = action.frame_range
     digest = hashlib.sha256(json.dumps([meaning, start, end], sort_keys=True).encode())
     for (path, index), curve in sorted(curves_of(rig, action).items()):
@@ -219,7 +219,8 @@ def _edited_steps(action: Action, made: Made, curves: Curves) -> Steps:
     if not (stepped or made.holds):
         return {}
     start, end = action.frame_range
-    phases, found = np.linspace(0, 1, len(made.basis)), {}
+    phases = np.linspace(0, 1, len(made.basis))
+    found: Steps = {}
     for bone in made.bones:
         for channel in _pose_channels(made, bone):
             held = np.zeros(len(phases) - 1, bool)
@@ -237,7 +238,7 @@ def _edited_steps(action: Action, made: Made, curves: Curves) -> Steps:
 
 def _unedited_curves(action: Action, made: Made, curves: Curves) -> list[FCurve]:
     """Those of scales and shape keys that are as they were made. One that was changed is the animator's, whole."""
-    frames, found = np.linspace(*action.frame_range, len(made.basis)), []
+    frames, found = np.linspace(action.frame_range[0], action.frame_range[1], len(made.basis)), []
     for channel, values in made.curves.items():
         for address, column in zip(addresses(made.bones, channel), values.T, strict=True):
             curve = curves.get(address)

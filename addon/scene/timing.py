@@ -33,7 +33,7 @@ def played_span(action: Action, curves: Sequence[FCurve]) -> Span:
     moving = [curve for curve in curves if _moves(curve)]
     endless = [curve for curve in moving if (cycles := _cycles(curve)) and not cycles.cycles_after]
     if action.use_frame_range:
-        return Span(*action.frame_range, action.use_cyclic)
+        return Span(action.frame_range[0], action.frame_range[1], action.use_cyclic)
     if endless and not any(len(curve.keyframe_points) > 1 for curve in moving if curve not in endless):
         start = min(float(keys_of(curve)[0, 0]) for curve in endless)
         return Span(start, start + _common_period({_period(curve) for curve in endless}), True)

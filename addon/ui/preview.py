@@ -8,6 +8,7 @@ from ...runtime import FootfallError
 from ..authoring.graph.graphs import GROUNDING
 from ..jobs.baking import bake_take
 from ..jobs.ragdolls import ragdolls_of
+from ..jobs.watching import SourceWatch
 from ..preview import keys, live
 from ..preview.deeds import repertoire
 from ..preview.hooks import Hooks
@@ -50,7 +51,7 @@ class FOOTFALL_OT_preview(Operator):
         space = context.space_data
         context.window_manager.footfall_hands_off = False
         view = FollowingView(space) if space and space.type == "VIEW_3D" else None
-        live.start(Session(rig, choices, view, ragdolls_of))
+        live.start(Session(rig, choices, view, ragdolls_of), SourceWatch(rig))
 
     def invoke(self, context: Context, event: Event) -> set[str]:
         if "FINISHED" not in self.execute(context):

@@ -51,7 +51,7 @@ def store_meaning(action: Action, source: Object, clip: Clip, hip_height: float)
     """Say on `action`, which plays `clip` on `source`, what that means for an animal of this size."""
     add_markers(action, clip.events)
     meaning = {key: getattr(clip, key) for key in _KEPT} | {"events": ()}
-    stored = {"version": VERSION, "fps": clip.fps, "seconds": clip.duration, "hip_height": hip_height}
+    stored: dict[str, Any] = {"version": VERSION, "fps": clip.fps, "seconds": clip.duration, "hip_height": hip_height}
     stored |= {"clip": clip.name, "keys": keys_stamp(action, compat.fcurves(action, source))}
     action[MEANING_PROPERTY] = json.dumps(stored | {"meaning": meaning}, default=lambda value: value.tolist())
 
