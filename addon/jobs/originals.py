@@ -42,7 +42,7 @@ from .splitting import parts_of
 _BAKING = "Baking the rig's actions"
 # In quaternion components and metres.
 _SAME_POSE = 1e-4
-# An action that has this share of a lost one's moving tracks is that action under a new name.
+# An action that has this share of a lost one's moving bones unchanged is that action under a new name.
 _ALIKE = 0.5
 
 Copies = dict[str, list[Action]]
@@ -149,14 +149,15 @@ def _follow_renames(rig: GameRig, copies: Copies, lost: list[str], fresh: dict[s
 
 
 def _likeness(rig: GameRig, made: Clip, fresh: Clip) -> float:
-    """The share of the tracks that move in `made` which `fresh` has too; above 1 if every key is the same."""
+    """The share of the bones that move in `made` which `fresh` moves alike; above 1 if every key is the same."""
     count = min(len(made.poses), len(fresh.poses))
     if made.recipe.get("keys") == fresh.recipe["keys"]:
         return 2.0
     if "part" in made.recipe or abs(made.frames - fresh.frames) > 1:
         return 0.0
-    is_same = np.abs(made.poses[:count] - fresh.poses[:count]).max(0) < _SAME_POSE
-    moves = np.abs(made.poses - rig.anatomy.skeleton.rest).max(0) > _SAME_POSE
+    is_same = np.abs(made.poses[:count] - fresh.poses[:count]).max((0, 2)) < _SAME_POSE
+    moves = np.abs(made.poses - rig.anatomy.skeleton.rest).max((0, 2)) > _SAME_POSE
+    moves[rig.anatomy.targets] = False
     return float(is_same[moves].mean() if moves.any() else is_same.all())
 
 

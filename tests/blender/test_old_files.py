@@ -9,7 +9,7 @@ import pytest
 from footfall.addon import api
 from footfall.addon.authoring.scenario.scenarios import load_scenario
 from footfall.addon.cli.config import read_config
-from footfall.addon.scene import files, graphs, node_tree
+from footfall.addon.scene import compat, files, graphs, node_tree
 from footfall.addon.scene.clips import clip_actions, clip_name, find_action, read_clip
 from footfall.addon.scene.controls.record import stored_controls
 from footfall.addon.scene.edits import read_as_made
@@ -87,3 +87,37 @@ def test_a_species_a_config_and_a_scenario_are_read():
     assert (hyena.settings.hip_height, hyena.settings.mapping) == (0.65, FOLDER / "wolf.json")
     assert hyena.settings.gaits["walk"] == {"energy": 0.3, "speed": 1.1}
     assert [(each.settings.engine, each.settings.fps) for each in hyena.outputs] == [("unreal", 30), ("threejs", 60)]
+
+
+def wags(rig):
+    rig = game_rig_of(api.set_up(rig.object, gaits=[]))
+    return {clip_name(a): read_clip(rig, a).poses for a in clip_actions(rig) if clip_name(a).startswith("wag")}
+
+
+def shift_keys(action, path, index):
+    curve = next(c for c in compat.fcurves(action) if path in c.data_path and c.array_index == index)
+    for key in curve.keyframe_points:
+        key.co.y += 0.1
+
+
+def test_a_blend_follows_its_source_and_keeps_its_edits_and_meshes(rig):
+    before, objects = read_clip(rig, find_action(rig, "wag")).poses, set(bpy.data.objects.keys())
+    assert wags(rig) == {"wag": pytest.approx(before, abs=1e-5)}
+    assert head_edit(game_rig_of(rig.object)) == pytest.approx(HEAD_EDIT, abs=1e-4)
+    assert set(bpy.data.objects.keys()) == objects
+
+
+@pytest.mark.parametrize("channel", ["location", "rotation_quaternion"])
+def test_hand_edits_to_an_old_copy_of_an_action_stay_in_that_clip(rig, channel):
+    copy = find_action(rig, "wag")
+    shift_keys(copy, f'"{rig.anatomy.skeleton.names[rig.anatomy.head]}"].{channel}', 1)
+    edited = read_clip(rig, copy).poses
+    assert wags(rig) == {"wag": pytest.approx(edited, abs=1e-5)}
+
+
+def test_an_old_copy_that_differs_from_its_action_is_kept_beside_the_new_one(rig):
+    before = read_clip(rig, find_action(rig, "wag")).poses
+    shift_keys(bpy.data.actions["wag"], "", compat.fcurves(bpy.data.actions["wag"])[0].array_index)
+    found = wags(rig)
+    assert found["wag_edited"] == pytest.approx(before, abs=1e-5)
+    assert np.abs(found["wag"] - before).max() > 0.01
