@@ -19,6 +19,7 @@ from .curves import stretch_keys
 from .markers import MarkerEdits, marker_edits, show_markers
 from .meanings import FIELDS, check_meaning
 from .rig_record import SOURCE_PROPERTY, GameRig
+from .shape_curves import set_shapes
 from .stored import CLIP_PROPERTY, reading, size, typed, versioned
 
 MADE_PROPERTY = "footfall_made"
@@ -109,6 +110,19 @@ def read_clip(rig: GameRig, action: Action) -> Clip:
         meaning["events"] = edits.applied(events)
     poses, curves, holds = read_keys(rig, action, np.linspace(start, end, count + 1))
     return Clip.from_meaning(meaning, rig.anatomy.with_targets(poses), curves=curves, holds=holds)
+
+
+def play_clip(rig: GameRig, action: Action | None) -> None:
+    """Assign a clip to the rig, with no scale or shape key left over from the one before."""
+    animation = rig.object.animation_data
+    if animation and animation.action not in (None, action):
+        for curve in compat.fcurves(animation.action, rig.object):
+            if curve.data_path.endswith(".scale") and curve.data_path.startswith("pose.bones"):
+                with suppress(ValueError):
+                    rig.object.path_resolve(curve.data_path)[curve.array_index] = 1
+        if rig.anatomy.shapes:
+            set_shapes(rig.object, rig.anatomy.shapes)
+    compat.assign_action(rig.object, action)
 
 
 def edited_markers(action: Action) -> MarkerEdits:

@@ -1,14 +1,19 @@
 """The list of a game rig's clips. Selecting one plays it."""
 
 import math
+from typing import NamedTuple
 
 import bpy
+import numpy as np
 from bpy.props import BoolProperty, IntProperty, PointerProperty
 from bpy.types import Action, Context, PropertyGroup, UILayout, UIList
 
+from ...runtime import Clip, rigid
 from .. import api
+from ..jobs.building import up_to_date
 from ..jobs.clips import Meaning
 from ..jobs.makers import recipe_kind
+from ..jobs.originals import is_copy
 from ..preview import live
 from ..preview.framing import bring_into_view
 from ..preview.hooks import Hooks
@@ -27,6 +32,20 @@ from .playback import (
     start_playing,
 )
 
+
+class ShownKind(NamedTuple):
+    title: str
+    icon: str
+    meaning: str
+
+
+KINDS = {
+    "gait": ShownKind("Gait", "TRACKING_FORWARDS", "A loop that carries the animal along"),
+    "idle": ShownKind("Idle", "FORCE_HARMONIC", "A loop on the spot"),
+    "one_shot": ShownKind("One-Shot", "PLAY", "Plays once when it is asked for, and then the animal carries on"),
+    "hold": ShownKind("Hold", "FF", "Plays once when it is asked for, and stays at its last pose"),
+    "pose": ShownKind("Pose", "POSE_HLT", "A still pose, which the graph does not play by itself"),
+}
 KIND_ICONS = {
     "gait": "SHADERFX",
     "idle": "FORCE_HARMONIC",
@@ -57,7 +76,11 @@ def _set_index(_group: PropertyGroup, index: int) -> None:
     with editing("clip"):
         rig = require_rig(context)
         if 0 <= index < len(bpy.data.actions) and bpy.data.actions[index] in clip_actions(rig):
-            select_clip(context, rig, bpy.data.actions[index])
+            action = bpy.data.actions[index]
+            # A copy shows its action as that is now.
+            rig = up_to_date(rig.object, model=False) if is_copy(action) else rig
+            if action in clip_actions(rig):
+                select_clip(context, rig, action)
             if not live.session:
                 bring_into_view(rig.object)
                 start_playing(context)
@@ -79,10 +102,12 @@ class FOOTFALL_UL_clips(UIList):
         self, context: Context, layout: UILayout, data: object, action: Action, icon: int, owner: object, field: str
     ) -> None:
         meaning, rig = clip_meaning(action), require_rig(context)
+        kind = KINDS[kind_of(meaning)]
+        shown_icon = KIND_ICONS.get(recipe_kind(action) or "", kind.icon)
         row = layout.row(align=True)
         if meaning["source"]:
             row.separator(factor=1.5)
-        row.label(text=_short_name(meaning), icon=KIND_ICONS.get(recipe_kind(action) or "", "ACTION"), translate=False)
+        row.label(text=_short_name(meaning), icon=shown_icon, translate=False)
         marks = row.row(align=True)
         marks.alignment = "RIGHT"
         flags = [EDITED_ICON] * status.has_edits(rig, action) + [STALE_ICON] * (action.session_uid in _stale_rows)
@@ -92,6 +117,10 @@ class FOOTFALL_UL_clips(UIList):
             note = marks.row()
             note.active, note.ui_units_x = False, 1.4
             note.label(text=f"{speed:.1f}")
+        elif meaning["origin"] == "original":
+            note = marks.row()
+            note.active = False
+            note.label(text=kind.title)
         if context.window_manager.footfall_show_chart:
             pin = "PINNED" if action.footfall_compare else "UNPINNED"
             marks.prop(action, "footfall_compare", text="", icon=pin, emboss=False)
@@ -104,6 +133,11 @@ class FOOTFALL_UL_clips(UIList):
         if not wanted:
             shown -= folded_clips(context)
         return [self.bitflag_filter_item * (action in shown) for action in actions], [places[a] for a in actions]
+
+
+def kind_of(meaning: Meaning) -> str:
+    """Version 1 stored none."""
+    return str(meaning["kind"] or Clip.from_meaning(meaning, np.tile(rigid.IDENTITY, (3, 1, 1))).kind)
 
 
 def _short_name(meaning: Meaning) -> str:

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, FloatProperty, StringProperty
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, StringProperty
 from bpy.types import Action, Context, Event, Object, UILayout
 
 from ...runtime import FootfallError
@@ -20,6 +20,7 @@ from ..scene.actions import actions_for, tidy_names
 from ..scene.clips import CLIP_PROPERTY, clip_actions, clip_meaning, clip_name, read_clip
 from ..scene.game_rig import GameRig
 from ..scene.rig_record import RIG_PROPERTY
+from .clip_list import KINDS, kind_of
 from .common import GameRigOperator, SidebarPanel, active_rig, cursor_progress, fact, paragraph, require_rig, title
 from .playback import ClipOperator, FullClipOperator, listing_order, select_clip, selected_clip
 
@@ -28,21 +29,44 @@ _SLIDING = 0.1
 _REPAIR_OPTIONS = [item.name for item in fields(RepairRecipe) if item.name != "fps"]
 
 
-class FOOTFALL_OT_analyse(ClipOperator):
-    """Find the selected clip's contacts, speed and gait again from its keys. Contacts you corrected are replaced"""
-
-    bl_idname = "footfall.analyse"
-    bl_label = "Analyse Again"
-
+class _OwnClipOperator(ClipOperator):
     @classmethod
     def obstacle(cls, context: Context) -> str | None:
         if obstacle := super().obstacle(context):
             return obstacle
         return None if clip_meaning(selected_clip(context))["origin"] == "original" else "Select one of your own clips"
 
+
+class FOOTFALL_OT_analyse(_OwnClipOperator):
+    """Find the selected clip's contacts, speed and gait again from its keys. Contacts you corrected are replaced"""
+
+    bl_idname = "footfall.analyse"
+    bl_label = "Analyse Again"
+
     def run(self, context: Context) -> str:
         found = api.analyse(require_rig(context).object, selected_clip(context), afresh=True)
         return f"'{found['name']}': {_gait_text(found)}"
+
+
+class FOOTFALL_OT_set_kind(_OwnClipOperator):
+    """Say what kind of clip this is. Its loop flag and its place in the graph follow"""
+
+    bl_idname = "footfall.set_kind"
+    bl_label = "Kind"
+
+    kind: EnumProperty(
+        name="Kind",
+        items=[
+            *((key, shown.title, shown.meaning, shown.icon, at) for at, (key, shown) in enumerate(KINDS.items())),
+            ("auto", "Guess", "Go by the clip's motion and name", "QUESTION", len(KINDS)),
+        ],
+    )
+
+    def run(self, context: Context) -> str:
+        rig = require_rig(context)
+        action = analysing.set_kind(rig, selected_clip(context), self.kind)
+        select_clip(context, rig, action)
+        return f"'{clip_name(action)}': {KINDS[kind_of(clip_meaning(action))].title}"
 
 
 def _other_loops(_operator: object, context: Context, _typed: str) -> list[str]:
@@ -203,6 +227,10 @@ def _draw_analysis(layout: UILayout, found: dict[str, Any]) -> None:
     column = layout.column(align=True)
     column.scale_y = 0.85
     fact(column, "Clip").label(text=found["name"])
+    shown = KINDS[found["kind"]]
+    menu = fact(column, "Kind")
+    menu.enabled, menu.scale_y = found["origin"] == "original", 1.2
+    menu.operator_menu_enum(FOOTFALL_OT_set_kind.bl_idname, "kind", text=shown.title, icon=shown.icon)
     fact(column, "Gait").label(text=_gait_text(found))
     fact(column, "Length").label(text=f"{found['seconds']:.2f} s, {'loops' if found['loop'] else 'plays once'}")
     for section in found["sections"]:
@@ -238,4 +266,11 @@ def _table_row(layout: UILayout, cells: list[str], alert: bool = False) -> None:
         cell.label(text=text)
 
 
-CLASSES = (FOOTFALL_OT_analyse, FOOTFALL_OT_repair, FOOTFALL_OT_cut_strides, FOOTFALL_OT_retarget, FOOTFALL_PT_clips)
+CLASSES = (
+    FOOTFALL_OT_analyse,
+    FOOTFALL_OT_set_kind,
+    FOOTFALL_OT_repair,
+    FOOTFALL_OT_cut_strides,
+    FOOTFALL_OT_retarget,
+    FOOTFALL_PT_clips,
+)

@@ -4,8 +4,7 @@ import bpy
 from bpy.types import Action, Context
 
 from ..jobs import rigs
-from ..scene.clips import clip_actions, clip_meaning, clip_name, find_action
-from ..scene.compat import assign_action
+from ..scene.clips import clip_actions, clip_meaning, clip_name, find_action, play_clip
 from ..scene.game_rig import GameRig
 from ..scene.rig_record import SOURCE_PROPERTY
 from .common import GameRigOperator, active_rig
@@ -24,9 +23,9 @@ def selected_clip(context: Context) -> Action | None:
 
 def select_clip(context: Context, rig: GameRig, action: Action) -> None:
     """Put a clip on the game rig and on its reverse-chain twin, and fit the preview range to it."""
-    assign_action(rig.object, action)
+    play_clip(rig, action)
     if twin := rigs.find_reverse_rig(rig):
-        assign_action(twin.object, find_action(twin, clip_name(action)))
+        play_clip(twin, find_action(twin, clip_name(action)))
     start, end = map(round, action.frame_range)
     # A loop's last frame repeats its first.
     end = max(end - clip_meaning(action)["loop"], start)
