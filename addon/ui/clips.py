@@ -56,6 +56,7 @@ class FOOTFALL_OT_set_kind(_OwnClipOperator):
 
     kind: EnumProperty(
         name="Kind",
+        description="How the clip plays",
         items=[
             *((key, shown.title, shown.meaning, shown.icon, at) for at, (key, shown) in enumerate(KINDS.items())),
             ("auto", "Guess", "Go by the clip's motion and name", "QUESTION", len(KINDS)),
