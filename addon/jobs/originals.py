@@ -76,9 +76,9 @@ def update_originals(rig: GameRig, progress: Progress, everything: bool = False)
     fresh = {name: replace(clip, recipe=clip.recipe | {"keys": keys[name]}) for name, clip in fresh.items()}
     _follow_renames(rig, copies, lost, fresh)
     notes = [note for name in copies if name not in sources for note in _drop(rig, name, copies[name])]
-    for done, (name, clip) in enumerate(fresh.items()):
-        progress(0.7 + 0.3 * done / len(fresh), _BAKING)
+    for done, (name, clip) in enumerate(fresh.items(), 1):
         notes += _update(rig, sources[name], clip, copies.get(name, []), Provenance({}, stamp))
+        progress(0.7 + 0.3 * done / len(fresh), _BAKING)
     replace(state, rig=stamp, lift=baked.lift if actions_for(source) else None, removed=removed).store(rig)
     return [*notes, *baked.notes]
 
