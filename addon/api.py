@@ -24,6 +24,7 @@ from .jobs import (
     checking,
     clips,
     controls,
+    driving,
     exporting,
     inspection,
     makers,
@@ -61,6 +62,7 @@ __all__ = [
     "build_game_rig",
     "change_ragdoll",
     "check",
+    "choose_gait",
     "clear_edits",
     "cut_strides",
     "detect",
@@ -337,6 +339,12 @@ def set_up(
 
 
 @transaction()
+def choose_gait(obj: Object, gait: str, clip: Action | str | None) -> None:
+    """Play `clip` as the `gait` in the preview, takes and exports. None leaves the choice to Footfall again."""
+    driving.choose_gait(rigs.require_game_rig(obj), gait, clip)
+
+
+@transaction()
 def fit_ragdoll(obj: Object, name: str = ragdolls.DEFAULT) -> dict[str, Any]:
     """Fit a ragdoll set-up to the skin and the clips, keep it under `name`, and return it, ready for JSON."""
     return ragdolls.fit(rigs.require_game_rig(obj), name).to_json()
@@ -406,6 +414,10 @@ def export(
     reverse_chain: bool = False,
     root_motion: bool = False,
     fps: int = DEFAULT_FPS,
+    skeleton: str = "game",
+    clips: str | Sequence[str] | None = None,
+    meshes: str | Sequence[str] | None = None,
+    sockets: str | Sequence[str] | None = None,
     actions: Sequence[Action] | None = None,
     scenery: Sequence[Object] = (),
     progress: Progress = silent,
@@ -413,22 +425,25 @@ def export(
     """Write the game rig, its meshes and its clips to a .glb, .fbx or .blend file, or a .footfall bundle.
 
     `engine` is unreal, unity, godot or threejs, and `import_script` puts its script beside the file and the sidecar.
-    `collider` adds the convex collider as a mesh.
-    `actions` picks some of the clips, and `scenery` adds meshes such as a take's terrain. Returns what was
-    written, ready for JSON. Stale clips are refreshed first; otherwise the scene is not changed.
+    `collider` adds the convex collider as a mesh. With `skeleton="source"` the clips are on the animator's own bones.
+    `clips`, `meshes` and `sockets` are names or patterns such as `walk*`; the default is what is ticked in the panel.
+    `actions` picks clips by their actions instead, and `scenery` adds meshes such as a take's terrain. Returns what
+    was written, ready for JSON. Stale clips are refreshed first; otherwise the scene is not changed.
     """
     # Before the transaction, which would hide again what the preview hid.
     live.suspend()
-    return exporting.export(
-        obj,
-        path,
+    options = exporting.Options(
         engine=engine,
         import_script=import_script,
         collider=collider,
         reverse_chain=reverse_chain,
         root_motion=root_motion,
         fps=fps,
+        skeleton=skeleton,
+        clips=clips,
+        meshes=meshes,
+        sockets=sockets,
         actions=actions,
         scenery=scenery,
-        progress=progress,
     )
+    return exporting.export(obj, path, options, progress)

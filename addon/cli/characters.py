@@ -10,7 +10,7 @@ from bpy.types import Action, Object
 
 from ...runtime.errors import FootfallError
 from .. import api
-from ..jobs import repairing, reviewing, rigs, setup
+from ..jobs import exporting, repairing, reviewing, rigs, setup
 from ..jobs.clips import meanings_of
 from ..jobs.makers import recipe_kind
 from ..jobs.progress import Progress, part
@@ -63,6 +63,7 @@ def baked(file: str | None, settings: Settings, progress: Progress, read: list[P
             repairing.retarget_clips(rigs.require_game_rig(rig), donor, None, settings.fps, part(progress, 0.7, 0.7))
             api.set_up(rig, gaits=(), fps=settings.fps)
         _add_extras(rig, settings, part(progress, 0.7, 1))
+        choose_gaits(rig, settings)
         yield rig
 
 
@@ -96,6 +97,18 @@ def set_up(obj: Object, settings: Settings, progress: Progress, own_gaits: bool 
     return rigs.require_game_rig(obj).object
 
 
+def choose_gaits(rig: Object, settings: Settings) -> None:
+    for gait, name in settings.gait_clips.items():
+        with located(f"gait_clips.{gait}"):
+            api.choose_gait(rig, gait, _clip(rig, name))
+
+
+def check_export(path: Path, settings: Settings) -> None:
+    """Refuse settings that do not go together, before any work is done."""
+    exporting.choose_preset(settings.engine, path, settings.import_script)
+    exporting.check_skeleton(settings.skeleton, path, settings.reverse_chain)
+
+
 def export(rig: Object, path: Path, settings: Settings, progress: Progress) -> dict[str, Any]:
     written = api.export(
         rig,
@@ -106,6 +119,10 @@ def export(rig: Object, path: Path, settings: Settings, progress: Progress) -> d
         reverse_chain=settings.reverse_chain,
         root_motion=settings.root_motion,
         fps=settings.fps,
+        skeleton=settings.skeleton,
+        clips=settings.clips,
+        meshes=settings.meshes,
+        sockets=settings.sockets,
         progress=progress,
     )
     if bpy.app.autoexec_fail and not settings.allow_scripts:

@@ -14,7 +14,7 @@ from ..authoring.samples import SAMPLES
 from ..authoring.scenario.scenarios import load_scenario
 from ..authoring.settings import known
 from ..export import atomic_outputs, check_output
-from ..jobs import controls, driving, exporting, reviewing, rigs, showcase
+from ..jobs import controls, driving, reviewing, rigs, showcase
 from ..jobs.progress import Progress, part
 from ..scene import files
 from ..scene.render import check_movie, movie
@@ -73,7 +73,7 @@ def bake(arguments: argparse.Namespace, console: Console) -> Result:
     report = reviewing.check_page(arguments.report) if arguments.report else None
     for file in (arguments.file, *filter(None, [settings.retarget])):
         _protect_input(file, output)
-    exporting.choose_preset(settings.engine, output, settings.import_script)
+    characters.check_export(output, settings)
     if arguments.controls:
         _check_for_controls(output, settings)
     files.sweep(output)
@@ -99,6 +99,7 @@ def play(arguments: argparse.Namespace, progress: Progress) -> Result:
     _protect_input(arguments.file, paths["file"])
     with characters.opened(arguments.file, settings, progress) as source, _together(paths) as temporary:
         rig = characters.set_up(source, settings, part(progress, 0.1, 0.2), own_gaits=True)
+        characters.choose_gaits(rig, settings)
         passed_over = driving.cast_of(rigs.require_game_rig(rig), settings.generate, only_gaits=True).notes
         take = api.play(
             rig,
@@ -116,6 +117,8 @@ def play(arguments: argparse.Namespace, progress: Progress) -> Result:
             reverse_chain=settings.reverse_chain,
             root_motion=True,
             fps=settings.fps,
+            meshes=settings.meshes,
+            sockets=settings.sockets,
             actions=[take.action, *take.others],
             scenery=[take.terrain, *take.props],
             progress=part(progress, 0.3, 0.4),

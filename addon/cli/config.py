@@ -15,7 +15,8 @@ VERSION = 1
 NAME = "{name}"
 """In a path, stands for the character's name."""
 
-_OUTPUT_KEYS = ("engine", "import_script", "collider", "reverse_chain", "root_motion", "fps")
+_PARTS = ("clips", "meshes", "sockets")
+_OUTPUT_KEYS = ("engine", "import_script", "collider", "reverse_chain", "root_motion", "fps", "skeleton", *_PARTS)
 _PLACES = ("file", "outputs")
 
 

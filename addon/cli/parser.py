@@ -61,6 +61,10 @@ def build_parser() -> argparse.ArgumentParser:
     _add_switch(bake, "--import-script", "also write the engine's script that applies the sidecar")
     _add_switch(bake, "--collider", "also write the convex collider as a mesh, UCX_NAME_00")
     _add_switch(bake, "--root-motion", "key each clip's travel on the root bone (default: in place)")
+    bake.add_argument("--skeleton", metavar="WHICH", help="game (default), or source: the file's own bones and weights")
+    for kind in ("clips", "meshes", "sockets"):
+        summary = f"export only these {kind}: names or patterns such as 'a*', with commas between; or none"
+        bake.add_argument(f"--{kind}", metavar="NAMES", help=summary)
     bake.add_argument(
         "--controls", action="store_true", help="save your own rig to a .blend, with the gaits keyed on its controls"
     )
@@ -128,6 +132,9 @@ def _add_output(command: argparse.ArgumentParser, required: bool) -> None:
     )
     command.add_argument("--fps", metavar="N", help=f"frames a second (default: {DEFAULT_FPS})")
     _add_switch(command, "--reverse-chain", "use the skeleton whose legs hang from the feet")
+    command.add_argument(
+        "--gait-clip", metavar="GAIT=CLIP", action="append", default=[], help="the clip that plays a gait; repeatable"
+    )
 
 
 def _add_character(command: argparse.ArgumentParser) -> None:

@@ -9,8 +9,9 @@ from typing import Any
 
 from ...runtime.errors import FootfallError
 from ..export import check_output
-from ..jobs import exporting, reviewing
+from ..jobs import reviewing
 from ..scene import files
+from .characters import check_export
 from .config import Character, Config, Output, read_config
 from .console import Console
 from .ledger import Ledger
@@ -116,7 +117,7 @@ def _start(bake: _Bake, force: bool, review: bool) -> Worker | None:
     try:
         for output in bake.stale:
             files.sweep(output.path)
-            exporting.choose_preset(output.settings.engine, check_output(output.path), output.settings.import_script)
+            check_export(check_output(output.path), output.settings)
     except FootfallError as error:
         bake.error = str(error)
         return None

@@ -17,14 +17,18 @@ from ..authoring.derived.splitting import Ranges
 from ..authoring.gait import GaitRecipe
 from ..authoring.gait.patterns import split_gait_name
 from ..authoring.generated.idle import MOODS
+from ..authoring.graph.casting import PLACES
 from ..authoring.repair import RepairRecipe
 from ..authoring.settings import arguments as table_arguments
 from ..authoring.settings import known, table
 from ..jobs import checks
 from ..jobs.clips import DEFAULT_FPS
-from ..jobs.exporting import engine_name
+from ..jobs.exporting import engine_name, skeleton_name
 from ..scene.files import sample_name
 from ..scene.own_species import find_species, is_path, species_file
+
+# The repeatable NAME=VALUE flags, and the table of the config that each adds to.
+_TABLE_FLAGS = {"limit": "limits", "gait_clip": "gait_clips", "kind": "kinds"}
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,13 @@ class Settings:
     engine: str | None = None
     import_script: bool = False
     collider: bool = False
+    skeleton: str = "game"
+    clips: tuple[str, ...] | None = None
+    """Names or patterns of what is exported, as are the next two."""
+    meshes: tuple[str, ...] | None = None
+    sockets: tuple[str, ...] | None = None
+    gait_clips: dict[str, str] = field(default_factory=dict)
+    """The clip that plays each gait."""
     repair: bool = False
     retarget: str | None = None
     gaits: dict[str, dict[str, Any]] = field(default_factory=dict)
@@ -65,9 +76,14 @@ def flag_values(arguments: argparse.Namespace) -> dict[str, Any]:
     """The checked values that the command line sets."""
     flags = {key: value for key, value in vars(arguments).items() if key in _READERS and value is not None}
     values = {key: _read(key, value, f"--{key.replace('_', '-')}") for key, value in flags.items()}
-    for flag in getattr(arguments, "limit", ()):
-        kind, _, value = flag.partition("=")
-        values["limits"] = values.get("limits", {}) | _read("limits", {kind: value}, f"--limit {flag}")
+    for flag, key in _TABLE_FLAGS.items():
+        for pair in getattr(arguments, flag, ()):
+            # A clip's name may have an equals sign of its own.
+            name, sign, value = pair.rpartition("=") if key == "kinds" else pair.partition("=")
+            where = f"--{flag.replace('_', '-')} {pair}"
+            if not sign:
+                raise FootfallError(f"{where}: It needs a name and a value, with = between.")
+            values[key] = values.get(key, {}) | _read(key, {name: value}, where)
     return values | {"allow_scripts": arguments.allow_scripts}
 
 
@@ -153,6 +169,15 @@ def _names(value: Any) -> tuple[str, ...]:
     if isinstance(value, list):
         return tuple(map(_text, value))
     return tuple(name.strip() for name in _text(value).split(",") if name.strip())
+
+
+def _patterns(value: Any) -> tuple[str, ...]:
+    """Commas stay, since they may be part of a name."""
+    return tuple(map(_text, value if isinstance(value, list) else [value]))
+
+
+def _gait_clips(value: Any) -> dict[str, str]:
+    return {known(gait, PLACES, "gait"): _text(clip) for gait, clip in table(value, "It").items()}
 
 
 def _feet(value: Any) -> tuple[str, ...]:
@@ -244,6 +269,11 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     "engine": _engine,
     "import_script": _switch,
     "collider": _switch,
+    "skeleton": lambda value: skeleton_name(_text(value)),
+    "clips": _patterns,
+    "meshes": _patterns,
+    "sockets": _patterns,
+    "gait_clips": _gait_clips,
     "repair": _switch,
     "retarget": _text,
     "gaits": _gait_recipes,

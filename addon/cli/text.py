@@ -87,7 +87,7 @@ def _character(result: Result) -> str:
         ]
         heading = f"Actions on '{result['armature']}', with their worst errors as shares of the hip height:"
         return _lines(f"Wrote {result['file']}", heading, _table(rows), *_notes(result))
-    skeleton = "reverse-chain skeleton" if result["reverse_chain"] else "skeleton"
+    skeleton = "reverse-chain skeleton" if result["reverse_chain"] else f"{result['skeleton']} skeleton"
     travel = "with root motion" if result["root_motion"] else "in place"
     return _lines(
         f"Wrote {result['file']}",
@@ -124,7 +124,8 @@ def _clips(clips: Sequence[dict[str, Any]]) -> str:
             (
                 clip["name"],
                 clip["origin"],
-                clip["gait"] or "",
+                clip.get("kind", "").replace("_", "-"),
+                "" if clip["gait"] == clip.get("kind") else clip["gait"] or "",
                 f"{clip['seconds']:.2f} s",
                 f"{clip['speed']:.2f} {'m/s' if 'frames' in clip else 'units/s'}" if clip["speed"] else "",
             )

@@ -2,12 +2,25 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
+import numpy as np
 from bpy.types import Object
 
-from ...runtime import Anatomy, Clip, Graph
+from ...runtime import Anatomy, Clip, Graph, Skeleton
+from ...runtime.arrays import Array
+from ..authoring.rigging.source_skeleton import SourceSkeleton
 from ..scene.game_rig import GameRig
+from .keys import Keys
 from .presets import PLAIN, Preset
+
+
+class FileSkeleton(NamedTuple):
+    skeleton: Skeleton
+    first: int
+    """The first bone that the file has. It is 1 where bone 0 stands for the armature object."""
+    to_world: Array
+    """`[4, 4]` from the skeleton's space to the file's, in metres with Z up."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,7 +31,13 @@ class Contents:
     """The skeleton to write: the rig's own, or its reverse chain."""
     clips: tuple[Clip, ...]
     """On that skeleton, at `fps`, under their final names."""
+    keys: tuple[Keys, ...]
+    """What is written of each of `clips`, on the `file_skeleton`."""
     fps: int
+    meshes: frozenset[str]
+    """Those that ship, by the animator's names."""
+    sockets: tuple[str, ...]
+    """The same for sockets."""
     scenery: tuple[Object, ...] = ()
     """Meshes that keep their place relative to the rig."""
     root_motion: bool = False
@@ -34,3 +53,18 @@ class Contents:
     """Also write the collider as a mesh."""
     twin: Object | None = None
     """The reverse-chain rig, if the scenery is placed relative to that."""
+    source: SourceSkeleton | None = None
+    """The animator's own skeleton, if the file has that in place of `anatomy`'s."""
+    source_parts: tuple[Object, ...] = ()
+    """With `source`: the animator's meshes and socket empties that ship."""
+
+    @property
+    def file_skeleton(self) -> FileSkeleton:
+        if self.source:
+            return FileSkeleton(self.source.skeleton, 1, self.source.to_world)
+        return FileSkeleton(self.anatomy.skeleton, 0, np.eye(4))
+
+    @property
+    def size(self) -> float:
+        """The file's metres to one of the game rig's."""
+        return self.source.size if self.source else 1.0

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from ..scene import files
 from ..scene.colliders import collider_of
 from .contents import Contents
-from .formats import write_clip_file, write_file
+from .formats import write_clip_files, write_file
 from .outputs import atomic_outputs
 from .readback import TOLERANCE, JointError, worst_error
 from .sidecar import sidecar, sidecar_path, skeleton_changes
@@ -36,14 +36,11 @@ def write(contents: Contents, path: Path, import_script: bool = False) -> Delive
     collider = collider_of(contents.rig)
     with atomic_outputs(path) as temporary:
         folder = temporary.parent
-        with staged(contents, suffix) as stage:
-            with _uncollected():
-                write_file(stage, temporary)
-                errors = [worst_error(temporary, contents.anatomy, contents.clips)]
-            for clip in (clip for clip in contents.clips if clip.name in clip_files):
-                with _uncollected():
-                    write_clip_file(stage, clip.name, folder / clip_files[clip.name])
-                    errors.append(worst_error(folder / clip_files[clip.name], contents.anatomy, [clip]))
+        with staged(contents, suffix) as stage, _uncollected():
+            write_file(stage, temporary)
+            write_clip_files(stage, {name: folder / file for name, file in clip_files.items()})
+            errors = [worst_error(temporary, contents, [clip.name for clip in contents.clips], stage.animation.morphs)]
+            errors += [worst_error(folder / file, contents, [name], {}) for name, file in clip_files.items()]
         error = max(errors, key=lambda error: error.share)
         data = sidecar(contents, collider, path.name, clip_files) | {"joint_error": _described(error, errors)}
         sidecar_path(temporary).write_text(json.dumps(data, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
@@ -56,7 +53,7 @@ def write(contents: Contents, path: Path, import_script: bool = False) -> Delive
 
 @contextmanager
 def _uncollected() -> Iterator[None]:
-    """The exporters keep an object for every key, and Python's cycle collector would search them over and over."""
+    """An FBX is many small objects, and Python's cycle collector would search them over and over."""
     was_on = gc.isenabled()
     gc.disable()
     try:

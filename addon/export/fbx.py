@@ -1,22 +1,21 @@
 """A binary FBX as Blender writes it, through Blender's own parser and encoder: XYZ Euler angles and no pivots."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...runtime import quat
-from ...runtime.arrays import Array
-
 ROTATION, TRANSLATION, SCALING = b"Lcl Rotation", b"Lcl Translation", b"Lcl Scaling"
 
-_TICKS_A_SECOND = 46186158000
-_AXES = (b"d|X", b"d|Y", b"d|Z")
-_CUBIC, _OWN_BROKEN_TANGENTS = 0x8, 0xC00
-# Two tangent weights of a third, packed into the bits of one float.
-_PLAIN_WEIGHTS = np.array(0x0D050D05, np.uint32).view(np.float32)
+TICKS_A_SECOND = 46186158000
+AXES = (b"d|X", b"d|Y", b"d|Z")
+WEIGHT = b"DeformPercent"
+CONSTANT, LINEAR, CUBIC = 0x2, 0x4, 0x8
+"""A key's flags for its interpolation."""
+AT_REST = {ROTATION: (0, 0, 0), TRANSLATION: (0, 0, 0), SCALING: (1, 1, 1)}
+
 _ADDERS = {
     "B": "bool",
     "C": "char",
@@ -37,69 +36,52 @@ _ADDERS = {
 }
 
 
-class Curve:
-    """One number over time."""
+class Element(NamedTuple):
+    """As Blender's parser gives them."""
 
-    def __init__(self, element: Any) -> None:
-        self._parts = {child.id: child.props for child in element.elems}
-        self.times = np.asarray(self._parts[b"KeyTime"][0]) / _TICKS_A_SECOND
-        self.values = np.asarray(self._parts[b"KeyValueFloat"][0], float)
-
-    def at(self, seconds: Array) -> Array:
-        line = np.interp(seconds, self.times, self.values)
-        if not self._parts[b"KeyAttrFlags"][0][0] & _CUBIC:
-            return line
-        place = np.interp(seconds, self.times, np.arange(len(self.times)))
-        key = np.minimum(place.astype(int), len(self.times) - 2)
-        slopes = np.reshape(self._parts[b"KeyAttrDataFloat"][0], (-1, 4))[key, :2].T
-        leaving, arriving = slopes * np.diff(self.times)[key] - np.diff(self.values)[key]
-        return line + bulge(leaving, arriving, place - key)
-
-    def set_slopes(self, leaving: Array, arriving: Array) -> None:
-        """Make it cubic. Both are `[interval]`, in units a second."""
-        count = len(self.times)
-        data = np.zeros((count, 4), np.float32)
-        data[:-1, 0], data[:-1, 1], data[:, 2] = leaving, arriving, _PLAIN_WEIGHTS
-        self._parts[b"KeyAttrFlags"][0] = np.full(count, _CUBIC | _OWN_BROKEN_TANGENTS, np.int32)
-        self._parts[b"KeyAttrDataFloat"][0] = data.ravel()
-        self._parts[b"KeyAttrRefCount"][0] = np.ones(count, np.int32)
+    id: bytes
+    props: list[Any]
+    props_type: bytes
+    """A letter of `_ADDERS` for each of `props`."""
+    elems: Sequence["Element"] = ()
 
 
 class Document:
-    """Its nodes, bones or not, as parallel lists; and its takes."""
+    """Its nodes, bones or not, as parallel lists; and its objects and their connections, by key."""
 
     def __init__(self, path: Path) -> None:
         # It can be imported only while Blender's FBX add-on is on.
         from io_scene_fbx import parse_fbx
 
-        self._root, self._version = parse_fbx.parse(str(path))
-        self._objects = objects = {element.props[0]: element for element in _child(self._root, b"Objects").elems}
-        nodes = {key: at for at, key in enumerate(key for key in objects if objects[key].id == b"Model")}
-        self.header = _settings(_child(self._root, b"GlobalSettings"))
-        self.names = [_name(objects[key]) for key in nodes]
-        self.settings = [_settings(objects[key]) for key in nodes]
-        self.parents = [-1] * len(nodes)
-        self.takes = {_name(element): key for key, element in objects.items() if element.id == b"AnimationStack"}
-        self._below: dict[int, dict[int, bytes]] = defaultdict(dict)
-        self._driven: dict[int, tuple[int, bytes]] = {}
-        for link in _child(self._root, b"Connections").elems:
-            child, parent, channel = link.props[1], link.props[2], b"".join(link.props[3:])
-            self._below[parent][child] = channel
-            if parent in nodes and channel in (ROTATION, TRANSLATION, SCALING):
-                self._driven[child] = nodes[parent], channel
-            elif parent in nodes and child in nodes:
-                self.parents[nodes[child]] = nodes[parent]
+        self.root, self._version = parse_fbx.parse(str(path))
+        self.objects = {element.props[0]: element for element in child(self.root, b"Objects").elems}
+        self.nodes = [key for key, element in self.objects.items() if element.id == b"Model"]
+        self.header = _settings(child(self.root, b"GlobalSettings"))
+        self.names = [name_of(self.objects[key]) for key in self.nodes]
+        self.is_bone = [self.objects[key].props[2] == b"LimbNode" for key in self.nodes]
+        settings = [_settings(self.objects[key]) for key in self.nodes]
+        self.rest = {key: np.array([own.get(key, value) for own in settings], float) for key, value in AT_REST.items()}
+        self.below: dict[int, dict[int, bytes]] = defaultdict(dict)
+        """What is connected to each object, with the property that it drives, if any."""
+        for link in child(self.root, b"Connections").elems:
+            self.below[link.props[2]][link.props[1]] = b"".join(link.props[3:])
+        parents = {key: at for at, node in enumerate(self.nodes) for key in self.below[node]}
+        self.parents = [parents.get(key, -1) for key in self.nodes]
 
-    def tracks(self, take: str, channel: bytes) -> Iterator[tuple[int, list[Curve]]]:
-        """Each node that the take moves in that way, with its X, Y and Z curves."""
-        for group in (group for layer in self._below[self.takes[take]] for group in self._below[layer]):
-            node, driven = self._driven.get(group, (-1, b""))
-            if driven == channel:
-                curves = {axis: curve for curve, axis in self._below[group].items()}
-                yield node, [Curve(self._objects[curves[axis]]) for axis in _AXES]
+    def shape_keys(self) -> Iterator[tuple[str, int, str, int]]:
+        """The name of a mesh's node and its geometry, with the name of one of its shape keys and that key's channel."""
+        for name, node in zip(self.names, self.nodes, strict=True):
+            for geometry in self._of_class(node, b"Mesh"):
+                for deformer in self._of_class(geometry, b"BlendShape"):
+                    for channel in self._of_class(deformer, b"BlendShapeChannel"):
+                        yield name, geometry, name_of(self.objects[channel]), channel
+
+    def _of_class(self, owner: int, kind: bytes) -> list[int]:
+        found = (self.objects[key] for key in self.below[owner])
+        return [element.props[0] for element in found if element.id != b"Model" and element.props[2] == kind]
 
     def rename(self, node: str, name: str) -> None:
-        element = next(each for each in self._objects.values() if each.id == b"Model" and _name(each) == node)
+        element = next(each for each in self.objects.values() if each.id == b"Model" and name_of(each) == node)
         element.props[1] = name.encode() + element.props[1][len(node.encode()) :]
 
     def save(self, path: Path) -> None:
@@ -107,30 +89,19 @@ class Document:
 
         kind = encode_bin.FBXElem
         adders = {ord(code): getattr(kind, f"add_{name}") for code, name in _ADDERS.items()}
-        encode_bin.write(str(path), _encoded(self._root, kind, adders), self._version)
+        encode_bin.write(str(path), _encoded(self.root, kind, adders), self._version)
 
 
-def from_euler(degrees: Array) -> Array:
-    """Quaternions `[..., 4]` for XYZ angles `[..., 3]`."""
-    x, y, z = (quat.about(axis, np.radians(degrees[..., at])) for at, axis in enumerate(np.eye(3)))
-    return quat.multiply(z, quat.multiply(y, x))
+def child(element: Any, kind: bytes) -> Any:
+    return next(each for each in element.elems if each.id == kind)
 
 
-def bulge(leaving: Array, arriving: Array, share: Array) -> Array:
-    """How far a cubic is from its chord, given by how much its slopes exceed the chord's, an interval."""
-    return share * (1 - share) * (leaving * (1 - share) - arriving * share)
-
-
-def _child(element: Any, kind: bytes) -> Any:
-    return next(child for child in element.elems if child.id == kind)
-
-
-def _name(element: Any) -> str:
+def name_of(element: Any) -> str:
     return str(element.props[1].partition(b"\x00\x01")[0].decode())
 
 
 def _settings(element: Any) -> dict[bytes, list[float]]:
-    return {row.props[0]: row.props[4:] for row in _child(element, b"Properties70").elems}
+    return {row.props[0]: row.props[4:] for row in child(element, b"Properties70").elems}
 
 
 def _encoded(element: Any, kind: type, adders: Mapping[int, Callable[[Any, Any], None]]) -> Any:
@@ -139,5 +110,5 @@ def _encoded(element: Any, kind: type, adders: Mapping[int, Callable[[Any, Any],
     for at, code in enumerate(codes):
         adders[code](copy, values[at])
     if children:
-        copy.elems = [_encoded(child, kind, adders) for child in children]
+        copy.elems = [_encoded(each, kind, adders) for each in children]
     return copy

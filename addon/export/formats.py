@@ -1,7 +1,7 @@
-"""One writer for each format, each through Blender's own exporter."""
+"""One writer for each format. Blender's exporters write the meshes and the rest skeleton, and we add the animation."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -11,9 +11,11 @@ from ...runtime import bundle
 from ...runtime.errors import FootfallError
 from ..scene import files
 from ..scene.compat import call_operator
-from . import fbx, glb, props
+from . import fbx, glb
+from .actions import key_actions
+from .animation import Animation
+from .fbx_takes import replace_takes
 from .stage import Stage
-from .tangents import fit_tangents
 
 
 def check_output(path: str | os.PathLike[str]) -> Path:
@@ -36,13 +38,15 @@ def write_file(stage: Stage, path: Path) -> None:
     written.replace(path)
 
 
-def write_clip_file(stage: Stage, clip: str, path: Path) -> None:
-    """Write an FBX of the skeleton and one clip, after `write_file`."""
-    path.parent.mkdir(exist_ok=True)
-    for track in stage.rig.animation_data.nla_tracks:
-        track.mute = track.name != clip
-    with _explained(path):
-        _export_fbx(stage, path, {"ARMATURE"})
+def write_clip_files(stage: Stage, paths: Mapping[str, Path]) -> None:
+    """Write an FBX of the skeleton and one clip for each of `paths`, which go by the clips' names."""
+    document = None
+    for take in (take for take in stage.animation.takes if take.name in paths):
+        path = paths[take.name]
+        path.parent.mkdir(exist_ok=True)
+        with _explained(path):
+            document = document or _export_fbx(stage, path, {"ARMATURE", "EMPTY"})
+        _save_fbx(document, stage.animation.only(take), path)
 
 
 @contextmanager
@@ -58,8 +62,6 @@ def _explained(path: Path) -> Iterator[None]:
 
 def _write_gltf(stage: Stage, path: Path) -> None:
     _require("io_scene_gltf2", "glTF 2.0")
-    stage.thin_still_channels()
-    stage.stash_actions()
     call_operator(
         bpy.ops.export_scene.gltf,
         filepath=str(path),
@@ -68,28 +70,19 @@ def _write_gltf(stage: Stage, path: Path) -> None:
         export_def_bones=False,
         export_leaf_bone=False,
         export_rest_position_armature=True,
-        export_animation_mode="ACTIONS",
-        export_anim_single_armature=False,
-        export_anim_slide_to_zero=True,
-        # Whatever moves has a linear key on every frame already. Sampling would only add scale curves.
-        export_force_sampling=False,
-        export_optimize_animation_size=False,
-        export_morph_animation=False,
+        export_all_influences=stage.is_source,
+        export_animations=False,
         will_save_settings=False,
     )
-    glb.mend(path)
-    props.add_props(stage, path)
+    glb.finish(path, stage.animation)
 
 
 def _write_fbx(stage: Stage, path: Path) -> None:
     _require("io_scene_fbx", "FBX")
-    stage.stash_actions()
-    props.drive_props(stage)
-    stage.stop_skinning()
-    _export_fbx(stage, path, {"ARMATURE", "MESH"})
+    _save_fbx(_export_fbx(stage, path, {"ARMATURE", "EMPTY", "MESH"}), stage.animation, path)
 
 
-def _export_fbx(stage: Stage, path: Path, kinds: set[str]) -> None:
+def _export_fbx(stage: Stage, path: Path, kinds: set[str]) -> fbx.Document:
     up, forward = ("Z", "Y") if stage.preset.fbx_up == "Z" else ("Y", "-Z")
     call_operator(
         bpy.ops.export_scene.fbx,
@@ -103,24 +96,28 @@ def _export_fbx(stage: Stage, path: Path, kinds: set[str]) -> None:
         mesh_smooth_type="FACE",
         add_leaf_bones=False,
         use_armature_deform_only=False,
-        # A strip's take has the strip's name; an action's would be `Rig|walk`.
-        bake_anim_use_nla_strips=True,
+        # A take of the scene's one frame gives the file its templates for animation. `replace_takes` drops it.
+        bake_anim=bool(stage.animation.takes),
+        bake_anim_use_nla_strips=False,
         bake_anim_use_all_actions=False,
-        bake_anim_use_all_bones=True,
         bake_anim_simplify_factor=0.0,
         path_mode="COPY",
         embed_textures=True,
     )
     document = fbx.Document(path)
-    fit_tangents(document)
     # In the file and not on the stage, where a library override may hold the name and cannot give it up.
     document.rename(stage.rig.name, stage.preset.fbx_top_node or stage.rig.name)
+    return document
+
+
+def _save_fbx(document: fbx.Document, animation: Animation, path: Path) -> None:
+    if animation.takes:
+        replace_takes(document, animation)
     document.save(path)
 
 
 def _write_blend(stage: Stage, path: Path) -> None:
-    stage.show_first_action()
-    props.key_props(stage)
+    key_actions(stage)
     blocks = {stage.scene, *stage.actions}
     bpy.data.libraries.write(str(path), blocks, path_remap="ABSOLUTE", fake_user=True, compress=True)
 

@@ -2,18 +2,21 @@
 
 import json
 import struct
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ...runtime import quat
-from ...runtime.arrays import Array
+from ...runtime.arrays import Array, normalize
+from .animation import ROTATION, TO_Y_UP, Animation, in_file_frames, to_matrices
+from .keys import Tracks, tracks_of
 
 _HEADER = struct.Struct("<4sIII4s")
-_CHUNK_HEADER_BYTES = 8
+_CHUNK_HEADER = struct.Struct("<I4s")
 _FLOAT = 5126
 _WIDTHS = {"SCALAR": 1, "VEC3": 3, "VEC4": 4}
+_AT_REST = {"rotation": (0, 0, 0, 1), "translation": (0, 0, 0), "scale": (1, 1, 1)}
 
 
 class Document:
@@ -21,51 +24,43 @@ class Document:
         data = path.read_bytes()
         end = _HEADER.size + _HEADER.unpack_from(data)[3]
         self.json: dict[str, Any] = json.loads(data[_HEADER.size : end])
-        self._chunk = bytearray(data[end:])
+        self._buffer = bytearray(data[end + _CHUNK_HEADER.size :])
 
     def floats(self, index: int) -> Array:
-        """`[element, number]` a view of an accessor, which can be written to."""
+        """`[element, number]` a view of an accessor."""
         accessor = self.json["accessors"][index]
         start = self.json["bufferViews"][accessor["bufferView"]].get("byteOffset", 0) + accessor.get("byteOffset", 0)
         count, width = accessor["count"], _WIDTHS[accessor["type"]]
-        return np.frombuffer(self._chunk, "<f4", count * width, _CHUNK_HEADER_BYTES + start).reshape(count, width)
+        return np.frombuffer(self._buffer, "<f4", count * width, start).reshape(count, width)
 
     def add_floats(self, values: Array) -> int:
         """Append `[element, number]` to the buffer, and return the new accessor."""
-        values, views, accessors = values.astype("<f4"), self.json["bufferViews"], self.json["accessors"]
-        views.append(self._appended(values))
+        views, accessors = self.json.setdefault("bufferViews", []), self.json.setdefault("accessors", [])
+        views.append(self._appended(values.astype("<f4")))
         kind = next(kind for kind, width in _WIDTHS.items() if width == values.shape[1])
-        bounds = {"min": values.min(0).tolist(), "max": values.max(0).tolist()}
         accessors.append({"bufferView": len(views) - 1, "componentType": _FLOAT, "count": len(values), "type": kind})
-        accessors[-1] |= bounds
         return len(accessors) - 1
 
-    def set_floats(self, index: int, values: Array) -> None:
-        """Give an accessor that has a buffer view to itself another number of elements, within the same bounds."""
-        accessor = self.json["accessors"][index]
-        accessor["count"] = len(values)
-        self.json["bufferViews"][accessor["bufferView"]] = self._appended(values.astype("<f4"))
-
     def _appended(self, values: Array) -> dict[str, int]:
-        start = len(self._chunk) - _CHUNK_HEADER_BYTES
-        self._chunk += values.tobytes()
-        self.json["buffers"][0]["byteLength"] = size = start + values.nbytes
-        struct.pack_into("<I", self._chunk, 0, size)
+        start = len(self._buffer)
+        self._buffer += values.tobytes()
+        self.json.setdefault("buffers", [{}])[0]["byteLength"] = start + values.nbytes
         return {"buffer": 0, "byteOffset": start, "byteLength": values.nbytes}
 
     def save(self, path: Path) -> None:
         text = json.dumps(self.json, separators=(",", ":")).encode()
         text += b" " * (-len(text) % 4)
-        size = _HEADER.size + len(text) + len(self._chunk)
-        path.write_bytes(_HEADER.pack(b"glTF", 2, size, len(text), b"JSON") + text + self._chunk)
+        chunk = _CHUNK_HEADER.pack(len(self._buffer), b"BIN") + self._buffer if self._buffer else b""
+        size = _HEADER.size + len(text) + len(chunk)
+        path.write_bytes(_HEADER.pack(b"glTF", 2, size, len(text), b"JSON") + text + chunk)
 
 
-def mend(path: Path) -> None:
-    """Put right what Blender's exporter has no setting for."""
+def finish(path: Path, animation: Animation) -> None:
+    """Add the animation to a file that Blender wrote without any."""
     document = Document(path)
     _lift_skinned_meshes(document.json)
-    _unroll_rotations(document)
-    _key_every_frame(document)
+    if animation.takes:
+        _animate(document, animation)
     document.save(path)
 
 
@@ -78,24 +73,64 @@ def _lift_skinned_meshes(gltf: dict[str, Any]) -> None:
             gltf["scenes"][0]["nodes"] += skinned
 
 
-def _unroll_rotations(document: Document) -> None:
-    """Blender negates a quaternion whose w passes zero, and a player that blends naively then spins the bone."""
-    for animation in document.json.get("animations", ()):
-        for channel in animation["channels"]:
-            if channel["target"]["path"] == "rotation":
-                keys = document.floats(animation["samplers"][channel["sampler"]]["output"])
-                keys[:] = quat.unroll(keys)
+def _animate(document: Document, animation: Animation) -> None:
+    nodes = document.json["nodes"]
+    meshes = {node.get("name"): at for at, node in enumerate(nodes) if "mesh" in node}
+    ours = _bone_nodes(document.json, animation) + [meshes[name] for name in animation.names[animation.bones :]]
+    parents = {child: at for at, node in enumerate(nodes) for child in node.get("children", ())}
+    rest = np.array([[x for path, value in _AT_REST.items() for x in node.get(path, value)] for node in nodes], float)
+    rest[ROTATION] = np.roll(normalize(rest[ROTATION]), 1, -1)
+    takes = in_file_frames(
+        animation, ours, [parents.get(at, -1) for at in range(len(nodes))], to_matrices(rest), TO_Y_UP
+    )
+    # One track holds all the weights of a mesh, in the order of its targets.
+    morphs = {
+        meshes[mesh]: [curves[key] for key in keys]
+        for mesh, curves in animation.morphs.items()
+        if mesh in meshes and animation.shaped.intersection(curves.values())
+        if (keys := document.json["meshes"][nodes[meshes[mesh]]["mesh"]].get("extras", {}).get("targetNames"))
+    }
+    document.json["animations"] = []
+    for take in takes:
+        writer = _AnimationWriter(document, take.name)
+        for path, (keyed, values) in zip(_AT_REST, animation.parts(take), strict=True):
+            stored = np.roll(values, -1, -1) if path == "rotation" else values
+            writer.add(path, [ours[node] for node in keyed], take.times, stored)
+        for node, curves in morphs.items():
+            writer.add("weights", [node], take.times, np.transpose([take.weights[name] for name in curves])[:, None])
 
 
-def _key_every_frame(document: Document) -> None:
-    """Repeat the value of each channel that `Stage.thin_still_channels` left with two keys."""
-    accessors = document.json.get("accessors", ())
-    for animation in document.json.get("animations", ()):
-        inputs = {sampler["input"] for sampler in animation["samplers"]}
-        times = document.floats(max(inputs, key=lambda index: accessors[index]["count"])).copy()
-        for index in inputs:
-            if accessors[index]["count"] < len(times):
-                document.set_floats(index, times)
-        for index in (sampler["output"] for sampler in animation["samplers"]):
-            if accessors[index]["count"] < len(times):
-                document.set_floats(index, document.floats(index)[:1].repeat(len(times), 0))
+def _bone_nodes(gltf: dict[str, Any], animation: Animation) -> list[int]:
+    """A bone of the animator's own skeleton may share its name with an object, so joints come first."""
+    joints = [joint for skin in gltf.get("skins", ()) for joint in skin["joints"]]
+    named = {gltf["nodes"][at].get("name"): at for at in (*reversed(range(len(gltf["nodes"]))), *joints)}
+    return [named[name] for name in animation.names[: animation.bones]]
+
+
+class _AnimationWriter:
+    def __init__(self, document: Document, name: str) -> None:
+        self._document = document
+        self._inputs: dict[bytes, int] = {}
+        self._json: dict[str, Any] = {"name": name, "channels": [], "samplers": []}
+        document.json["animations"].append(self._json)
+
+    def add(self, path: str, nodes: Sequence[int], times: Array, values: Array) -> None:
+        """`values` is `[key, node, number]`."""
+        for found in tracks_of(times, values):
+            tracks, mode = (found, "STEP") if found.only_holds else (found.with_leads(), "LINEAR")
+            sampler = {"input": self._input(tracks), "interpolation": mode}
+            for target, keys in zip(tracks.targets, tracks.values.swapaxes(0, 1), strict=True):
+                output = self._document.add_floats(keys.reshape(-1, 1) if path == "weights" else keys)
+                channel = {"sampler": len(self._json["samplers"]), "target": {"node": nodes[target], "path": path}}
+                self._json["channels"].append(channel)
+                self._json["samplers"].append(sampler | {"output": output})
+
+    def _input(self, tracks: Tracks) -> int:
+        times = tracks.times.astype(np.float32)
+        # A step that was rounded up would be missed by a player that samples on its frame.
+        is_late = np.append(False, tracks.held) & (times > tracks.times)
+        times[is_late] = np.nextafter(times[is_late], np.float32(0))
+        if times.tobytes() not in self._inputs:
+            self._inputs[times.tobytes()] = index = self._document.add_floats(times[:, None])
+            self._document.json["accessors"][index] |= {"min": [float(times[0])], "max": [float(times[-1])]}
+        return self._inputs[times.tobytes()]

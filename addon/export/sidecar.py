@@ -4,7 +4,7 @@ It uses lists of records and never maps keyed by a name, so that Unity's own JSO
 """
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -13,11 +13,12 @@ import numpy as np
 
 from ...runtime import Anatomy, Clip, Collider, Graph, quat, rigid
 from ...runtime.anatomy import FEET
-from ...runtime.arrays import length
+from ...runtime.arrays import length, normalize, transformed
 from ...runtime.graph.nodes import BlendSpace1D, BlendSpace2D, GaitSelector
 from ...runtime.graph.sync import lag_behind, stride_count
 from ..authoring.rigging.rebuild import listed
 from .contents import Contents
+from .keys import Keys
 
 FORMAT, VERSION = "footfall-sidecar", 1
 
@@ -32,8 +33,13 @@ def sidecar_path(output: Path) -> Path:
 
 
 def sidecar(contents: Contents, collider: Collider, file: str, clip_files: Mapping[str, str]) -> dict[str, Any]:
-    """Metres, seconds and radians, in model space: Z up, facing -Y. Names are those in the file."""
-    anatomy, graph = contents.anatomy, contents.graph
+    """Metres, seconds and radians, in the file's world with Z up. Names are those in the file.
+
+    A game skeleton faces -Y. The animator's own stands, faces and measures as it does in their scene.
+    """
+    anatomy, graph, source, size = contents.anatomy, contents.graph, contents.source, contents.size
+    to_world = source.from_game if source else np.eye(4)
+    triangles = collider.triangles if np.linalg.det(to_world) > 0 else collider.triangles[:, ::-1]
     clips = {clip.name: clip for clip in contents.clips}
     data = {
         "format": FORMAT,
@@ -43,20 +49,28 @@ def sidecar(contents: Contents, collider: Collider, file: str, clip_files: Mappi
         "fps": contents.fps,
         "root_motion": contents.root_motion,
         "reverse_chain": anatomy.is_reversed,
-        "hip_height": anatomy.hip_height,
-        "body_length": anatomy.body_length,
-        **_anatomy(anatomy),
+        "skeleton": "source" if source else "game",
+        "forward": normalize(-to_world[:3, 1]).tolist(),
+        "hip_height": anatomy.hip_height * size,
+        "body_length": anatomy.body_length * size,
+        **_anatomy(anatomy, source.drivers if source else anatomy.skeleton.names),
+        "sockets": [name if source else contents.bone_names.get(name, name) for name in contents.sockets],
         "collider": {
-            **{size: getattr(collider, size) for size in ("width", "length", "height", "step")},
-            "vertices": collider.vertices.tolist(),
-            "triangles": collider.triangles.tolist(),
+            **{name: getattr(collider, name) * size for name in ("width", "length", "height", "step")},
+            "vertices": transformed(to_world, collider.vertices).tolist(),
+            "triangles": triangles.tolist(),
         },
         "bones": _bones(contents),
-        "clips": [_clip(contents, clip, clip_files.get(clip.name)) for clip in contents.clips],
-        "gaits": _gaits(graph, clips) if graph else [],
-        "blend_spaces": _blend_spaces(graph, clips) if graph else [],
+        "shapes": [{"name": name, "rest": value} for name, value in anatomy.shapes.items()],
+        "clips": [
+            _clip(contents, clip, clip_files.get(clip.name)) | {"curves": _curves(contents, keys)}
+            for clip, keys in zip(contents.clips, contents.keys, strict=True)
+        ],
+        "gaits": _gaits(graph, clips, size) if graph else [],
+        "blend_spaces": _blend_spaces(graph, clips, size) if graph else [],
     }
-    return dict(_rounded(data)) | ({"graph": graph.to_json()} if graph else {})
+    # The graph itself is made for the game skeleton.
+    return dict(_rounded(data)) | ({"graph": graph.to_json()} if graph and not source else {})
 
 
 def skeleton_changes(earlier: Path, new: dict[str, Any]) -> list[str]:
@@ -82,10 +96,10 @@ def _has_moved(old: dict[str, Any], new: dict[str, Any], size: float) -> bool:
     return bool(length(change[4:]) > _SAME_PLACE * size or length(quat.to_vector(change[:4])) > _SAME_TURN)
 
 
-def _anatomy(anatomy: Anatomy) -> dict[str, Any]:
-    names = anatomy.skeleton.names
+def _anatomy(anatomy: Anatomy, names: Sequence[str | None]) -> dict[str, Any]:
+    """`names` has what each game bone is called in the file; None if it is not there."""
 
-    def named(bones: tuple[int, ...]) -> list[str]:
+    def named(bones: tuple[int, ...]) -> list[str | None]:
         return [names[bone] for bone in bones]
 
     legs = [
@@ -111,17 +125,27 @@ def _anatomy(anatomy: Anatomy) -> dict[str, Any]:
 
 
 def _bones(contents: Contents) -> list[dict[str, Any]]:
-    skeleton = contents.anatomy.skeleton
-    authored = {new: old for old, new in contents.bone_names.items()}
+    skeleton, first, to_world = contents.file_skeleton
+    authored = {} if contents.source else {new: old for old, new in contents.bone_names.items()}
+    rests = rigid.from_matrix(to_world @ rigid.to_matrix(skeleton.model_rest)) if first else skeleton.model_rest
     return [
         {
             "name": name,
             "authored_name": authored.get(name, name),
-            "parent": skeleton.names[parent] if parent >= 0 else None,
+            "parent": skeleton.names[parent] if parent >= first else None,
             "position": rest[4:],
             "rotation": rest[:4],
         }
-        for name, parent, rest in zip(skeleton.names, skeleton.parents, skeleton.model_rest.tolist(), strict=True)
+        for name, parent, rest in list(zip(skeleton.names, skeleton.parents, rests.tolist(), strict=True))[first:]
+    ]
+
+
+def _curves(contents: Contents, keys: Keys) -> list[dict[str, Any]]:
+    """The bones that the clip scales and the shape keys that it moves. Their values are in the file."""
+    names = contents.file_skeleton.skeleton.names
+    return [
+        {"kind": kind, "name": target if isinstance(target, str) else names[target]}
+        for kind, target in sorted(keys.samples.curves)
     ]
 
 
@@ -139,6 +163,7 @@ def _clip(contents: Contents, clip: Clip, file: str | None) -> dict[str, Any]:
         "authored_name": authored,
         "imported_name": clip.name.removesuffix(contents.preset.loop_suffix * clip.loop),
         "file": file,
+        "kind": clip.kind,
         "gait": clip.gait,
         "variant": clip.variant,
         "origin": clip.origin,
@@ -164,17 +189,18 @@ def _marks(clip: Clip, marks: list[tuple[float, str]]) -> list[dict[str, Any]]:
     return [{"name": name, "time": phase * clip.duration, "phase": phase} for phase, name in sorted(inside)]
 
 
-def _gaits(graph: Graph, clips: Mapping[str, Clip]) -> list[dict[str, Any]]:
+def _gaits(graph: Graph, clips: Mapping[str, Clip], size: float) -> list[dict[str, Any]]:
     """The rows of every node that chooses among gaits."""
     return [
         {"node": node.name, **asdict(gait), "speed": clips[gait.clip].speed, "hysteresis": node.hysteresis}
+        | {"from_speed": gait.from_speed * size}
         for node in graph.nodes
         if isinstance(node, GaitSelector)
         for gait in node.gaits
     ]
 
 
-def _blend_spaces(graph: Graph, clips: Mapping[str, Clip]) -> list[dict[str, Any]]:
+def _blend_spaces(graph: Graph, clips: Mapping[str, Clip], size: float) -> list[dict[str, Any]]:
     """Every node that lays clips out along axes."""
     spaces = []
     for node in graph.nodes:
@@ -185,7 +211,10 @@ def _blend_spaces(graph: Graph, clips: Mapping[str, Clip]) -> list[dict[str, Any
                 {"y": 0.0, **asdict(sample), "start_phase": round(lag, _DIGITS) % 1 / stride_count(clips[sample.clip])}
                 for sample, lag in zip(samples, lags, strict=True)
             ]
-            spaces.append({"node": node.name, "x": node.x, "y": getattr(node, "y", None), "samples": rows})
+            axes = {"x": node.x, "y": getattr(node, "y", None)}
+            speeds = [axis for axis, parameter in axes.items() if str(parameter).endswith("speed")]
+            rows = [row | {axis: row[axis] * size for axis in speeds} for row in rows]
+            spaces.append({"node": node.name, **axes, "samples": rows})
     return spaces
 
 

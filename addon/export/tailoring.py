@@ -9,10 +9,13 @@ from typing import Any
 import numpy as np
 
 from ...runtime import Anatomy, Clip, rigid
+from ...runtime.arrays import Array
+from ...runtime.channels import Channels
 from ...runtime.graph.blending import reference_of
 from ...runtime.graph.masks import Part
 from ..authoring.graph.forms import with_clips_renamed
 from .contents import Contents
+from .keys import Keys
 from .prepare import free_name
 from .presets import Preset
 
@@ -35,12 +38,17 @@ def tailored(contents: Contents, preset: Preset) -> Contents:
         contents,
         anatomy=anatomy,
         clips=tuple(replace(c, name=names[c.name], source=names.get(c.source or "", c.source)) for c in clips),
+        keys=(*contents.keys, *(_pose_keys(contents, clip) for clip in clips[len(contents.clips) :])),
         graph=contents.graph and _with_bones_renamed(with_clips_renamed(contents.graph, names), bones),
         preset=preset,
         bone_names=bones,
         clip_names=names,
         references={names[additive]: names[pose] for additive, pose in references.items()},
     )
+
+
+def _pose_keys(contents: Contents, clip: Clip) -> Keys:
+    return Keys(np.arange(2) / contents.fps, contents.source.converted(clip) if contents.source else clip)
 
 
 def safe_names(names: Sequence[str], kind: str, commands: str = "") -> dict[str, str]:
@@ -75,20 +83,27 @@ def _with_references(anatomy: Anatomy, clips: Sequence[Clip]) -> tuple[list[Clip
     references = {}
     for additive in (clip for clip in clips if clip.reference):
         pose = reference_of(anatomy, additive)
-        held = next((clip for clip in poses if _is_same(clip.poses[0], pose)), None)
+        curves = {c: values[[0, 0]] for c, values in additive.curves.items() if additive.reference == "first_frame"}
+        held = next((clip for clip in poses if _is_same(anatomy, clip, pose, curves)), None)
         if held is None:
-            name = _REST_POSE if _is_same(anatomy.skeleton.rest, pose) else f"{additive.name}_reference"
+            rest = Clip(_REST_POSE, np.stack([anatomy.skeleton.rest] * 2), additive.fps, variant="reference")
+            name = _REST_POSE if _is_same(anatomy, rest, pose, curves) else f"{additive.name}_reference"
             name = free_name(name, "original", [clip.name for clip in (*clips, *poses)])
-            held = Clip(
-                name, np.stack([pose] * 2), additive.fps, variant="reference", origin="additive", source=additive.name
+            held = replace(
+                rest, name=name, poses=np.stack([pose] * 2), curves=curves, origin="additive", source=additive.name
             )
             poses.append(held)
         references[additive.name] = held.name
     return [*clips, *poses], references
 
 
-def _is_same(pose: np.ndarray, other: np.ndarray) -> bool:
-    return bool(np.abs(rigid.difference(pose, other) - rigid.IDENTITY).max() < _SAME_POSE)
+def _is_same(anatomy: Anatomy, clip: Clip, pose: Array, curves: Channels) -> bool:
+    """Whether the still `clip` shows `pose` and `curves`."""
+    changes = [rigid.difference(clip.poses[0], pose) - rigid.IDENTITY]
+    for channel in {*clip.curves, *curves}:
+        rest = channel.at_rest(anatomy.shapes)
+        changes.append(clip.curves.get(channel, rest) - curves.get(channel, rest))
+    return all(np.abs(change).max() < _SAME_POSE for change in changes)
 
 
 def _with_bones_renamed(settings: Any, names: Mapping[str, str]) -> Any:

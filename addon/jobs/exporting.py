@@ -1,11 +1,13 @@
 """Gathering a game rig's clips for a file, and saying what was written."""
 
+import json
 import math
 import os
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from bpy.types import Action, Object
 
@@ -13,92 +15,275 @@ from ...runtime import bundle
 from ...runtime.anatomy import Anatomy
 from ...runtime.clip import Clip
 from ...runtime.errors import FootfallError
+from ..authoring.graph.forms import with_clips_renamed
 from ..authoring.rigging.rebuild import listed
-from ..authoring.rigging.reverse import convert_clip, reverse_anatomy
+from ..authoring.rigging.reverse import convert_clip, reverse_anatomy, without_bones
+from ..authoring.rigging.source_skeleton import SourceSkeleton
 from ..authoring.scenario.takes import TAKE
 from ..authoring.settings import known
 from ..authoring.tools.retiming import resampled
 from ..authoring.tools.travel import in_place, with_root_motion
-from ..export import ENGINES, PLAIN, Contents, Preset, check_output, prepare, tailored, write
+from ..export import (
+    ENGINES,
+    PLAIN,
+    Contents,
+    Keys,
+    Preset,
+    check_output,
+    keys_at_rate,
+    prepare,
+    source_skeleton,
+    tailored,
+    write,
+)
 from ..export.resampling import added_slide
-from ..scene.clips import clip_actions, clip_meaning, read_clip
+from ..scene.attachments import carried_empties
+from ..scene.clips import clip_actions, clip_name, read_clip
+from ..scene.game_meshes import source_name
 from ..scene.game_rig import GameRig
+from ..scene.graphs import own_graph
 from ..scene.meanings import ORIGINS
-from ..scene.survey import skinned_meshes
-from ..scene.transaction import transaction
-from . import bundling, checks, rigs
+from ..scene.parts import socket_names, source_parts
+from ..scene.transaction import scratch, transaction
+from . import building, bundling, checks, choosing, rigs
+from .choosing import Names
 from .clips import require_clip
-from .graphs import sidecar_graph
+from .graphs import shipped_graph
 from .makers import recipe_kind
-from .progress import Progress, part
+from .progress import Progress, part, silent
 from .regenerating import refresh_clips
 from .staleness import is_reverse_stale, stale_clips
+
+SKELETONS = ("game", "source")
 
 # Of the body length: what a viewer may begin to notice.
 _NOTABLE_SLIDE = 5e-3
 
 
+@dataclass(frozen=True)
+class Options:
+    """As `api.export` describes them."""
+
+    engine: str | None
+    import_script: bool
+    collider: bool
+    reverse_chain: bool
+    root_motion: bool
+    fps: int
+    skeleton: str
+    clips: Names | None
+    meshes: Names | None
+    sockets: Names | None
+    actions: Sequence[Action] | None
+    scenery: Sequence[Object]
+
+
+class _Gathered(NamedTuple):
+    clip: Clip
+    """At the file's rate, with its speed in the file's units."""
+    keys: Keys
+    slide: float
+    """What resampling adds."""
+    own_fps: float
+
+
+@dataclass(frozen=True)
+class _Target:
+    """What every clip is made to fit."""
+
+    anatomy: Anatomy
+    source: SourceSkeleton | None
+    preset: Preset
+    options: Options
+
+    def gathered(self, clip: Clip, own: Anatomy) -> _Gathered:
+        """`clip`, which is on the anatomy `own`, as it will be written."""
+        fps, own_fps = self.options.fps, clip.fps
+        slide = added_slide(own, clip, fps, self.preset.import_fps)
+        if clip.recipe.get("kind") != "take":
+            clip = (with_root_motion if self.options.root_motion else in_place)(own, clip)
+        if clip.name == prepare.free_name(TAKE, clip.origin, [TAKE]):
+            # It gave way to a clip of the animator's, which may not be going into this file.
+            clip = replace(clip, name=TAKE)
+        # Resampled on the hierarchy it was made for, so that every skeleton shows the same skin.
+        even = resampled(own, clip, fps)
+        times, samples = keys_at_rate(own, clip, even.frames, fps)
+        if own is not self.anatomy:
+            even, samples = (convert_clip(each, own, self.anatomy) for each in (even, samples))
+        if self.source:
+            samples, size = self.source.converted(samples), self.source.size
+            even = replace(even, velocity=(even.velocity[0] * size, even.velocity[1] * size))
+        return _Gathered(even, Keys(times, samples), slide, own_fps)
+
+
 @transaction()
-def export(
-    obj: Object,
-    path: str | os.PathLike[str],
-    *,
-    reverse_chain: bool,
-    root_motion: bool,
-    fps: int,
-    actions: Sequence[Action] | None,
-    scenery: Sequence[Object],
-    progress: Progress,
-    engine: str | None = None,
-    import_script: bool = False,
-    collider: bool = False,
-) -> dict[str, Any]:
-    rig, fps, output = rigs.require_game_rig(obj), checks.frame_rate(fps), check_output(path)
-    preset = choose_preset(engine, output, import_script)
+def export(obj: Object, path: str | os.PathLike[str], options: Options, progress: Progress) -> dict[str, Any]:
+    rig, output = rigs.require_game_rig(obj), check_output(path)
+    options = replace(options, fps=checks.frame_rate(options.fps), skeleton=skeleton_name(options.skeleton))
+    preset = choose_preset(options.engine, output, options.import_script)
+    check_skeleton(options.skeleton, output, options.reverse_chain)
     is_bundle = output.suffix.lower() == bundle.SUFFIX
-    _check_extras(is_bundle, scenery, collider, root_motion)
-    anatomy = reverse_anatomy(rig.anatomy) if reverse_chain else rig.anatomy
-    named = None if actions is None else [_own_clip(rig, action) for action in actions]
-    refreshed = refresh_clips(rig, None if is_bundle else named, part(progress, 0, 0.2))
+    _check_extras(rig, options, is_bundle)
+    actions = _chosen_actions(rig, options)
+    is_picked = options.actions is not None and not is_bundle
+    refreshed = refresh_clips(rig, [_own_clip(rig, a) for a in actions] if is_picked else None, part(progress, 0, 0.2))
     progress(0.2, "Gathering the clips")
-    chosen = clip_actions(rig) if actions is None else dict.fromkeys(actions)
-    gathered = [_gathered(rig, action, anatomy, root_motion, fps, preset) for action in chosen]
-    gathered.sort(key=lambda pair: (ORIGINS.index(pair[0].origin), pair[0].origin != "original" and pair[0].speed))
-    clips, slides = [clip for clip, _ in gathered], [slide for _, slide in gathered]
+    meshes = choosing.chosen(rig, "meshes", options.meshes)
     notes = [*rig.notes, *[f"Stale clips were made again first: {listed(refreshed)}."] * bool(refreshed)]
-    if not (is_bundle or rig.meshes) and rig.source and skinned_meshes(rig.source):
-        notes.append(f"'{rig.object.name}' has lost its meshes, so the file has no skin. Rebuild the game rig.")
-    progress(0.3, f"Writing {output.name}")
-    if is_bundle:
-        clips, stored = bundling.write_bundle(rig, anatomy, clips, output)
-        beside, joint_error, slide_of = list[str](), None, {}
-    else:
-        unique, stored = prepare.uniquely_named(clips), {}
-        graph, graph_notes = sidecar_graph(rig, anatomy, clips, unique, is_whole=actions is None)
-        contents = Contents(rig, anatomy, tuple(unique), fps, tuple(scenery), root_motion, graph, collider=collider)
-        if (twin := rigs.find_reverse_rig(rig)) and twin.object == obj:
-            contents = replace(contents, twin=obj)
-        contents = tailored(contents, preset) if preset.name else contents
-        beside, joint_error, file_notes = write(contents, output, import_script)
-        clips = list(contents.clips)
-        slide_of = {clip.name: slide for clip, slide in zip(clips, slides, strict=False)}
-        notes += [*graph_notes, *file_notes, *_slide_notes(slide_of, chosen, fps, preset)]
-    sizes = {name: {"bytes": size, "loss_percent": round(100 * loss, 4)} for name, (size, loss) in stored.items()}
-    return {
+    with _holding(rig, [] if is_bundle or options.skeleton == "source" else meshes, options) as rig:
+        sockets = choosing.chosen(rig, "sockets", options.sockets)
+        target = _target(rig, sockets, output, preset, options)
+        gathered = _gather(rig, _chosen_actions(rig, options), target)
+        progress(0.3, f"Writing {output.name}")
+        if is_bundle:
+            clips, stored = bundling.write_bundle(rig, target.anatomy, [each.clip for each in gathered], output)
+            sizes = {
+                name: {"bytes": size, "loss_percent": round(100 * loss, 4)} for name, (size, loss) in stored.items()
+            }
+            written = {"beside": [], "joint_error": None, "clips": [_described(c, 0) | sizes[c.name] for c in clips]}
+        else:
+            written = _write_file(obj, rig, output, target, gathered, (meshes, sockets), notes)
+    source = target.source
+    return written | {
         "file": str(output),
-        "beside": beside,
         "engine": preset.name,
-        "joint_error": joint_error,
-        "fps": fps,
-        "bones": len(anatomy.skeleton),
-        "hip_height_metres": round(anatomy.hip_height, 5),
-        "species": rigs.species_of(rig).name,
-        "reverse_chain": anatomy.is_reversed,
-        "root_motion": root_motion,
-        "clips": [_described(clip, slide_of.get(clip.name, 0.0)) | sizes.get(clip.name, {}) for clip in clips],
+        "fps": options.fps,
+        "skeleton": options.skeleton,
+        "bones": len(source.skeleton) - 1 if source else len(target.anatomy.skeleton),
+        "hip_height_metres": round(target.anatomy.hip_height * (source.size if source else 1), 5),
+        "species": rigs.species_of(rigs.require_game_rig(obj)).name,
+        "reverse_chain": target.anatomy.is_reversed,
+        "root_motion": options.root_motion,
+        "meshes": [] if is_bundle else meshes,
+        "sockets": sockets,
         "refreshed": refreshed,
         "notes": notes,
     }
+
+
+def _write_file(
+    obj: Object,
+    rig: GameRig,
+    output: Path,
+    target: _Target,
+    gathered: list[_Gathered],
+    parts: tuple[list[str], list[str]],
+    notes: list[str],
+) -> dict[str, Any]:
+    """`parts` are the meshes and the sockets that ship. What the animator should know is added to `notes`."""
+    options, preset, source, (meshes, sockets) = target.options, target.preset, target.source, parts
+    clips = [each.clip for each in gathered]
+    is_whole = options.actions is None and {c.name for c in clips}.issuperset(choosing.chosen(rig, "clips", None))
+    graph, extras, graph_notes = shipped_graph(rig, clips, is_whole or (options.actions, options.clips) == (None, None))
+    if options.actions is None:
+        gathered = _in_order([*gathered, *(target.gathered(clip, rig.anatomy) for clip in extras)])
+    elif extras:
+        graph = None
+    unique = prepare.uniquely_named([each.clip for each in gathered])
+    renames = {old.clip.name: new.name for old, new in zip(gathered, unique, strict=True)}
+    twin = rigs.find_reverse_rig(rig)
+    contents = Contents(
+        rig,
+        target.anatomy,
+        tuple(unique),
+        tuple(each.keys for each in gathered),
+        options.fps,
+        frozenset(meshes),
+        tuple(name for name in sockets if not source or _has_socket(rig, source, name)),
+        tuple(options.scenery),
+        options.root_motion,
+        graph and with_clips_renamed(graph, renames),
+        collider=options.collider,
+        twin=obj if twin and twin.object == obj else None,
+        source=source,
+        source_parts=_source_parts(rig, meshes, sockets) if source else (),
+    )
+    contents = tailored(contents, preset) if preset.name else contents
+    beside, joint_error, file_notes = write(contents, output, options.import_script)
+    slides = {clip.name: each.slide for clip, each in zip(contents.clips, gathered, strict=False)}
+    notes += [*_mesh_notes(rig, meshes, bool(source)), *graph_notes, *file_notes]
+    notes += _slide_notes(slides, [each.own_fps for each in gathered], options.fps, preset)
+    if source and options.root_motion and not source.drivers[0]:
+        notes.append("The source skeleton has no root bone on the ground, so the travel is keyed on its top bones.")
+    described = [_described(clip, slides.get(clip.name, 0.0)) for clip in contents.clips]
+    return {"beside": beside, "joint_error": joint_error, "clips": described}
+
+
+def _chosen_actions(rig: GameRig, options: Options) -> list[Action]:
+    if options.actions is not None:
+        return list(dict.fromkeys(options.actions))
+    names = choosing.chosen(rig, "clips", options.clips)
+    return [action for action in clip_actions(rig) if clip_name(action) in names]
+
+
+@contextmanager
+def _holding(rig: GameRig, meshes: Sequence[str], options: Options) -> Iterator[GameRig]:
+    """The rig, rebuilt for the length of the block if the caller named one of `meshes` that it lacks."""
+    lacking = set(meshes) - {source_name(mesh) for mesh in rig.meshes}
+    if not lacking or options.meshes is None:
+        yield rig
+        return
+    with scratch():
+        choosing.set_ticks(rig, "meshes", lacking, True)
+        yield building.build(rig.object, None, None, silent)
+
+
+def _target(rig: GameRig, sockets: list[str], output: Path, preset: Preset, options: Options) -> _Target:
+    if options.skeleton == "source":
+        return _Target(rig.anatomy, source_skeleton(rig, output.suffix.lower()), preset, options)
+    dropped = [name for name in socket_names(rig) if name not in sockets]
+    if dropped and output.suffix.lower() == bundle.SUFFIX and (graph := own_graph(rig.object)):
+        # A bone that the graph names must stay.
+        dropped = [name for name in dropped if f'"bone": {json.dumps(name)}' not in json.dumps(graph.to_json())]
+    anatomy = without_bones(rig.anatomy, dropped)
+    return _Target(reverse_anatomy(anatomy) if options.reverse_chain else anatomy, None, preset, options)
+
+
+def _gather(rig: GameRig, actions: Sequence[Action], target: _Target) -> list[_Gathered]:
+    twin = rigs.find_reverse_rig(rig)
+    owners = [twin if twin and action in clip_actions(twin) else rig for action in actions]
+    return _in_order(
+        target.gathered(read_clip(owner, require_clip(owner, action)), owner.anatomy)
+        for owner, action in zip(owners, actions, strict=True)
+    )
+
+
+def _in_order(gathered: Iterable[_Gathered]) -> list[_Gathered]:
+    return sorted(gathered, key=lambda g: (ORIGINS.index(g.clip.origin), g.clip.origin != "original" and g.clip.speed))
+
+
+def _source_parts(rig: GameRig, meshes: list[str], sockets: list[str]) -> tuple[Object, ...]:
+    source = rigs.require_source(rig.object)
+    own = (each.object for each in source_parts(source, rig) if each.name in meshes)
+    return (*own, *(empty for empty in carried_empties(source) if empty.name in sockets))
+
+
+def _has_socket(rig: GameRig, source: SourceSkeleton, name: str) -> bool:
+    """One that was added to the game rig by hand is not on the source."""
+    return name in source.skeleton.names or name not in rig.record.added_bones
+
+
+def _mesh_notes(rig: GameRig, meshes: list[str], is_source: bool) -> list[str]:
+    """The rig's own notes list the meshes that it was built without."""
+    notes = []
+    if left := [name for name in choosing.chosen(rig, "meshes", None) if name not in meshes]:
+        notes.append(f"Meshes that were not asked for stay out: {listed(left)}.")
+    if meshes and not (rig.meshes or is_source):
+        notes.append(f"'{rig.object.name}' has lost its meshes, so the file has no skin. Rebuild the game rig.")
+    return notes
+
+
+def skeleton_name(name: str) -> str:
+    return known(name, SKELETONS, "skeleton")
+
+
+def check_skeleton(skeleton: str, output: Path, reverse_chain: bool) -> None:
+    if skeleton == "source" and reverse_chain:
+        raise FootfallError(
+            "The source skeleton keeps its own parents. Leave the reverse chain off, or use the game one."
+        )
+    if skeleton == "source" and output.suffix.lower() == bundle.SUFFIX:
+        raise FootfallError("A bundle needs the game skeleton. Write a .glb, .fbx or .blend, or use the game skeleton.")
 
 
 def engine_name(name: str) -> str:
@@ -117,11 +302,11 @@ def choose_preset(engine: str | None, output: Path, import_script: bool) -> Pres
     return preset
 
 
-def _slide_notes(slides: dict[str, float], actions: Iterable[Action], fps: int, preset: Preset) -> list[str]:
+def _slide_notes(slides: dict[str, float], own_rates: Iterable[float], fps: int, preset: Preset) -> list[str]:
     names = sorted((name for name in slides if slides[name] > _NOTABLE_SLIDE), key=lambda name: -slides[name])
     if not names:
         return []
-    rates = sorted({max(round(clip_meaning(action)["fps"]), 1) for action in actions})
+    rates = sorted({max(round(rate), 1) for rate in own_rates})
     common = math.lcm(*rates)
     cure = f"Export at {common} fps to keep every key."
     if common > checks.FRAME_RATES[-1]:
@@ -131,13 +316,19 @@ def _slide_notes(slides: dict[str, float], actions: Iterable[Action], fps: int, 
     return [f"Resampling moves planted feet by up to {slides[names[0]]:.1%} of the body in {listed(names)}. {cure}"]
 
 
-def _check_extras(is_bundle: bool, scenery: Sequence[Object], collider: bool, root_motion: bool) -> None:
-    for item in scenery:
+def _check_extras(rig: GameRig, options: Options, is_bundle: bool) -> None:
+    if options.actions is not None and options.clips is not None:
+        raise FootfallError("`actions` and `clips` both pick the clips. Give one of them.")
+    if options.skeleton == "source" and rig.source is None:
+        raise FootfallError(f"The rig that '{rig.object.name}' was built from is gone. Export the game skeleton.")
+    if options.skeleton == "source" and options.scenery:
+        raise FootfallError("Scenery stands where the game rig does. Leave it out, or export the game skeleton.")
+    for item in options.scenery:
         if item.type != "MESH":
             raise FootfallError(f"'{item.name}' is not a mesh, so it cannot be exported as scenery.")
-    if is_bundle and collider:
+    if is_bundle and options.collider:
         raise FootfallError("A bundle holds no meshes. Leave the collider off, or write a .glb, .fbx or .blend.")
-    if is_bundle and root_motion:
+    if is_bundle and options.root_motion:
         raise FootfallError("A bundle's clips stay in place, since the runtime moves the root. Leave root motion off.")
 
 
@@ -151,27 +342,10 @@ def _own_clip(rig: GameRig, action: Action) -> Action:
     return action
 
 
-def _gathered(
-    rig: GameRig, action: Action, anatomy: Anatomy, root_motion: bool, fps: int, preset: Preset
-) -> tuple[Clip, float]:
-    """The clip as it will be written, and the slide that resampling adds to it."""
-    twin = rigs.find_reverse_rig(rig)
-    owner = twin if twin and action in clip_actions(twin) else rig
-    # Resampled on the hierarchy it was made for, so that both skeletons show the same skin.
-    clip = read_clip(owner, require_clip(owner, action))
-    slide = added_slide(owner.anatomy, clip, fps, preset.import_fps)
-    clip = resampled(owner.anatomy, clip, fps)
-    if clip.recipe.get("kind") != "take":
-        clip = (with_root_motion if root_motion else in_place)(owner.anatomy, clip)
-    if clip.name == prepare.free_name(TAKE, clip.origin, [TAKE]):
-        # It gave way to a clip of the animator's, which may not be going into this file.
-        clip = replace(clip, name=TAKE)
-    return (clip if owner.anatomy is anatomy else convert_clip(clip, owner.anatomy, anatomy)), slide
-
-
 def _described(clip: Clip, slide: float) -> dict[str, Any]:
     return {
         "name": clip.name,
+        "kind": clip.kind,
         "gait": clip.gait,
         "variant": clip.variant,
         "origin": clip.origin,

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from bpy.types import Action
 
-from ...runtime import Anatomy, Clip, FootfallError, Graph, compile_graph
+from ...runtime import Clip, FootfallError, Graph, compile_graph
 from ..authoring.graph.casting import on_trial
 from ..authoring.graph.forms import clip_names, with_clips_renamed
 from ..authoring.rigging.rebuild import listed
@@ -74,12 +74,3 @@ def shipped_graph(rig: GameRig, clips: Sequence[Clip], is_whole: bool) -> tuple[
     except FootfallError:
         return None, [], []
     return graph, extras, []
-
-
-def sidecar_graph(
-    rig: GameRig, anatomy: Anatomy, clips: list[Clip], unique: list[Clip], is_whole: bool
-) -> tuple[Graph | None, list[str]]:
-    """`shipped_graph` under the names of `unique`, for a file that takes no further clips."""
-    graph, extras, notes = shipped_graph(rig, clips, is_whole)
-    names = {old.name: new.name for old, new in zip(clips, unique, strict=True)}
-    return with_clips_renamed(graph, names) if graph and not extras else None, notes

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import bpy
 import numpy as np
-from bpy.types import FCurve, Object
+from bpy.types import Object
 
 from ...runtime import quat
 from ...runtime.arrays import TINY, Array, length, normalize
@@ -62,27 +62,12 @@ def decomposed(track: Array) -> Array:
 
 def key_track(obj: Object, track: Array, frames: Array) -> None:
     action = bpy.data.actions.new(f"{obj.name} Motion")
-    _fill(obj, compat.new_fcurves(action, obj, _CHANNELS), track, frames)
-    compat.assign_action(obj, action)
-
-
-def drive_track(obj: Object, track: Array, frames: Array) -> None:
-    """The same by drivers on the frame, which play on while an exporter switches actions off."""
-    curves = [obj.driver_add(path, index) for path, index, _ in _CHANNELS]
-    for curve in curves:
-        for modifier in list(curve.modifiers):
-            curve.modifiers.remove(modifier)
-        curve.keyframe_points.clear()
-        curve.extrapolation, curve.driver.type, curve.driver.expression = "CONSTANT", "SCRIPTED", "frame"
-    _fill(obj, curves, track, frames)
-
-
-def _fill(obj: Object, curves: list[FCurve], track: Array, frames: Array) -> None:
-    values = decomposed(track)
+    curves, values = compat.new_fcurves(action, obj, _CHANNELS), decomposed(track)
     obj.rotation_mode = "QUATERNION"
     obj.rotation_quaternion, obj.location, obj.scale = np.split(values[0], [4, 7])
     for curve, column in zip(curves, values.T, strict=True):
         set_keys(curve, frames, column)
+    compat.assign_action(obj, action)
 
 
 def track_of(obj: Object, seconds: Array) -> Array:

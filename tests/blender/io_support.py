@@ -32,6 +32,7 @@ class Glb:
         self.nodes = [node["name"] for node in self.json["nodes"]]
         self.joints = [self.nodes[joint] for skin in self.json.get("skins", ()) for joint in skin["joints"]]
         self.parents = {self.nodes[c]: node["name"] for node in self.json["nodes"] for c in node.get("children", ())}
+        self.modes = {}
         self.clips = {clip["name"]: self._tracks(clip) for clip in self.json.get("animations", ())}
 
     def _tracks(self, clip):
@@ -39,7 +40,7 @@ class Glb:
         tracks = {}
         for channel in clip["channels"]:
             sampler, target = clip["samplers"][channel["sampler"]], channel["target"]
-            assert sampler.get("interpolation", "LINEAR") == "LINEAR"
+            self.modes[clip["name"], self.nodes[target["node"]], target["path"]] = sampler["interpolation"]
             times, values = self._floats(sampler["input"]), self._floats(sampler["output"])
             tracks[self.nodes[target["node"]], target["path"]] = times, values.reshape(len(times), -1)
         return tracks

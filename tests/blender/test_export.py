@@ -109,7 +109,8 @@ def test_names_that_an_engine_would_confuse_are_told_apart(rig, trot, tmp_path):
     rig.object.name = "root_game"
     result = api.export(rig.object, tmp_path / "wolf.glb")
     sources = {clip["name"]: clip["source"] for clip in result["clips"]}
-    assert sources == {"Trot": None, "trot_generated": None, "trot_grounded": "trot_generated"}
+    played = {"Trot_repaired": "Trot", "Trot_repaired_grounded": "Trot_repaired"}
+    assert sources == {"Trot": None, "trot_generated": None, "trot_grounded": "trot_generated"} | played
     glb = Glb(tmp_path / "wolf.glb")
     assert set(glb.clips) == set(sources)
     assert len(set(glb.nodes)) == len(glb.nodes)

@@ -16,7 +16,7 @@ from footfall.addon.authoring.graph.forms import clip_names
 from footfall.addon.authoring.graph.graphs import default_graph
 from footfall.addon.export import ENGINES, formats
 from footfall.addon.export.tailoring import safe_names
-from footfall.addon.scene import compat, files
+from footfall.addon.scene import files
 from footfall.addon.scene.clips import clip_actions, read_clip
 from footfall.addon.scene.game_rig import GameRig, game_rig_of
 from footfall.addon.scene.graphs import store_graph
@@ -83,8 +83,7 @@ def test_the_read_back_finds_a_joint_that_was_written_wrongly(tmp_path, monkeypa
     write, shifts = formats._WRITERS[suffix], [0.005, 0.05]
 
     def nudged(stage, path):
-        curves = compat.fcurves(stage.actions[0])
-        next(c for c in curves if c.data_path == 'pose.bones["tail"].location').keyframe_points[3].co.y += shifts.pop(0)
+        stage.animation.takes[0].local[3, stage.animation.names.index("tail"), 4] += shifts.pop(0)
         write(stage, path)
 
     monkeypatch.setitem(formats._WRITERS, suffix, nudged)

@@ -29,7 +29,7 @@ func _post_import(scene: Node) -> Object:
 
 	var player: AnimationPlayer = players[0]
 	_add_events_node(scene)
-	if sidecar["root_motion"]:
+	if sidecar["root_motion"] and sidecar["root"]:
 		player.root_motion_track = NodePath("%s:%s" % [scene.get_path_to(skeletons[0]), sidecar["root"]])
 	for record in sidecar["clips"]:
 		var clip: String = record["name"] if player.has_animation(record["name"]) else record["imported_name"]

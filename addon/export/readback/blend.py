@@ -5,37 +5,63 @@ from pathlib import Path
 
 import bpy
 import numpy as np
-from bpy.types import Action
+from bpy.types import Action, FCurve, Object
 
-from ....runtime import rigid
+from ....runtime import quat
 from ....runtime.arrays import Array, normalize
 from ...scene import compat
-from ...scene.channels import all_channels
+from ...scene.channels import bone_path
 from ...scene.curves import keys_of
-from .reading import Reading, Take
+from ...scene.shape_curves import driven_shapes, shape_path
+from .reading import Reading, Take, matrices, place
+
+_DEFAULTS = {"rotation_quaternion": (1, 0, 0, 0), "location": (0, 0, 0), "scale": (1, 1, 1)}
 
 
 def read_blend(path: Path, times: Mapping[str, Array]) -> Reading:
     """The file's frame rate is taken to be that of the context's scene."""
     # `bpy.data.temp_data` would spare the open file, but Blender can crash on leaving it.
     with bpy.data.libraries.load(str(path), link=True) as (found, wanted):
-        wanted.armatures, wanted.actions = found.armatures, found.actions
+        wanted.objects, wanted.actions = found.objects, found.actions
     try:
-        bones = wanted.armatures[0].bones
+        rig = next(obj for obj in wanted.objects if obj.type == "ARMATURE")
+        bones, meshes = rig.data.bones, [obj for obj in wanted.objects if obj.type == "MESH"]
         names = list(bones.keys())
         parents = [names.index(bone.parent.name) if bone.parent else -1 for bone in bones]
-        model = np.array([*(bone.matrix_local for bone in bones), np.eye(4)])
+        model = np.array([*(bone.matrix_local for bone in bones), np.linalg.inv(_world(rig))])
         rest = (np.linalg.inv(model[parents]) @ model[:-1])[None]
-        takes = {a.name: _take(a, names, rest, times[a.name]) for a in wanted.actions if a.name in times}
+        shapes = {(mesh.name, key): shape_path(name) for mesh in meshes for key, name in driven_shapes(mesh).items()}
+        takes = {a.name: _take(a, names, rest, shapes, times[a.name]) for a in wanted.actions if a.name in times}
     finally:
-        bpy.data.libraries.remove(wanted.armatures[0].library)
-    return Reading(names, parents, rest, takes, np.eye(3))
+        bpy.data.libraries.remove(wanted.objects[0].library)
+    return Reading(names, parents, [True] * len(names), rest, takes, np.eye(3))
 
 
-def _take(action: Action, names: list[str], rest: Array, at: Array) -> Take:
+def _world(obj: Object | None) -> Array:
+    return np.eye(4) if obj is None else _world(obj.parent) @ np.array(obj.matrix_parent_inverse @ obj.matrix_basis)
+
+
+def _take(action: Action, names: list[str], rest: Array, shapes: Mapping[tuple[str, str], str], at: Array) -> Take:
     fps = bpy.context.scene.render.fps
-    keys = {(curve.data_path, curve.array_index): keys_of(curve) for curve in compat.fcurves(action)}
-    tracks = [np.interp(at * fps, *keys[path, index].T) for path, index, _ in all_channels(tuple(names))]
-    basis = np.array(tracks).T.reshape(len(at), len(names), 7)
-    basis[..., :4] = normalize(basis[..., :4])
-    return Take(action.frame_range[1] / fps, rest @ rigid.to_matrix(basis))
+    frames = (at * fps).astype(np.float32).astype(float)
+    played = {(curve.data_path, curve.array_index): _played(curve, frames) for curve in compat.fcurves(action)}
+
+    def values(path: str, rest: tuple[int, ...]) -> Array:
+        still = np.repeat(rest, len(at)).reshape(len(rest), -1)
+        rows = [[played.get((bone_path(name, path), index), row) for index, row in enumerate(still)] for name in names]
+        return np.array(rows, float).transpose(2, 0, 1)
+
+    rotation, location, scale = (values(*channel) for channel in _DEFAULTS.items())
+    weights = {shape: played[path, 0] for shape, path in shapes.items() if (path, 0) in played}
+    return Take(
+        action.frame_range[1] / fps, rest @ matrices(quat.to_matrix(normalize(rotation)), location, scale), weights
+    )
+
+
+def _played(curve: FCurve, frames: Array) -> Array:
+    keys, values = keys_of(curve).astype(float).T
+    modes = np.empty(len(keys), np.int32)
+    curve.keyframe_points.foreach_get("interpolation", modes)
+    first, share = place(keys, frames)
+    # Constant is mode 0.
+    return values[first] + np.diff(values)[first] * np.where(modes[first], share, np.floor(share))

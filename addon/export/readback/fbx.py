@@ -2,35 +2,78 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from ....runtime import quat
 from ....runtime.arrays import Array
-from ..fbx import ROTATION, SCALING, TRANSLATION, Document, from_euler
-from .reading import FROM_Y_UP, Reading, Take, matrices
+from ..euler import bulge, from_euler
+from ..fbx import AXES, CONSTANT, CUBIC, ROTATION, SCALING, TICKS_A_SECOND, TRANSLATION, WEIGHT, Document, name_of
+from .reading import FROM_Y_UP, Reading, Take, matrices, place
 
-_DEFAULTS = {ROTATION: (0, 0, 0), TRANSLATION: (0, 0, 0), SCALING: (1, 1, 1)}
 _CENTIMETRE = 0.01
 
 
 def read_fbx(path: Path, times: Mapping[str, Array]) -> Reading:
     file = Document(path)
-    rest = {key: np.array([[own.get(key, value) for own in file.settings]], float) for key, value in _DEFAULTS.items()}
+    below, rest = file.below, {channel: values[None] for channel, values in file.rest.items()}
+    moved = {key: (at, kind) for at, node in enumerate(file.nodes) for key, kind in below[node].items() if kind in rest}
+    shaped = {
+        group: (mesh, key)
+        for mesh, _, key, channel in file.shape_keys()
+        for group, kind in below[channel].items()
+        if kind == WEIGHT
+    }
 
-    def take(name: str) -> Take:
-        values, seconds = {key: value.repeat(len(times[name]), 0) for key, value in rest.items()}, 0.0
-        for channel in _DEFAULTS:
-            for node, curves in file.tracks(name, channel):
-                values[channel][:, node] = np.transpose([curve.at(times[name]) for curve in curves])
-                seconds = max(seconds, curves[0].times[-1])
-        return Take(seconds, _local(values))
+    def take(stack: int, at: Array) -> Take:
+        values, weights = {channel: value.repeat(len(at), 0) for channel, value in rest.items()}, {}
+        player = _Player(at)
+        for group in (group for layer in below[stack] for group in below[layer]):
+            curves = {part: file.objects[curve] for curve, part in below[group].items()}
+            if group in moved:
+                node, channel = moved[group]
+                values[channel][:, node] = np.transpose([player.play(curves[axis]) for axis in AXES])
+            elif group in shaped:
+                weights[shaped[group]] = player.play(curves[b"d|" + WEIGHT]) / 100
+        return Take(player.seconds, _local(values), weights)
 
+    stacks = {name_of(element): key for key, element in file.objects.items() if element.id == b"AnimationStack"}
     axes = FROM_Y_UP if file.header[b"UpAxis"] == [1] else np.eye(3)
-    takes = {name: take(name) for name in file.takes if name in times}
     return Reading(
-        file.names, file.parents, _local(rest), takes, axes * file.header[b"UnitScaleFactor"][0] * _CENTIMETRE
+        file.names,
+        file.parents,
+        file.is_bone,
+        _local(rest),
+        {name: take(stack, times[name]) for name, stack in stacks.items() if name in times},
+        axes * file.header[b"UnitScaleFactor"][0] * _CENTIMETRE,
     )
+
+
+class _Player:
+    """Plays curves at the same times, and keeps the time of the last key of any."""
+
+    def __init__(self, at: Array) -> None:
+        self.seconds, self._at = 0.0, at
+        self._places: dict[bytes, tuple[Array, Array, Array]] = {}
+
+    def play(self, curve: Any) -> Array:
+        parts = {child.id: child.props[0] for child in curve.elems}
+        ticks = parts[b"KeyTime"].tobytes()
+        if ticks not in self._places:
+            times = np.asarray(parts[b"KeyTime"]) / TICKS_A_SECOND
+            first, share = place(times, self._at)
+            self._places[ticks], self.seconds = (first, share, np.diff(times)[first]), max(self.seconds, times[-1])
+        first, share, span = self._places[ticks]
+        values = np.asarray(parts[b"KeyValueFloat"], float)
+        start, chord = values[first], values[first + 1] - values[first]
+        entries = np.cumsum(parts[b"KeyAttrRefCount"]).searchsorted(first, side="right")
+        flags = np.asarray(parts[b"KeyAttrFlags"])[entries]
+        played = start + chord * np.where(flags & CONSTANT, np.floor(share), share)
+        if (is_cubic := flags & CUBIC > 0).any():
+            leaving, arriving = np.reshape(parts[b"KeyAttrDataFloat"], (-1, 4))[entries, :2].T * span - chord
+            played += bulge(leaving, arriving, share) * is_cubic
+        return played
 
 
 def _local(values: Mapping[bytes, Array]) -> Array:

@@ -1,4 +1,4 @@
-"""The nodes and linear animations of a .glb, played as the specification says."""
+"""The nodes and animations of a .glb, played as the specification says."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,7 +9,7 @@ import numpy as np
 from ....runtime import quat
 from ....runtime.arrays import Array, normalize
 from ..glb import Document
-from .reading import FROM_Y_UP, Reading, Take, matrices
+from .reading import FROM_Y_UP, Reading, Take, matrices, place
 
 _DEFAULTS = {"rotation": (0, 0, 0, 1), "translation": (0, 0, 0), "scale": (1, 1, 1)}
 
@@ -24,31 +24,42 @@ def read_glb(path: Path, times: Mapping[str, Array]) -> Reading:
     def take(animation: dict[str, Any], at: Array) -> Take:
         values = {key: value.repeat(len(at), 0) for key, value in rest.items()}
         # Channels that share their key times are played together.
-        groups: dict[tuple[int, str], dict[int, Array]] = {}
+        groups: dict[tuple[int, str, bool], dict[int, Array]] = {}
+        weights, seconds = {}, 0.0
         for channel in animation["channels"]:
             sampler, target = animation["samplers"][channel["sampler"]], channel["target"]
+            keys, output = floats(sampler["input"])[:, 0], floats(sampler["output"])
+            is_step, seconds = sampler.get("interpolation") == "STEP", max(seconds, float(keys[-1]))
             if target["path"] in values:
-                groups.setdefault((sampler["input"], target["path"]), {})[target["node"]] = floats(sampler["output"])
-        for (keys, key), tracks in groups.items():
-            values[key][:, list(tracks)] = _played(floats(keys)[:, 0], np.stack(list(tracks.values()), 1), at)
-        return Take(max(float(floats(keys)[-1, 0]) for keys, _ in groups), _local(values))
+                groups.setdefault((sampler["input"], target["path"], is_step), {})[target["node"]] = output
+                continue
+            node = nodes[target["node"]]
+            played = _played(keys, output.reshape(len(keys), -1, 1), at, is_step)[..., 0]
+            for name, weight in zip(document["meshes"][node["mesh"]]["extras"]["targetNames"], played.T, strict=True):
+                weights[node["name"], name] = weight
+        for (index, path, is_step), tracks in groups.items():
+            values[path][:, list(tracks)] = _played(
+                floats(index)[:, 0], np.stack(list(tracks.values()), 1), at, is_step
+            )
+        return Take(seconds, _local(values), weights)
 
+    joints = {joint for skin in document.get("skins", ()) for joint in skin["joints"]}
     return Reading(
         [node.get("name", "") for node in nodes],
         [parents.get(at, -1) for at in range(len(nodes))],
+        [at in joints for at in range(len(nodes))],
         _local(rest),
         {a["name"]: take(a, times[a["name"]]) for a in document.get("animations", ()) if a["name"] in times},
         FROM_Y_UP,
     )
 
 
-def _played(keys: Array, values: Array, at: Array) -> Array:
-    """`values` `[key, node, 3 or 4]` at the times `at`. Quaternions follow the shorter arc."""
-    place = np.interp(at, keys, np.arange(len(keys)))
-    first = place.astype(int)
-    share = (place - first)[:, None, None]
-    before, after = values[first].astype(float), values[np.minimum(first + 1, len(keys) - 1)].astype(float)
-    if values.shape[-1] == 3:
+def _played(keys: Array, values: Array, at: Array, is_step: bool) -> Array:
+    """`values` `[key, node, number]` at the times `at`. Four numbers are a quaternion, which takes the shorter arc."""
+    first, share = place(keys.astype(float), at)
+    share = (np.floor(share) if is_step else share)[:, None, None]
+    before, after = values[first].astype(float), values[first + 1].astype(float)
+    if values.shape[-1] < 4:
         return before + (after - before) * share
     after = quat.align(after, before)
     turn = np.arccos(np.minimum((before * after).sum(-1, keepdims=True), 1)) / np.pi

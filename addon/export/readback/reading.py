@@ -9,11 +9,15 @@ from ....runtime.arrays import Array
 
 FROM_Y_UP = np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]])
 
+_SAME_TIME = 1e-9
+
 
 class Take(NamedTuple):
     seconds: float
     local: Array
     """`[time, node, 4, 4]` at the times that were asked for."""
+    weights: dict[tuple[str, str], Array]
+    """`[time]` for each mesh and shape key that is keyed."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,20 +27,28 @@ class Reading:
     names: list[str]
     parents: list[int]
     """-1 at the top."""
+    is_bone: list[bool]
     rest: Array
     """`[1, node, 4, 4]` local matrices with no clip playing."""
     takes: dict[str, Take]
     to_model: Array
     """`[3, 3]` from the file's axes and units to model space."""
 
-    def joints(self, local: Array) -> Array:
-        """`[time, node, 3]` in model space, for local matrices `[time, node, 4, 4]`."""
+    def matrices(self, local: Array, nodes: list[int]) -> Array:
+        """`[time, node, 3, 4]` of `nodes` in model space, for the local matrices `[time, node, 4, 4]` of all."""
         world: dict[int, Array] = {-1: np.eye(4)}
         while len(world) <= len(self.names):
             for node, parent in enumerate(self.parents):
                 if node not in world and parent in world:
                     world[node] = world[parent] @ local[:, node]
-        return np.stack([world[node][:, :3, 3] for node in range(len(self.names))], axis=1) @ self.to_model.T
+        return self.to_model @ np.stack([world[node][:, :3] for node in nodes], axis=1)
+
+
+def place(keys: Array, at: Array) -> tuple[Array, Array]:
+    """The key that each time follows, and the share of the way to the next. The share is 1 only at the last key."""
+    first = (keys.searchsorted(at + _SAME_TIME, side="right") - 1).clip(0, len(keys) - 2)
+    share = ((at - keys[first]) / (keys[first + 1] - keys[first])).clip(0, 1)
+    return first, np.where(at + _SAME_TIME >= keys[-1], 1.0, share)
 
 
 def matrices(rotation: Array, translation: Array, scale: Array) -> Array:

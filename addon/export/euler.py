@@ -1,4 +1,4 @@
-"""Tangents that keep an FBX's Euler curves on the arc between two keys.
+"""XYZ Euler angles for an FBX, with tangents that keep their curves on the arc between two keys.
 
 Straight Euler curves leave it when a bone turns fast about two axes, which puts a galloping foot out of place
 between frames. No key is added or moved, so an importer that samples on frames sees no difference.
@@ -8,7 +8,6 @@ import numpy as np
 
 from ...runtime import quat
 from ...runtime.arrays import Array, length
-from .fbx import ROTATION, Document, bulge, from_euler
 
 _THIRDS = np.array([1 / 3, 2 / 3])[:, None, None]
 _CHECKS = np.array([0.15, 0.5, 0.85])[:, None, None]
@@ -16,18 +15,36 @@ _CHECKS = np.array([0.15, 0.5, 0.85])[:, None, None]
 _CLOSE_ENOUGH = 1e-4
 
 
-def fit_tangents(document: Document) -> None:
-    for take in document.takes:
-        tracks = [curves for _, curves in document.tracks(take, ROTATION)]
-        keys = np.array([[curve.values for curve in curves] for curves in tracks]).transpose(2, 0, 1)
-        leaving, arriving = _extra_slopes(keys)
-        chords, step = np.diff(keys, axis=0), np.diff(tracks[0][0].times)
-        for node in np.flatnonzero(leaving.any((0, 2))):
-            for axis, curve in enumerate(tracks[node]):
-                curve.set_slopes(*((chords[:, node, axis] + own[:, node, axis]) / step for own in (leaving, arriving)))
+def from_euler(degrees: Array) -> Array:
+    """Quaternions `[..., 4]` for XYZ angles `[..., 3]`."""
+    x, y, z = (quat.about(axis, np.radians(degrees[..., at])) for at, axis in enumerate(np.eye(3)))
+    return quat.multiply(z, quat.multiply(y, x))
 
 
-def _extra_slopes(keys: Array) -> tuple[Array, Array]:
+def to_euler(turns: Array) -> Array:
+    """Degrees `[key, node, 3]` that change least from key to key, for unrolled quaternions `[key, node, 4]`."""
+    w, x, y, z = np.moveaxis(turns, -1, 0)
+    # Their angles are half the sum and half the difference of X and Z. At gimbal lock one is zero, and the other exact.
+    pair = np.stack([(w - y) + 1j * (x + z), (w + y) + 1j * (x - z)], -1)
+    to_lock = np.arctan2(np.abs(pair), np.abs(pair[..., ::-1]))
+    swing = np.abs(np.angle(pair[1:] * pair[:-1].conj()))
+    # Whether Y passing through the lock is a smaller change than X and Z swinging round it.
+    passes = np.pi * (swing - np.pi / 2) > 4 * to_lock[1:] * to_lock[:-1]
+    signs = 1 - 2 * (np.insert(passes, 0, False, axis=0).cumsum(0) % 2)
+    total, difference = np.moveaxis(np.angle(pair * signs), -1, 0)
+    sizes = np.abs(pair) * signs
+    angles = np.stack(
+        [total + difference, 2 * np.arctan2(sizes[..., 1], sizes[..., 0]) - np.pi / 2, total - difference], -1
+    )
+    return np.degrees(np.unwrap((angles + np.pi) % (2 * np.pi) - np.pi, axis=0))
+
+
+def bulge(leaving: Array, arriving: Array, share: Array) -> Array:
+    """How far a cubic is from its chord, given by how much its slopes exceed the chord's, an interval."""
+    return share * (1 - share) * (leaving * (1 - share) - arriving * share)
+
+
+def extra_slopes(keys: Array) -> tuple[Array, Array]:
     """`[interval, node, 3]` degrees an interval beyond the chord's, at each end, for keys `[key, node, 3]`."""
     leaving, arriving = np.zeros((2, len(keys) - 1, *keys.shape[1:]))
     turns = from_euler(keys)

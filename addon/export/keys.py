@@ -1,0 +1,99 @@
+"""The keys that a file holds of a clip: one on every frame, and one at each step of a channel that holds."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ...runtime import Anatomy, Clip
+from ...runtime.arrays import Array
+
+# Of the largest number in a track, or of 1. A smaller change is rounding.
+_UNCHANGED = 5e-6
+_LEAD_SECONDS = 1e-4
+
+
+class Keys(NamedTuple):
+    """A clip's poses and curves at any times, linear in between.
+
+    A time that is given twice is a step: the first key is what leads up to it, and the second what follows. Unlike a
+    flag on a channel, that stays true in any hierarchy and any space.
+    """
+
+    times: Array
+    """`[key]` seconds, from 0."""
+    samples: Clip
+    """One pose for each key. Its own rate means nothing."""
+
+
+class Tracks(NamedTuple):
+    """Channels of one kind that have their keys at the same times."""
+
+    targets: Array
+    """`[target]` indices into the values that were given to `tracks_of`."""
+    times: Array
+    """`[key]` seconds, rising."""
+    values: Array
+    """`[key, target, number]`"""
+    held: Array
+    """`[key - 1]` whether the value stays until the next key."""
+
+    @property
+    def only_holds(self) -> bool:
+        """Whether they step, and never glide."""
+        return bool(self.held.any() and not _changes(self.values)[~self.held].any())
+
+    def with_leads(self) -> "Tracks":
+        """With a key just before each step, so that they hold for a player that knows only linear keys."""
+        steps = np.flatnonzero(self.held & (np.diff(self.times) > 2 * lead(self.times[1:])))
+        ends = self.times[steps + 1]
+        return self._replace(
+            times=np.insert(self.times, steps + 1, ends - lead(ends)),
+            values=np.insert(self.values, steps + 1, self.values[steps], axis=0),
+            held=np.insert(self.held, steps + 1, True),
+        )
+
+
+def keys_at_rate(anatomy: Anatomy, clip: Clip, frames: int, fps: float) -> Keys:
+    """`clip` played in `frames` frames at `fps`. Its steps keep their phases, on a frame or not."""
+    held = np.flatnonzero(np.any([np.zeros(clip.frames, bool), *clip.holds.values()], axis=0))
+    # In whole units, of which both a frame of the clip and a frame of the file have a whole number.
+    steps = (held + 1) * frames
+    places = np.sort(np.append(np.union1d(np.arange(frames + 1) * clip.frames, [held * frames, steps]), steps))
+    phases, leading = places / (frames * clip.frames), places.searchsorted(steps)
+    poses, curves = clip.sample(phases), clip.sample_curves(phases)
+    poses[leading] = clip.arrivals[held]
+    for channel, values in curves.items():
+        values[leading] = clip.curves[channel][held + 1 - (clip.holds[channel][held] if channel in clip.holds else 0)]
+    samples = replace(clip, poses=anatomy.with_targets(poses), curves=curves, holds={})
+    return Keys(places / (clip.frames * fps), samples)
+
+
+def tracks_of(times: Array, values: Array) -> Iterator[Tracks]:
+    """`values` `[key, target, number]` at the `times` of `Keys`, each target with only the steps that it takes."""
+    leading = np.flatnonzero(np.diff(times) == 0)
+    changes = _changes(values)
+    jumps = changes[leading]
+    glides = jumps & changes[leading - 1]
+    groups: dict[bytes, list[int]] = {}
+    for target in range(values.shape[1]):
+        groups.setdefault(jumps[:, target].tobytes() + glides[:, target].tobytes(), []).append(target)
+    for targets in groups.values():
+        jump, glide = jumps[:, targets[0]], glides[:, targets[0]]
+        is_kept, held, own = np.ones(len(times), bool), np.zeros(len(times), bool), times.copy()
+        is_kept[leading] = glide
+        held[leading[jump] - ~glide[jump]] = True
+        own[leading] -= lead(times[leading])
+        yield Tracks(np.array(targets), own[is_kept], values[is_kept][:, targets], held[is_kept][:-1])
+
+
+def lead(seconds: Array) -> Array:
+    """How long before a step its leading key comes: too short to see, but enough for a float32 to tell them apart."""
+    return np.maximum(_LEAD_SECONDS, 4 * np.spacing(seconds.astype(np.float32)))
+
+
+def _changes(values: Array) -> Array:
+    """`[key - 1, target]` whether the next key differs."""
+    sizes = np.maximum(np.abs(values).max((0, 2)), 1)
+    return np.abs(np.diff(values, axis=0)).max(-1) > _UNCHANGED * sizes
