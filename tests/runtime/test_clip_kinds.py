@@ -10,6 +10,7 @@ from curved import BLINK, SMILE, shaped_wolf, standing, stepped, with_curves
 from footfall.addon.authoring.derived.grounded import grounded
 from footfall.addon.authoring.generated.falling import missing_fall_clips
 from footfall.addon.authoring.graph.graphs import default_graph
+from footfall.addon.authoring.graph.motion_layers import missing_motion_clips
 from footfall.addon.authoring.graph.own_idle import own_idle
 from footfall.addon.authoring.rigging.ragdoll import fit_ragdoll
 from footfall.addon.authoring.rigging.reverse import convert_clip, reverse_anatomy
@@ -38,6 +39,7 @@ def clips(wolf_clips):
         standing(wolf, "Push", {SMILE: 0.0}, events=((0.0, "begin"), (1.0, "end"))),
         standing(wolf, "Death", {SMILE: (0.25, 1)}, kind="hold", events=((1.0, "dead"),)),
         standing(wolf, "Portrait", kind="pose"),
+        *missing_motion_clips(wolf, []),
     ]
 
 
@@ -75,7 +77,7 @@ def test_a_hold_stays_until_it_is_next_asked_to_move_or_act(program, way_out):
 
 def test_the_preview_offers_every_action_and_lets_a_hold_stay(program):
     driver = Driver([Herd(program)])
-    assert repertoire(driver.herd)[:3] == ["own_push", "death", "push"]
+    assert repertoire(driver.herd)[:4] == ["own_push", "death", "jump", "push"]
     driver.act("own_push")
     assert driver.herd.is_acting("push")[0]
     driver.choose_gait(0)

@@ -45,6 +45,9 @@ def action_of(clip: Clip) -> str | None:
         return None
     if clip.recipe.get("kind") in ("jump", "look", "take") or clip.name == "take":
         return None
+    # What Footfall makes and gives a gait, such as the rows of brace poses, serves some other node.
+    if clip.gait and clip.origin not in ("original", "repaired"):
+        return None
     if clip.gait not in (None, "idle") and stride_count(clip) > _MOST_STRIDES:
         return None
     if clip.recipe.get("kind") == "rear":
