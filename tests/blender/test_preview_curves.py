@@ -25,20 +25,23 @@ PUFF = Channel("shape", "puff")
 @pytest.fixture
 def rig(addon, tmp_path_factory):
     """With a selected hold, `Swell`, that doubles the neck and brings in a shape key, which lifts a vertex by 9 m."""
-    for rig in wolf_to_drive(tmp_path_factory.getbasetemp()):
-        (mesh,) = rig.meshes
-        mesh.shape_key_add(name="Basis")
-        key = mesh.shape_key_add(name="puff")
-        key.value = 0
-        key.data[0].co.z += 9
-        drive_shapes(mesh, rig.object, {"puff": "puff"})
-        replace(rig.record, anatomy=replace(rig.anatomy, shapes={"puff": 0.0})).store(rig.object)
-        rig = GameRig(rig.object)
-        curves = {Channel("scale", rig.anatomy.neck[0]): (1, 2), PUFF: (0, 1)}
-        clip = standing(rig.anatomy, "Swell", curves, frames=15, kind="hold", events=((1.0, "full"),))
-        assign_action(rig.object, write_clip(rig, replace(clip, origin="generated")))
-        bpy.context.scene.frame_set(100)
-        yield rig
+    yield from map(with_swell, wolf_to_drive(tmp_path_factory.getbasetemp()))
+
+
+def with_swell(rig):
+    (mesh,) = rig.meshes
+    mesh.shape_key_add(name="Basis")
+    key = mesh.shape_key_add(name="puff")
+    key.value = 0
+    key.data[0].co.z += 9
+    drive_shapes(mesh, rig.object, {"puff": "puff"})
+    replace(rig.record, anatomy=replace(rig.anatomy, shapes={"puff": 0.0})).store(rig.object)
+    rig = GameRig(rig.object)
+    curves = {Channel("scale", rig.anatomy.neck[0]): (1, 2), PUFF: (0, 1)}
+    clip = standing(rig.anatomy, "Swell", curves, frames=15, kind="hold", events=((1.0, "full"),))
+    assign_action(rig.object, write_clip(rig, replace(clip, origin="generated")))
+    bpy.context.scene.frame_set(100)
+    return rig
 
 
 def shown(anatomy):
