@@ -1,16 +1,21 @@
 """Checks on what a person typed. Each returns the value in its proper form, or says how to put it right."""
 
 from numbers import Real
+from typing import cast
 
 from ...runtime.errors import FootfallError
+from ..authoring.tools.rates import FASTEST, SLOWEST, usable_rate
+from ..scene.channels import scene_fps
 
-FRAME_RATES = range(10, 241)
-"""Below these, a gallop's stride has too few frames to hold four footfalls."""
+FRAME_RATES = range(SLOWEST, FASTEST + 1)
 HIP_HEIGHTS = (0.005, 50.0)
 """Metres: from a shrew to a monster."""
 
 
 def frame_rate(fps: float) -> int:
+    """A whole number, but for the scene's own rate, such as 29.97."""
+    if isinstance(fps, float) and not fps.is_integer() and fps == usable_rate(scene_fps()):
+        return cast(int, fps)
     if not isinstance(fps, Real) or fps not in FRAME_RATES:
         raise FootfallError(
             f"A frame rate of {_shown(fps)} will not do. "

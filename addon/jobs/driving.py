@@ -33,7 +33,7 @@ def choose_gait(rig: GameRig, gait: str, clip: Action | str | None) -> None:
     picks = {other: action for other, action in stored_picks(rig.object).items() if other != gait}
     if clip is not None:
         action = require_clip(rig, clip)
-        # Only a long take, which is no gait itself, has strides for several.
+        # Only a long take, which is no loop, has strides for several.
         is_one_gait = clip_meaning(action)["loop"]
         picks = {other: each for other, each in picks.items() if not (each == action and is_one_gait)} | {gait: action}
         _check_pick(rig, gait, replace(wishes_of(rig), picks={key: clip_name(each) for key, each in picks.items()}))
@@ -89,7 +89,12 @@ def cast_of(rig: GameRig, generated: Sequence[str] | None = None, only_gaits: bo
 
 
 def _possible_gaits(rig: GameRig) -> list[Clip]:
-    return [read_clip(rig, action) for action in clip_actions(rig) if _may_be_gait(clip_meaning(action))]
+    """With the clips that any were written from."""
+    meanings = {action: clip_meaning(action) for action in clip_actions(rig)}
+    origins = {meaning["recipe"].get("written_from") for meaning in meanings.values()}
+    return [
+        read_clip(rig, action) for action, each in meanings.items() if _may_be_gait(each) or each["name"] in origins
+    ]
 
 
 def _may_be_gait(meaning: Meaning) -> bool:

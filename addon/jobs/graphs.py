@@ -8,6 +8,7 @@ from bpy.types import Action
 from ...runtime import Clip, FootfallError, Graph, compile_graph
 from ..authoring.graph.casting import on_trial
 from ..authoring.graph.forms import clip_names, with_clips_renamed
+from ..authoring.graph.lineage import polished_clips
 from ..authoring.rigging.rebuild import listed
 from ..scene.clips import clip_name
 from ..scene.gait_picks import store_picks
@@ -36,8 +37,8 @@ def ready_graph(rig: GameRig, style: str, progress: Progress, tried: Action | No
         source = clip.source and names.get(clip.source, clip.source)
         inputs = {"source": require_clip(rig, source)} if source else {}
         names[clip.name] = clip_name(add_clip(rig, replace(clip, source=source), inputs))
-    if selected:
-        # Or a polished clip would take the place of the one that was tried.
+    if selected and selected.name in polished_clips(own):
+        # Without a pick, the polished clip would take the place of the one that was tried.
         store_picks(rig.object, {gait: require_clip(rig, name) for gait, name in wishes.picks.items()})
     return with_clips_renamed(graph, names)
 
@@ -51,8 +52,7 @@ def shipped_graph(rig: GameRig, clips: Sequence[Clip], is_whole: bool) -> tuple[
     """
     names, kept, wishes = {clip.name for clip in clips}, rig_clips(rig), wishes_of(rig)
     absent = {clip.name for clip in kept} - names
-    may_make = wishes.may_make and (is_whole or absent.issubset(wishes.left_out))
-    wishes = replace(wishes, left_out=absent, may_make=may_make)
+    wishes = replace(wishes, left_out=absent, may_make=wishes.may_make and is_whole)
 
     def shipped(afresh: bool) -> tuple[Graph, list[Clip], list[Clip]]:
         graph, played = playable(rig, kept, wishes, style=None, afresh=afresh)

@@ -10,6 +10,7 @@ from .channels import scene_fps
 from .clips import clip_actions, clip_meaning, clip_name, read_clip
 from .gait_picks import stored_picks
 from .graphs import own_graph
+from .parts import stored_choice
 from .rig_record import GameRig
 
 
@@ -36,4 +37,4 @@ def rig_clips(rig: GameRig) -> list[Clip]:
 def wishes_of(rig: GameRig) -> Wishes:
     """Nothing can be made on a reverse-chain skeleton."""
     picks = {gait: clip_name(action) for gait, action in stored_picks(rig.object).items()}
-    return Wishes(picks, fps=scene_fps(), may_make=not rig.anatomy.is_reversed)
+    return Wishes(picks, (), stored_choice(rig).unticked_clips, scene_fps(), may_make=not rig.anatomy.is_reversed)

@@ -4,17 +4,20 @@ import textwrap
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import wraps
+from typing import Any
 
 import bpy
 from bpy.types import Context, Object, UILayout
 
 from ...runtime import FootfallError
+from ..authoring.tools.rates import usable_rate
 from ..jobs import rigs
 from ..jobs.progress import Progress
 from ..preview import live
 from ..preview.double import MARK
 from ..preview.drawing import text_width
 from ..preview.kind import in_scene
+from ..scene.channels import scene_fps
 from ..scene.game_rig import GameRig
 from ..scene.rig_record import RIG_PROPERTY
 from ..scene.transaction import transaction
@@ -60,6 +63,11 @@ def require_rig(context: Context) -> GameRig:
     if rig := active_rig(context):
         return rig
     raise FootfallError(f"{NO_GAME_RIG}.")
+
+
+def clip_fps() -> Any:
+    """The `fps` of every clip that the sidebar makes: the scene's rate, which may be no whole number."""
+    return usable_rate(scene_fps())
 
 
 class SidebarPanel(bpy.types.Panel):

@@ -21,6 +21,7 @@ from .common import (
     GameRigOperator,
     SidebarPanel,
     active_rig,
+    clip_fps,
     cursor_progress,
     draw_refusal,
     paragraph,
@@ -64,7 +65,7 @@ class FOOTFALL_OT_add_gait(GameRigOperator):
         # A second walk must not replace the first, which the animator may have tuned.
         if usual in generated or f"{usual}_generated" in generated:
             usual = free_name(usual, "original", [meaning["name"] for meaning in meanings_of(rig)])
-        select_clip(context, rig, api.generate_gait(rig.object, self.gait, name=usual))
+        select_clip(context, rig, api.generate_gait(rig.object, self.gait, name=usual, fps=clip_fps()))
 
 
 class FOOTFALL_OT_remove_clip(ClipOperator):

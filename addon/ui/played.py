@@ -44,5 +44,5 @@ def draw_trial(layout: UILayout, context: Context) -> None:
         elif is_left_out:
             paragraph(box, context, f"'{clip_name(action)}' does not fit among the gaits, even so.")
         elif session.kinds[0].is_on_trial:
-            paragraph(box, context, "To export these gaits, press Build Graph.")
+            paragraph(box, context, "To export these gaits, pick them under Played Gaits.")
         box.prop(context.window_manager, "footfall_try_selected")

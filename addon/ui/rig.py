@@ -14,6 +14,7 @@ from ..jobs.clips import meanings_of
 from ..preview import live
 from ..preview.framing import bring_into_view, face_from_the_front
 from ..scene.game_rig import GameRig
+from ..scene.hiding import hide_rig, show_rig
 from ..scene.mappings import mapping_of, store_mapping, stored_mapping
 from ..scene.survey import skinned_meshes
 from .common import (
@@ -24,6 +25,7 @@ from .common import (
     active_armature,
     active_rig,
     active_source,
+    clip_fps,
     cursor_progress,
     require_rig,
     wrapped,
@@ -55,7 +57,9 @@ def make_drivable(context: Context, progress: api.Progress) -> GameRig:
     meanings = meanings_of(rig) if rig else []
     has_gait = any(meaning["recipe"].get("kind") == "gait" and not meaning["variant"] for meaning in meanings)
     return GameRig(
-        api.set_up(active_armature(context), gaits=() if has_gait else None, own_gaits=True, progress=progress)
+        api.set_up(
+            active_armature(context), gaits=() if has_gait else None, fps=clip_fps(), own_gaits=True, progress=progress
+        )
     )
 
 
@@ -69,7 +73,7 @@ class FOOTFALL_OT_set_up(Operator):
         with cursor_progress(context) as progress:
             if (old := active_rig(context)) and is_outdated(old):
                 rebuild(context, progress)
-            rig = GameRig(api.set_up(active_armature(context), progress=progress))
+            rig = GameRig(api.set_up(active_armature(context), fps=clip_fps(), progress=progress))
         select_some_clip(context, rig)
         if old is None:
             face_from_the_front(rig.object)
@@ -118,7 +122,8 @@ class FOOTFALL_OT_set_hip_height(GameRigOperator):
 
     def run(self, context: Context) -> None:
         with cursor_progress(context) as progress:
-            rig = GameRig(api.set_up(require_rig(context).object, gaits=(), hip_height=self.metres, progress=progress))
+            obj = require_rig(context).object
+            rig = GameRig(api.set_up(obj, gaits=(), hip_height=self.metres, fps=clip_fps(), progress=progress))
         select_some_clip(context, rig)
         bring_into_view(rig.object)
 
@@ -137,7 +142,7 @@ class FOOTFALL_OT_dismiss_warnings(Operator):
 
 
 class FOOTFALL_OT_toggle_rig(Operator):
-    """Hide or show this rig together with its meshes"""
+    """Hide or show this rig together with its meshes. Meshes that you had hidden stay hidden"""
 
     bl_idname = "footfall.toggle_rig"
     bl_label = "Hide or Show"
@@ -156,9 +161,15 @@ class FOOTFALL_OT_toggle_rig(Operator):
         if armature is None:
             raise FootfallError(f"{NO_SOURCE}.")
         parts = layer_parts(context, armature)
-        was_shown = any(obj.visible_get() for obj in parts)
-        for obj in parts:
-            obj.hide_set(was_shown)
+        if any(obj.visible_get() for obj in parts):
+            hide_rig(armature, parts)
+        else:
+            _show(context, armature)
+
+
+def _show(context: Context, armature: Object) -> None:
+    rig = active_rig(context)
+    show_rig(armature, layer_parts(context, armature), rig.record.left_out if rig else ())
 
 
 def layer_parts(context: Context, armature: Object) -> list[Object]:
@@ -198,8 +209,7 @@ class FOOTFALL_OT_remove_game_rig(GameRigOperator):
         live.stop()
         # Or the viewport would be left empty.
         if source and not any(part.visible_get() for part in layer_parts(context, source)):
-            for part in layer_parts(context, source):
-                part.hide_set(False)
+            _show(context, source)
         kept = api.remove_game_rig(obj, keep_edited=self.keep_edited)
         if source:
             bring_into_view(source)

@@ -8,7 +8,7 @@ from .. import api
 from ..authoring.gait.species import SPECIES, suggest_species
 from ..scene.game_rig import GameRig
 from ..scene.own_species import SUFFIX, own_species
-from .common import GameRigOperator, cursor_progress, require_rig, title
+from .common import GameRigOperator, clip_fps, cursor_progress, require_rig, title
 from .gait_details import GaitOperator
 from .gait_fields import selected_gait
 from .playback import select_some_clip
@@ -16,7 +16,7 @@ from .playback import select_some_clip
 
 def _use_species(context: Context, species: str) -> None:
     with cursor_progress(context) as progress:
-        obj = api.set_up(require_rig(context).object, gaits=(), species=species, progress=progress)
+        obj = api.set_up(require_rig(context).object, gaits=(), species=species, fps=clip_fps(), progress=progress)
     select_some_clip(context, GameRig(obj))
 
 

@@ -1,16 +1,21 @@
-"""Which clips are stale or edited. Reading every key takes too long for a redraw, so answers are kept."""
+"""Which clips are stale, edited or played. Reading every key is too slow for a redraw, so answers are kept."""
 
 from functools import partial
 from typing import NamedTuple
 
 from bpy.types import Action, Depsgraph, Scene
 
+from ..authoring.graph import assembly
+from ..authoring.graph.casting import Choice
 from ..jobs import clips, staleness
 from ..preview.hooks import Hooks
+from ..preview.library import Library
 from ..scene import edits
-from ..scene.clips import CLIP_PROPERTY
+from ..scene.clips import CLIP_PROPERTY, clip_actions
 from ..scene.game_rig import GameRig
+from ..scene.graphs import GRAPH_PROPERTY, own_graph
 from ..scene.made import write_token
+from ..scene.playable import wishes_of
 
 CLASSES = ()
 
@@ -23,6 +28,9 @@ class _Keys(NamedTuple):
 
 _known: dict[int, _Keys] = {}
 _warnings: dict[tuple[object, ...], list[str]] = {}
+_choices: list[tuple[object, tuple[Choice, ...]]] = []
+"""The last answer of `gait_choices`, with all that it depends on."""
+_library = Library()
 
 
 def has_edits(rig: GameRig, action: Action) -> bool:
@@ -43,6 +51,17 @@ def additive_warnings(rig: GameRig, action: Action) -> list[str]:
         _warnings.clear()
         _warnings[state] = clips.additive_warnings(rig, action)
     return _warnings[state]
+
+
+def gait_choices(rig: GameRig) -> tuple[Choice, ...]:
+    actions, wishes = clip_actions(rig), wishes_of(rig)
+    keys = [(action.name, action[CLIP_PROPERTY], _fingerprint(rig, action)) for action in actions]
+    state = rig.anatomy, keys, wishes, rig.object.get(GRAPH_PROPERTY)
+    if not _choices or _choices[0][0] != state:
+        # The library keeps the clips that are unchanged, and with them their repairs.
+        _library.refresh(rig)
+        _choices[:] = [(state, assembly.gait_choices(rig.anatomy, _library.clips, wishes, own_graph(rig.object)))]
+    return _choices[0][1]
 
 
 def _fingerprint(rig: GameRig, action: Action) -> str:
@@ -68,6 +87,7 @@ def _forget_changed(_scene: Scene, depsgraph: Depsgraph) -> None:
 def _forget_all(*_: object) -> None:
     _known.clear()
     _warnings.clear()
+    _choices.clear()
 
 
 def register(hooks: Hooks) -> None:

@@ -10,7 +10,7 @@ from ..authoring.generated.idle import MOODS
 from ..jobs import rigs
 from ..scene.clips import clip_actions, clip_meaning, clip_name
 from .clip_list import KIND_ICONS
-from .common import GameRigOperator, SidebarPanel, active_rig, cursor_progress, require_rig, title
+from .common import GameRigOperator, SidebarPanel, active_rig, clip_fps, cursor_progress, require_rig, title
 from .gait_details import GaitOperator
 from .playback import ClipOperator, FullClipOperator, listing_order, select_clip, select_some_clip, selected_clip
 
@@ -84,7 +84,9 @@ class FOOTFALL_OT_make_idle(GameRigOperator):
 
     def run(self, context: Context) -> None:
         rig, seconds = require_rig(context), max(self.seconds, 1) if self.seconds else None
-        idle = api.make_idle(rig.object, mood=self.mood, seconds=seconds, strength=self.strength, seed=self.seed)
+        idle = api.make_idle(
+            rig.object, mood=self.mood, seconds=seconds, strength=self.strength, seed=self.seed, fps=clip_fps()
+        )
         select_clip(context, rig, idle)
 
 

@@ -5,14 +5,16 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ....runtime import Anatomy, Clip, FootfallError, Graph
+from ....runtime.graph.nodes import GaitSelector
 from ..gait.species import Species
 from ..generated.falling import fall_role
-from .casting import Cast, Wishes, cast
+from .casting import Candidate, Cast, Choice, Wishes, cast
 from .forms import clip_names, with_clips_renamed
 from .gears import completed, goes_forward, is_plain_gait
 from .graphs import default_graph
-from .lineage import grounded_variant, is_polished, is_written, mirror_image, original_of, origins_of, polished_clips
+from .lineage import grounded_variant, is_polished, mirror_image, original_of, origins_of, polished_clips
 from .motion_layers import as_played, with_motion
+from .places import USUAL_GAITS, place_of
 
 _ONE_SHOTS = ("one_shot", "hold")
 
@@ -55,6 +57,33 @@ def assemble(
     return Playable(graph, as_played(anatomy, graph, (clip for name, clip in final.items() if name in names)))
 
 
+def gait_choices(anatomy: Anatomy, clips: Sequence[Clip], wishes: Wishes, own: Graph | None) -> tuple[Choice, ...]:
+    """Which clip fills each gait of what `assemble` gives, and why."""
+    if own is None:
+        return cast(anatomy, clips, wishes).choices
+    by_name, polished = (
+        {clip.name: clip for clip in clips},
+        polished_clips(clips, wishes.left_out, wishes.picks.values()),
+    )
+    rows = (row for node in own.nodes if isinstance(node, GaitSelector) for row in node.gaits)
+    choices = []
+    for clip in (by_name[row.clip] for row in rows if row.clip in by_name):
+        gait = clip.gait if clip.origin == "generated" or not clip.speed else USUAL_GAITS[place_of(anatomy, clip)]
+        choice, stand_in = Choice(gait or "gait", clip, "in your graph"), polished.get(clip.name)
+        if stand_in and _is_picked(clip, wishes):
+            gait = next(gait for gait, name in wishes.picks.items() if name in (clip.name, clip.source))
+            choice = Choice(gait, clip, "your pick", (Candidate(stand_in.name, "you picked another"),), True)
+        elif stand_in:
+            loser = Candidate(clip.name, f"'{stand_in.name}' is polished from it")
+            choice = Choice(choice.gait, stand_in, f"polished from '{clip.name}'", (loser,))
+        choices.append(choice)
+    return tuple(choices)
+
+
+def _is_picked(clip: Clip, wishes: Wishes) -> bool:
+    return any(name == clip.name or (clip.origin, clip.source) == ("repaired", name) for name in wishes.picks.values())
+
+
 def _cast_clips(anatomy: Anatomy, clips: Sequence[Clip], wishes: Wishes, chosen: Cast) -> list[Clip]:
     """The gaits, the clips that go with them, and the grounded variants of both."""
     if not chosen.gaits:
@@ -63,7 +92,7 @@ def _cast_clips(anatomy: Anatomy, clips: Sequence[Clip], wishes: Wishes, chosen:
     gaits = [replace(gait, variant=None) if gait.variant else gait for gait in chosen.gaits]
     names = {gait.name for gait in gaits}
     shipping = [clip for clip in clips if clip.name not in wishes.left_out and clip.name not in names]
-    extras = [clip for clip in shipping if _is_extra(clip, clips) and not _is_others_lead(clip, gaits, clips)]
+    extras = [clip for clip in shipping if _is_extra(clip, clips, wishes) and not _is_others_lead(clip, gaits, clips)]
     # The animator's own get-ups come first, and so win where two lie alike.
     extras.sort(key=lambda clip: not (fall_role(clip) and clip.origin == "original"))
     names |= {clip.name for clip in extras}
@@ -73,14 +102,14 @@ def _cast_clips(anatomy: Anatomy, clips: Sequence[Clip], wishes: Wishes, chosen:
     return [*gaits, *extras, *grounded, *(clip for clip in made if clip.name not in wishes.left_out)]
 
 
-def _is_extra(clip: Clip, clips: Sequence[Clip]) -> bool:
+def _is_extra(clip: Clip, clips: Sequence[Clip], wishes: Wishes) -> bool:
     """Whether a graph may use it beside the gaits: an idle, an action, a look pose, a turn or a family's member."""
     if clip.origin == "grounded" or clip.recipe.get("kind") == "take" or is_plain_gait(clip):
         return False
     if original_of(clip, clips) and clip.kind not in _ONE_SHOTS:
         return False
     # One that was written to the controls plays by taking its origin's place.
-    is_stand_in = is_written(clip) and bool(origins_of(clip, clips))
+    is_stand_in = any(origin.name not in wishes.left_out for origin in origins_of(clip, clips))
     return clip.origin != "original" or not (clip.kind == "gait" or is_stand_in)
 
 
@@ -94,11 +123,14 @@ def _is_others_lead(clip: Clip, gaits: list[Clip], clips: Sequence[Clip]) -> boo
 
 def _stand_ins(anatomy: Anatomy, names: set[str], clips: list[Clip], wishes: Wishes) -> dict[str, Clip]:
     """What plays for those of `names` that are polished, or are grounded or mirrored from a clip that is."""
-    by_name, polished = {clip.name: clip for clip in clips}, polished_clips(clips, wishes.left_out)
-    picks, known = set(wishes.picks.values()), list(clips)
+    by_name, polished = (
+        {clip.name: clip for clip in clips},
+        polished_clips(clips, wishes.left_out, wishes.picks.values()),
+    )
+    known = list(clips)
 
     def stand_in(clip: Clip, seen: tuple[Clip, ...] = ()) -> Clip | None:
-        if clip.name in picks or (clip.origin == "repaired" and clip.source in picks) or clip in seen:
+        if _is_picked(clip, wishes) or clip in seen:
             return None
         derive = {"grounded": grounded_variant, "mirror": mirror_image}.get(clip.recipe.get("kind", ""))
         source = by_name.get(clip.source or "")

@@ -168,12 +168,20 @@ def _gaits_in(anatomy: Anatomy, clip: Clip, clips: Sequence[Clip], wishes: Wishe
     """The clip itself, the strides of a long take, or nothing."""
     if clip.origin not in ("original", "repaired", "generated") or clip.recipe.get("kind") == "take":
         return []
+    source = next((other for other in clips if other.name == clip.source and clip.origin == "repaired"), clip)
+    # A repair that closed a loop is a gait, unless the animator has since said that its source is none.
+    if clip.kind != "gait" or source.recipe.get("chosen_kind", "gait") != "gait":
+        return []
+    if any(origin.origin in ("grounded", "additive") for origin in origins_of(clip, clips)):
+        return []
     if _needs_repair(clip, clips, wishes) and (strides := _strides(anatomy, clip, wishes.fps)) is not None:
         return [stride for stride in strides if is_plain_gait(stride)]
     if clip.origin != "generated" and not is_polished(clip) and "grounded" in words_of(clip.name):
         return []
     is_member = clip.variant == "blend" and not look_of(clip) and goes_forward(clip)
-    return [clip] if is_plain_gait(clip) or is_member else []
+    # A repair closes a cycle that does not end as it began.
+    closed = replace(clip, loop=True) if not clip.loop and _needs_repair(clip, clips, wishes) else clip
+    return [clip] if is_plain_gait(closed) or is_member else []
 
 
 def _needs_repair(clip: Clip, clips: Sequence[Clip], wishes: Wishes) -> bool:

@@ -93,7 +93,9 @@ def look_of(clip: Clip) -> float:
 
 def blended_gait(clips: Sequence[Clip]) -> Clip | None:
     """The gait whose family the blended style plays: the trot if it has one, or else the slowest that has."""
-    gaits = [gait for gait in choose_gaits(clips) if family_of(clips, gait)]
+    plain = choose_gaits(clips)
+    members = (clip for clip in clips if clip.variant == "blend" and all(clip.gait != gait.gait for gait in plain))
+    gaits = [gait for gait in (*plain, *members) if gait.origin in _FULL_POSES and family_of(clips, gait)]
     return min(gaits, key=lambda gait: gait.gait != "trot", default=None)
 
 
@@ -159,7 +161,7 @@ def _in_whole_frames(anatomy: Anatomy, recipe: GaitRecipe, keys: int) -> GaitRec
 
 
 def goes_forward(clip: Clip) -> bool:
-    return clip.kind == "gait" and clip.velocity[1] < -abs(clip.velocity[0])
+    return clip.loop and clip.velocity[1] < -abs(clip.velocity[0])
 
 
 def are_as_fast(a: Clip, b: Clip) -> bool:

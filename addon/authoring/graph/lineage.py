@@ -53,11 +53,14 @@ def polish_order(clip: Clip, clips: Sequence[Clip]) -> tuple[int, str]:
     return -sum(map(is_polished, origins_of(clip, clips))), clip.name
 
 
-def polished_clips(clips: Sequence[Clip], left_out: Collection[str] = ()) -> dict[str, Clip]:
-    """The polished clip that takes the place of each clip that has one, by that clip's name."""
-    polished = [c for c in clips if is_polished(c) and c.name not in left_out and not original_of(c, clips)]
+def polished_clips(
+    clips: Sequence[Clip], left_out: Collection[str] = (), picks: Collection[str] = ()
+) -> dict[str, Clip]:
+    """The polished clip that takes the place of each clip that has one, by that clip's name. `picks` come first."""
+    polished = [c for c in clips if is_polished(c) and c.name not in left_out]
+    polished = [clip for clip in polished if clip.name in picks or not original_of(clip, clips)]
     found: dict[str, Clip] = {}
-    for clip in sorted(polished, key=lambda clip: polish_order(clip, clips)):
+    for clip in sorted(polished, key=lambda clip: (clip.name not in picks, polish_order(clip, clips))):
         origins = origins_of(clip, clips)
         # An original plays by way of its repair, so to polish one is to polish the other.
         names = {origin.name for origin in origins}
