@@ -72,12 +72,17 @@ def up_to_date(obj: Object, progress: Progress = silent, model: bool = True) -> 
     rig = rigs.require_game_rig(obj)
     if rig.source is None or rig.record.link is None or is_linked(rig.object):
         return rig
-    if model and followed(rig).model != model_stamp(rig.source, rig):
+    if model and has_new_model(rig):
         return build(rig.object, None, None, progress, everything=False)
     notes = update_originals(rig, progress)
     if strays := [action.name for action in stray_actions(rig)]:
         notes.append(f"These play on the game rig but are no clips, so they do not ship: {listed(strays)}. {_NO_CLIP}")
     return _with_notes(rig, [*rig.notes, *notes])
+
+
+def has_new_model(rig: GameRig) -> bool:
+    """Whether the source's bones or meshes are no longer those that the game rig was built from."""
+    return followed(rig).model != model_stamp(source_and_link(rig)[0], rig)
 
 
 def trial_clips(rig: GameRig, progress: Progress, real: GameRig | None = None) -> Capture:

@@ -15,10 +15,11 @@ from ..scene.game_rig import GameRig
 from ..scene.isolation import pose_kept
 from ..scene.survey import skinned_meshes
 from ..scene.transaction import transaction
+from .building import has_new_model
 from .regenerating import ready
 
 # Seconds between looks at what Blender has reported.
-_INTERVAL = 0.2
+_INTERVAL = 0.1
 # Blender reports no edit that a script makes to an action that is not playing, so keys are also compared, in turns.
 _CURVES_A_SECOND = 10_000
 
@@ -29,9 +30,12 @@ class SourceWatch:
     def __init__(self, rig: GameRig) -> None:
         self._uid = rig.object.session_uid
         self._since_look = self._curves_allowed = 0.0
-        self._turn, self._has_new_keys = 0, False
+        self._turn = 0
+        self._note_source(rig.source)
+
+    def _note_source(self, source: Object | None) -> None:
         self._keys = {action.session_uid: _checksum(action)[0] for action in _actions()}
-        self._reports = _reports(rig.source)
+        self._reports, self._has_new_keys = _reports(source), False
 
     def __call__(self, seconds: float) -> None:
         self._compare_keys(seconds)
@@ -44,10 +48,11 @@ class SourceWatch:
             return
         reports = _reports(source)
         if self._has_new_keys or reports != self._reports:
-            live.suspend()
+            if is_remodelled := reports[1] != self._reports[1] and has_new_model(GameRig(obj)):
+                live.suspend()
             with pose_kept(source), transaction():
-                ready(obj, model=reports[1] != self._reports[1])
-            self._has_new_keys, self._reports = False, _reports(source)
+                ready(obj, model=is_remodelled)
+            self._note_source(source)
 
     def _compare_keys(self, seconds: float) -> None:
         self._curves_allowed = min(self._curves_allowed, 0) + min(seconds, _INTERVAL) * _CURVES_A_SECOND
@@ -59,7 +64,7 @@ class SourceWatch:
             self._has_new_keys |= self._keys.get(action.session_uid) != checksum
             self._keys[action.session_uid] = checksum
             # Small actions need not be read on every tick.
-            self._curves_allowed -= max(count, _CURVES_A_SECOND * _INTERVAL / len(actions))
+            self._curves_allowed -= max(count, 2 * _CURVES_A_SECOND * _INTERVAL / len(actions))
             if self._curves_allowed <= 0:
                 break
 

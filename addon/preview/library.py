@@ -10,6 +10,7 @@ from ...runtime import Clip
 from ..scene.clips import CLIP_PROPERTY, clip_actions, clip_meaning, read_clip
 from ..scene.edits import fingerprint
 from ..scene.game_rig import GameRig
+from ..scene.made import write_token
 from ..scene.rig_record import RIG_PROPERTY
 
 # How often Blender has reported a change in each action, object, armature or mesh, by session uid.
@@ -47,7 +48,7 @@ class Library:
 
     def _fresh(self, rig: GameRig, action: Action, record: int, thorough: bool) -> _Held:
         held, touches = self._held.get(action.session_uid), _touches[action.session_uid]
-        label = action.name, action[CLIP_PROPERTY], record
+        label = action.name, action[CLIP_PROPERTY], write_token(action), record
         if held and held.label == label and held.touches == touches and not thorough:
             return held
         if clip_meaning(action)["recipe"].get("kind") == "take":

@@ -1,6 +1,7 @@
 """Single F-curves: their keys as arrays, and stretching them in time."""
 
 import hashlib
+from array import array
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
@@ -86,13 +87,16 @@ def values_at(curve: FCurve | None, frames: Array, default: float) -> Array:
     return np.array([curve.evaluate(frame) for frame in frames.tolist()], np.float32)
 
 
+def has_constant_keys(curve: FCurve) -> bool:
+    points = curve.keyframe_points
+    kinds = array("i", bytes(4 * len(points)))
+    points.foreach_get("interpolation", kinds)
+    return _CONSTANT in kinds[:-1]
+
+
 def has_steps(curve: FCurve) -> bool:
     """Whether it may jump: by a Constant key, or a Stepped modifier."""
-    kinds = np.empty(len(curve.keyframe_points), np.int32)
-    curve.keyframe_points.foreach_get("interpolation", kinds)
-    if _CONSTANT in kinds.tolist()[:-1]:
-        return True
-    return any(modifier.type == "STEPPED" and not modifier.mute for modifier in added_modifiers(curve))
+    return has_constant_keys(curve) or any(each.type == "STEPPED" and not each.mute for each in added_modifiers(curve))
 
 
 def held_frames(curve: FCurve | None, frames: Array) -> Array | None:

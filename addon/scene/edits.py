@@ -20,6 +20,7 @@ from ...runtime.clip import Clip
 from ..authoring.derived.edits import SAME_PHASE, Layer, interpolated, layer_between, layered, merged_phases
 from . import compat
 from .backups import keep_action
+from .bulk import column
 from .channels import Curves, addresses, all_channels, bone_path, curves_of, from_basis, to_basis
 from .clips import (
     MADE_PROPERTY,
@@ -34,6 +35,7 @@ from .clips import (
 )
 from .curves import (
     added_modifiers,
+    has_constant_keys,
     has_steps,
     held_frames,
     is_playing,
@@ -165,14 +167,17 @@ def fingerprint(rig: GameRig, action: Action) -> str:
         meaning["events"] = edits.applied(clip_meaning(action)["events"])
     start, end = action.frame_range
     digest = hashlib.sha256(json.dumps([meaning, start, end], sort_keys=True).encode())
+    has_gaps: dict[bytes, bool] = {}
     for (path, index), curve in sorted(curves_of(rig, action).items()):
         keys = keys_of(curve)
+        if (times := keys[:, 0].tobytes()) not in has_gaps:
+            has_gaps[times] = len(keys) <= round((end - start) * _keys_per_frame(keys))
         digest.update(f"{path}{index}{curve.mute or bool(curve.group and curve.group.mute)}".encode() + keys.tobytes())
-        if added_modifiers(curve) or len(keys) <= round((end - start) * _keys_per_frame(keys)):
+        if has_gaps[times] or added_modifiers(curve):
             values = [curve.evaluate(frame) for frame in np.linspace(start, end, _PROBES)]
             digest.update((np.round(values, 4) + 0.0).tobytes())
-        elif (held := held_frames(curve, keys[:, 0])) is not None:
-            digest.update(held.tobytes())
+        elif has_constant_keys(curve):
+            digest.update(column(curve.keyframe_points, "interpolation", 1, np.int32).tobytes())
     return digest.hexdigest()
 
 
@@ -194,8 +199,8 @@ def _remember(rig: GameRig, action: Action, made: Made, provenance: Provenance) 
         phases, keys = layered(made.basis[:, made.bones.index(bone)], made.layers.get(bone, []), made.hip_height)
         for channel, values in zip(_pose_channels(made, bone), (keys[:, :4], keys[:, 4:]), strict=True):
             held = _held(made.steps.get((bone, channel.kind), _made_steps(made, channel)), phases)
-            for address, column in zip(addresses(made.bones, channel), values.T, strict=True):
-                set_keys(curves[address], phases * action.frame_range[1], column, held)
+            for address, numbers in zip(addresses(made.bones, channel), values.T, strict=True):
+                set_keys(curves[address], phases * action.frame_range[1], numbers, held)
     store_made(action, made, provenance)
     return action
 
@@ -240,12 +245,12 @@ def _unedited_curves(action: Action, made: Made, curves: Curves) -> list[FCurve]
     """Those of scales and shape keys that are as they were made. One that was changed is the animator's, whole."""
     frames, found = np.linspace(action.frame_range[0], action.frame_range[1], len(made.basis)), []
     for channel, values in made.curves.items():
-        for address, column in zip(addresses(made.bones, channel), values.T, strict=True):
+        for address, numbers in zip(addresses(made.bones, channel), values.T, strict=True):
             curve = curves.get(address)
             if curve and not (curve.mute or added_modifiers(curve)) and len(keys := keys_of(curve)) == len(frames):
                 held = held_frames(curve, frames)
                 is_held_alike = np.all((False if held is None else held) == made.holds.get(channel, False))
-                found += [curve] * bool(is_held_alike and np.allclose(keys, np.column_stack([frames, column])))
+                found += [curve] * bool(is_held_alike and np.allclose(keys, np.column_stack([frames, numbers])))
     return found
 
 
