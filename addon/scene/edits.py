@@ -312,10 +312,10 @@ def _new_layer(rig: GameRig, action: Action, made: Made, curves: Curves, bone: s
 def _keyed_values(curves: list[FCurve | None], frames: Array, defaults: Array) -> Array:
     """`[frame, curve]` by the keys alone, since modifiers stay on the curves."""
     values = np.tile(defaults.astype(float), (len(frames), 1))
-    for column, curve in enumerate(curves):
+    for at, curve in enumerate(curves):
         if curve and len(curve.keyframe_points):
             with keys_only(curve):
-                values[:, column] = [curve.evaluate(frame) for frame in frames.tolist()]
+                values[:, at] = [curve.evaluate(frame) for frame in frames.tolist()]
     return values
 
 
