@@ -42,5 +42,5 @@ def stepped(anatomy, name="Nod", **meaning):
     clip, steps = standing(anatomy, name, **meaning), np.arange(31) // 10 / 3
     poses = clip.poses.copy()
     poses[:, anatomy.head, :4] = quat.multiply(poses[:, anatomy.head, :4], quat.about(UP, steps))
-    holds = dict.fromkeys((Channel("rotation", anatomy.head), BLINK), np.ones(30, bool))
+    holds = dict.fromkeys((Channel("rotation", anatomy.head), BLINK), np.diff(steps) > 0)
     return replace(clip, poses=poses, curves={BLINK: steps[:, None]}, holds=holds)

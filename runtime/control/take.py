@@ -15,6 +15,7 @@ from ..errors import FootfallError
 from ..graph.curves import CurveTable
 from ..graph.events import FOOTFALLS
 from ..herd import TICK_RATE, Herd
+from ..holds import values_of
 
 TAKE = "take"
 MAX_FPS = 1000
@@ -72,7 +73,7 @@ def tick_clip(anatomy: Anatomy, frames: Sequence[Frame], name: str = TAKE) -> Cl
     poses, last = np.array([frame.local for frame in frames]), len(frames) - 1
     curves, flags = _curves(anatomy, frames)
     holds = {
-        channel: flagged[:-1] & _is_step(_values(channel, poses, curves))
+        channel: flagged[:-1] & _is_step(values_of(channel, poses, curves))
         for channel, flagged in flags.items()
         if channel in curves or channel.kind in ("rotation", "location")
     }
@@ -119,12 +120,6 @@ def _curves(anatomy: Anatomy, frames: Sequence[Frame]) -> tuple[Channels, Channe
         for channel, flagged in table.holds(rows).items():
             flags.setdefault(channel, np.zeros(len(frames), bool))[ticks] = flagged
     return curves, flags
-
-
-def _values(channel: Channel, poses: Array, curves: Channels) -> Array:
-    if channel.kind == "rotation":
-        return poses[:, int(channel.target), :4]
-    return poses[:, int(channel.target), 4:] if channel.kind == "location" else curves[channel]
 
 
 def _is_step(values: Array) -> Array:

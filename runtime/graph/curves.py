@@ -13,6 +13,8 @@ from ..state import State
 
 # The `[animal, column]` arrays of a herd's state: those of the pose, and of inertialization.
 _CURVE_ARRAYS = ("curves", "shown_curves", "cut_curves")
+# Seconds by which a hold flag rises before its frame, so that no tick passes over it in a clip of many frames a second.
+_FLAG_LEAD = 0.03
 
 
 class CurveTable:
@@ -54,7 +56,11 @@ class CurveTable:
             rows = np.where(self._is_scale, floored(rows) / floored(reference), rows - reference)
         arrivals = rows[1:].copy()
         for channel, held in clip.holds.items():
-            rows[:-1, self._flags[channel]] = arrivals[:, self._flags[channel]] = held
+            lead = int(min(_FLAG_LEAD * clip.fps, clip.frames))
+            steps = np.append(0, np.pad(held, (0, lead), "wrap" if clip.loop else "constant").cumsum())
+            rows[:-1, self._flags[channel]] = arrivals[:, self._flags[channel]] = (
+                steps[lead + 1 :] > steps[: clip.frames]
+            )
             if columns := self._values.get(channel):
                 arrivals[held, columns] = rows[:-1][held, columns]
         return rows, arrivals

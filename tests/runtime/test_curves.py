@@ -102,10 +102,11 @@ def test_constant_keys_hold_in_the_bank_up_to_and_on_their_keys(wolf):
     assert bank.unmixed(mix)[1].ravel() == pytest.approx(phases)
 
 
-@pytest.mark.parametrize("fps", [24, 30])
-def test_a_take_has_the_curves_the_steps_and_the_events(wolf, fps):
+@pytest.mark.parametrize(("fps", "clip_fps"), [(24, 30), (30, 30), (30, 120)])
+def test_a_take_has_the_curves_the_steps_and_the_events(wolf, fps, clip_fps):
     nod, tail = stepped(wolf, events=((0.49, "hit"),)), Channel("scale", wolf.tail[-1])
-    herd = playing(wolf, replace(nod, curves={**nod.curves, tail: np.linspace([1] * 3, [2] * 3, 31)}))
+    clip = replace(nod, curves={**nod.curves, tail: np.linspace([1] * 3, [2] * 3, 31)})
+    herd = playing(wolf, clip.at(np.linspace(0, 1, clip_fps + 1), fps=clip_fps))
     reel = Reel(herd, fps=fps)
     reel.add()
     for _ in range(60):

@@ -13,6 +13,7 @@ from ....runtime.arrays import Array, length, normalize
 from ....runtime.channels import Channel
 from ....runtime.clip import Clip
 from ....runtime.errors import FootfallError
+from ....runtime.holds import values_of
 from ....runtime.scaling import floored
 from ..tools.footing import footing_of
 from ..tools.posing import turns_from_rest
@@ -111,13 +112,8 @@ def _holds_with(clip: Clip, other: Clip) -> dict[Channel, Array]:
     """The holds of `clip`, and the frames at whose end `other`, which has as many, takes a step."""
     holds = dict(clip.holds)
     for channel, held in other.holds.items():
-        values = (
-            other.poses[:, int(channel.target)]
-            if channel.kind in ("rotation", "location")
-            else other.curves.get(channel)
-        )
-        if values is not None:
-            holds[channel] = held & np.diff(values, axis=0).any(1) | holds.get(channel, False)
+        steps = held & np.diff(values_of(channel, other.poses, other.curves), axis=0).any(1)
+        holds[channel] = steps | holds.get(channel, False)
     return holds
 
 
