@@ -85,6 +85,7 @@ __all__ = [
     "retarget",
     "review",
     "save_species",
+    "set_clip_kind",
     "set_controls",
     "set_species",
     "set_up",
@@ -220,6 +221,12 @@ def analyse(obj: Object, action: Action | str, *, afresh: bool = False) -> dict[
     """Describe a clip's gait, speed and contacts, and update an original's. `afresh` drops corrected contacts."""
     rig = rigs.require_game_rig(obj)
     return analysing.analyse_action(rig, clips.require_clip(rig, action), afresh)
+
+
+@transaction()
+def set_clip_kind(obj: Object, action: Action | str, kind: str | None) -> Action:
+    """Say what one of the animator's clips is: gait, idle, one_shot, hold or pose. None goes back to the guess."""
+    return analysing.set_kind(rigs.require_game_rig(obj), action, kind)
 
 
 @transaction()

@@ -72,10 +72,13 @@ def set_up(obj: Object, settings: Settings, progress: Progress, own_gaits: bool 
     if rig and (settings.mapping or settings.feet):
         # The file's game rig was built for other legs.
         api.build_game_rig(obj, rig.anatomy.hip_height)
-    if (settings.split or settings.repairs or settings.as_is) and (rig is None or settings.hip_height):
+    if (settings.split or settings.repairs or settings.kinds or settings.as_is) and (
+        rig is None or settings.hip_height
+    ):
         api.build_game_rig(obj, settings.hip_height, None if rig else settings.species)
     for name, ranges in settings.split.items():
         api.split(obj, _clip(obj, name), ranges)
+    set_kinds(obj, settings)
     for name, recipe in settings.repairs.items():
         api.repair(obj, _clip(obj, name), **{"fps": settings.fps} | recipe)
     if not settings.as_is or settings.generate or settings.repair or settings.species:
@@ -95,6 +98,15 @@ def set_up(obj: Object, settings: Settings, progress: Progress, own_gaits: bool 
     if settings.gaits and not settings.as_is:
         api.set_up(obj, gaits=(), fps=settings.fps, own_gaits=own_gaits)
     return rigs.require_game_rig(obj).object
+
+
+def set_kinds(obj: Object, settings: Settings) -> None:
+    """Kinds are kept with the game rig, which is built if need be."""
+    if settings.kinds and not rigs.find_game_rig(obj):
+        api.build_game_rig(obj, settings.hip_height, settings.species)
+    for name, kind in settings.kinds.items():
+        with located(f"kinds.{name}"):
+            api.set_clip_kind(obj, _clip(obj, name), kind)
 
 
 def choose_gaits(rig: Object, settings: Settings) -> None:

@@ -42,6 +42,7 @@ def demo(arguments: argparse.Namespace, progress: Progress) -> Result:
 def inspect(arguments: argparse.Namespace, progress: Progress) -> Result:
     settings = settings_from(arguments)
     with characters.opened(arguments.file, settings, progress) as source:
+        characters.set_kinds(source, settings)
         progress(0.5, "Looking at the rig")
         return api.inspect(source, hip_height=settings.hip_height, species=settings.species)
 
@@ -51,6 +52,7 @@ def check(arguments: argparse.Namespace, progress: Progress) -> Result:
     with characters.opened(arguments.file, settings, progress) as source:
         if rigs.find_source(source) and (settings.mapping or settings.feet or settings.hip_height):
             api.build_game_rig(source, settings.hip_height)
+        characters.set_kinds(source, settings)
         return api.check(
             source,
             limits=settings.limits,
@@ -147,6 +149,8 @@ def _protect_input(file: str | None, output: Path) -> None:
 def _check_for_controls(output: Path, settings: Settings) -> None:
     if output.suffix.lower() != ".blend":
         raise FootfallError(f"'{output.name}' cannot hold a rig's controls. With --controls, write a .blend.")
+    if settings.skeleton == "source":
+        raise FootfallError("--controls saves your own rig as it is. Leave --skeleton out, or --controls.")
     if settings.reverse_chain or settings.root_motion:
         raise FootfallError("--reverse-chain and --root-motion are for a game skeleton. Leave them out, or --controls.")
 

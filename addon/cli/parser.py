@@ -3,6 +3,7 @@
 import argparse
 from typing import Any, NoReturn
 
+from ...runtime.clip import CLIP_KINDS
 from ...runtime.errors import FootfallError
 from ...runtime.graph.nodes.slope import METHODS
 from ..authoring.check import Limits
@@ -153,5 +154,7 @@ def _add_character(command: argparse.ArgumentParser) -> None:
         help=f"{', '.join(SPECIES)}, one you saved, or a .toml file (default: from proportions)",
     )
     group.add_argument("--feet", metavar="FL,FR,HL,HR", help="a bone in each foot, if the guess is wrong")
+    kinds = f"what a clip is, if the guess is wrong: {', '.join(CLIP_KINDS)}; repeatable"
+    group.add_argument("--kind", metavar="CLIP=KIND", action="append", default=[], help=kinds)
     group.add_argument("--config", metavar="TOML", help="a file of settings; flags win")
     group.add_argument("--allow-scripts", action="store_true", help="run a trusted .blend's scripts and Python drivers")

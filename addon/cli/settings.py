@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ...runtime.anatomy import FEET
+from ...runtime.clip import CLIP_KINDS
 from ...runtime.errors import FootfallError
 from ...runtime.plain import from_plain
 from ..authoring.check import Limits
@@ -56,6 +57,8 @@ class Settings:
     sockets: tuple[str, ...] | None = None
     gait_clips: dict[str, str] = field(default_factory=dict)
     """The clip that plays each gait."""
+    kinds: dict[str, str] = field(default_factory=dict)
+    """By the clip's name."""
     repair: bool = False
     retarget: str | None = None
     gaits: dict[str, dict[str, Any]] = field(default_factory=dict)
@@ -180,6 +183,11 @@ def _gait_clips(value: Any) -> dict[str, str]:
     return {known(gait, PLACES, "gait"): _text(clip) for gait, clip in table(value, "It").items()}
 
 
+def _kinds(value: Any) -> dict[str, str]:
+    kinds = table(value, "It").items()
+    return {_text(clip).strip(): known(_text(kind), (*CLIP_KINDS, "auto"), "kind") for clip, kind in kinds}
+
+
 def _feet(value: Any) -> tuple[str, ...]:
     names = _names(value)
     if len(set(names)) != len(FEET) or len(names) != len(FEET):
@@ -274,6 +282,7 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     "meshes": _patterns,
     "sockets": _patterns,
     "gait_clips": _gait_clips,
+    "kinds": _kinds,
     "repair": _switch,
     "retarget": _text,
     "gaits": _gait_recipes,

@@ -11,7 +11,7 @@ from ...runtime import Skeleton, rigid
 from ..authoring.rigging.source_skeleton import SourceSkeleton
 from ..scene.armatures import edited
 from ..scene.attachments import carriers, is_deformed, main_carrier, rest_places
-from ..scene.capture import capture
+from ..scene.capture import lift_of
 from ..scene.rig_record import GameRig, source_and_link
 from ..scene.shape_curves import curve_names, drive_shapes, set_shapes
 from ..scene.skins import copy_at_rest
@@ -33,9 +33,7 @@ def source_skeleton(rig: GameRig, suffix: str) -> SourceSkeleton:
         world = world @ np.array(local)
     tails = np.array([(0, 0, 0), *(bone.tail_local for bone in bones)])
     skeleton = Skeleton.from_model(tuple(index), parents, rest)
-    return SourceSkeleton(
-        skeleton, tails, world, rig.anatomy, link.drivers, link.offsets, link.to_game, capture(rig, []).lift
-    )
+    return SourceSkeleton(skeleton, tails, world, rig.anatomy, link.drivers, link.offsets, link.to_game, lift_of(rig))
 
 
 def file_unit(suffix: str) -> float:

@@ -9,7 +9,7 @@ from ...runtime.errors import FootfallError, suggestion
 from ..scene.clips import clip_actions, clip_name
 from ..scene.game_meshes import source_name
 from ..scene.game_rig import GameRig
-from ..scene.parts import socket_names, source_parts, store_choice, stored_choice
+from ..scene.parts import UNTICKED, socket_names, source_parts, store_choice, stored_choice
 
 Kind = Literal["meshes", "sockets", "clips"]
 Names = str | Sequence[str]
@@ -24,7 +24,7 @@ def ticks(rig: GameRig, kind: Kind) -> dict[str, str | None]:
         return own | {part.name: part.reason for part in source_parts(rig.source, rig)} if rig.source else dict(own)
     names = socket_names(rig) if kind == "sockets" else [clip_name(action) for action in clip_actions(rig)]
     unticked = choice.unticked_sockets if kind == "sockets" else choice.unticked_clips
-    return {name: "unticked" if name in unticked else None for name in names}
+    return {name: UNTICKED if name in unticked else None for name in names}
 
 
 def set_ticks(rig: GameRig, kind: Kind, names: Iterable[str], is_ticked: bool) -> None:

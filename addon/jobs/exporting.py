@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -47,7 +48,7 @@ from ..scene.parts import socket_names, source_parts
 from ..scene.transaction import scratch, transaction
 from . import building, bundling, checks, choosing, rigs
 from .choosing import Names
-from .clips import require_clip
+from .clips import meanings_of, require_clip
 from .graphs import shipped_graph
 from .makers import recipe_kind
 from .progress import Progress, part, silent
@@ -58,6 +59,8 @@ SKELETONS = ("game", "source")
 
 # Of the body length: what a viewer may begin to notice.
 _NOTABLE_SLIDE = 5e-3
+# The notes of a build that are untrue of the source skeleton.
+_OF_THE_GAME_RIG = re.compile(r"game rig|strongest bones|no weight|^Added ")
 
 
 @dataclass(frozen=True)
@@ -129,8 +132,9 @@ def export(obj: Object, path: str | os.PathLike[str], options: Options, progress
     refreshed = refresh_clips(rig, [_own_clip(rig, a) for a in actions] if is_picked else None, part(progress, 0, 0.2))
     progress(0.2, "Gathering the clips")
     meshes = choosing.chosen(rig, "meshes", options.meshes)
-    notes = [*rig.notes, *[f"Stale clips were made again first: {listed(refreshed)}."] * bool(refreshed)]
-    with _holding(rig, [] if is_bundle or options.skeleton == "source" else meshes, options) as rig:
+    notes = [note for note in rig.notes if options.skeleton == "game" or not _OF_THE_GAME_RIG.search(note)]
+    notes += [f"Stale clips were made again first: {listed(refreshed)}."] * bool(refreshed)
+    with _as_asked(rig, meshes, options, is_bundle) as rig:
         sockets = choosing.chosen(rig, "sockets", options.sockets)
         target = _target(rig, sockets, output, preset, options)
         gathered = _gather(rig, _chosen_actions(rig, options), target)
@@ -217,15 +221,23 @@ def _chosen_actions(rig: GameRig, options: Options) -> list[Action]:
 
 
 @contextmanager
-def _holding(rig: GameRig, meshes: Sequence[str], options: Options) -> Iterator[GameRig]:
-    """The rig, rebuilt for the length of the block if the caller named one of `meshes` that it lacks."""
+def _as_asked(rig: GameRig, meshes: Sequence[str], options: Options, is_bundle: bool) -> Iterator[GameRig]:
+    """The rig with the ticks that the caller's names stand for, for the length of the block."""
     lacking = set(meshes) - {source_name(mesh) for mesh in rig.meshes}
-    if not lacking or options.meshes is None:
+    if is_bundle and options.clips is not None:
+        # A bundle cannot do without its gaits and layers, but it can without the animator's other clips.
+        names, meanings = choosing.chosen(rig, "clips", options.clips), meanings_of(rig)
+        spare = {each["name"] for each in meanings if each["origin"] == "original" and each["kind"] != "gait"}
+        with scratch():
+            choosing.set_ticks(rig, "clips", spare.difference(names), False)
+            choosing.set_ticks(rig, "clips", names, True)
+            yield rig
+    elif lacking and options.meshes is not None and options.skeleton == "game" and not is_bundle:
+        with scratch():
+            choosing.set_ticks(rig, "meshes", lacking, True)
+            yield building.build(rig.object, None, None, silent)
+    else:
         yield rig
-        return
-    with scratch():
-        choosing.set_ticks(rig, "meshes", lacking, True)
-        yield building.build(rig.object, None, None, silent)
 
 
 def _target(rig: GameRig, sockets: list[str], output: Path, preset: Preset, options: Options) -> _Target:

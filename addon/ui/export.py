@@ -15,6 +15,7 @@ from ..jobs.clips import DEFAULT_FPS
 from ..preview.hooks import Hooks
 from ..scene.transaction import on_success
 from .common import GameRigOperator, SidebarPanel, active_rig, cursor_progress, paragraph, require_rig
+from .export_lists import FOOTFALL_OT_tick, draw_lists
 
 FORMATS = [
     ("glb", "glTF (.glb)", "One binary glTF file, for Godot, three.js, Unreal and Unity"),
@@ -23,6 +24,10 @@ FORMATS = [
     ("footfall", "Bundle (.footfall)", "Skeleton, clips and graph without meshes, for the Footfall runtime"),
 ]
 ENGINE_CHOICES = [("none", "None", "Keep every name"), *((key, preset.title, "") for key, preset in ENGINES.items())]
+SKELETONS = [
+    ("game", "Game", "Footfall's skeleton: one root, IK targets, and only the bones that a game needs"),
+    ("source", "Source", "Your own bones, names, rest pose and weights, for a character that is in a game already"),
+]
 SUFFIXES = [f".{name}" for name, _, _ in FORMATS]
 
 
@@ -39,6 +44,7 @@ last_exports: dict[int, LastExport] = {}
 
 class FootfallExport(PropertyGroup):
     format: EnumProperty(name="Format", description="The kind of file to write", items=FORMATS)
+    skeleton: EnumProperty(name="Skeleton", description="Whose bones the clips are written on", items=SKELETONS)
     fps: IntProperty(
         name="Frame Rate",
         description="Frames a second of the exported clips, which keep their duration",
@@ -63,7 +69,7 @@ class FootfallExport(PropertyGroup):
 
 
 class FOOTFALL_OT_export(GameRigOperator):
-    """Write the game rig, its meshes and all its clips to a file"""
+    """Write the game rig, with the meshes, sockets and clips that are ticked, to a file"""
 
     bl_idname = "footfall.export"
     bl_label = "Export"
@@ -119,7 +125,8 @@ class FOOTFALL_OT_export(GameRigOperator):
                 engine=self.engine if self.engine in ENGINES else None,
                 collider=options.collider and not path.lower().endswith(bundle.SUFFIX),
                 import_script=options.import_script and self.engine in ENGINES,
-                reverse_chain=options.reverse_chain,
+                skeleton=options.skeleton,
+                reverse_chain=options.reverse_chain and options.skeleton == "game",
                 root_motion=options.root_motion and not path.lower().endswith(bundle.SUFFIX),
                 fps=options.fps,
                 progress=progress,
@@ -152,8 +159,12 @@ class FOOTFALL_PT_export(SidebarPanel):
     def fill(self, layout: UILayout, context: Context) -> None:
         column = layout.column()
         options = context.scene.footfall_export
-        for name in ("fps", "root_motion", "reverse_chain", "collider", "import_script"):
-            column.prop(options, name)
+        for name in ("skeleton", "fps", "root_motion", "reverse_chain", "collider", "import_script"):
+            row = column.row()
+            row.enabled = name != "reverse_chain" or options.skeleton == "game"
+            row.prop(options, name)
+        if rig := active_rig(context):
+            draw_lists(layout, rig)
         layout.label(text="Export for an engine")
         buttons = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
         buttons.scale_y = 1.3
@@ -163,14 +174,14 @@ class FOOTFALL_PT_export(SidebarPanel):
         layout.prop(options, "format")
         layout.operator(FOOTFALL_OT_export.bl_idname, text="Export as It Is", icon="EXPORT")
         # Blender's own reports are gone in a few seconds.
-        if (rig := active_rig(context)) and (last := last_exports.get(rig.object.session_uid)):
+        if rig and (last := last_exports.get(rig.object.session_uid)):
             box = layout.box()
             paragraph(box, context, f"{last.outcome}.", "CHECKMARK")
             for warning in last.warnings:
                 paragraph(box, context, warning, "ERROR")
 
 
-CLASSES = (FootfallExport, FOOTFALL_OT_export, FOOTFALL_PT_export)
+CLASSES = (FootfallExport, FOOTFALL_OT_export, FOOTFALL_OT_tick, FOOTFALL_PT_export)
 
 
 def register(hooks: Hooks) -> None:

@@ -26,11 +26,12 @@ def trs(transform):
     return [turn.w, turn.x, turn.y, turn.z, *transform.translation, *transform.scale]
 
 
-def take(stack, nodes, rate):
+def take(stack, nodes, shapes, rate):
     anim = keep(stack.anim)
     times = [stack.time_begin + at / rate for at in range(round((stack.time_end - stack.time_begin) * rate) + 1)]
     local = [[trs(ufbx.evaluate_transform(anim, node, time)) for node in nodes] for time in times]
-    return {"start": stack.time_begin, "end": stack.time_end, "local": local}
+    weights = {shape.name: [ufbx.evaluate_blend_weight(anim, shape, time) for time in times] for shape in shapes}
+    return {"start": stack.time_begin, "end": stack.time_end, "local": local, "weights": weights}
 
 
 def read(path, rate):
@@ -51,7 +52,9 @@ def read(path, rate):
             shape.name: [list(offset) for offset in keep(shape.position_offsets)] for shape in each(scene.blend_shapes)
         },
         "key_counts": sorted({len(keep(curve.keyframes)) for curve in each(scene.anim_curves)}),
-        "takes": {stack.name: take(stack, nodes, rate) for stack in each(scene.anim_stacks)},
+        "takes": {
+            stack.name: take(stack, nodes, each(scene.blend_channels), rate) for stack in each(scene.anim_stacks)
+        },
     }
 
 

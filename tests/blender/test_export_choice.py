@@ -1,0 +1,105 @@
+"""Which meshes, sockets and clips an export holds."""
+
+import json
+
+import bpy
+import pytest
+from export_kit import add_clip, built, sidecar_of
+from game_rig_kit import add_action, add_animal, bend
+from io_support import Glb, scene_state
+
+from footfall.addon import api, cli
+from footfall.addon.jobs.choosing import matching
+from footfall.addon.scene import files
+from footfall.addon.scene.game_rig import GameRig
+from footfall.runtime import load_bundle
+
+NAMES = ["Walk", "walk_b", "Run [fast]", "Sit, stay", "stay"]
+
+
+@pytest.fixture
+def rig():
+    source, body = add_animal()
+    armour, saddle = body.copy(), bpy.data.objects.new("Saddle", None)
+    armour.name, armour.data, armour.hide_render = "Armour", body.data.copy(), True
+    saddle.parent, saddle.parent_type, saddle.parent_bone = source, "BONE", "chest"
+    for obj in (armour, saddle):
+        bpy.context.scene.collection.objects.link(obj)
+    add_action(source, "Wag", bend("tail", {0: 0, 4: 0.5, 8: 0}))
+    rig = built(source)
+    add_clip(rig, "nod", 2)
+    return rig
+
+
+def held(path):
+    glb = Glb(path)
+    return (
+        sorted(node["name"] for node in glb.json["nodes"] if "mesh" in node),
+        "Saddle" in glb.nodes,
+        sorted(glb.clips),
+    )
+
+
+@pytest.mark.parametrize(
+    ("wanted", "found"),
+    [
+        ("WALK*", NAMES[:2]),
+        ("walk, run [FAST]", ["Walk", "Run [fast]"]),
+        ("walk_?,Sit, stay", ["walk_b", "Sit, stay"]),
+        (["stay", "[rs][ui]*"], NAMES[2:]),
+        ("none", []),
+    ],
+)
+def test_names_and_patterns(wanted, found):
+    assert matching(wanted, NAMES, "clips") == found
+
+
+def test_a_pattern_that_matches_nothing_lists_the_clips():
+    with pytest.raises(api.FootfallError, match=r"'trot\*'.*Walk, walk_b"):
+        matching("walk,trot*", NAMES, "clips")
+
+
+@pytest.mark.parametrize("skeleton", ["game", "source"])
+def test_named_parts_hold_for_one_export_and_change_nothing(rig, tmp_path, skeleton):
+    path, before = tmp_path / "dog.glb", scene_state()
+    api.export(rig.object, path, skeleton=skeleton, meshes="arm*", sockets=[], clips="wag")
+    assert held(path) == (["Armour"], False, ["Wag"])
+    assert scene_state() == before
+    notes = api.export(rig.object, path, skeleton=skeleton)["notes"]
+    assert held(path) == (["Dog body"], True, ["Wag", "nod"])
+    assert sidecar_of(path)["sockets"] == ["Saddle"]
+    assert any("stay out: 'Armour'" in note for note in notes)
+
+
+def test_ticks_are_saved_with_the_rig_and_a_new_clip_ships(addon, rig, tmp_path):
+    bpy.ops.footfall.tick(kind="meshes", item="Armour", state=True)
+    bpy.ops.footfall.tick(kind="sockets", item="Saddle", state=False)
+    bpy.ops.footfall.tick(kind="clips", state=False)
+    add_clip(GameRig(rig.object), "new", 2)
+    files.save_copy(tmp_path / "dog.blend")
+    (tmp_path / "dog.toml").write_text("as_is = true")
+    command = ["bake", tmp_path / "dog.blend", "-o", tmp_path / "dog.glb", "--config", tmp_path / "dog.toml"]
+    assert cli.main(list(map(str, command))) == 0
+    assert held(tmp_path / "dog.glb") == (["Armour", "Dog body"], False, ["new"])
+
+
+def test_a_bundle_leaves_out_what_its_graph_does_not_need(rig, tmp_path):
+    api.generate_gait(rig.object, "walk")
+    api.export(rig.object, tmp_path / "dog.footfall", sockets="none", clips="nod")
+    bundle = load_bundle(tmp_path / "dog.footfall")
+    names = {clip.name for clip in bundle.clips}
+    assert "Saddle" not in bundle.anatomy.skeleton.names
+    assert names >= {"nod", "walk"} and "Wag" not in names
+
+
+def test_the_flags_pick_clips_gaits_and_kinds(rig, tmp_path, capfd):
+    for name in ("amble_a", "amble_b"):
+        api.generate_gait(rig.object, "walk", name=name)
+    files.save_copy(tmp_path / "dog.blend")
+    flags = ["--generate", "none", "--clips", "wag,amble*", "--kind", "wag=hold", "--gait-clip", "walk=Amble_B"]
+    capfd.readouterr()
+    assert cli.main(["bake", str(tmp_path / "dog.blend"), "-o", str(tmp_path / "dog.glb"), "--json", *flags]) == 0
+    out = capfd.readouterr().out
+    kinds = {clip["name"]: clip["kind"] for clip in json.loads(out[out.index("{") :])["clips"]}
+    assert (kinds["Wag"], kinds["amble_a"], "nod" in kinds) == ("hold", "gait", False)
+    assert [gait["clip"] for gait in sidecar_of(tmp_path / "dog.glb")["gaits"]] == ["amble_b"]
