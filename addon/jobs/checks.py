@@ -4,17 +4,19 @@ from numbers import Real
 from typing import cast
 
 from ...runtime.errors import FootfallError
-from ..authoring.tools.rates import FASTEST, SLOWEST, usable_rate
-from ..scene.channels import scene_fps
+from ..authoring.tools.rates import FASTEST, SLOWEST
 
 FRAME_RATES = range(SLOWEST, FASTEST + 1)
 HIP_HEIGHTS = (0.005, 50.0)
 """Metres: from a shrew to a monster."""
 
 
+class SceneRate(float):
+    """A rate that was read from the scene. Unlike one that was typed, it may be no whole number, such as 29.97."""
+
+
 def frame_rate(fps: float) -> int:
-    """A whole number, but for the scene's own rate, such as 29.97."""
-    if isinstance(fps, float) and not fps.is_integer() and fps == usable_rate(scene_fps()):
+    if isinstance(fps, SceneRate):
         return cast(int, fps)
     if not isinstance(fps, Real) or fps not in FRAME_RATES:
         raise FootfallError(

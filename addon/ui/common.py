@@ -12,6 +12,7 @@ from bpy.types import Context, Object, UILayout
 from ...runtime import FootfallError
 from ..authoring.tools.rates import usable_rate
 from ..jobs import rigs
+from ..jobs.checks import SceneRate
 from ..jobs.progress import Progress
 from ..preview import live
 from ..preview.double import MARK
@@ -67,7 +68,8 @@ def require_rig(context: Context) -> GameRig:
 
 def clip_fps() -> Any:
     """The `fps` of every clip that the sidebar makes: the scene's rate, which may be no whole number."""
-    return usable_rate(scene_fps())
+    rate = usable_rate(scene_fps())
+    return rate if isinstance(rate, int) else SceneRate(rate)
 
 
 class SidebarPanel(bpy.types.Panel):
