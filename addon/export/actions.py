@@ -44,7 +44,7 @@ def key_actions(stage: Stage) -> None:
 def _channels(animation: Animation, take: Take) -> Iterator[tuple[str, str, Tracks, int]]:
     """The data path and group of each channel, with its tracks and its place in them."""
     for path, (keyed, values) in zip(_PATHS, animation.parts(take), strict=True):
-        for tracks in tracks_of(take.times, values):
+        for tracks in tracks_of(take.times, values, path == "rotation_quaternion"):
             for at, node in enumerate(keyed[tracks.targets]):
                 yield bone_path(animation.names[node], path), animation.names[node], tracks, at
     for name in sorted(animation.shaped.intersection(take.weights)):

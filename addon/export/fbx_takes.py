@@ -52,7 +52,7 @@ def replace_takes(document: Document, animation: Animation) -> None:
     for take in in_file_frames(animation, ours, document.parents, to_matrices(rest), to_file):
         writer.begin(take)
         for channel, (keyed, values) in zip(_LETTERS, animation.parts(take), strict=True):
-            for tracks in tracks_of(take.times, values):
+            for tracks in tracks_of(take.times, values, channel == ROTATION):
                 owners = [document.nodes[ours[node]] for node in keyed[tracks.targets]]
                 writer.add_transforms(owners, channel, tracks.with_leads())
         for geometry, key, shape, curve in shapes:

@@ -116,7 +116,7 @@ class _AnimationWriter:
 
     def add(self, path: str, nodes: Sequence[int], times: Array, values: Array) -> None:
         """`values` is `[key, node, number]`."""
-        for found in tracks_of(times, values):
+        for found in tracks_of(times, values, path == "rotation"):
             tracks, mode = (found, "STEP") if found.only_holds else (found.with_leads(), "LINEAR")
             sampler = {"input": self._input(tracks), "interpolation": mode}
             for target, keys in zip(tracks.targets, tracks.values.swapaxes(0, 1), strict=True):

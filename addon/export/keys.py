@@ -7,11 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ...runtime import Anatomy, Clip
-from ...runtime.arrays import Array
+from ...runtime.arrays import Array, normalize
 
 # Of the largest number in a track, or of 1. A smaller change is rounding.
 _UNCHANGED = 5e-6
-_LEAD_SECONDS = 1e-4
+LEAD = 1.1e-3
+"""Seconds from the last key before a step to the step. Blender merges keys within a hundredth of a frame."""
 
 
 class Keys(NamedTuple):
@@ -46,10 +47,9 @@ class Tracks(NamedTuple):
 
     def with_leads(self) -> "Tracks":
         """With a key just before each step, so that they hold for a player that knows only linear keys."""
-        steps = np.flatnonzero(self.held & (np.diff(self.times) > 2 * lead(self.times[1:])))
-        ends = self.times[steps + 1]
+        steps = np.flatnonzero(self.held & (np.diff(self.times) > 2 * LEAD))
         return self._replace(
-            times=np.insert(self.times, steps + 1, ends - lead(ends)),
+            times=np.insert(self.times, steps + 1, self.times[steps + 1] - LEAD),
             values=np.insert(self.values, steps + 1, self.values[steps], axis=0),
             held=np.insert(self.held, steps + 1, True),
         )
@@ -59,8 +59,12 @@ def keys_at_rate(anatomy: Anatomy, clip: Clip, frames: int, fps: float) -> Keys:
     """`clip` played in `frames` frames at `fps`. Its steps keep their phases, on a frame or not."""
     held = np.flatnonzero(np.any([np.zeros(clip.frames, bool), *clip.holds.values()], axis=0))
     # In whole units, of which both a frame of the clip and a frame of the file have a whole number.
-    steps = (held + 1) * frames
-    places = np.sort(np.append(np.union1d(np.arange(frames + 1) * clip.frames, [held * frames, steps]), steps))
+    steps, grid = (held + 1) * frames, np.arange(frames + 1) * clip.frames
+    own = np.union1d(held * frames, steps)
+    near = 3 * LEAD * fps * clip.frames
+    is_crowded = own.searchsorted(grid - near) < own.searchsorted(grid + near)
+    is_crowded[[0, -1]] = False
+    places = np.sort(np.append(np.union1d(grid[~is_crowded], own), steps))
     phases, leading = places / (frames * clip.frames), places.searchsorted(steps)
     poses, curves = clip.sample(phases), clip.sample_curves(phases)
     poses[leading] = clip.arrivals[held]
@@ -70,27 +74,28 @@ def keys_at_rate(anatomy: Anatomy, clip: Clip, frames: int, fps: float) -> Keys:
     return Keys(places / (clip.frames * fps), samples)
 
 
-def tracks_of(times: Array, values: Array) -> Iterator[Tracks]:
+def tracks_of(times: Array, values: Array, is_rotation: bool = False) -> Iterator[Tracks]:
     """`values` `[key, target, number]` at the `times` of `Keys`, each target with only the steps that it takes."""
     leading = np.flatnonzero(np.diff(times) == 0)
     changes = _changes(values)
     jumps = changes[leading]
     glides = jumps & changes[leading - 1]
+    # A target that moves until it steps keeps its leading key, a little early.
+    spans, early, values = times[leading] - times[leading - 1], times.copy(), values.copy()
+    shares = np.minimum(LEAD / spans, 0.5)
+    early[leading] -= shares * spans
+    values[leading] += (values[leading - 1] - values[leading]) * shares[:, None, None]
+    if is_rotation:
+        values[leading] = normalize(values[leading])
     groups: dict[bytes, list[int]] = {}
     for target in range(values.shape[1]):
         groups.setdefault(jumps[:, target].tobytes() + glides[:, target].tobytes(), []).append(target)
     for targets in groups.values():
         jump, glide = jumps[:, targets[0]], glides[:, targets[0]]
-        is_kept, held, own = np.ones(len(times), bool), np.zeros(len(times), bool), times.copy()
+        is_kept, held = np.ones(len(times), bool), np.zeros(len(times), bool)
         is_kept[leading] = glide
         held[leading[jump] - ~glide[jump]] = True
-        own[leading] -= lead(times[leading])
-        yield Tracks(np.array(targets), own[is_kept], values[is_kept][:, targets], held[is_kept][:-1])
-
-
-def lead(seconds: Array) -> Array:
-    """How long before a step its leading key comes: too short to see, but enough for a float32 to tell them apart."""
-    return np.maximum(_LEAD_SECONDS, 4 * np.spacing(seconds.astype(np.float32)))
+        yield Tracks(np.array(targets), early[is_kept], values[is_kept][:, targets], held[is_kept][:-1])
 
 
 def _changes(values: Array) -> Array:

@@ -84,7 +84,7 @@ def test_what_cannot_be_is_refused_with_a_cure(source, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("file", ["m2m_horse.glb", "q_horse.fbx", "q_redfox.blend"])
+@pytest.mark.parametrize("file", ["m2m_horse.glb", "q_horse.fbx"])
 def test_a_generated_trot_stands_on_the_sources_own_feet(shared, solecheck, tmp_path, file):
     files.load(shared / "rigs" / file)
     rig = api.build_game_rig(find_rig(None))

@@ -11,7 +11,7 @@ from ....runtime.arrays import Array, length
 from ....runtime.channels import Channel
 from ..animation import Morphs
 from ..contents import Contents
-from ..keys import Keys, lead
+from ..keys import LEAD, Keys
 from .blend import read_blend
 from .fbx import read_fbx
 from .gltf import read_glb
@@ -103,8 +103,10 @@ def _probes(times: Array) -> _Probes:
     spans = np.diff(times)
     intervals, steps = np.flatnonzero(spans), np.flatnonzero(spans == 0)
     first = np.concatenate([intervals.repeat(len(_SHARES)), steps - 1, [len(spans) - 1]])
-    just_before = np.maximum(1 - 2 * lead(times[steps]) / spans[steps - 1], 0)
-    share = np.concatenate([np.tile(_SHARES, len(intervals)), just_before, [1]])
+    share = np.concatenate([np.tile(_SHARES, len(intervals)), np.ones(len(steps) + 1)])
+    # Nothing is compared while a step is under way.
+    leads_to_step = np.isin(first, steps - 1)
+    share[leads_to_step] = share[leads_to_step].clip(0, np.maximum(1 - 2 * LEAD / spans[first[leads_to_step]], 0))
     is_exact = (share == 0) | (np.arange(len(share)) >= len(intervals) * len(_SHARES))
     return _Probes(times[first] + spans[first] * share, first, share, is_exact)
 
