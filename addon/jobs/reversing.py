@@ -1,19 +1,14 @@
 """The reverse-chain rig, as a second skeleton in the scene."""
 
-from dataclasses import replace
-
 import bpy
 from mathutils import Matrix
 
 from ...runtime.errors import FootfallError
 from ..authoring.rigging.reverse import convert_clip, reverse_anatomy
-from ..scene.armatures import object_mode
 from ..scene.backups import is_linked, keep_action
 from ..scene.clips import MADE_PROPERTY, clip_actions, clip_meaning, read_clip, remove_clip
 from ..scene.edits import is_touched, write_over
-from ..scene.game_rig import GameRig, copy_game_rig, replace_parts
-from ..scene.ownership import part_from_duplicates
-from ..scene.shape_curves import drive_shapes, driven_shapes
+from ..scene.game_rig import GameRig, copy_game_rig, refresh_copy
 from . import rigs
 from .makers import recipe_kind
 from .progress import Progress
@@ -37,10 +32,10 @@ def make_reverse_chain(rig: GameRig, progress: Progress) -> GameRig:
 
     name = rig.object.name.removesuffix("_game") + "_reverse"
     home = next((home for home in rig.object.users_collection if not home.library), bpy.context.scene.collection)
-    made = copy_game_rig(rig, anatomy, home, name)
     if old:
-        made = _refill(old, made)
+        made = refresh_copy(old, rig, anatomy)
     else:
+        made = copy_game_rig(rig, anatomy, home, name, is_lasting=True)
         made.object[rigs.NORMAL_PROPERTY] = rig.object
         made.object.matrix_basis = rig.object.matrix_basis @ Matrix.Translation((_GAP * anatomy.hip_height, 0, 0))
     for action in clip_actions(made):
@@ -57,18 +52,3 @@ def make_reverse_chain(rig: GameRig, progress: Progress) -> GameRig:
     for clip, action in sorted(zip(clips, actions, strict=True), key=lambda pair: pair[0].source is not None):
         write_over(made, clip, provenance_now(rig, {ORIGINAL: action}))
     return made
-
-
-def _refill(old: GameRig, new: GameRig) -> GameRig:
-    """Move the new bones and meshes to the old object, which the animator may have placed and referred to."""
-    obj = old.object
-    with object_mode():
-        part_from_duplicates(old)
-        replace_parts(old, new.object.data)
-        replace(new.record, key=old.record.key).store(obj)
-        for mesh in new.object.children:
-            mesh.parent = mesh.modifiers[0].object = obj
-            drive_shapes(mesh, obj, driven_shapes(mesh))
-            mesh.name = mesh.data.name = mesh.name.rpartition("_reverse")[0] + "_reverse"
-        bpy.data.objects.remove(new.object)
-    return GameRig(obj)

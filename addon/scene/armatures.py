@@ -1,6 +1,6 @@
 """Make the Blender armature of a game skeleton."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 import bpy
@@ -14,16 +14,21 @@ from ...runtime.arrays import LEFT
 from ..authoring.rigging.drawing import bone_lengths, bone_reaches, points_along_limbs
 
 NAME_PROPERTY = "footfall_name"
-"""On each bone: the name it was built with."""
+"""On each bone but those added by hand: the name it was built with."""
 
 _SHAPE_PROPERTY = "footfall_bone_shape"
 _WAIST = 0.08
 _COLOURS = {"Root and IK targets": "THEME09", "Left legs": "THEME04", "Right legs": "THEME01", "Body": "DEFAULT"}
 
 
-def new_armature(name: str, anatomy: Anatomy, upright_root: bool = False) -> Armature:
-    """Unconnected deforming bones at the skeleton's rest. Needs Object mode, which `object_mode` gives."""
-    skeleton = anatomy.skeleton
+def new_armature(
+    name: str, anatomy: Anatomy, upright_root: bool = False, added: Mapping[str, float] | None = None
+) -> Armature:
+    """Unconnected deforming bones at the skeleton's rest. Needs Object mode, which `object_mode` gives.
+
+    `added` gives the length of each bone that is the animator's own.
+    """
+    skeleton, added = anatomy.skeleton, added or {}
     rest = skeleton.model_rest.astype(np.float64)
     if upright_root:
         rest[0, :4] = quat.about(LEFT, np.pi / 2)
@@ -32,8 +37,9 @@ def new_armature(name: str, anatomy: Anatomy, upright_root: bool = False) -> Arm
         with edited(data):
             for at, (matrix, size) in enumerate(zip(rigid.to_matrix(rest), bone_lengths(anatomy), strict=True)):
                 bone = data.edit_bones.new(skeleton.names[at])
-                bone[NAME_PROPERTY] = skeleton.names[at]
-                bone.tail = (0, size, 0)
+                if bone.name not in added:
+                    bone[NAME_PROPERTY] = bone.name
+                bone.tail = (0, added.get(bone.name, size), 0)
                 bone.matrix = Matrix(matrix.tolist())
                 if at:
                     bone.parent = data.edit_bones[skeleton.names[skeleton.parents[at]]]
@@ -49,7 +55,12 @@ def draw_bones(obj: Object, anatomy: Anatomy) -> None:
     bpy.context.view_layer.update()
     shape = None if points_along_limbs(anatomy) or obj.pose is None else _bone_shape()
     for at, reach in enumerate(map(Vector, bone_reaches(anatomy))):
-        if at and at not in anatomy.targets and obj.pose:
+        if (
+            at
+            and at not in anatomy.targets
+            and obj.pose
+            and NAME_PROPERTY in obj.data.bones[anatomy.skeleton.names[at]]
+        ):
             bone = obj.pose.bones[anatomy.skeleton.names[at]]
             bone.custom_shape, bone.use_custom_shape_bone_size = shape, False
             bone.custom_shape_rotation_euler = Vector((0, 1, 0)).rotation_difference(reach).to_euler()

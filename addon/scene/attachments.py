@@ -6,7 +6,7 @@ from itertools import islice
 
 import bpy
 import numpy as np
-from bpy.types import ID, Constraint, FCurve, MeshVertex, Object
+from bpy.types import ID, Action, Constraint, FCurve, MeshVertex, Object
 
 from ...runtime.arrays import Array
 from . import compat
@@ -88,9 +88,15 @@ def animated(block: ID | None) -> dict[str, FCurve]:
     animation = getattr(block, "animation_data", None)
     if animation is None:
         return {}
-    actions = [*(strip.action for track in animation.nla_tracks for strip in track.strips), animation.action]
-    curves = [curve for action in dict.fromkeys(filter(None, actions)) for curve in compat.fcurves(action, block)]
+    curves = [curve for action in played_actions(block) for curve in compat.fcurves(action, block)]
     return {curve.data_path: curve for curve in (*curves, *animation.drivers)}
+
+
+def played_actions(block: ID) -> list[Action]:
+    """Those of the block's NLA strips, then the one that is assigned."""
+    animation = block.animation_data
+    strips = [strip for track in animation.nla_tracks for strip in track.strips] if animation else []
+    return list(dict.fromkeys(each.action for each in (*strips, animation) if each and each.action))
 
 
 def _candidates(rig: Object) -> list[Object]:

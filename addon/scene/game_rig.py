@@ -1,7 +1,7 @@
 """Build, copy and remove game rigs: an armature of the game skeleton, with copies of the meshes bound to it."""
 
 import uuid
-from collections import abc
+from collections import Counter, abc
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -12,35 +12,41 @@ import numpy as np
 from bpy.types import Action, Armature, Collection, Object
 
 from ...runtime.anatomy import Anatomy
-from ...runtime.arrays import Array
+from ...runtime.arrays import Array, length
 from ...runtime.clip import Clip
 from ...runtime.errors import FootfallError
 from ..authoring.rigging.layout import Layout, lay_out
 from ..authoring.rigging.mapping import Mapping
 from ..authoring.rigging.placement import Placement, place
-from ..authoring.rigging.rebuild import carry_over, changes, listed
+from ..authoring.rigging.rebuild import carry_over, changes
 from ..authoring.rigging.survey import Survey
+from .additions import added_bones, added_sockets, keep_on_bones
 from .armatures import NAME_PROPERTY, draw_bones, new_armature, object_mode, unused_shapes
-from .backups import discard, discard_objects, is_linked, keep_action, replace_data
-from .clips import clip_actions, write_clip
+from .attachments import SKIN_PROPERTY, played_actions, skinned_meshes
+from .backups import assign, discard, discard_objects, is_linked, is_set_aside, keep_action, replace_data
+from .clips import CLIP_PROPERTY, clip_actions, write_clip
 from .edits import provenance_of, read_as_made, write_over
-from .game_meshes import attach, own_meshes, source_name
+from .game_meshes import Fresh, attach, is_copy, is_stamped, own_meshes, remove_meshes, replace_meshes, source_name
 from .graphs import remove_graph
 from .isolation import playing, rest_pose
+from .mappings import mapping_of
+from .mesh_stamp import part_stamp
 from .ownership import duplicates_of, key_for, part_from_duplicates
-from .parts import left_out_notes, source_parts
+from .parts import Part, left_out_notes, source_parts
 from .rig_record import RIG_PROPERTY, SOURCE_PROPERTY, GameRig, Link, Record, game_rig_of
 from .shape_curves import curve_names, driven_shapes, set_shapes
 from .skins import Transfer, copy_for_bones, copy_skins
 from .survey import survey
 from .transaction import on_failure, on_success, transaction
 
-__all__ = ["GameRig", "build_game_rig", "copy_game_rig", "game_rig_of", "remove_game_rig", "replace_parts"]
+__all__ = ["GameRig", "build_game_rig", "copy_game_rig", "game_rig_of", "refresh_copy", "remove_game_rig"]
 
 _SUFFIX = "_game"
 _COLLECTION_PROPERTY = "footfall_collection"
 # From the source's flank to the game rig's middle, in hip heights.
 _GAP = 1.25
+# A joint that moves less, in hip heights, has stayed.
+_STEADY = 1e-4
 
 
 @transaction()
@@ -59,39 +65,34 @@ def build_game_rig(
     if old and is_linked(old.object):
         raise FootfallError(f"The game rig '{old.object.name}' is linked. Rebuild it in its own file.")
     with object_mode():
-        parts = source_parts(source, old)
-        surveyed = survey(source, mapping.stance, parts)
-        placement = place(surveyed, mapping, hip_height)
-        layout = lay_out(surveyed, mapping, placement, old.anatomy.skeleton.names if old else ())
-        link = _link(source, surveyed, mapping, placement, layout)
         if old:
             _restore_names(old)
+        parts = source_parts(source, old)
+        surveyed, placement, layout = _laid_out(source, mapping, hip_height, parts, old)
+        link = _link(source, surveyed, mapping, placement, layout)
         differences = changes(old.anatomy, layout.anatomy) if old else []
         clips = _carried_clips(old, layout.anatomy) if old and differences else {}
         if old and differences:
             differences += part_from_duplicates(old)
         key, found = (old.record.key, []) if old else key_for(source, layout.anatomy)
 
-        originals = [part.object for part in parts if part.ships]
-        rests = np.array([source.data.bones[name].matrix_local for name in surveyed.names])
-        skinning = placement.to_game @ surveyed.matrices @ np.linalg.inv(rests)
-        meshes, losses = copy_skins(originals, Transfer(source, surveyed.names, skinning, layout))
-        data = new_armature(source.name + _SUFFIX, layout.anatomy)
+        transfer = _transfer(source, surveyed, placement, layout)
+        fresh, losses = _fresh_meshes(parts, transfer)
+        anatomy = replace(layout.anatomy, shapes=old.anatomy.shapes) if old else layout.anatomy
+        data = new_armature(source.name + _SUFFIX, anatomy, added=_added_lengths(old, layout) if old else None)
 
         if old:
             obj = old.object
-            differences += replace_parts(old, data)
+            differences += _replace_parts(old, anatomy, data, fresh, _unstamped_copies(old, transfer))
         else:
             obj = _new_object(source.name + _SUFFIX, data, _new_collection(source.name + _SUFFIX))
-            obj.location = _beside(surveyed, layout.anatomy)
+            obj.location = _beside(surveyed, anatomy)
             obj[SOURCE_PROPERTY] = source
+            for mesh in fresh:
+                attach(mesh, obj)
         notes = (*placement.notes, *layout.notes, *left_out_notes(parts), *losses, *differences, *found)
-        anatomy = replace(layout.anatomy, shapes=old.anatomy.shapes) if old else layout.anatomy
-        Record(key, anatomy, link, notes, left_out=tuple(part.name for part in parts if not part.ships)).store(obj)
-        curves = curve_names(part.object for part in parts)
-        for mesh, original in zip(meshes, originals, strict=True):
-            mesh.name = mesh.data.name = original.name + _SUFFIX
-            attach(mesh, obj, original.name, {key: name for name, (owner, key) in curves.items() if owner == original})
+        left_out = tuple(part.name for part in parts if not part.ships)
+        Record(key, anatomy, link, notes, layout.sockets, left_out).store(obj)
         draw_bones(obj, layout.anatomy)
         rig = GameRig(obj)
         for action, clip in clips.items():
@@ -109,63 +110,160 @@ def copy_game_rig(
     name: str,
     upright_root: bool = False,
     bone_names: abc.Mapping[str, str] | None = None,
+    *,
+    is_lasting: bool = False,
 ) -> GameRig:
     """A rig at the origin with the skin of `rig`, no source and no clips.
 
     `anatomy` has the same bones at the same rest, of which sockets may be missing: under the same names in any order
     and hierarchy, as `bone_names` maps them, or all under other names in the same order.
     With `upright_root` the root bone points up, which glTF
-    stores as no rotation at all; `write_clip` and `read_clip` allow for that.
+    stores as no rotation at all; `write_clip` and `read_clip` allow for that. One that `is_lasting` stays in the
+    file, and can tell its meshes from the animator's edits to them.
     """
     rig.check_bones()
-    heirs, originals = _heirs(rig, anatomy, bone_names), rig.meshes
+    heirs = _heirs(rig, anatomy, bone_names)
     with object_mode():
         obj = _new_object(name, new_armature(name, anatomy, upright_root), collection)
-        sockets = tuple(
-            heirs[socket] for socket in rig.record.sockets if list(heirs.values()).count(heirs[socket]) == 1
-        )
+        uses = Counter(heirs.values())
+        sockets = tuple(heirs[socket] for socket in rig.record.sockets if uses[heirs[socket]] == 1)
         Record(uuid.uuid4().hex, anatomy, sockets=sockets).store(obj)
         draw_bones(obj, anatomy)
         set_shapes(obj, anatomy.shapes)
-        for original in originals:
-            mesh = copy_for_bones(original, rig.object, heirs)
-            mesh.name = mesh.data.name = f"{original.name.removesuffix(_SUFFIX)}_{name}"
-            attach(mesh, obj, source_name(original), driven_shapes(original))
+        for mesh in _copied_meshes(rig, heirs, name, is_lasting):
+            attach(mesh, obj)
     return GameRig(obj)
 
 
-def replace_parts(old: GameRig, data: Armature) -> list[str]:
-    """Give the old object new bones, at rest, and take its meshes away. Returns notes."""
-    obj, before = old.object, old.object.data
-    foreign = [bone.name for bone in before.bones if bone.name not in old.anatomy.skeleton.names]
-    discard_objects(own_meshes(obj))
-    data.display_type, data.show_names = before.display_type, before.show_names
-    replace_data(obj, data)
-    bpy.context.view_layer.update()
-    rest_pose(obj)
-    return [f"Bones added to the game rig by hand are gone: {listed(foreign)}. Add them to the source."] * bool(foreign)
+@transaction()
+def refresh_copy(copy: GameRig, rig: GameRig, anatomy: Anatomy) -> GameRig:
+    """Bring a lasting `copy_game_rig` up to date with `rig`. It keeps its objects, which the animator may have used."""
+    obj, heirs = copy.object, _heirs(rig, anatomy, None)
+    with object_mode():
+        part_from_duplicates(copy)
+        data, meshes = new_armature(obj.name, anatomy), _copied_meshes(rig, heirs, obj.name, is_lasting=True)
+        scale = copy.anatomy.hip_height / anatomy.hip_height
+        unedited = [
+            m for m in own_meshes(obj) if not is_stamped(m) and any(is_copy(m, new.object, scale) for new in meshes)
+        ]
+        notes = _replace_parts(copy, anatomy, data, meshes, unedited)
+        Record(copy.record.key, anatomy, notes=tuple(notes), sockets=rig.record.sockets).store(obj)
+        draw_bones(obj, anatomy)
+        set_shapes(obj, anatomy.shapes)
+    return GameRig(obj)
 
 
 @transaction()
-def remove_game_rig(rig: GameRig, spared: Sequence[Action] = ()) -> None:
+def remove_game_rig(rig: GameRig, spared: Sequence[Action] = (), keep_edited: bool = True) -> list[str]:
     """Delete the armature, the meshes made for it, its clips and graph, and its collection if that is then empty.
 
-    What the animator has parented to it stays where it is.
+    What the animator has parented to it stays where it is, and so do their own actions that it plays. With
+    `keep_edited`, so does a copy of each mesh that they edited. Returns notes.
     """
-    obj, meshes = rig.object, own_meshes(rig.object)
+    obj = rig.object
     homes = [home for home in obj.users_collection if _COLLECTION_PROPERTY in home]
+    if any(each.mode != "OBJECT" for each in (obj, *own_meshes(obj))) and bpy.ops.object.mode_set.poll():
+        bpy.ops.object.mode_set(mode="OBJECT")
+    for action in played_actions(obj):
+        if CLIP_PROPERTY not in action and action.is_editable:
+            assign(action, "use_fake_user", True)
+    notes = remove_meshes(obj, _removable_unstamped(rig), keep_edited)
     # A damaged rig cannot say which clips are its own, but must still go.
     with suppress(FootfallError):
         if not duplicates_of(rig):
             discard(action for action in clip_actions(rig) if action not in spared and not action.library)
     remove_graph(obj)
     for child in obj.children:
-        if child not in meshes and child.is_editable:
+        if not is_set_aside(child) and child.is_editable:
             on_success(partial(_let_go, child))
-    if obj.mode != "OBJECT" and bpy.ops.object.mode_set.poll():
-        bpy.ops.object.mode_set(mode="OBJECT")
-    discard_objects([*meshes, obj])
+    discard_objects([obj])
     on_success(partial(_clear_away, homes))
+    return notes
+
+
+def _laid_out(
+    source: Object, mapping: Mapping, hip_height: float | None, parts: list[Part], old: GameRig | None
+) -> tuple[Survey, Placement, Layout]:
+    surveyed = survey(source, mapping.stance, parts)
+    placement = place(surveyed, mapping, hip_height)
+    earlier = (old.anatomy.skeleton.names, old.record.sockets) if old else ((), ())
+    layout = lay_out(surveyed, mapping, placement, *earlier)
+    # What was added to the game rig is placed by the new bones and size.
+    if old and (added := added_sockets(old, layout.anatomy)):
+        layout = lay_out(surveyed, mapping, placement, *earlier, added)
+    return surveyed, placement, layout
+
+
+def _added_lengths(old: GameRig, layout: Layout) -> dict[str, float]:
+    scale, bones = layout.anatomy.hip_height / old.anatomy.hip_height, old.source.data.bones if old.source else ()
+    return {bone.name: bone.length * scale for bone in added_bones(old) if bone.name not in bones}
+
+
+def _transfer(source: Object, surveyed: Survey, placement: Placement, layout: Layout) -> Transfer:
+    rests = np.array([source.data.bones[name].matrix_local for name in surveyed.names])
+    return Transfer(source, surveyed.names, placement.to_game @ surveyed.matrices @ np.linalg.inv(rests), layout)
+
+
+def _fresh_meshes(parts: list[Part], transfer: Transfer) -> tuple[list[Fresh], list[str]]:
+    """Copies of the parts that ship, and notes."""
+    originals, curves = [part.object for part in parts if part.ships], curve_names(part.object for part in parts)
+    copies, losses = copy_skins(originals, transfer)
+    fresh = []
+    for copy, obj in zip(copies, originals, strict=True):
+        own = {key: name for name, (owner, key) in curves.items() if owner == obj}
+        fresh.append(Fresh(copy, obj.name + _SUFFIX, obj.name, own, part_stamp(obj, transfer.source)))
+    return fresh, losses
+
+
+def _copied_meshes(rig: GameRig, heirs: dict[str, str], name: str, is_lasting: bool) -> list[Fresh]:
+    fresh = []
+    for obj in rig.meshes:
+        copy, title = copy_for_bones(obj, rig.object, heirs), f"{obj.name.removesuffix(_SUFFIX)}_{name}"
+        stamp = part_stamp(obj, rig.object) if is_lasting else ""
+        fresh.append(Fresh(copy, title, source_name(obj), driven_shapes(obj), stamp))
+    return fresh
+
+
+def _replace_parts(
+    old: GameRig, anatomy: Anatomy, data: Armature, meshes: list[Fresh], unedited: list[Object]
+) -> list[str]:
+    """Give the old object the bones `data` of `anatomy`, at rest, and new meshes. Returns notes."""
+    obj, before = old.object, old.object.data
+    notes = replace_meshes(obj, meshes, _steady_bones(old.anatomy, anatomy), unedited)
+    keep_on_bones(obj, data, anatomy.hip_height / old.anatomy.hip_height)
+    data.display_type, data.show_names = before.display_type, before.show_names
+    replace_data(obj, data)
+    bpy.context.view_layer.update()
+    rest_pose(obj)
+    return notes
+
+
+def _steady_bones(old: Anatomy, new: Anatomy) -> set[str]:
+    """Those whose joints are where they were."""
+    was, now = (dict(zip(each.skeleton.names, each.skeleton.model_rest[:, 4:], strict=True)) for each in (old, new))
+    return {name for name in was.keys() & now.keys() if length(now[name] - was[name]) < _STEADY * new.hip_height}
+
+
+def _unstamped_copies(rig: GameRig, transfer: Transfer) -> list[Object]:
+    """Of the meshes that were built before there were stamps, those that a build would give again."""
+    meshes = [mesh for mesh in own_meshes(rig.object) if not is_stamped(mesh)]
+    copies, _ = copy_skins(skinned_meshes(transfer.source) if meshes else [], transfer)
+    scale = rig.anatomy.hip_height / transfer.layout.anatomy.hip_height
+    same = [mesh for mesh in meshes if any(is_copy(mesh, copy, scale) for copy in copies)]
+    discard_objects(copies)
+    return same
+
+
+def _removable_unstamped(rig: GameRig) -> list[Object]:
+    """The same, where no build is under way. A mesh that cannot be compared with anything counts as edited."""
+    meshes = [mesh for mesh in own_meshes(rig.object) if not is_stamped(mesh)]
+    if meshes and (source := rig.source):
+        with suppress(FootfallError):
+            built = _laid_out(source, mapping_of(source), None, source_parts(source, rig), rig)
+            return _unstamped_copies(rig, _transfer(source, *built))
+    # A copied rig has the meshes of the one that it was copied from.
+    others = [obj for obj in bpy.data.objects if SKIN_PROPERTY in obj and obj.parent != rig.object]
+    return [mesh for mesh in meshes if any(is_copy(mesh, other) for other in others)]
 
 
 def _link(source: Object, surveyed: Survey, mapping: Mapping, placement: Placement, layout: Layout) -> Link:

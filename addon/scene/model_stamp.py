@@ -1,100 +1,64 @@
-"""Fingerprints of the animator's model, which tell whether the game rig must be built again.
+"""A fingerprint of the animator's model, which tells whether the game rig must be built again.
 
 Selection, the mode, the pose and whatever is keyed or driven are left out, since no build depends on them.
 """
 
-import zlib
-from collections.abc import Container, Iterator
-from contextlib import contextmanager, suppress
 from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import ID, Mesh, Modifier, NodeTree, Object, bpy_struct
+from bpy.types import Object
 
-from ...runtime.arrays import Array
-from .attachments import animated, carriers, is_deformed
-from .bulk import column, deform_weights
+from .additions import added_bones
+from .attachments import animated, carried_empties
+from .bulk import column
 from .mappings import stored_mapping
+from .mesh_stamp import part_stamp, placement
 from .parts import source_parts
+from .rig_controls import controls_of
 from .rig_record import GameRig, digest
-from .shaping import shaping_modifiers
+from .shape_curves import curve_names
 
-# For each type of attribute: the property that holds its values, how many, and as what.
-_ATTRIBUTES = {
-    "FLOAT": ("value", 1, "f"),
-    "INT": ("value", 1, "i"),
-    "INT8": ("value", 1, "b"),
-    "BOOLEAN": ("value", 1, "?"),
-    "FLOAT2": ("vector", 2, "f"),
-    "FLOAT_VECTOR": ("vector", 3, "f"),
-    "FLOAT_COLOR": ("color", 4, "f"),
-    "BYTE_COLOR": ("color", 4, "f"),
-    "INT16_2D": ("value", 2, "i"),
-    "INT32_2D": ("value", 2, "i"),
-    "QUATERNION": ("value", 4, "f"),
-}
-# Blender adds and drops these as it likes while they hold nothing but zeros.
-_OPTIONAL_ATTRIBUTES = {"material_index", "sharp_face", "sharp_edge", "uv_seam"}
-_TOPOLOGY = {".edge_verts", ".corner_vert"}
-# Properties that only say how something is drawn or edited.
-_COSMETIC = {
-    *("rna_type", "name", "label", "active", "is_active", "use_pin_to_last", "is_override_data", "hide", "hide_select"),
-    *("width", "height", "location", "location_absolute", "color", "use_custom_color", "parent", "render_levels"),
-    *("sculpt_levels", "active_textbox", "edit_format", "texspace_location", "texspace_size", "eval_time", "original"),
-    *("animation_data", "shape_keys", "preview", "materials", "library", "override_library", "asset_data", "tag"),
-    *(
-        "use_fake_user",
-        "use_extra_user",
-        "is_runtime_data",
-        "library_weak_reference",
-        "node_warnings",
-        "panels",
-        "bakes",
-    ),
-}
-_COSMETIC_PREFIXES = ("show_", "open_", "select", "bl_", "is_select")
-_CHANNELS = ("location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle", "scale")
-_DEEPEST = 5
-_DECIMALS = 4
+_SCALE_DIGITS = 5
+_AXIS_DECIMALS = 2
 
 
 def model_stamp(source: Object, rig: GameRig | None) -> str:
-    """Changes when `rig`, the game rig of `source`, must be built again. Edits still in Edit mode count."""
-    mapping = stored_mapping(source)
-    shipped = sorted((part.object for part in source_parts(source, rig) if part.ships), key=lambda obj: obj.name)
-    meshes = [(obj.name, part_stamp(obj, source), _material_names(obj)) for obj in shipped]
+    """Changes when `rig`, the game rig of `source`, must be built again. Take it after a build, not before.
+
+    Edits still in Edit mode count, and so do bones and empties that were added to the game rig.
+    """
+    for obj in (source, rig.object if rig else source):
+        if obj.mode == "EDIT":
+            obj.update_from_editmode()
+    mapping, parts = stored_mapping(source), sorted(source_parts(source, rig), key=lambda part: part.name)
+    objects = [part.object for part in parts]
+    meshes = [(p.name, part_stamp(p.object, source), _material_names(p.object)) for p in parts if p.ships]
+    curves = [name for name, (obj, _) in curve_names(objects).items() if parts[objects.index(obj)].ships]
     size = bpy.context.scene.unit_settings.scale_length, _scale(source)
-    return digest(repr([_bones(source), mapping and mapping.to_json(), size, meshes]))
+    sockets = _socket_evidence(source, rig, objects), rig and _additions(rig)
+    return digest(repr([_bones(source), mapping and mapping.to_json(), size, meshes, curves, sockets]))
 
 
-def part_stamp(obj: Object, rig: Object) -> str:
-    """Of all that a game mesh takes from `obj`, but for its name and materials."""
-    modifiers = [_modifier(modifier, rig, (obj,)) for modifier in shaping_modifiers(obj)]
-    binding = is_deformed(obj, rig), sorted(carriers(obj, rig).items())
-    return digest(repr([data_stamp(obj), modifiers, binding, _placement(obj, rig, ())]))
+def _socket_evidence(source: Object, rig: GameRig | None, meshes: list[Object]) -> list[Any]:
+    """What tells a socket from a control. It does not matter for a bone of the animal itself."""
+    controls, used = controls_of(source, meshes)
+    animal = set(rig.anatomy.skeleton.names) - set(rig.record.sockets) if rig else set()
+    empties = [(obj.name, obj in used, repr(placement(obj, source))) for obj in carried_empties(source)]
+    return [sorted(controls - animal), sorted(empties)]
 
 
-def data_stamp(obj: Object) -> str:
-    """Of the object's own geometry: for a mesh, its vertices, topology, attributes, weights and shape keys."""
-    if obj.mode == "EDIT":
-        obj.update_from_editmode()
-    if obj.type != "MESH":
-        return digest(repr(_settings(obj.data, None, (obj,), animated(obj.data))))
-    with _readable(obj.data) as mesh:
-        # Python's hash of numbers is the same in every run.
-        weights = hash(tuple(map(hash, map(frozenset, deform_weights(mesh))))) if obj.vertex_groups else 0
-        faces = _checksum(column(mesh.polygons, "loop_start", 1, "i"))
-        return digest(repr([faces, _attributes(mesh), obj.vertex_groups.keys(), weights, _shape_keys(mesh)]))
+def _additions(rig: GameRig) -> list[Any]:
+    names, obj = {bone.name for bone in added_bones(rig)}, rig.object
+    empties = sorted((empty.name, repr(placement(empty, obj))) for empty in carried_empties(obj))
+    return [[row for row in _bones(obj) if row[0] in names], empties]
 
 
 def _bones(rig: Object) -> list[Any]:
-    if rig.mode == "EDIT":
-        rig.update_from_editmode()
     bones = rig.data.bones
     # A visit to Edit mode changes the last digits of the matrices, but not of the joints.
     joints = np.hstack([column(bones, "head_local", 3), column(bones, "tail_local", 3)])
-    axes = column(bones, "matrix_local", 16)[:, :3].astype(float).round(_DECIMALS - 2) + 0.0
+    axes = column(bones, "matrix_local", 16)[:, :3].astype(float).round(_AXIS_DECIMALS) + 0.0
     rows = zip(bones, joints.tolist(), axes.tolist(), strict=True)
     return sorted((bone.name, bone.parent.name if bone.parent else "", bone.use_deform, *row) for bone, *row in rows)
 
@@ -107,144 +71,8 @@ def _scale(rig: Object) -> list[str]:
         if obj.parent:
             scale *= obj.matrix_parent_inverse.to_scale()
         obj = obj.parent
-    return [f"{each:.{_DECIMALS}g}" for each in scale]
+    return [f"{each:.{_SCALE_DIGITS}g}" for each in scale]
 
 
 def _material_names(obj: Object) -> list[str | None]:
     return [slot.material and slot.material.name_full for slot in obj.material_slots]
-
-
-@contextmanager
-def _readable(mesh: Mesh) -> Iterator[Mesh]:
-    """A mesh in Edit mode shows no attribute values, but its copy does."""
-    if not mesh.is_editmode:
-        yield mesh
-        return
-    copy = mesh.copy()
-    try:
-        yield copy
-    finally:
-        bpy.data.meshes.remove(copy)
-
-
-def _checksum(values: Array) -> int:
-    return zlib.crc32(values.tobytes())
-
-
-def _attributes(mesh: Mesh) -> list[Any]:
-    found = []
-    for attribute in mesh.attributes:
-        name = attribute.name
-        # Blender shows the first shape key in place of the positions.
-        is_unused = (name.startswith(".") and name not in _TOPOLOGY) or (name == "position" and mesh.shape_keys)
-        if not is_unused and attribute.data_type in _ATTRIBUTES:
-            values = column(attribute.data, *_ATTRIBUTES[attribute.data_type])
-            if name not in _OPTIONAL_ATTRIBUTES or values.any():
-                found.append((name, attribute.domain, _checksum(values)))
-    if mesh.has_custom_normals and "custom_normal" not in mesh.attributes:
-        found.append(("custom_normal", "CORNER", _checksum(column(mesh.corner_normals, "vector", 3))))
-    return [sorted(found), mesh.uv_layers.keys(), [layer.active_render for layer in mesh.uv_layers]]
-
-
-def _shape_keys(mesh: Mesh) -> list[Any]:
-    keys = mesh.shape_keys
-    if keys is None:
-        return []
-    keyed = animated(keys)
-    return [keys.use_relative] + [
-        (
-            *(block.name, block.relative_key.name, block.vertex_group, block.interpolation, block.frame),
-            *(block.slider_min, block.slider_max, block.mute and block.path_from_id("mute") not in keyed),
-            _checksum(column(block.points, "co", 3)),
-        )
-        for block in keys.key_blocks
-    ]
-
-
-def _modifier(modifier: Modifier, rig: Object, seen: tuple[ID, ...]) -> list[Any]:
-    keyed, inputs = animated(modifier.id_data), []
-    # Only Geometry Nodes has custom properties: its inputs.
-    with suppress(TypeError):
-        own = [(key, value) for key, value in modifier.items() if f'{modifier.path_from_id()}["{key}"]' not in keyed]
-        inputs = [(key, _value(value, rig, seen, keyed, 0)) for key, value in own]
-    return [modifier.type, _settings(modifier, rig, seen, keyed), inputs]
-
-
-def _placement(obj: Object, rig: Object, seen: tuple[ID, ...]) -> list[Any]:
-    """What decides where `obj` is on the rig at rest, without evaluating anything."""
-    if obj == rig or obj in seen:
-        return []
-    keyed, seen = animated(obj), (*seen, obj)
-    if not (_hangs_from(obj, rig) or carriers(obj, rig) or _is_moving(obj) or _is_moving(rig)):
-        relative = np.linalg.pinv(_parented_matrix(rig)) @ _parented_matrix(obj)
-        return list((relative.round(_DECIMALS) + 0.0).ravel().tolist())
-    found: list[Any] = [tuple(getattr(obj, name)) for name in _CHANNELS if name not in keyed]
-    found += [obj.rotation_mode, *(tuple(getattr(obj, f"delta_{name}")) for name in _CHANNELS if "axis" not in name)]
-    found += [(each.type, _settings(each, rig, seen, keyed)) for each in obj.constraints]
-    if obj.parent:
-        found += [obj.parent_type, obj.parent_bone, tuple(obj.parent_vertices)]
-        found += [np.array(obj.matrix_parent_inverse).tolist(), _placement(obj.parent, rig, seen)]
-    return found
-
-
-def _lineage(obj: Object) -> list[Object]:
-    return [obj, *_lineage(obj.parent)] if obj else []
-
-
-def _hangs_from(obj: Object, rig: Object) -> bool:
-    return rig in _lineage(obj)
-
-
-def _is_moving(obj: Object) -> bool:
-    return any(not animated(each).keys().isdisjoint(_CHANNELS) for each in _lineage(obj))
-
-
-def _parented_matrix(obj: Object) -> Array:
-    own = np.array(obj.matrix_basis)
-    return _parented_matrix(obj.parent) @ np.array(obj.matrix_parent_inverse) @ own if obj.parent else own
-
-
-def _settings(
-    struct: bpy_struct, rig: Object | None, seen: tuple[ID, ...], keyed: Container[str], depth: int = 0
-) -> list[Any]:
-    """The values of a modifier, constraint, node or curve, and of what it holds."""
-    found = []
-    for item in struct.bl_rna.properties if depth <= _DEEPEST else ():
-        name = item.identifier
-        is_derived = item.is_readonly and item.type not in ("POINTER", "COLLECTION")
-        if not (is_derived or name in _COSMETIC or name.startswith(_COSMETIC_PREFIXES) or _is_in(keyed, struct, name)):
-            found.append(_value(getattr(struct, name), rig, seen, keyed, depth + 1))
-    return found
-
-
-def _is_in(paths: Container[str], struct: bpy_struct, name: str) -> bool:
-    with suppress(ValueError):
-        return bool(paths) and struct.path_from_id(name) in paths
-    return False
-
-
-def _value(value: Any, rig: Object | None, seen: tuple[ID, ...], keyed: Container[str], depth: int) -> Any:
-    if isinstance(value, ID):
-        return _used_block(value, rig, seen)
-    if isinstance(value, bpy_struct):
-        return _settings(value, rig, seen, keyed, depth)
-    if isinstance(value, set):
-        return sorted(value)
-    if value is None or isinstance(value, str | bytes | int | float):
-        return value
-    return [_value(each, rig, seen, keyed, depth) for each in value]
-
-
-def _used_block(block: ID, rig: Object | None, seen: tuple[ID, ...]) -> Any:
-    """What a modifier or constraint takes from a block that it points to."""
-    if block == rig or block in seen:
-        return True
-    if isinstance(block, Object):
-        shape = block.type in ("MESH", "LATTICE", "CURVE") and rig is not None and data_stamp(block)
-        return [rig and _placement(block, rig, seen), shape]
-    if isinstance(block, NodeTree):
-        keyed, seen = animated(block), (*seen, block)
-        nodes = sorted((node.name, repr(_settings(node, rig, seen, keyed, _DEEPEST - 1))) for node in block.nodes)
-        ends = ((link.from_socket, link.to_socket, link.is_muted) for link in block.links)
-        return [nodes, sorted((start.path_from_id(), end.path_from_id(), is_muted) for start, end, is_muted in ends)]
-    return _settings(block, rig, (*seen, block), animated(block)) if block.id_type == "TEXTURE" else block.name_full

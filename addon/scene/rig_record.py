@@ -21,7 +21,7 @@ from .stored import LARGEST, reading, texts, typed, versioned
 RIG_PROPERTY = "footfall_rig"
 SOURCE_PROPERTY = "footfall_source"
 VERSION = 1
-_OPTIONAL_LISTS = ("sockets", "added_bones", "left_out")
+_OPTIONAL_LISTS = ("sockets", "left_out")
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,8 +64,6 @@ class Record:
     notes: tuple[str, ...] = ()
     sockets: tuple[str, ...] = ()
     """The bones that carry no skin and are no part of the anatomy."""
-    added_bones: tuple[str, ...] = ()
-    """The sockets that the animator added to the game rig itself, as bones."""
     left_out: tuple[str, ...] = ()
     """The source's meshes that the last build left out."""
 

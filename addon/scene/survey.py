@@ -4,16 +4,17 @@ from collections.abc import Sequence
 
 import bpy
 import numpy as np
-from bpy.types import Action, Bone, Mesh, Object
+from bpy.types import ID, Action, Bone, Mesh, Object
 from mathutils import Matrix
 
 from ...runtime.arrays import Array, transformed
 from ...runtime.errors import FootfallError, suggestion
-from ..authoring.rigging.survey import INFLUENCES, Skin, Survey
-from .attachments import carriers, is_deformed, rest_places, skinned_meshes
+from ..authoring.rigging.survey import INFLUENCES, Empty, Skin, Survey
+from .attachments import carried_empties, carriers, is_deformed, main_carrier, rest_places, skinned_meshes
 from .bulk import positions
 from .isolation import playing
 from .parts import Part, source_parts
+from .rig_controls import controls_of
 from .rig_record import game_rig_of
 
 __all__ = ["find_rig", "posed_surveys", "skinned_meshes", "survey"]
@@ -63,6 +64,8 @@ def survey(rig: Object, stance: tuple[str, float] | None = None, parts: Sequence
         raise FootfallError(f"The armature '{rig.name}' has no bones. Choose the one that moves the animal.")
     index = {bone.name: i for i, bone in enumerate(bones)}
     world = np.array(_rest_world(rig))
+    parts = source_parts(rig, game_rig_of(rig)) if parts is None else parts
+    controls, used = controls_of(rig, [part.object for part in parts])
     rest = Survey(
         name=rig.name,
         names=tuple(index),
@@ -70,8 +73,10 @@ def survey(rig: Object, stance: tuple[str, float] | None = None, parts: Sequence
         matrices=world @ np.array([bone.matrix_local for bone in bones]),
         tails=transformed(world, np.array([bone.tail_local for bone in bones])),
         deform=np.array([bone.use_deform for bone in bones]),
-        skin=_skin(rig, index, source_parts(rig, game_rig_of(rig)) if parts is None else parts),
+        skin=_skin(rig, index, parts),
         unit=bpy.context.scene.unit_settings.scale_length,
+        controls=controls,
+        empties=_empties(rig, index, used),
     )
     if stance is None:
         return rest
@@ -116,6 +121,14 @@ def _rest_world(obj: Object) -> Matrix:
     if bone and not bone.use_relative_parent:
         parent = parent @ bone.matrix_local @ Matrix.Translation((0, bone.length, 0))
     return parent @ obj.matrix_parent_inverse @ obj.matrix_basis
+
+
+def _empties(rig: Object, index: dict[str, int], used: set[ID]) -> tuple[Empty, ...]:
+    objects, found = sorted(carried_empties(rig), key=lambda obj: obj.name), []
+    for obj, place in zip(objects, rest_places(objects, rig), strict=True):
+        bone = rig.data.bones[main_carrier(obj, rig)]
+        found.append(Empty(obj.name, index[bone.name], np.linalg.pinv(bone.matrix_local) @ place, obj in used))
+    return tuple(found)
 
 
 def _skin(rig: Object, index: dict[str, int], parts: Sequence[Part]) -> Skin:

@@ -129,7 +129,7 @@ def test_a_failure_changes_nothing(monkeypatch):
     before = inventory(), rig.object["footfall_rig"]
     with pytest.raises(FootfallError, match="no bone 'skull'"):
         build_game_rig(source, replace(MAPPING, head="skull"))
-    monkeypatch.setattr(game_rig, "new_armature", lambda *_: 1 / 0)
+    monkeypatch.setattr(game_rig, "new_armature", lambda *_, **__: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         build_game_rig(source, MAPPING, hip_height=2)
     assert (inventory(), rig.object["footfall_rig"]) == before

@@ -27,6 +27,8 @@ class Hierarchy:
     """The parent of each kept bone; -1 for the body."""
     heirs: Array
     """`[bone]` the bone itself if it is kept, or else the kept bone that stands in for it."""
+    twins: dict[int, int]
+    """For each bone that is kept or lies on a kept bone, that bone."""
 
     def subtree(self, top: int) -> list[int]:
         found = [top]
@@ -64,7 +66,7 @@ def arrange(survey: Survey, mapping: Mapping, keep: Collection[str] = ()) -> Hie
         parent = body if bone in above_spine else next(fitting, None)
         parents[bone] = _neighbour(survey, bone, parts, parents) if parent is None else parent
     heirs = [bone if bone in kept else next(stand_ins(bone), body) for bone in range(len(survey.names))]
-    return Hierarchy(parents, np.array(heirs))
+    return Hierarchy(parents, np.array(heirs), twins)
 
 
 def leg_chain(leg: LegMapping) -> list[str]:

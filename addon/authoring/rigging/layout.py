@@ -1,6 +1,6 @@
 """Lay out the game skeleton of a surveyed rig."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,6 +14,7 @@ from .binding import AddedFoot, Binding
 from .hierarchy import Hierarchy, arrange, tree_order
 from .mapping import Mapping
 from .placement import Placement
+from .sockets import AddedSocket, socket_bones, socket_empties
 from .soles import pick_soles, standing_points
 from .standing import is_off_ground, standing_pose
 from .survey import Skin, Survey
@@ -26,7 +27,8 @@ _ADDED_ANKLE = 0.25
 _HIGHEST_ADDED_ANKLE = 0.1
 # A root of the animator's lies below this share of the hip height.
 _GROUND_ROOT = 0.2
-# Leaves room for a suffix in Blender's 63 bytes.
+# Blender's limit for a bone's name, and what leaves room for a suffix.
+_NAME_BYTES = 63
 _STEM_BYTES = 50
 
 
@@ -38,11 +40,15 @@ class Layout:
     drivers: tuple[str | None, ...]
     """For each game bone, the source bone that it follows. None for IK targets, and a root with no forerunner."""
     offsets: Array
-    """`[bone, 4, 4]`: a game bone's model transform is `to_game @ its driver's world matrix @ offset`."""
+    """`[bone, 4, 4]`: a game bone's model transform is `to_game @ its driver's world matrix @ offset`.
+
+    A socket with no driver is at `the root's transform @ offset`.
+    """
     binding: Binding
     is_rebound: bool
     """Whether the source's rest pose was no stance, and so says nothing of where the ground is."""
     notes: tuple[str, ...]
+    sockets: tuple[str, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,13 +61,21 @@ class _Bone:
     """In the survey."""
 
 
-def lay_out(survey: Survey, mapping: Mapping, placement: Placement, earlier: Sequence[str] = ()) -> Layout:
+def lay_out(
+    survey: Survey,
+    mapping: Mapping,
+    placement: Placement,
+    earlier: Sequence[str] = (),
+    earlier_sockets: Collection[str] = (),
+    added_sockets: Sequence[AddedSocket] = (),
+) -> Layout:
     """Make one tree under one root, standing on z = 0.
 
     `earlier` are the bones of the skeleton that this one replaces: they stay, and stay in order, where they can.
+    Its `earlier_sockets` stay only if they still are sockets.
     """
     reserved = {ROOT, *TARGETS}
-    tree = arrange(survey, mapping, set(earlier) - reserved)
+    tree = arrange(survey, mapping, set(earlier) - reserved - set(earlier_sockets))
     hip = placement.hip_height * placement.scale
     stands = transformed(placement.to_game, standing_points(survey, mapping, tree))
     matrices = placement.to_game @ survey.matrices
@@ -83,6 +97,13 @@ def lay_out(survey: Survey, mapping: Mapping, placement: Placement, earlier: Seq
         foot = bones[game_name[own]] if own else _added_foot(bones[game_name[leg.segments[-1]]], stand, hip, taken)
         bones |= {foot.name: foot, target: _Bone(target, ROOT, foot.rest, None)}
         feet.append(foot.name)
+    animal = set(bones)
+    _add_sockets(bones, survey, tree, names, matrices, taken)
+    for socket in added_sockets:
+        # An IK target goes where its foot goes.
+        leader = bones[dict(zip(TARGETS, feet, strict=True)).get(socket.parent, socket.parent)]
+        name = _unused(socket.name, "socket", taken) if socket.name in bones else socket.name
+        bones[name] = _Bone(name, socket.parent, rigid.compose(leader.rest, socket.local), leader.driver)
     ordered = _ordered(list(bones.values()), earlier)
     skeleton = _skeleton(ordered)
     index = {source: skeleton.index(name) for source, name in game_name.items()}
@@ -112,7 +133,28 @@ def lay_out(survey: Survey, mapping: Mapping, placement: Placement, earlier: Seq
         _check_size(survey, anatomy)
         notes.append(f"'{survey.name}' did not stand level on four feet. The game rig does, with its skin rebound.")
     drivers = tuple(None if bone.driver is None else survey.names[bone.driver] for bone in ordered)
-    return Layout(anatomy, drivers, _offsets(ordered, matrices), binding, is_rebound, tuple(notes))
+    sockets = tuple(name for name in skeleton.names if name not in animal)
+    return Layout(anatomy, drivers, _offsets(ordered, matrices), binding, is_rebound, tuple(notes), sockets)
+
+
+def _add_sockets(
+    bones: dict[str, _Bone], survey: Survey, tree: Hierarchy, kept: dict[int, str], matrices: Array, taken: set[str]
+) -> None:
+    """Add the source's sockets to `bones`. `kept` gives the game's name for each bone of `tree`."""
+    names = dict(kept)
+
+    def add(name: str, parent: int, matrix: Array, driver: int) -> str:
+        name = _unused(name, "socket", taken) if name.lower() in taken or len(name.encode()) > _NAME_BYTES else name
+        taken.add(name.lower())
+        bones[name] = _Bone(name, names.get(parent, ROOT), rigid.from_matrix(_unmirrored(matrix[None]))[0], driver)
+        return name
+
+    sockets = socket_bones(survey, tree)
+    for bone, parent in sockets.items():
+        names[bone] = add(survey.names[bone], parent, matrices[bone], bone)
+    for at, parent in socket_empties(survey, tree, sockets).items():
+        empty = survey.empties[at]
+        add(empty.name, parent, matrices[empty.bone] @ empty.local, empty.bone)
 
 
 def _check_size(survey: Survey, anatomy: Anatomy) -> None:
@@ -234,7 +276,9 @@ def _rested_in(anatomy: Anatomy, model: Array) -> Anatomy:
 
 
 def _offsets(bones: list[_Bone], matrices: Array) -> Array:
-    offsets = np.tile(np.eye(4), (len(bones), 1, 1))
+    offsets = rigid.to_matrix(
+        np.array([rigid.IDENTITY if bone.name in TARGETS else bone.rest for bone in bones], float)
+    )
     driven = [at for at, bone in enumerate(bones) if bone.driver is not None]
     rests = rigid.to_matrix(np.array([bones[at].rest for at in driven], np.float64))
     offsets[driven] = np.linalg.pinv(np.array([matrices[bones[at].driver] for at in driven])) @ rests

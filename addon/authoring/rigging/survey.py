@@ -26,6 +26,18 @@ class Skin:
 
 
 @dataclass(frozen=True, eq=False)
+class Empty:
+    """An empty object that follows a bone."""
+
+    name: str
+    bone: int
+    local: Array
+    """`[4, 4]` in the bone's space."""
+    is_control: bool
+    """Whether a constraint, driver or modifier of the animal reads it."""
+
+
+@dataclass(frozen=True, eq=False)
 class Survey:
     """One armature in one pose, in world space and scene units. Parents come before children."""
 
@@ -42,6 +54,9 @@ class Survey:
     skin: Skin
     unit: float = 1.0
     """Metres per scene unit, as the scene declares it."""
+    controls: frozenset[str] = frozenset()
+    """The bones that have a shape of their own, a constraint or a driver, or that one of those reads."""
+    empties: tuple[Empty, ...] = ()
 
     def __post_init__(self) -> None:
         # A vertex that a broken modifier or import left nowhere says nothing of the animal.
