@@ -62,6 +62,27 @@ def add_cubes(name, centres):
     return obj
 
 
+def add_empty(name):
+    obj = bpy.data.objects.new(name, None)
+    bpy.context.scene.collection.objects.link(obj)
+    return obj
+
+
+def add_bone(rig, name, parent):
+    """An unweighted bone over the back."""
+
+    def add(bones):
+        bone = bones.new(name)
+        bone.head, bone.tail, bone.parent = (0, -0.1, 1), (0, -0.1, 1.1), bones[parent]
+
+    edit_bones(rig, add)
+
+
+def hang(obj, rig, bone):
+    obj.parent, obj.parent_type, obj.parent_bone = rig, "BONE", bone
+    return obj
+
+
 def add_action(rig, name, *curves):
     """Each curve is `(data path, index, {frame: value})`, keyed linearly."""
     action = bpy.data.actions.new(name)
