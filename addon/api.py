@@ -3,6 +3,8 @@
 `obj` is the animator's armature, its game rig, or a mesh of either. Bad input raises `FootfallError`, and a call
 that fails leaves the scene as it was. `progress`, where given, is called with the share done (0 to 1) and a few
 words on the step that is starting.
+
+A call that reads the animator's clips or meshes first brings the game rig up to date with their rig.
 """
 
 import os
@@ -188,19 +190,19 @@ def make_family(
 @transaction()
 def mirror(obj: Object, action: Action | str) -> Action:
     """Make or update the clip with left and right exchanged."""
-    return clips.derive(rigs.require_game_rig(obj), {"kind": "mirror"}, action)
+    return clips.derive(building.up_to_date(obj), {"kind": "mirror"}, action)
 
 
 @transaction()
 def make_additive(obj: Object, action: Action | str, base: Action | str) -> Action:
     """Make or update the additive `action` minus `base`."""
-    return clips.derive(rigs.require_game_rig(obj), {"kind": "difference"}, action, base)
+    return clips.derive(building.up_to_date(obj), {"kind": "difference"}, action, base)
 
 
 @transaction()
 def apply_additive(obj: Object, additive: Action | str, base: Action | str, *, weight: float = 1.0) -> Action:
     """Make or update the clip that is `base` with `additive` on top, and its feet where they were."""
-    return clips.derive(rigs.require_game_rig(obj), {"kind": "layered", "weight": weight}, base, additive)
+    return clips.derive(building.up_to_date(obj), {"kind": "layered", "weight": weight}, base, additive)
 
 
 def additive_warnings(obj: Object, action: Action | str) -> list[str]:
@@ -219,32 +221,32 @@ def clear_edits(obj: Object, action: Action | str) -> None:
 @transaction()
 def analyse(obj: Object, action: Action | str, *, afresh: bool = False) -> dict[str, Any]:
     """Describe a clip's gait, speed and contacts, and update an original's. `afresh` drops corrected contacts."""
-    rig = rigs.require_game_rig(obj)
+    rig = building.up_to_date(obj)
     return analysing.analyse_action(rig, clips.require_clip(rig, action), afresh)
 
 
 @transaction()
 def set_clip_kind(obj: Object, action: Action | str, kind: str | None) -> Action:
     """Say what one of the animator's clips is: gait, idle, one_shot, hold or pose. None goes back to the guess."""
-    return analysing.set_kind(rigs.require_game_rig(obj), action, kind)
+    return analysing.set_kind(building.up_to_date(obj), action, kind)
 
 
 @transaction()
 def repair(obj: Object, action: Action | str, **settings: Any) -> Action:
     """Make or update the clip's repaired twin. `settings` are a repair recipe's, such as `speed` or `align_with`."""
-    return repairing.repair_clip(rigs.require_game_rig(obj), action, settings)
+    return repairing.repair_clip(building.up_to_date(obj), action, settings)
 
 
 @transaction()
 def cut_strides(obj: Object, action: Action | str, *, fps: int = DEFAULT_FPS) -> list[Action]:
     """Make or update a clean, straight loop of each gait in a long take. Slowest first."""
-    return repairing.cut_loops(rigs.require_game_rig(obj), action, fps)
+    return repairing.cut_loops(building.up_to_date(obj), action, fps)
 
 
 @transaction()
 def split(obj: Object, action: Action | str, ranges: dict[str, tuple[float, float]] | None = None) -> list[Action]:
     """Replace a long clip by its parts: `ranges` gives first and last frames by name, or else its markers do."""
-    return splitting.split_clip(rigs.require_game_rig(obj), action, ranges)
+    return splitting.split_clip(building.up_to_date(obj), action, ranges)
 
 
 @transaction()
@@ -269,7 +271,7 @@ def check(
     transitions: Sequence[Sequence[str]] = (),
     progress: Progress = silent,
 ) -> dict[str, Any]:
-    """Find sliding, sinking, seams, pops and the like in `clips` (default: all), ready for JSON. Changes nothing."""
+    """Find sliding, sinking, seams, pops and the like in `clips` (default: all), ready for JSON."""
     return checking.check(obj, limits or {}, clips, blend_spaces, transitions, progress)
 
 
@@ -289,7 +291,7 @@ def review(
 
 def stale_clips(obj: Object) -> list[Action]:
     """The clips whose source or rig has changed since they were made."""
-    return staleness.stale_clips(rigs.require_game_rig(obj))
+    return staleness.stale_clips(building.up_to_date(obj))
 
 
 @transaction()
@@ -301,7 +303,7 @@ def refresh(obj: Object, *, progress: Progress = silent) -> list[str]:
 @transaction()
 def make_grounded(obj: Object, action: Action | str) -> Action:
     """Make or update the variant of a locomotion clip that keeps every foot on the ground."""
-    return clips.make_grounded(rigs.require_game_rig(obj), action)
+    return clips.make_grounded(building.up_to_date(obj), action)
 
 
 @transaction()
@@ -321,7 +323,7 @@ def make_idle(
 @transaction()
 def make_reverse_chain(obj: Object, *, progress: Progress = silent) -> Object:
     """Make or refresh a second skeleton whose legs hang from the feet, with every clip re-baked, and return it."""
-    return reversing.make_reverse_chain(rigs.require_game_rig(obj), progress).object
+    return reversing.make_reverse_chain(building.up_to_date(obj), progress).object
 
 
 @transaction()
@@ -348,13 +350,13 @@ def set_up(
 @transaction()
 def choose_gait(obj: Object, gait: str, clip: Action | str | None) -> None:
     """Play `clip` as the `gait` in the preview, takes and exports. None leaves the choice to Footfall again."""
-    driving.choose_gait(rigs.require_game_rig(obj), gait, clip)
+    driving.choose_gait(building.up_to_date(obj), gait, clip)
 
 
 @transaction()
 def fit_ragdoll(obj: Object, name: str = ragdolls.DEFAULT) -> dict[str, Any]:
     """Fit a ragdoll set-up to the skin and the clips, keep it under `name`, and return it, ready for JSON."""
-    return ragdolls.fit(rigs.require_game_rig(obj), name).to_json()
+    return ragdolls.fit(building.up_to_date(obj), name).to_json()
 
 
 @transaction()
@@ -384,7 +386,7 @@ def write_to_controls(
     obj: Object, action: Action | str, *, tolerance: float = controls.DEFAULT_TOLERANCE, progress: Progress = silent
 ) -> Written:
     """Key a clip on the controls of the animator's rig, as a new action. `tolerance` is in hip heights."""
-    return controls.write(rigs.require_game_rig(obj), action, tolerance, progress)
+    return controls.write(building.up_to_date(obj), action, tolerance, progress)
 
 
 @transaction()
@@ -435,7 +437,7 @@ def export(
     `collider` adds the convex collider as a mesh. With `skeleton="source"` the clips are on the animator's own bones.
     `clips`, `meshes` and `sockets` are names or patterns such as `walk*`; the default is what is ticked in the panel.
     `actions` picks clips by their actions instead, and `scenery` adds meshes such as a take's terrain. Returns what
-    was written, ready for JSON. Stale clips are refreshed first; otherwise the scene is not changed.
+    was written, ready for JSON. The game rig is brought up to date first; nothing else in the scene changes.
     """
     # Before the transaction, which would hide again what the preview hid.
     live.suspend()

@@ -13,9 +13,8 @@ from ..preview.kind import in_scene
 from ..preview.session import Session
 from ..scene.backups import assign
 from ..scene.channels import scene_fps
-from ..scene.clips import write_clip
-from ..scene.compat import assign_action, fcurves
-from ..scene.curves import stretch_keys
+from ..scene.clips import start_at, write_clip
+from ..scene.compat import assign_action
 from ..scene.game_rig import GameRig
 from ..scene.scenery import is_as_laid, new_ground, reshape
 from ..scene.transaction import transaction
@@ -44,9 +43,7 @@ def _keep(rig: GameRig, clip: Clip, start: float, course: Course | None) -> Acti
     name = next(name for number in range(1, len(taken) + 2) if (name := f"{_NAME}_{number}") not in taken)
     action = write_clip(rig, replace(clip, name=name))
     # Moving terrain and keyed inputs are in step with these frames.
-    for curve in fcurves(action, rig.object):
-        stretch_keys(curve, -start, 1)
-    action.frame_end, action.frame_start = start + clip.frames, start
+    start_at(rig, action, start)
     assign_action(rig.object, action)
     if scene.use_preview_range:
         scene.frame_preview_end, scene.frame_preview_start = round(action.frame_end), round(start)

@@ -15,11 +15,13 @@ from ..scene.backups import is_linked
 from ..scene.capture import Capture, capture
 from ..scene.clips import clip_actions, clip_meaning
 from ..scene.followed import followed
+from ..scene.game_meshes import source_name
 from ..scene.game_rig import GameRig, build_game_rig, game_rig_of
 from ..scene.mappings import mapping_of, store_mapping
 from ..scene.model_stamp import model_stamp
 from ..scene.own_species import find_species
 from ..scene.ownership import LAST_PROPERTY, height_of_left_clips, remember
+from ..scene.parts import source_parts
 from ..scene.rig_record import SOURCE_PROPERTY, source_and_link
 from ..scene.transaction import scratch, transaction
 from . import checks, rigs
@@ -81,8 +83,10 @@ def up_to_date(obj: Object, progress: Progress = silent, model: bool = True) -> 
 
 
 def has_new_model(rig: GameRig) -> bool:
-    """Whether the source's bones or meshes are no longer those that the game rig was built from."""
-    return followed(rig).model != model_stamp(source_and_link(rig)[0], rig)
+    """Whether the source's bones or meshes are no longer those that the game rig has."""
+    source, _ = source_and_link(rig)
+    shipped = {each.name for each in source_parts(source, rig) if each.ships}
+    return followed(rig).model != model_stamp(source, rig) or bool(shipped - set(map(source_name, rig.meshes)))
 
 
 def trial_clips(rig: GameRig, progress: Progress, real: GameRig | None = None) -> Capture:

@@ -121,15 +121,17 @@ class _Target:
 
 @transaction()
 def export(obj: Object, path: str | os.PathLike[str], options: Options, progress: Progress) -> dict[str, Any]:
-    rig, output = rigs.require_game_rig(obj), check_output(path)
+    output = check_output(path)
     options = replace(options, fps=checks.frame_rate(options.fps), skeleton=skeleton_name(options.skeleton))
     preset = choose_preset(options.engine, output, options.import_script)
     check_skeleton(options.skeleton, output, options.reverse_chain)
     is_bundle = output.suffix.lower() == bundle.SUFFIX
-    _check_extras(rig, options, is_bundle)
+    _check_extras(rigs.require_game_rig(obj), options, is_bundle)
+    rig = building.up_to_date(obj, part(progress, 0, 0.1))
     actions = _chosen_actions(rig, options)
     is_picked = options.actions is not None and not is_bundle
-    refreshed = refresh_clips(rig, [_own_clip(rig, a) for a in actions] if is_picked else None, part(progress, 0, 0.2))
+    needed = [_own_clip(rig, action) for action in actions] if is_picked else None
+    refreshed = refresh_clips(rig, needed, part(progress, 0.1, 0.2))
     progress(0.2, "Gathering the clips")
     meshes = choosing.chosen(rig, "meshes", options.meshes)
     notes = [note for note in rig.notes if options.skeleton == "game" or not _OF_THE_GAME_RIG.search(note)]
@@ -281,7 +283,7 @@ def _mesh_notes(rig: GameRig, meshes: list[str], is_source: bool) -> list[str]:
     if left := [name for name in choosing.chosen(rig, "meshes", None) if name not in meshes]:
         notes.append(f"Meshes that were not asked for stay out: {listed(left)}.")
     if meshes and not (rig.meshes or is_source):
-        notes.append(f"'{rig.object.name}' has lost its meshes, so the file has no skin. Rebuild the game rig.")
+        notes.append(f"'{rig.object.name}' has lost its meshes, so the file has no skin. Rebuild it in its own file.")
     return notes
 
 

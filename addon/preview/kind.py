@@ -9,7 +9,6 @@ import bpy
 from bpy.types import Object
 
 from ...runtime import Anatomy, Clip, FootfallError, Graph, Herd, Program, compile_graph, compile_part
-from ...runtime.arrays import Array
 from ...runtime.graph.nodes import Fade
 from ...runtime.physics.setup import RagdollSetup
 from ..authoring.generated.falling import fall_role, missing_fall_clips
@@ -88,13 +87,6 @@ class Kind:
         herd.collider = self.collider if playing.collider else None
         for parameter in set(self.program.graph.parameters) - set(before):
             herd.set(parameter.name, bool(parameter.default) if parameter.kind == "bool" else parameter.default)
-
-    def shown(self, local: Array) -> Array:
-        """Local poses `[..., bone, 7]` of the game skeleton, whichever skeleton the graph plays on."""
-        played, shown = self.program.anatomy.skeleton, self.anatomy.skeleton
-        if played is shown:
-            return local
-        return shown.to_local(played.to_model(local)[..., [played.index(name) for name in shown.names], :])
 
     def _ragdolls(self, rig: GameRig) -> tuple[RagdollSetup, ...]:
         if (stored := stored_ragdolls(rig)) or not self._fit:

@@ -10,6 +10,7 @@ from ..authoring.review import Figure, bone_figure, simplified
 from ..authoring.rigging.survey import INFLUENCES, Skin
 from .bulk import column, positions
 from .rig_record import GameRig
+from .shape_offsets import shape_offsets
 
 MOST_TRIANGLES = 12_000
 _PLAIN = (0.32, 0.29, 0.26)
@@ -39,7 +40,9 @@ def figure_of(rig: GameRig) -> Figure:
     )
     weights = pulls[..., 0] / pulls[..., 0].sum(axis=1, keepdims=True)
     skin = Skin(np.concatenate(points)[vertices], pulls[..., 1].astype(np.intp), weights)
-    return Figure(skin, triangles, np.concatenate([_colours(obj) for obj in meshes])[kept])
+    return Figure(
+        skin, triangles, np.concatenate([_colours(obj) for obj in meshes])[kept], shape_offsets(meshes, vertices)
+    )
 
 
 def _pulls(obj: Object, vertices: Array, index: dict[str, int]) -> Iterator[list[tuple[float, int]]]:

@@ -21,7 +21,17 @@ from ..scene.clips import CLIP_PROPERTY, clip_actions, clip_meaning, clip_name, 
 from ..scene.game_rig import GameRig
 from ..scene.rig_record import RIG_PROPERTY
 from .clip_list import KINDS, kind_of
-from .common import GameRigOperator, SidebarPanel, active_rig, cursor_progress, fact, paragraph, require_rig, title
+from .common import (
+    GameRigOperator,
+    SidebarPanel,
+    active_rig,
+    clip_fps,
+    cursor_progress,
+    fact,
+    paragraph,
+    require_rig,
+    title,
+)
 from .playback import ClipOperator, FullClipOperator, listing_order, select_clip, selected_clip
 
 # A foot whose own speed is this share off the clip's is shown in red.
@@ -78,7 +88,7 @@ def _other_loops(_operator: object, context: Context, _typed: str) -> list[str]:
 
 def repair_and_select(context: Context, rig: GameRig, clip: Action | str, settings: dict[str, Any]) -> Action:
     """A graph prefers clips that have a grounded variant, so the repair gets one if its source has."""
-    made = api.repair(rig.object, clip, **settings)
+    made = api.repair(rig.object, clip, fps=clip_fps(), **settings)
     grounded = {meaning["source"] for meaning in meanings_of(rig) if meaning["origin"] == "grounded"}
     if clip_meaning(made)["source"] in grounded:
         api.make_grounded(rig.object, made)
@@ -131,7 +141,7 @@ class FOOTFALL_OT_cut_strides(FullClipOperator):
 
     def run(self, context: Context) -> str:
         rig = require_rig(context)
-        made = api.cut_strides(rig.object, selected_clip(context))
+        made = api.cut_strides(rig.object, selected_clip(context), fps=clip_fps())
         select_clip(context, rig, made[0])
         return f"Made {', '.join(map(clip_name, made))}"
 
@@ -181,7 +191,8 @@ class FOOTFALL_OT_retarget(GameRigOperator):
         if source is None:
             raise FootfallError(f"There is no object '{self.source}' in the scene. Choose the other animal's armature.")
         with cursor_progress(context) as progress:
-            made = api.retarget(rig.object, source, [self.clip] if self.clip else None, progress=progress)
+            clips = [self.clip] if self.clip else None
+            made = api.retarget(rig.object, source, clips, fps=clip_fps(), progress=progress)
         select_clip(context, rig, made[0])
         return f"Made {', '.join(map(clip_name, made))}"
 

@@ -13,7 +13,6 @@ from ..export import ENGINES
 from ..jobs.checks import FRAME_RATES
 from ..jobs.clips import DEFAULT_FPS
 from ..preview.hooks import Hooks
-from ..scene.transaction import on_success
 from .common import GameRigOperator, SidebarPanel, active_rig, cursor_progress, paragraph, require_rig
 from .export_lists import FOOTFALL_OT_tick, draw_lists
 
@@ -73,7 +72,6 @@ class FOOTFALL_OT_export(GameRigOperator):
 
     bl_idname = "footfall.export"
     bl_label = "Export"
-    bl_options: set[str] = set()
 
     filepath: StringProperty(name="File", description="Where to write", subtype="FILE_PATH")
     engine: EnumProperty(
@@ -118,6 +116,7 @@ class FOOTFALL_OT_export(GameRigOperator):
     def run(self, context: Context) -> str:
         self.check(context)
         options, path = context.scene.footfall_export, bpy.path.abspath(self.filepath)
+        known = require_rig(context).notes
         with cursor_progress(context) as progress:
             written = api.export(
                 require_rig(context).object,
@@ -131,11 +130,9 @@ class FOOTFALL_OT_export(GameRigOperator):
                 fps=options.fps,
                 progress=progress,
             )
-        if written["refreshed"]:
-            on_success(lambda: bpy.ops.ed.undo_push(message="Refresh Stale Clips"))
         rig = require_rig(context)
-        # The rig's own notes are in its panel already.
-        warnings = [note for note in written["notes"] if note not in rig.notes]
+        # The rig's earlier notes are in its panel already.
+        warnings = [note for note in written["notes"] if note not in known]
         for warning in warnings:
             self.warn(warning)
         outcome = _outcome(written, Path(path).name)

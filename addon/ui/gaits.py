@@ -11,8 +11,9 @@ from ..export.prepare import free_name
 from ..jobs import rigs
 from ..jobs.clips import derived_from, meanings_of
 from ..jobs.makers import recipe_kind
+from ..jobs.originals import remove_copy
 from ..jobs.staleness import inputs_of
-from ..scene.clips import clip_name, remove_clip
+from ..scene.clips import clip_name
 from ..scene.game_rig import GameRig
 from . import status
 from .clip_list import EDITED_ICON, STALE_ICON, draw_clip_list
@@ -82,7 +83,7 @@ class FOOTFALL_OT_remove_clip(ClipOperator):
             *(other for other in derived_from(rig, chosen) if recipe_kind(other) in _DEPENDENT_KINDS),
             chosen,
         ):
-            remove_clip(action)
+            remove_copy(rig, action)
         select_some_clip(context, rig)
 
 
@@ -105,7 +106,7 @@ class FOOTFALL_MT_add_gait(Menu):
 
 
 class FOOTFALL_OT_refresh(GameRigOperator):
-    """Remake the clips whose source or rig has changed, and the reverse-chain rig. Hand edits are kept"""
+    """Take in the changes to your rig now, and remake the clips that are stale. Hand edits are kept"""
 
     bl_idname = "footfall.refresh"
     bl_label = "Refresh Stale Clips"
@@ -115,7 +116,7 @@ class FOOTFALL_OT_refresh(GameRigOperator):
         with cursor_progress(context) as progress:
             names = api.refresh(rig.object, progress=progress)
         select_some_clip(context, rig)
-        return f"Refreshed {listed(names)}" if names else "Nothing was stale"
+        return f"Refreshed {listed(names)}" if names else "The game rig is up to date"
 
 
 class FOOTFALL_OT_clear_edits(ClipOperator):
@@ -167,11 +168,11 @@ def _draw_list_buttons(buttons: UILayout, context: Context) -> None:
 
 def _draw_refresh(layout: UILayout, rig: GameRig, count: int) -> None:
     """Always there, since any slider can make a clip stale."""
-    row = layout.row()
-    row.enabled = bool(count) or status.is_reverse_stale(rig)
-    text = f"Refresh {count} Stale Clip{'s' * (count > 1)}" if count else "Refresh Reverse Chain"
-    text, icon = (text, STALE_ICON) if row.enabled else ("All Clips Up to Date", "CHECKMARK")
-    row.operator(FOOTFALL_OT_refresh.bl_idname, text=text, icon=icon)
+    text, icon = "Refresh from Your Rig", "FILE_REFRESH"
+    if count or status.is_reverse_stale(rig):
+        text = f"Refresh {count} Stale Clip{'s' * (count > 1)}" if count else "Refresh Reverse Chain"
+        icon = STALE_ICON
+    layout.operator(FOOTFALL_OT_refresh.bl_idname, text=text, icon=icon)
 
 
 def _draw_notes(layout: UILayout, context: Context, rig: GameRig, action: Action) -> None:

@@ -150,7 +150,8 @@ def test_all_can_be_renamed_and_the_source_deleted_before_refreshing_and_exporti
 
 
 @pytest.mark.slow
-def test_an_export_says_that_the_skin_was_deleted(dog, tmp_path):
+def test_an_export_brings_back_a_skin_that_was_deleted(dog, tmp_path):
     source, rig = dog
+    count = len(rig.meshes)
     bpy.data.batch_remove(rig.meshes)
-    assert "no skin" in api.export(source, tmp_path / "dog.blend", actions=[])["notes"][-1]
+    assert len(api.export(source, tmp_path / "dog.blend", actions=[])["meshes"]) == len(rig.meshes) == count
