@@ -40,9 +40,8 @@ def figure_of(rig: GameRig) -> Figure:
     )
     weights = pulls[..., 0] / pulls[..., 0].sum(axis=1, keepdims=True)
     skin = Skin(np.concatenate(points)[vertices], pulls[..., 1].astype(np.intp), weights)
-    return Figure(
-        skin, triangles, np.concatenate([_colours(obj) for obj in meshes])[kept], shape_offsets(meshes, vertices)
-    )
+    colours = np.concatenate([_colours(obj) for obj in meshes])[kept]
+    return Figure(skin, triangles, colours, shape_offsets(meshes, vertices))
 
 
 def _pulls(obj: Object, vertices: Array, index: dict[str, int]) -> Iterator[list[tuple[float, int]]]:

@@ -79,7 +79,7 @@ def test_what_cannot_be_is_refused_with_a_cure(source, tmp_path):
     with pytest.raises(api.FootfallError, match="A bundle needs the game skeleton"):
         api.export(source, tmp_path / "dog.footfall", skeleton="source")
     bpy.data.objects.remove(source)
-    with pytest.raises(api.FootfallError, match="is gone. Export the game skeleton"):
+    with pytest.raises(api.FootfallError, match=r"is gone\. Export the game skeleton"):
         api.export(rig.object, tmp_path / "dog.glb", skeleton="source")
 
 
