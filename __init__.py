@@ -16,6 +16,13 @@ def unregister() -> None:
     ui.unregister()
 
 
+def glTF2_pre_export_callback(_settings: object) -> None:
+    """Blender's glTF exporter calls a function of this name in every enabled add-on, also when a script runs it."""
+    from .addon.preview import live
+
+    live.suspend()
+
+
 class glTF2ImportUserExtension:
     """Blender's glTF importer looks for a class of this name in every enabled add-on."""
 

@@ -434,7 +434,7 @@ def export(
     """Write the game rig, its meshes and its clips to a .glb, .fbx or .blend file, or a .footfall bundle.
 
     `engine` is unreal, unity, godot or threejs, and `import_script` puts its script beside the file and the sidecar.
-    `collider` adds the convex collider as a mesh. With `skeleton="source"` the clips are on the animator's own bones.
+    `collider` gives it a convex collider. With `skeleton="source"` the clips are on the animator's own bones.
     `clips`, `meshes` and `sockets` are names or patterns such as `walk*`; the default is what is ticked in the panel.
     `actions` picks clips by their actions instead, and `scenery` adds meshes such as a take's terrain. Returns what
     was written, ready for JSON. The game rig is brought up to date first; nothing else in the scene changes.

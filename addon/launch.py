@@ -10,6 +10,7 @@ import sys
 import traceback
 from collections.abc import Iterator
 from pathlib import Path
+from types import ModuleType
 from typing import NoReturn
 
 from ..runtime.errors import FootfallError
@@ -52,11 +53,11 @@ def main(argv: list[str] | None = None) -> NoReturn:
     leave(status)
 
 
-def start_blender() -> None:
+def start_blender() -> ModuleType:
     """Import bpy, keeping what Blender says at start-up off standard output."""
     try:
         with _discarding_output():
-            importlib.import_module("bpy")
+            return importlib.import_module("bpy")
     except ImportError as error:
         raise FootfallError(_explain(error)) from error
 
@@ -66,7 +67,8 @@ def leave(status: int) -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         with contextlib.suppress(BrokenPipeError):
             stream.flush()
-    if bpy := sys.modules.get("bpy"):
+    with contextlib.suppress(FootfallError):
+        bpy = start_blender()
         # Shutdown would have removed this. Blender falls back to the system's folder if it cannot make one.
         session_folder = Path(bpy.app.tempdir)
         if session_folder.name.startswith("blender_"):

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """What a game would ship: numpy and the standard library only."""
 
 from .anatomy import FEET, Anatomy

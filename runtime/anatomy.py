@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """Which bones of a game skeleton are which part of the animal."""
 
 import math

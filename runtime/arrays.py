@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """Array aliases and the small vector functions that everything else shares."""
 
 from typing import Any

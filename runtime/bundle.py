@@ -1,10 +1,10 @@
+# SPDX-License-Identifier: MIT
 """A whole animal in one file: skeleton, anatomy, clips and graph. `docs/bundle.md` gives the layout."""
 
 import json
 import math
 import os
 import struct
-import tempfile
 import zlib
 from collections import Counter
 from collections.abc import Iterable
@@ -20,6 +20,7 @@ from .anatomy import FEET, Anatomy
 from .channels import Channel
 from .clip import CLIP_KINDS, MOST_FRAMES, Clip
 from .errors import MALFORMED, FootfallError
+from .files import scratch_folder, unwritable
 from .graph.definition import Graph
 from .graph.program import Program, compile_graph
 from .herd import Herd
@@ -123,12 +124,11 @@ def load_bundle(path: str | os.PathLike[str]) -> Bundle:
 
 def _write(path: Path, data: bytes) -> None:
     try:
-        with tempfile.TemporaryDirectory(prefix=".footfall-", dir=path.parent) as scratch:
-            temporary = Path(scratch) / path.name
-            temporary.write_bytes(data)
-            temporary.replace(path)
+        with scratch_folder(path.parent) as scratch:
+            (scratch / path.name).write_bytes(data)
+            (scratch / path.name).replace(path)
     except OSError as error:
-        raise FootfallError(f"Cannot write '{path}' ({error.strerror}). Choose another place.") from error
+        raise unwritable(path, error) from error
 
 
 def _read(path: Path) -> tuple[bytes, bytes]:

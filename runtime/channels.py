@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """Names for what a clip animates, and for the curves that it carries beside its poses."""
 
 from collections.abc import Mapping

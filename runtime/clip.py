@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """A clip: dense poses, and what they mean."""
 
 import math

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """A clip's curves and holds as bytes, without loss. `docs/bundle.md` gives the layout."""
 
 from collections.abc import Sequence

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """The one exception that users are meant to read."""
 
 from collections.abc import Iterable

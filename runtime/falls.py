@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """The actions of a herd that hand an animal to its ragdoll: hits, falls and explosions."""
 
 import numpy as np

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """Any number of animals playing one program at a fixed time step. One animal is a herd of one."""
 
 import math

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """Reading the channels that a clip holds, be they in its poses or among its curves."""
 
 import numpy as np

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """Leg IK for two to four segments, in closed form, for all legs of all animals at once.
 
 A mammal's leg works like a pantograph: thigh and metatarsus stay parallel while the shin turns between them, and a

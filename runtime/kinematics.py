@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """Forward kinematics for many poses at once."""
 
 from functools import cached_property

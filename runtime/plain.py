@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """Frozen dataclasses from plain JSON or TOML data, checked against their annotations."""
 
 import sys

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """Places and headings on the ground plane. A heading is in radians about Z, to the left of -Y."""
 
 import numpy as np

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """Unit quaternions `[..., 4]`, w first. Every function broadcasts over the leading axes."""
 
 import numpy as np

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """Rigid transforms `[..., 7]`: a quaternion (w first), then a translation. There is no scale.
 
 A pose is one transform per bone, `[..., bone, 7]`. In a *local* pose each is relative to the bone's parent; in a

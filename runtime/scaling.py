@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """Rigid poses with local scales beside them, to and from what engines and Blender store.
 
 A pose puts every joint in its true place by rigid forward kinematics, so IK and foot work never look at scale. An

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """A game skeleton: one tree of rigid bones."""
 
 from dataclasses import dataclass

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """A critically damped spring and a chain of lags, exact for any time step."""
 
 import math

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """Everything that changes while a herd plays: arrays `[animal, ...]`, by owner and by name."""
 
 import numpy as np

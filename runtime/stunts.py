@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """The actions of a herd that change how an animal's root moves: jumps, rides, pushes and ropes."""
 
 from abc import ABC, abstractmethod

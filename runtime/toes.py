@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """The toe: the point of the skin that a foot rolls over, and that stands still while the foot is planted."""
 
 import numpy as np

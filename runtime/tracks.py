@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """A clip's poses as few bytes: quantised, with constant tracks stored once and the others as differences.
 
 A *track* is one of a bone's seven numbers through time. One `step`, in metres, sets the precision of them all: a

@@ -13,10 +13,10 @@ from .. import api
 from ..authoring.samples import SAMPLES
 from ..authoring.scenario.scenarios import load_scenario
 from ..authoring.settings import known
-from ..export import atomic_outputs, check_output
+from ..export import check_output
 from ..jobs import controls, driving, reviewing, rigs, showcase
 from ..jobs.progress import Progress, part
-from ..scene import files
+from ..scene import files, outputs
 from ..scene.render import check_movie, movie
 from . import characters
 from .config import settings_from
@@ -30,13 +30,15 @@ Result = dict[str, Any]
 def demo(arguments: argparse.Namespace, progress: Progress) -> Result:
     name = known(arguments.species, SAMPLES, "sample")
     suffixes = {"blend": ".blend", "glb": ".glb", "sheet": ".png", "movie": ".mp4"}
-    paths = {kind: files.check_writable(Path(arguments.output, name + end)) for kind, end in suffixes.items()}
+    paths = {kind: outputs.check_writable(Path(arguments.output, name + end)) for kind, end in suffixes.items()}
+    notes = outputs.backup_notes(paths["blend"])
     with characters.opened(files.SAMPLE_PREFIX + name, Settings(), progress) as source, _together(paths) as temporary:
         rig = api.set_up(source, progress=part(progress, 0.05, 0.1))
         clips = api.export(rig, temporary["glb"], progress=part(progress, 0.1, 0.15))["clips"]
         showcase.save_working_file(rig, temporary["blend"])
         showcase.render_preview(rig, temporary["sheet"], temporary["movie"], part(progress, 0.15, 1))
-    return {"species": name, "files": {kind: str(path) for kind, path in paths.items()}, "clips": clips}
+    written = {kind: str(path) for kind, path in paths.items()}
+    return {"species": name, "files": written, "clips": clips, "notes": notes}
 
 
 def inspect(arguments: argparse.Namespace, progress: Progress) -> Result:
@@ -78,7 +80,7 @@ def bake(arguments: argparse.Namespace, console: Console) -> Result:
     characters.check_export(output, settings)
     if arguments.controls:
         _check_for_controls(output, settings)
-    files.sweep(output)
+    outputs.sweep(output)
     with characters.baked(arguments.file, settings, part(console, 0, 0.5), []) as rig:
         # Gathered first, so that nothing is written if it fails.
         review = report and characters.review(rig, settings, part(console, 0.5, 0.6))
@@ -97,8 +99,9 @@ def play(arguments: argparse.Namespace, progress: Progress) -> Result:
     paths = {"file": check_output(arguments.output)}
     if arguments.video:
         check_movie(arguments.video, arguments.video_size, arguments.video_step)
-        paths["video"] = files.check_writable(arguments.video)
+        paths["video"] = outputs.check_writable(arguments.video)
     _protect_input(arguments.file, paths["file"])
+    kept = outputs.backup_notes(paths["file"])
     with characters.opened(arguments.file, settings, progress) as source, _together(paths) as temporary:
         rig = characters.set_up(source, settings, part(progress, 0.1, 0.2), own_gaits=True)
         characters.choose_gaits(rig, settings)
@@ -136,7 +139,7 @@ def play(arguments: argparse.Namespace, progress: Progress) -> Result:
                 others=take.others,
                 progress=lambda done: rendering(done, "Rendering"),
             )
-    written["notes"] += passed_over
+    written["notes"] += [*passed_over, *kept]
     return written | {"scenario": scenario.name} | {kind: str(path) for kind, path in paths.items()}
 
 
@@ -159,4 +162,4 @@ def _check_for_controls(output: Path, settings: Settings) -> None:
 def _together(paths: dict[str, Path]) -> Iterator[dict[str, Path]]:
     """Temporary paths for several outputs, none of which appears until all are written."""
     with ExitStack() as stack:
-        yield {kind: stack.enter_context(atomic_outputs(path)) for kind, path in paths.items()}
+        yield {kind: stack.enter_context(outputs.atomic_output(path)) for kind, path in paths.items()}

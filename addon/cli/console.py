@@ -4,9 +4,8 @@ import ctypes
 import os
 import signal
 import sys
-import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
+from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -49,10 +48,9 @@ def stoppable() -> Iterator[None]:
         if len(asked) == 1:
             raise Stopped
 
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    before = signal.signal(signal.SIGTERM, stop)
+    before = None
+    with suppress(ValueError):  # Only the main thread can take signals.
+        before = signal.signal(signal.SIGTERM, stop) or signal.SIG_DFL
     try:
         yield
     except Exception as error:
@@ -61,7 +59,8 @@ def stoppable() -> Iterator[None]:
             raise Stopped from error
         raise
     finally:
-        signal.signal(signal.SIGTERM, before or signal.SIG_DFL)
+        if before is not None:
+            signal.signal(signal.SIGTERM, before)
     if asked:
         raise Stopped
 

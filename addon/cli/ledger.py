@@ -14,7 +14,7 @@ from typing import Any
 import bpy
 
 from ...runtime.errors import MALFORMED
-from ..scene import files
+from ..scene import outputs
 from ..scene.stored import texts, versioned
 from .config import Character, Output
 from .settings import Settings
@@ -34,7 +34,7 @@ def version() -> str:
 
 
 def hashes(paths: Iterable[Path]) -> Hashes:
-    return {str(path): _hash(path) for path in paths}
+    return {str(path): outputs.file_hash(path) for path in paths}
 
 
 class Ledger:
@@ -61,18 +61,19 @@ class Ledger:
         return self._made.get(self._key(output), {}).get("result")
 
     def note(self, output: Output | None, result: dict[str, Any], written: Hashes) -> None:
-        self._made[self._key(output)] = {"files": self._portable(written), "result": result}
+        portable = {key: value for key, value in result.items() if key != "file"}
+        self._made[self._key(output)] = {"files": self._portable(written), "result": portable}
 
     def save(self, inputs: Hashes) -> None:
         wanted = {self._key(output) for output in (None, *self._character.outputs)}
         made = {key: each for key, each in self._made.items() if key in wanted}
         stored = {"version": _FORMAT, "inputs": self._portable(inputs) | self._inputs, "made": made}
-        files.sweep(self.path)
-        with files.atomic_output(self.path) as temporary:
+        outputs.sweep(self.path)
+        with outputs.atomic_output(self.path) as temporary:
             temporary.write_text(json.dumps(stored), encoding="utf-8")
 
     def _holds(self, stored: Hashes) -> bool:
-        return all(_hash(self._folder / path) == value for path, value in stored.items())
+        return all(outputs.file_hash(self._folder / path) == value for path, value in stored.items())
 
     def _key(self, output: Output | None) -> str:
         settings: Settings = (output or self._character.outputs[0]).settings
@@ -87,14 +88,6 @@ class Ledger:
     def _relative(self, path: str | Path) -> str:
         is_near = Path(path).anchor == self._folder.anchor
         return Path(os.path.relpath(path, self._folder) if is_near else path).as_posix()
-
-
-def _hash(path: Path) -> str | None:
-    try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError:
-        return None
 
 
 def _digest(text: str) -> str:

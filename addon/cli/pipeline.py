@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,7 +11,7 @@ from typing import Any
 from ...runtime.errors import FootfallError
 from ..export import check_output
 from ..jobs import reviewing
-from ..scene import files
+from ..scene import outputs
 from .characters import check_export
 from .config import Character, Config, Output, read_config
 from .console import Console
@@ -19,6 +20,8 @@ from .settings import flag_values
 from .worker import Answer, Worker, named_inputs
 
 _SECONDS_BETWEEN_LOOKS = 0.05
+# An absolute path, up to its last separator.
+_FOLDERS = re.compile(r"""(?<![^\s'"(])([A-Za-z]:)?[/\\]([^'"/\\]*[/\\])*""")
 
 
 @dataclass(eq=False)
@@ -43,10 +46,10 @@ def bake_all(arguments: argparse.Namespace, console: Console) -> dict[str, Any]:
     wanted = None if arguments.no_report else arguments.report or config.report
     report = reviewing.check_page(wanted) if wanted else None
     bakes = [_Bake(character, Ledger(config.path, character)) for character in config.characters]
-    files.check_writable(bakes[0].ledger.path)
+    outputs.check_writable(bakes[0].ledger.path)
     _run(bakes, arguments, report is not None, console)
     if report:
-        files.sweep(report)
+        outputs.sweep(report)
         reviewing.write_page(report, config.path.stem, [_reviewed(bake) for bake in bakes])
     return {
         "config": str(config.path),
@@ -116,7 +119,7 @@ def _start(bake: _Bake, force: bool, review: bool) -> Worker | None:
     review = review and (force or not bake.ledger.result(None))
     try:
         for output in bake.stale:
-            files.sweep(output.path)
+            outputs.sweep(output.path)
             check_export(check_output(output.path), output.settings)
     except FootfallError as error:
         bake.error = str(error)
@@ -139,14 +142,23 @@ def _record(bake: _Bake, answer: Answer) -> None:
 def _close(bake: _Bake, worker: Worker) -> None:
     worker.close()
     for output in bake.stale:
-        files.sweep(output.path)
+        outputs.sweep(output.path)
 
 
 def _reviewed(bake: _Bake) -> dict[str, Any]:
     character, review = bake.character, bake.ledger.result(None)
     if bake.error or not review:
-        return {"name": character.name, "error": bake.error}
+        return {"name": character.name, "error": _without_folders(bake.error or "", character)}
     return review | {"name": character.name, "facts": [*review["facts"], *(o.path.name for o in character.outputs)]}
+
+
+def _without_folders(message: str, character: Character) -> str:
+    """The page is for other people, and a folder may give away a user's name or a game's title."""
+    named = [*named_inputs(character.file, character.settings), *(output.path for output in character.outputs)]
+    folders = {str(folder) for path in named for folder in path.parents if folder.name}
+    for folder in sorted(folders, key=len, reverse=True):
+        message = message.replace(folder + os.sep, "").replace(folder, "")
+    return _FOLDERS.sub("", message)
 
 
 def _described(bake: _Bake) -> dict[str, Any]:

@@ -16,7 +16,7 @@ def demo(result: Result) -> str:
         "movie": "from standing to full speed and back",
     }
     written = _table([(path, meanings[kind]) for kind, path in result["files"].items()])
-    return _lines(f"The {result['species']}'s clips:", _clips(result["clips"]), "Wrote:", written)
+    return _lines(f"The {result['species']}'s clips:", _clips(result["clips"]), "Wrote:", written, *_notes(result))
 
 
 def inspect(result: Result) -> str:

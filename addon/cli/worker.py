@@ -3,16 +3,16 @@
 The two sides talk through files in one temporary folder, because Blender prints on both standard streams.
 """
 
+import ctypes
 import json
 import os
+import select
 import signal
 import subprocess
 import sys
-import tempfile
-import threading
 import traceback
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -20,6 +20,7 @@ from typing import Any
 import bpy
 
 from ...runtime.errors import FootfallError
+from ...runtime.files import scratch_folder
 from ..jobs.progress import Progress, part
 from ..scene.files import sample_name
 from ..scene.own_species import is_path
@@ -29,7 +30,14 @@ from .console import Stopped, stoppable
 from .ledger import hashes
 from .settings import Settings
 
-_START = Path(__file__).with_name("worker_start.py")
+_ROOT = Path(__file__).resolve().parents[2]
+_START = """
+import sys
+from footfall.addon import launch
+from footfall.addon.cli import worker
+worker.work(sys.argv[-1])
+launch.leave(0)
+"""
 _JOB, _PROGRESS, _ANSWER, _LOG = "job.json", "progress.txt", "answer.json", "log.txt"
 _SECONDS_TO_STOP = 20
 
@@ -41,8 +49,8 @@ class Worker:
     """The side that waits. `outputs` are those of the character that need making."""
 
     def __init__(self, character: Character, outputs: Sequence[Output], review: bool) -> None:
-        self._scratch = tempfile.TemporaryDirectory(prefix="footfall-", ignore_cleanup_errors=True)
-        self._folder = Path(self._scratch.name)
+        self._scratch = ExitStack()
+        self._folder = self._scratch.enter_context(scratch_folder())
         job = {
             "file": character.file,
             "outputs": {str(output.path): asdict(output.settings) for output in outputs},
@@ -55,8 +63,7 @@ class Worker:
                 stdin=subprocess.PIPE,
                 stdout=log,
                 stderr=log,
-                # Blender's own scratch folder goes with the rest, even after a crash.
-                env=os.environ | dict.fromkeys(("TMPDIR", "TEMP"), str(self._folder)),
+                env=_environment(self._folder),
             )
 
     @property
@@ -93,30 +100,38 @@ class Worker:
         except subprocess.TimeoutExpired:
             self._process.kill()
             self._process.wait()
-        self._scratch.cleanup()
+        self._scratch.close()
 
 
 def command() -> list[str]:
     """Starts the Blender that is running now, be it an executable or a Python module."""
     if bpy.app.binary_path:
-        return [
-            bpy.app.binary_path,
-            "-b",
-            "--factory-startup",
-            "--python-exit-code",
-            "1",
-            "--python",
-            str(_START),
-            "--",
-        ]
-    # -P keeps this folder's modules from hiding others of the same name.
-    return [sys.executable, "-P", str(_START)]
+        flags = ["--background", "--factory-startup", "--python-use-system-env", "--python-exit-code", "1"]
+        return [bpy.app.binary_path, *flags, "--python-expr", _START, "--"]
+    # -P keeps the working folder's modules from hiding others of the same name.
+    return [sys.executable, "-P", "-c", _START]
 
 
-def work(folder: Path) -> None:
+def _environment(folder: Path) -> dict[str, str]:
+    """One in which `footfall` is this very code, which as an extension or a checkout is on no import path."""
+    (folder / "footfall").mkdir()
+    (folder / "footfall" / "__init__.py").write_text(f"__path__ = [{str(_ROOT)!a}]\n", encoding="ascii")
+    inherited = dict(os.environ)
+    if sys.flags.ignore_environment:
+        inherited = {name: value for name, value in inherited.items() if not name.startswith("PYTHON")}
+    if sys.flags.no_user_site:
+        inherited["PYTHONNOUSERSITE"] = "1"
+    path = os.pathsep.join(filter(None, [str(folder), inherited.get("PYTHONPATH")]))
+    # Blender's own scratch folder goes with the rest, even after a crash.
+    return inherited | {"PYTHONPATH": path, "TMPDIR": str(folder), "TEMP": str(folder)}
+
+
+def work(job_folder: str) -> None:
     """The side that bakes."""
+    folder = Path(job_folder)
 
     def progress(done: float, step: str) -> None:
+        _stop_if_asked()
         with (folder / _PROGRESS).open("a", encoding="utf-8") as file:
             print(json.dumps([done, step]), file=file)
 
@@ -124,7 +139,7 @@ def work(folder: Path) -> None:
     answer: Answer = {"outputs": {}, "inputs": {}}
     try:
         with stoppable():
-            threading.Thread(target=_stop_with_parent, daemon=True).start()
+            _listen_for_stop()
             _bake(job, answer, progress)
     except FootfallError as error:
         answer["error"] = str(error)
@@ -133,17 +148,32 @@ def work(folder: Path) -> None:
     except Exception as error:  # noqa: BLE001
         traceback.print_exc()
         answer["error"] = f"A fault in Footfall ({error!r}). --verbose shows a traceback to report."
+    if sys.platform != "win32":
+        signal.signal(signal.SIGIO, signal.SIG_IGN)
     (folder / _ANSWER).write_text(json.dumps(answer), encoding="utf-8")
 
 
-def _stop_with_parent() -> None:
+def _stop_if_asked(*_: object) -> None:
     """Standard input closes when the parent asks for a stop, and also when it is killed."""
-    os.read(0, 1)
-    if hasattr(signal, "pthread_kill"):
-        # Aimed at the main thread, it also breaks into a wait for a slow disk.
-        signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
+    if sys.platform == "win32":
+        import msvcrt
+
+        pipe = ctypes.c_void_p(msvcrt.get_osfhandle(0))
+        is_closed = not ctypes.windll.kernel32.PeekNamedPipe(pipe, None, 0, None, None, None)
     else:
+        is_closed = bool(select.select([0], [], [], 0)[0])
+    if is_closed:
         signal.raise_signal(signal.SIGTERM)
+
+
+def _listen_for_stop() -> None:
+    """Have the system signal the closing at once, even during a wait. On Windows it is seen at the next step."""
+    if sys.platform != "win32":
+        import fcntl
+
+        signal.signal(signal.SIGIO, _stop_if_asked)
+        fcntl.fcntl(0, fcntl.F_SETOWN, os.getpid())
+        fcntl.fcntl(0, fcntl.F_SETFL, fcntl.fcntl(0, fcntl.F_GETFL) | os.O_ASYNC)
 
 
 def _bake(job: dict[str, Any], answer: Answer, progress: Progress) -> None:

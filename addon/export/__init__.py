@@ -2,10 +2,10 @@
 
 from .contents import Contents
 from .delivery import write
+from .engines.presets import ENGINES, PLAIN, Preset
 from .formats import OUTPUT_SUFFIXES, check_output
-from .keys import Keys, keys_at_rate
-from .outputs import atomic_outputs
-from .presets import ENGINES, PLAIN, Preset
+from .keys import Keys
+from .sampling import Sampler
 from .source_copy import source_skeleton
 from .tailoring import tailored
 
@@ -16,9 +16,8 @@ __all__ = [
     "Contents",
     "Keys",
     "Preset",
-    "atomic_outputs",
+    "Sampler",
     "check_output",
-    "keys_at_rate",
     "source_skeleton",
     "tailored",
     "write",

@@ -56,9 +56,9 @@ class Animation:
         return [(every, take.local[ROTATION]), (every, take.local[TRANSLATION]), (scaled, take.local[:, scaled][SCALE])]
 
     def only(self, take: Take) -> "Animation":
-        """The bones of one take."""
+        """One take, without the props."""
         nodes = {name: getattr(self, name)[: self.bones] for name in ("names", "parents", "rest", "spaces", "scaled")}
-        return replace(self, **nodes, takes=(take._replace(local=take.local[:, : self.bones]),), morphs={})
+        return replace(self, **nodes, takes=(take._replace(local=take.local[:, : self.bones]),))
 
 
 def animation_of(contents: Contents, morphs: Morphs, props: Mapping[str, Array]) -> Animation:

@@ -8,11 +8,13 @@ import numpy as np
 from bpy.types import Object
 
 from ...runtime import Anatomy, Clip, Graph, Skeleton
-from ...runtime.arrays import Array
+from ...runtime.arrays import Array, transformed
 from ..authoring.rigging.source_skeleton import SourceSkeleton
+from ..scene.colliders import collider_of
 from ..scene.game_rig import GameRig
+from .engines.presets import PLAIN, Preset
 from .keys import Keys
-from .presets import PLAIN, Preset
+from .sampling import Sampler
 
 
 class FileSkeleton(NamedTuple):
@@ -50,7 +52,7 @@ class Contents:
     references: Mapping[str, str] = field(default_factory=dict)
     """From each additive to the clip that holds its reference pose."""
     collider: bool = False
-    """Also write the collider as a mesh."""
+    """Whether the engine is to get the collider."""
     twin: Object | None = None
     """The reverse-chain rig, if the scenery is placed relative to that."""
     source: SourceSkeleton | None = None
@@ -63,6 +65,20 @@ class Contents:
         if self.source:
             return FileSkeleton(self.source.skeleton, 1, self.source.to_world)
         return FileSkeleton(self.anatomy.skeleton, 0, np.eye(4))
+
+    @property
+    def has_collider_mesh(self) -> bool:
+        return self.collider and not self.preset.script_collider
+
+    @property
+    def hull(self) -> tuple[Array, Array]:
+        """The collider's `[vertex, 3]` in the file's world, and its `[triangle, 3]`."""
+        collider, to_world = collider_of(self.rig), self.source.from_game if self.source else np.eye(4)
+        return transformed(to_world, collider.vertices), collider.triangles[:, :: int(np.sign(np.linalg.det(to_world)))]
+
+    @property
+    def sampler(self) -> Sampler:
+        return Sampler(self.anatomy, self.source, self.fps)
 
     @property
     def size(self) -> float:

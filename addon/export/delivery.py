@@ -1,54 +1,70 @@
-"""One whole export: the files, their proof, the sidecar and the import script."""
+"""One whole export: the files, their proof, the sidecar, and what the engine needs to import them."""
 
 import gc
+import hashlib
 import json
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..scene import files
-from ..scene.colliders import collider_of
+from ..scene import outputs
+from ..scene.outputs import sidecar_path
 from .contents import Contents
-from .formats import write_clip_files, write_file
-from .outputs import atomic_outputs
+from .engines import godot
+from .engines.import_scripts import existing_text, script_text
+from .formats import write_clip_files, write_collider_file, write_file
 from .readback import TOLERANCE, JointError, worst_error
-from .sidecar import sidecar, sidecar_path, skeleton_changes
+from .sidecar import sidecar, skeleton_changes
 from .stage import staged
 from .tailoring import safe_name
-
-_SCRIPTS = Path(__file__).with_name("engines")
 
 
 class Delivery(NamedTuple):
     beside: list[str]
-    """The other files, relative to the main one's folder."""
+    """The other files, relative to the main one's folder. Godot's import file is Godot's own, and is not listed."""
     joint_error: dict[str, Any]
     notes: list[str]
 
 
 def write(contents: Contents, path: Path, import_script: bool = False) -> Delivery:
     """Write one skeleton with its meshes and clips, in the format that the suffix names, and all that goes with it."""
-    suffix = path.suffix.lower()
-    clip_files = _clip_files(contents, path) if suffix == ".fbx" and contents.preset.fbx_clip_files else {}
-    files.check_writable(sidecar_path(path))
-    collider = collider_of(contents.rig)
-    with atomic_outputs(path) as temporary:
-        folder = temporary.parent
-        with staged(contents, suffix) as stage, _uncollected():
+    suffix, preset = path.suffix.lower(), contents.preset
+    clip_files = _clip_files(contents, path) if suffix == ".fbx" and preset.fbx_clip_files else {}
+    collider_file = f"{path.stem}_collider.fbx" if suffix == ".fbx" and contents.has_collider_mesh else None
+    script = path.with_name(preset.script) if import_script or (contents.collider and preset.script_collider) else None
+    outputs.check_writable(sidecar_path(path))
+    data, notes = sidecar(contents, path.name, clip_files, collider_file), outputs.backup_notes(path)
+    with outputs.atomic_output(path) as temporary:
+        folder, code = temporary.parent, script_text(script) if script else ""
+        if script:
+            notes += _write_script(code, script, folder)
+        if preset.name == "godot":
+            rate = max((clip["import_fps"] for clip in data["clips"]), default=contents.fps)
+            settings, remarks = godot.import_settings(path, rate, script and script.name, contents.collider)
+            _write_text(godot.import_path(temporary), settings)
+            notes += remarks
+        # Godot imports a model again only when the model's own bytes change.
+        stamp = hashlib.sha256(json.dumps([data, code]).encode()).hexdigest() if preset.name == "godot" else None
+        with staged(contents, suffix, stamp) as stage, _uncollected():
             write_file(stage, temporary)
             write_clip_files(stage, {name: folder / file for name, file in clip_files.items()})
-            errors = [worst_error(temporary, contents, [clip.name for clip in contents.clips], stage.animation.morphs)]
-            errors += [worst_error(folder / file, contents, [name], {}) for name, file in clip_files.items()]
+            if collider_file:
+                write_collider_file(stage, folder / collider_file)
+            morphs = stage.animation.morphs
+            errors = [worst_error(temporary, contents, [clip.name for clip in contents.clips], morphs)]
+            morphs = morphs if stage.animation.shaped else {}
+            errors += [worst_error(folder / file, contents, [name], morphs) for name, file in clip_files.items()]
         error = max(errors, key=lambda error: error.share)
-        data = sidecar(contents, collider, path.name, clip_files) | {"joint_error": _described(error, errors)}
-        sidecar_path(temporary).write_text(json.dumps(data, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
-        beside = [sidecar_path(path).name, *clip_files.values()]
-        if import_script:
-            beside.append(_copy_script(contents.preset.script, folder))
-        notes = [*skeleton_changes(sidecar_path(path), data), *_warnings(error, contents.fps)]
-    return Delivery(beside, data["joint_error"], notes)
+        data["joint_error"] = _described(error, errors)
+        if suffix == ".blend":
+            data["sha256"] = outputs.file_hash(temporary)
+        _write_text(sidecar_path(temporary), json.dumps(data, indent=1, ensure_ascii=False) + "\n")
+        notes += [*skeleton_changes(sidecar_path(path), data), *_warnings(error)]
+    _remove_namesakes(path.parent / file for file in clip_files.values())
+    beside = [sidecar_path(path).name, *clip_files.values(), collider_file, script and script.name]
+    return Delivery(list(filter(None, beside)), data["joint_error"], notes)
 
 
 @contextmanager
@@ -69,10 +85,26 @@ def _clip_files(contents: Contents, path: Path) -> dict[str, str]:
     return {clip.name: f"{path.stem}_clips/{stem}_{clip.name}.fbx" for clip in contents.clips}
 
 
-def _copy_script(name: str, folder: Path) -> str:
-    # Unreal's is kept as .txt, so that nothing takes it for a module of the add-on.
-    shutil.copyfile(next(_SCRIPTS.glob(f"{name}*")), folder / name)
-    return name
+def _remove_namesakes(files: Iterable[Path]) -> None:
+    """Remove earlier clip files that differ from these only in letter case, which Windows cannot hold side by side."""
+    written = {file.name.casefold(): file for file in files}
+    for folder in {file.parent for file in written.values()}:
+        for other in list(folder.iterdir()):
+            if (file := written.get(other.name.casefold())) and not other.samefile(file):
+                other.unlink()
+
+
+def _write_script(code: str, target: Path, folder: Path) -> list[str]:
+    """A different script that is there may have been edited, so it is kept. Returns notes."""
+    _write_text(folder / target.name, code)
+    if existing_text(target) in (None, code):
+        return []
+    shutil.copy2(target, folder / outputs.backup_name(target))
+    return [f"The '{target.name}' that was there differed, and is kept as '{outputs.backup_name(target)}'."]
+
+
+def _write_text(path: Path, text: str) -> None:
+    path.write_text(text, encoding="utf-8", errors="surrogateescape", newline="\n")
 
 
 def _described(worst: JointError, errors: list[JointError]) -> dict[str, Any]:
@@ -85,9 +117,8 @@ def _described(worst: JointError, errors: list[JointError]) -> dict[str, Any]:
     }
 
 
-def _warnings(error: JointError, fps: int) -> list[str]:
+def _warnings(error: JointError) -> list[str]:
     if error.share <= TOLERANCE:
         return []
     where = f"at frame {error.frame:g} of '{error.clip}'" if error.clip else "at rest"
-    cure = f" The format fills in fast turns its own way; a rate above {fps} fps lessens that." * bool(error.frame % 1)
-    return [f"'{error.bone}' reads back {error.share:.2%} of the body length out of place {where}.{cure}"]
+    return [f"'{error.bone}' reads back {error.share:.2%} of the body length out of place {where}."]

@@ -1,18 +1,49 @@
 """XYZ Euler angles for an FBX, with tangents that keep their curves on the arc between two keys.
 
 Straight Euler curves leave it when a bone turns fast about two axes, which puts a galloping foot out of place
-between frames. No key is added or moved, so an importer that samples on frames sees no difference.
+between frames. Near gimbal lock a cubic leaves it too, and there the bone gets more keys.
 """
+
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from ...runtime import quat
-from ...runtime.arrays import Array, length
+from ...runtime.arrays import Array, length, normalize
+from .keys import Tracks
 
 _THIRDS = np.array([1 / 3, 2 / 3])[:, None, None]
 _CHECKS = np.array([0.15, 0.5, 0.85])[:, None, None]
 # Radians. A curve that is nearer than this to the arc stays straight.
 _CLOSE_ENOUGH = 1e-4
+# Radians. An interval whose cubic is farther from the arc is halved, so many times at most.
+_ASTRAY, _MOST_HALVINGS = 2e-4, 7
+
+
+class EulerTracks(NamedTuple):
+    tracks: Tracks
+    """In degrees."""
+    extra: Array
+    """`[interval, node, 3, 2]` degrees an interval by which the slope at each end exceeds the chord's."""
+
+
+def euler_tracks(tracks: Tracks, halvings: int = _MOST_HALVINGS) -> Iterator[EulerTracks]:
+    """Curves that follow `tracks` of unrolled quaternions. A node that needs more keys comes in a group of its own."""
+    degrees = to_euler(normalize(tracks.values))
+    extra, error = _fitted(degrees, tracks.values)
+    extra[tracks.held] = error[tracks.held] = 0
+    is_done = (error.max(0) <= _ASTRAY) | (halvings == 0)
+    if is_done.any():
+        yield EulerTracks(
+            tracks._replace(targets=tracks.targets[is_done], values=degrees[:, is_done]), extra[:, is_done]
+        )
+    for node in np.flatnonzero(~is_done):
+        split, turns = np.flatnonzero(error[:, node] > _ASTRAY), tracks.values[:, [node]]
+        # A middle that is left unnormalised keeps the timing of the whole interval.
+        times, turns = (np.insert(a, split + 1, (a[split] + a[split + 1]) / 2, axis=0) for a in (tracks.times, turns))
+        finer = Tracks(tracks.targets[[node]], times, turns, np.insert(tracks.held, split, False))
+        yield from euler_tracks(finer, halvings - 1)
 
 
 def from_euler(degrees: Array) -> Array:
@@ -44,10 +75,9 @@ def bulge(leaving: Array, arriving: Array, share: Array) -> Array:
     return share * (1 - share) * (leaving * (1 - share) - arriving * share)
 
 
-def extra_slopes(keys: Array) -> tuple[Array, Array]:
-    """`[interval, node, 3]` degrees an interval beyond the chord's, at each end, for keys `[key, node, 3]`."""
-    leaving, arriving = np.zeros((2, len(keys) - 1, *keys.shape[1:]))
-    turns = from_euler(keys)
+def _fitted(keys: Array, turns: Array) -> tuple[Array, Array]:
+    """The `EulerTracks.extra` of `keys` `[key, node, 3]`, and the `[interval, node]` radians that it leaves."""
+    extra, errors = np.zeros((len(keys) - 1, *keys.shape[1:], 2)), np.zeros((len(keys) - 1, keys.shape[1]))
     middles = quat.blend(turns[:-1], turns[1:], 0.5)
     astray = _apart(from_euler((keys[:-1] + keys[1:]) / 2), middles) > _CLOSE_ENOUGH
     start, chord = keys[:-1][astray], np.diff(keys, axis=0)[astray]
@@ -62,9 +92,10 @@ def extra_slopes(keys: Array) -> tuple[Array, Array]:
     first, second = _offset_to(arc(_THIRDS), start + chord * _THIRDS)
     out, into = 4.5 * (2 * first - second), 4.5 * (first - 2 * second)
     # Right at gimbal lock the angles jump, and a cubic may do worse than the line.
-    is_better = (error(bulge(out, into, _CHECKS)) < error(0.0))[:, None]
-    leaving[astray], arriving[astray] = out * is_better, into * is_better
-    return leaving, arriving
+    curved, straight = error(bulge(out, into, _CHECKS)), error(0.0)
+    extra[astray] = np.stack([out, into], -1) * (curved < straight)[:, None, None]
+    errors[astray] = np.minimum(curved, straight)
+    return extra, errors
 
 
 def _apart(a: Array, b: Array) -> Array:

@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from pathlib import Path
+from itertools import chain, count
+from pathlib import Path, PureWindowsPath
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -83,6 +84,26 @@ class Document:
     def rename(self, node: str, name: str) -> None:
         element = next(each for each in self.objects.values() if each.id == b"Model" and name_of(each) == node)
         element.props[1] = name.encode() + element.props[1][len(node.encode()) :]
+
+    def drop_folders(self) -> None:
+        """Leave no path but the names of texture files. Importers unpack those side by side, so they must differ."""
+        for row in child(child(child(self.root, b"FBXHeaderExtension"), b"SceneInfo"), b"Properties70").elems:
+            if row.props[0].endswith((b"File", b"FileName", b"Url")):
+                row.props[4] = b""
+        names: dict[int, str] = {}
+        for key in (key for key, element in self.objects.items() if element.id == b"Video"):
+            file = PureWindowsPath(child(self.objects[key], b"RelativeFilename").props[0].decode(errors="replace"))
+            options = chain([file.name], (f"{file.stem}_{number}{file.suffix}" for number in count(2)))
+            names[key] = next(name for name in options if name.casefold() not in map(str.casefold, names.values()))
+        for key, element in self.objects.items():
+            if element.id in (b"Video", b"Texture"):
+                name = next((names[video] for video in (key, *self.below[key]) if video in names), "").encode()
+                for part in element.elems:
+                    if part.id in (b"FileName", b"Filename", b"RelativeFilename"):
+                        part.props[0] = name
+                    for row in part.elems if part.id == b"Properties70" else ():
+                        if row.props[0] in (b"Path", b"RelPath"):
+                            row.props[4] = name
 
     def save(self, path: Path) -> None:
         from io_scene_fbx import encode_bin

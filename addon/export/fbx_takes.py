@@ -8,7 +8,7 @@ import numpy as np
 
 from ...runtime.arrays import Array
 from .animation import TO_Y_UP, Animation, Take, in_file_frames, to_matrices
-from .euler import extra_slopes, from_euler, to_euler
+from .euler import euler_tracks, from_euler
 from .fbx import (
     AXES,
     CONSTANT,
@@ -52,9 +52,10 @@ def replace_takes(document: Document, animation: Animation) -> None:
     for take in in_file_frames(animation, ours, document.parents, to_matrices(rest), to_file):
         writer.begin(take)
         for channel, (keyed, values) in zip(_LETTERS, animation.parts(take), strict=True):
-            for tracks in tracks_of(take.times, values, channel == ROTATION):
-                owners = [document.nodes[ours[node]] for node in keyed[tracks.targets]]
-                writer.add_transforms(owners, channel, tracks.with_leads())
+            for found in map(Tracks.with_leads, tracks_of(take.times, values, channel == ROTATION)):
+                for tracks, extra in euler_tracks(found) if channel == ROTATION else [(found, None)]:
+                    owners = [document.nodes[ours[node]] for node in keyed[tracks.targets]]
+                    writer.add_transforms(owners, channel, tracks, extra)
         for geometry, key, shape, curve in shapes:
             (tracks,) = tracks_of(take.times, 100 * take.weights[curve][:, None, None])
             # Blender keys a shape on its channel and on its mesh alike.
@@ -87,12 +88,11 @@ class _TakeWriter:
         spans = [Element(span, [0, end], b"LL") for span in (b"LocalTime", b"ReferenceTime")]
         self._takes.append(Element(b"Take", [name], b"S", [Element(b"FileName", [name + b".tak"], b"S"), *spans]))
 
-    def add_transforms(self, owners: Sequence[int], channel: bytes, tracks: Tracks) -> None:
+    def add_transforms(self, owners: Sequence[int], channel: bytes, tracks: Tracks, extra: Array | None) -> None:
+        """`extra` is as in `EulerTracks`."""
         values, ticks, plain = tracks.values, _ticks(tracks.times), _attributes(tracks.held)
         is_curved = np.zeros(len(owners), bool)
-        if channel == ROTATION:
-            values = to_euler(values)
-            extra = np.stack(extra_slopes(values), -1) * ~tracks.held[:, None, None, None]
+        if extra is not None:
             slopes = (np.diff(values, axis=0)[..., None] + extra) / np.diff(tracks.times)[:, None, None, None]
             slopes[tracks.held] = 0
             is_curved = extra.any((0, 2, 3))

@@ -1,15 +1,16 @@
 """One writer for each format. Blender's exporters write the meshes and the rest skeleton, and we add the animation."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 import bpy
+from bpy.types import Object
 
 from ...runtime import bundle
 from ...runtime.errors import FootfallError
-from ..scene import files
+from ..scene import files, outputs
 from ..scene.compat import call_operator
 from . import fbx, glb
 from .actions import key_actions
@@ -22,7 +23,7 @@ def check_output(path: str | os.PathLike[str]) -> Path:
     """`path` made absolute, once it is known that `write` can write there."""
     if Path(path).suffix.lower() not in OUTPUT_SUFFIXES:
         raise FootfallError(f"Cannot write '{path}': its name must end in {', '.join(OUTPUT_SUFFIXES)}.")
-    path = files.check_writable(path)
+    path = outputs.check_writable(path)
     if path.exists() and Path(bpy.data.filepath).is_file() and path.samefile(bpy.data.filepath):
         raise FootfallError(f"Writing '{path}' would overwrite the open file. Choose another name.")
     return path
@@ -40,13 +41,22 @@ def write_file(stage: Stage, path: Path) -> None:
 
 def write_clip_files(stage: Stage, paths: Mapping[str, Path]) -> None:
     """Write an FBX of the skeleton and one clip for each of `paths`, which go by the clips' names."""
-    document = None
+    # Shape key curves need their meshes.
+    shaped = {mesh for mesh, curves in stage.animation.morphs.items() if curves and stage.animation.shaped}
+    objects, document = [obj for obj in stage.scene.objects if obj.type != "MESH" or obj.name in shaped], None
     for take in (take for take in stage.animation.takes if take.name in paths):
         path = paths[take.name]
         path.parent.mkdir(exist_ok=True)
         with _explained(path):
-            document = document or _export_fbx(stage, path, {"ARMATURE", "EMPTY"})
+            document = document or _export_fbx(stage, path, objects, has_textures=False)
         _save_fbx(document, stage.animation.only(take), path)
+
+
+def write_collider_file(stage: Stage, path: Path) -> None:
+    for obj in stage.collider:
+        stage.scene.collection.objects.link(obj)
+    with _explained(path):
+        _export_fbx(stage, path, stage.collider, has_textures=False).save(path)
 
 
 @contextmanager
@@ -74,20 +84,24 @@ def _write_gltf(stage: Stage, path: Path) -> None:
         export_animations=False,
         will_save_settings=False,
     )
-    glb.finish(path, stage.animation)
+    glb.finish(path, stage.animation, stage.stamp, stage.collider[0] if stage.collider else None)
 
 
 def _write_fbx(stage: Stage, path: Path) -> None:
     _require("io_scene_fbx", "FBX")
-    _save_fbx(_export_fbx(stage, path, {"ARMATURE", "EMPTY", "MESH"}), stage.animation, path)
+    _save_fbx(_export_fbx(stage, path, list(stage.scene.objects), has_textures=True), stage.animation, path)
 
 
-def _export_fbx(stage: Stage, path: Path, kinds: set[str]) -> fbx.Document:
+def _export_fbx(stage: Stage, path: Path, objects: Sequence[Object], has_textures: bool) -> fbx.Document:
+    bpy.context.view_layer.update()
+    for obj in stage.scene.objects:
+        obj.select_set(obj in objects)
     up, forward = ("Z", "Y") if stage.preset.fbx_up == "Z" else ("Y", "-Z")
     call_operator(
         bpy.ops.export_scene.fbx,
         filepath=str(path),
-        object_types=kinds,
+        use_selection=True,
+        object_types={"ARMATURE", "EMPTY", "MESH"},
         axis_up=up,
         axis_forward=forward,
         # Either way no node is scaled: the first declares metres, and the second FBX's own centimetres.
@@ -97,16 +111,18 @@ def _export_fbx(stage: Stage, path: Path, kinds: set[str]) -> fbx.Document:
         add_leaf_bones=False,
         use_armature_deform_only=False,
         # A take of the scene's one frame gives the file its templates for animation. `replace_takes` drops it.
-        bake_anim=bool(stage.animation.takes),
+        bake_anim=bool(stage.animation.takes) and stage.rig in objects,
         bake_anim_use_nla_strips=False,
         bake_anim_use_all_actions=False,
         bake_anim_simplify_factor=0.0,
-        path_mode="COPY",
-        embed_textures=True,
+        path_mode="COPY" if has_textures else "STRIP",
+        embed_textures=has_textures,
     )
     document = fbx.Document(path)
-    # In the file and not on the stage, where a library override may hold the name and cannot give it up.
-    document.rename(stage.rig.name, stage.preset.fbx_top_node or stage.rig.name)
+    document.drop_folders()
+    if stage.rig in objects and stage.preset.fbx_top_node:
+        # In the file and not on the stage, where a library override may hold the name and cannot give it up.
+        document.rename(stage.rig.name, stage.preset.fbx_top_node)
     return document
 
 
@@ -119,7 +135,7 @@ def _save_fbx(document: fbx.Document, animation: Animation, path: Path) -> None:
 def _write_blend(stage: Stage, path: Path) -> None:
     key_actions(stage)
     blocks = {stage.scene, *stage.actions}
-    bpy.data.libraries.write(str(path), blocks, path_remap="ABSOLUTE", fake_user=True, compress=True)
+    bpy.data.libraries.write(str(path), blocks, path_remap="NONE", fake_user=True, compress=True)
 
 
 def _require(module: str, title: str) -> None:

@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from bpy.types import Object
 
-from ...runtime.arrays import Array, normalize
+from ...runtime.arrays import Array, normalize, transformed
+from ..scene.bulk import column, positions
 from .animation import ROTATION, TO_Y_UP, Animation, in_file_frames, to_matrices
 from .keys import Tracks, tracks_of
 
@@ -55,12 +57,16 @@ class Document:
         path.write_bytes(_HEADER.pack(b"glTF", 2, size, len(text), b"JSON") + text + chunk)
 
 
-def finish(path: Path, animation: Animation) -> None:
+def finish(path: Path, animation: Animation, stamp: str | None, hull: Object | None) -> None:
     """Add the animation to a file that Blender wrote without any."""
     document = Document(path)
     _lift_skinned_meshes(document.json)
     if animation.takes:
         _animate(document, animation)
+    if stamp:
+        document.json["asset"]["extras"] = {"footfall_stamp": stamp}
+    if hull:
+        _add_collider(document, hull)
     document.save(path)
 
 
@@ -71,6 +77,20 @@ def _lift_skinned_meshes(gltf: dict[str, Any]) -> None:
         if skinned := [child for child in node.get("children", ()) if "skin" in nodes[child]]:
             node["children"] = [child for child in node["children"] if child not in skinned]
             gltf["scenes"][0]["nodes"] += skinned
+
+
+def _add_collider(document: Document, hull: Object) -> None:
+    """As the OMI physics extensions have it. No node draws the mesh."""
+    gltf, corners = document.json, column(hull.data.loops, "vertex_index", 1, "i")[:, 0]
+    points = transformed(TO_Y_UP, positions(hull.data))[corners].astype(np.float32)
+    accessor = document.add_floats(points)
+    gltf["accessors"][accessor] |= {"min": points.min(0).tolist(), "max": points.max(0).tolist()}
+    gltf.setdefault("meshes", []).append({"name": hull.name, "primitives": [{"attributes": {"POSITION": accessor}}]})
+    shape = {"type": "convex", "convex": {"mesh": len(gltf["meshes"]) - 1}}
+    gltf.setdefault("extensions", {})["OMI_physics_shape"] = {"shapes": [shape]}
+    gltf.setdefault("extensionsUsed", []).extend(["OMI_physics_shape", "OMI_physics_body"])
+    gltf["scenes"][0]["nodes"].append(len(gltf["nodes"]))
+    gltf["nodes"].append({"name": hull.name, "extensions": {"OMI_physics_body": {"collider": {"shape": 0}}}})
 
 
 def _animate(document: Document, animation: Animation) -> None:

@@ -1,12 +1,11 @@
-"""The keys that a file holds of a clip: one on every frame, and one at each step of a channel that holds."""
+"""The keys that a file holds of a clip, and the tracks that they make."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from ...runtime import Anatomy, Clip
+from ...runtime import Clip
 from ...runtime.arrays import Array, normalize
 
 # Of the largest number in a track, or of 1. A smaller change is rounding.
@@ -53,25 +52,6 @@ class Tracks(NamedTuple):
             values=np.insert(self.values, steps + 1, self.values[steps], axis=0),
             held=np.insert(self.held, steps + 1, True),
         )
-
-
-def keys_at_rate(anatomy: Anatomy, clip: Clip, frames: int, fps: float) -> Keys:
-    """`clip` played in `frames` frames at `fps`. Its steps keep their phases, on a frame or not."""
-    held = np.flatnonzero(np.any([np.zeros(clip.frames, bool), *clip.holds.values()], axis=0))
-    # In whole units, of which both a frame of the clip and a frame of the file have a whole number.
-    steps, grid = (held + 1) * frames, np.arange(frames + 1) * clip.frames
-    own = np.union1d(held * frames, steps)
-    near = 3 * LEAD * fps * clip.frames
-    is_crowded = own.searchsorted(grid - near) < own.searchsorted(grid + near)
-    is_crowded[[0, -1]] = False
-    places = np.sort(np.append(np.union1d(grid[~is_crowded], own), steps))
-    phases, leading = places / (frames * clip.frames), places.searchsorted(steps)
-    poses, curves = clip.sample(phases), clip.sample_curves(phases)
-    poses[leading] = clip.arrivals[held]
-    for channel, values in curves.items():
-        values[leading] = clip.curves[channel][held + 1 - (clip.holds[channel][held] if channel in clip.holds else 0)]
-    samples = replace(clip, poses=anatomy.with_targets(poses), curves=curves, holds={})
-    return Keys(places / (clip.frames * fps), samples)
 
 
 def tracks_of(times: Array, values: Array, is_rotation: bool = False) -> Iterator[Tracks]:

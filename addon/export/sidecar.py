@@ -11,12 +11,14 @@ from typing import Any
 
 import numpy as np
 
-from ...runtime import Anatomy, Clip, Collider, Graph, quat, rigid
+from ...runtime import Anatomy, Clip, Graph, quat, rigid
 from ...runtime.anatomy import FEET
 from ...runtime.arrays import length, normalize, transformed
 from ...runtime.graph.nodes import BlendSpace1D, BlendSpace2D, GaitSelector
 from ...runtime.graph.sync import lag_behind, stride_count
 from ..authoring.rigging.rebuild import listed
+from ..scene.colliders import collider_of
+from .animation import TO_Y_UP
 from .contents import Contents
 from .keys import Keys
 
@@ -27,19 +29,13 @@ _DIGITS = 6
 _SAME_PLACE, _SAME_TURN = 1e-3, 1e-2
 
 
-def sidecar_path(output: Path) -> Path:
-    """The suffix stays, so that a .glb and an .fbx of one name each have their own."""
-    return output.with_name(f"{output.name}.json")
-
-
-def sidecar(contents: Contents, collider: Collider, file: str, clip_files: Mapping[str, str]) -> dict[str, Any]:
+def sidecar(contents: Contents, file: str, clip_files: Mapping[str, str], collider_file: str | None) -> dict[str, Any]:
     """Metres, seconds and radians, in the file's world with Z up. Names are those in the file.
 
     A game skeleton faces -Y. The animator's own stands, faces and measures as it does in their scene.
     """
     anatomy, graph, source, size = contents.anatomy, contents.graph, contents.source, contents.size
     to_world = source.from_game if source else np.eye(4)
-    triangles = collider.triangles if np.linalg.det(to_world) > 0 else collider.triangles[:, ::-1]
     clips = {clip.name: clip for clip in contents.clips}
     data = {
         "format": FORMAT,
@@ -55,15 +51,12 @@ def sidecar(contents: Contents, collider: Collider, file: str, clip_files: Mappi
         "body_length": anatomy.body_length * size,
         **_anatomy(anatomy, source.drivers if source else anatomy.skeleton.names),
         "sockets": [name if source else contents.bone_names.get(name, name) for name in contents.sockets],
-        "collider": {
-            **{name: getattr(collider, name) * size for name in ("width", "length", "height", "step")},
-            "vertices": transformed(to_world, collider.vertices).tolist(),
-            "triangles": triangles.tolist(),
-        },
+        "collider": _collider(contents) | {"file": collider_file},
         "bones": _bones(contents),
         "shapes": [{"name": name, "rest": value} for name, value in anatomy.shapes.items()],
         "clips": [
-            _clip(contents, clip, clip_files.get(clip.name)) | {"curves": _curves(contents, keys)}
+            _clip(contents, clip, clip_files.get(clip.name))
+            | {"curves": _curves(contents, keys), "import_fps": contents.sampler.import_rate(keys)}
             for clip, keys in zip(contents.clips, contents.keys, strict=True)
         ],
         "gaits": _gaits(graph, clips, size) if graph else [],
@@ -122,6 +115,16 @@ def _anatomy(anatomy: Anatomy, names: Sequence[str | None]) -> dict[str, Any]:
         "head": None if anatomy.head is None else names[anatomy.head],
         "tail": named(anatomy.tail),
     }
+
+
+def _collider(contents: Contents) -> dict[str, Any]:
+    """For an import script that is to make it, it is also given as flat lists with Y up."""
+    collider, (vertices, triangles) = collider_of(contents.rig), contents.hull
+    flat = {"positions": transformed(TO_Y_UP, vertices).ravel().tolist(), "indices": triangles.ravel().tolist()}
+    sizes = {name: getattr(collider, name) * contents.size for name in ("width", "length", "height", "step")}
+    return (
+        sizes | {"vertices": vertices.tolist(), "triangles": triangles.tolist()} | (flat if contents.collider else {})
+    )
 
 
 def _bones(contents: Contents) -> list[dict[str, Any]]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import bpy
 import numpy as np
-from bpy.types import ID, Action, Object, Scene
+from bpy.types import ID, Action, Image, Material, NodeTree, Object, Scene
 from mathutils import Matrix
 
 from ...runtime import Anatomy, Clip
@@ -17,7 +17,6 @@ from ...runtime.scaling import floored
 from ..scene import compat
 from ..scene.armatures import object_mode
 from ..scene.clips import write_clip
-from ..scene.colliders import add_collider_mesh
 from ..scene.game_meshes import source_name
 from ..scene.game_rig import GameRig, copy_game_rig
 from ..scene.props import decomposed, is_prop, track_of
@@ -25,11 +24,13 @@ from ..scene.shape_curves import driven_shapes
 from ..scene.transaction import scratch
 from .animation import SCALE, TO_Y_UP, Animation, animation_of, to_matrices
 from .contents import Contents
+from .engines.presets import PLAIN, Preset
+from .packing import pack_materials
 from .prepare import free_name
-from .presets import PLAIN, Preset
 from .source_copy import copy_source, disconnect_bones, file_unit
 from .tailoring import safe_name
 
+_SPECK = 0.02
 _ADDED_TO_NAMES = re.compile(r"((_game|_export|(?<=^Terrain))(\.\d{3})?)+$")
 
 
@@ -45,10 +46,14 @@ class Stage:
     """For a .blend: one for each take, with the clip's range, markers and meaning."""
     is_source: bool
     """Whether `rig` is a copy of the animator's own armature."""
+    collider: tuple[Object, ...]
+    """The hull, and for an FBX the static mesh that it belongs to. Only a .blend shows them in its scene."""
+    stamp: str | None
+    """For a .glb to carry, so that it changes whenever what goes with it does."""
 
 
 @contextmanager
-def staged(contents: Contents, suffix: str) -> Iterator[Stage]:
+def staged(contents: Contents, suffix: str, stamp: str | None) -> Iterator[Stage]:
     """The stage for a format, as the context's scene. Afterwards the open file is as it was, even after a failure."""
     preset, unit = contents.preset if suffix == ".fbx" else PLAIN, file_unit(suffix)
     with compat.in_window(), object_mode(), ExitStack() as names, scratch(), _new_scene(contents.fps) as scene:
@@ -59,8 +64,11 @@ def staged(contents: Contents, suffix: str) -> Iterator[Stage]:
             objects = _copied_game_rig(contents, scene, preset, is_upright=suffix == ".glb" or preset.fbx_up == "Y")
         title, rig = objects[0]
         props = _add_scenery(contents, scene, objects)
-        if contents.collider:
-            _add_collider(contents, scene, objects, unit)
+        collider = _add_collider(contents, scene, objects, suffix) if contents.has_collider_mesh else ()
+        if suffix == ".blend":
+            copies = pack_materials(scene.objects, names)
+            for kind, base in (("materials", Material), ("node_groups", NodeTree), ("images", Image)):
+                _claim_names(names, kind, [(old.name, new) for old, new in copies.items() if isinstance(old, base)])
         _claim_names(names, "scenes", [(title, scene)])
         _claim_names(names, "objects", objects)
         _claim_names(names, "meshes", [(name, obj.data) for name, obj in objects if obj.type == "MESH"])
@@ -78,7 +86,10 @@ def staged(contents: Contents, suffix: str) -> Iterator[Stage]:
             # The FBX exporter reads the pose, which a new armature has only once it is evaluated in the active scene.
             rig.update_tag()
             bpy.context.evaluated_depsgraph_get()
-            yield Stage(scene, rig, preset, animation, tuple(action for _, action in actions), bool(contents.source))
+            for obj in collider if suffix != ".blend" else ():
+                scene.collection.objects.unlink(obj)
+            keyed = tuple(action for _, action in actions)
+            yield Stage(scene, rig, preset, animation, keyed, bool(contents.source), collider, stamp)
 
 
 def _copied_game_rig(contents: Contents, scene: Scene, preset: Preset, is_upright: bool) -> list[tuple[str, Object]]:
@@ -114,13 +125,24 @@ def _add_scenery(contents: Contents, scene: Scene, objects: list[tuple[str, Obje
     return props
 
 
-def _add_collider(contents: Contents, scene: Scene, objects: list[tuple[str, Object]], unit: float) -> None:
-    # Unreal's convention: the prefix, the name of the mesh that it belongs to, and a number.
-    skin = next((name for name, obj in objects if obj.parent and obj.type == "MESH"), objects[0][0])
-    hull = add_collider_mesh(contents.rig, scene)
-    if contents.source:
-        hull.data.transform(Matrix.Scale(1 / unit, 4) @ Matrix(contents.source.from_game.tolist()))
-    objects.append((free_name(f"UCX_{skin}_00", "mesh", [name for name, _ in objects]), hull))
+def _add_collider(
+    contents: Contents, scene: Scene, objects: list[tuple[str, Object]], suffix: str
+) -> tuple[Object, ...]:
+    name = free_name(f"{safe_name(objects[0][0], 'rig')}_collider", "mesh", [name for name, _ in objects])
+    vertices, triangles = contents.hull
+    vertices = vertices / (file_unit(suffix) if contents.source else 1)
+    shapes = {name: vertices}
+    if suffix == ".fbx":
+        # Unreal takes `UCX_<mesh>_00` as the collision of a static mesh, here a speck inside the animal.
+        middle = vertices.mean(0)
+        shapes = {f"UCX_{name}_00": vertices, name: middle + (vertices - middle) * _SPECK}
+    for title, points in shapes.items():
+        obj = bpy.data.objects.new(title, bpy.data.meshes.new(title))
+        obj.data.from_pydata(points.tolist(), [], triangles.tolist())
+        obj.display_type, obj.hide_render = "WIRE", True
+        scene.collection.objects.link(obj)
+        objects.append((title, obj))
+    return tuple(obj for _, obj in objects[-len(shapes) :])
 
 
 def _set_shapes_at_rest(rig: Object, anatomy: Anatomy, keep_drivers: bool) -> None:

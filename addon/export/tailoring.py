@@ -15,9 +15,9 @@ from ...runtime.graph.blending import reference_of
 from ...runtime.graph.masks import Part
 from ..authoring.graph.forms import with_clips_renamed
 from .contents import Contents
+from .engines.presets import Preset
 from .keys import Keys
 from .prepare import free_name
-from .presets import Preset
 
 # Leaves room, within Blender's limit, for what tells names apart and marks a loop.
 _NAME_BYTES = 46

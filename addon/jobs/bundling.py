@@ -8,7 +8,7 @@ from ...runtime import Anatomy, Bundle, Clip, save_bundle
 from ...runtime.bundle import StoredClip
 from ..authoring.graph.forms import clip_names
 from ..authoring.rigging.reverse import convert_clip
-from ..scene import files
+from ..scene import outputs
 from ..scene.game_rig import GameRig
 from ..scene.playable import playable
 from ..scene.ragdolls import stored_ragdolls
@@ -28,5 +28,5 @@ def write_bundle(
     if anatomy is not rig.anatomy:
         played = [convert_clip(clip, rig.anatomy, anatomy) for clip in played]
     clips = list({clip.name: clip for clip in (*chosen, *played)}.values())
-    with files.atomic_output(path) as temporary:
+    with outputs.atomic_output(path) as temporary:
         return clips, save_bundle(Bundle(replace(anatomy, ragdolls=ragdolls), tuple(clips), graph), temporary)

@@ -9,7 +9,7 @@ from bpy.types import Action, Object
 
 from ...runtime.errors import FootfallError, suggestion
 from ..authoring.controls.parts import ControlMap
-from ..scene import compat, files
+from ..scene import compat, outputs
 from ..scene.backups import assign
 from ..scene.capture import lift_of
 from ..scene.clips import clip_actions, clip_meaning, read_clip
@@ -54,9 +54,10 @@ def save_gaits(rig: GameRig, path: Path, progress: Progress) -> dict[str, Any]:
         figures = {key: getattr(written, key) for key in ("keys", "foot_error", "trunk_error")}
         clips.append({"name": written.action.name, **meaning, "source": meanings[action]["name"], **figures})
     play(source, written.action)
-    files.save_copy(path)
+    notes = [*rig.notes, *outputs.backup_notes(path)]
+    outputs.save_copy(path)
     chosen = (stored_controls(rig) or find(rig)).parts
-    return {"file": str(path), "armature": source.name, "controls": chosen, "clips": clips, "notes": list(rig.notes)}
+    return {"file": str(path), "armature": source.name, "controls": chosen, "clips": clips, "notes": notes}
 
 
 def play(source: Object, action: Action) -> None:

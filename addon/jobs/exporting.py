@@ -1,7 +1,6 @@
 """Gathering a game rig's clips for a file, and saying what was written."""
 
 import json
-import math
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -30,14 +29,14 @@ from ..export import (
     Contents,
     Keys,
     Preset,
+    Sampler,
     check_output,
-    keys_at_rate,
     prepare,
     source_skeleton,
     tailored,
     write,
 )
-from ..export.resampling import added_slide
+from ..scene.additions import added_bones
 from ..scene.attachments import carried_empties
 from ..scene.clips import clip_actions, clip_name, read_clip
 from ..scene.game_meshes import source_name
@@ -57,8 +56,6 @@ from .staleness import is_reverse_stale, stale_clips
 
 SKELETONS = ("game", "source")
 
-# Of the body length: what a viewer may begin to notice.
-_NOTABLE_SLIDE = 5e-3
 # The notes of a build that are untrue of the source skeleton.
 _OF_THE_GAME_RIG = re.compile(r"game rig|strongest bones|no weight|^Added ")
 
@@ -85,9 +82,6 @@ class _Gathered(NamedTuple):
     clip: Clip
     """At the file's rate, with its speed in the file's units."""
     keys: Keys
-    slide: float
-    """What resampling adds."""
-    own_fps: float
 
 
 @dataclass(frozen=True)
@@ -101,22 +95,19 @@ class _Target:
 
     def gathered(self, clip: Clip, own: Anatomy) -> _Gathered:
         """`clip`, which is on the anatomy `own`, as it will be written."""
-        fps, own_fps = self.options.fps, clip.fps
-        slide = added_slide(own, clip, fps, self.preset.import_fps)
         if clip.recipe.get("kind") != "take":
             clip = (with_root_motion if self.options.root_motion else in_place)(own, clip)
         if clip.name == prepare.free_name(TAKE, clip.origin, [TAKE]):
             # It gave way to a clip of the animator's, which may not be going into this file.
             clip = replace(clip, name=TAKE)
         # Resampled on the hierarchy it was made for, so that every skeleton shows the same skin.
-        even = resampled(own, clip, fps)
-        times, samples = keys_at_rate(own, clip, even.frames, fps)
+        even = resampled(own, clip, self.options.fps)
+        keys = Sampler(self.anatomy, self.source, self.options.fps).keys(own, clip, even.frames)
         if own is not self.anatomy:
-            even, samples = (convert_clip(each, own, self.anatomy) for each in (even, samples))
+            even = convert_clip(even, own, self.anatomy)
         if self.source:
-            samples, size = self.source.converted(samples), self.source.size
-            even = replace(even, velocity=(even.velocity[0] * size, even.velocity[1] * size))
-        return _Gathered(even, Keys(times, samples), slide, own_fps)
+            even = replace(even, velocity=(even.velocity[0] * self.source.size, even.velocity[1] * self.source.size))
+        return _Gathered(even, keys)
 
 
 @transaction()
@@ -206,12 +197,11 @@ def _write_file(
     )
     contents = tailored(contents, preset) if preset.name else contents
     beside, joint_error, file_notes = write(contents, output, options.import_script)
-    slides = {clip.name: each.slide for clip, each in zip(contents.clips, gathered, strict=False)}
     notes += [*_mesh_notes(rig, meshes, bool(source)), *graph_notes, *file_notes]
-    notes += _slide_notes(slides, [each.own_fps for each in gathered], options.fps, preset)
     if source and options.root_motion and not source.drivers[0]:
         notes.append("The source skeleton has no root bone on the ground, so the travel is keyed on its top bones.")
-    described = [_described(clip, slides.get(clip.name, 0.0)) for clip in contents.clips]
+    slides = (contents.sampler.slide(keys) if preset.resamples else 0.0 for keys in contents.keys)
+    described = [_described(clip, slide) for clip, slide in zip(contents.clips, slides, strict=True)]
     return {"beside": beside, "joint_error": joint_error, "clips": described}
 
 
@@ -274,7 +264,8 @@ def _source_parts(rig: GameRig, meshes: list[str], sockets: list[str]) -> tuple[
 
 def _has_socket(rig: GameRig, source: SourceSkeleton, name: str) -> bool:
     """One that was added to the game rig by hand is not on the source."""
-    return name in source.skeleton.names or name not in rig.record.added_bones
+    added = [item.name for item in (*added_bones(rig), *carried_empties(rig.object))]
+    return name in source.skeleton.names or name not in added
 
 
 def _mesh_notes(rig: GameRig, meshes: list[str], is_source: bool) -> list[str]:
@@ -314,20 +305,6 @@ def choose_preset(engine: str | None, output: Path, import_script: bool) -> Pres
     if output.suffix.lower() == bundle.SUFFIX:
         raise FootfallError(f"{preset.title} cannot read a bundle. Write a {preset.suffix} file, or name no engine.")
     return preset
-
-
-def _slide_notes(slides: dict[str, float], own_rates: Iterable[float], fps: int, preset: Preset) -> list[str]:
-    names = sorted((name for name in slides if slides[name] > _NOTABLE_SLIDE), key=lambda name: -slides[name])
-    if not names:
-        return []
-    rates = sorted({max(round(rate), 1) for rate in own_rates})
-    common = math.lcm(*rates)
-    cure = f"Export at {common} fps to keep every key."
-    if common > checks.FRAME_RATES[-1]:
-        cure = f"The clips were keyed at {', '.join(map(str, rates))} fps. Export each at its own rate."
-    if preset.import_fps not in (None, fps):
-        cure = f"{preset.title} samples at {preset.import_fps} fps unless its importer is set to {fps}."
-    return [f"Resampling moves planted feet by up to {slides[names[0]]:.1%} of the body in {listed(names)}. {cure}"]
 
 
 def _check_extras(rig: GameRig, options: Options, is_bundle: bool) -> None:

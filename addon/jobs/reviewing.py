@@ -10,7 +10,7 @@ from bpy.types import Object
 from ...runtime.errors import FootfallError
 from ..authoring.review import animal_data, clip_data, page
 from ..authoring.tools.retiming import resampled
-from ..scene import files
+from ..scene import outputs
 from ..scene.clips import clip_actions, read_clip
 from ..scene.figures import figure_of
 from . import checking, checks, rigs
@@ -25,12 +25,12 @@ _ORDER = ("repaired", "original", "generated", "grounded", "additive")
 def check_page(path: str | os.PathLike[str]) -> Path:
     if Path(path).suffix.lower() not in (".html", ".htm"):
         raise FootfallError(f"Cannot write the review page '{path}': its name must end in .html.")
-    return files.check_writable(path)
+    return outputs.check_writable(path)
 
 
 def write_page(path: str | os.PathLike[str], title: str, characters: Sequence[dict[str, Any]]) -> Path:
     target = check_page(path)
-    with files.atomic_output(target) as temporary:
+    with outputs.atomic_output(target) as temporary:
         temporary.write_text(page(title, characters), encoding="utf-8", errors="replace", newline="\n")
     return target
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import bpy
 from bpy.types import Action, Object
 
-from ..scene import files
+from ..scene import outputs
 from ..scene.clips import clip_actions, clip_meaning
 from ..scene.compat import assign_action
 from ..scene.game_rig import GameRig
@@ -34,7 +34,7 @@ def save_working_file(rig: Object, path: Path) -> None:
         space.show_region_ui = True
         space.region_3d.view_location = (rig.location.x / 2, rig.location.y, 0.8 * height)
         space.region_3d.view_distance = _VIEW_DISTANCE * height
-    files.save_copy(path)
+    outputs.save_copy(path)
 
 
 def render_preview(rig: Object, sheet: Path, video: Path, progress: Progress) -> None:

@@ -10,9 +10,9 @@ from ...runtime.clip import Clip
 from ...runtime.errors import FootfallError
 from ..authoring.derived.splitting import Ranges, marked_ranges, piece
 from ..export.prepare import free_name
-from ..scene.capture import clips_of_source
+from ..scene.capture import capture, clips_of_source, lift_of
 from ..scene.channels import scene_fps
-from ..scene.clips import clip_actions, clip_name, read_clip, remove_clip
+from ..scene.clips import clip_actions, clip_meaning, clip_name, read_clip, remove_clip, set_meaning
 from ..scene.edits import has_edits, write_over
 from ..scene.game_rig import GameRig
 from ..scene.made import Provenance, provenance_of
@@ -33,7 +33,7 @@ def split_clip(rig: GameRig, wanted: Action | str, ranges: Ranges | None) -> lis
 
     The parts of an unedited copy follow its action. Any other clip is the animator's work, and stays beside its parts.
     """
-    anatomy, baked = authoring_anatomy(rig), require_clip(rig, wanted)
+    anatomy, baked = authoring_anatomy(rig), _whole_again(rig, wanted) or require_clip(rig, wanted)
     clip = read_clip(rig, baked)
     sources = clips_of_source(rig.source) if rig.source and "part" not in clip.recipe else []
     source = next((each for each in sources if each.action.name == clip.recipe.get("action")), None)
@@ -62,6 +62,24 @@ def split_clip(rig: GameRig, wanted: Action | str, ranges: Ranges | None) -> lis
     else:
         parts = [replace(part, recipe={"kind": "copy", "copy_of": clip.name}) for part in parts]
     return [write_over(rig, analysed(anatomy, part), provenance) for part in parts]
+
+
+def _whole_again(rig: GameRig, wanted: Action | str) -> Action | None:
+    """For an action that has been split already, a new copy of all of it. Its parts go, but for edited ones."""
+    name = (wanted if isinstance(wanted, str) else getattr(wanted, "name", "")).casefold()
+    recipes = {action: clip_meaning(action)["recipe"] for action in clip_actions(rig)}
+    parts = [a for a, r in recipes.items() if "part" in r and name in (r["part_of"].casefold(), r["action"].casefold())]
+    if not parts or any(clip_name(action).casefold() == name for action in recipes):
+        return None
+    recipe, provenance = recipes[parts[0]], provenance_of(parts[0]) or Provenance()
+    for action in parts:
+        if has_edits(rig, action):
+            set_meaning(action, recipe={"kind": "copy", "copy_of": recipe["part_of"]})
+        else:
+            remove_by_products(rig, action)
+            remove_clip(action)
+    (whole,) = capture(rig, [bpy.data.actions[recipe["action"]]], lift=lift_of(rig)).clips
+    return write_over(rig, replace(whole, recipe=whole.recipe | {"keys": recipe["keys"]}), provenance)
 
 
 def parts_of(rig: GameRig, whole: Clip, source: SourceClip, parts: list[Part]) -> list[Clip]:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import bpy
 
 from ...runtime import FootfallError
-from . import double, exporters, hud, library, marks
+from . import double, hud, library, marks
 from .framing import redraw_views
 from .hooks import Hooks
 from .session import Session
@@ -40,7 +40,6 @@ def start(new: Session, watch: Callable[[float], None] | None = None) -> None:
         stop()
         raise
     _last_tick = time.perf_counter()
-    _hooks.enter_context(exporters.announced(suspend))
     _hooks.drawing(_draw_marks, "POST_VIEW")
     _hooks.drawing(_draw_hud)
     if not bpy.app.timers.is_registered(_on_timer):
@@ -93,11 +92,24 @@ def _on_timer() -> float | None:
     # A render reads the scene from another thread.
     if bpy.app.is_job_running("RENDER"):
         return INTERVAL
-    if exporters.is_choosing_file():
+    if _is_choosing_file():
         suspend()
     else:
         tick(_last_tick - before)
     return INTERVAL if session else None
+
+
+def _is_choosing_file() -> bool:
+    """Whether a file dialog is open, as it is before every exporter in the File menu runs.
+
+    Exporters fire no handler, and write hidden objects too. A dialog lets go of its operator a moment before that
+    runs, and only closes as it does.
+    """
+    return any(
+        area.ui_type == "FILES" and (screen.is_temporary or screen.show_fullscreen or area.spaces[0].active_operator)
+        for screen in (window.screen for window in bpy.context.window_manager.windows)
+        for area in screen.areas
+    )
 
 
 def _draw_marks() -> None:

@@ -1,13 +1,8 @@
-"""Reading the files that Footfall takes, and writing files so that a failure leaves nothing behind."""
+"""Reading the model files that Footfall takes."""
 
 import json
 import os
-import shutil
 import struct
-import tempfile
-import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -23,7 +18,6 @@ INPUT_SUFFIXES = (".blend", ".glb", ".gltf", ".fbx", ".bvh")
 IMPORT_RATE = 30
 """For a file that declares no rate. Keys between frames are kept, and read where they lie."""
 
-_SCRATCH_PREFIX = ".footfall-"
 # Ends with the length and the type of the JSON chunk.
 _GLB_HEADER = struct.Struct("<12xI4x")
 
@@ -69,68 +63,6 @@ def clear() -> None:
     """Replace the open file with an empty one. Add-ons stay enabled."""
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     bpy.context.scene.render.fps = IMPORT_RATE
-
-
-def save_copy(path: Path) -> None:
-    """Write the open file to `path`, and go on working in the original."""
-    with atomic_output(path) as temporary:
-        # Remapping would make paths relative to the temporary folder.
-        bpy.ops.wm.save_as_mainfile(filepath=str(temporary), copy=True, compress=True, relative_remap=False)
-
-
-def check_writable(path: str | os.PathLike[str]) -> Path:
-    """`path` made absolute, once it is known that it can be written. Creates nothing that lasts."""
-    path = Path(path).expanduser().absolute()
-    try:
-        if path.is_dir():
-            raise FootfallError(f"Cannot write '{path}': it is a folder. Give a file name.")
-        if path.exists() and not os.access(path, os.W_OK):
-            raise FootfallError(f"Cannot write '{path}': it is read-only. Unlock it, or choose another name.")
-        nearest = next(folder for folder in path.parents if folder.exists())
-        if not nearest.is_dir():
-            raise FootfallError(f"Cannot write '{path}': '{nearest}' is not a folder. Choose another place.")
-        with tempfile.TemporaryDirectory(prefix=_scratch_prefix(path), dir=nearest) as scratch:
-            (Path(scratch) / path.name).touch()
-    except OSError as error:
-        raise _unwritable(path, error) from error
-    return path
-
-
-@contextmanager
-def atomic_output(path: str | os.PathLike[str]) -> Iterator[Path]:
-    """Give a temporary path of the same name, and move it to `path` if the block succeeds.
-
-    Missing folders are created. After a failure they are gone again, and an earlier file is still whole.
-    """
-    path = check_writable(path)
-    missing = [folder for folder in path.parents if not folder.exists()]
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=_scratch_prefix(path), dir=path.parent) as scratch:
-            temporary = Path(scratch) / path.name
-            yield temporary
-            temporary.replace(path)
-    except OSError as error:
-        raise _unwritable(path, error) from error
-    finally:
-        for folder in missing:
-            with suppress(OSError):  # It holds the output.
-                folder.rmdir()
-
-
-def sweep(path: Path) -> None:
-    """Remove what a process that was killed while writing `path` has left beside it."""
-    for scratch in path.parent.glob(f"{_scratch_prefix(path)}*"):
-        shutil.rmtree(scratch, ignore_errors=True)
-
-
-def _scratch_prefix(path: Path) -> str:
-    """Differs by file, so that `sweep` spares the work of other processes in the same folder."""
-    return f"{_SCRATCH_PREFIX}{zlib.crc32(os.fsencode(path)):08x}-"
-
-
-def _unwritable(path: Path, error: OSError) -> FootfallError:
-    return FootfallError(f"Cannot write '{path}' ({error.strerror or error}). Choose another place.")
 
 
 def _check_readable(path: Path) -> None:

@@ -150,6 +150,8 @@ def _silence(owner: ID, defaults: Values, keyed: set[str], undo: ExitStack) -> N
     undo.enter_context(changed(animation, "use_tweak_mode", False))
     for name, value in _ACTION_ALONE.items():
         undo.enter_context(changed(animation, name, value))
+    if compat.HAS_SLOTS:
+        undo.callback(setattr, animation, "last_slot_identifier", animation.last_slot_identifier)
     undo.callback(compat.restore_action, owner, animation.action, compat.assigned_slot(owner))
     animation.action = None
     for path, numbers in defaults.items():

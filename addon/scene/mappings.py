@@ -16,7 +16,7 @@ from ..authoring.rigging.mapping import Mapping, check_names
 from ..authoring.rigging.survey import Survey
 from .actions import actions_for
 from .backups import is_linked
-from .files import atomic_output
+from .outputs import atomic_output
 from .stored import reading, typed
 from .survey import posed_surveys, survey
 

@@ -10,7 +10,7 @@ from ...runtime.errors import FootfallError
 from ..authoring.gait.species import SPECIES, Species, species_named
 from ..authoring.settings import known
 from ..authoring.toml_text import read_toml, to_toml
-from .files import atomic_output, check_writable
+from .outputs import atomic_output, check_writable
 
 SUFFIX = ".toml"
 _ROOT_PACKAGE = __name__.rsplit(".", 3)[0]

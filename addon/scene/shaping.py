@@ -96,7 +96,7 @@ def _key_offsets(obj: Object) -> Iterator[Array]:
 def _set_shape_keys(made: Object, obj: Object, basis: Array, offsets: Sequence[Array]) -> None:
     """Give `made` the shape keys of `obj`, with these `offsets` from `basis`."""
     keys = obj.data.shape_keys
-    made.shape_key_clear()
+    _clear_shape_keys(made)
     made.data.vertices.foreach_set("co", basis.ravel())
     made.shape_key_add(name=keys.key_blocks[0].name, from_mix=False)
     for block, offset in zip(keys.key_blocks[1:], offsets, strict=True):
@@ -109,11 +109,18 @@ def _set_shape_keys(made: Object, obj: Object, basis: Array, offsets: Sequence[A
     made.data.update()
 
 
+def _clear_shape_keys(obj: Object) -> None:
+    """Blender counts a user too many for the keys of a copied mesh. Left behind, they make saving report errors."""
+    uid = obj.data.shape_keys and obj.data.shape_keys.session_uid
+    obj.shape_key_clear()
+    bpy.data.batch_remove([keys for keys in bpy.data.shape_keys if keys.session_uid == uid])
+
+
 def _apply_modifiers(obj: Object, rig: Object, made: Object) -> None:
     """Blender cannot apply modifiers to a mesh with shape keys, so each key goes through them on its own."""
     has_keys, cage = obj.type == "MESH" and obj.data.shape_keys, made.data
     if has_keys:
-        made.shape_key_clear()
+        _clear_shape_keys(made)
         cage.vertices.foreach_set("co", _basis(obj).ravel())
     try:
         with _stand_in(obj, rig, cage) as (stand_in, scene):

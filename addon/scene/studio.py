@@ -6,13 +6,14 @@ import os
 import shutil
 import subprocess
 import sys
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
 import bpy
 import numpy as np
 from mathutils import Vector
+
+from ...runtime.files import scratch_folder
 
 WORKBENCH = "BLENDER_WORKBENCH"
 CYCLES = "CYCLES"
@@ -64,12 +65,12 @@ def best_engine() -> str:
         command = [bpy.app.binary_path, "--background", "--factory-startup", "--python-expr"]
     else:
         command = [sys.executable, "-c"]
-    with tempfile.TemporaryDirectory() as folder:
-        picture = Path(folder, "probe.png")
+    with scratch_folder() as folder:
+        picture = folder / "probe.png"
         with contextlib.suppress(OSError, subprocess.TimeoutExpired):
             subprocess.run(
                 [*command, _PROBE.format(engine=WORKBENCH, picture=str(picture))],
-                env=os.environ | {"TMPDIR": folder, "TEMP": folder},
+                env=os.environ | dict.fromkeys(("TMPDIR", "TEMP"), str(folder)),
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
                 timeout=PROBE_SECONDS,
@@ -157,8 +158,8 @@ def lay_tiles(mesh: bpy.types.Mesh, material: bpy.types.Material, plan: np.ndarr
 def shoot(scene: bpy.types.Scene, path: Path, *, animation: bool = False) -> None:
     """Render the current frame, or the whole frame range, to exactly `path`."""
     # Blender would expand `#` and `{}` in the caller's path, so it never sees it.
-    with tempfile.TemporaryDirectory() as folder:
-        shutil.copyfile(render_into(scene, Path(folder), animation=animation)[0], path)
+    with scratch_folder() as folder:
+        shutil.copyfile(render_into(scene, folder, animation=animation)[0], path)
 
 
 def render_into(scene: bpy.types.Scene, folder: Path, *, animation: bool) -> list[Path]:

@@ -58,9 +58,7 @@ class FootfallExport(PropertyGroup):
         name="Reverse Chain",
         description="Export the skeleton whose legs hang from the feet, which holds them still without IK",
     )
-    collider: BoolProperty(
-        name="Collider", description="Also write the convex collider that is fitted to the body, as a UCX_ mesh"
-    )
+    collider: BoolProperty(name="Collider", description="Give the engine a convex collider that is fitted to the body")
     import_script: BoolProperty(
         name="Import Script",
         description="With an engine's button, also write the script that applies the sidecar in that engine",

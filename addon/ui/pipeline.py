@@ -12,7 +12,7 @@ from .. import api
 from ..authoring.toml_text import to_toml
 from ..cli import config
 from ..export import ENGINES
-from ..scene import files
+from ..scene import outputs
 from .check import chosen_limits
 from .common import GameRigOperator, SidebarPanel, cursor_progress, paragraph, require_rig
 from .export import ENGINE_CHOICES, FOOTFALL_PT_export, last_exports
@@ -41,7 +41,7 @@ class _SavingOperator(GameRigOperator):
         self.check(context)
         if not bpy.path.basename(self.filepath):
             raise FootfallError(f"No file was named. Give a name that ends in {self.suffix}.")
-        return files.check_writable(bpy.path.abspath(self.filepath))
+        return outputs.check_writable(bpy.path.abspath(self.filepath))
 
 
 class FOOTFALL_OT_write_config(_SavingOperator):
@@ -86,7 +86,7 @@ class FOOTFALL_OT_write_config(_SavingOperator):
             "outputs": [f"build/{name}{suffix}"],
             "limits": chosen_limits(context) or None,
         }
-        with files.atomic_output(path) as temporary:
+        with outputs.atomic_output(path) as temporary:
             text = to_toml({"version": config.VERSION, "characters": {name: character}})
             temporary.write_text(text, encoding="utf-8")
         if bpy.data.is_dirty:

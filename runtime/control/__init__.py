@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """Who tells the animals what to do: controllers, cameras, crowds and recording."""
 
 from .camera import Camera, View

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """First- and third-person cameras. They hang from the root and the view angles, never from a bone."""
 
 import math

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """Herds of any species, stepped together under their controllers."""
 
 import math

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """Lines over the map for animals to follow. Places are complex: X + iY."""
 
 from collections.abc import Sequence

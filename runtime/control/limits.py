@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """What an animal's steering can do, in metres and seconds, for controllers that plan ahead."""
 
 from dataclasses import dataclass

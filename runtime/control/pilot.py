@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """The controllers: each animal of a herd has one, and it turns an order into the herd's actions every tick."""
 
 import math

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """Record a run, rewind to any tick of it, play the same input again after a change, and keep part as a take."""
 
 from bisect import bisect_left

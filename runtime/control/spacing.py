@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """Keeping apart: each animal looks at a few neighbours in a grid, so the cost grows with the count alone."""
 
 from collections.abc import Sequence

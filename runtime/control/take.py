@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """Poses gathered tick by tick, as one clip with the travel on the root bone."""
 
 import math

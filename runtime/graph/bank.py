@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """All the clips of a program in one table, so that any blend of them is a gather and a matrix product."""
 
 from collections.abc import Sequence

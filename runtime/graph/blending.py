@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """The arithmetic that nodes share: blending poses, and adding to them."""
 
 from collections.abc import Sequence

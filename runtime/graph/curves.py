@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """The curves of a program's clips as the columns of one array, which blends beside the pose."""
 
 from collections.abc import Sequence

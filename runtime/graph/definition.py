@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """A graph as plain data: what an editor edits and a file stores."""
 
 from dataclasses import asdict, dataclass, field, replace

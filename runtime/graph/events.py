@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """Events: the marks in clips that clocks cross, and feet that land."""
 
 from collections.abc import Iterable, Sequence

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """Planning a step: where a swinging foot will land, where it had better land, and what it must clear.
 
 Places and gradients are complex, X + iY, in model space. Heights are above the root.

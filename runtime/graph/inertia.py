@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """Inertialization: cut to a new pose at once, and let the difference from the old one die away."""
 
 import numpy as np

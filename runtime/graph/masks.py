@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """Bone masks: how much of a node's effect each bone takes."""
 
 from dataclasses import dataclass

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """What a node is: frozen data with typed inputs, which compiles to an operation."""
 
 from collections.abc import Iterator, Mapping

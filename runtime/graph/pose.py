@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """What flows along a graph's links: a pose, or the recipe for one."""
 
 from typing import NamedTuple

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """Compiling: a graph, an anatomy and clips become a frozen program, or an error that names the node."""
 
 import math

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """A standing clip fitted to an animal that stopped with its feet somewhere else."""
 
 import numpy as np

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """Unlike cycles kept in step, and what their footfalls say about them."""
 
 import math

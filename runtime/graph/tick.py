@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """One step of a graph for a whole herd: values, then weights from the output back, then poses on demand."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """Moving the trunk of either kind of skeleton with its legs still attached."""
 
 import numpy as np

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """The arrays that every motion state shares, so that one can take over from another."""
 
 import numpy as np

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """How the body is carried through a turn, for any motion state to hand to the graph."""
 
 import math

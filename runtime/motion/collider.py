@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """A low-poly convex hull round the body, and how it keeps an animal out of walls and off cliffs.
 
 It knows the world only through `Ground.probe`, so it works on any terrain, and a wall needs some thickness.

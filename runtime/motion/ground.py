@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """The ground, as the runtime asks about it: many points in one call."""
 
 from dataclasses import dataclass

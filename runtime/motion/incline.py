@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """The lie of the land under an animal: one smooth plane, which gives the root its height."""
 
 import math

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """Triangles as ground, sorted into grids so that a probe costs the same however many there are."""
 
 import numpy as np

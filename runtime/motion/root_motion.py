@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """The travel in clips, for the motion states that move the root by it."""
 
 from collections.abc import Sequence

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """The settings of the motion states, as a graph stores them. They suit an animal of any size."""
 
 import math

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """The procedural motion state: the animal speeds up, brakes and steers, head first."""
 
 import math

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """Things that animals stand on and are tied to: moved by the caller, or afloat.
 
 A floating prop is a rigid box on linear hydrostatic springs, stepped by semi-implicit Euler. Masses are in animals.

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """The whole animal as one upright rigid body of mass 1, free to slide and to turn about Z.
 
 Its velocity is `speed` along its heading, which the legs take up as steps, plus `drift`, a skid that they brake.

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """Ropes from an animal's collar to a point, a prop or another animal.
 
 A rope is a one-sided distance constraint, solved by extended position-based dynamics (XPBD: Macklin, Müller and

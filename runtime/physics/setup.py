@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """A ragdoll set-up: plain data that an animator can edit and a file can hold."""
 
 from dataclasses import asdict, dataclass

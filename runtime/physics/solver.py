@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """The ragdoll's time step.
 
 Parts are posed by their joint angles alone, so a joint cannot come apart, however light the part or hard the blow.

@@ -261,9 +261,9 @@ def test_a_cycle_has_the_same_frames_with_or_without_its_closing_key():
     anatomy = laid_out(surveyed()).anatomy
     poses = wobble(anatomy, 24).poses
     poses[:, 0, 5] = np.linspace(0, -1.2, 25)
-    assert as_loop(anatomy, poses) == pytest.approx(poses)
-    assert as_loop(anatomy, poses[:-1]) == pytest.approx(poses, abs=1e-5)
-    assert as_loop(anatomy, poses[:8]) is None
+    for kept in (poses, poses[:-1]):
+        assert as_loop(anatomy, Clip("cycle", kept, 24)).poses == pytest.approx(poses, abs=1e-5)
+    assert not as_loop(anatomy, Clip("part", poses[:8], 24)).loop
 
 
 def test_a_tumbling_root_stays_on_the_ground_and_the_joints_do_not():

@@ -13,7 +13,6 @@ from footfall.addon import api
 from footfall.addon.scene import compat
 from footfall.addon.scene.clips import write_clip
 from footfall.addon.scene.game_rig import GameRig
-from footfall.addon.scene.isolation import rest_pose
 from footfall.addon.scene.mappings import store_mapping
 from footfall.runtime import rigid
 
@@ -51,7 +50,6 @@ def sidecar_of(path):
 
 def played(armature, action, names, frames):
     """`[frame, bone, 3]` joints as Blender plays them."""
-    rest_pose(armature)
     compat.assign_action(armature, action)
     return np.array([(go_to(frame), joints(armature, names))[1] for frame in frames])
 

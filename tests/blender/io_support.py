@@ -5,6 +5,7 @@ import struct
 
 import bpy
 import numpy as np
+from file_state import plain
 
 TARGETS = {"ik_foot_fl", "ik_foot_fr", "ik_foot_hl", "ik_foot_hr"}
 _KINDS = ("objects", "actions", "armatures", "meshes", "materials", "collections", "scenes", "libraries")
@@ -15,7 +16,7 @@ def scene_state():
     context = bpy.context
     return {
         "names": {kind: sorted((b.name, b.session_uid, b.users) for b in getattr(bpy.data, kind)) for kind in _KINDS},
-        "properties": {obj.name: {key: str(value) for key, value in obj.items()} for obj in bpy.data.objects},
+        "properties": {obj.name: {key: str(plain(value)) for key, value in obj.items()} for obj in bpy.data.objects},
         "selected": sorted(obj.name for obj in context.view_layer.objects.selected),
         "active": context.view_layer.objects.active,
         "scene": (context.scene.name, context.scene.frame_current, context.scene.render.fps, context.mode),

@@ -10,7 +10,7 @@ from io_support import Glb
 from footfall.addon import api, cli
 from footfall.addon.authoring.generated.slopes import SLOPE_POSES
 from footfall.addon.cli.config import read_config
-from footfall.addon.scene import files
+from footfall.addon.scene import files, outputs
 
 HEADLESS = Path(__file__).resolve().parents[2] / "scripts" / "headless.py"
 
@@ -155,7 +155,7 @@ def test_bad_usage_is_refused(refuse, tmp_path, monkeypatch, words, message):
 
 def test_a_file_with_no_armature_is_refused(refuse, tmp_path):
     bpy.ops.mesh.primitive_cube_add()
-    files.save_copy(tmp_path / "cube.blend")
+    outputs.save_copy(tmp_path / "cube.blend")
     assert "no armature" in refuse("bake", tmp_path / "cube.blend", "-o", tmp_path / "new" / "out.glb")
 
 

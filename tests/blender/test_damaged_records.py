@@ -74,7 +74,7 @@ def test_the_records_of_both_rigs(dog):
     api.find_controls(obj)
     graphs.store_graph(obj, Graph((ClipPlayer("Wag", "wag"),), "Wag").to_json(), {"wag": baked})
     obj["footfall_species"] = json.dumps(find_species("horse").to_json())
-    store_meaning(wag, read_clip(rig, baked), 0.8)
+    store_meaning(wag, source, read_clip(rig, baked), 0.8)
     check_record(source, "footfall_mapping", lambda: mapping_of(source))
     check_record(obj, "footfall_rig", lambda: api.stale_clips(obj))
     check_record(obj, "footfall_species", lambda: api.species_of(obj))
@@ -92,7 +92,9 @@ def test_the_recipe_of_every_kind_of_clip(dog):
     api.repair(source, "trot")
     api.apply_additive(source, api.make_additive(source, "trot", "trot_grounded"), "trot")
     api.make_family(source, "trot", speeds=2, looks=())
-    kinds = {makers.recipe_kind(action): action for action in bpy.data.actions if "footfall_made" in action}
+    kinds = {
+        makers.recipe_kind(action): action for action in bpy.data.actions if staleness.inputs_of(action) is not None
+    }
     assert len(kinds) > 8
     for action in kinds.values():
         inputs, stored = staleness.inputs_of(action).values(), json.loads(action["footfall_clip"])
@@ -124,7 +126,7 @@ def test_the_record_of_hand_edits(dog):
     values += [(f"no {key}", {other: sound[other] for other in sound if other != key}) for key in sound]
     outcomes(trot, "footfall_made", use, values)
     assert all(outcomes(trot, "footfall_made", use, [(repr(value)[:20], value) for value in TYPED_OVER]))
-    assert "newer" in outcomes(trot, "footfall_made", use, [("newer", sound | {"version": 2})])[0]
+    assert "newer" in outcomes(trot, "footfall_made", use, [("newer", sound | {"version": 99})])[0]
 
 
 def test_links_and_marks_of_the_wrong_type_are_passed_over(dog):

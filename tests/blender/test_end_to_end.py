@@ -63,6 +63,7 @@ def test_baked_clips_keep_their_feet(command, solecheck, animal, skeleton):
         else:
             assert row["slip"] <= 2 and row["sink"] <= 1 and row["seam"] <= 0.1, row
             assert row["speed"] == pytest.approx(clip["speed"], rel=0.02)
+        if clip["origin"] == "generated" and clip["gait"]:
             low, high = DUTY[clip["gait"]]
             assert all(low <= duty <= high for duty in row["duty"].values()), row
             for foot, phase in PHASES.get(clip["gait"], {}).items():

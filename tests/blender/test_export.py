@@ -8,7 +8,7 @@ from io_support import TARGETS, Glb, scene_state
 from footfall.addon import api
 from footfall.addon.authoring.tools import travel
 from footfall.addon.export import formats, prepare
-from footfall.addon.scene import files
+from footfall.addon.scene import files, outputs
 from footfall.addon.scene.clips import clip_actions, read_clip, write_clip
 from footfall.addon.scene.compat import assign_action
 from footfall.addon.scene.game_rig import GameRig
@@ -22,7 +22,7 @@ def working_file(tmp_path_factory):
     api.build_game_rig(wolf)
     api.make_grounded(wolf, api.generate_gait(wolf, "trot"))
     path = tmp_path_factory.mktemp("export") / "wolf.blend"
-    files.save_copy(path)
+    outputs.save_copy(path)
     return path
 
 

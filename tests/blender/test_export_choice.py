@@ -10,7 +10,7 @@ from io_support import Glb, scene_state
 
 from footfall.addon import api, cli
 from footfall.addon.jobs.choosing import matching
-from footfall.addon.scene import files
+from footfall.addon.scene import outputs
 from footfall.addon.scene.game_rig import GameRig
 from footfall.runtime import load_bundle
 
@@ -76,7 +76,7 @@ def test_ticks_are_saved_with_the_rig_and_a_new_clip_ships(addon, rig, tmp_path)
     bpy.ops.footfall.tick(kind="sockets", item="Saddle", state=False)
     bpy.ops.footfall.tick(kind="clips", state=False)
     add_clip(GameRig(rig.object), "new", 2)
-    files.save_copy(tmp_path / "dog.blend")
+    outputs.save_copy(tmp_path / "dog.blend")
     (tmp_path / "dog.toml").write_text("as_is = true")
     command = ["bake", tmp_path / "dog.blend", "-o", tmp_path / "dog.glb", "--config", tmp_path / "dog.toml"]
     assert cli.main(list(map(str, command))) == 0
@@ -95,7 +95,7 @@ def test_a_bundle_leaves_out_what_its_graph_does_not_need(rig, tmp_path):
 def test_the_flags_pick_clips_gaits_and_kinds(rig, tmp_path, capfd):
     for name in ("amble_a", "amble_b"):
         api.generate_gait(rig.object, "walk", name=name)
-    files.save_copy(tmp_path / "dog.blend")
+    outputs.save_copy(tmp_path / "dog.blend")
     flags = ["--generate", "none", "--clips", "wag,amble*", "--kind", "wag=hold", "--gait-clip", "walk=Amble_B"]
     capfd.readouterr()
     assert cli.main(["bake", str(tmp_path / "dog.blend"), "-o", str(tmp_path / "dog.glb"), "--json", *flags]) == 0

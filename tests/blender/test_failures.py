@@ -86,6 +86,7 @@ def test_an_operator_that_fails_changes_nothing(addon, dog, tmp_path):
     edit_by_hand(trot := find_action(rig, "trot"))
     playback.select_clip(bpy.context, rig, trot)
     own = {"apply_additive": {"additive": "idle"}, "write_review": {"filepath": str(tmp_path / "dog.html")}}
+    own["export"] = {"filepath": str(tmp_path / "dog.footfall")}
     before, arguments = file_state(), ARGUMENTS | own
     names = [name for name in UNDOABLE if name not in LEFT_OUT and operator(name).poll()]
     # These need arguments that name a file, a finding or a bone.

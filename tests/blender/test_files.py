@@ -3,7 +3,7 @@ from pathlib import Path
 import bpy
 import pytest
 
-from footfall.addon.scene import files
+from footfall.addon.scene import files, outputs
 from footfall.runtime.errors import FootfallError
 
 BVH = """HIERARCHY
@@ -27,7 +27,7 @@ Frame Time: 0.00833333
 
 def test_an_output_appears_only_when_it_is_complete(tmp_path):
     path = tmp_path / "new" / "földer" / "out.txt"
-    with files.atomic_output(path) as temporary:
+    with outputs.atomic_output(path) as temporary:
         temporary.write_text("done")
         assert not path.exists()
     assert path.read_text() == "done"
@@ -37,7 +37,7 @@ def test_an_output_appears_only_when_it_is_complete(tmp_path):
 @pytest.mark.parametrize("name", ["earlier.txt", "new/folder/out.txt"])
 def test_a_failed_output_leaves_everything_as_it_was(tmp_path, name):
     (tmp_path / "earlier.txt").write_text("whole")
-    with pytest.raises(KeyboardInterrupt), files.atomic_output(tmp_path / name) as temporary:
+    with pytest.raises(KeyboardInterrupt), outputs.atomic_output(tmp_path / name) as temporary:
         temporary.write_text("half")
         raise KeyboardInterrupt
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("earlier.txt", "whole")]
@@ -48,7 +48,7 @@ def test_an_unwritable_path_is_refused_by_name(tmp_path, name):
     (tmp_path / "file").touch()
     (tmp_path / "folder").mkdir()
     with pytest.raises(FootfallError, match=f"Cannot write .*{Path(name).name}"):
-        files.check_writable(tmp_path / name)
+        outputs.check_writable(tmp_path / name)
     assert len(list(tmp_path.iterdir())) == 2
 
 
@@ -65,7 +65,7 @@ def test_scripts_in_a_blend_do_not_run(tmp_path):
     script = bpy.data.texts.new("on_load.py")
     script.write(f"open({str(tmp_path / 'ran')!r}, 'w').close()")
     script.use_module = True
-    files.save_copy(tmp_path / "scripted.blend")
+    outputs.save_copy(tmp_path / "scripted.blend")
     files.load(tmp_path / "scripted.blend")
     assert bpy.data.texts["on_load.py"].use_module
     assert not (tmp_path / "ran").exists()

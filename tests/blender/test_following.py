@@ -9,7 +9,7 @@ from footfall.addon import api
 from footfall.addon.jobs.building import up_to_date
 from footfall.addon.jobs.originals import remove_copy
 from footfall.addon.preview import live
-from footfall.addon.scene import compat, files
+from footfall.addon.scene import compat, files, outputs
 from footfall.addon.scene.clips import clip_actions, clip_meaning, clip_name, find_action, read_clip
 from footfall.addon.scene.game_rig import game_rig_of
 from footfall.addon.scene.made import write_token
@@ -73,7 +73,7 @@ def test_playing_selecting_and_saving_change_nothing(source, tmp_path):
     source.location.x += 2
     compat.fcurves(bpy.data.actions["Wag"])[0].keyframe_points[0].select_control_point = False
     assert tokens(source) == before
-    files.save_copy(tmp_path / "dog.blend")
+    outputs.save_copy(tmp_path / "dog.blend")
     files.load(tmp_path / "dog.blend")
     assert tokens(bpy.data.objects["Dog"]) == before
 

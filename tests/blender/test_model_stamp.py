@@ -121,7 +121,7 @@ def test_an_edit_is_seen_in_edit_mode(animal, part):
     bpy.ops.object.mode_set(mode="EDIT")
     if part == "mesh":
         bpy.ops.mesh.select_all(action="SELECT")
-        bpy.ops.mesh.vertices_smooth()
+        bpy.ops.mesh.vertices_smooth(factor=0.5)
     else:
         source.data.edit_bones["tail"].head.z += 0.01
     during = stamp(source)

@@ -96,7 +96,7 @@ def test_after_a_bone_is_renamed_every_operator_works_or_changes_nothing(dog, ha
     source, rig = dog
     (source if harmed == "source" else rig.object).data.bones["lowerFL"].name = "shin"
     with pytest.raises(api.FootfallError, match="lowerFL"):
-        api.build_game_rig(source) if harmed == "source" else api.mirror(source, "trot")
+        api.build_game_rig(source) if harmed == "source" else api.generate_gait(source, "walk")
     # Those that only write clips do not read the source.
     tried = ("build", "set_hip_height", "write_to_controls", "find_controls", "add_ik_controls", "dismiss_warnings")
     done = try_each(tried if harmed == "source" else UNDOABLE)

@@ -20,7 +20,7 @@ from footfall.addon.cli.ledger import hashes
 from footfall.addon.cli.settings import Settings
 from footfall.addon.jobs.makers import recipe_of
 from footfall.addon.jobs.progress import silent
-from footfall.addon.scene import compat, files
+from footfall.addon.scene import compat, files, outputs
 from footfall.addon.scene.clips import clip_actions, clip_name, read_clip
 from footfall.addon.scene.figures import figure_of
 from footfall.addon.scene.game_rig import GameRig
@@ -45,7 +45,7 @@ def small_wolf(tmp_path_factory):
     api.generate_gait(rig, "walk")
     bpy.data.batch_remove([*bpy.data.meshes])
     path = tmp_path_factory.mktemp("pipeline") / "wolf.blend"
-    files.save_copy(path)
+    outputs.save_copy(path)
     return path
 
 
@@ -76,7 +76,7 @@ def with_script(path, script):
     text = bpy.data.texts.get("script.py") or bpy.data.texts.new("script.py")
     text.from_string(script)
     text.use_module = True
-    files.save_copy(path)
+    outputs.save_copy(path)
 
 
 def test_the_sidebars_config_bakes_what_the_sidebar_exports(addon, rig, bake, tmp_path):

@@ -52,7 +52,8 @@ def guess_kind(anatomy: Anatomy, clip: Clip) -> ClipKind:
     if is_set_to_repeat:
         return "idle"
     points = landmarks(anatomy, clip.poses)
-    if length(points - points[0]).max() < _STILL * anatomy.body_length and not _has_moving_curves(clip):
+    moves = max(length(points - points[0]).max(), np.ptp(clip.poses[:, [0, anatomy.body]], axis=0).max())
+    if moves < _STILL * anatomy.body_length and not _has_moving_curves(clip):
         return "pose"
     if hint in ("hold", "one_shot"):
         return hint

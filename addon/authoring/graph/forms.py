@@ -3,11 +3,11 @@
 import ast
 import inspect
 import re
-import sys
 from collections.abc import Mapping
 from dataclasses import MISSING, Field, dataclass, fields, is_dataclass, replace
 from functools import cache
 from itertools import pairwise
+from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
 
@@ -140,15 +140,15 @@ def _field_notes(cls: type) -> dict[str, str]:
     """Python drops the docstring under a field, so it is read from the source."""
     notes = {}
     for base in filter(is_dataclass, reversed(cls.__mro__)):
-        for field, note in pairwise(_class_bodies(base.__module__).get(base.__name__, [])):
+        for field, note in pairwise(_class_bodies(inspect.getfile(base)).get(base.__name__, [])):
             if isinstance(field, ast.AnnAssign) and isinstance(note, ast.Expr) and isinstance(note.value, ast.Constant):
                 notes[ast.unparse(field.target)] = _prose(str(note.value.value))
     return notes
 
 
 @cache
-def _class_bodies(module: str) -> dict[str, list[ast.stmt]]:
-    statements = ast.parse(inspect.getsource(sys.modules[module])).body
+def _class_bodies(file: str) -> dict[str, list[ast.stmt]]:
+    statements = ast.parse(Path(file).read_bytes()).body
     return {item.name: item.body for item in statements if isinstance(item, ast.ClassDef)}
 
 

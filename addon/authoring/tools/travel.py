@@ -14,6 +14,8 @@ from .smoothing import smoothed
 # A loop that ends nearer than this to its start (body lengths, radians) does not travel or turn.
 _STILL = 0.05
 _STRAIGHT = np.radians(4)
+# A root that changes less (metres, quaternion components) is still.
+_KEYED = 1e-4
 # A clip that is no loop has to go this many body lengths to count as travelling: a fall does not.
 _ROAMING = 1.0
 # An in-place loop may stand this far from the origin, and face this far from ahead, and be left as it is.
@@ -116,6 +118,9 @@ def with_root_motion(anatomy: Anatomy, clip: Clip) -> Clip:
     path = travelled_path(anatomy, clip)
     if path is not None and not (clip.loop and clip.gait):
         return replace(clip, poses=on_path(anatomy, clip.poses, path))
+    if not (clip.loop or clip.speed or clip.turn_rate) and np.ptp(clip.poses[:, 0], axis=0).max() > _KEYED:
+        # A lunge or a turn on the spot, too short to have a path, keeps the root that it was given.
+        return clip
     still = in_place(anatomy, clip)
     poses = still.poses.copy()
     poses[:, 0] = own_path(still, still.phases)

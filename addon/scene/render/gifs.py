@@ -1,12 +1,12 @@
 """Rendering a studio scene's frames to an animated GIF."""
 
 import struct
-import tempfile
 from pathlib import Path
 
 import bpy
 import numpy as np
 
+from ....runtime.files import scratch_folder
 from ...authoring.gif import choose_palette, write_gif
 from .. import compat, studio
 
@@ -19,8 +19,8 @@ def shoot_gif(scene: bpy.types.Scene, path: Path) -> None:
     render = scene.render
     compat.set_image_output(render.image_settings, "TARGA_RAW")
     render.image_settings.color_mode = "RGB"
-    with tempfile.TemporaryDirectory() as folder:
-        files = studio.render_into(scene, Path(folder), animation=True)
+    with scratch_folder() as folder:
+        files = studio.render_into(scene, folder, animation=True)
         palette = choose_palette(map(_read_targa, files[:: max(len(files) // PALETTE_FRAMES, 1)]))
         with path.open("wb") as file:
             write_gif(file, map(_read_targa, files), palette, render.fps / render.fps_base)

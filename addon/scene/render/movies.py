@@ -15,7 +15,7 @@ from ...authoring.gif import MOST_FPS
 from .. import compat, studio
 from ..bulk import positions
 from ..channels import scene_fps
-from ..files import atomic_output
+from ..outputs import atomic_output
 from ..props import props_in
 from . import stand_in
 from .gifs import shoot_gif

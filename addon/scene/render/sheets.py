@@ -11,7 +11,7 @@ from mathutils import Matrix
 from ....runtime.errors import FootfallError
 from .. import studio
 from ..clips import clip_name
-from ..files import atomic_output
+from ..outputs import atomic_output
 from . import stand_in
 from .shots import TILES_PER_ANIMAL, Shot, add_floor, looking, rectangle, take_shots, transform
 

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """Every type of node. A new one needs a `Node`, an `Op`, and a place in this list."""
 
 from ..node import Node

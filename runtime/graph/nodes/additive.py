@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """An additive on top of a pose."""
 
 from dataclasses import dataclass

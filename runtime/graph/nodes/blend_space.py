@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """Loops laid out along one or two axes, and blended in step."""
 
 from dataclasses import dataclass

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """Two poses blended by a weight."""
 
 from dataclasses import dataclass

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """A condition turned into a weight."""
 
 from dataclasses import dataclass

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """Planted feet held where they landed, through blends and turns."""
 
 from dataclasses import dataclass

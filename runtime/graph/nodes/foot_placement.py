@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """Each foot on its own piece of ground."""
 
 import math

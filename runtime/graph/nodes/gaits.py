@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """Discrete gaits, chosen by speed and played at the rate that keeps their feet planted."""
 
 from dataclasses import dataclass

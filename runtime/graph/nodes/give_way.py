@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """The trunk lowered and twisted for legs that would not reach."""
 
 import math

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """Feet put on their IK targets."""
 
 from dataclasses import dataclass

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """Looking and aiming, from four additive poses that an animator can edit."""
 
 from dataclasses import dataclass

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """A state machine. Each state is a sub-graph, and states and transitions become weights."""
 
 from dataclasses import dataclass

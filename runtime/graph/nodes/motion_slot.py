@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """Where the clips of the motion states come into the graph."""
 
 from dataclasses import dataclass

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """Named actions, each played once over a pose."""
 
 from dataclasses import dataclass

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """One clip on its own clock: alone, or as a layer over a pose. And the pose of no clip."""
 
 from dataclasses import dataclass

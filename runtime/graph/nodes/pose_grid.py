@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """Poses picked by two values instead of by a clock."""
 
 from dataclasses import dataclass

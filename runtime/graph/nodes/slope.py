@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """The whole animal laid on the slope that it stands on."""
 
 from dataclasses import dataclass

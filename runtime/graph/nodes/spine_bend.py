@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """The body in a turn: the head looks into it, the spine arcs along it, and the whole animal leans."""
 
 from dataclasses import dataclass

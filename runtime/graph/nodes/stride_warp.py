@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """Longer or shorter strides, so that a gait can change speed and keep its tempo."""
 
 from dataclasses import dataclass

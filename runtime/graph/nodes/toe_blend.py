@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """Feet that blend by their toes, and so do not sweep through the ground."""
 
 from dataclasses import dataclass

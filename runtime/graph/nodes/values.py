@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """Small nodes that turn values into the weights and conditions that other nodes need."""
 
 import math

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """The motion states: who moves each animal's root. `base.py` says how to add one."""
 
 import numpy as np

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """Falling under gravity, until there is ground or a deck to land on."""
 
 import numpy as np

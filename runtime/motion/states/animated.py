@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """Root motion: the clip moves the root."""
 
 import numpy as np

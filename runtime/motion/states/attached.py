@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """Standing and walking in the space of a moving prop."""
 
 import numpy as np

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """What a motion state is, and what it sees of a tick.
 
 To add a state:

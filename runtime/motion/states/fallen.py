@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """The states in which a ragdoll has the body: jolted on its feet, limp, blown through the air, and getting up."""
 
 from typing import ClassVar

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """A jump: root motion that is stretched in the air, and only there, to come down on a chosen spot."""
 
 import numpy as np

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """Running the motion states of a herd round its graph."""
 
 from collections.abc import Iterator, Mapping

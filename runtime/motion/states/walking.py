@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """The states of an animal on its own feet on the ground: steered, pushed about, or coming back from something else."""
 
 import numpy as np

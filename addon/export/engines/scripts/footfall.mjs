@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: MIT
 // Applies a Footfall sidecar to a model that three.js has loaded.
 //
 //   const gltf = await new GLTFLoader().loadAsync('wolf.glb');
@@ -57,4 +58,13 @@ export function marksBetween(clip, from, to) {
 export function gaitAt(sidecar, speed) {
   const gait = sidecar.gaits.findLast((each) => each.from_speed <= speed) ?? sidecar.gaits[0];
   return gait && { clip: gait.clip, timeScale: speed / gait.speed };
+}
+
+/** The convex collider as `points` and `indices` in the model's space, as physics engines such as Rapier take it. */
+export function colliderOf(sidecar) {
+  const { vertices, triangles } = sidecar.collider;
+  return {
+    points: new Float32Array(vertices.flatMap(([x, y, z]) => [x, z, -y])),
+    indices: new Uint32Array(triangles.flat()),
+  };
 }

@@ -13,7 +13,9 @@ class Preset:
     suffix: str = ".glb"
     """The format that suits the engine best."""
     script: str = ""
-    """The import script's name. It is kept in `engines/`."""
+    """The import script's name. It is kept in `scripts/`."""
+    script_collider: bool = False
+    """Whether that script makes the collider, from the sidecar."""
     fbx_up: Literal["Y", "Z"] | None = None
     """The up axis that an FBX's bones and vertices are stored in, so that no node has to turn them."""
     fbx_units: int = 1
@@ -28,8 +30,8 @@ class Preset:
     """A pattern for clip names that the importer would act on."""
     object_commands: str = ""
     """The same for object names."""
-    import_fps: int | None = None
-    """The rate that the importer resamples at, unless it is told otherwise."""
+    resamples: bool = False
+    """Whether the importer samples clips at one rate, in place of keeping their keys."""
 
 
 PLAIN = Preset()
@@ -43,19 +45,20 @@ ENGINES = {
         fbx_units=100,
         fbx_top_node="Armature",
         fbx_clip_files=True,
-        import_fps=30,
+        resamples=True,
     ),
-    "unity": Preset("unity", "Unity", ".fbx", "FootfallImporter.cs", fbx_up="Y"),
+    "unity": Preset("unity", "Unity", ".fbx", "FootfallImporter.cs", script_collider=True, fbx_up="Y"),
     "godot": Preset(
         "godot",
         "Godot",
         ".glb",
         "footfall_import.gd",
+        script_collider=True,
         fbx_up="Y",
         loop_suffix="_loop",
         clip_commands=r"^(loop|cycle)|(loop|cycle|loop_mode)[\d_]*$|^reset$",
-        object_commands=r"_(noimp|(conv)?col(only)?|occ(only)?|navmesh|rigid|vehicle|wheel)[\d_]*$",
-        import_fps=30,
+        object_commands=r"_(noimp|(conv)?col(only)?|occ(only)?|navmesh|rigid|vehicle|wheel)[\d_]*$|^AnimationPlayer$",
+        resamples=True,
     ),
-    "threejs": Preset("threejs", "three.js", ".glb", "footfall.mjs", fbx_up="Y"),
+    "threejs": Preset("threejs", "three.js", ".glb", "footfall.mjs", script_collider=True, fbx_up="Y"),
 }

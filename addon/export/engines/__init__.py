@@ -1,0 +1,1 @@
+"""What is particular to each engine: its preset, its import script and its import settings."""

@@ -1,0 +1,42 @@
+"""Copies of a stage's materials that refer to no file, so that a .blend is whole and holds no local path."""
+
+from collections.abc import Iterable
+from contextlib import ExitStack, suppress
+
+import bpy
+from bpy.types import ID, Image, Object
+
+
+def pack_materials(objects: Iterable[Object], undo: ExitStack) -> dict[ID, ID]:
+    """Give `objects` local copies of their materials, node groups and images. Returns the copy of each original."""
+    copies: dict[ID, ID] = {}
+    undo.callback(lambda: bpy.data.batch_remove(list(copies.values())))
+
+    def packed(block: ID) -> ID:
+        if block not in copies:
+            copy = copies[block] = block.copy()
+            if isinstance(copy, Image):
+                _pack(copy, bpy.path.abspath(block.filepath_raw, library=block.library))
+            tree = getattr(copy, "node_tree", copy)
+            for node in getattr(tree, "nodes", ()):
+                for pointer in ("image", "node_tree"):
+                    if used := getattr(node, pointer, None):
+                        setattr(node, pointer, packed(used))
+        return copies[block]
+
+    for obj in objects:
+        for slot in obj.material_slots:
+            shown, slot.link = slot.material, "DATA"
+            slot.material = shown and packed(shown)
+    return copies
+
+
+def _pack(image: Image, file: str) -> None:
+    """A movie, or a file that is missing, cannot be packed. Blender will look for it beside the .blend."""
+    if file and not image.packed_file:
+        image.filepath_raw = file
+        with suppress(RuntimeError):
+            image.pack()
+    for holder, name in ((image, "filepath_raw"), *((packed, "filepath") for packed in image.packed_files)):
+        if path := getattr(holder, name):
+            setattr(holder, name, "//" + path.replace("\\", "/").rpartition("/")[2])
