@@ -109,19 +109,29 @@ def fbx_reader():
         unavailable("needs the ufbx package, from the `test` extra")
 
 
-@pytest.fixture(scope="session")
-def blender_executable():
-    """A real Blender: the one that BLENDER names, or else the one on the PATH."""
-    found = shutil.which(os.environ.get("BLENDER") or "blender")
+def program(name, what):
+    """The one that the variable of that name in capitals gives, or else the one on the PATH."""
+    found = shutil.which(os.environ.get(name.upper()) or name)
     if not found:
-        unavailable("needs a Blender executable: set BLENDER, or put `blender` on the PATH")
+        unavailable(f"needs {what}: set {name.upper()}, or put `{name}` on the PATH")
     return Path(found)
 
 
 @pytest.fixture(scope="session")
+def blender_executable():
+    return program("blender", "a Blender executable")
+
+
+@pytest.fixture(scope="session")
 def chromium():
-    """The browser that CHROMIUM names, or else the one on the PATH."""
-    found = shutil.which(os.environ.get("CHROMIUM") or "chromium")
-    if not found:
-        unavailable("needs Chromium: set CHROMIUM, or put `chromium` on the PATH")
-    return found
+    return program("chromium", "Chromium")
+
+
+@pytest.fixture(scope="session")
+def godot():
+    return program("godot", "Godot 4")
+
+
+@pytest.fixture(scope="session")
+def mono():
+    return program("mono", "Mono, with its compiler `mcs` and System.Web.Extensions")

@@ -92,6 +92,18 @@ def test_the_addon_needs_only_what_blender_bundles():
     assert absolute_imports("addon") - BLENDER_MODULES == {"numpy"}
 
 
+def test_nothing_that_ships_breaks_the_extension_platforms_rules():
+    refused = re.compile(
+        r"\b(threading|_thread|concurrent|multiprocessing|sys\.modules|sys\.path|TemporaryDirectory)\b"
+    )
+    assert [name for name in sources(CHECKOUT) if refused.search((CHECKOUT / name).read_text(encoding="utf-8"))] == []
+
+
+def test_what_a_game_ships_is_under_mit():
+    for file in (*(CHECKOUT / "runtime").rglob("*.py"), *(CHECKOUT / "addon/export/engines/scripts").iterdir()):
+        assert file.read_text(encoding="utf-8").splitlines()[0].endswith("SPDX-License-Identifier: MIT"), file
+
+
 def test_the_zip_is_valid_and_holds_the_source_and_nothing_else(tree):
     result = run(sys.executable, tree / "scripts" / "dev.py", "build")
     assert result.returncode == 0, result.stderr

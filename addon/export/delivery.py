@@ -42,7 +42,7 @@ def write(contents: Contents, path: Path, import_script: bool = False) -> Delive
             notes += _write_script(code, script, folder)
         if preset.name == "godot":
             rate = max((clip["import_fps"] for clip in data["clips"]), default=contents.fps)
-            settings, remarks = godot.import_settings(path, rate, script and script.name, contents.collider)
+            settings, remarks = godot.import_settings(path, rate, preset.script if script else None)
             _write_text(godot.import_path(temporary), settings)
             notes += remarks
         # Godot imports a model again only when the model's own bytes change.
@@ -63,7 +63,7 @@ def write(contents: Contents, path: Path, import_script: bool = False) -> Delive
         _write_text(sidecar_path(temporary), json.dumps(data, indent=1, ensure_ascii=False) + "\n")
         notes += [*skeleton_changes(sidecar_path(path), data), *_warnings(error)]
     _remove_namesakes(path.parent / file for file in clip_files.values())
-    beside = [sidecar_path(path).name, *clip_files.values(), collider_file, script and script.name]
+    beside = [sidecar_path(path).name, *clip_files.values(), collider_file, preset.script if script else None]
     return Delivery(list(filter(None, beside)), data["joint_error"], notes)
 
 

@@ -6,6 +6,10 @@ from contextlib import ExitStack, suppress
 import bpy
 from bpy.types import ID, Image, Object
 
+from ..scene.game_meshes import MATERIALS_PROPERTY
+
+_LONGEST_PATH = 1023
+
 
 def pack_materials(objects: Iterable[Object], undo: ExitStack) -> dict[ID, ID]:
     """Give `objects` local copies of their materials, node groups and images. Returns the copy of each original."""
@@ -25,6 +29,7 @@ def pack_materials(objects: Iterable[Object], undo: ExitStack) -> dict[ID, ID]:
         return copies[block]
 
     for obj in objects:
+        obj.pop(MATERIALS_PROPERTY, None)
         for slot in obj.material_slots:
             shown, slot.link = slot.material, "DATA"
             slot.material = shown and packed(shown)
@@ -39,4 +44,6 @@ def _pack(image: Image, file: str) -> None:
             image.pack()
     for holder, name in ((image, "filepath_raw"), *((packed, "filepath") for packed in image.packed_files)):
         if path := getattr(holder, name):
+            # Blender saves the whole buffer, with whatever a longer path left after the end of this one.
+            setattr(holder, name, "_" * _LONGEST_PATH)
             setattr(holder, name, "//" + path.replace("\\", "/").rpartition("/")[2])

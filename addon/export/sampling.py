@@ -110,6 +110,8 @@ def _on_frames(anatomy: Anatomy, clip: Clip, frames: int, fps: int) -> Keys:
     places = np.sort(np.concatenate([places, missed[~_is_near(missed, places, _NEAREST_KEYS * clip.frames)], steps]))
     phases, leading = places / (frames * clip.frames), places.searchsorted(steps)
     poses, curves = clip.sample(phases), clip.sample_curves(phases)
+    own_frames, past = np.divmod(places, frames)
+    poses[past > 0] = _in_betweens(anatomy, clip, own_frames[past > 0], past[past > 0] / frames)
     poses[leading] = clip.arrivals[held]
     for channel, values in curves.items():
         values[leading] = clip.curves[channel][held + 1 - (clip.holds[channel][held] if channel in clip.holds else 0)]
@@ -138,24 +140,34 @@ def _sole_dips(anatomy: Anatomy, clip: Clip) -> Array:
         return anatomy.sole_points(anatomy.skeleton.to_model(local))[..., 2].min(-1)
 
     on_keys, between = heights(clip.poses), heights(_slerp(clip.poses[:-1], clip.poses[1:], _SHARES[:, None, None]))
-    ground = np.minimum(on_keys[:-1], on_keys[1:])
-    # A take's ground may be at any height.
-    if clip.recipe.get("kind") != "take":
-        ground = np.minimum(ground, 0)
-    return between.min(0) < ground - _DIP * anatomy.body_length
+    return between.min(0) < _ground(clip, on_keys[:-1], on_keys[1:]) - _DIP * anatomy.body_length
+
+
+def _ground(clip: Clip, first: Array, last: Array) -> Array:
+    """The lowest that soles belong between two keys at which they have these heights. A take's ground is anywhere."""
+    return np.minimum(np.minimum(first, last), np.inf if clip.recipe.get("kind") == "take" else 0)
+
+
+def _in_betweens(anatomy: Anatomy, clip: Clip, frames: Array, shares: Array, dips: Array | bool = False) -> Array:
+    """Poses at `shares` of `frames`. A foot that would dip, or is among `dips`, goes straight from key to key."""
+    ends = clip.poses[frames].astype(np.float64), clip.arrivals[frames].astype(np.float64)
+    poses = rigid.blend(*ends, shares[:, None])
+    if clip.origin == "original" or not len(poses):
+        return poses
+    footing, share = footing_of(anatomy), shares[:, None]
+    first, last, now = (footing.prints(anatomy.skeleton.to_model(each)) for each in (*ends, poses))
+    dips = dips | (now.height < _ground(clip, first.height, last.height) - _DIP / 2 * anatomy.body_length)
+    if (rows := np.any(dips, axis=1)).any():
+        toe = np.where(np.expand_dims(dips, 2), first.toe + (last.toe - first.toe) * share[..., None], now.toe)
+        height = np.where(dips, first.height + (last.height - first.height) * share, now.height)
+        poses[rows] = footing.plant(poses[rows], Prints(toe[rows], height[rows], now.rotation[rows]))
+    return poses
 
 
 def _with_middles(anatomy: Anatomy, keys: Keys, split: Array, dips: Array) -> Keys:
-    """With a key half-way through each interval of `split`, where the feet of `dips` are half-way too."""
+    """With a key half-way through each interval of `split`."""
     times, clip = keys
-    ends = clip.poses[[split, split + 1]].astype(np.float64)
-    middles = rigid.blend(ends[0], ends[1], 0.5)
-    if (rows := dips.any(1)).any():
-        footing, dips = footing_of(anatomy), dips[rows]
-        first, last, now = (footing.prints(anatomy.skeleton.to_model(poses[rows])) for poses in (*ends, middles))
-        toe = np.where(dips[..., None], (first.toe + last.toe) / 2, now.toe)
-        height = np.where(dips, (first.height + last.height) / 2, now.height)
-        middles[rows] = footing.plant(middles[rows], Prints(toe, height, now.rotation))
+    middles = _in_betweens(anatomy, clip, split, np.full(len(split), 0.5), dips)
 
     def halved(values: Array) -> Array:
         return np.insert(values, split + 1, (values[split] + values[split + 1]) / 2, axis=0)

@@ -56,7 +56,8 @@ class Stage:
 def staged(contents: Contents, suffix: str, stamp: str | None) -> Iterator[Stage]:
     """The stage for a format, as the context's scene. Afterwards the open file is as it was, even after a failure."""
     preset, unit = contents.preset if suffix == ".fbx" else PLAIN, file_unit(suffix)
-    with compat.in_window(), object_mode(), ExitStack() as names, scratch(), _new_scene(contents.fps) as scene:
+    with compat.in_window(), object_mode(), ExitStack() as names, scratch(), ExitStack() as passing:
+        scene = passing.enter_context(_new_scene(contents.fps))
         if contents.source:
             preset = replace(preset, fbx_top_node=None)
             objects = copy_source(contents.rig, contents.source_parts, scene.collection)
@@ -66,13 +67,15 @@ def staged(contents: Contents, suffix: str, stamp: str | None) -> Iterator[Stage
         props = _add_scenery(contents, scene, objects)
         collider = _add_collider(contents, scene, objects, suffix) if contents.has_collider_mesh else ()
         if suffix == ".blend":
-            copies = pack_materials(scene.objects, names)
+            copies = pack_materials(scene.objects, passing)
             for kind, base in (("materials", Material), ("node_groups", NodeTree), ("images", Image)):
                 _claim_names(names, kind, [(old.name, new) for old, new in copies.items() if isinstance(old, base)])
         _claim_names(names, "scenes", [(title, scene)])
         _claim_names(names, "objects", objects)
         _claim_names(names, "meshes", [(name, obj.data) for name, obj in objects if obj.type == "MESH"])
         _claim_names(names, "armatures", [(title, rig.data)])
+        if contents.preset.name == "godot":
+            _add_missing_uvs(rig)
         morphs = {obj.name: driven_shapes(obj) for obj in rig.children if obj.type == "MESH"}
         animation = animation_of(contents, morphs, {obj.name: track for obj, track in props.items()})
         with _entered(scene):
@@ -143,6 +146,13 @@ def _add_collider(
         scene.collection.objects.link(obj)
         objects.append((title, obj))
     return tuple(obj for _, obj in objects[-len(shapes) :])
+
+
+def _add_missing_uvs(rig: Object) -> None:
+    """Godot reports an error for each shape key of a mesh that has none."""
+    for mesh in (child.data for child in rig.children if child.type == "MESH"):
+        if mesh.shape_keys and not mesh.uv_layers:
+            mesh.uv_layers.new()
 
 
 def _set_shapes_at_rest(rig: Object, anatomy: Anatomy, keep_drivers: bool) -> None:

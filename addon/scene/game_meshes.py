@@ -24,7 +24,7 @@ from .stored import texts, versioned
 from .transaction import on_failure
 
 VERSION = 1
-_MATERIALS_PROPERTY = "footfall_skin_materials"
+MATERIALS_PROPERTY = "footfall_skin_materials"
 """The materials that the mesh was built with, by slot. Pointers, since a rename is no edit."""
 _BUILT_NAME = re.compile(r"(_game|_reverse)+(\.\d{3})?$")
 # In metres, weights or UV units.
@@ -165,7 +165,7 @@ def _store(mesh: Object, built: _Built) -> None:
 
 def _remember(mesh: Object, fresh: Fresh) -> None:
     _store(mesh, _Built(fresh.source, fresh.source_stamp, fresh.source_stamp and data_stamp(mesh), mesh.name))
-    mesh[_MATERIALS_PROPERTY] = _materials(mesh)
+    mesh[MATERIALS_PROPERTY] = _materials(mesh)
 
 
 def _materials(mesh: Object) -> dict[str, Material]:
@@ -174,7 +174,7 @@ def _materials(mesh: Object) -> dict[str, Material]:
 
 def _has_built_materials(mesh: Object, built: Object) -> bool:
     """Whether `mesh` has the materials that `built` was built with."""
-    return _materials(mesh) == {at: each for at, each in built.get(_MATERIALS_PROPERTY, {}).items() if each}
+    return _materials(mesh) == {at: each for at, each in built.get(MATERIALS_PROPERTY, {}).items() if each}
 
 
 def _is_edited(mesh: Object, unedited: Collection[Object]) -> bool:

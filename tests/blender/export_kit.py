@@ -13,6 +13,7 @@ from footfall.addon import api
 from footfall.addon.scene import compat
 from footfall.addon.scene.clips import write_clip
 from footfall.addon.scene.game_rig import GameRig
+from footfall.addon.scene.isolation import pose_kept
 from footfall.addon.scene.mappings import store_mapping
 from footfall.runtime import rigid
 
@@ -50,8 +51,9 @@ def sidecar_of(path):
 
 def played(armature, action, names, frames):
     """`[frame, bone, 3]` joints as Blender plays them."""
-    compat.assign_action(armature, action)
-    return np.array([(go_to(frame), joints(armature, names))[1] for frame in frames])
+    with pose_kept(armature):
+        compat.assign_action(armature, action)
+        return np.array([(go_to(frame), joints(armature, names))[1] for frame in frames])
 
 
 def from_y_up(points):

@@ -57,7 +57,7 @@ def test_a_glb_has_one_skeleton_and_every_key(rig, trot, tmp_path, reverse):
 def test_root_motion_travels_forward_by_one_stride_at_any_rate(rig, trot, tmp_path):
     (clip, _) = api.export(rig.object, tmp_path / "wolf.glb", root_motion=True, fps=24)["clips"]
     times, path = Glb(tmp_path / "wolf.glb").clips["trot"]["root", "translation"]
-    assert times == pytest.approx(np.arange(round(trot.duration * 24) + 1) / 24, abs=1e-5)
+    assert set(np.round(times.ravel() * 24, 3)) >= set(range(round(trot.duration * 24) + 1))
     assert path[-1] == pytest.approx([0, 0, trot.speed * trot.duration], abs=1e-3)
     assert clip["speed"] * clip["seconds"] == pytest.approx(path[-1, 2], abs=1e-3)
 

@@ -22,6 +22,10 @@ SNARL = Channel("shape", "Snarl")
 
 @pytest.fixture
 def rig():
+    return dog_with_channels()
+
+
+def dog_with_channels():
     """Its clip `act` has 12 frames at 24 fps. The tail steps on every third, and the head grows as the lips part."""
     source, body = add_animal()
     body.shape_key_add(name="Basis")

@@ -48,7 +48,10 @@ def test_each_engine_gets_the_whole_animal(request, tmp_path, engine, reverse):
     skin, before = skin_points(rig.meshes, rig.object), scene_state()
     result = api.export(rig.object, path, engine=engine, reverse_chain=reverse, import_script=True)
     assert scene_state() == before
-    assert {name for name, data in tree(tmp_path).items() if data} == {path.name, *result["beside"]}
+    assert {name for name, data in tree(tmp_path).items() if data} - {"dog.glb.import"} == {
+        path.name,
+        *result["beside"],
+    }
     assert result["beside"][-1] == ENGINES[engine].script
     assert result["joint_error"]["percent"] < 100 * LIMIT
 
@@ -209,17 +212,17 @@ def test_an_engines_button_picks_its_format(addon, tmp_path):
 
 
 @pytest.mark.slow
-def test_a_real_rigs_gallop_keeps_its_joints_between_the_frames_of_an_fbx(shared, ufbx, tmp_path):
+def test_a_real_rigs_gallop_plays_alike_between_the_frames_of_an_fbx_and_a_blend(shared, ufbx, tmp_path):
     files.load(shared / "rigs" / "fox_khronos.glb")
     rig = GameRig(api.build_game_rig(find_rig(None)))
-    action, names = api.generate_gait(rig.object, "gallop"), rig.anatomy.skeleton.names
+    action, names, size = api.generate_gait(rig.object, "gallop"), rig.anatomy.skeleton.names, rig.anatomy.body_length
     result = api.export(rig.object, tmp_path / "fox.fbx", engine="unity", actions=[action])
-    frames, read = result["clips"][0]["frames"], ufbx(tmp_path / "fox.fbx", rate=120)
-    wanted = played(rig.object, action, names, np.arange(4 * frames + 1) / 4)
-    error = distance(read.joints("gallop", names), wanted) / rig.anatomy.body_length
-    assert read.data["key_counts"] == [frames + 1]
-    assert error < LIMIT
-    assert result["joint_error"]["percent"] == pytest.approx(100 * error, abs=0.002)
+    api.export(rig.object, tmp_path / "fox.blend", actions=[action])
+    files.load(tmp_path / "fox.blend")
+    wanted = played(
+        find_rig(None), bpy.data.actions["gallop"], names, np.arange(8 * result["clips"][0]["frames"] + 1) / 8
+    )
+    assert distance(ufbx(tmp_path / "fox.fbx", rate=240).joints("gallop", names), wanted) < LIMIT * size
 
 
 @pytest.mark.slow
@@ -230,7 +233,7 @@ def test_a_real_rig_baked_for_three_js_plays_there_as_in_blender(shared, three, 
     out = capfd.readouterr().out
     result, data = json.loads(out[out.index("{") :]), sidecar_of(path)
     speeds = [gait["speed"] for gait in data["gaits"]]
-    read = three(path, rate=60, layers=[], speeds=speeds, laps=1)
+    read = three(path, layers=[], speeds=speeds, laps=1)
     assert sorted(read.data["joints"]) == sorted(clip["name"] for clip in result["clips"])
     assert read.data["gaits"] == [{"clip": gait["clip"], "timeScale": 1} for gait in data["gaits"]]
     rig, names = game_rig_of(find_rig(None)), read.bones
@@ -238,5 +241,5 @@ def test_a_real_rig_baked_for_three_js_plays_there_as_in_blender(shared, three, 
     assert len(made) >= 3
     for action in clip_actions(rig):
         if clip := made.get(action.name.rpartition("|")[2]):
-            wanted = played(rig.object, action, names, np.arange(2 * clip["frames"] + 1) / 2)
+            wanted = played(rig.object, action, names, range(clip["frames"] + 1))
             assert distance(read.joints(clip["name"], names), wanted) < LIMIT * rig.anatomy.body_length

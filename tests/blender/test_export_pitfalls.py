@@ -335,15 +335,16 @@ def test_a_long_idle_keeps_its_breath_and_its_feet_between_frames(export, three,
 
 
 @pytest.mark.parametrize(("rate", "fps"), [(24, 24), (29.97, 30), (60, 60)])
-def test_a_short_gallop_keeps_its_duration_and_resampling_is_reported(export, rate, fps):
+def test_a_short_gallop_keeps_its_duration_and_godot_is_told_its_rate(export, rate, fps):
     rig = built()
     gallop = read_clip(rig, api.generate_gait(rig.object, "gallop"))
     poses = rig.anatomy.with_targets(gallop.sample(np.linspace(0, 1, 11)))
     action = write_clip(rig, replace(gallop, name="dash", poses=poses, fps=rate, origin="original", recipe={}))
     path, result = export(rig, engine="godot", fps=fps, actions=[action])
     assert Glb(path).clips["dash_loop"]["root", "rotation"][0][-1] == pytest.approx(10 / rate, abs=5e-4)
-    assert (result["clips"][0]["resampling_slide_percent"] > 0.5) == (fps != 30)
-    assert any(f"importer is set to {fps}" in note for note in result["notes"]) == (fps != 30)
+    assert result["clips"][0]["resampling_slide_percent"] == 0
+    needed = sidecar_of(path)["clips"][0]["import_fps"]
+    assert needed % fps == 0 and f"animation/fps={needed}\n" in path.with_name("dog.glb.import").read_text()
 
 
 @slow

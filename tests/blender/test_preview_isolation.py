@@ -1,5 +1,7 @@
 """The preview leaves no trace in the scene, in saved or exported files, in undo or in renders."""
 
+import os
+
 import bpy
 import numpy as np
 import pytest
@@ -88,18 +90,25 @@ def test_deleting_the_rig_or_disabling_ends_it(rig, addon):
 
 
 @slow
-def test_blenders_exporters_do_not_see_it(rig, tmp_path):
+def test_the_file_menus_exporters_do_not_see_it(rig, tmp_path, monkeypatch):
+    execute = bpy.types.EXPORT_SCENE_OT_fbx.execute
     start()
-    for export, name, options in (
-        (bpy.ops.export_scene.gltf, "scene.glb", {"export_animations": False}),
-        (bpy.ops.export_scene.fbx, "scene.fbx", {"bake_anim": False}),
-    ):
-        drive("gait_1", 0.1)
-        assert doubles()
-        export(filepath=str(tmp_path / name), **options)
-        written = (tmp_path / name).read_bytes()
-        assert b"Wolf_game" in written
-        assert b"(preview)" not in written
+    drive("gait_1", 0.1)
+    assert doubles() and bpy.types.EXPORT_SCENE_OT_fbx.execute is execute
+    monkeypatch.setattr(live, "_is_choosing_file", lambda: True)
+    live._on_timer()
+    bpy.ops.export_scene.fbx(filepath=str(tmp_path / "scene.fbx"), bake_anim=False)
+    written = (tmp_path / "scene.fbx").read_bytes()
+    assert b"Wolf_game" in written and b"(preview)" not in written
+
+
+@pytest.mark.skipif(not os.environ.get("FOOTFALL_TEST_EXTENSION"), reason="the exporter calls only installed add-ons")
+def test_a_scripts_gltf_export_does_not_see_it(rig, tmp_path):
+    start()
+    drive("gait_1", 0.1)
+    bpy.ops.export_scene.gltf(filepath=str(tmp_path / "scene.glb"), export_animations=False)
+    written = (tmp_path / "scene.glb").read_bytes()
+    assert b"Wolf_game" in written and b"(preview)" not in written
 
 
 @slow

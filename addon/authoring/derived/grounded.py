@@ -12,12 +12,15 @@ from ....runtime.clip import ALWAYS_DOWN, Clip
 from ....runtime.scaling import from_inherited, to_inherited
 from ..tools.footing import Footing, Prints, footing_of, headroom
 from ..tools.posing import raised, trunk_ends, turns_from_rest
+from ..tools.smoothing import envelope
 from ..tools.travel import headings
 
 SETTLE = 0.025
 """Hip heights that the body comes down, at the least."""
 # The height, in hip heights, from which a foot counts as wholly in the air.
 _AIRBORNE = 0.06
+# In beats: how gradually it comes to count as down. A folded foot that snapped between the two would jolt the body.
+_TOUCH_DOWN = 0.1
 _EXTENSION = 0.965
 # Rather than squat lower than this share of a leg's height, the animal draws in a far-flung foot.
 _DEEPEST_DROP = 0.4
@@ -30,7 +33,7 @@ def grounded(anatomy: Anatomy, clip: Clip, settle: float = SETTLE) -> Clip:
 
     Each curve stands still, so that the animal does not stop in the middle of a blink.
     """
-    skeleton, footing = anatomy.skeleton, footing_of(anatomy)
+    skeleton, footing = anatomy.skeleton, footing_of(anatomy, steady=True)
     curves = {channel: _settled(anatomy, channel, values) for channel, values in clip.curves.items()}
     local = to_inherited(skeleton, clip.poses.astype(np.float64), clip.scales)
     local = from_inherited(skeleton, local, bone_scales(curves, len(skeleton)))
@@ -39,7 +42,8 @@ def grounded(anatomy: Anatomy, clip: Clip, settle: float = SETTLE) -> Clip:
     local[:, 0] = rigid.IDENTITY
     model = skeleton.to_model(local)
     now = footing.prints(model)
-    airborne = smoothstep(now.height / (_AIRBORNE * anatomy.hip_height))
+    touching = 1 - smoothstep(now.height / (_AIRBORNE * anatomy.hip_height))
+    airborne = (1 - envelope(touching, _TOUCH_DOWN * anatomy.beat * clip.fps, clip.loop)).clip(0, 1)
 
     # A foot that is down keeps its toe where it is. One in the air comes straight down from the ankle.
     yaw = quat.about(UP, headings(turns_from_rest(skeleton, model, anatomy.feet)))

@@ -1,4 +1,7 @@
-"""Sample animals: each one continuous, coloured, skinned low-poly body, built from a short description."""
+"""Sample animals: each one continuous, coloured, skinned low-poly body, built from a short description.
+
+The animals that this makes, with their meshes, bones and colours, are dedicated to the public domain under CC0-1.0.
+"""
 
 from functools import cache
 

@@ -135,9 +135,9 @@ class Footing:
 
 
 @lru_cache(maxsize=16)
-def footing_of(anatomy: Anatomy) -> Footing:
+def footing_of(anatomy: Anatomy, steady: bool = False) -> Footing:
     """One for all who ask, since making it costs as much as using it."""
-    return Footing(anatomy)
+    return Footing(anatomy, steady)
 
 
 def headroom(tops: Array, ankles: Array, reach: Array) -> Array:

@@ -16,7 +16,7 @@ _OF_FORMAT = {
     ".fbx": {"fbx/importer": "0", "fbx/naming_version": "2"},
 }
 _OPTIMISER = ('"nodes"', '"PATH:AnimationPlayer"', '"optimizer/enabled"')
-_SCRIPT, _ROOT_TYPE = "import_script/path", "nodes/root_type"
+_SCRIPT = "import_script/path"
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|;[^\n]*|.', re.DOTALL)
 
 
@@ -24,7 +24,7 @@ def import_path(model: Path) -> Path:
     return model.with_name(f"{model.name}.import")
 
 
-def import_settings(model: Path, fps: int, script: str | None, is_body: bool) -> tuple[str, list[str]]:
+def import_settings(model: Path, fps: int, script: str | None) -> tuple[str, list[str]]:
     """The text of the model's import file, and notes. `script` is the name of an import script beside it."""
     path = import_path(model)
     earlier = (existing_text(path) or "").strip()
@@ -38,8 +38,6 @@ def import_settings(model: Path, fps: int, script: str | None, is_body: bool) ->
         raise FootfallError(f"Cannot read '{path}': {error}. Mend it, or delete it to start afresh.") from error
     wanted = ({} if earlier else _OF_FORMAT[model.suffix.lower()]) | {"animation/fps": str(fps)}
     wanted["_subresources"], notes = optimiser, []
-    if is_body and present.get(_ROOT_TYPE, '""') in ('""', '"Node3D"'):
-        wanted[_ROOT_TYPE] = '"CharacterBody3D"'
     if script and _is_ours(present.get(_SCRIPT, "").strip('"'), model.with_name(script)):
         wanted[_SCRIPT] = json.dumps(_resource_path(model.with_name(script)), ensure_ascii=False)
     elif script:
@@ -79,7 +77,7 @@ def _with_params(lines: Sequence[str], wanted: dict[str, str]) -> list[str]:
             changed[at] = f"{name}={wanted[name]}"
     if "[params]" not in map(str.strip, changed):
         changed += ["", "[params]"]
-    end = max(params, default=[line.strip() for line in changed].index("[params]")) + 1
+    end = max(params) + 1 if params else len(changed)
     changed[end:end] = [f"{name}={value}" for name, value in wanted.items() if name not in dict(params.values())]
     return changed
 

@@ -23,10 +23,11 @@ func _post_import(scene: Node) -> Object:
 	if sidecar.get("version", INF) > VERSION:
 		push_error("%s is missing, or newer than this script. Export both again." % path)
 		return scene
-	scene.set_meta("footfall", sidecar)
 	var collider: Dictionary = sidecar["collider"]
 	if collider.get("positions"):
+		scene = _as_body(scene)
 		_add_collider(scene, collider["positions"])
+	scene.set_meta("footfall", sidecar)
 	var players: Array[Node] = scene.find_children("*", "AnimationPlayer", true, false)
 	var skeletons: Array[Node] = scene.find_children("*", "Skeleton3D", true, false)
 	if players.is_empty() or skeletons.is_empty():
@@ -43,6 +44,18 @@ func _post_import(scene: Node) -> Object:
 		else:
 			push_warning("The model has no clip '%s'." % clip)
 	return scene
+
+
+## A root type or root script that you chose in the Import dock stays.
+func _as_body(scene: Node) -> Node:
+	if scene.get_class() != "Node3D" or scene.get_script():
+		return scene
+	var body: CharacterBody3D = CharacterBody3D.new()
+	body.name = scene.name
+	body.transform = (scene as Node3D).transform
+	scene.replace_by(body)
+	scene.free()
+	return body
 
 
 func _add_collider(scene: Node, positions: Array) -> void:
