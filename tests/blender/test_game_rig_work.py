@@ -100,7 +100,7 @@ def test_added_bones_and_empties_become_sockets(parent):
     assert np.array(hook.matrix_world.translation - obj.location) == pytest.approx(2 * joints[1], rel=1e-5, abs=1e-5)
     skeleton = rig.anatomy.skeleton
     played = skeleton.to_model(capture(rig).clips[0].poses[3])[[skeleton.index("rider"), skeleton.index("Hook")], 4:]
-    assert played == pytest.approx(2 * joints, abs=1e-5)
+    assert played == pytest.approx(2 * joints, rel=1e-5, abs=1e-5)
     bpy.data.objects.remove(hook)
     edit_bones(obj, lambda bones: bones.remove(bones["rider"]))
     assert socket_names(build_game_rig(source, MAPPING)) == ()

@@ -13,6 +13,7 @@ from footfall.addon.scene import compat, files, graphs, node_tree
 from footfall.addon.scene.clips import clip_actions, clip_name, find_action, read_clip
 from footfall.addon.scene.controls.record import stored_controls
 from footfall.addon.scene.edits import read_as_made
+from footfall.addon.scene.gait_picks import stored_picks
 from footfall.addon.scene.game_rig import game_rig_of
 from footfall.addon.scene.mappings import load_preset, mapping_of
 from footfall.addon.scene.own_species import find_species
@@ -121,3 +122,19 @@ def test_an_old_copy_that_differs_from_its_action_is_kept_beside_the_new_one(rig
     found = wags(rig)
     assert found["wag_edited"] == pytest.approx(before, abs=1e-5)
     assert np.abs(found["wag"] - before).max() > 0.01
+
+
+def test_a_version_2_blend_keeps_its_curves_kinds_picks_and_edits(addon):
+    files.load(FOLDER.with_name("version_2") / "dog.blend")
+    source = bpy.data.objects["Dog"]
+    api.update_gait(source, "trot", speed=2)
+    assert api.refresh(source) == ["trot_grounded"]
+    rig = game_rig_of(source)
+    wag, trot = (read_clip(rig, find_action(rig, name)) for name in ("wag", "trot"))
+    assert (wag.kind, wag.events) == ("one_shot", ((0.5, "swish"),))
+    assert sorted(channel.kind for channel in wag.curves) == ["scale", "shape"]
+    edit = (trot.poses - read_as_made(rig, find_action(rig, "trot")).poses)[:, rig.anatomy.tail[0], 4:]
+    assert np.linalg.norm(edit, axis=1) == pytest.approx(HEAD_EDIT, abs=1e-4)
+    assert list(stored_picks(rig.object)) == ["trot"]
+    recipes = [read_clip(rig, action).recipe for action in clip_actions(rig)]
+    assert [recipe["written_from"] for recipe in recipes if "written_from" in recipe] == ["trot"]

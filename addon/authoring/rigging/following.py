@@ -42,6 +42,9 @@ def follow(anatomy: Anatomy, matrices: Array) -> Decomposed:
     matrices[:, 0] = rigid.to_matrix(on_ground(rigid.from_matrix(matrices[:, 0])))
     matrices[:, anatomy.targets] = matrices[:, :1]
     poses, scales, shear = decomposed(anatomy.skeleton, matrices)
+    # A socket that was added to a target rides on it.
+    riders = np.any([anatomy.skeleton.subtree(target) for target in anatomy.targets], axis=0)
+    poses[:, riders] = anatomy.skeleton.rest[riders]
     poses = anatomy.with_targets(poses)
     poses[..., :4] = quat.align(poses[..., :4], anatomy.skeleton.rest[:, :4])
     return Decomposed(poses, scales, shear)
