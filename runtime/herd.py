@@ -14,7 +14,6 @@ from .errors import FootfallError
 from .falls import Falls
 from .graph.curves import CurveTable
 from .graph.nodes.look_at import LOOK_TARGET, LOOKING
-from .graph.pose import Pose
 from .graph.program import Program
 from .graph.tick import Tick, owner
 from .motion import body
@@ -387,9 +386,8 @@ class Herd(Falls):
         program, motion = self.program, self.state["motion"]
         values = {name: motion[name] for name in body.MOTION_VALUES} | self._parameters
         tick = Tick(self.state, values, step.carried_root, self.ticks, step.dt, self.ground)
-        tick.skipped, tick.deferred = program.machine.passed_over(step)
-        pose: Pose = tick.run(program.ops, program.bank, program.graph.output, self._off)
-        pose = program.machine.finish(step, tick, pose)
+        tick.skipped = program.machine.passed_over(step)
+        pose = program.machine.finish(step, tick.run(program.ops, program.bank, program.graph.output, self._off))
         self.state["pose"], self.state["weights"] = pose._asdict(), tick.weights
         self.state["holds"], self.state["performing"] = {"held": tick.held, "holding": tick.holding}, tick.performing
         return tick

@@ -81,8 +81,8 @@ def to_vector(q: Array) -> Array:
 def between(start: Array, end: Array) -> Array:
     """The shortest turn from one direction to another; none if either is zero or they are opposed."""
     q = _dot_and_cross(start, end)
-    q[..., 0] = np.maximum(np.sqrt(dot(start, start) * dot(end, end)) + q[..., 0], 0) + 2 * TINY
-    return normalize(q)
+    q[..., 0] = np.maximum(length(q) + q[..., 0], 2 * TINY)
+    return q / length(q)[..., None]
 
 
 def align(q: Array, reference: Array) -> Array:

@@ -3,6 +3,7 @@
 
 from collections.abc import Sequence
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,7 +11,10 @@ from .. import quat, rigid
 from ..anatomy import Anatomy
 from ..arrays import TINY, Array, dot, times
 from ..clip import Clip
-from ..toes import footprints, toe_shares
+from ..feet.footholds import landings
+from ..feet.goals import animated_goals
+from ..feet.toes import footprints, toe_shares
+from ..plane import flat
 from .curves import CurveTable
 from .events import EventTable
 from .pose import Mix, Pose
@@ -21,6 +25,13 @@ _NEIGHBOURS = np.arange(2)
 # In frames: how far short of a key a clock may fall by rounding.
 _ON_KEY = 1e-4
 _SUM_OF_FOUR = np.pad(np.ones((4, 4), np.float32), (0, 3))
+
+
+class _Rows(NamedTuple):
+    local: Array
+    feet: Array
+    """`[row, 4, foot]` complex: the goals' place, sweep, travel, and lift + i * contact."""
+    curves: Array
 
 
 class ClipBank:
@@ -39,8 +50,7 @@ class ClipBank:
         keys, arrivals = zip(*(_baked(anatomy, self.curves, clip) for clip in clips), strict=True)
         baked = [*keys, *filter(None, arrivals)]
         self._poses = np.concatenate([pose.local.reshape(len(pose.local), -1) for pose in baked])
-        feet = np.concatenate([np.dstack([pose.prints, pose.contacts]) for pose in baked])
-        self._feet = feet.reshape(len(feet), -1).astype(np.float32)
+        self._feet = np.concatenate([pose.feet.reshape(len(pose.feet), -1) for pose in baked]).view(float)
         self._curves = np.concatenate([pose.curves for pose in baked], dtype=np.float32)
         self._towards = self._arrival_rows() if any(arrivals) else None
 
@@ -87,9 +97,12 @@ class ClipBank:
             some = slice(start, start + chunk)
             np.matmul(weights[some], self._poses.take(rows[some], axis=0), out=local[some])
             normalized(local[some].reshape(-1, self._bones, 7))
-        feet = (weights @ self._feet.take(rows, axis=0)).reshape(count, -1, 4)
-        curves = (weights @ self._curves.take(rows, axis=0))[:, 0] if self._curves.size else feet[:, 0, :0]
-        return Pose(local.reshape(count, -1, 7), feet[..., :3], feet[..., 3], curves)
+        feet = (weights @ self._feet.take(rows, axis=0)).view(complex).reshape(count, 4, -1)
+        place, sweep, travel, rest = feet.swapaxes(0, 1).copy()
+        local = local.reshape(count, -1, 7)
+        goals = animated_goals(local.take(self.anatomy.targets, axis=1), place, rest.real, rest.imag, sweep, travel)
+        curves = (weights @ self._curves.take(rows, axis=0))[:, 0] if self._curves.size else local[:, 0, :0]
+        return Pose(local, goals, curves)
 
 
 def normalized(local: Array) -> Array:
@@ -107,16 +120,22 @@ def _floor(bones: int) -> Array:
     return np.tile(np.array([TINY] * 4 + [1] * 3, np.float32), (bones, 1))
 
 
-def _baked(anatomy: Anatomy, table: CurveTable, clip: Clip) -> tuple[Pose, Pose | None]:
+def _baked(anatomy: Anatomy, table: CurveTable, clip: Clip) -> tuple[_Rows, _Rows | None]:
     """A row for each pose, and for a clip with holds a row for each of its arrivals."""
     curves, arriving = table.rows(clip)
     contacts = (clip.planted(clip.phases) | (clip.origin == "grounded")) & (not clip.reference)
     # Each arrival goes between its two poses, so that all are signed as one track.
     poses = np.insert(clip.poses, np.arange(1, len(clip.poses)), clip.arrivals, axis=0) if clip.holds else clip.poses
     local, prints = _additive(anatomy, poses, clip.reference) if clip.reference else _full(anatomy, poses)
+    toes, lifts = flat(prints), prints[..., 2]
+    keys = slice(None, None, 2 if clip.holds else 1)
+    ahead = np.zeros((2, *contacts.shape)) if clip.reference else landings(clip, toes[keys])
+    at_keys = _Rows(local[keys], np.stack([toes[keys], *ahead, lifts[keys] + 1j * contacts], axis=1), curves)
     if not clip.holds:
-        return Pose(local, prints, contacts, curves), None
-    return Pose(local[::2], prints[::2], contacts, curves), Pose(local[1::2], prints[1::2], contacts[1:], arriving)
+        return at_keys, None
+    feet = at_keys.feet[1:].copy()
+    feet[:, 0], feet[:, -1].real = toes[1::2], lifts[1::2]
+    return at_keys, _Rows(local[1::2], feet, arriving)
 
 
 def _full(anatomy: Anatomy, poses: Array) -> tuple[Array, Array]:
@@ -133,7 +152,6 @@ def _full(anatomy: Anatomy, poses: Array) -> tuple[Array, Array]:
 
 def _additive(anatomy: Anatomy, poses: Array, reference: str) -> tuple[Array, Array]:
     local = rigid.difference(anatomy.skeleton.rest if reference == "rest" else poses[0], poses)
-    # The targets keep the feet's place from before the additive, for leg IK to return to.
     local[:, [0, *anatomy.targets]] = rigid.IDENTITY
     return _signed(local, rigid.IDENTITY), np.zeros((len(local), len(anatomy.legs), 3))
 

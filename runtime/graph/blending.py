@@ -11,8 +11,9 @@ from ..anatomy import Anatomy
 from ..arrays import Array
 from ..clip import Clip
 from ..errors import FootfallError
+from ..feet.goals import blended_goals
 from .bank import ClipBank, normalized
-from .pose import Pose
+from .pose import Pose, mapped
 
 Space = Literal["local", "model"]
 
@@ -23,27 +24,27 @@ def unit(value: Array) -> Array:
 
 
 def blended(bank: ClipBank, base: Pose, other: Pose, shares: Array, curve_shares: Array | None = None) -> Pose:
-    """`shares` `[animal, bone]` is the share of `other`. Contacts follow their bones, and by default so do curves."""
+    """`shares` `[animal, bone]` is the share of `other`. Goals follow their feet, and by default so do curves."""
     feet, curves = shares[:, bank.anatomy.feet], base.curves
     if curves.size:
         curves = curves + (other.curves - curves) * (
             bank.curves.shares(shares) if curve_shares is None else curve_shares
         )
-    return Pose(
-        rigid.blend(base.local, other.local, shares),
-        base.prints + (other.prints - base.prints) * feet[..., None],
-        base.contacts + (other.contacts - base.contacts) * feet,
-        curves,
-    )
+    return Pose(rigid.blend(base.local, other.local, shares), blended_goals(base.goals, other.goals, feet), curves)
 
 
-def averaged(poses: Sequence[Pose], shares: Array, rest: Array) -> Pose:
+def averaged(poses: Sequence[Pose], shares: Array) -> Pose:
     """The blend of `poses` by `shares` `[animal, pose]`, which sum to 1."""
-    local, *others = (np.stack(arrays, axis=1) for arrays in zip(*poses, strict=True))
-    strongest = local[np.arange(len(local)), shares.argmax(1), :, :4]
-    local[..., :4] = quat.align(local[..., :4], quat.align(strongest, rest[:, :4])[:, None])
-    local, *others = (np.einsum("ap,ap...->a...", shares, each) for each in (local, *others))
-    return Pose(normalized(np.ascontiguousarray(local)), *others)
+
+    def average(*arrays: Array) -> Array:
+        stack, are_transforms = np.stack(arrays, axis=1), arrays[0].ndim == 3
+        if are_transforms:
+            strongest = stack[np.arange(len(stack)), shares.argmax(1), None, :, :4]
+            stack[..., :4] = quat.align(stack[..., :4], strongest)
+        mean = np.einsum("ap,ap...->a...", shares, stack)
+        return normalized(np.ascontiguousarray(mean)) if are_transforms else mean
+
+    return mapped(average, *poses)
 
 
 def scaled(change: Array, shares: Array) -> Array:
@@ -68,7 +69,7 @@ def are_additive(clips: Sequence[Clip]) -> bool:
 
 
 class Adder:
-    """Lays additives over poses. Contacts and IK targets stay those of the base."""
+    """Lays additives over poses. The foot goals stay those of the base."""
 
     def __init__(self, bank: ClipBank, mask: Array, space: Space = "local", reference: Array | None = None) -> None:
         anatomy, self._curves = bank.anatomy, bank.curves

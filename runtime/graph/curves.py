@@ -31,6 +31,8 @@ class CurveTable:
         self._columns = [(channel, part) for channel in curves for part in range(channel.width)]
         self._values = {c: slice(at, at + c.width) for at, (c, part) in enumerate(self._columns) if not part}
         self._flags = {channel: at for at, channel in enumerate(held, len(self._columns))}
+        self.held_bones = [at for channel, at in self._flags.items() if channel not in curves]
+        """The columns of the hold flags of bones' rotations and places."""
         self._columns += [(channel, -1) for channel in held]
         self.rest = np.concatenate(
             [*(channel.at_rest(anatomy.shapes) for channel in curves), np.zeros(len(held))], dtype=np.float32

@@ -63,7 +63,7 @@ class Crossings:
         self._heard: Array | bool = True
         self._passed = np.zeros((count, len(table.clips)), np.intp)
         # Phase to go to each mark, negative if it is nearer behind; NaN where its clip is not playing.
-        self._ahead = np.full(self._passed.shape, np.nan)
+        self._ahead = self._passed + np.nan
 
     def add(self, clips: Array, before: Array, after: Array, weights: Array, laps: Array) -> None:
         table = self._table

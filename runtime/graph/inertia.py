@@ -6,17 +6,21 @@ import numpy as np
 from .. import quat, rigid
 from ..anatomy import FEET
 from ..arrays import Array, smoothstep
+from ..plane import flat, spatial
 from ..state import Arrays
 from .pose import Pose
 
+# The foot goals are smoothed as more bones: the ankles, and three sets of translations.
+_GOAL_BONES = 4 * len(FEET)
+
 
 def start(count: int, bones: int, curves: Array) -> Arrays:
-    """Footprints are carried as four more bones. Gaps and speeds are a rotation vector and an offset.
+    """Gaps and speeds are a rotation vector and an offset.
 
     `curves` is `[column]` at rest. Curves fade from their values at the cut: a speed could carry a scale past 0.
     """
-    poses = np.tile(rigid.IDENTITY, (count, bones + len(FEET), 1))
-    gaps = np.zeros((count, bones + len(FEET), 6), np.float32)
+    poses = np.tile(rigid.IDENTITY, (count, bones + _GOAL_BONES, 1))
+    gaps = np.zeros((count, bones + _GOAL_BONES, 6), np.float32)
     return {
         "shown": poses,
         "shown_before": poses.copy(),
@@ -41,7 +45,9 @@ def cut(state: Arrays, animals: Array, ticks: Array) -> None:
 
 def smoothed(state: Arrays, pose: Pose, active: Array, dt: float) -> Pose:
     """`pose` with what is left of the last cut. Call it once a tick; `active` `[animal]` says who is on show."""
-    shown = np.concatenate([pose.local, rigid.make(quat.IDENTITY, pose.prints)], axis=1)
+    goals = pose.goals
+    points = spatial(goals.place, goals.lift), spatial(goals.gradient, goals.ground), spatial(goals.yaw, goals.drop)
+    shown = np.concatenate([pose.local, goals.ankle, rigid.make(quat.IDENTITY, np.hstack(points))], 1, dtype=np.float32)
     # When the herd is only posed again, the moment is that of the last tick.
     since = state["since_cut"] if dt else state["since_cut"] - 1
     if dt:
@@ -62,8 +68,10 @@ def smoothed(state: Arrays, pose: Pose, active: Array, dt: float) -> Pose:
     state["shown_curves"] = curves.copy()
     state["history"] = (state["history"] + 1) * active
     state["since_cut"] = since + active
-    bones = pose.local.shape[1]
-    return Pose(shown[:, :bones].copy(), shown[:, bones:, 4:].copy(), pose.contacts, curves)
+    ankle, toe, ground, rest = np.split(shown[:, -_GOAL_BONES:].astype(float), 4, axis=1)
+    goals = goals._replace(ankle=ankle.astype(np.float32), place=flat(toe[..., 4:]), lift=toe[..., 6], yaw=rest[..., 4])
+    goals = goals._replace(gradient=flat(ground[..., 4:]), ground=ground[..., 6], drop=rest[..., 6])
+    return Pose(shown[:, :-_GOAL_BONES].copy(), goals, curves)
 
 
 def _measure(state: Arrays, new: Array, active: Array) -> None:

@@ -119,6 +119,8 @@ class PoseOp(Op):
     reports_events = False
     """Whether it calls `tick.played` for whatever should fire. If not, and it has clips, their events are read from
     how its `Mix` moves, which must be by less than half a loop in a tick."""
+    sets_targets = False
+    """Whether its pose has the IK target bones on its goals already."""
 
     def update(self, tick: "Tick", state: Arrays, weight: Array) -> None:
         """Advance clocks, and pass `weight` `[animal]` on to the inputs with `tick.weigh`.

@@ -1,23 +1,48 @@
 # SPDX-License-Identifier: MIT
 """What flows along a graph's links: a pose, or the recipe for one."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from ..arrays import Array
+from ..feet.goals import Goals
 
 
 class Pose(NamedTuple):
     """The poses of a herd. Several nodes may read one, so none may write to its arrays."""
 
     local: Array
-    """`[animal, bone, 7]`. The root is the identity, so the IK target bones are in model space."""
-    prints: Array
-    """`[animal, foot, 3]` in model space: the point that stands still under a planted foot, however the foot
-    rolls. Z is the height of the lowest part of the sole."""
-    contacts: Array
-    """`[animal, foot]` 1 for a planted foot, 0 for a swinging one."""
+    """`[animal, bone, 7]`. The root is the identity. The IK target bones are set from `goals` at the very end."""
+    goals: Goals
     curves: Array
     """`[animal, column]` bone scale and shape keys, in the columns of the bank's `CurveTable`."""
+
+    def rows(self, animals: Array) -> "Pose":
+        return mapped(lambda array: array[animals], self)
+
+    def with_rows(self, animals: Array, rows: "Pose") -> "Pose":
+        return mapped(lambda array, part: with_rows(array, animals, part), self, rows)
+
+
+class FinalPose(NamedTuple):
+    """What a tick shows. `local` and `curves` are as in a `Pose`, and the others as in its goals."""
+
+    local: Array
+    toes: Array
+    contacts: Array
+    curves: Array
+
+
+def mapped(function: Callable[..., Array], *poses: Pose) -> Pose:
+    """The pose whose arrays are `function` of the matching arrays of `poses`."""
+    local, goals, curves = zip(*poses, strict=True)
+    return Pose(function(*local), Goals(*map(function, *goals)), function(*curves))
+
+
+def with_rows(array: Array, rows: Array, values: Array) -> Array:
+    array = array.copy()
+    array[rows] = values
+    return array
 
 
 class Mix(NamedTuple):
@@ -27,8 +52,3 @@ class Mix(NamedTuple):
     """`[animal, term]`."""
     weights: Array
     """`[animal, term]` float32, summing to 1."""
-
-    @property
-    def largest_share(self) -> Array:
-        """`[animal]` the weight of the strongest clip. Terms come in pairs: two frames of one clip."""
-        return (self.weights[:, ::2] + self.weights[:, 1::2]).max(1)

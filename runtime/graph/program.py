@@ -21,6 +21,7 @@ from .bank import ClipBank
 from .definition import Graph
 from .node import Context, GraphError, Node, Op, PoseOp, sockets
 from .nodes import Additive, OneShot, RestPose, StateMachine
+from .ordering import locks_after_slopes
 
 MAX_DEPTH = 100
 """The longest chain of nodes from the output."""
@@ -99,7 +100,8 @@ def compile_graph(graph: Graph, anatomy: Anatomy, clips: Iterable[Clip]) -> Prog
             raise GraphError(name, "another node, a parameter or a built-in value has this name. Rename one.")
     kinds |= {parameter.name: parameter.kind for parameter in graph.parameters}
 
-    nodes = _inputs_first(graph)
+    ordered = locks_after_slopes(graph)
+    nodes = _inputs_first(ordered)
     used = _clips_of(nodes, anatomy, {clip.name: clip for clip in clips})
     # A bank cannot be empty, and a graph of the rest pose alone plays nothing.
     used = used or [Clip("rest", np.stack([anatomy.skeleton.rest] * 2), 1)]
@@ -121,7 +123,7 @@ def compile_graph(graph: Graph, anatomy: Anatomy, clips: Iterable[Clip]) -> Prog
     stages = (Stage(node.name, node.engine, on) for node in nodes if (on := ops[node.name].stage) is not None)
     gaits, steered = _gaits(used), Steered(graph.steering, anatomy)
     return Program(
-        graph,
+        ordered,
         anatomy,
         context.bank,
         MappingProxyType(ops),

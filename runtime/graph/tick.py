@@ -1,21 +1,23 @@
 # SPDX-License-Identifier: MIT
 """One step of a graph for a whole herd: values, then weights from the output back, then poses on demand."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from .. import rigid
+from ..anatomy import FEET
 from ..arrays import Array
+from ..feet.goals import ankle_targets, blended_goals
 from ..motion.ground import FlatGround, Ground
 from ..plane import flat
 from ..state import Arrays, State
 from .bank import ClipBank
 from .events import Crossings
 from .node import Op, PoseOp, ValueOp
-from .pose import Mix, Pose
+from .pose import FinalPose, Mix, Pose, with_rows
 
 _PLANTED = 0.99
 
@@ -26,7 +28,7 @@ def owner(node: str) -> str:
 
 
 class Travel(NamedTuple):
-    """`[animal, 1]` what takes a point fixed in the world from last tick's model space to this one's.
+    """`[animal, foot]` what takes a point fixed in the world from last tick's model space to this one's.
 
     Its X + iY is multiplied by `turn` and then moved by `offset`, and its Z gains `rise`.
     """
@@ -44,14 +46,6 @@ class Tick:
     ) -> None:
         self.ground = ground
         self.is_flat = isinstance(ground, FlatGround)
-        self.within_reach: set[str] = set()
-        """The nodes whose trunk has already given way to the legs."""
-        self.leg_models: dict[str, tuple[Array, Array]] = {}
-        """For leg IK to take over: the local poses that such a node made, and their `LegSolver.leg_model`."""
-        self.sampled: list[tuple[Mix, Array]] = []
-        """The mixes that have become poses so far, each with its `[animal]` weight."""
-        self.leg_turns: Array | None = None
-        """`[animal, foot]` the complex turn by which a bent spine has swung each leg's stride, if it has."""
         self.index = index
         """Steps since the herd began."""
         self.dt = dt
@@ -59,20 +53,14 @@ class Tick:
         self.count = len(previous_root)
         self.weights: Arrays = {}
         """`[animal]` for each pose node that matters to some animal."""
-        self.warps: dict[str, Any] = {}
-        """The `StrideWarp`, if any is at work, that each node playing gaits may count on."""
         self.held = np.zeros(self.count, bool)
         """`[animal]` who must stand still in the next step, whatever the caller asks."""
         self.holding = np.zeros(self.count, bool)
         """`[animal]` who stays at the end of an action that holds."""
         self.performing: Arrays = {}
         """`[animal]` for each action that some animal is playing or about to."""
-        self.output_watchers: list[Callable[[Pose], None]] = []
-        """Called with the graph's output, for a node that allows for what later nodes do to its pose."""
         self.skipped: Arrays = {}
         """`[animal]` the share of a node that motion states leave out."""
-        self.deferred: Arrays = {}
-        """`[animal]` for whom a node is kept up to date, but shows only once it is run `again`."""
         self._state = state
         self._values = values
         self._previous_root = previous_root
@@ -99,9 +87,14 @@ class Tick:
         """`[animal]` whether all four feet were down in the last step's pose."""
         return self._state["pose"]["contacts"].min(1) > _PLANTED
 
+    @property
+    def last_poses(self) -> Array | None:
+        """`[animal, bone, 7]` the local poses that the last step showed, if there was one."""
+        return self._state["pose"]["local"] if "pose" in self._state else None
+
     @cached_property
     def travel(self) -> Travel:
-        travel = rigid.relative(self.root, self._previous_root)[:, None]
+        travel = rigid.relative(self.root, self._previous_root)[:, None].repeat(len(FEET), 1)
         # W + iZ is half of the turn.
         return Travel(flat(travel[..., ::3]) ** 2, flat(travel[..., 4:]), travel[..., 6])
 
@@ -110,24 +103,24 @@ class Tick:
         """`[animal]` complex numbers that turn X + iY from model space to the world."""
         return np.exp(1j * self._state["motion"]["heading"])
 
-    @cached_property
+    @property
     def incline(self) -> Array:
         """`[animal]` the gradient in model space, X + iY, of the smoothed ground under the whole animal."""
-        return self._state["motion"]["ground_gradients"][:, 2] / self.facing
+        return self._state["motion"]["incline"]
 
     @property
     def facet(self) -> Array:
         """The same for just the face under the root."""
         return self._state["motion"]["ground_gradients"][:, 3] / self.facing
 
-    def run(self, ops: Mapping[str, Op], bank: ClipBank, output: str, off: Set[str]) -> Pose:
+    def run(self, ops: Mapping[str, Op], bank: ClipBank, output: str, off: Set[str]) -> FinalPose:
         """Evaluate `ops`, in which inputs come before their users, passing over the stages in `off`."""
         self._ops, self._bank, self._off = ops, bank, off
         self.crossings = Crossings(bank.events, self._state["events"], self.count)
         for name, op in ops.items():
             if isinstance(op, ValueOp):
                 self._values[name] = op.value(self, self._state[owner(name)])
-        self.weights[output] = self._whole = np.ones(self.count, np.float32)
+        self.weights[output] = np.ones(self.count, np.float32)
         for name, op in reversed(list(ops.items())):
             if name in self.weights and isinstance(op, PoseOp):
                 if name in off and op.bypass is not None:
@@ -142,10 +135,11 @@ class Tick:
                         op.update(self, self._state[owner(name)], self.weights[name])
                 else:
                     op.update(self, self._state[owner(name)], self.weights[name])
-        pose = self.pose(output)
-        for watcher in self.output_watchers:
-            watcher(pose)
-        return pose
+        local, goals, curves = self.pose(output)
+        if not self._pose_op(output).sets_targets or output in self._bypassed:
+            local = local.copy()
+            local[:, bank.anatomy.targets] = ankle_targets(goals)
+        return FinalPose(local, goals.place, goals.contact, curves)
 
     def value(self, source: str | float) -> Array:
         """`[animal, ...]` what a value input holds."""
@@ -202,6 +196,12 @@ class Tick:
     def is_at_work(self, node: str) -> bool:
         return node in self.weights
 
+    def resumes(self, node: str, last_at_work: Array) -> Array:
+        """`[animal]` for whom the node was not at work in the last tick. It updates its array of those ticks."""
+        was_idle = last_at_work < self.index - 1 if self.index else np.ones(self.count, bool)
+        last_at_work[self.weights[node] > 0] = self.index
+        return was_idle
+
     def result(self, node: str) -> Pose | Mix:
         """A node's output as it comes. Blends should join mixes, and leave the sampling to a later node."""
         if node not in self._results:
@@ -212,35 +212,22 @@ class Tick:
             if isinstance(result, Mix) and self.crossings.watches(node):
                 clips, phases, weights = self._bank.unmixed(result)
                 self.crossings.watch(node, clips, phases, weights * self.weights[node][:, None])
-            if isinstance(result, Pose) and op.bypass is not None and (node in self.skipped or node in self.deferred):
-                share = np.maximum(self.skipped.get(node, 0), self.deferred.get(node, 0)).astype(np.float32)
-                self._results[node] = _towards(result, self.pose(op.bypass), share)
+            if isinstance(result, Pose) and op.bypass is not None and node in self.skipped:
+                self._results[node] = _towards(result, self.pose(op.bypass), self.skipped[node])
         return self._results[node]
-
-    def again(self, node: str, pose: Pose) -> Pose:
-        """After `run`: what a node does to another `pose` than its input. The node's state stays as it is."""
-        op = self._pose_op(node)
-        if op.bypass is None or not self.is_at_work(node):
-            return pose
-        self._results[op.bypass] = pose
-        result = op.pose(self, {name: array.copy() for name, array in self.state(node).items()})
-        assert isinstance(result, Pose)
-        return result
 
     def pose(self, node: str) -> Pose:
         result = self.result(node)
         if isinstance(result, Mix):
-            self.sampled.append((result, self.weights.get(node, self._whole)))
             result = self._results[node] = self._bank.sample(result)
         return result
 
 
 def _towards(pose: Pose, other: Pose, share: Array) -> Pose:
     """`share` `[animal]` of the way to `other`. Animals with none keep their pose exactly."""
-    some, result = np.flatnonzero(share), Pose(*(array.copy() for array in pose))
-    share = share[some, None]
-    result.local[some] = rigid.blend(pose.local[some], other.local[some], share)
-    result.prints[some] += (other.prints[some] - pose.prints[some]) * share[..., None]
-    result.contacts[some] += (other.contacts[some] - pose.contacts[some]) * share
-    result.curves[some] += (other.curves[some] - pose.curves[some]) * share
-    return result
+    some, share = np.flatnonzero(share), share[:, None]
+    return Pose(
+        with_rows(pose.local, some, rigid.blend(pose.local[some], other.local[some], share[some])),
+        blended_goals(pose.goals, other.goals, share),
+        pose.curves + (other.curves - pose.curves) * share.astype(np.float32),
+    )

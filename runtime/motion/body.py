@@ -55,6 +55,8 @@ def standing(count: int) -> Arrays:
         # X + iY, and the fourth is that of the face under the root.
         "ground_heights": np.zeros((count, 3)),
         "ground_gradients": np.zeros((count, 4), complex),
+        # The third of those gradients, in model space.
+        "incline": np.zeros(count, complex),
         # The index of the motion state, and the root's velocity in the world over the last tick.
         "state": np.zeros(count, np.intp),
         "velocity": np.zeros((count, 3)),

@@ -70,4 +70,4 @@ def _within(value: Array, most: float) -> Array:
 
 def _ease(body: Arrays, name: str, wanted: Array, lags: Array | float) -> None:
     """Let a value follow `wanted` for so many of its time constants."""
-    body[name] = wanted + (body[name] - wanted) * np.exp(-lags)
+    body[name] = wanted + (body[name] - wanted) * (math.exp(-lags) if isinstance(lags, float) else np.exp(-lags))

@@ -52,9 +52,8 @@ def slope_angles(gradient: Array) -> tuple[Array, Array]:
     return pitch, np.arctan(gradient.real * np.cos(pitch))
 
 
-def tipped(gradient: Array) -> Array:
-    """`[..., 4]` float32 turns that lay what is level on a model-space `gradient`, and keep its heading."""
-    pitch, roll = slope_angles(gradient)
+def tipped(pitch: Array, roll: Array) -> Array:
+    """`[..., 4]` float32 turns that lay what is level on ground of these `slope_angles`, and keep its heading."""
     ahead, aside = np.exp(-0.5j * pitch[..., None]), np.exp(-0.5j * roll[..., None])
     return (ahead * aside.view(aside.real.dtype)).astype(np.complex64, order="C").view(np.float32)
 

@@ -19,7 +19,7 @@ _ASIDE, _ABOVE, _BELOW = 0.2, 0.75, 0.75
 # In units of sqrt(hip height / g): the lag of each of the plane's two filters.
 _LAG = 0.35
 # In between, the animal follows the plane that it has. The filters are slow enough to hide that.
-_TICKS_A_FIT = 2
+_TICKS_A_FIT = 4
 _SKY = 1e9
 _FASTEST_FALL = 50.0  # metres a second
 # Each fit lets the probes of the next start nearer the ground.
@@ -67,7 +67,7 @@ class Incline:
             falling = previous_root[:, 6] - speed * dt
             is_falling &= falling > root[:, 6]
             root[is_falling, 6], body["fall_speed"] = falling[is_falling], speed * is_falling
-        body["slope_pitch"], body["slope_roll"] = slope_angles(grades[:, 2] / facing)
+        face_slope(body, facing)
 
     def settle(self, body: Arrays, animals: Array, ground: Ground) -> None:
         """Stand `animals` (indices) on the first ground under their hips, or else on the highest that there is."""
@@ -81,8 +81,8 @@ class Incline:
             height = np.where(np.isnan(fitted), height, fitted)
         body["root"][animals, 6], body["ground_heights"][animals] = height, height[:, None]
         body["ground_gradients"][animals] = np.stack([gradient, gradient, gradient, facet], axis=1)
-        body["slope_pitch"][animals], body["slope_roll"][animals] = slope_angles(gradient / facing)
         body["fall_speed"][animals] = 0
+        face_slope(body, facing, animals)
 
     def _fit(
         self, ground: Ground, middle: Array, facing: Array, height: Array, gradient: Array, here: Array
@@ -105,6 +105,12 @@ class Incline:
             above, is_drop = np.where(is_near, found - mean[:, None], 0), (count == 0) & ~np.isnan(below)
         fitted = above.dot(self._to_gradient) * facing
         return mean, fitted / np.maximum(np.abs(fitted) / STEEPEST, 1.0), facet, is_drop
+
+
+def face_slope(body: Arrays, facing: Array, animals: Array | slice = np.s_[:]) -> None:
+    """Bring the smoothed plane of `animals` into model space. `facing` is their heading as a complex number."""
+    body["incline"][animals] = incline = body["ground_gradients"][animals, 2] / facing
+    body["slope_pitch"][animals], body["slope_roll"][animals] = slope_angles(incline)
 
 
 def carry(body: Arrays, moves: Array) -> None:

@@ -81,13 +81,15 @@ class Steered:
         if any_stays:
             radius = np.where(stays & (speed <= self._creep), _CREEPING_RADIUS * self._radius, radius)
         most = np.minimum(speed / radius, self._cornering / np.maximum(speed, TINY))
-        most[speed == 0] = self._pivot_rate
+        if self._pivot_rate:
+            most[speed == 0] = self._pivot_rate
         lag: Array | float = max(self._lag, dt)
         if np.count_nonzero(has_course):
             lag = np.where(has_course, max(_NIMBLE_LAG * self._lag, dt), lag)
             most = np.where(has_course, _NIMBLE_TURN / lag, most)
         wanted = steer * (np.where(by_turn, most, 1 / (_HEADING_LAGS * lag)) if has_heading else most)
-        wanted *= wants_to_turn | (speed > 0)
+        if has_heading:
+            wanted *= wants_to_turn | (speed > 0)
         rate = body["turn_rate"] + (np.minimum(np.maximum(wanted, -most), most) - body["turn_rate"]) * (dt / lag)
         rate = np.minimum(np.maximum(rate, -most), most) * ((wanted != 0) | (np.abs(rate) > _STILL))
 

@@ -20,6 +20,8 @@ _BRACE_LAG = 0.4
 # The share of a level force, against the weight, that shows as lean.
 _LEANING = 0.45
 _RELAXED = 0.01
+# Radians in a time of sqrt(hip height / g): the fastest that a push spins an animal on its feet.
+_FASTEST_SPIN = 3.0
 
 
 def collar_of(anatomy: Anatomy) -> tuple[int, Array]:
@@ -38,7 +40,8 @@ class ProxyBody:
 
     def shove(self, body: Arrays, animals: Array, impulse: Array, arm: Array) -> None:
         """Apply `impulse`, in metres a second, at `arm` from the root."""
-        body["spin"][animals] += (arm.conj() * impulse).imag / self.inertia
+        spin = body["spin"][animals] + (arm.conj() * impulse).imag / self.inertia
+        body["spin"][animals] = np.clip(spin, -_FASTEST_SPIN / self.beat, _FASTEST_SPIN / self.beat)
         forward = -1j * np.exp(1j * body["heading"][animals])
         velocity = body["speed"][animals] * forward + body["drift"][animals] + impulse
         body["speed"][animals] = speed = np.maximum((velocity / forward).real, 0)

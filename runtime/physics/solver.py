@@ -37,6 +37,8 @@ _JOINT_SLACK = np.radians(2)
 _RECOVERY = 3.0
 
 _CROSS = -np.cross(np.eye(3)[:, None], np.eye(3)).reshape(3, 9)
+# Radians a second. A light paw that is caught between the ground and a limit would otherwise flip in one step.
+_FASTEST_JOINT = 30.0
 _EYE = np.eye(3)
 
 
@@ -168,6 +170,7 @@ class Solver:
             twists, rates = self._carries.T @ _apply(axes, solved[..., 0]), solved[:, 1:, :, 0]
 
         moves = dt * solved.sum(-1)
+        moves[:, 2:] /= np.maximum(length(moves[:, 2:]) / (_FASTEST_JOINT * dt), 1)[..., None]
         joints[:, 0, 4:] += moves[:, 0]
         joints[..., :4] = normalize(quat.multiply(quat.from_vector(_apply(to_parent, moves[:, 1:])), joints[..., :4]))
         velocities = np.concatenate([twists[..., :3], _apply(centre_rows, twists)], axis=-1)

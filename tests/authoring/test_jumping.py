@@ -8,7 +8,7 @@ from footfall.addon.authoring.generated.bracing import brace_row
 from footfall.addon.authoring.generated.jumping import LEAPS, jump
 from footfall.runtime import FootfallError
 from footfall.runtime.arrays import GRAVITY
-from footfall.runtime.toes import footprints, toe_shares
+from footfall.runtime.feet.toes import footprints, toe_shares
 
 
 def toes(anatomy, clip):

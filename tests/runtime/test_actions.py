@@ -12,9 +12,9 @@ from footfall.addon.authoring.graph.graphs import gaited_graph
 from footfall.addon.authoring.rigging.reverse import convert_clip, reverse_anatomy
 from footfall.runtime import Clip, FootfallError, Graph, Herd, compile_graph, quat, rigid
 from footfall.runtime.arrays import FORWARD, dot, length, normalize
+from footfall.runtime.feet.toes import footprints, toe_shares
 from footfall.runtime.graph.nodes import Layer, OneShot, RestPose
 from footfall.runtime.graph.nodes.one_shot import Variant
-from footfall.runtime.toes import footprints, toe_shares
 
 
 @pytest.fixture(scope="module")

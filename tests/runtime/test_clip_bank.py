@@ -44,5 +44,5 @@ def test_root_keys_move_the_body_and_stale_targets_are_refilled(wolf, wolf_clips
 
 def test_contacts_blend_with_the_pose(wolf, wolf_clips):
     trot, grounded = wolf_clips[1], wolf_clips[4]
-    contacts = sampled(wolf, [trot, grounded], [[0.0, 0.0]], [[0.75, 0.25]]).contacts[0]
+    contacts = sampled(wolf, [trot, grounded], [[0.0, 0.0]], [[0.75, 0.25]]).goals.contact[0]
     np.testing.assert_allclose(contacts, np.where(trot.planted(np.array(0.0)), 1, 0.25))

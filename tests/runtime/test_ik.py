@@ -4,7 +4,7 @@ import pytest
 from footfall.runtime import quat, rigid
 from footfall.runtime.anatomy import Anatomy, Leg, Soles
 from footfall.runtime.arrays import length, normalize
-from footfall.runtime.ik import LegSolver
+from footfall.runtime.feet.legs import LegSolver
 from footfall.runtime.skeleton import Skeleton
 
 # Joints below the hip as (y, z), and whether the first points forward.

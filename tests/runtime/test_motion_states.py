@@ -11,10 +11,8 @@ from footfall.addon.authoring.graph.graphs import default_graph
 from footfall.addon.authoring.graph.motion_layers import MOTION_SLOT, missing_motion_clips
 from footfall.runtime import FootfallError, Graph, GraphError, Herd, MeshGround, Prop, compile_graph, quat, rigid
 from footfall.runtime.arrays import GRAVITY
+from footfall.runtime.feet.toes import footprints, toe_shares
 from footfall.runtime.graph.nodes.motion_slot import MotionClip
-from footfall.runtime.motion import states
-from footfall.runtime.motion.states.base import MotionState
-from footfall.runtime.toes import footprints, toe_shares
 
 
 @pytest.fixture(scope="module")
@@ -253,23 +251,6 @@ def test_every_state_replays_from_a_snapshot_and_survives_another_program(progra
     assert "jump" not in herd.motion_states
     assert np.isfinite(herd.poses).all()
     assert Graph.from_json(program.graph.to_json()) == program.graph
-
-
-def test_a_state_can_aim_after_its_physics(wolf, clips, monkeypatch):
-    class Statue(MotionState):
-        name, order = "statue", ("sample", "physics", "aim")
-
-        def finish(self, step, own, animals, pose):
-            return pose._replace(local=np.broadcast_to(wolf.skeleton.rest, pose.local.shape))
-
-    monkeypatch.setattr(states, "STATE_TYPES", (*states.STATE_TYPES, Statue))
-    herd = Herd(compile_graph(default_graph(clips), wolf, clips), 2)
-    herd._between_ticks().switch(np.arange(2), "statue")
-    herd.look_at((3, -3, 0.7), animals=0)
-    herd.advance(0.6)
-    moved = np.abs(herd.poses - wolf.skeleton.rest).max(2)
-    assert moved[0, wolf.head] > 0.02
-    assert moved[1].max() < 1e-5
 
 
 @pytest.mark.parametrize(

@@ -186,3 +186,33 @@ def test_any_graph_that_compiles_plays(seed):
 @pytest.mark.parametrize("seed", range(3))
 def test_any_orders_in_any_state_are_obeyed_or_refused(seed):
     assert_survives(whole_program(), random.Random(seed), 20)
+
+
+def steering_order(herd, numbers, who):
+    speed = numbers.choice([0, numbers.uniform(0, 1.3 * herd.program.speeds["gallop"])])
+    near, angle = herd.roots[who, 4:] + numbers.uniform(-3, 3, 3), numbers.uniform(-7, 7)
+    orders = (
+        lambda: herd.move(speed, numbers.uniform(-1, 1), animals=who),
+        lambda: herd.move(speed, heading=angle, animals=who),
+        lambda: herd.move(speed, heading=angle, course=-angle, animals=who),
+        lambda: herd.act("rear", who),
+        lambda: herd.jump(near[:2], clamp=True, animals=who),
+        lambda: herd.push(numbers.normal(size=3) * 3, near, who),
+    )
+    with suppress(FootfallError):
+        orders[numbers.integers(len(orders))]()
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_no_leg_bone_turns_by_a_right_angle_in_one_tick(seed):
+    numbers, anatomy = np.random.default_rng(seed), whole_program().anatomy
+    herd = Herd(whole_program(), 80, rough_ground(random.Random(seed)))
+    herd.place(numbers.uniform(-4, 4, (herd.count, 2)), numbers.uniform(0, 7, herd.count))
+    bones, rotations = [bone for leg in anatomy.legs for bone in (*leg.segments, leg.foot)], []
+    for _ in range(180):
+        for who in np.flatnonzero(numbers.random(herd.count) < 1 / 30):
+            steering_order(herd, numbers, who)
+        herd.step()
+        rotations.append([pose[:, bones, :4] for pose in (herd.poses, anatomy.skeleton.to_model(herd.poses))])
+    cosines = np.abs((np.array(rotations[1:]) * rotations[:-1]).sum(-1))
+    assert 30 < np.degrees(2 * np.arccos(cosines.min())) < 90

@@ -13,8 +13,8 @@ from footfall.addon.authoring.rigging.reverse import convert_clip, reverse_anato
 from footfall.addon.authoring.scenario.courses import Section, distance_to, sheet, track
 from footfall.runtime import FootfallError, Graph, Herd, MeshGround, compile_graph, quat, rigid
 from footfall.runtime.arrays import LEFT, UP, length
-from footfall.runtime.ik import LegSolver
-from footfall.runtime.toes import footprints, toe_shares
+from footfall.runtime.feet.legs import LegSolver
+from footfall.runtime.feet.toes import footprints, toe_shares
 
 AHEAD, LEFTWARD, BACK = 0, np.pi / 2, np.pi
 

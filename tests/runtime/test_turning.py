@@ -7,10 +7,9 @@ from watching import lefts, record, slide, soles, yaws
 from footfall.addon.authoring.gait import GaitRecipe, generate_gait
 from footfall.addon.authoring.graph.gears import completed
 from footfall.addon.authoring.graph.graphs import FOOT_LOCK, GAITS, default_graph
-from footfall.addon.authoring.rigging.reverse import convert_clip
 from footfall.runtime import Graph, Herd, Skeleton, compile_graph
 from footfall.runtime.arrays import GRAVITY
-from footfall.runtime.graph.nodes import ClipPlayer, SpineBend
+from footfall.runtime.graph.nodes import RestPose, SpineBend
 from footfall.runtime.graph.sync import lead_of
 
 
@@ -74,11 +73,10 @@ def chest_first(anatomy):
     )
 
 
-def test_the_bend_is_the_same_whichever_way_the_spine_hangs(wolf, wolf_clips):
+def test_the_bend_is_the_same_whichever_way_the_spine_hangs(wolf):
     def bent(anatomy, bend):
-        clip = convert_clip(wolf_clips[0], wolf, anatomy)
-        graph = Graph((ClipPlayer("Clip", clip.name), SpineBend("Bend", "Clip", bend, 0.0, 0.0)), "Bend")
-        return yaws(Herd(compile_graph(graph, anatomy, [clip])), list(anatomy.spine))[0]
+        graph = Graph((RestPose("Rest"), SpineBend("Bend", "Rest", bend, 0.0, 0.0)), "Bend")
+        return yaws(Herd(compile_graph(graph, anatomy, [])), list(anatomy.spine))[0]
 
     for anatomy in (wolf, chest_first(wolf)):
         added = bent(anatomy, float(np.radians(40))) - bent(anatomy, 0.0)

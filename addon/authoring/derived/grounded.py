@@ -10,7 +10,7 @@ from ....runtime.arrays import TINY, UP, Array, length, normalize, smoothstep
 from ....runtime.channels import Channel, bone_scales
 from ....runtime.clip import ALWAYS_DOWN, Clip
 from ....runtime.scaling import from_inherited, to_inherited
-from ..tools.footing import Footing, Prints, footing_of, headroom
+from ..tools.footing import Footing, Prints, footing_of
 from ..tools.posing import raised, trunk_ends, turns_from_rest
 from ..tools.smoothing import envelope
 from ..tools.travel import headings
@@ -101,8 +101,7 @@ def _lowered(footing: Footing, local: Array, prints: Prints, settle: float) -> A
     for _ in range(2):
         model = anatomy.skeleton.to_model(local)
         tops = model[:, anatomy.tops, 4:]
-        reach = footing.span(model) * footing.extension_limit(_EXTENSION)
-        need = -headroom(tops, footing.ankles(model, prints)[..., 4:], reach)
+        need = footing.shortfall(model, footing.ankles(model, prints), footing.extension_limit(_EXTENSION))
         need = np.minimum(need, tops[..., 2] - (1 - _DEEPEST_DROP) * anatomy.skeleton.model_rest[anatomy.tops, 6])
         blur = 0.006 * anatomy.hip_height
         drop = blur * np.logaddexp(least / blur, np.logaddexp(need[:, ::2] / blur, need[:, 1::2] / blur))

@@ -6,7 +6,8 @@ import numpy as np
 
 from ....runtime import quat
 from ....runtime.arrays import TINY, UP, Array, dot
-from ..tools.footing import Footing, Prints, footing_of, headroom
+from ....runtime.feet.trunk import shortfall
+from ..tools.footing import Footing, Prints, footing_of
 from ..tools.posing import euler, raised, shank_of, trunk_ends
 from . import steps
 from .joints import bend_toes, fold_wrists_and_hocks, prop_on_wrists, slide_shoulders, straighten_cannons
@@ -39,7 +40,7 @@ def pose_legs(plan: Plan, local: Array) -> Array:
     model = skeleton.to_model(local)
     centres, ankles = _placed(plan, footing, model, ends, roll)
 
-    room = _headroom(footing, model, ankles, limit)
+    room = -footing.shortfall(model, ankles, limit)
     drop = _drop(plan, room, _rise_to_tuck(footing, model, ankles))
     local = raised(anatomy, local, ends, np.tile(drop, (len(local), 1)))
     local = prop_on_wrists(plan, local, (room - np.repeat(drop, 2)) * (1 - plan.airborne) ** 2)
@@ -55,7 +56,7 @@ def pose_legs(plan: Plan, local: Array) -> Array:
 
     # A folded leg is shorter. Its foot rises to suit, or else the elbow would have to straighten.
     relaxed = limit + plan.airborne * np.minimum(footing.rest_extension - 0.02 - limit, 0)
-    rise = _arc_over(plan, -_headroom(footing, model, footing.ankles(model, prints), relaxed))
+    rise = _arc_over(plan, footing.shortfall(model, footing.ankles(model, prints), relaxed))
     prints = replace(prints, height=prints.height + rise)
     return footing.plant(local, prints, _SWING_SOFTNESS * plan.airborne**0.5, model)
 
@@ -114,10 +115,6 @@ def _low(plan: Plan) -> Array:
     return np.abs(plan.timing.swing - 0.5) >= 0.5 - _NEAR_THE_GROUND
 
 
-def _headroom(footing: Footing, model: Array, ankles: Array, extension: Array) -> Array:
-    return headroom(model[:, footing.anatomy.tops, 4:], ankles[..., 4:], footing.span(model) * extension)
-
-
 def _roll(plan: Plan) -> Array:
     """`[sample, foot]` radians that each heel is up: flat under load, then over the toe and back."""
     roll, strike = plan.pattern.toe_roll, plan.recipe.species.legs.heel_strike * (plan.timing.velocity[1] < 0)
@@ -152,7 +149,7 @@ def _balanced(plan: Plan, footing: Footing, model: Array, ankles: Array, centres
     shifts = _CENTRE_SHIFTS[:, None, None] * plan.height * along
     samples, feet = np.nonzero(_low(plan))
     tried = ankles[samples, feet, 4:] + np.pad(shifts, [(0, 0), (0, 0), (0, 1)])[:, feet]
-    spare = headroom(model[samples, plan.anatomy.tops[feet], 4:], tried, footing.span(model)[samples, feet])
+    spare = -shortfall(tried - model[samples, plan.anatomy.tops[feet], 4:], footing.span(model)[samples, feet])
     spare = np.column_stack([spare[:, feet // 2 == end].min(1) for end in range(2)])
     # Short steps are in reach anywhere, and stay where the animal stands.
     best = (spare / plan.height - _CENTRE_PULL * _CENTRE_SHIFTS[:, None] ** 2).argmax(0)

@@ -12,9 +12,10 @@ from ....runtime import quat, rigid
 from ....runtime.anatomy import FEET, FORE, HIND, Anatomy
 from ....runtime.arrays import FORWARD, UP, Array, length, smoothstep
 from ....runtime.clip import Clip
+from ....runtime.feet.trunk import end_maximum
 from ..settings import known
 from ..tools.cycles import spline, wave
-from ..tools.footing import Footing, Prints, footing_of, headroom
+from ..tools.footing import Footing, Prints, footing_of
 from ..tools.posing import (
     aimed,
     along_chain,
@@ -227,7 +228,6 @@ def _within_reach(footing: Footing, clip: Clip, extension: Array, beats: _Beats)
     """The clip's poses with the whole body eased down wherever a planted foot needs it."""
     anatomy, local = footing.anatomy, clip.poses.astype(np.float64)
     model = anatomy.skeleton.to_model(local)
-    ankles = anatomy.skeleton.model_rest[anatomy.feet, 4:]
-    need = -headroom(model[:, anatomy.tops, 4:], ankles, footing.span(model) * extension) * clip.planted(clip.phases)
-    drop = envelope(need.reshape(-1, 2, 2).max(2).clip(0), 0.25 * beats.frames_a_unit, loop=False)
+    need = footing.shortfall(model, anatomy.skeleton.model_rest[anatomy.feet], extension) * clip.planted(clip.phases)
+    drop = envelope(end_maximum(need).clip(0), 0.25 * beats.frames_a_unit, loop=False)
     return raised(anatomy, local, trunk_ends(anatomy, model), -drop)

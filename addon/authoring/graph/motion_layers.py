@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ....runtime import Anatomy, Clip, Graph
 from ....runtime.graph.node import Node
-from ....runtime.graph.nodes import Additive, FootLock, MotionSlot, PoseGrid
+from ....runtime.graph.nodes import Additive, FootLock, MotionSlot, PoseGrid, Slope
 from ....runtime.graph.nodes.motion_slot import MotionClip
 from ....runtime.graph.nodes.pose_grid import GridRow
 from ....runtime.motion.states.jump import JUMP
@@ -32,13 +32,19 @@ def as_played(anatomy: Anatomy, graph: Graph, clips: Iterable[Clip]) -> list[Cli
     return [clip if clip.name in travelling else in_place(anatomy, clip) for clip in clips]
 
 
+def first_foot_stage(graph: Graph) -> FootLock | Slope | None:
+    """The foot lock, or the slope that it follows: the node before which the clips of the motion states come in."""
+    lock = next((node for node in graph.nodes if isinstance(node, FootLock)), None)
+    return next((node for node in graph.nodes if isinstance(node, Slope) and lock and node.name == lock.pose), lock)
+
+
 def with_motion(graph: Graph, clips: Iterable[Clip]) -> Graph:
     """`graph` with a motion slot and the brace before its foot lock, as far as `clips` allow.
 
     A graph keeps what it has of these, and one without a foot lock is returned as it is.
     """
     clips, names = list(clips), {node.name for node in graph.nodes}
-    lock = next((node for node in graph.nodes if isinstance(node, FootLock)), None)
+    lock = first_foot_stage(graph)
     if lock is None:
         return graph
     added: list[Node] = []

@@ -6,6 +6,7 @@ from dataclasses import replace
 from ....runtime import Clip, FootfallError, Graph
 from ....runtime.graph.nodes import FootPlacement, GiveWay, Slope
 from ....runtime.graph.nodes.slope import SlopePose, checked_method
+from ....runtime.graph.ordering import locks_after_slopes
 from ..generated.slopes import PITCHES, ROLLS
 from .action_layers import last_leg_ik
 
@@ -34,7 +35,7 @@ def with_terrain(graph: Graph, clips: Iterable[Clip], method: str | None = None)
         replace(solver, pose=GIVE_WAY),
     )
     at = graph.nodes.index(solver)
-    return replace(graph, nodes=(*graph.nodes[:at], *added, *graph.nodes[at + 1 :]))
+    return locks_after_slopes(replace(graph, nodes=(*graph.nodes[:at], *added, *graph.nodes[at + 1 :])))
 
 
 def _poses(angles: dict[str, float], names: dict[str | None, str]) -> tuple[SlopePose, ...]:

@@ -9,9 +9,10 @@ from ....runtime import quat, rigid
 from ....runtime.anatomy import Anatomy
 from ....runtime.arrays import Array, length, normalize, smoothstep
 from ....runtime.clip import Clip
+from ....runtime.feet.trunk import shortfall
 from ..analysis.report import contact_frames
 from ..analysis.tracks import bearing_steps, carried, running_total
-from ..tools.footing import Footing, Prints, headroom
+from ..tools.footing import Footing, Prints
 from ..tools.smoothing import smoothed
 from ..tools.travel import own_path
 from .easing import without_dips, without_pops
@@ -156,7 +157,7 @@ def _slid_within_reach(footing: Footing, clip: Clip, model: Array, prints: Print
     along = normalize(np.array([*clip.velocity, 0.0]))
     slides = _SLIDES[:, None] * anatomy.hip_height * along
     ankles = footing.ankles(model, prints)[..., 4:] + slides[:, None, None]
-    need = -headroom(model[:, anatomy.tops, 4:], ankles, footing.span(model) * _EXTENSION)
+    need = shortfall(ankles - model[:, anatomy.tops, 4:], footing.span(model) * _EXTENSION)
     dip = np.where(clip.planted(clip.phases), need, 0).clip(0).max(1)
     best = (dip + 0.15 * length(slides)[:, None]).argmin(0)
     return replace(prints, toe=prints.toe + slides[best, :2])

@@ -5,7 +5,7 @@ import numpy as np
 from ....runtime import quat, rigid
 from ....runtime.anatomy import FORE, HIND, Anatomy
 from ....runtime.arrays import LEFT, Array
-from ....runtime.ik import LegSolver
+from ....runtime.feet.legs import LegSolver
 
 LEVEL = 0.005
 """Soles whose heights differ by less than this share of the body length stand on one ground."""

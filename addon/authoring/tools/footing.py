@@ -13,8 +13,9 @@ from ....runtime import quat, rigid
 from ....runtime.anatomy import FEET, Anatomy
 from ....runtime.arrays import TINY, Array, length
 from ....runtime.clip import Clip
-from ....runtime.ik import LegSolver
-from ....runtime.toes import footprints, toe_shares
+from ....runtime.feet.legs import LegSolver
+from ....runtime.feet.toes import footprints, toe_shares
+from ....runtime.feet.trunk import end_maximum, shortfall
 from .posing import raised, trunk_ends
 from .smoothing import envelope
 
@@ -90,17 +91,18 @@ class Footing:
         toe, height = self._read(soles, prints.blur)
         return rigid.make(prints.rotation, np.dstack([prints.toe - toe, prints.height - height]))
 
+    def shortfall(self, model: Array, ankles: Array, extension: Array | float) -> Array:
+        """`[frame, foot]` how far each leg must come down to reach `ankles` `[..., foot, 7]` at that `extension`."""
+        return shortfall(ankles[..., 4:] - model[:, self.anatomy.tops, 4:], self.span(model) * extension)
+
     def within_reach(self, local: Array, prints: Prints, clip: Clip, extension: float = _STRAIGHTEST) -> Array:
         """Local poses, timed as `clip`, with each end of the body eased down wherever a planted foot needs it."""
         anatomy = self.anatomy
-        root = local[:, 0]
         model = anatomy.skeleton.to_model(local)
-        ankles = self.ankles(model, prints)[..., 4:]
-        need = -headroom(model[:, anatomy.tops, 4:], ankles, self.span(model) * extension)
         low = clip.planted(clip.phases) | (prints.height < _NEARLY_DOWN * anatomy.hip_height)
-        need = np.where(low, need, 0).reshape(-1, 2, 2).max(2).clip(0)
-        drop = envelope(need, _EASING * clip.fps * anatomy.beat, clip.loop)
-        ends = rigid.apply(rigid.inverse(root)[:, None], trunk_ends(anatomy, model))
+        need = self.shortfall(model, self.ankles(model, prints), extension) * low
+        drop = envelope(end_maximum(need).clip(0), _EASING * clip.fps * anatomy.beat, clip.loop)
+        ends = rigid.apply(rigid.inverse(local[:, :1]), trunk_ends(anatomy, model))
         return raised(anatomy, local, ends, -drop)
 
     def plant(self, local: Array, prints: Prints, softness: Array | float = 0.0, model: Array | None = None) -> Array:
@@ -140,21 +142,11 @@ def footing_of(anatomy: Anatomy, steady: bool = False) -> Footing:
     return Footing(anatomy, steady)
 
 
-def headroom(tops: Array, ankles: Array, reach: Array) -> Array:
-    """How much higher the tops of legs `[..., 3]` could be with their `ankles` still within `reach`.
-
-    Negative when they must come down. A leg is never asked to lie flatter than about 20 degrees.
-    """
-    apart = length(tops[..., :2] - ankles[..., :2])
-    return np.sqrt(np.maximum(reach**2 - apart**2, (0.35 * reach) ** 2)) - (tops[..., 2] - ankles[..., 2])
-
-
 def on_its_feet(anatomy: Anatomy, local: Array) -> Array:
     """Local poses with the feet at rest. The legs take up all motion, and the body sits low enough that they can."""
     skeleton, footing = anatomy.skeleton, footing_of(anatomy)
     feet = skeleton.model_rest[anatomy.feet]
     model = skeleton.to_model(local)
-    reach = footing.span(model) * footing.extension_limit(_STANDING_EXTENSION)
-    drop = np.minimum(headroom(model[:, anatomy.tops, 4:], feet[:, 4:], reach).reshape(-1, 2, 2).min((0, 2)), 0)
-    local = raised(anatomy, local, trunk_ends(anatomy, model), np.tile(drop, (len(local), 1)))
+    drop = end_maximum(footing.shortfall(model, feet, footing.extension_limit(_STANDING_EXTENSION)).max(0)).clip(0)
+    local = raised(anatomy, local, trunk_ends(anatomy, model), np.tile(-drop, (len(local), 1)))
     return footing.solver.solve(local, feet)

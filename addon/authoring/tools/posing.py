@@ -9,12 +9,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from ....runtime import quat, rigid
-from ....runtime.anatomy import FORE, HIND, Anatomy, Leg
-from ....runtime.arrays import FORWARD, LEFT, UP, Array, cross, length, normalize
+from ....runtime.anatomy import Anatomy, Leg
+from ....runtime.arrays import FORWARD, LEFT, UP, Array, cross, normalize
+from ....runtime.feet.trunk import end_points, trunk_move
 from ....runtime.skeleton import Skeleton
 from .tails import bases_of_tail, hinged_at_base
 
-_STEEPEST_TRUNK = np.sin(np.radians(80))
 _LONGEST_EAR = 3  # bones
 
 
@@ -75,20 +75,13 @@ def along_spine(anatomy: Anatomy) -> Array:
 
 def trunk_ends(anatomy: Anatomy, model: Array) -> Array:
     """`[..., 2, 3]` the points midway between the shoulder joints and between the hip joints."""
-    tops = model[..., anatomy.tops, 4:]
-    return np.stack([tops[..., FORE, :].mean(-2), tops[..., HIND, :].mean(-2)], axis=-2)
+    return end_points(model[..., anatomy.tops, 4:])
 
 
 def raised(anatomy: Anatomy, local: Array, ends: Array, rise: Array) -> Array:
     """Local poses with the body moved as one piece so that its `trunk_ends` rise by `rise` `[frame, 2]`."""
-    axis = ends[:, 0] - ends[:, 1]
-    sine = axis[:, 2] / length(axis)
-    wanted = np.clip(sine + (rise[:, 0] - rise[:, 1]) / length(axis), -_STEEPEST_TRUNK, _STEEPEST_TRUNK)
-    turn = quat.about(normalize(cross(axis, UP)), np.arcsin(wanted) - np.arcsin(sine))
-    middle = ends.mean(1)
-    move = rigid.make(turn, middle + UP * rise.mean(1)[:, None] - quat.rotate(turn, middle))
     local = local.copy()
-    local[:, anatomy.body] = rigid.compose(move, local[:, anatomy.body])
+    local[:, anatomy.body] = rigid.compose(trunk_move(ends, rise), local[:, anatomy.body])
     return local
 
 

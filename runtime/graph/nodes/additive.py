@@ -3,6 +3,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from ...arrays import Array
 from ...state import Arrays
 from ..blending import Adder, Space, unit
@@ -14,7 +16,7 @@ from ..tick import Tick
 
 @dataclass(frozen=True)
 class Additive(Node):
-    """Adds an additive to a pose. Contacts and IK targets stay those of the base."""
+    """Adds an additive to a pose. The foot goals stay those of the base."""
 
     base: str = socket("pose")
     """The pose to add to."""
@@ -44,7 +46,8 @@ class _Additive(PoseOp):
 
     def update(self, tick: Tick, state: Arrays, weight: Array) -> None:
         tick.weigh(self._node.base, weight)
-        tick.weigh(self._node.additive, weight * unit(tick.value(self._node.weight)))
+        if np.count_nonzero(share := tick.value(self._node.weight)):
+            tick.weigh(self._node.additive, weight * unit(share))
 
     def pose(self, tick: Tick, state: Arrays) -> Pose | Mix:
         node = self._node

@@ -15,7 +15,7 @@ from ..node import Context, Node, PoseOp, socket
 from ..pose import Mix
 from ..sync import OUT_OF_STEP, Sync, are_in_step, lag_behind, stride_count
 from ..tick import Tick
-from .stride_warp import eased_strides
+from .stride_warp import StrideScale
 
 
 @dataclass(frozen=True)
@@ -121,6 +121,7 @@ class Space(PoseOp):
         y: str | float | None,
     ) -> None:
         self._node, self._y, self._bank = node, y, context.bank
+        self._scale = StrideScale(context, node.name)
         self._clips = clips = [context.clip(sample.clip) for sample in node.samples]
         grounded = [context.clip(sample.grounded) for sample in node.samples if sample.grounded]
         _check(clips, grounded, places)
@@ -162,7 +163,7 @@ class Space(PoseOp):
             # Towards a clip that stands, the stride shrinks with the speed and the tempo stays.
             played = np.where(stride > TINY, speed * dt / np.maximum(stride * state["stride"], TINY), played)
             ratio = speed / np.maximum((self._speeds[samples] * shares).sum(1), TINY)
-            state["stride"] = eased_strides(tick.warps.get(node.name), state["stride"], ratio, played)
+            state["stride"] = self._scale.eased(tick, state["stride"], ratio, played)
         state.update(samples=samples, shares=shares, clock=(state["clock"] + played) % self._period)
 
     def pose(self, tick: Tick, state: Arrays) -> Mix:

@@ -8,7 +8,8 @@ import numpy as np
 from ... import quat
 from ...anatomy import FEET
 from ...arrays import LEFT, TINY, Array, smoothstep
-from ...plane import flat, flat_view
+from ...feet.goals import Goals
+from ...plane import flat
 from ...state import Arrays
 from ..node import Context, Node, PoseOp, require_positive, socket
 from ..pose import Pose
@@ -25,13 +26,14 @@ _OTHER_SIDE = np.array([1, 0, 3, 2])
 
 @dataclass(frozen=True)
 class FootLock(Node):
-    """Holds the place and the yaw of each planted foot in the world, by its IK target. Leg IK must follow it.
+    """Holds the place and the yaw of each planted foot in the world. Leg IK must follow it.
 
-    The shift is an offset, so the foot still rolls over its toe as the clip has it.
+    The shift is an offset, so the foot still rolls over its toe as the clip has it. On terrain it runs after
+    the slope node, wherever it is linked.
     """
 
     pose: str = socket("pose")
-    """The pose whose IK targets are moved."""
+    """The pose whose foot goals are held."""
     reach: float = 0.16
     """The largest offset, in body lengths. Beyond it the foot takes a small step of its own."""
     release: float = 0.05
@@ -45,9 +47,10 @@ class FootLock(Node):
 
 
 class _Lock(PoseOp):
+    on_terrain = True
+
     def __init__(self, node: FootLock, context: Context) -> None:
         self._node = node
-        self._targets = context.anatomy.targets
         self._lefts = quat.rotate(quat.inverse(context.anatomy.skeleton.model_rest[context.anatomy.feet, :4]), LEFT)
         self._reach = node.reach * context.anatomy.body_length
         self.bypass = node.pose
@@ -57,45 +60,27 @@ class _Lock(PoseOp):
         # X + iY in model space, which keeps its precision anywhere and lets an animal be placed elsewhere.
         feet = (count, len(FEET))
         return {
-            **{name: np.zeros(feet, complex) for name in ("prints", "offsets", "lefts")},
+            **{name: np.zeros(feet, complex) for name in ("places", "offsets", "lefts")},
             **{name: np.zeros(feet) for name in ("twists", "steps")},
             "seen": np.full(count, -2),
         }
 
     def pose(self, tick: Tick, state: Arrays) -> Pose:
-        pose, (turn, offset, _) = tick.pose(self._node.pose), tick.travel
-        toes, prints = flat(pose.prints), pose.prints.copy()
-        # This node comes before the slope, and works as if the ground were level.
-        offset = offset.copy()
-        offset.imag /= np.cos(tick.body["slope_pitch"])[:, None]
-        held: Array = state["prints"] * turn + offset - toes
-        grip = np.minimum(np.maximum((pose.contacts.astype(float) - _NO_GRIP) / (_FULL_GRIP - _NO_GRIP), 0.0), 1.0)
+        (local, goals, curves), (turn, offset, _) = tick.pose(self._node.pose), tick.travel
+        grip = np.minimum(np.maximum((goals.contact - _NO_GRIP) / (_FULL_GRIP - _NO_GRIP), 0.0), 1.0)
         kept = 0.5 ** (tick.dt / self._node.release)
         released = state["offsets"] * kept
-        offsets = released + (held - released) * grip
-        # After a tick without this node, the old footprints mean nothing.
-        is_stale = state["seen"] < tick.index - 1
-        if np.count_nonzero(is_stale):
+        offsets = released + (state["places"] * turn + offset - goals.place - released) * grip
+        if np.count_nonzero(is_stale := tick.resumes(self._node.name, state["seen"])):
             offsets[is_stale] = state["steps"][is_stale] = state["twists"][is_stale] = grip[is_stale] = 0
-        strain, contacts = np.abs(offsets) / self._reach, pose.contacts
-        targets = pose.local.take(self._targets, axis=1)
+        strain = np.abs(offsets) / self._reach
         if np.count_nonzero(strain > 1.0) or np.count_nonzero(state["steps"]):
             offsets = self._step(tick, state, offsets, strain)
             lift, is_down = _STEP_HEIGHT * self._reach * np.sin(np.pi * state["steps"]), state["steps"] == 0
-            targets[..., 6] += lift
-            prints[..., 2] += lift
-            grip, contacts = grip * is_down, contacts * is_down
-        half = self._twist(state, targets, turn, grip, kept)
-
-        state["seen"][tick.weights[self._node.name] > 0] = tick.index
-        state["offsets"], state["prints"] = offsets, toes + offsets
-        flat_view(prints)[:] = state["prints"]
-        ankles = flat_view(targets[..., 4:])
-        ankles[:] = (ankles - toes) * (half * half) + state["prints"]
-        targets[..., :4] = quat.yawed(targets[..., :4], half.astype(np.complex64))
-        local = pose.local.copy()
-        local[:, self._targets] = targets
-        return Pose(local, prints, contacts, pose.curves)
+            goals, grip = goals._replace(lift=goals.lift + lift, contact=goals.contact * is_down), grip * is_down
+        state["offsets"], state["places"] = offsets, goals.place + offsets
+        yaw = self._yaw(state, goals, turn, grip, kept)
+        return Pose(local, goals._replace(place=state["places"], yaw=yaw), curves)
 
     def _step(self, tick: Tick, state: Arrays, offsets: Array, strain: Array) -> Array:
         """`offsets`, with overstrained feet stepping home. One waits, and drags, while the other of its pair is up."""
@@ -106,14 +91,14 @@ class _Lock(PoseOp):
         stepping = state["offsets"] * (smoothstep(left) / np.maximum(smoothstep(before), TINY))
         return np.where(before > 0, stepping, offsets / np.maximum(strain, 1))
 
-    def _twist(self, state: Arrays, targets: Array, turn: Array, grip: Array, kept: float) -> Array:
-        """`[animal, foot]` half of the complex turn about its print by which a planted foot keeps its yaw."""
-        # The sideways axis tells the yaw, however far the foot has rolled over its toe.
-        lefts = flat(quat.rotate(targets[..., :4], self._lefts))
-        held = state["lefts"] * turn * lefts.conj()
+    def _yaw(self, state: Arrays, goals: Goals, turn: Array, grip: Array, kept: float) -> Array:
+        """`Goals.yaw`, twisted so that a planted foot keeps its heading in the world."""
+        # The sideways axis tells the heading, however far the foot has rolled over its toe.
+        lefts = flat(quat.rotate(goals.ankle[..., :4], self._lefts))
+        held = state["lefts"] * turn * (lefts * np.exp(1j * goals.yaw)).conj()
         released = state["twists"] * kept
         twists = released + (np.arctan2(held.imag, held.real) - released) * grip
         state["twists"] = np.minimum(np.maximum(twists, -_MOST_TWIST), _MOST_TWIST)
-        half = np.exp(0.5j * state["twists"])
-        state["lefts"] = lefts * half * half
-        return half
+        yaw = goals.yaw + state["twists"]
+        state["lefts"] = lefts * np.exp(1j * yaw)
+        return yaw

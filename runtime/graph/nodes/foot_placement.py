@@ -6,14 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ... import quat, rigid
 from ...anatomy import FEET
-from ...arrays import GRAVITY, TINY, Array, dot, highest
+from ...arrays import GRAVITY, TINY, Array, highest
 from ...errors import FootfallError
-from ...motion.ground import rise, tipped
-from ...plane import flat, flat_view
+from ...feet.footholds import STATIONS, Land, Planner
+from ...feet.goals import Goals
+from ...motion.ground import rise
+from ...plane import flat
 from ...state import Arrays
-from ..footholds import STATIONS, Land, Landings, Planner
 from ..node import Context, Node, PoseOp, socket
 from ..pose import Mix, Pose
 from ..tick import Tick, Travel
@@ -26,8 +26,6 @@ _PLANTED = 0.9
 _STRAY, _STRAY_AFAR = 0.025, 0.012
 # Hip heights from the animal's plane that a foot is ever put.
 _FARTHEST = 0.7
-# Hip heights from its place in the gait, beyond which a planted foot is dragged.
-_MOST_SHIFT = 0.4
 # The trunk gets ready for a foot from when it has this many hip heights still to go.
 _NEAR = 0.7
 # Radians for each hip height. A tighter turn is one on the spot, whose clips turn by themselves.
@@ -37,22 +35,26 @@ _SETTLING = 0.15
 # Beyond following its slope, a foot rises or drops by this much for each metre that it moves, and besides that at
 # this speed, in units of sqrt(g * hip height).
 _STEEPEST_PATH, _DROP_SPEED = 2.5, 0.4
-_STATION_NUMBERS = np.arange(STATIONS, dtype=float)
 
-# In the state, which is in model space: what turns as the root does.
-_VECTORS = ("shift", "wanted_shift", "gradient", "wanted_gradient")
-_HEIGHTS = ("height", "start_height", "end_height")
+# Between probes of the ground, and checks of where it will land, a foot follows the path that was planned.
+# The ground is also probed as a foot lifts or lands, and on every tick of a jump or a skid.
+_TICKS_A_PROBE = 4
+
+# The state is in model space. These of its arrays are places, vectors that turn with the root, and heights.
+_PLACES = ("toe", "start")
+_VECTORS = ("shift", "wanted_shift", "gradient", "wanted_gradient", "step")
+_HEIGHTS = ("height", "start_height")
 
 
 @dataclass(frozen=True)
 class FootPlacement(Node):
-    """Moves each IK target onto the ground and aligns it. Put it between the slope and leg IK.
+    """Moves each foot goal onto the ground and aligns it. Put it between the foot lock and leg IK.
 
     The gait's swing is laid on top of a path that clears whatever lies between lift-off and landing.
     """
 
     pose: str = socket("pose")
-    """The pose whose IK targets are moved."""
+    """The pose whose foot goals are moved."""
     slope: str = socket("pose")
     """The slope node before this one. Unless its method is `full`, the feet are left as they are."""
     avoid_edges: bool = True
@@ -64,17 +66,16 @@ class FootPlacement(Node):
         slope = context.nodes.get(self.slope)
         if not isinstance(slope, Slope):
             raise FootfallError(f"'{self.slope}' is not a slope node. Link the one that comes before.")
-        return _Place(self, context, slope.method == "full")
+        return Placement(self, context, slope.method == "full")
 
 
-class _Place(PoseOp):
+class Placement(PoseOp):
     stage = True
 
     def __init__(self, node: FootPlacement, context: Context, is_wanted: bool) -> None:
-        self._node, self._is_wanted = node, is_wanted
-        self._targets, self._height = context.anatomy.targets, context.anatomy.hip_height
-        self._beat = context.anatomy.beat
-        self._landings, self._planner = Landings(context.bank), Planner(context.anatomy, context.bank)
+        self._node, self.is_wanted = node, is_wanted
+        self._height, self._beat = context.anatomy.hip_height, context.anatomy.beat
+        self._planner = Planner(context.anatomy, context.bank.clips)
         points = self._planner.soles.shape[-1]
         self._mean = np.full(points, 1 / points, complex)
         self.bypass = node.pose
@@ -82,142 +83,122 @@ class _Place(PoseOp):
     def start(self, count: int) -> Arrays:
         feet = (count, len(FEET))
         return {
-            **{name: np.zeros(feet, complex) for name in ("toe", "aim", "start", "end", *_VECTORS)},
-            **{name: np.zeros(feet) for name in (*_HEIGHTS, "way", "nearness", "sag", "descent")},
-            "facing": np.ones(feet, complex),
-            "clearance": np.zeros((*feet, STATIONS)),
+            **{name: np.zeros(feet, complex) for name in (*_PLACES, *_VECTORS)},
+            **{name: np.zeros(feet) for name in (*_HEIGHTS, "way", "correction")},
+            # A planned step goes from `start` to `start + step`. These are its heights above `start_height`.
+            "path": np.zeros((*feet, STATIONS)),
             "is_planned": np.zeros(feet, bool),
             "seen": np.full(count, -2),
         }
 
     def pose(self, tick: Tick, state: Arrays) -> Pose | Mix:
-        if tick.is_flat or not self._is_wanted:
+        if tick.is_flat or not self.is_wanted:
             return tick.result(self._node.pose)
-        pose, root = tick.pose(self._node.pose), tick.root
-        land = Land(tick.ground, flat(root[:, 4:]), root[:, 6], tick.facing, tick.incline, self._height)
-        toe, lift = flat(pose.prints), pose.prints[..., 2]
+        local, goals, curves = tick.pose(self._node.pose)
         _go_by(state, tick.travel)
-        is_new = state["seen"] < tick.index - 1 if tick.index else np.ones(tick.count, bool)
-        if np.count_nonzero(is_new):
-            self._begin(state, land, toe, is_new)
-        state["seen"][tick.weights[self._node.name] > 0] = tick.index
+        if np.count_nonzero(is_new := tick.resumes(self._node.name, state["seen"])):
+            self._begin(tick, state, goals.place, is_new)
+        is_swinging = goals.contact < _PLANTED
+        ahead = goals.sweep + goals.travel
+        way = np.abs(ahead * ~tick.is_still[:, None] if np.count_nonzero(tick.is_still) else ahead)
+        is_due = is_swinging != state["is_planned"]
+        is_due[slice(None) if tick.index % _TICKS_A_PROBE == 1 else tick.body["state"].nonzero()[0]] = True
+        if np.count_nonzero(may_stray := is_due & is_swinging):
+            self._replan(tick, state, goals, way, may_stray)
+        state["is_planned"] = is_swinging
+        self._steer(tick, state, way, is_swinging)
+        toe = goals.place + state["shift"]
+        path = _path_height(state, toe)
+        if np.count_nonzero(is_due):
+            self._probe(tick, state, goals._replace(place=toe), path, is_due.nonzero())
+        return Pose(local, self._placed(tick, state, goals, toe, path + state["correction"]), curves)
 
-        is_swinging = pose.contacts < _PLANTED
-        # A planted toe stays put, however the slope node has moved it.
-        held = np.where(is_swinging, state["shift"], state["toe"] - toe)
-        state["shift"] = held / np.maximum(np.abs(held) / (_MOST_SHIFT * self._height), 1.0)
-        self._steer(tick, state, land, toe, is_swinging)
-        self._follow(tick, state, land, toe + state["shift"], lift, is_swinging)
-        return self._placed(tick, state, pose)
+    def _land(self, tick: Tick) -> Land:
+        return Land(tick.ground, flat(tick.root[:, 4:]), tick.root[:, 6], tick.facing, tick.incline, self._height)
 
-    def _begin(self, state: Arrays, land: Land, toe: Array, animals: Array) -> None:
+    def _begin(self, tick: Tick, state: Arrays, toe: Array, animals: Array) -> None:
         """Put the feet of `animals`, a mask, straight onto the ground under them."""
         soles = self._planner.soles
-        heights, slopes, _ = land.of(np.s_[animals, None, None]).probe(toe[animals, :, None] + soles)
+        heights, slopes, _ = self._land(tick).of(np.s_[animals, None, None]).probe(toe[animals, :, None] + soles)
         gradient = slopes.mean(-1)
-        state["toe"][animals], state["gradient"][animals] = toe[animals], gradient
-        state["height"][animals] = highest(heights - rise(gradient[..., None], soles))
-        state["shift"][animals], state["facing"][animals], state["is_planned"][animals] = 0, 1, False
+        for name in (*_VECTORS, "correction", "path", "is_planned"):
+            state[name][animals] = 0
+        state["toe"][animals] = state["start"][animals] = toe[animals]
+        state["gradient"][animals] = state["wanted_gradient"][animals] = gradient
+        state["height"][animals] = state["start_height"][animals] = highest(heights - rise(gradient[..., None], soles))
 
-    def _steer(self, tick: Tick, state: Arrays, land: Land, toe: Array, is_swinging: Array) -> None:
-        """Bring swinging feet round to their footholds, by the share of their way that they have just gone."""
-        stride = np.cos(tick.value("slope_pitch"))
-        for gaits in list(tick.warps)[:1]:
-            stride *= tick.state(gaits)["stride"]
-        still = tick.is_still.nonzero()[0]
-        stride[still] = 0
-        ahead, travel = self._landings(tick.sampled, tick.count).swapaxes(0, 1) * stride[:, None]
+    def _replan(self, tick: Tick, state: Arrays, goals: Goals, way: Array, feet: Array) -> None:
+        """Of `feet`, a mask, plan the step of each that has just lifted or whose landing has moved."""
         # The clips go straight on, where the root may be coming round.
         curvature = tick.value("turn_rate") / np.maximum(tick.value("speed"), TINY)
         curvature *= np.abs(curvature) < _TIGHTEST / self._height
-        half_turn = np.exp(0.5j * (curvature[:, None] * np.abs(travel)))
-        sweep = ahead - travel if tick.leg_turns is None else (ahead - travel) * tick.leg_turns
-        way, aim = np.abs(ahead), ((toe + sweep) * half_turn + travel) * half_turn
-        gone = np.maximum(1.0 - way / np.maximum(state["way"], TINY), 0.0)
-        gone[still] = 1 - math.exp(-tick.dt / (_SETTLING * self._beat))
-        share = (gone * is_swinging).astype(complex)
-        state["way"] = way
-
-        has_strayed = np.abs(aim - state["aim"]) > _STRAY * self._height + _STRAY_AFAR * way
-        is_due = is_swinging & (~state["is_planned"] | has_strayed)
-        if np.count_nonzero(is_due):
-            self._plan(state, land, aim, is_due.nonzero(), np.where(tick.is_still[:, None], self._height, way))
-        state["is_planned"] = is_swinging
-        state["shift"] += (state["wanted_shift"] - state["shift"]) * share
-        state["gradient"] += (state["wanted_gradient"] - state["gradient"]) * share
-        state["facing"] += (1 - state["facing"]) * share
-
-    def _plan(self, state: Arrays, land: Land, aim: Array, steps: tuple[Array, ...], way: Array) -> None:
-        land, feet, aim = land.of(steps[0]), steps[1], aim[steps]
-        hold = self._planner.foothold(land, feet, aim, state["shift"][steps], way[steps], self._node.avoid_edges)
-        ends = np.array([state["toe"][steps], aim + hold.shift]).T
-        heights = np.array([state["height"][steps], hold.height]).T
+        half_turn, is_still = np.exp(0.5j * (curvature[:, None] * np.abs(goals.travel))), tick.is_still[:, None]
+        aim = np.where(is_still, goals.place, ((goals.place + goals.sweep) * half_turn + goals.travel) * half_turn)
+        strayed = np.abs(aim + state["wanted_shift"] - state["start"] - state["step"])
+        is_due = ~state["is_planned"] | (strayed > _STRAY * self._height + _STRAY_AFAR * way)
+        if not len((steps := (feet & is_due).nonzero())[0]):
+            return
+        land, feet, way = self._land(tick).of(steps[0]), steps[1], np.where(is_still, self._height, way)[steps]
+        hold = self._planner.foothold(land, feet, aim[steps], state["shift"][steps], way, self._node.avoid_edges)
+        start, height = state["toe"][steps], state["height"][steps]
+        ends, heights = np.array([start, aim[steps] + hold.shift]).T, np.array([height, hold.height]).T
         slopes = np.array([state["gradient"][steps], hold.gradient]).T
-        state["clearance"][steps] = self._planner.clearance(land, feet, ends, heights, slopes)
-        state["aim"][steps], state["start"][steps], state["end"][steps] = aim, ends[:, 0], ends[:, 1]
-        state["start_height"][steps], state["end_height"][steps] = heights[:, 0], hold.height
+        state["path"][steps], state["correction"][steps] = self._planner.path(land, feet, ends, heights, slopes), 0
+        state["start"][steps], state["step"][steps], state["start_height"][steps] = start, ends[:, 1] - start, height
         state["wanted_shift"][steps], state["wanted_gradient"][steps] = hold.shift, hold.gradient
 
-    def _follow(self, tick: Tick, state: Arrays, land: Land, toe: Array, lift: Array, is_swinging: Array) -> None:
-        """Find the height that each foot's lift starts from: the ground, or in a swing the planned path."""
-        soles = self._planner.soles * state["facing"][..., None]
-        heights, slopes, _ = land.of(np.s_[:, None, None]).probe(toe[..., None] + soles)
+    def _steer(self, tick: Tick, state: Arrays, way: Array, is_swinging: Array) -> None:
+        """Bring swinging feet round to their footholds, by the share of their way that they have just gone."""
         settling = 1 - math.exp(-tick.dt / (_SETTLING * self._beat))
-        gradient = state["gradient"]
-        gradient += (slopes.dot(self._mean) - gradient) * np.where(is_swinging, 0j, settling)
-        floor = highest(heights - rise(gradient[..., None], soles))
-        wanted = np.where(is_swinging, np.maximum(_on_path(state, toe), floor - np.maximum(lift, 0.0)), floor)
+        gone = np.maximum(1.0 - way / (state["way"] + TINY), 0.0)
+        gone[tick.is_still] = settling
+        state["way"], share = way * is_swinging, np.where(is_swinging, gone, settling).astype(complex)
+        state["shift"] += (state["wanted_shift"] - state["shift"]) * share * is_swinging
+        state["gradient"] += (state["wanted_gradient"] - state["gradient"]) * share
 
-        moved = toe - state["toe"]
+    def _probe(self, tick: Tick, state: Arrays, goals: Goals, path: Array, feet: tuple[Array, ...]) -> None:
+        """Correct the paths of `feet`: a planted foot stands on the ground, and a swinging one clears it."""
+        soles = self._planner.soles[feet[1]] * np.exp(1j * goals.yaw[feet])[:, None]
+        heights, slopes, _ = self._land(tick).of((feet[0], None)).probe(goals.place[feet][:, None] + soles)
+        above = highest(heights - rise(state["gradient"][feet][:, None], soles)) - path[feet]
+        is_swinging, clearing = state["is_planned"][feet], np.maximum(above - np.maximum(goals.lift[feet], 0.0), 0.0)
+        state["correction"][feet] = np.where(is_swinging, clearing, above)
+        state["wanted_gradient"][feet] = np.where(is_swinging, state["wanted_gradient"][feet], slopes.dot(self._mean))
+
+    def _placed(self, tick: Tick, state: Arrays, goals: Goals, toe: Array, wanted: Array) -> Goals:
+        """The goals on their way to the heights `wanted`, with a forecast for the trunk."""
+        gradient, moved, incline = state["gradient"], toe - state["toe"], tick.incline[:, None].repeat(len(FEET), 1)
         onward = state["height"] + rise(gradient, moved)
         most = _STEEPEST_PATH * np.abs(moved) + _DROP_SPEED * GRAVITY * self._beat * tick.dt
-        incline = land.incline[:, None].repeat(len(FEET), 1)
         plane, farthest = rise(incline, toe), _FARTHEST * self._height
-        height = np.minimum(np.maximum(wanted, onward - most), onward + most)
-        state["toe"], state["height"] = toe, np.minimum(np.maximum(height, plane - farthest), plane + farthest)
-        self._forecast(state, incline, plane - state["height"], is_swinging)
+        under = plane - np.minimum(np.maximum(wanted, onward - most), onward + most)
+        under = np.minimum(np.maximum(under, -farthest), farthest)
+        state["toe"], state["height"] = toe, plane - under
 
-    def _forecast(self, state: Arrays, incline: Array, sag: Array, is_swinging: Array) -> None:
-        """For the trunk: how near each foot is to standing, how far under the plane that will be, and how far its
-        path has yet to come down. The plane says little about a landing that is still far off."""
-        landing = rise(incline, state["end"]) - state["end_height"]
-        nearness = np.maximum(1.0 - state["way"] * is_swinging / (_NEAR * self._height), 0.0)
-        state["nearness"], state["sag"] = nearness, np.where(is_swinging, landing * nearness, sag)
-        state["descent"] = np.maximum(state["sag"] - sag, 0.0) * nearness
-
-    def _placed(self, tick: Tick, state: Arrays, pose: Pose) -> Pose:
-        turn, targets = tipped(state["gradient"]), pose.local.take(self._targets, axis=1)
-        targets[..., 4:] -= pose.prints
-        if tick.is_at_work(self._node.slope):
-            slope = tick.state(self._node.slope)
-            turn = quat.multiply(turn, quat.inverse(slope["turn"])[:, None])
-            targets[..., 6] -= slope["under"]
-        prints = pose.prints.copy()
-        flat_view(prints)[:] = state["toe"]
-        targets = rigid.turned(turn, targets)
-        targets[..., 4:] += prints
-        targets[..., 6] += state["height"]
-        local = pose.local.copy()
-        local[:, self._targets] = targets
-        return Pose(local, prints, pose.contacts, pose.curves)
+        # The plane says little about a landing that is still far off.
+        nearness = np.maximum(1.0 - state["way"] / (_NEAR * self._height), 0.0)
+        landing = rise(incline, state["start"] + state["step"]) - state["start_height"] - state["path"][..., -1]
+        sag = np.where(state["is_planned"], landing * nearness, under)
+        ground, descent = state["height"] - rise(gradient, toe), np.maximum(sag - under, 0.0) * nearness
+        return goals._replace(place=toe, gradient=gradient, ground=ground, sag=sag, descent=descent, nearness=nearness)
 
 
 def _go_by(state: Arrays, travel: Travel) -> None:
-    # One for each foot: numpy is quicker with arrays of one shape.
-    turn, offset, up = (each.repeat(len(FEET), 1) for each in travel)
-    for name in ("toe", "aim", "start", "end"):
+    """Keep the state still in the world while the root moves."""
+    turn, offset, up = travel
+    for name in _PLACES:
         state[name] = state[name] * turn + offset
-    for name in (*_VECTORS, "facing"):
+    for name in _VECTORS:
         state[name] = state[name] * turn
     for name in _HEIGHTS:
         state[name] = state[name] + up
 
 
-def _on_path(state: Arrays, toe: Array) -> Array:
-    """`[animal, foot]` the height of each planned path where the toe now is."""
-    step, gone, first = state["end"] - state["start"], toe - state["start"], state["start_height"]
-    done = (rise(step, gone) + TINY) / (rise(step, step) + TINY)
-    done = np.minimum(np.maximum(done, 0.0), 1.0)
-    between = np.maximum(1.0 - np.abs((done * (STATIONS - 1.0))[..., None] - _STATION_NUMBERS), 0.0)
-    straight = first + (state["end_height"] - first) * done
-    return straight + dot(state["clearance"], between) + rise(state["gradient"], gone - step * done)
+def _path_height(state: Arrays, toe: Array) -> Array:
+    """`[animal, foot]` the height of each planned path where the toe now is. Beside it, the ground slopes on."""
+    step, gone, paths = state["step"], toe - state["start"], state["path"].ravel()
+    done = np.minimum(np.maximum(((gone + TINY) / (step + TINY)).real, 0.0), 1.0)
+    # The paths lie end to end, so that one call interpolates all of them.
+    stations = np.arange(len(paths), dtype=float)
+    along = np.interp(stations[::STATIONS].reshape(done.shape) + done * (STATIONS - 1.0), stations, paths)
+    return state["start_height"] + along + rise(state["gradient"], gone - step * done)

@@ -8,13 +8,15 @@ import numpy as np
 
 from ...arrays import GRAVITY, Array
 from ...errors import FootfallError
+from ...plane import spatial
 from ...state import Arrays, spread
+from ..blending import unit
 from ..node import Context, Node, PoseOp, require_positive, socket
 from ..pose import Mix
 from ..sync import lead_of
 from ..tick import Tick
 from .blend_space import Space
-from .stride_warp import eased_strides
+from .stride_warp import StrideScale
 
 # Phases at which one gait is compared with another.
 _MATCH_STEPS = 64
@@ -117,7 +119,7 @@ class _Selector(PoseOp):
     """It plays *cycles*: the gears, then their other leads, then the pivots. Each has a phase of its own."""
 
     def __init__(self, node: GaitSelector, context: Context) -> None:
-        self._node, self._bank = node, context.bank
+        self._node, self._bank, self._scale = node, context.bank, StrideScale(context, node.name)
         leads = {gear: gait.other_lead for gear, gait in enumerate(node.gaits) if gait.other_lead}
         pivots = sorted(node.pivots, key=lambda pivot: context.clip(pivot.clip).turn_rate)
         rows = [
@@ -126,7 +128,7 @@ class _Selector(PoseOp):
             *((pivot.clip, pivot.grounded) for pivot in pivots),
         ]
         clips = [context.clip(name) for name, _ in rows]
-        self._order = np.arange(len(rows))
+        self._order, self._has_leads = np.arange(len(rows)), bool(leads)
         names = [name for name, _ in rows] + [grounded or name for name, grounded in rows]
         self._clips = np.array([context.indices[name] for name in names])
         self._first_pivot = len(rows) - len(pivots)
@@ -153,8 +155,8 @@ class _Selector(PoseOp):
     def _feet(self, cycle: int, phases: Array, length: float) -> Array:
         """`[phase, foot, 4]` where the feet are, in body lengths, and whether they are down."""
         column = phases.reshape(-1, 1) % 1
-        pose = self._bank.sample(self._bank.mix(self._clips[[cycle]], column, np.ones_like(column)))
-        return np.dstack([pose.prints / length, pose.contacts * _CONTACT_MISMATCH])
+        goals = self._bank.sample(self._bank.mix(self._clips[[cycle]], column, np.ones_like(column))).goals
+        return np.dstack([spatial(goals.place, goals.lift) / length, goals.contact * _CONTACT_MISMATCH])
 
     def _match_phases(self, speeds: list[float], length: float) -> Array:
         """`[from cycle, to cycle, phase step]` the phase at which to enter, given the speed at which each begins."""
@@ -194,8 +196,9 @@ class _Selector(PoseOp):
         speed, turn_rate = np.maximum(tick.value(node.speed), 0), tick.value(node.turn_rate)
         gait = np.minimum(np.maximum(state["gait"], self._up.searchsorted(speed)), self._down.searchsorted(speed))
         cycle = self._wanted_cycle(state, gait, speed, turn_rate)
-        speeds = np.where(self._is_pivot, np.abs(turn_rate)[:, None], speed[:, None])
-        ratios, warp = speeds / self._speeds, tick.warps.get(node.name)
+        speeds = speed[:, None].repeat(len(self._order), 1)
+        if node.pivots:
+            speeds[:, self._first_pivot :] = np.abs(turn_rate)[:, None]
         changing = ((cycle != state["cycle"]) & active).nonzero()[0]
         # A change under way ends first, since a gait on show cannot jump in phase.
         if len(changing) and len(changing := changing[np.count_nonzero(state["progress"][changing], axis=1) == 1]):
@@ -205,8 +208,8 @@ class _Selector(PoseOp):
         dt = (active * tick.dt)[:, None]
         played = speeds * dt / (self._strides * state["scales"])
         state["phases"] = (state["phases"] + played * self._is_own) % 1
-        scales = eased_strides(warp, state["scales"], ratios, played)
-        state["scales"] = np.where(self._is_pivot, 1, scales)
+        state["scales"] = self._scale.eased(tick, state["scales"], speeds / self._speeds, played)
+        state["scales"][:, self._first_pivot :] = 1
         is_wanted = state["cycle"][:, None] == self._order
         if np.count_nonzero(state["progress"] != is_wanted):
             step = np.where(is_wanted, dt, -dt) / node.blend
@@ -215,12 +218,11 @@ class _Selector(PoseOp):
             if not tick.index:
                 tick.state(space)["clock"] = start + units * state["phases"][:, gear]
             tick.weigh(space, weight * _shares(state)[:, gear])
-            if warp:
-                tick.warps[space] = warp
 
     def _wanted_cycle(self, state: Arrays, gait: Array, speed: Array, turn_rate: Array) -> Array:
         """A lead and a pivot are kept until another is called for."""
-        np.copyto(state["side"], np.sign(turn_rate), "unsafe", np.abs(speed * turn_rate) > _LEAD_CHANGE)
+        if self._has_leads:
+            np.copyto(state["side"], np.sign(turn_rate), "unsafe", np.abs(speed * turn_rate) > _LEAD_CHANGE)
         cycle = self._by_lead[gait, state["side"]]
         if self._node.pivots and np.count_nonzero(speed) < len(speed):
             kept = np.where(self._is_pivot[state["cycle"]], state["cycle"], cycle)
@@ -247,12 +249,13 @@ class _Selector(PoseOp):
                 state["scales"][:, gear] = theirs["stride"]
         state["stride"] = (shares * state["scales"]).sum(1)
 
-        shares = shares * self._is_own
-        grounded = shares * np.minimum(np.maximum(tick.value(self._node.grounding), 0), 1)[:, None]
-        weights = np.concatenate([shares - grounded, grounded], axis=1)
+        weights = shares * self._is_own if self._spaces else shares
+        if np.count_nonzero(grounding := tick.value(self._node.grounding)):
+            grounded = weights * unit(grounding)[:, None]
+            weights = np.concatenate([weights - grounded, grounded], axis=1)
         if len(playing := weights.any(0).nonzero()[0]):
-            phases = state["phases"][:, playing % len(self._order)]
-            mixes.append(self._bank.mix(self._clips[playing], phases, weights[:, playing]))
+            phases = state["phases"].take(playing, axis=1, mode="wrap")
+            mixes.append(self._bank.mix(self._clips[playing], phases, weights.take(playing, axis=1)))
         return mixes[0] if len(mixes) == 1 else Mix(*map(np.hstack, zip(*mixes, strict=True)))
 
 

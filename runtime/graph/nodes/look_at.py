@@ -75,7 +75,7 @@ class _Look(PoseOp):
         self._has_head = self._head not in anatomy.spine
         self._head_model = Kinematics(skeleton.parents, np.array(self._head))
         self._gaze = quat.rotate(quat.inverse(skeleton.model_rest[self._head, :4]), FORWARD)
-        self._eye = skeleton.model_rest[self._head, 4:]
+        self._rest = skeleton.model_rest[self._head]
 
         clips = [context.clip(getattr(node, side)) for side in _SIDES]
         indices = np.array([[context.indices[clip.name]] for clip in clips])
@@ -97,7 +97,8 @@ class _Look(PoseOp):
             "look": np.zeros((count, 3)),
             "rate": np.zeros((count, 3)),
             # In model space: where the head last was, and how later nodes, such as a slope, then moved it.
-            "eye": np.tile(self._eye, (count, 1)),
+            "head": np.tile(self._rest, (count, 1)),
+            "is_comparable": np.zeros(count, bool),
             "carried": np.tile(rigid.IDENTITY, (count, 1)),
         }
 
@@ -107,8 +108,11 @@ class _Look(PoseOp):
         share = tick.value(node.weight)
         if not (share.any() or state["look"].any()):
             return
+        if len(some := state["is_comparable"].nonzero()[0]) and (shown := tick.last_poses) is not None:
+            state["carried"][some] = rigid.compose(self._head_model(shown[some]), rigid.inverse(state["head"][some]))
+        state["is_comparable"][:] = False
         space = rigid.compose(tick.root, state["carried"])
-        wanted = _angles(rigid.apply(rigid.inverse(space), tick.value(node.target)) - state["eye"])
+        wanted = _angles(rigid.apply(rigid.inverse(space), tick.value(node.target)) - state["head"][:, 4:])
         keeps_side = (np.abs(wanted[:, 0]) > _BEHIND) & (wanted[:, 0] * state["look"][:, 0] < 0)
         wanted[keeps_side, 0] *= -1
         goal = np.column_stack([wanted.clip(self._least, self._most), np.ones(tick.count)]) * unit(share)[:, None]
@@ -137,20 +141,15 @@ class _Look(PoseOp):
         wanted = quat.rotate(quat.inverse(head[:, :4]), direction(*(own + turn).T))
         rest = quat.to_vector(quat.between(self._gaze, wanted)) * unit(look[:, 2:])
         if self._has_head:
-            posed[:, self._head, :4] = quat.multiply(posed[:, self._head, :4], quat.from_vector(rest))
+            for rotation in (posed[:, self._head, :4], head[:, :4]):
+                rotation[:] = quat.multiply(rotation, quat.from_vector(rest))
         local = base.local.copy()
         local[some] = posed
-        state["eye"][some] = head[:, 4:]
-        # What an action does with the head is meant, and so is what a blend does.
-        free = ~np.any([np.zeros(tick.count, bool), *tick.performing.values()], axis=0)[some]
-        free &= tick.weights[self._node.name][some] > _ALONE
-        tick.output_watchers.append(lambda output: self._compare(state, some[free], posed[free], output))
+        state["head"][some] = head
+        # How an action or a blend turns the head is intended, so it is not corrected for.
+        is_acting = np.any([np.zeros(tick.count, bool), *tick.performing.values()], axis=0)
+        state["is_comparable"][some] = (~is_acting & (tick.weights[self._node.name] > _ALONE))[some]
         return base._replace(local=local)
-
-    def _compare(self, state: Arrays, animals: Array, posed: Array, output: Pose) -> None:
-        if len(animals):
-            own, shown = self._head_model(np.stack([posed, output.local[animals]]))
-            state["carried"][animals] = rigid.compose(shown, rigid.inverse(own))
 
 
 def _angles(direction: Array) -> Array:

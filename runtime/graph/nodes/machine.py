@@ -86,7 +86,7 @@ class StateMachine(Node):
 
 class _Machine(PoseOp):
     def __init__(self, node: StateMachine, context: Context) -> None:
-        self._node, self._rest = node, context.anatomy.skeleton.rest
+        self._node, self._bones = node, len(context.anatomy.skeleton)
         self._curves = context.bank.curves.rest
         inside = [context.sub_graph(state.pose) for state in node.states]
         nested = (op for names in inside for name in names if isinstance(op := context.ops[name], _Machine))
@@ -116,7 +116,7 @@ class _Machine(PoseOp):
             "shares": shares,
             "faded_from": shares.copy(),
             "fade": np.zeros(count),
-        } | (inertia.start(count, len(self._rest), self._curves) if self._cuts.any() else {})
+        } | (inertia.start(count, self._bones, self._curves) if self._cuts.any() else {})
 
     def restart(self, state: Arrays, animals: Array) -> None:
         for name, fresh in self.start(1).items():
@@ -181,5 +181,5 @@ class _Machine(PoseOp):
         pose = tick.pose(inputs[0])
         if len(inputs) > 1:
             shares = np.where(active[:, None], state["shares"][:, shown], np.float32(1 / len(shown)))
-            pose = averaged([tick.pose(name) for name in inputs], shares, self._rest)
+            pose = averaged([tick.pose(name) for name in inputs], shares)
         return inertia.smoothed(state, pose, active, tick.dt) if self._cuts.any() else pose

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from ... import rigid
-from ...arrays import Array, length, smoothstep
+from ...arrays import Array, smoothstep
 from ...errors import FootfallError
+from ...feet.goals import Goals
 from ...motion.root_motion import RootMotion
-from ...plane import upright
+from ...plane import flat, spatial, upright
 from ...state import Arrays
 from ..blending import blended
 from ..node import Context, Node, PoseOp, socket
@@ -36,7 +37,7 @@ class MotionClip:
 
 @dataclass(frozen=True)
 class MotionSlot(Node):
-    """Shows the clip that an animal's motion state plays, such as a jump. Put it just before the foot lock."""
+    """Shows the clip that an animal's motion state plays, such as a jump. Put it before the foot lock."""
 
     base: str = socket("pose")
     """The pose while the motion state plays nothing."""
@@ -61,8 +62,6 @@ class _Slot(PoseOp):
         self._anatomy, self._bank, self._base = context.anatomy, context.bank, node.base
         self._roots = RootMotion(context.bank.clips)
         self._tops = np.flatnonzero(context.anatomy.skeleton.parents == 0)
-        feet = context.anatomy.skeleton.model_rest[context.anatomy.feet, None]
-        self._soles = rigid.apply(rigid.inverse(feet), context.anatomy.soles.points)
         self.bypass = node.base
 
     def update(self, tick: Tick, state: Arrays, weight: Array) -> None:
@@ -78,7 +77,7 @@ class _Slot(PoseOp):
         if not len(some := np.flatnonzero(body["clip_share"])):
             return tick.result(self._base)
         clips, phases = body["clip"][some], body["clip_phase"][some]
-        local, prints, contacts, curves = self._bank.sample(
+        local, goals, curves = self._bank.sample(
             self._bank.mix(clips[:, None], phases[:, None], np.ones((len(some), 1)))
         )
         place = self._roots.keyed(clips, phases)
@@ -86,25 +85,23 @@ class _Slot(PoseOp):
         local[:, self._tops] = rigid.compose(back, local[:, self._tops])
         shares = np.repeat(smoothstep(body["clip_share"][some, None]), local.shape[1], axis=1).astype(np.float32)
 
-        whole = Pose(*(array.copy() for array in tick.pose(self._base)))
-        base = Pose(*(array[some] for array in whole))
-        clip = Pose(local, rigid.apply(back, prints), contacts, curves)
-        posed = blended(self._bank, base, clip, shares)
-        self._step_across(posed, base, clip, shares[:, :1])
-        for array, part in zip(whole, posed, strict=True):
-            array[some] = part
-        return whole
+        whole = tick.pose(self._base)
+        base, toes = whole.rows(some), rigid.apply(back, spatial(goals.place, goals.lift))
+        goals = goals._replace(ankle=rigid.turned(back[..., :4], goals.ankle), place=flat(toes), lift=toes[..., 2])
+        goals = goals._replace(sweep=base.goals.sweep, travel=base.goals.travel)
+        posed = blended(self._bank, base, Pose(local, goals, curves), shares)
+        return whole.with_rows(
+            some, posed._replace(goals=self._stepping(posed.goals, base.goals, goals, shares[:, :1]))
+        )
 
-    def _step_across(self, posed: Pose, base: Pose, clip: Pose, share: Array) -> None:
-        """Lift, in place, each foot that the blend would drag over the ground. The foot lock holds the others."""
+    def _stepping(self, goals: Goals, base: Goals, clip: Goals, share: Array) -> Goals:
+        """`goals`, with each foot lifted that the blend would drag over the ground. The foot lock holds the others."""
         size = self._anatomy.body_length
-        apart = length((clip.prints - base.prints)[..., :2]) / size
-        held = _HELD * np.minimum(base.contacts, clip.contacts)
-        need = smoothstep((apart - held) / _FAR)
-        need *= np.minimum(_BRISK * np.sqrt(share * (1 - share)), 1)
-        # Half way between flat and curled, a foot points its toe lower than in either.
-        lowest = rigid.apply(posed.local[:, self._anatomy.targets, None], self._soles)[..., 2].min(-1)
-        lift = np.maximum(_CLEARANCE * size - lowest, 0) * need
-        posed.local[:, self._anatomy.targets, 6] += lift
-        posed.prints[..., 2] += lift
-        posed.contacts[:] *= 1 - need
+        apart = np.abs(clip.place - base.place) / size - _HELD * np.minimum(base.contact, clip.contact)
+        blending = np.minimum(_BRISK * np.sqrt(share * (1 - share)), 1)
+        need = smoothstep(apart / _FAR) * blending
+        return goals._replace(
+            lift=goals.lift + np.maximum(_CLEARANCE * size - goals.lift, 0) * need,
+            contact=goals.contact * (1 - need),
+            refit=np.maximum(goals.refit, blending),
+        )

@@ -7,15 +7,20 @@ import numpy as np
 
 from ...arrays import TINY, Array, smoothstep
 from ...errors import FootfallError
+from ...feet.goals import Goals
+from ...feet.solver import FootSolver
 from ...state import Arrays
 from ..blending import Adder, are_additive, blended
 from ..masks import Part, bone_weights
 from ..node import Context, Node, PoseOp, require_not_negative, socket
 from ..pose import Mix, Pose
-from ..stance import Stance
 from ..tick import Tick
 
 _NONE = -1
+# In hip heights: in a standing action, a foot keeps its place up to the first lift, and has the clip's by the second.
+_CLEAR, _FREE = 0.02, 0.3
+# In hip heights: the most that the trunk comes down to reach feet that stand elsewhere than in the clip.
+_GIVE = 0.35
 
 
 @dataclass(frozen=True)
@@ -85,9 +90,10 @@ class _Shot(PoseOp):
         self._holds = np.array([variant.hold for variant in node.variants])
         self._mask = bone_weights(context.anatomy, node.mask)
         self._add = Adder(context.bank, self._mask) if are_additive(clips) else None
-        self._stance = Stance(context.anatomy)
+        # A reverse chain plays without leg IK, and nothing else would bring its legs to the feet.
+        self._solver = FootSolver(context.anatomy) if context.anatomy.is_reversed else None
         column = np.ones((len(clips), 1))
-        self._first_prints = self._bank.sample(self._bank.mix(self._clips[:, None], 0 * column, column)).prints
+        self._first_places = self._bank.sample(self._bank.mix(self._clips[:, None], 0 * column, column)).goals.place
 
     def start(self, count: int) -> Arrays:
         return {
@@ -187,22 +193,29 @@ class _Shot(PoseOp):
         share = smoothstep(np.minimum(rising, falling)).astype(np.float32)
 
         whole = tick.pose(node.base)
-        base = Pose(*(array[some] for array in whole))
+        base = whole.rows(some)
         shot = self._bank.sample(self._bank.mix(self._clips[variants, None], phase[:, None], np.ones((len(some), 1))))
         if self._add:
-            posed = self._add(base, shot, share)
-        else:
-            shares = share[:, None] * self._mask
-            posed = blended(self._bank, base, shot, shares)
-            if self._standing[variants].any():
-                shift = (base.prints - self._first_prints[variants]) * shares[:, self._anatomy.feet, None]
-                kept = self._stance.kept(posed, shift, shot.prints[..., 2], share)
-                for array, standing in zip(posed, kept, strict=True):
-                    array[self._standing[variants]] = standing[self._standing[variants]]
-        result = Pose(*(array.copy() for array in whole))
-        for array, part in zip(result, posed, strict=True):
-            array[some] = part
-        return result
+            return whole.with_rows(some, self._add(base, shot, share))
+        shares = share[:, None] * self._mask
+        posed = blended(self._bank, base, shot, shares)
+        if len(standing := np.flatnonzero(self._standing[variants])):
+            shift = (base.goals.place - self._first_places[variants]) * shares[:, self._anatomy.feet]
+            kept = posed._replace(goals=self._kept(posed.goals, shift, shot.goals.lift, share)).rows(standing)
+            if self._solver:
+                solved = self._solver.solve(self._solver.start(len(standing)), kept.local, kept.goals, 0.0)
+                kept = Pose(*solved, kept.curves)
+            posed = posed.with_rows(standing, kept)
+        return whole.with_rows(some, posed)
+
+    def _kept(self, goals: Goals, shift: Array, lift: Array, share: Array) -> Goals:
+        """`goals` with each foot that the clip has low moved by `shift`, back to where the animal stood."""
+        height, eased = self._anatomy.hip_height, smoothstep(10 * share)[:, None]
+        return goals._replace(
+            place=goals.place + shift * (1 - smoothstep((lift / height - _CLEAR) / (_FREE - _CLEAR))),
+            refit=np.maximum(goals.refit, eased),
+            give=np.maximum(goals.give, eased * _GIVE * height),
+        )
 
 
 def _random(seed: int, animals: Array, draws: Array) -> Array:

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...anatomy import FEET
 from ...arrays import Array
+from ...feet.goals import standing_goals
 from ...state import Arrays, spread
-from ...toes import footprints, toe_shares
 from ..blending import Adder, Space, blended, reference_of, unit
 from ..masks import Part, bone_weights
 from ..node import Context, Node, PoseOp, socket
@@ -145,8 +144,8 @@ class _Layer(PoseOp):
 class _Rest(PoseOp):
     def __init__(self, context: Context) -> None:
         anatomy = context.anatomy
-        prints = footprints(anatomy.soles.points, toe_shares(anatomy))
-        self._pose = (anatomy.with_targets(anatomy.skeleton.rest), prints, np.ones(len(FEET)), context.bank.curves.rest)
+        local, goals = anatomy.skeleton.rest[None], standing_goals(anatomy, anatomy.skeleton.model_rest[None])
+        self._pose = Pose(local.astype(np.float32), goals, context.bank.curves.rest[None])
 
     def pose(self, tick: Tick, state: Arrays) -> Pose:
-        return Pose(*(np.repeat(array[None].astype(np.float32), tick.count, axis=0) for array in self._pose))
+        return self._pose.rows(np.zeros(tick.count, np.intp))

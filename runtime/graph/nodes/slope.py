@@ -7,25 +7,23 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from ... import quat, rigid
+from ... import rigid
 from ...arrays import Array, times
 from ...errors import FootfallError
-from ...motion.ground import tipped
+from ...feet.goals import standing_goals
+from ...motion.ground import slope_angles, tipped
 from ...state import Arrays
-from ...toes import footprints, toe_shares
 from ..bank import normalized
 from ..blending import unit
 from ..node import Context, Node, PoseOp, socket
 from ..pose import Mix, Pose
+from ..spine import ReversedLegs
 from ..tick import Tick
-from ..trunk import Hangers
 
 Method = Literal["tilt", "pitch", "full"]
 METHODS: tuple[str, ...] = get_args(Method)
 
-_LEVEL = np.array([1, 1, 0], np.float32)
 _ROUNDING = 1e-6
-_BONES, _TARGETS, _SOLES = np.s_[:5], np.s_[1:5], np.s_[5:]
 
 
 @dataclass(frozen=True)
@@ -40,7 +38,7 @@ class SlopePose:
 
 @dataclass(frozen=True)
 class Slope(Node):
-    """Tips the body and the IK targets to the ground. All that comes before it works as on level ground."""
+    """Tips the body and the foot goals to the ground. All that comes before it works as on level ground."""
 
     pose: str = socket("pose")
     """The pose as it is on level ground."""
@@ -88,9 +86,8 @@ class _Tip(PoseOp):
     def __init__(self, node: Slope, context: Context) -> None:
         self._node = node
         anatomy = context.anatomy
-        self._hangers = Hangers(anatomy)
+        self._body, self._reversed_legs = anatomy.body, ReversedLegs(anatomy)
         self._ramps = _ramps(node)
-        self._parts = np.array([anatomy.body, *anatomy.targets, *anatomy.targets])
         self.bypass = node.pose
 
         skeleton = anatomy.skeleton
@@ -99,48 +96,38 @@ class _Tip(PoseOp):
         # Leg IK bends the legs; all that a pose says about them is where the feet go.
         legs = [bone for leg in anatomy.legs for bone in (*leg.segments, leg.foot, *leg.toes, leg.target)]
         changes[:, [0, *legs]] = 0
-        prints = footprints(anatomy.sole_points(skeleton.to_model(poses)), toe_shares(anatomy))
+        places = standing_goals(anatomy, skeleton.to_model(poses)).place
         self._changed = np.flatnonzero((np.abs(changes) > _ROUNDING).any((0, 2)))
         self._changes = changes[:, self._changed].reshape(len(changes), skeleton.rest[self._changed].size)
-        self._steps = ((prints[1:] - prints[0]) * _LEVEL).reshape(len(changes), prints[0].size)
-
-    def start(self, count: int) -> Arrays:
-        # The turn that the targets were given, and the height of the plane under each.
-        return {"turn": np.tile(quat.IDENTITY, (count, 1)), "under": np.zeros((count, 4), np.float32)}
+        self._steps = places[1:] - places[0]
 
     def pose(self, tick: Tick, state: Arrays) -> Pose | Mix:
         node = self._node
         if tick.is_flat:
             return tick.result(node.pose)
-        pose, is_full = tick.pose(node.pose), node.method == "full"
-        gradient = tick.facet if node.method == "tilt" else tick.incline
-        turn = tipped(1j * gradient.imag if node.method == "pitch" else gradient)[:, None]
-
-        local, soles = pose.local.copy(), pose.prints * _LEVEL
-        if is_full and len(self._changes):
-            weights = self._weights(tick)
+        before, goals, curves = tick.pose(node.pose)
+        local, place, gradient = before.copy(), goals.place, tick.incline
+        pitch, roll = tick.value("slope_pitch"), tick.value("slope_roll")
+        if node.method != "full":
+            gradient = tick.facet if node.method == "tilt" else 1j * gradient.imag
+            pitch, roll = slope_angles(gradient)
+        if node.method == "full" and len(self._changes):
+            # Beyond the steepest pose, that pose holds.
+            rising, falling = np.array([pitch, roll, np.ones(tick.count)]).T @ self._ramps
+            weights = unit(np.minimum(rising, falling))
             if len(self._changed):
                 change = times(weights, self._changes).reshape(tick.count, -1, 7) + rigid.IDENTITY
                 local[:, self._changed] = rigid.add(local.take(self._changed, axis=1), normalized(change))
-            soles += times(weights, self._steps).reshape(soles.shape)
-        # The body, the targets and the soles turn together. In the full method a foot then lifts straight up.
-        parts = local.take(self._parts, axis=1)
-        if is_full:
-            parts[:, _TARGETS, 4:] += soles - pose.prints
-        parts[:, _SOLES, 4:] = soles if is_full else pose.prints
-        parts = rigid.turned(turn, parts)
-        if is_full:
-            parts[:, _TARGETS, 6] += pose.prints[..., 2]
-        local[:, self._parts[_BONES]] = parts[:, _BONES]
-        self._hangers.carry_legs(pose.local, local)
+            place = place + weights.dot(self._steps)
+        local[:, self._body] = rigid.turned(tipped(pitch, roll), local[:, self._body])
+        self._reversed_legs.follow(before, local)
 
-        prints = parts[:, _SOLES, 4:].copy()
-        prints[..., 2] = pose.prints[..., 2]
-        state["turn"], state["under"] = turn[:, 0], parts[:, _SOLES, 6]
-        return Pose(local, prints, pose.contacts, pose.curves)
-
-    def _weights(self, tick: Tick) -> Array:
-        """`[animal, pose]`. Beyond the steepest pose, it holds."""
-        angles = np.array([tick.value("slope_pitch"), tick.value("slope_roll"), np.ones(tick.count)])
-        rising, falling = angles.T @ self._ramps
-        return unit(np.minimum(rising, falling))
+        # The tipped X and Y axes, seen from above. A foot still lifts straight up.
+        across, along = (np.cos(roll) + 1j * (np.sin(pitch) * np.sin(roll)))[:, None], np.cos(pitch)[:, None]
+        goals = goals._replace(
+            place=place.real * across + 1j * (place.imag * along),
+            sweep=goals.sweep * along,
+            travel=goals.travel * along,
+            gradient=goals.gradient + gradient[:, None],
+        )
+        return Pose(local, goals, curves)

@@ -8,7 +8,7 @@ import numpy as np
 from ...arrays import Array
 from ...errors import FootfallError
 from ...state import Arrays
-from ..node import Context, Node, PoseOp, socket
+from ..node import Context, Node, PoseOp, socket, sockets
 from ..pose import Mix, Pose
 from ..tick import Tick
 
@@ -22,7 +22,7 @@ class StrideWarp(Node):
     """Scales the sweep of the feet, while the gaits play slower or faster to match. Leg IK must follow it."""
 
     pose: str = socket("pose")
-    """The pose whose IK targets are moved."""
+    """The pose whose foot goals are moved."""
     gaits: str = socket("pose")
     """The gait selector or blend space, before this node, whose strides are warped."""
     rate_range: float = 0.2
@@ -43,47 +43,50 @@ class StrideWarp(Node):
             raise FootfallError(f"'{self.gaits}' has no strides to warp. Link a gait selector or a blend space.")
         return _Warp(self, context)
 
-    def scale(self, ratio: Array) -> Array:
-        """The stride for `ratio` times the authored speed. Animals share a change about evenly with their tempo."""
-        rate = np.minimum(np.maximum(np.sqrt(ratio), 1 - self.rate_range), 1 + self.rate_range)
-        return np.minimum(np.maximum(ratio / rate, self.shortest), self.longest)
 
+class StrideScale:
+    """For a node that plays gaits: the length of its strides, if a stride warp names it or a node that plays it."""
 
-def eased_strides(warp: StrideWarp | None, strides: Array, ratio: Array, played: Array) -> Array:
-    """Stride scales after `played` more strides at `ratio` times the authored speed."""
-    if warp is None:
-        return np.ones_like(strides)
-    wanted = warp.scale(ratio)
-    return wanted + (strides - wanted) * np.exp2(played / -_HALF_LIFE)
+    def __init__(self, context: Context, gaits: str) -> None:
+        users = [name for name, node in context.nodes.items() if ("space", "pose", gaits) in sockets(node)]
+        self._warps = [n for n in context.nodes.values() if isinstance(n, StrideWarp) and n.gaits in (gaits, *users)]
+
+    def eased(self, tick: Tick, scales: Array, ratio: Array, played: Array) -> Array:
+        """Stride `scales` after `played` more strides at `ratio` times the authored speed."""
+        for warp in self._warps:
+            if tick.is_at_work(warp.name):
+                # Animals share a change of speed about evenly between tempo and stride.
+                rate = np.minimum(np.maximum(np.sqrt(ratio), 1 - warp.rate_range), 1 + warp.rate_range)
+                wanted = np.minimum(np.maximum(ratio / rate, warp.shortest), warp.longest)
+                return wanted + (scales - wanted) * np.exp2(played / -_HALF_LIFE)
+        return np.ones_like(scales)
 
 
 class _Warp(PoseOp):
     def __init__(self, node: StrideWarp, context: Context) -> None:
         self._node = node
-        self._anatomy = anatomy = context.anatomy
-        self._middles = anatomy.soles.points[..., 1].mean(1)
-        self._sweep = max(_half_sweep(context, index) for index in range(len(context.bank.clips)))
+        anatomy = context.anatomy
+        self._middles = anatomy.soles.points[..., 1].mean(1).astype(float)
+        sweep = max(_half_sweep(context, index) for index in range(len(context.bank.clips)))
+        # A leg that reaches further along the ground reaches less far down.
+        self._drop = sweep**2 / anatomy.hip_height
         self.bypass = node.pose
         self.stage = not anatomy.is_reversed
 
-    def update(self, tick: Tick, state: Arrays, weight: Array) -> None:
-        tick.weigh(self._node.pose, weight)
-        tick.warps[self._node.gaits] = self._node
-
     def pose(self, tick: Tick, state: Arrays) -> Pose | Mix:
-        source, anatomy = tick.result(self._node.pose), self._anatomy
-        stretch = tick.state(self._node.gaits)["stride"] - 1
+        source, stretch = tick.result(self._node.pose), tick.state(self._node.gaits)["stride"] - 1
         stretch = stretch * (np.abs(stretch) > _UNWARPED)
         if not np.count_nonzero(stretch):
             return source
-        pose = tick.pose(self._node.pose)
-        shift = (pose.prints[..., 1] - self._middles) * stretch[:, None]
-        local, prints = pose.local.copy(), pose.prints.copy()
-        local[:, anatomy.targets, 5] += shift
-        prints[..., 1] += shift
-        # A leg that reaches further along the ground reaches less far down.
-        local[:, anatomy.body, 6] -= np.maximum(stretch, 0) * (self._sweep**2 / anatomy.hip_height)
-        return pose._replace(local=local, prints=prints)
+        local, goals, curves = tick.pose(self._node.pose)
+        stretch = stretch[:, None]
+        goals = goals._replace(
+            place=goals.place + 1j * ((goals.place.imag - self._middles) * stretch),
+            sweep=goals.sweep * (1 + stretch),
+            travel=goals.travel * (1 + stretch),
+            drop=goals.drop + np.maximum(stretch, 0) * self._drop,
+        )
+        return Pose(local, goals, curves)
 
 
 def _half_sweep(context: Context, index: int) -> float:

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ... import quat, rigid
-from ...arrays import Array, dot
+from ...arrays import Array, dot, highest
+from ...feet.goals import SkinFit
 from ...kinematics import Kinematics
 from ...state import Arrays
-from ...toes import footprints, toe_shares
 from ..bank import ClipBank
 from ..node import Context, Node, PoseOp, socket
 from ..pose import Mix, Pose
@@ -23,10 +22,10 @@ _DIP = 0.004
 
 @dataclass(frozen=True)
 class ToeBlend(Node):
-    """Moves each IK target so that its toe and the height of its sole are the blend of the clips' own.
+    """Has each foot placed by its skin, so that its toe and the height of its sole are the blend of the clips' own.
 
     Halfway between a folded foot and a flat one, a foot that turns about its ankle points into the ground. On a
-    reverse-chain skeleton the foot moves with its target, so no IK is needed.
+    reverse-chain skeleton the foot itself is moved, so no IK is needed.
     """
 
     pose: str = socket("pose")
@@ -44,9 +43,8 @@ class _Correct(PoseOp):
     def __init__(self, node: ToeBlend, context: Context) -> None:
         self._node = node
         self._anatomy = anatomy = context.anatomy
-        self._shares = toe_shares(anatomy)
-        self._feet = Kinematics(anatomy.skeleton.parents, np.concatenate([anatomy.feet, anatomy.sole_bones]))
-        self._moved = np.array([anatomy.targets, anatomy.feet][: 1 + anatomy.is_reversed])
+        self._skin = SkinFit(anatomy)
+        self._reversed_feet = Kinematics(anatomy.skeleton.parents, self._skin.bones) if anatomy.is_reversed else None
         self._dips = np.concatenate([self._dips_of(context.bank, index) for index in range(len(context.bank.clips))])
         self.bypass = node.pose
 
@@ -61,19 +59,23 @@ class _Correct(PoseOp):
         return np.append((lowest < -_DIP * anatomy.body_length).any(1), False)
 
     def _in_need(self, mix: Mix) -> Array:
-        dips = dot(self._dips.take(mix.rows[:, ::2]), mix.weights[:, ::2]) > 0
-        return (dips | (mix.largest_share < _ALONE)).nonzero()[0]
+        """`[animal]`. The terms of a mix come in pairs: two frames of one clip."""
+        dips = self._dips.take(mix.rows[:, ::2])
+        if dips.shape[1] == 1:
+            return dips[:, 0]
+        shares = mix.weights[:, ::2] + mix.weights[:, 1::2]
+        return (dot(dips, shares) > 0) | (highest(shares) < _ALONE)
 
     def pose(self, tick: Tick, state: Arrays) -> Pose | Mix:
         source = tick.result(self._node.pose)
-        some = self._in_need(source) if isinstance(source, Mix) else np.arange(tick.count)
-        if not len(some):
+        in_need = self._in_need(source) if isinstance(source, Mix) else np.ones(tick.count, bool)
+        if not np.count_nonzero(in_need):
             return source
-        anatomy, pose = self._anatomy, tick.pose(self._node.pose)
-        model, legs = self._feet(pose.local.take(some, axis=0)), len(anatomy.feet)
-        to_target = rigid.compose(pose.local[some[:, None], anatomy.targets], rigid.inverse(model[:, :legs]))
-        turns = quat.to_matrix(to_target[..., :4]).swapaxes(-1, -2)
-        prints = footprints(anatomy.skinned_soles(model[:, legs:]) @ turns, self._shares) + to_target[..., 4:]
-        local = pose.local.copy()
-        local[some[:, None, None], self._moved, 4:] += (pose.prints[some] - prints)[:, None]
-        return pose._replace(local=local)
+        local, goals, curves = tick.pose(self._node.pose)
+        refitted = goals._replace(refit=np.maximum(goals.refit, in_need[:, None]))
+        if self._reversed_feet is None:
+            return Pose(local, refitted, curves)
+        some, local = in_need.nonzero()[0], local.copy()
+        ankle = self._skin.ankles(refitted, some, self._reversed_feet(local[some]))
+        local[:, self._anatomy.feet, 4:] += (ankle - goals.ankle)[..., 4:]
+        return Pose(local, goals._replace(ankle=ankle), curves)

@@ -5,6 +5,7 @@ import numpy as np
 
 from ...arrays import GRAVITY, UP, Array
 from ...state import Arrays
+from ..incline import face_slope
 from .attached import board
 from .base import Kit, MotionState, Step
 from .jump import Leaps
@@ -22,7 +23,7 @@ class Airborne(MotionState):
     """It keeps the velocity that it left with, and shows the second half of a jump if the graph has one."""
 
     name = "airborne"
-    order = ("physics", "sample", "aim", "slope", "ik")
+    stages = ("aim", "slope", "ik")
 
     def __init__(self, kit: Kit) -> None:
         super().__init__(kit)
@@ -39,6 +40,7 @@ class Airborne(MotionState):
         velocity[:, 2] = np.maximum(velocity[:, 2] - GRAVITY * dt, -_FASTEST_FALL)
         own["velocity"][animals] = velocity
         body["ground_gradients"][animals] *= np.exp(-dt / (_TUCK * self.kit.beat))
+        face_slope(body, np.exp(1j * body["heading"][animals]), animals)
 
         tops = np.column_stack([after[:, :2], before[:, 2] + _CATCH * self.kit.anatomy.hip_height])
         ground = step.ground.probe(tops).heights

@@ -14,14 +14,14 @@ from .walking import fade_clip, take_off
 
 # In units of sqrt(hip height / g): the half-life of the height and tilt by which an animal boards off the deck.
 _BOARDING = 0.25
-_LEVEL = ("slope_pitch", "slope_roll", "ground_gradients", "fall_speed")
+_LEVEL = ("slope_pitch", "slope_roll", "ground_gradients", "incline", "fall_speed")
 
 
 class Attached(MotionState):
     """Steering works on the deck, and the graph holds the feet there. Past the deck's edge the animal falls."""
 
     name = "attached"
-    order = ("physics", "sample", "aim", "ik")
+    stages = ("aim", "ik")
 
     def __init__(self, kit: Kit) -> None:
         super().__init__(kit)
@@ -79,7 +79,7 @@ class Attached(MotionState):
         own = step.own(self.name)
         local = upright(spatial(own["place"][animals]), own["heading"][animals])
         step.body["root"][animals] = rigid.compose(step.props.transforms[own["parent"][animals]], local)
-        step.state["stages"]["skipped"][animals] = [stage not in self.order for stage in STAGES]
+        step.state["stages"]["skipped"][animals] = [stage not in self.stages for stage in STAGES]
 
     def _brace(self, step: Step, part: Arrays, parent: Array) -> None:
         """Lean along the weight that it feels, as that will be once the deck has turned a little further."""
@@ -94,7 +94,7 @@ class Attached(MotionState):
         """A footfall pushes the deck down under that foot, and any other event under the root."""
         rows, events = np.nonzero(fired * self._impulses)
         who, is_foot = animals[rows], events < len(FEET)
-        prints = step.state["pose"]["prints"][who, events * is_foot] * is_foot[:, None]
+        prints = spatial(step.state["pose"]["toes"][who, events * is_foot] * is_foot)
         impulses = -UP * (fired[rows, events] * self._impulses[events])[:, None]
         step.props.push(own["parent"][who], rigid.apply(step.body["root"][who], prints), impulses)
 

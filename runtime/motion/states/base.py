@@ -3,7 +3,7 @@
 
 To add a state:
 
-1. Subclass `MotionState`, give it a `name` and an `order`, and list it in `STATE_TYPES` (`__init__.py`). It is built
+1. Subclass `MotionState`, give it a `name` and its `stages`, and list it in `STATE_TYPES` (`__init__.py`). It is built
    once for each program, from a `Kit`; its settings belong on `Graph`. It holds nothing that changes.
 2. Return its arrays from `start`. They are `[animal, ...]` for the whole herd, and snapshots keep them.
 3. Put animals in it with `step.switch(animals, name)`, having filled their rows of `step.own(name)`: from another
@@ -25,7 +25,7 @@ import numpy as np
 from ...anatomy import Anatomy
 from ...arrays import Array
 from ...graph.bank import ClipBank
-from ...graph.pose import Pose
+from ...graph.pose import FinalPose
 from ...physics.props import Props
 from ...plane import flat, upright
 from ...state import Arrays, State
@@ -40,8 +40,6 @@ if TYPE_CHECKING:
 
 STAGES = ("aim", "slope", "terrain", "ik")
 """The parts of a graph that a state can leave out: look-at; the slope; foot placement; foot lock and leg IK."""
-WALKING = ("physics", "sample", "aim", "slope", "terrain", "ik")
-"""The order of an animal on its feet."""
 
 _STILL = ("speed", "turn_rate", "step_speed", "glance", "turn_angle", "bend", "lean", "face_angle", "drift", "spin")
 
@@ -67,12 +65,8 @@ class Kit:
 
 class MotionState:
     name: ClassVar[str]
-    order: ClassVar[tuple[str, ...]] = WALKING
-    """`sample`, `physics` and those of `STAGES` that it wants.
-
-    A stage that is left out fades from the graph for its animals. Where `physics` follows `sample`, it is the work
-    of `finish`, and an `aim` or `ik` that follows it is taken out of the graph and run on what `finish` returns.
-    """
+    stages: ClassVar[tuple[str, ...]] = STAGES
+    """Those that it wants. A stage that is left out fades from the graph for its animals."""
 
     def __init__(self, kit: Kit) -> None:
         self.kit = kit
@@ -84,7 +78,7 @@ class MotionState:
     def move(self, step: "Step", own: Arrays, animals: Array) -> None:
         """Before the graph: write the rows of `step.body`. An animal that it switches moves no more in this tick."""
 
-    def finish(self, step: "Step", own: Arrays, animals: Array, pose: Pose) -> Pose | None:
+    def finish(self, step: "Step", own: Arrays, animals: Array, pose: FinalPose) -> FinalPose | None:
         """After the graph, whose `pose` of just these animals it may replace. It may also write their `root`.
 
         `step.dt` is 0 when the herd is only posed again: it must then change no array.
@@ -116,10 +110,10 @@ class Step:
         """`[animal, stage]` 1 for what is left out in this tick. `move` may write its animals' rows."""
 
     @property
-    def previous_pose(self) -> Pose:
+    def previous_pose(self) -> FinalPose:
         """The whole herd as the last tick left it."""
         assert self._previous_pose is not None
-        return Pose(**self._previous_pose)
+        return FinalPose(**self._previous_pose)
 
     def own(self, name: str) -> Arrays:
         return self.state[f"motion/{name}"]

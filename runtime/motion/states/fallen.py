@@ -8,14 +8,14 @@ import numpy as np
 from ... import quat, rigid
 from ...arrays import Array, cross, dot, length, smoothstep
 from ...errors import FootfallError
-from ...graph.pose import Pose
+from ...feet.toes import footprints, toe_shares
+from ...graph.pose import FinalPose
 from ...physics.ragdoll import Ragdoll
 from ...physics.setup import GROUPS
 from ...physics.solver import Drive, Solver
 from ...plane import flat, spatial, upright, wrapped
 from ...state import Arrays
-from ...toes import footprints, toe_shares
-from .base import WALKING, Kit, MotionState, Step
+from .base import Kit, MotionState, Step
 from .walking import Pushed
 
 GET_UP, FLAIL = "get_up", "flail"
@@ -74,7 +74,7 @@ class Physical(MotionState):
         own["clock"][animals] = own["still"][animals] = own["matching"][animals] = 0
         step.switch(animals, self.name)
 
-    def simulate(self, step: Step, own: Arrays, animals: Array, pose: Pose, strength: Array) -> Array:
+    def simulate(self, step: Step, own: Arrays, animals: Array, pose: FinalPose, strength: Array) -> Array:
         """Step the ragdolls, with motors of `strength` `[animal, part]` towards `pose`. Returns who blew up."""
         aim = self.doll.joints(step.body["root"][animals], pose.local)
         self._take_over(step, own, animals, aim)
@@ -128,26 +128,27 @@ class Physical(MotionState):
         return local
 
 
-def _posed(kit: Kit, local: Array, graph: Pose) -> Pose:
+def _posed(kit: Kit, local: Array, graph: FinalPose) -> FinalPose:
     """Physics moves only the joints, so the curves stay those of the `graph`."""
     anatomy = kit.anatomy
     model = anatomy.skeleton.to_model(local)
     local[:, anatomy.targets] = model[:, anatomy.feet]
     prints = footprints(anatomy.sole_points(model), toe_shares(anatomy))
-    return Pose(local, prints, (prints[..., 2] < _TOUCHING * anatomy.hip_height).astype(np.float32), graph.curves)
+    return FinalPose(
+        local, flat(prints), (prints[..., 2] < _TOUCHING * anatomy.hip_height).astype(np.float32), graph.curves
+    )
 
 
 class Jolted(Physical, Pushed):
     """It keeps its feet and its gait. Motors that a blow has weakened pull the ragdoll back to the animation."""
 
     name = "jolted"
-    order = (*WALKING[1:], "physics")
     setting = "jolt_ragdoll"
 
     def _leave(self, step: Step, animals: Array) -> None:
         step.switch(animals[step.own(self.name)["clock"][animals] >= self.settings.recovery], Pushed.name)
 
-    def finish(self, step: Step, own: Arrays, animals: Array, pose: Pose) -> Pose:
+    def finish(self, step: Step, own: Arrays, animals: Array, pose: FinalPose) -> FinalPose:
         recovered = own["clock"][animals, None] / self.settings.recovery
         if step.dt:
             failed = self.simulate(
@@ -162,7 +163,7 @@ class Limp(Physical):
     """It falls, lies, is drawn into the first pose of the nearest get-up clip, and hands over to that."""
 
     name = "ragdoll"
-    order = ("sample", "slope", "physics")
+    stages = ("slope",)
     setting = "fall_ragdoll"
 
     def __init__(self, kit: Kit) -> None:
@@ -228,7 +229,7 @@ class Limp(Physical):
         matching = smoothstep(own["matching"][animals, None] / _MATCHING)
         return _MATCHING_STRENGTH * np.sqrt(matching) * np.ones(len(self.doll.bones))
 
-    def finish(self, step: Step, own: Arrays, animals: Array, pose: Pose) -> Pose:
+    def finish(self, step: Step, own: Arrays, animals: Array, pose: FinalPose) -> FinalPose:
         if step.dt:
             beats, is_matching = step.dt / self.kit.beat, own["matching"][animals] > 0
             # The pose to match is still, however the root and the clip were changed to show it.
@@ -269,7 +270,7 @@ class GettingUp(MotionState):
     """The get-up clip plays, blended in from where the ragdoll lay, and then the graph resumes."""
 
     name = "getting_up"
-    order = ("sample", "slope", "physics")
+    stages = ("slope",)
 
     def start(self, count: int) -> Arrays:
         rest = self.kit.anatomy.skeleton.rest
@@ -285,7 +286,7 @@ class GettingUp(MotionState):
         if len(done):
             step.walk_on(done, np.zeros((len(done), 3)))
 
-    def finish(self, step: Step, own: Arrays, animals: Array, pose: Pose) -> Pose | None:
+    def finish(self, step: Step, own: Arrays, animals: Array, pose: FinalPose) -> FinalPose | None:
         share = smoothstep(own["clock"][animals, None] / _BLEND_IN)
         if (share == 1).all():
             return None

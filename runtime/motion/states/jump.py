@@ -8,7 +8,8 @@ from ...clip import Clip
 from ...errors import FootfallError
 from ...plane import flat, spatial, upright, wrapped
 from ...state import Arrays
-from ..ground import probe_at, rise, slope_angles
+from ..ground import probe_at, rise
+from ..incline import face_slope
 from .animated import Animated
 from .base import STAGES, Kit, Step
 
@@ -181,8 +182,7 @@ class Jump(Animated):
         arc = own["arc"][animals] * 4 * flown * (1 - flown)
         body["root"][animals] = upright(spatial(place, ground + height + arc), body["heading"][animals])
         body["ground_heights"][animals], body["ground_gradients"][animals] = ground[:, None], gradient[:, None]
-        facing = np.exp(1j * body["heading"][animals])
-        body["slope_pitch"][animals], body["slope_roll"][animals] = slope_angles(gradient / facing)
+        face_slope(body, np.exp(1j * body["heading"][animals]), animals)
         step.skipped[animals, _TERRAIN] = (flown > 0) & (flown < 1 - _REACHING)
         if (is_over := phases == 1).any():
             step.walk_on(animals[is_over], body["velocity"][animals[is_over]], settle=False)

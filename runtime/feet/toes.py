@@ -3,9 +3,9 @@
 
 import numpy as np
 
-from . import quat
-from .anatomy import Anatomy
-from .arrays import LEFT, Array
+from .. import quat
+from ..anatomy import Anatomy
+from ..arrays import LEFT, Array
 
 # The toe is the part of the sole that touches when the heel is this far up.
 _ROLL = np.radians(20)

@@ -3,19 +3,19 @@
 
 A mammal's leg works like a pantograph: thigh and metatarsus stay parallel while the shin turns between them, and a
 loaded foreleg bends at the elbow alone. So each segment belongs to one of two groups that turn as a piece. The sums
-of the two groups make a two-bone problem, which has one solution for a given bend direction: nothing can flip.
+of the two groups make a two-bone problem, which has one solution for a given bend direction.
 """
 
 import cmath
+from typing import NamedTuple
 
 import numpy as np
 
-from . import quat, rigid
-from .anatomy import Anatomy
-from .arrays import LEFT, TINY, Array, cross, dot, length, normalize
-from .kinematics import Kinematics
+from .. import quat, rigid
+from ..anatomy import Anatomy
+from ..arrays import LEFT, TINY, Array, cross, dot, length, normalize
 
-_TIGHTEST_FOLD = np.cos(np.radians(160))
+_TIGHTEST_FOLD = np.radians(160)
 # A pose bent this far the wrong way (as a sine) was meant so, and keeps its bend.
 _OVERBENT = 0.1
 # How strongly the hinge of a nearly straight leg prefers the animal's sideways axis to its own bend.
@@ -24,6 +24,29 @@ _SIDEWAYS_PULL = 0.5
 _NEVER_STRAIGHT = 0.2
 # The dot products that a fold needs, among the first group, the second, the hinge and the groups' cross product.
 _FACTORS = np.array([[0, 1, 0, 0, 1, 3], [0, 1, 1, 2, 2, 2]])
+
+
+class Legs(NamedTuple):
+    """Posed legs as two-bone problems. Arrays are `[..., foot]`, and vectors are in model space."""
+
+    joints: Array
+    """`[..., foot, joint, 7]` from the top of the leg to the foot."""
+    segments: Array
+    """`[..., foot, segment, 3]` from each joint to the next."""
+    first: Array
+    """`[..., foot, 3]` the sum of the first group's segments."""
+    second: Array
+    hinge: Array
+    """`[..., foot, 3]` the unit axis about which the second group turns."""
+    bend: Array
+    """Radians from straight; negative if the leg is bent the wrong way."""
+    squares: Array
+    """With `product`, the law of cosines: the squared reach is `squares + product * cos(bend)`."""
+    product: Array
+
+    def reach(self, bend: Array | float) -> Array:
+        """The distance from the top of the leg to the ankle at a `bend`."""
+        return np.sqrt(np.abs(self.squares + self.product * np.cos(bend)))
 
 
 class LegSolver:
@@ -36,12 +59,6 @@ class LegSolver:
         # `[foot, joint]` bones. Shorter legs repeat the foot, which adds segments of no length.
         self.chain = np.array([[*leg.segments, *[leg.foot] * (most + 1 - len(leg.segments))] for leg in anatomy.legs])
         self._parents = anatomy.skeleton.parents[self.chain]
-        bones = np.union1d([anatomy.body, *self.chain.flat], self._parents)
-        self._leg_model = Kinematics(anatomy.skeleton.parents, bones)
-        self._off_root = slice(int(bones[0] == 0), None)
-        on_root = np.flatnonzero(anatomy.skeleton.parents[bones] == 0)
-        self._on_root = bones[on_root], on_root
-        self._in_leg_model = bones.searchsorted(self.chain), bones.searchsorted(self._parents)
         self._is_foot = (self.chain == anatomy.feet[:, None])[..., None]
         knee_forward = np.array([[leg.knee_forward] for leg in anatomy.legs])
         order = np.arange(most)
@@ -76,6 +93,19 @@ class LegSolver:
         first, second = lengths[0], lengths[1]
         return first + second, np.abs(first + second * cmath.exp(1j * fold))
 
+    def measure(self, joints: Array) -> Legs:
+        """The legs whose model transforms are `joints`, that is `model[..., chain, :]`."""
+        segments = joints[..., 1:, 4:] - joints[..., :-1, 4:]
+        first, second = self._groups(joints, segments)
+        hinge = quat.rotate(joints[..., 0, :4], self._hinge)
+        vectors = np.array([first, second, hinge, cross(first, second)])
+        products = dot(vectors.take(_FACTORS[0], 0), vectors.take(_FACTORS[1], 0)).astype(float)
+        first_squared, second_squared, both, first_along, second_along, sine = products
+        along_hinge = first_along * second_along
+        squares, cosine = first_squared + second_squared + 2.0 * along_hinge, both - along_hinge
+        product = 2.0 * np.hypot(cosine, sine) + TINY
+        return Legs(joints, segments, first, second, hinge, np.arctan2(sine, cosine), squares, product)
+
     def solve_joints(self, joints: Array, targets: Array, softness: Array | float = 0.0) -> Array:
         """New model transforms of `joints` `[..., foot, joint, 7]`, with the feet at `targets` `[..., foot, 7]`.
 
@@ -83,21 +113,34 @@ class LegSolver:
         one number) is the last share of the span, over which the leg eases towards straight and falls short of the
         target. A target where the foot already is changes nothing.
         """
-        top = joints[..., 0, 4:]
-        segments = joints[..., 1:, 4:] - joints[..., :-1, 4:]
-        first, second = self._groups(joints, segments)
-        hinge = quat.rotate(joints[..., 0, :4], self._hinge)
-        wanted = targets[..., 4:] - top
-        turn = quat.about(hinge, _fold(first, second, hinge, length(wanted), softness, self._steady))
-        swing = quat.between(first + quat.rotate(turn, second), wanted)[..., None, :]
-        turns = np.where(self._second, quat.multiply(swing, turn[..., None, :]), swing)
+        wanted = targets[..., 4:] - joints[..., 0, 4:]
+        return self.bent(self.measure(joints), wanted, length(wanted), targets[..., :4], softness)
 
-        # Each joint's rotation and the segment that starts there turn together.
+    def bent(self, legs: Legs, towards: Array, distance: Array, rotations: Array, softness: Array | float) -> Array:
+        """The joints of `legs` with each ankle `distance` along `towards` from the top, and the feet at `rotations`."""
+        joints = legs.joints
+        if np.count_nonzero(softness):
+            distance = _softened(legs, distance, softness)
+        cosine = np.minimum(np.maximum((distance * distance - legs.squares) / legs.product, -1.0), 1.0)
+        bend = np.minimum(np.arccos(cosine), np.maximum(np.abs(legs.bend), _TIGHTEST_FOLD))
+        leaning = np.sin(legs.bend).mean(0) if self._steady else np.sin(legs.bend)
+        turn = quat.about(legs.hinge, (np.copysign(bend, leaning + _OVERBENT) - legs.bend).astype(towards.dtype))
+        swing = quat.between(legs.first + quat.rotate(turn, legs.second), towards)[..., None, :]
+        turns = np.where(self._second, quat.multiply(swing, turn[..., None, :]), swing)
+        return self._turned(joints, legs.segments, turns, rotations)
+
+    def rotated(self, joints: Array, rotations: Array) -> Array:
+        """`joints` with the model `rotations` `[..., foot, joint, 4]`, still joined to the top of the leg."""
+        turns = quat.multiply(rotations, quat.inverse(joints[..., :4]))[..., :-1, :]
+        return self._turned(joints, joints[..., 1:, 4:] - joints[..., :-1, 4:], turns, rotations[..., -1, :])
+
+    def _turned(self, joints: Array, segments: Array, turns: Array, feet: Array) -> Array:
+        """Each joint's rotation and the segment that starts there turn together. The feet take the rotations `feet`."""
         links = rigid.turned(turns, np.concatenate([joints[..., :-1, :4], segments], axis=-1))
         solved = np.empty((*turns.shape[:-2], *joints.shape[-2:]), joints.dtype)
         solved[..., :-1, :4] = links[..., :4]
-        np.copyto(solved[..., :4], targets[..., None, :4], where=self._is_foot)
-        solved[..., 4:] = top[..., None, :] + self._sums @ links[..., 4:]
+        np.copyto(solved[..., :4], feet[..., None, :], where=self._is_foot)
+        solved[..., 4:] = joints[..., :1, 4:] + self._sums @ links[..., 4:]
         return solved
 
     def with_joints(self, local: Array, model: Array, joints: Array) -> Array:
@@ -109,62 +152,13 @@ class LegSolver:
 
     def solve(self, local: Array, targets: Array, softness: Array | float = 0.0) -> Array:
         """A copy of the local poses `[..., bone, 7]` with the feet at the model-space `targets`."""
-        return self.solve_from(local, self.leg_model(local), targets, softness)
-
-    def leg_model(self, local: Array) -> Array:
-        """Model transforms of just the bones that `headroom` and `solve_from` need."""
-        return self._leg_model(local)
-
-    def joints(self, model: Array) -> Array:
-        """`[..., foot, joint, 7]` a copy of the legs in a `leg_model`."""
-        return model.take(self._in_leg_model[0], axis=-2)
-
-    def carried(self, model: Array) -> Array:
-        """A view of the part of a `leg_model` that moves with the trunk."""
-        return model[..., self._off_root, :]
-
-    def follow(self, local: Array, model: Array) -> None:
-        """Put the trunk and the legs of `local`, in place, where the `carried` part of its `leg_model` was moved."""
-        bones, rows = self._on_root
-        local[..., bones, :] = model.take(rows, axis=-2)
-
-    def headroom(self, model: Array, targets: Array) -> Array:
-        """`[..., foot]` how far each leg's top could rise and still reach its target; negative if it must sink."""
-        joints = self.joints(model)
-        apart = joints[..., 0, 4:] - targets[..., 4:]
-        return np.sqrt(np.maximum(self.span(joints) ** 2 - dot(apart[..., :2], apart[..., :2]), 0)) - apart[..., 2]
-
-    def lower(self, local: Array, model: Array, depth: Array) -> None:
-        """Bring the body and the legs down by `depth` `[...]`, in place, in `local` and in its `leg_model`."""
-        local[..., self.anatomy.body, 6] -= depth
-        model[..., self._off_root, 6] -= depth[..., None]
-
-    def solve_from(self, local: Array, model: Array, targets: Array, softness: Array | float = 0.0) -> Array:
-        """`solve`, given the `leg_model`, which it overwrites."""
-        chain, parents = self._in_leg_model
-        joints = model[..., chain, :] = self.solve_joints(model.take(chain, axis=-2), targets, softness)
-        local = local.copy()
-        local[..., self.chain, :] = rigid.relative(model.take(parents, axis=-2), joints)
-        return local
+        model = self.anatomy.skeleton.to_model(local)
+        return self.with_joints(local, model, self.solve_joints(model[..., self.chain, :], targets, softness))
 
 
-def _fold(first: Array, second: Array, hinge: Array, distance: Array, softness: Array | float, steady: bool) -> Array:
-    """The angle to turn `second` about `hinge` so that `first + second` is `distance` long."""
-    vectors = np.array([first, second, hinge, cross(first, second)])
-    products = dot(vectors.take(_FACTORS[0], 0), vectors.take(_FACTORS[1], 0))
-    first_squared, second_squared, both, first_along, second_along, sine = products
-    along_hinge = first_along * second_along
-    squares = first_squared + second_squared + 2 * along_hinge
-    cosine = both - along_hinge
-    product = np.maximum(np.hypot(cosine, sine), TINY)
-
-    if np.count_nonzero(softness):
-        span = np.sqrt(squares + 2 * product)
-        ease_from = np.maximum(span * (1 - softness), np.sqrt(np.maximum(squares + 2 * cosine, 0)))
-        room = np.maximum(span * (1 - _NEVER_STRAIGHT * softness) - ease_from, TINY)
-        distance = np.minimum(distance, ease_from) + room * np.tanh(np.maximum(distance - ease_from, 0) / room)
-
-    tightest = np.minimum(_TIGHTEST_FOLD, cosine / product)
-    bend = np.arccos(np.minimum(np.maximum((distance * distance - squares) / (2 * product), tightest), 1))
-    leaning = (sine / product).mean(0) if steady else sine / product
-    return np.copysign(bend, leaning + _OVERBENT) - np.arctan2(sine, cosine)
+def _softened(legs: Legs, distance: Array, softness: Array | float) -> Array:
+    """`distance`, eased so that it never quite straightens the leg. The leg's own pose is always allowed."""
+    span = legs.reach(0.0)
+    ease_from = np.maximum(span * (1 - softness), legs.reach(legs.bend))
+    room = np.maximum(span * (1 - _NEVER_STRAIGHT * softness) - ease_from, TINY)
+    return np.minimum(distance, ease_from) + room * np.tanh(np.maximum(distance - ease_from, 0) / room)

@@ -4,6 +4,7 @@
 Places and gradients are complex, X + iY, in model space. Heights are above the root.
 """
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,14 +13,12 @@ from ..anatomy import Anatomy
 from ..arrays import Array, highest
 from ..clip import Clip
 from ..motion.ground import Ground, gradients, probe_at, rise
-from ..toes import footprints, toe_shares
-from .bank import ClipBank
-from .pose import Mix
+from .toes import footprints, toe_shares
 
 STATIONS = 17
 """Evenly spaced places along a step, both ends included."""
 
-# All in hip heights. Ground that is further above or below the animal's plane is none that a foot can use.
+# All in hip heights. Ground that is further above or below the animal's plane than this is out of a foot's reach.
 _ABOVE, _BELOW = 0.6, 0.55
 # The room that a foot needs round its sole, and that it would like before its toe and behind its heel.
 _ROOM, _PLENTY = 0.045, 0.1
@@ -32,7 +31,7 @@ _EVEN, _EDGE = 0.015, 0.06
 # further behind and to each side. Further off, only a riser matters, and not a drop.
 _SOLE_COST, _ROOM_COSTS = 1.5, np.array([0.3, 0.4, 0.3, 0.09, 0.2, 0.2])
 _DROP_COUNTS = np.array([1, 1, 1, 1, 1, 1, 0, 1, 0, 1, 1], float)
-# What changing its mind costs a foot that has a hip height still to go.
+# The cost of moving a foothold that is already chosen, for a foot that has one hip height still to go.
 _RESOLVE = 0.12
 _SOLE = 5
 
@@ -78,28 +77,11 @@ class Foothold(NamedTuple):
     gradient: Array
 
 
-class Landings:
-    """For every row of a clip bank, how far each toe and the root have to go until that toe lands."""
+def landings(clip: Clip, toes: Array) -> tuple[Array, Array]:
+    """`Goals.sweep` and `Goals.travel` `[frame, foot]` for a clip whose toes are at `toes` `[frame, foot]`.
 
-    def __init__(self, bank: ClipBank) -> None:
-        tables = []
-        for index, clip in enumerate(bank.clips):
-            column = clip.phases[:, None]
-            prints = bank.sample(bank.mix(np.array([index]), column, np.ones_like(column))).prints
-            counts = np.full((len(prints), 1), clip.reference is None)
-            tables.append(np.hstack([_ways(clip, prints[..., 0] + 1j * prints[..., 1]) * counts, counts]))
-        self._table = np.concatenate(tables).astype(np.complex64)
-
-    def __call__(self, mixes: list[tuple[Mix, Array]], count: int) -> Array:
-        """`[animal, toe or root, foot]` for a blend of mixes, each with its `[animal]` weight."""
-        total = np.zeros((count, self._table.shape[1]), np.complex64)
-        for mix, weight in mixes:
-            total += ((mix.weights * weight[:, None])[:, None] @ self._table.take(mix.rows, axis=0))[:, 0]
-        return (total[:, :-1] / np.maximum(total[:, -1:].real, 1e-6)).reshape(count, 2, -1)
-
-
-def _ways(clip: Clip, toes: Array) -> Array:
-    """`[frame, toe or root * foot]`. It jumps to the whole next step in mid-stance, where no one reads it."""
+    Both are zero for the first half of a stance, and then look ahead to the next landing.
+    """
     ways, travels = np.zeros_like(toes), np.zeros_like(toes)
     for foot, spans in enumerate(clip.contacts):
         if not spans or clip.origin == "grounded" or any(lift - land >= 1 for land, lift in spans):
@@ -114,13 +96,13 @@ def _ways(clip: Clip, toes: Array) -> Array:
         travel = complex(*clip.velocity) * seconds * np.exp(0.5j * clip.turn_rate * seconds)
         ways[:, foot] = (landing * np.exp(1j * clip.turn_rate * seconds) + travel - toes[:, foot]) * is_stepping
         travels[:, foot] = travel
-    return np.hstack([ways, travels])
+    return ways - travels, travels
 
 
-def _overhangs(anatomy: Anatomy, bank: ClipBank) -> Array:
+def _overhangs(anatomy: Anatomy, clips: Sequence[Clip]) -> Array:
     """`[foot]` how far ahead of its toe the low part of each foot comes, in the slowest gait."""
-    gaits = [clip for clip in bank.clips if clip.speed and not clip.reference and clip.origin != "grounded"]
-    model = anatomy.skeleton.to_model(min(gaits or bank.clips, key=lambda clip: clip.speed).poses)
+    gaits = [clip for clip in clips if clip.speed and not clip.reference and clip.origin != "grounded"]
+    model = anatomy.skeleton.to_model(min(gaits or clips, key=lambda clip: clip.speed).poses)
     soles = anatomy.sole_points(model)
     points = np.concatenate([soles, model[:, anatomy.feet, None, 4:]], axis=2)
     ahead = footprints(soles, toe_shares(anatomy))[..., 1:2] - points[..., 1]
@@ -130,7 +112,7 @@ def _overhangs(anatomy: Anatomy, bank: ClipBank) -> Array:
 class Planner:
     """Plans steps for the feet of one anatomy. Arrays are `[step]`, and `feet` says which foot takes each."""
 
-    def __init__(self, anatomy: Anatomy, bank: ClipBank) -> None:
+    def __init__(self, anatomy: Anatomy, clips: Sequence[Clip]) -> None:
         self._height = height = anatomy.hip_height
         points = anatomy.soles.points
         around = points - footprints(points, toe_shares(anatomy))[:, None]
@@ -140,7 +122,7 @@ class Planner:
             [along, tip, heel, along, along], 1
         )
         """`[foot, point]` from the toe: the sole's middle, tip, heel and sides."""
-        ahead = np.clip(_overhangs(anatomy, bank) / height + _ROOM, _PLENTY, _MOST_OVERHANG + _ROOM)
+        ahead = np.clip(_overhangs(anatomy, clips) / height + _ROOM, _PLENTY, _MOST_OVERHANG + _ROOM)
         room = np.stack(np.broadcast_arrays(-1j * _ROOM, -1j * ahead, 1j * _ROOM, 1j * _PLENTY, _ROOM, -_ROOM), axis=1)
         self._surroundings = np.hstack([self.soles, self.soles[:, [1, 1, 2, 2, 3, 4]] + height * room])
         # A step must clear with its heel, with all that it reaches ahead, and with room to each side.
@@ -178,12 +160,13 @@ class Planner:
         cost = _SOLE_COST * highest(edges[..., :_SOLE]) + edges[..., _SOLE:].dot(_ROOM_COSTS)
         return cost, Foothold(shifts, height, gradient)
 
-    def clearance(self, land: Land, feet: Array, places: Array, heights: Array, slopes: Array) -> Array:
-        """`[step, station]` how far above the straight line a step must go. The others are `[step, start or end]`."""
+    def path(self, land: Land, feet: Array, places: Array, heights: Array, slopes: Array) -> Array:
+        """`[step, station]` heights above its start that clear the ground. Arguments are `[step, its ends]`."""
         along = self._along[1:-1]
         place, height, slope = (ends[:, :1] + (ends[:, 1:] - ends[:, :1]) * along for ends in (places, heights, slopes))
         offsets = self._swept[feet, None]
         ground, _, is_void = land.of(np.s_[:, None, None]).hits(place[..., None] + offsets)
         in_the_way = ground - rise(slope[..., None], offsets) - height[..., None]
         in_the_way[is_void] = 0
-        return highest(np.maximum(highest(in_the_way), 0.0)[:, None] * self._humps)
+        clearance = highest(np.maximum(highest(in_the_way), 0.0)[:, None] * self._humps)
+        return clearance + (heights[:, 1:] - heights[:, :1]) * self._along
