@@ -1,7 +1,9 @@
-"""Copies of a stage's materials that refer to no file, so that a .blend is whole and holds no local path."""
+"""Copies of a stage's materials that refer to no file, so that a file is whole and holds no local path."""
 
+import re
 from collections.abc import Iterable
 from contextlib import ExitStack, suppress
+from typing import Any
 
 import bpy
 from bpy.types import ID, Image, Object
@@ -9,6 +11,7 @@ from bpy.types import ID, Image, Object
 from ..scene.game_meshes import MATERIALS_PROPERTY
 
 _LONGEST_PATH = 1023
+_LOCAL_PATH = re.compile(r"""(^|[\s"'=])(~?/+[^/\s]+/|[A-Za-z]:[\\/]|\\\\\w|file:)""")
 
 
 def pack_materials(objects: Iterable[Object], undo: ExitStack) -> dict[ID, ID]:
@@ -34,6 +37,16 @@ def pack_materials(objects: Iterable[Object], undo: ExitStack) -> dict[ID, ID]:
             shown, slot.link = slot.material, "DATA"
             slot.material = shown and packed(shown)
     return copies
+
+
+def drop_paths(blocks: Iterable[Any]) -> None:
+    """Delete the custom properties of `blocks` that hold a local path, at any depth."""
+    for block in blocks:
+        for name, value in list(block.items()):
+            if isinstance(value, str) and _LOCAL_PATH.search(value):
+                del block[name]
+            elif hasattr(value, "to_dict"):
+                drop_paths([value])
 
 
 def _pack(image: Image, file: str) -> None:

@@ -18,6 +18,7 @@ from ...runtime.graph.nodes import BlendSpace1D, BlendSpace2D, GaitSelector
 from ...runtime.graph.sync import lag_behind, stride_count
 from ..authoring.rigging.rebuild import listed
 from ..scene.colliders import collider_of
+from ..scene.shape_curves import driven_shapes
 from .animation import TO_Y_UP
 from .contents import Contents
 from .keys import Keys
@@ -37,6 +38,7 @@ def sidecar(contents: Contents, file: str, clip_files: Mapping[str, str], collid
     anatomy, graph, source, size = contents.anatomy, contents.graph, contents.source, contents.size
     to_world = source.from_game if source else np.eye(4)
     clips = {clip.name: clip for clip in contents.clips}
+    shape_keys = {name: key for mesh in contents.rig.meshes for key, name in driven_shapes(mesh).items()}
     data = {
         "format": FORMAT,
         "version": VERSION,
@@ -53,7 +55,9 @@ def sidecar(contents: Contents, file: str, clip_files: Mapping[str, str], collid
         "sockets": [name if source else contents.bone_names.get(name, name) for name in contents.sockets],
         "collider": _collider(contents) | {"file": collider_file},
         "bones": _bones(contents),
-        "shapes": [{"name": name, "rest": value} for name, value in anatomy.shapes.items()],
+        "shapes": [
+            {"name": name, "key": shape_keys.get(name, name), "rest": value} for name, value in anatomy.shapes.items()
+        ],
         "clips": [
             _clip(contents, clip, clip_files.get(clip.name))
             | {"curves": _curves(contents, keys), "import_fps": contents.sampler.import_rate(keys)}

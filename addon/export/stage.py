@@ -25,7 +25,7 @@ from ..scene.transaction import scratch
 from .animation import SCALE, TO_Y_UP, Animation, animation_of, to_matrices
 from .contents import Contents
 from .engines.presets import PLAIN, Preset
-from .packing import pack_materials
+from .packing import drop_paths, pack_materials
 from .prepare import free_name
 from .source_copy import copy_source, disconnect_bones, file_unit
 from .tailoring import safe_name
@@ -61,13 +61,15 @@ def staged(contents: Contents, suffix: str, stamp: str | None) -> Iterator[Stage
         if contents.source:
             preset = replace(preset, fbx_top_node=None)
             objects = copy_source(contents.rig, contents.source_parts, scene.collection)
+            objects = _as_no_commands(contents, objects) if contents.preset.object_commands else objects
         else:
             objects = _copied_game_rig(contents, scene, preset, is_upright=suffix == ".glb" or preset.fbx_up == "Y")
         title, rig = objects[0]
         props = _add_scenery(contents, scene, objects)
         collider = _add_collider(contents, scene, objects, suffix) if contents.has_collider_mesh else ()
-        if suffix == ".blend":
+        if suffix == ".blend" or (suffix == ".fbx" and any(image.library for image in bpy.data.images)):
             copies = pack_materials(scene.objects, passing)
+            drop_paths([*copies.values(), *scene.objects, *(obj.data for obj in scene.objects if obj.data)])
             for kind, base in (("materials", Material), ("node_groups", NodeTree), ("images", Image)):
                 _claim_names(names, kind, [(old.name, new) for old, new in copies.items() if isinstance(old, base)])
         _claim_names(names, "scenes", [(title, scene)])
@@ -106,6 +108,17 @@ def _copied_game_rig(contents: Contents, scene: Scene, preset: Preset, is_uprigh
         else:
             bpy.data.objects.remove(mesh)
     return objects
+
+
+def _as_no_commands(contents: Contents, objects: list[tuple[str, Object]]) -> list[tuple[str, Object]]:
+    """The source's objects keep their names, but for one that the importer would obey, or rename a bone for."""
+    bones, commands = contents.file_skeleton.skeleton.names, contents.preset.object_commands
+    named: list[tuple[str, Object]] = []
+    for name, obj in objects:
+        is_unsafe = name in bones or re.search(commands, re.sub(r"[-$]", "_", name), re.IGNORECASE)
+        safe = free_name(safe_name(name, "mesh", commands), "mesh", [*bones, *dict(objects), *dict(named)])
+        named.append((safe if is_unsafe else name, obj))
+    return named
 
 
 def _in_units(anatomy: Anatomy, units: int) -> Anatomy:

@@ -54,8 +54,9 @@ def build(
     progress(0.2, "Building the game rig")
     rig = build_game_rig(source, mapping, hip_height, existing and GameRig(existing.object))
     store_mapping(source, mapping)
-    notes = update_originals(rig, part(progress, 0.4, 1), everything)
-    rig = _with_notes(rig, [*mapping.doubts, *rig.notes, *earlier, *notes])
+    notes, news = update_originals(rig, part(progress, 0.4, 1), everything)
+    _remember_news(rig, [*earlier, *news])
+    rig = _with_notes(rig, [*mapping.doubts, *rig.notes, *earlier, *news, *notes])
     replace(followed(rig), model=model_stamp(source, rig)).store(rig)
     if hip_height is not None:
         rig.object[HIP_HEIGHT_PROPERTY] = float(hip_height)
@@ -76,14 +77,32 @@ def up_to_date(obj: Object, progress: Progress = silent, model: bool = True) -> 
         return rig
     if model and has_new_model(rig):
         return build(rig.object, None, None, progress, everything=False)
-    notes = update_originals(rig, progress)
+    notes, news = update_originals(rig, progress)
     if strays := [action.name for action in stray_actions(rig)]:
-        notes.append(f"These play on the game rig but are no clips, so they do not ship: {listed(strays)}. {_NO_CLIP}")
-    return _with_notes(rig, [*rig.notes, *notes])
+        news.append(f"These play on the game rig but are no clips, so they do not ship: {listed(strays)}. {_NO_CLIP}")
+    _remember_news(rig, news)
+    return _with_notes(rig, [*rig.notes, *news, *notes])
+
+
+def forget_news(rig: GameRig) -> None:
+    """Once they have been reported: drop the notes of what happened, and keep those of how the rig is."""
+    if (state := followed(rig)).news and not is_linked(rig.object):
+        _with_notes(rig, [note for note in rig.notes if note not in state.news])
+        replace(state, news=()).store(rig)
+
+
+def _remember_news(rig: GameRig, notes: Sequence[str]) -> None:
+    replace(state := followed(rig), news=tuple(dict.fromkeys([*state.news, *notes]))).store(rig)
 
 
 def has_new_model(rig: GameRig) -> bool:
     """Whether the source's bones or meshes are no longer those that the game rig has."""
+    if (
+        rig.source
+        and rig.record.link
+        and not {*filter(None, rig.record.link.drivers)} <= {*rig.source.pose.bones.keys()}
+    ):
+        return True
     source, _ = source_and_link(rig)
     shipped = {each.name for each in source_parts(source, rig) if each.ships}
     return followed(rig).model != model_stamp(source, rig) or bool(shipped - set(map(source_name, rig.meshes)))
@@ -115,7 +134,7 @@ def _before_rebuilding(rig: GameRig) -> list[str]:
         # Bones that are gone or renamed are what the rebuild is about to mend.
         with suppress(FootfallError), transaction():
             source_and_link(rig)
-            return update_originals(rig, silent)
+            return update_originals(rig, silent)[1]
     return []
 
 

@@ -127,6 +127,7 @@ def export(obj: Object, path: str | os.PathLike[str], options: Options, progress
     meshes = choosing.chosen(rig, "meshes", options.meshes)
     notes = [note for note in rig.notes if options.skeleton == "game" or not _OF_THE_GAME_RIG.search(note)]
     notes += [f"Stale clips were made again first: {listed(refreshed)}."] * bool(refreshed)
+    building.forget_news(rig)
     with _as_asked(rig, meshes, options, is_bundle) as rig:
         sockets = choosing.chosen(rig, "sockets", options.sockets)
         target = _target(rig, sockets, output, preset, options)

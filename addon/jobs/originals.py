@@ -44,13 +44,18 @@ _BAKING = "Baking the rig's actions"
 _SAME_POSE = 1e-4
 # An action that has this share of a lost one's moving bones unchanged is that action under a new name.
 _ALIKE = 0.5
+# So is one that differs by less than a quarter of its motion.
+_NUDGE = 2.0
 
 Copies = dict[str, list[Action]]
 """By the name of the animator's action."""
 
 
-def update_originals(rig: GameRig, progress: Progress, everything: bool = False) -> list[str]:
-    """Bake the actions that are new or have changed, or `everything`, and drop those that are gone. Returns notes."""
+def update_originals(rig: GameRig, progress: Progress, everything: bool = False) -> tuple[list[str], list[str]]:
+    """Bake the actions that are new or have changed, or `everything`, and drop those that are gone.
+
+    Returns notes on the actions, and notes on what was done to their copies.
+    """
     source, _ = source_and_link(rig)
     meshes, state = shaped_meshes(source), followed(rig)
     defaults = Defaults(source, meshes)
@@ -68,7 +73,7 @@ def update_originals(rig: GameRig, progress: Progress, everything: bool = False)
     lost = [name for name in copies if name not in sources]
     if not (due or lost) and stamp == state.rig:
         replace(state, removed=removed).store(rig)
-        return []
+        return [], []
     progress(0, _BAKING)
     baked = capture(rig, due, lambda done: progress(0.7 * done, _BAKING), state.lift if stamp == state.rig else None)
     rig = _with_shapes(rig, baked.shapes)
@@ -80,7 +85,7 @@ def update_originals(rig: GameRig, progress: Progress, everything: bool = False)
         notes += _update(rig, sources[name], clip, copies.get(name, []), Provenance({}, stamp))
         progress(0.7 + 0.3 * done / len(fresh), _BAKING)
     replace(state, rig=stamp, lift=baked.lift if actions_for(source) else None, removed=removed).store(rig)
-    return [*notes, *baked.notes]
+    return list(baked.notes), notes
 
 
 def is_copy(action: Action) -> bool:
@@ -150,15 +155,20 @@ def _follow_renames(rig: GameRig, copies: Copies, lost: list[str], fresh: dict[s
 
 def _likeness(rig: GameRig, made: Clip, fresh: Clip) -> float:
     """The share of the bones that move in `made` which `fresh` moves alike; above 1 if every key is the same."""
-    count = min(len(made.poses), len(fresh.poses))
+    skeleton, count = rig.anatomy.skeleton, min(len(made.poses), len(fresh.poses))
     if made.recipe.get("keys") == fresh.recipe["keys"]:
         return 2.0
     if "part" in made.recipe or abs(made.frames - fresh.frames) > 1:
         return 0.0
     is_same = np.abs(made.poses[:count] - fresh.poses[:count]).max((0, 2)) < _SAME_POSE
-    moves = np.abs(made.poses - rig.anatomy.skeleton.rest).max((0, 2)) > _SAME_POSE
+    moves = np.abs(made.poses - skeleton.rest).max((0, 2)) > _SAME_POSE
     moves[rig.anatomy.targets] = False
-    return float(is_same[moves].mean() if moves.any() else is_same.all())
+    if not moves.any():
+        return float(is_same.all())
+    # Keys that were nudged or shifted still trace nearly the same motion about their mean.
+    old, new = ((poses - poses.mean(0))[:, moves] for poses in (made.poses[:count], fresh.poses[:count]))
+    apart, size = np.abs(new - old).sum(), np.abs(old).sum()
+    return max(float(is_same[moves].mean()), 1 - _NUDGE * float(apart / size) if size > _SAME_POSE else 0.0)
 
 
 def _drop(rig: GameRig, name: str, copies: list[Action]) -> list[str]:

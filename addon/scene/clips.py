@@ -31,10 +31,13 @@ _LABEL_BYTES = 24
 _RIG_KEY = re.compile(r'"rig":\s*"(\w+)"')
 
 
-def write_clip(rig: GameRig, clip: Clip, action: Action | None = None, *, keep_curves: bool = False) -> Action:
+def write_clip(
+    rig: GameRig, clip: Clip, action: Action | None = None, *, keep_curves: bool = False, stretch: float = 1.0
+) -> Action:
     """Key `clip` from frame 0, at the scene's rate, into `action`, the rig's clip of that name, or a new one.
 
-    Hand edits are lost, but for those to markers. `edits.write_over` keeps them, with the help of `keep_curves`.
+    Hand edits are lost, but for those to markers. `edits.write_over` keeps them, with the help of `keep_curves` and
+    of `stretch`, which spreads the keys.
     """
     rig.check_bones()
     names = rig.anatomy.skeleton.names
@@ -69,13 +72,20 @@ def write_clip(rig: GameRig, clip: Clip, action: Action | None = None, *, keep_c
     for bone in rig.object.pose.bones:
         if bone.rotation_mode != "QUATERNION" and bone.name in names:
             assign(bone, "rotation_mode", "QUATERNION")
-    frames = np.arange(clip.frames + 1) * step
+    frames = np.arange(clip.frames + 1) * step * stretch
     write_keys(rig, action, clip, frames, keep_curves)
     action.pop(MADE_PROPERTY, None)
     action.use_fake_user = action.use_frame_range = True
     action.frame_start, action.frame_end = 0, frames[-1]
     _store(action, stored, edits)
     return action
+
+
+def stretch_of(action: Action, frames: int) -> float:
+    """By how much the animator has lengthened the frame range of a clip that was written with `frames`."""
+    start, end = action.frame_range
+    stretch = float((end - start) / (frames * _stored(action)["step"]))
+    return stretch if stretch and abs(stretch - 1) > 1e-4 else 1.0
 
 
 def start_at(rig: GameRig, action: Action, frame: float) -> None:

@@ -7,6 +7,7 @@ new length.
 
 import hashlib
 import json
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -31,6 +32,7 @@ from .clips import (
     find_action,
     is_renamed,
     read_clip,
+    stretch_of,
     write_clip,
 )
 from .curves import (
@@ -56,7 +58,7 @@ _UNIT = 1e-4
 
 
 def write_over(rig: GameRig, clip: Clip, provenance: Provenance, action: Action | None = None) -> Action:
-    """As `write_clip`, but hand edits are kept at their phases."""
+    """As `write_clip`, but hand edits are kept at their phases, and a changed frame range in proportion."""
     rig.check_bones()
     action = action or find_action(rig, clip.name)
     made = made_of(action) if action else None
@@ -72,12 +74,12 @@ def write_over(rig: GameRig, clip: Clip, provenance: Provenance, action: Action 
     steps = {key: phases for key, phases in _edited_steps(action, made, curves).items() if key[0] in names}
     spent = [curve for bone in made.bones for curve in _spent_curves(rig, curves, bone)]
     spent += _unedited_curves(action, made, curves)
-    start, end = action.frame_range
+    (start, end), stretch = action.frame_range, stretch_of(action, len(made.basis) - 1)
     if spent:
         keep_action(action, rig.object)
         compat.remove_fcurves(action, rig.object, spent)
         curves = curves_of(rig, action)
-    write_clip(rig, clip, action, keep_curves=True)
+    write_clip(rig, clip, action, keep_curves=True, stretch=stretch)
     new_end = action.frame_range[1]
     if (start, end) != (0, new_end) and end > start:
         _stretch_additions(curves, names, start, new_end / (end - start))
@@ -119,6 +121,22 @@ def split_off_edits(rig: GameRig, action: Action, name: str) -> Action:
     return kept
 
 
+def rename_bones(rig: GameRig, action: Action, names: Mapping[str, str]) -> None:
+    """Hand the curves and the edits of some bones to their new `names`."""
+    keep_action(action, rig.object)
+    for curve in compat.fcurves(action, rig.object):
+        for old, new in names.items():
+            if curve.data_path.startswith(prefix := bone_path(old, "")):
+                curve.data_path = bone_path(new, curve.data_path.removeprefix(prefix))
+                if curve.group and curve.group.name == old:
+                    curve.group.name = new
+    if (made := made_of(action)) and (provenance := provenance_of(action)):
+        layers = {names.get(bone, bone): found for bone, found in made.layers.items()}
+        steps = {(names.get(bone, bone), kind): phases for (bone, kind), phases in made.steps.items()}
+        bones = tuple(names.get(bone, bone) for bone in made.bones)
+        store_made(action, replace(made, bones=bones, layers=layers, steps=steps), provenance)
+
+
 def has_edits(rig: GameRig, action: Action) -> bool:
     made = made_of(action)
     if made is None:
@@ -126,6 +144,7 @@ def has_edits(rig: GameRig, action: Action) -> bool:
     curves, extras = curves_of(rig, action), sum(channel.width for channel in made.curves)
     return bool(
         made.layers
+        or stretch_of(action, len(made.basis) - 1) != 1
         or len(curves) != WIDTH * len(made.bones) + extras
         or len(_unedited_curves(action, made, curves)) != extras
         or any(curve.mute or added_modifiers(curve) for curve in curves.values())

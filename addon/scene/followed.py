@@ -4,7 +4,7 @@ import json
 from dataclasses import asdict, dataclass, field
 
 from .rig_record import GameRig
-from .stored import number, reading, typed, versioned
+from .stored import number, reading, texts, typed, versioned
 
 PROPERTY = "footfall_followed"
 VERSION = 1
@@ -22,6 +22,8 @@ class Followed:
     """Metres by which they were raised, once there was an action to measure."""
     removed: dict[str, str] = field(default_factory=dict)
     """The actions whose clips the animator removed, each with its stamp at the time."""
+    news: tuple[str, ...] = ()
+    """Those of the rig's notes that tell of an event, and go once an export has reported them."""
 
     def store(self, rig: GameRig) -> None:
         text = json.dumps({"version": VERSION, **asdict(self)})
@@ -35,4 +37,5 @@ def followed(rig: GameRig) -> Followed:
     with reading(f"What '{rig.object.name}' knows of its source", f"Delete its custom property '{PROPERTY}'."):
         stored = versioned(rig.object[PROPERTY], VERSION)
         lift = None if stored["lift"] is None else number(stored["lift"])
-        return Followed(typed(stored["model"], str), typed(stored["rig"], str), lift, typed(stored["removed"], dict))
+        stamps = typed(stored["model"], str), typed(stored["rig"], str)
+        return Followed(*stamps, lift, typed(stored["removed"], dict), texts(stored.get("news", [])))

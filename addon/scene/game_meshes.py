@@ -26,6 +26,8 @@ from .transaction import on_failure
 VERSION = 1
 MATERIALS_PROPERTY = "footfall_skin_materials"
 """The materials that the mesh was built with, by slot. Pointers, since a rename is no edit."""
+_PARKED_PROPERTY = "footfall_edit_of"
+"""On the kept copy of an edited mesh whose source stopped shipping: the stamp that the mesh was built with."""
 _BUILT_NAME = re.compile(r"(_game|_reverse)+(\.\d{3})?$")
 # In metres, weights or UV units.
 _ROUNDING = 1e-4
@@ -100,7 +102,7 @@ def replace_meshes(
             continue
         if is_edited:
             why = "has changed" if new else "no longer ships"
-            notes.append(f"'{mesh.name}' was edited, and what it was built from {why}. {_set_apart(mesh)}")
+            notes.append(f"'{mesh.name}' was edited, and what it was built from {why}. {_set_apart(mesh, not new)}")
         if new:
             _refill(mesh, new, armature)
         else:
@@ -108,7 +110,27 @@ def replace_meshes(
             discard_objects([mesh])
     for new in waiting:
         attach(new, armature)
+        notes += _take_edit_back(new, armature)
     return notes
+
+
+def _take_edit_back(new: Fresh, armature: Object) -> list[str]:
+    """If a mesh ships again, as it was, give it the edit that was set apart when it stopped."""
+    mesh, stamp = new.object, _built(new.object).stamp
+    parked = next((obj for obj in bpy.context.scene.objects if stamp and obj.get(_PARKED_PROPERTY) == stamp), None)
+    if parked is None:
+        return []
+    built, note = mesh.data, f"'{mesh.name}' ships again, with your edit from '{parked.name}'."
+    mesh.data = parked.data.copy()
+    bpy.data.meshes.remove(built)
+    mesh.data.name = mesh.name
+    drive_shapes(mesh, armature, {key: name for key, name in new.curves.items() if key in _shape_names(mesh)})
+    discard_objects([parked])
+    return [note]
+
+
+def _shape_names(mesh: Object) -> list[str]:
+    return list(mesh.data.shape_keys.key_blocks.keys()) if mesh.data.shape_keys else []
 
 
 def remove_meshes(armature: Object, unedited: Collection[Object], keep_edited: bool) -> list[str]:
@@ -209,8 +231,7 @@ def _still_fits(mesh: Object, new: Fresh, steady: Collection[str]) -> bool:
 
 
 def _keep(mesh: Object, new: Fresh, armature: Object) -> None:
-    keys = mesh.data.shape_keys
-    curves = {key: name for key, name in new.curves.items() if keys and key in keys.key_blocks}
+    curves = {key: name for key, name in new.curves.items() if key in _shape_names(mesh)}
     if curves != driven_shapes(mesh):
         keep_whole(mesh.data)
         drive_shapes(mesh, armature, curves)
@@ -243,12 +264,12 @@ def _link_slot(mesh: Object, at: int, material: Material | None) -> None:
     mesh.material_slots[at].material = material
 
 
-def _set_apart(mesh: Object) -> str:
+def _set_apart(mesh: Object, may_return: bool = False) -> str:
     """Leave the animator a hidden, unbound copy, and return a sentence that says so."""
     copy = mesh.copy()
     copy.data = mesh.data.copy()
     copy.name = copy.data.name = f"{mesh.name} (edited)"
-    set_our_properties(copy, {})
+    set_our_properties(copy, {_PARKED_PROPERTY: _built(mesh).stamp} if may_return else {})
     copy.parent, copy.matrix_world, copy.hide_render = None, mesh.matrix_world, True
     for modifier in [modifier for modifier in copy.modifiers if modifier.type == "ARMATURE"]:
         copy.modifiers.remove(modifier)

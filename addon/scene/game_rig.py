@@ -18,14 +18,14 @@ from ...runtime.errors import FootfallError
 from ..authoring.rigging.layout import Layout, lay_out
 from ..authoring.rigging.mapping import Mapping
 from ..authoring.rigging.placement import Placement, place
-from ..authoring.rigging.rebuild import carry_over, changes
+from ..authoring.rigging.rebuild import carry_over, changes, renamed_bones, with_names
 from ..authoring.rigging.survey import Survey
 from .additions import added_bones, added_sockets, keep_on_bones
 from .armatures import NAME_PROPERTY, draw_bones, new_armature, object_mode, unused_shapes
 from .attachments import SKIN_PROPERTY, played_actions, skinned_meshes
 from .backups import assign, discard, discard_objects, is_linked, is_set_aside, keep_action, replace_data
 from .clips import CLIP_PROPERTY, clip_actions, write_clip
-from .edits import provenance_of, read_as_made, write_over
+from .edits import provenance_of, read_as_made, rename_bones, write_over
 from .game_meshes import Fresh, attach, is_copy, is_stamped, own_meshes, remove_meshes, replace_meshes, source_name
 from .graphs import remove_graph
 from .isolation import playing, rest_pose
@@ -71,6 +71,7 @@ def build_game_rig(
         surveyed, placement, layout = _laid_out(source, mapping, hip_height, parts, old)
         link = _link(source, surveyed, mapping, placement, layout)
         differences = changes(old.anatomy, layout.anatomy) if old else []
+        renames = renamed_bones(old.anatomy, layout.anatomy) if old else {}
         clips = _carried_clips(old, layout.anatomy) if old and differences else {}
         if old and differences:
             differences += part_from_duplicates(old)
@@ -96,6 +97,8 @@ def build_game_rig(
         draw_bones(obj, layout.anatomy)
         rig = GameRig(obj)
         for action, clip in clips.items():
+            if renames:
+                rename_bones(rig, action, renames)
             if provenance := provenance_of(action):
                 write_over(rig, clip, provenance, action)
             else:
@@ -280,7 +283,8 @@ def _link(source: Object, surveyed: Survey, mapping: Mapping, placement: Placeme
 
 def _carried_clips(old: GameRig, anatomy: Anatomy) -> dict[Action, Clip]:
     actions = [action for action in clip_actions(old) if not action.library]
-    return {action: carry_over(read_as_made(old, action), old.anatomy, anatomy) for action in actions}
+    renamed = with_names(old.anatomy, renamed_bones(old.anatomy, anatomy))
+    return {action: carry_over(read_as_made(old, action), renamed, anatomy) for action in actions}
 
 
 def _restore_names(rig: GameRig) -> None:

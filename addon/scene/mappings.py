@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from bpy.types import Object
 
 from ...runtime.errors import FootfallError
 from ..authoring.detect import Reading, read, try_reading
-from ..authoring.rigging.mapping import Mapping, check_names
+from ..authoring.rigging.mapping import Mapping, check_names, with_bones_found
 from ..authoring.rigging.survey import Survey
 from .actions import actions_for
 from .backups import is_linked
@@ -35,6 +36,10 @@ def mapping_of(rig: Object) -> Mapping:
     mapping = stored_mapping(rig)
     if mapping is None:
         return detect_mapping(rig)
+    if any(bone not in rig.data.bones for _, bone in mapping.parts()):
+        # A renamed bone is found again by its place in the animal.
+        with suppress(FootfallError):
+            mapping = with_bones_found(mapping, detect_mapping(rig), rig.data.bones.keys())
     check_names(mapping, rig.name, rig.data.bones.keys())
     return mapping
 

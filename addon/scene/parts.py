@@ -17,6 +17,8 @@ CHOICE_PROPERTY = "footfall_export_choice"
 VERSION = 1
 _ACTIONS_PROPERTY = "footfall_unticked_clips"
 """The action of each unticked clip, by its place in the stored list, so that the choice follows a rename."""
+_MESHES_PROPERTY = "footfall_ticked_meshes"
+"""The same for the meshes that the animator has ticked or unticked."""
 
 UNTICKED = "unticked"
 # The ways to hide an object, from the most casual to the most deliberate.
@@ -57,7 +59,7 @@ class Part:
 
 
 def stored_choice(rig: GameRig) -> ExportChoice:
-    """What `store_choice` kept, with clips under their present names."""
+    """What `store_choice` kept, with clips and meshes under their present names."""
     obj = rig.object
     if CHOICE_PROPERTY not in obj:
         return ExportChoice()
@@ -67,7 +69,11 @@ def stored_choice(rig: GameRig) -> ExportChoice:
             clip_name(action) if isinstance(action := actions.get(str(at)), Action) else name
             for at, name in enumerate(texts(data["unticked_clips"]))
         ]
-        meshes = {name: typed(is_ticked, bool) for name, is_ticked in typed(data["meshes"], dict).items()}
+        objects = dict(obj.get(_MESHES_PROPERTY, {}))
+        meshes = {
+            mesh.name if isinstance(mesh := objects.get(str(at)), Object) else name: typed(is_ticked, bool)
+            for at, (name, is_ticked) in enumerate(typed(data["meshes"], dict).items())
+        }
         return ExportChoice(meshes, frozenset(texts(data["unticked_sockets"])), frozenset(clips))
 
 
@@ -78,6 +84,8 @@ def store_choice(rig: GameRig, choice: ExportChoice) -> None:
     actions = {str(at): action for at, name in enumerate(clips) if (action := find_action(rig, name))}
     rig.object[CHOICE_PROPERTY] = json.dumps({"version": VERSION} | data)
     rig.object[_ACTIONS_PROPERTY] = actions
+    parts = {part.name: part for part in skinned_meshes(rig.source)} if rig.source else {}
+    rig.object[_MESHES_PROPERTY] = {str(at): parts[name] for at, name in enumerate(choice.meshes) if name in parts}
 
 
 def source_parts(source: Object, rig: GameRig | None) -> list[Part]:

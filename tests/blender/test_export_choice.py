@@ -9,7 +9,7 @@ from game_rig_kit import add_action, add_animal, bend
 from io_support import Glb, scene_state
 
 from footfall.addon import api, cli
-from footfall.addon.jobs.choosing import matching
+from footfall.addon.jobs.choosing import matching, set_ticks
 from footfall.addon.scene import outputs
 from footfall.addon.scene.game_rig import GameRig
 from footfall.runtime import load_bundle
@@ -103,3 +103,26 @@ def test_the_flags_pick_clips_gaits_and_kinds(rig, tmp_path, capfd):
     kinds = {clip["name"]: clip["kind"] for clip in json.loads(out[out.index("{") :])["clips"]}
     assert (kinds["Wag"], kinds["amble_a"], "nod" in kinds) == ("hold", "gait", False)
     assert [gait["clip"] for gait in sidecar_of(tmp_path / "dog.glb")["gaits"]] == ["amble_b"]
+
+
+def test_a_tick_follows_a_renamed_mesh_and_an_edit_returns_with_its_mesh(rig, tmp_path):
+    def shipped():
+        return api.export(rig.object, tmp_path / "dog.glb")["meshes"]
+
+    armour = bpy.data.objects["Armour"]
+    set_ticks(rig, "meshes", ["Armour"], True)
+    armour.name = "Plate"
+    assert "Plate" in shipped()
+    bpy.data.objects["Plate_game"].data.vertices[0].co.z = 3
+    for is_ticked in (False, True):
+        set_ticks(rig, "meshes", ["Plate"], is_ticked)
+        assert ("Plate" in shipped()) == is_ticked
+    assert bpy.data.objects["Plate_game"].data.vertices[0].co.z == 3
+
+
+def test_godot_gets_no_mesh_of_the_source_under_a_bones_name_or_a_command(rig, tmp_path):
+    rig.source.children[0].name, bpy.data.objects["Armour"].hide_render = "Collar_col", False
+    next(obj for obj in rig.source.children if obj.type == "MESH" and obj.name != "Collar_col").name = "tail"
+    api.export(rig.object, tmp_path / "dog.glb", engine="godot", skeleton="source")
+    names = {node["name"] for node in Glb(tmp_path / "dog.glb").json["nodes"] if "mesh" in node}
+    assert names == {"Collar_col_mesh", "tail_mesh"}

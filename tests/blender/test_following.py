@@ -182,3 +182,40 @@ def test_a_running_preview_shows_an_edit_within_a_second(addon, source):
         assert turn(wag, game_rig_of(source).anatomy, "tail") == 0.4
     finally:
         live.stop()
+
+
+@pytest.mark.parametrize(("stretch", "end"), [(2, 16), (1, 4), (1, 12)])
+def test_a_copy_keeps_its_new_length_through_a_rebuild(source, stretch, end):
+    action = find_action(game_rig_of(source), "Wag")
+    for point in (point for curve in compat.fcurves(action) for point in curve.keyframe_points):
+        point.co.x *= stretch
+    action.frame_end = end
+    before = read_clip(game_rig_of(source), action)
+    api.build_game_rig(source, hip_height=0.5)
+    after = read_clip(game_rig_of(source), action)
+    assert after.frames == end
+    assert after.poses[..., :4] == pytest.approx(before.poses[..., :4], abs=0.01)
+
+
+def test_edits_follow_a_renamed_bone(source):
+    edit_copy(source, "Wag").copy().name = "Dog_game|Sway"
+    before = {name: turn_in(source, name, "hips") for name in ("Wag", "Sway")}
+    source.data.bones["hips"].name = "Pelvis"
+    assert {name: turn_in(source, name, "Pelvis").expected for name in before} == before
+    assert before["Sway"].expected > 0.2
+
+
+def test_a_renamed_and_shifted_action_keeps_its_kind(source):
+    api.set_clip_kind(source, "Nod", "hold")
+    action = bpy.data.actions["Nod"]
+    action.name = "Bow"
+    for key, value in enumerate((0.04, 0.14)):
+        set_key(action, "chest", value, key)
+    assert clip_meaning(find_action(up_to_date(source), "Bow"))["kind"] == "hold"
+
+
+def test_an_event_is_reported_by_one_export(source, tmp_path):
+    edit_copy(source, "Wag")
+    set_key(bpy.data.actions["Wag"], "tail", 0.4)
+    told = [any("Wag_edited" in note for note in api.export(source, tmp_path / "dog.glb")["notes"]) for _ in range(2)]
+    assert told == [True, False]

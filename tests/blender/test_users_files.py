@@ -70,6 +70,8 @@ def test_a_copy_in_another_folder_finds_its_textures_and_libraries(tmp_path):
 @pytest.mark.parametrize("name", ["dog.fbx", "dog.glb", "dog.blend"])
 def test_no_export_holds_a_folder(tmp_path, name):
     textured_dog(tmp_path / SECRET)
+    for block in (bpy.data.materials["fur"], *bpy.data.meshes, *bpy.data.objects):
+        block["origin"] = {"sculpt": str(tmp_path / SECRET / "dog.ztl")}
     rig = built(bpy.data.objects["Dog"])
     add_clip(rig, frames=2)
     before, path = scene_state(), tmp_path / "Secret Build" / name

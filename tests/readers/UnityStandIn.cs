@@ -69,6 +69,7 @@ namespace UnityEditor
 
     public class ModelImporter : AssetImporter
     {
+        public string[] extraUserProperties = new string[0];
         public ModelImporterAnimationType animationType;
         public ModelImporterAvatarSetup avatarSetup;
         public ModelImporterAnimationCompression animationCompression = ModelImporterAnimationCompression.KeyframeReduction;

@@ -1,7 +1,7 @@
 """Which bones of the animator's rig are which part of the animal, by name."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import MISSING, asdict, dataclass, fields
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import MISSING, asdict, dataclass, fields, is_dataclass, replace
 from math import isfinite
 from typing import Any
 
@@ -78,6 +78,22 @@ class Mapping:
             return _read_mapping({key: value for key, value in data.items() if key != "version"})
         except (ValueError, OverflowError) as fault:
             raise FootfallError(f"{source} cannot be read: {fault}. Correct it, or detect the anatomy again.") from None
+
+
+def with_bones_found(mapping: Mapping, detected: Mapping, names: Collection[str]) -> Mapping:
+    """`mapping`, with each bone that is not among `names` replaced by the unmapped one that was `detected` there."""
+    mapped = {bone for _, bone in mapping.parts()}
+
+    def mended(old: Any, new: Any) -> Any:
+        if isinstance(old, str):
+            return new if old in mapped and old not in names and isinstance(new, str) and new not in mapped else old
+        if isinstance(old, tuple) and isinstance(new, tuple):
+            return (*map(mended, old, new), *old[len(new) :])
+        return (
+            replace(old, **{k: mended(v, getattr(new, k)) for k, v in vars(old).items()}) if is_dataclass(old) else old
+        )
+
+    return mended(mapping, detected)
 
 
 def check(mapping: Mapping, survey: Survey) -> None:

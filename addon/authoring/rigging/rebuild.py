@@ -1,6 +1,6 @@
 """What changes when a game skeleton is rebuilt, and how its clips come along."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -15,6 +15,8 @@ from ....runtime.skeleton import Skeleton
 # Smaller differences are rounding: as a share of the hip height, and in radians.
 _SAME = 1e-4
 _SAME_TURN = 1e-3
+# In hip heights: a renamed bone may also have moved by this much.
+_NEAR = 0.05
 _MOST_LISTED = 6
 
 
@@ -24,9 +26,29 @@ def listed(names: Sequence[str]) -> str:
     return ", ".join(f"'{name}'" for name in names[:_MOST_LISTED]) + (f" and {rest} more" if rest > 0 else "")
 
 
+def renamed_bones(old: Anatomy, new: Anatomy) -> dict[str, str]:
+    """The new name of each lost bone in whose place, and under whose parent, there is a new one."""
+    before, after, names = old.skeleton, new.skeleton, dict[str, str]()
+    places = before.model_rest[:, 4:] * (new.hip_height / old.hip_height)
+    for bone, name in enumerate(before.names):
+        parent = _parent(before, name) or ""
+        fresh = [other for other in after.names if other not in before.names and other not in names.values()]
+        heirs = [other for other in fresh if (_parent(after, other) or "") == names.get(parent, parent)]
+        apart = {other: float(length(after.model_rest[after.index(other), 4:] - places[bone])) for other in heirs}
+        if name not in after.names and apart and min(apart.values()) < _NEAR * new.hip_height:
+            names[name] = min(apart, key=apart.__getitem__)
+    return names
+
+
+def with_names(anatomy: Anatomy, names: Mapping[str, str]) -> Anatomy:
+    renamed = tuple(names.get(name, name) for name in anatomy.skeleton.names)
+    return replace(anatomy, skeleton=replace(anatomy.skeleton, names=renamed))
+
+
 def changes(old: Anatomy, new: Anatomy) -> list[str]:
     """What an engine would notice on importing `new` over `old`, in words; empty if nothing."""
-    before, after = old.skeleton, new.skeleton
+    renames = renamed_bones(old, new)
+    before, after = with_names(old, renames).skeleton, new.skeleton
     common = [name for name in after.names if name in before.names]
     was, now = ([skeleton.index(name) for name in common] for skeleton in (before, after))
     scale = new.hip_height / old.hip_height
@@ -34,6 +56,7 @@ def changes(old: Anatomy, new: Anatomy) -> list[str]:
     turn = length(quat.to_vector(rigid.relative(before.model_rest[was], after.model_rest[now])[:, :4]))
     has_moved = (shift > _SAME * new.hip_height) | (turn > _SAME_TURN)
     kinds = {
+        "Bones with a new name": list(renames.values()),
         "Bones added": [name for name in after.names if name not in common],
         "Bones removed": [name for name in before.names if name not in common],
         "Bones with a new parent": [name for name in common if _parent(before, name) != _parent(after, name)],

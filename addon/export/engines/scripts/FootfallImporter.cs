@@ -29,14 +29,18 @@ namespace Footfall.Copy
         [Serializable] public class Clip { public string name; public bool loop; public int import_fps; public Additive additive; public Mark[] markers, events; }
         [Serializable] public class Sidecar { public string format, root; public int version, fps; public bool root_motion; public Shape collider; public Clip[] clips; }
 
-        // What the last import set, kept in the importer's userData. A value that differs from it is your change.
+        // What the last import set, kept as one of the importer's extraUserProperties, which other tools
+        // can share. A value that differs from it is your change.
         [Serializable] public class Applied { public string take; public float lastFrame; public bool loop, additive; }
         [Serializable] public class History { public Applied[] footfall; }
 
         readonly Dictionary<string, AnimationClip> imported = new Dictionary<string, AnimationClip>();
 
         ModelImporter Importer => (ModelImporter)assetImporter;
-        bool HasHistory => (Importer.userData ?? "").StartsWith("{\"footfall\":", StringComparison.Ordinal);
+        string[] Notes => Importer.extraUserProperties ?? new string[0];
+        bool HasHistory => Notes.Any(IsHistory);
+
+        static bool IsHistory(string text) => text.StartsWith("{\"footfall\":", StringComparison.Ordinal);
 
         public override uint GetVersion() => 2;
 
@@ -76,7 +80,7 @@ namespace Footfall.Copy
             {
                 Importer.motionNodeName = Importer.transformPaths.FirstOrDefault(path => path.Split('/').Last() == sidecar.root) ?? "";
             }
-            var before = HasHistory ? JsonUtility.FromJson<History>(Importer.userData).footfall : new Applied[0];
+            var before = HasHistory ? JsonUtility.FromJson<History>(Notes.First(IsHistory)).footfall : new Applied[0];
             var takes = Importer.defaultClipAnimations;
             // The list is empty until something has set it. A clip whose take is gone stays if it holds work of yours.
             var clips = Importer.clipAnimations.Where(clip => takes.Any(take => take.takeName == clip.takeName) || HasWork(clip)).ToList();
@@ -102,8 +106,8 @@ namespace Footfall.Copy
                 applied.Add(now);
             }
             Importer.clipAnimations = clips.ToArray();
-            // Another tool's userData is left alone.
-            if (HasHistory || string.IsNullOrEmpty(Importer.userData)) Importer.userData = JsonUtility.ToJson(new History { footfall = applied.ToArray() });
+            var history = JsonUtility.ToJson(new History { footfall = applied.ToArray() });
+            Importer.extraUserProperties = Notes.Where(text => !IsHistory(text)).Concat(new[] { history }).ToArray();
         }
 
         static bool HasWork(ModelImporterClipAnimation clip) =>

@@ -36,10 +36,15 @@ func _post_import(scene: Node) -> Object:
 	var player: AnimationPlayer = players[0]
 	_add_events_node(scene)
 	if sidecar["root_motion"] and sidecar["root"]:
-		player.root_motion_track = NodePath("%s:%s" % [scene.get_path_to(skeletons[0]), sidecar["root"]])
+		# Godot takes these two characters out of a bone's name.
+		var root: String = sidecar["root"].replace(":", "_").replace("/", "_")
+		player.root_motion_track = NodePath("%s:%s" % [scene.get_path_to(skeletons[0]), root])
 	for record: Dictionary in sidecar["clips"]:
 		var clip: String = record["name"] if player.has_animation(record["name"]) else record["imported_name"]
 		if player.has_animation(clip):
+			# Godot loops a clip as it takes the ending off its name. After that, the loop mode is the user's.
+			if record["loop"] and clip == record["name"] and player.get_animation(clip).loop_mode == Animation.LOOP_NONE:
+				player.get_animation(clip).loop_mode = Animation.LOOP_LINEAR
 			_apply(player.get_animation(clip), record)
 		else:
 			push_warning("The model has no clip '%s'." % clip)
@@ -85,7 +90,6 @@ func _add(scene: Node, node: Node, title: String) -> void:
 
 
 func _apply(animation: Animation, record: Dictionary) -> void:
-	animation.loop_mode = Animation.LOOP_LINEAR if record["loop"] else Animation.LOOP_NONE
 	animation.set_meta("footfall", record)
 	# A track holds one key at a time, and two feet often land together, so each name has its own.
 	var tracks: Dictionary = {}
