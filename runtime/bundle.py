@@ -72,7 +72,7 @@ def save_bundle(bundle: Bundle, path: str | os.PathLike[str]) -> dict[str, Store
     anatomy, path = bundle.anatomy, Path(path)
     entries = [
         {
-            **clip.meaning(),
+            **clip.metadata(),
             "recipe": {},
             "frames": clip.frames,
             "curves": _listed(clip.curves),
@@ -164,9 +164,9 @@ def _decoded(head: bytes, blocks: bytes) -> Bundle:
         curves, holds = _channels(entry, len(levers))
         split = curve_tracks.size(frames, curves, holds)
         data = _inflated(blocks[start:end], split + tracks.largest_size(frames, len(levers)))
-        meaning = {key: value for key, value in entry.items() if key not in ("curves", "holds")}
+        metadata = {key: value for key, value in entry.items() if key not in ("curves", "holds")}
         poses = tracks.unpack(data[split:], frames, levers, float(step))
-        clips.append(Clip.from_meaning(meaning, poses, **curve_tracks.unpack(data[:split], frames, curves, holds)))
+        clips.append(Clip.from_metadata(metadata, poses, **curve_tracks.unpack(data[:split], frames, curves, holds)))
         start = end
     _check_clips(anatomy, tuple(clips))
     return Bundle(anatomy, tuple(clips), Graph.from_json(description["graph"]))

@@ -12,8 +12,10 @@ from . import quat, rigid
 from .arrays import Array
 from .channels import Channel, Channels, bone_scales
 from .errors import FootfallError
+from .parsing import as_tuples
 
 Origin = Literal["original", "generated", "repaired", "grounded", "additive"]
+ORIGINS: tuple[Origin, ...] = ("original", "repaired", "generated", "grounded", "additive")
 ClipKind = Literal["gait", "idle", "one_shot", "hold", "pose"]
 CLIP_KINDS: tuple[ClipKind, ...] = get_args(ClipKind)
 LOOPING_KINDS = ("gait", "idle")
@@ -25,7 +27,7 @@ NO_CONTACTS: Contacts = ((), (), (), ())
 ALWAYS_DOWN: Contacts = (((0.0, 1.0),),) * 4
 
 ARRAYS = ("poses", "curves", "holds")
-"""The fields of a `Clip` that are not its meaning."""
+"""The fields of a `Clip` that are not its metadata."""
 
 # In frames. A phase that misses a key by less than this is on it, which matters where the key is a step.
 _ON_KEY = 1e-4
@@ -187,14 +189,10 @@ class Clip:
                     down[..., foot] |= (since >= 0) & (since <= lifts[span] - lands[span])
         return down
 
-    def meaning(self) -> dict[str, Any]:
+    def metadata(self) -> dict[str, Any]:
         """Everything but the arrays, ready for JSON."""
         return {item.name: getattr(self, item.name) for item in fields(self) if item.name not in ARRAYS}
 
     @classmethod
-    def from_meaning(cls, meaning: dict[str, Any], poses: Array, **arrays: Any) -> "Clip":
-        return cls(poses=poses, **arrays, **{key: _frozen(value) for key, value in meaning.items()})
-
-
-def _frozen(value: Any) -> Any:
-    return tuple(map(_frozen, value)) if isinstance(value, list) else value
+    def from_metadata(cls, metadata: dict[str, Any], poses: Array, **arrays: Any) -> "Clip":
+        return cls(poses=poses, **arrays, **{key: as_tuples(value) for key, value in metadata.items()})

@@ -11,11 +11,10 @@ from bpy.types import Action, Object
 from ...runtime.errors import FootfallError
 from .. import api
 from ..jobs import exporting, repairing, reviewing, rigs, setup
-from ..jobs.clips import meanings_of
 from ..jobs.makers import recipe_kind
 from ..jobs.progress import Progress, part
 from ..scene import compat, files
-from ..scene.clips import clip_actions, clip_name
+from ..scene.clips import clip_actions, clip_infos, clip_name
 from ..scene.survey import find_rig
 from .settings import Settings, located
 
@@ -172,7 +171,7 @@ def _add_extras(rig: Object, settings: Settings, progress: Progress) -> None:
     for done, gait in enumerate(settings.families):
         share = part(progress, done / len(settings.families), (done + 1) / len(settings.families))
         api.make_family(rig, setup.gait_action(game_rig, gait), progress=share)
-    present = {meaning["recipe"].get("mood") for meaning in meanings_of(game_rig)}
+    present = {info.recipe.get("mood") for info in clip_infos(game_rig)}
     for mood in settings.idles:
         if mood not in present:
             api.make_idle(rig, mood=mood, fps=settings.fps)

@@ -9,10 +9,10 @@ from typing import Any
 import bpy
 
 from ...runtime.errors import FootfallError
+from ...runtime.parsing import known
 from .. import api
 from ..authoring.samples import SAMPLES
 from ..authoring.scenario.scenarios import load_scenario
-from ..authoring.settings import known
 from ..export import check_output
 from ..jobs import controls, driving, reviewing, rigs, showcase
 from ..jobs.progress import Progress, part

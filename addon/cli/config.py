@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from ...runtime.errors import FootfallError, suggestion
-from ..authoring.settings import keyed, table
+from ...runtime.parsing import keyed, located, table
 from ..authoring.toml_text import read_toml
 from ..scene.files import sample_name
-from .settings import KEYS, Settings, flag_values, folded, laid_over, located, model_at, read_values, typed_path
+from .settings import KEYS, Settings, flag_values, folded, laid_over, model_at, read_values, typed_path
 
 VERSION = 1
 NAME = "{name}"
@@ -73,7 +73,7 @@ def read_config(path: Path, flags: dict[str, Any] | None = None) -> Config:
     data = read_toml(path, "config")
     with located(str(path)):
         _check_version(next((value for key, value in data.items() if key.strip().lower() == "version"), VERSION))
-        top = keyed(data, ["version", "report", "characters", *_PLACES, *KEYS], "config")
+        top = keyed(data, ["version", "report", "characters", *_PLACES, *KEYS], "The config")
         shared = read_values(top, path.parent)
         entries = _entries(top)
         characters = tuple(_character(name, own, top, shared, flags or {}, path.parent) for name, own in entries)
@@ -94,7 +94,7 @@ def _entries(top: dict[str, Any]) -> list[tuple[str, dict[str, Any]]]:
     entries: dict[str, tuple[str, dict[str, Any]]] = {}
     for number, (key, data) in enumerate(pairs, 1):
         with located(f"character {key or number}"):
-            own = keyed(data, ["name", *_PLACES, *KEYS], "character")
+            own = keyed(data, ["name", *_PLACES, *KEYS], "It")
             file = own.get("file", top.get("file"))
             if file is None:
                 raise FootfallError('It has no model. Add a line such as file = "fox.glb".')
@@ -113,7 +113,7 @@ def _character(
         file = model_at(str(own.get("file", top.get("file"))).replace(NAME, name), folder)
         listed, outputs = own.get("outputs", top.get("outputs", [])), []
         for entry in listed if isinstance(listed, list) else [listed]:
-            output = keyed(entry if isinstance(entry, dict) else {"file": entry}, ["file", *_OUTPUT_KEYS], "output")
+            output = keyed(entry if isinstance(entry, dict) else {"file": entry}, ["file", *_OUTPUT_KEYS], "An output")
             if "file" not in output:
                 raise FootfallError('An output has no file. Add one, such as file = "build/fox.glb".')
             path = folder / str(typed_path(output["file"])).replace(NAME, name)

@@ -13,9 +13,9 @@ from typing import Any
 
 import bpy
 
-from ...runtime.errors import MALFORMED
+from ...runtime.parsing import parse_value
 from ..scene import outputs
-from ..scene.stored import texts, versioned
+from ..scene.stored import UNREADABLE, migrated
 from .config import Character, Output
 from .settings import Settings
 
@@ -48,11 +48,11 @@ class Ledger:
         self.path = config.with_name(f".{config.stem}.baked") / f"{_digest(character.name)[:16]}.json"
         self._inputs: Hashes = {}
         self._made: dict[str, Any] = {}
-        with suppress(OSError, *MALFORMED):
-            stored = versioned(self.path.read_text(encoding="utf-8"), _FORMAT)
+        with suppress(OSError, *UNREADABLE):
+            stored = migrated("ledger", json.loads(self.path.read_text(encoding="utf-8")))
             made = {key: made for key, made in stored["made"].items() if self._holds(made["files"])}
             for each in made.values():
-                texts(each["result"]["notes" if each["files"] else "facts"])
+                parse_value(tuple[str, ...], each["result"]["notes" if each["files"] else "facts"], "It")
             if self._holds(stored["inputs"]):
                 self._inputs, self._made = stored["inputs"], made
 

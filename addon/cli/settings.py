@@ -3,16 +3,15 @@
 import argparse
 import os
 import unicodedata
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 from ...runtime.anatomy import FEET
 from ...runtime.clip import CLIP_KINDS
 from ...runtime.errors import FootfallError
-from ...runtime.plain import from_plain
+from ...runtime.parsing import arguments as table_arguments
+from ...runtime.parsing import hints_of, known, located, parse, parse_value, table
 from ..authoring.check import Limits
 from ..authoring.derived.splitting import Ranges
 from ..authoring.gait import GaitRecipe
@@ -20,9 +19,8 @@ from ..authoring.gait.patterns import split_gait_name
 from ..authoring.generated.idle import MOODS
 from ..authoring.graph.casting import PLACES
 from ..authoring.repair import RepairRecipe
-from ..authoring.settings import arguments as table_arguments
-from ..authoring.settings import known, table
-from ..jobs import checks
+from ..authoring.rigging.placement import checked_hip_height
+from ..authoring.tools.rates import checked_rate
 from ..jobs.clips import DEFAULT_FPS
 from ..jobs.exporting import engine_name, skeleton_name
 from ..scene.files import sample_name
@@ -30,87 +28,6 @@ from ..scene.own_species import find_species, is_path, species_file
 
 # The repeatable NAME=VALUE flags, and the table of the config that each adds to.
 _TABLE_FLAGS = {"limit": "limits", "gait_clip": "gait_clips", "kind": "kinds"}
-
-
-@dataclass(frozen=True)
-class Settings:
-    """Each field is a key of the config file. None leaves the choice to Footfall."""
-
-    armature: str | None = None
-    hip_height: float | None = None
-    species: str | None = None
-    feet: tuple[str, ...] | None = None
-    mapping: Path | None = None
-    generate: tuple[str, ...] | None = None
-    families: tuple[str, ...] = ()
-    idles: tuple[str, ...] = ()
-    fps: int = DEFAULT_FPS
-    reverse_chain: bool = False
-    root_motion: bool = False
-    engine: str | None = None
-    import_script: bool = False
-    collider: bool = False
-    skeleton: str = "game"
-    clips: tuple[str, ...] | None = None
-    """Names or patterns of what is exported, as are the next two."""
-    meshes: tuple[str, ...] | None = None
-    sockets: tuple[str, ...] | None = None
-    gait_clips: dict[str, str] = field(default_factory=dict)
-    """The clip that plays each gait."""
-    kinds: dict[str, str] = field(default_factory=dict)
-    """By the clip's name."""
-    repair: bool = False
-    retarget: str | None = None
-    gaits: dict[str, dict[str, Any]] = field(default_factory=dict)
-    """Settings of a gait recipe, by the clip's name."""
-    repairs: dict[str, dict[str, Any]] = field(default_factory=dict)
-    split: dict[str, Ranges | None] = field(default_factory=dict)
-    """By the long clip's name. None splits it at its markers."""
-    as_is: bool = False
-    """Add none of the usual clips to a working file."""
-    allow_scripts: bool = False
-    """Only a flag: a config file may come from the same stranger as the .blend."""
-    limits: dict[str, float] = field(default_factory=dict)
-    blend_spaces: tuple[tuple[str, ...], ...] = ()
-    transitions: tuple[tuple[str, ...], ...] = ()
-
-
-def flag_values(arguments: argparse.Namespace) -> dict[str, Any]:
-    """The checked values that the command line sets."""
-    flags = {key: value for key, value in vars(arguments).items() if key in _READERS and value is not None}
-    values = {key: _read(key, value, f"--{key.replace('_', '-')}") for key, value in flags.items()}
-    for flag, key in _TABLE_FLAGS.items():
-        for pair in getattr(arguments, flag, ()):
-            # A clip's name may have an equals sign of its own.
-            name, sign, value = pair.rpartition("=") if key == "kinds" else pair.partition("=")
-            where = f"--{flag.replace('_', '-')} {pair}"
-            if not sign:
-                raise FootfallError(f"{where}: It needs a name and a value, with = between.")
-            values[key] = values.get(key, {}) | _read(key, {name: value}, where)
-    return values | {"allow_scripts": arguments.allow_scripts}
-
-
-def read_values(data: dict[str, Any], folder: Path) -> dict[str, Any]:
-    """The checked values of the `KEYS` in a table of a config file, with paths from `folder`."""
-    if "feet" in data and "mapping" in data:
-        raise FootfallError("'feet' and 'mapping' both say where the legs are. Remove one.")
-    values = {key: value for key, value in data.items() if key in KEYS}
-    for key, value in values.items():
-        with located(key):
-            is_file = key in ("mapping", "retarget") or (key == "species" and is_path(_text(value)))
-            values[key] = _READERS[key](model_at(value, folder) if is_file else value)
-    return values
-
-
-def laid_over(under: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
-    """Two sets of values as one. Tables are merged, so that a character can change one slider of a shared gait."""
-    merged = dict(under)
-    if over.keys() & {"feet", "mapping"}:
-        merged = {key: value for key, value in under.items() if key not in ("feet", "mapping")}
-    for key, value in over.items():
-        is_table = isinstance(value, dict) and isinstance(merged.get(key), dict)
-        merged[key] = laid_over(merged[key], value) if is_table else value
-    return merged
 
 
 def typed_path(value: Any) -> Path:
@@ -135,17 +52,9 @@ def folded(name: str) -> str:
     return unicodedata.normalize("NFC", name).strip().casefold()
 
 
-@contextmanager
-def located(where: str) -> Iterator[None]:
-    try:
-        yield
-    except FootfallError as error:
-        raise FootfallError(f"{where}: {error}") from error
-
-
 def _read(key: str, value: Any, where: str) -> Any:
     with located(where):
-        return _READERS[key](value)
+        return parse_value(hints_of(Settings)[key], value, "It")
 
 
 def _text(value: Any) -> str:
@@ -218,7 +127,7 @@ def _gait_recipes(value: Any) -> dict[str, dict[str, Any]]:
     recipes = {}
     for typed, data in table(value, "It").items():
         with located(typed):
-            recipe = table_arguments(GaitRecipe, data, "gait")
+            recipe = table_arguments(GaitRecipe, data, "The gait")
             if "species" in recipe:
                 raise FootfallError("The species is the whole character's. Set it there.")
             name = typed.strip() if "gait" in recipe else "_".join(filter(None, split_gait_name(typed)))
@@ -231,8 +140,8 @@ def _repair_recipes(value: Any) -> dict[str, dict[str, Any]]:
     recipes = {}
     for name, data in table(value, "It").items():
         with located(name):
-            recipes[name] = table_arguments(RepairRecipe, data, "repair")
-            from_plain(RepairRecipe, recipes[name], "The repair")
+            recipes[name] = table_arguments(RepairRecipe, data, "The repair")
+            parse(RepairRecipe, recipes[name], "The repair")
     return recipes
 
 
@@ -251,7 +160,7 @@ def _splits(value: Any) -> dict[str, Ranges | None]:
 
 
 def _limits(value: Any) -> dict[str, float]:
-    limits = {kind: _number(limit) for kind, limit in table_arguments(Limits, value, "limits").items()}
+    limits = {kind: _number(limit) for kind, limit in table_arguments(Limits, value, "The limits").items()}
     Limits(**limits)
     return limits
 
@@ -262,35 +171,101 @@ def _groups(value: Any) -> tuple[tuple[str, ...], ...]:
     return tuple(map(_names, value))
 
 
-_READERS: dict[str, Callable[[Any], Any]] = {
-    "armature": _text,
-    "hip_height": lambda value: checks.hip_height(_number(value)),
-    "species": _species,
-    "feet": _feet,
-    "mapping": typed_path,
-    "generate": _gaits,
-    "families": _gaits,
-    "idles": lambda value: tuple(known(name, MOODS, "mood") for name in _names(value)),
-    "fps": lambda value: checks.frame_rate(_number(value)),
-    "reverse_chain": _switch,
-    "root_motion": _switch,
-    "engine": _engine,
-    "import_script": _switch,
-    "collider": _switch,
-    "skeleton": lambda value: skeleton_name(_text(value)),
-    "clips": _patterns,
-    "meshes": _patterns,
-    "sockets": _patterns,
-    "gait_clips": _gait_clips,
-    "kinds": _kinds,
-    "repair": _switch,
-    "retarget": _text,
-    "gaits": _gait_recipes,
-    "repairs": _repair_recipes,
-    "split": _splits,
-    "as_is": _switch,
-    "limits": _limits,
-    "blend_spaces": _groups,
-    "transitions": _groups,
-}
-KEYS = tuple(_READERS)
+def _hip_height(value: Any) -> float:
+    return checked_hip_height(_number(value))
+
+
+def _rate(value: Any) -> int:
+    return checked_rate(_number(value))
+
+
+def _moods(value: Any) -> tuple[str, ...]:
+    return tuple(known(name, MOODS, "mood") for name in _names(value))
+
+
+_Switch = Annotated[bool, _switch]
+_Patterns = Annotated[tuple[str, ...] | None, _patterns]
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Each field is a key of the config file, with the function that reads it. None leaves the choice to Footfall."""
+
+    armature: Annotated[str | None, _text] = None
+    hip_height: Annotated[float | None, _hip_height] = None
+    species: Annotated[str | None, _species] = None
+    feet: Annotated[tuple[str, ...] | None, _feet] = None
+    mapping: Annotated[Path | None, typed_path] = None
+    generate: Annotated[tuple[str, ...] | None, _gaits] = None
+    families: Annotated[tuple[str, ...], _gaits] = ()
+    idles: Annotated[tuple[str, ...], _moods] = ()
+    fps: Annotated[int, _rate] = DEFAULT_FPS
+    reverse_chain: _Switch = False
+    root_motion: _Switch = False
+    engine: Annotated[str | None, _engine] = None
+    import_script: _Switch = False
+    collider: _Switch = False
+    skeleton: Annotated[str, skeleton_name] = "game"
+    clips: _Patterns = None
+    """Names or patterns of what is exported, as are the next two."""
+    meshes: _Patterns = None
+    sockets: _Patterns = None
+    gait_clips: Annotated[dict[str, str], _gait_clips] = field(default_factory=dict)
+    """The clip that plays each gait."""
+    kinds: Annotated[dict[str, str], _kinds] = field(default_factory=dict)
+    """By the clip's name."""
+    repair: _Switch = False
+    retarget: Annotated[str | None, _text] = None
+    gaits: Annotated[dict[str, dict[str, Any]], _gait_recipes] = field(default_factory=dict)
+    """Settings of a gait recipe, by the clip's name."""
+    repairs: Annotated[dict[str, dict[str, Any]], _repair_recipes] = field(default_factory=dict)
+    split: Annotated[dict[str, Ranges | None], _splits] = field(default_factory=dict)
+    """By the long clip's name. None splits it at its markers."""
+    as_is: _Switch = False
+    """Add none of the usual clips to a working file."""
+    allow_scripts: bool = False
+    """Only a flag: a config file may come from the same stranger as the .blend."""
+    limits: Annotated[dict[str, float], _limits] = field(default_factory=dict)
+    blend_spaces: Annotated[tuple[tuple[str, ...], ...], _groups] = ()
+    transitions: Annotated[tuple[tuple[str, ...], ...], _groups] = ()
+
+
+KEYS = tuple(key for key in hints_of(Settings) if key != "allow_scripts")
+
+
+def flag_values(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The checked values that the command line sets."""
+    flags = {key: value for key, value in vars(arguments).items() if key in KEYS and value is not None}
+    values = {key: _read(key, value, f"--{key.replace('_', '-')}") for key, value in flags.items()}
+    for flag, key in _TABLE_FLAGS.items():
+        for pair in getattr(arguments, flag, ()):
+            # A clip's name may have an equals sign of its own.
+            name, sign, value = pair.rpartition("=") if key == "kinds" else pair.partition("=")
+            where = f"--{flag.replace('_', '-')} {pair}"
+            if not sign:
+                raise FootfallError(f"{where}: It needs a name and a value, with = between.")
+            values[key] = values.get(key, {}) | _read(key, {name: value}, where)
+    return values | {"allow_scripts": arguments.allow_scripts}
+
+
+def read_values(data: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """The checked values of the `KEYS` in a table of a config file, with paths from `folder`."""
+    if "feet" in data and "mapping" in data:
+        raise FootfallError("'feet' and 'mapping' both say where the legs are. Remove one.")
+    values = {key: value for key, value in data.items() if key in KEYS}
+    for key, value in values.items():
+        with located(key):
+            is_file = key in ("mapping", "retarget") or (key == "species" and is_path(_text(value)))
+            values[key] = parse_value(hints_of(Settings)[key], model_at(value, folder) if is_file else value, "It")
+    return values
+
+
+def laid_over(under: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
+    """Two sets of values as one. Tables are merged, so that a character can change one slider of a shared gait."""
+    merged = dict(under)
+    if over.keys() & {"feet", "mapping"}:
+        merged = {key: value for key, value in under.items() if key not in ("feet", "mapping")}
+    for key, value in over.items():
+        is_table = isinstance(value, dict) and isinstance(merged.get(key), dict)
+        merged[key] = laid_over(merged[key], value) if is_table else value
+    return merged

@@ -10,13 +10,14 @@ from ...runtime.anatomy import FEET, Anatomy
 from ...runtime.arrays import Array
 from ...runtime.clip import CLIP_KINDS, NO_CONTACTS, Clip
 from ...runtime.errors import FootfallError
+from ...runtime.parsing import as_tuples, known
 from ..authoring.analysis import Analysis, analyse, summarise
 from ..authoring.analysis.kinds import with_kind
 from ..authoring.repair.cutting import split_by_gait
 from ..authoring.repair.long_takes import is_long_take
 from ..authoring.rigging.following import as_loop
-from ..authoring.settings import known
-from ..scene.clips import clip_meaning, read_clip, set_meaning
+from ..scene.clip_info import ClipInfo
+from ..scene.clips import clip_info, read_clip, set_info
 from ..scene.edits import read_as_made, write_over
 from ..scene.game_rig import GameRig
 from ..scene.made import Provenance, provenance_of
@@ -32,10 +33,10 @@ _UNDERSTOOD = ("kind", "gait", "variant", "velocity", "turn_rate", "contacts")
 _DIGITS = 6
 
 
-def analysed(anatomy: Anatomy, clip: Clip, earlier: dict[str, Any] | None = None) -> Clip:
-    """A captured clip with its meaning filled in. It keeps the corrections in `earlier`, which it replaces."""
-    chosen = earlier["recipe"].get(_CHOSEN) if earlier else None
-    # An action that Footfall wrote to the animator's controls arrives with its meaning.
+def analysed(anatomy: Anatomy, clip: Clip, earlier: ClipInfo | None = None) -> Clip:
+    """A captured clip with its info filled in. It keeps the corrections in `earlier`, which it replaces."""
+    chosen = earlier.recipe.get(_CHOSEN) if earlier else None
+    # An action that Footfall wrote to the animator's controls arrives with its info.
     found = clip if clip.gait or any(clip.contacts) else analyse(anatomy, clip).clip
     if clip.recipe.get("polished") and clip.speed:
         measured = analyse(anatomy, clip).clip
@@ -45,7 +46,7 @@ def analysed(anatomy: Anatomy, clip: Clip, earlier: dict[str, Any] | None = None
     found = replace(found, recipe=found.recipe | {_FOUND: found.contacts} | ({_CHOSEN: chosen} if chosen else {}))
     if earlier is None or not has_corrected_contacts(earlier):
         return found
-    corrected = replace(found, contacts=Clip.from_meaning(earlier, clip.poses).contacts)
+    corrected = replace(found, contacts=earlier.contacts)
     return _summarised(anatomy, corrected)
 
 
@@ -53,15 +54,15 @@ def set_kind(rig: GameRig, action: Action | str, kind: str | None) -> Action:
     """Correct the kind of one of the animator's clips. None, or `auto`, goes back to the guess."""
     action = require_clip(rig, action)
     choice = None if kind is None else known(kind, (*CLIP_KINDS, "auto"), "kind")
-    meaning = clip_meaning(action)
-    if meaning["origin"] != "original":
-        raise FootfallError(f"Clip '{meaning['name']}' is {meaning['origin']}, so its kind is known. Choose your own.")
-    meaning["recipe"] = {key: value for key, value in meaning["recipe"].items() if key != _CHOSEN}
-    meaning["recipe"] |= {} if choice in (None, "auto") else {_CHOSEN: choice}
-    made = replace(read_as_made(rig, action), gait=None, variant=None, contacts=NO_CONTACTS, recipe=meaning["recipe"])
+    info = clip_info(action)
+    if info.origin != "original":
+        raise FootfallError(f"Clip '{info.name}' is {info.origin}, so its kind is known. Choose your own.")
+    recipe = {key: value for key, value in info.recipe.items() if key != _CHOSEN}
+    info = replace(info, recipe=recipe | ({} if choice in (None, "auto") else {_CHOSEN: choice}))
+    made = replace(read_as_made(rig, action), gait=None, variant=None, contacts=NO_CONTACTS, recipe=info.recipe)
     made = as_loop(rig.anatomy, replace(made, velocity=(0.0, 0.0), turn_rate=0.0), bool(made.recipe.get("repeats")))
-    clip = analysed(rig.anatomy, made, meaning)
-    if meaning["kind"] == "gait" != clip.kind:
+    clip = analysed(rig.anatomy, made, info)
+    if info.kind == "gait" != clip.kind:
         remove_by_products(rig, action)
     return write_over(rig, clip, provenance_of(action) or Provenance(), action)
 
@@ -72,29 +73,29 @@ def _summarised(anatomy: Anatomy, clip: Clip) -> Clip:
     return replace(with_kind(anatomy, found, chosen), contacts=found.contacts) if chosen else found
 
 
-def has_corrected_contacts(meaning: dict[str, Any]) -> bool:
-    return _FOUND in meaning["recipe"] and meaning["recipe"][_FOUND] != meaning["contacts"]
+def has_corrected_contacts(info: ClipInfo) -> bool:
+    return _FOUND in info.recipe and as_tuples(info.recipe[_FOUND]) != info.contacts
 
 
 def analyse_action(rig: GameRig, action: Action, afresh: bool) -> dict[str, Any]:
     """Describe a clip as it now plays. An original's gait, speed and markers are brought up to date."""
     clip = read_clip(rig, action)
     if clip.origin == "original":
-        if afresh or not has_corrected_contacts(clip_meaning(action)):
+        if afresh or not has_corrected_contacts(clip_info(action)):
             blank = replace(clip, gait=None, contacts=NO_CONTACTS, recipe=clip.recipe | {_FOUND: NO_CONTACTS})
-            found = analysed(rig.anatomy, blank, blank.meaning())
+            found = analysed(rig.anatomy, blank, ClipInfo.of(blank))
             # The keys stay as they are, so the clip cannot become a loop here, or stop being one.
             clip = found if (found.loop, found.frames) == (clip.loop, clip.frames) else analyse(rig.anatomy, blank).clip
         else:
             clip = _summarised(rig.anatomy, clip)
-        set_meaning(action, **{key: getattr(clip, key) for key in (*_UNDERSTOOD, "recipe")})
+        set_info(action, **{key: getattr(clip, key) for key in (*_UNDERSTOOD, "recipe")})
     elif afresh:
         raise FootfallError(f"Clip '{clip.name}' is {clip.origin}, so its contacts are known. Choose an original.")
     return described(rig.anatomy, clip)
 
 
 def described(anatomy: Anatomy, clip: Clip, metres_per_unit: float = 1.0) -> dict[str, Any]:
-    """A clip's meaning and its stride, ready for JSON. What it does not have is None."""
+    """A clip's info and its stride, ready for JSON. What it does not have is None."""
     sections = _sections(anatomy, clip)
     if len({section["gait"] for section in sections}) > 1:
         # No one gait, speed or stride is true of the whole.

@@ -13,12 +13,11 @@ from ..preview.kind import in_scene
 from ..preview.session import Session
 from ..scene.backups import assign
 from ..scene.channels import scene_fps
-from ..scene.clips import start_at, write_clip
+from ..scene.clips import clip_infos, start_at, write_clip
 from ..scene.compat import assign_action
 from ..scene.game_rig import GameRig
 from ..scene.scenery import is_as_laid, new_ground, reshape
 from ..scene.transaction import transaction
-from .clips import meanings_of
 
 _NAME = "shot"
 _COURSE, _COURSE_PROPERTY = "Obstacle Course", "footfall_course"
@@ -39,7 +38,7 @@ def bake_take(session: Session, leave: Callable[[], None]) -> Action:
 @transaction()
 def _keep(rig: GameRig, clip: Clip, start: float, course: Course | None) -> Action:
     scene = bpy.context.scene
-    taken = {meaning["name"].casefold() for meaning in meanings_of(rig)}
+    taken = {info.name.casefold() for info in clip_infos(rig)}
     name = next(name for number in range(1, len(taken) + 2) if (name := f"{_NAME}_{number}") not in taken)
     action = write_clip(rig, replace(clip, name=name))
     # Moving terrain and keyed inputs are in step with these frames.

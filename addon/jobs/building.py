@@ -7,24 +7,25 @@ from dataclasses import replace
 from bpy.types import Object
 
 from ...runtime.errors import FootfallError
-from ...runtime.plain import is_number
+from ...runtime.parsing import is_number
 from ..authoring.rigging.mapping import Mapping
+from ..authoring.rigging.placement import checked_hip_height
 from ..authoring.rigging.rebuild import listed
 from ..scene.actions import stray_actions
 from ..scene.backups import is_linked
 from ..scene.capture import Capture, capture
-from ..scene.clips import clip_actions, clip_meaning
+from ..scene.clips import clip_actions, clip_info
 from ..scene.followed import followed
 from ..scene.game_meshes import source_name
 from ..scene.game_rig import GameRig, build_game_rig, game_rig_of
 from ..scene.mappings import mapping_of, store_mapping
 from ..scene.model_stamp import model_stamp
 from ..scene.own_species import find_species
-from ..scene.ownership import LAST_PROPERTY, height_of_left_clips, remember
+from ..scene.ownership import LAST_RIG, height_of_left_clips, remember
 from ..scene.parts import source_parts
 from ..scene.rig_record import SOURCE_PROPERTY, source_and_link
 from ..scene.transaction import scratch, transaction
-from . import checks, rigs
+from . import rigs
 from .analysing import analysed
 from .originals import is_copy, update_originals
 from .progress import Progress, part, silent
@@ -46,7 +47,7 @@ def build(
     if hip_height is None and not existing:
         hip_height = height_of_left_clips(source)
     if hip_height is not None:
-        checks.hip_height(hip_height)
+        checked_hip_height(hip_height)
     chosen = find_species(species) if species else rigs.chosen_species(source)
     progress(0, "Finding the anatomy")
     earlier = _before_rebuilding(existing) if existing else []
@@ -112,8 +113,8 @@ def trial_clips(rig: GameRig, progress: Progress, real: GameRig | None = None) -
     """The source's actions as analysed clips of a `trial_rig`, with the corrections made on the `real` game rig."""
     progress(0, "Baking the rig's actions")
     baked = capture(rig, progress=lambda done: progress(done, "Baking the rig's actions"))
-    meanings = (clip_meaning(action) for action in (clip_actions(real) if real else ()) if is_copy(action))
-    earlier = {meaning["recipe"]["action"]: meaning for meaning in meanings if "part" not in meaning["recipe"]}
+    infos = (clip_info(action) for action in (clip_actions(real) if real else ()) if is_copy(action))
+    earlier = {info.recipe["action"]: info for info in infos if "part" not in info.recipe}
     clips = [analysed(rig.anatomy, clip, earlier.get(clip.recipe["action"])) for clip in baked.clips]
     return replace(baked, clips=clips)
 
@@ -124,7 +125,7 @@ def trial_rig(source: Object, mapping: Mapping, hip_height: float | None) -> Ite
     with scratch():
         while existing := game_rig_of(source):
             del existing.object[SOURCE_PROPERTY]
-        source.pop(LAST_PROPERTY, None)
+        LAST_RIG.write(source, None)
         yield build_game_rig(source, mapping, hip_height)
 
 

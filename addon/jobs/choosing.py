@@ -39,8 +39,8 @@ def set_ticks(rig: GameRig, kind: Kind, names: Iterable[str], is_ticked: bool) -
     store_choice(rig, choice)
 
 
-def _unticked(before: frozenset[str], names: frozenset[str], is_ticked: bool) -> frozenset[str]:
-    return before - names if is_ticked else before | names
+def _unticked(before: Iterable[str], names: frozenset[str], is_ticked: bool) -> tuple[str, ...]:
+    return tuple(sorted({*before} - names if is_ticked else {*before} | names))
 
 
 def chosen(rig: GameRig, kind: Kind, wanted: Names | None) -> list[str]:

@@ -9,26 +9,25 @@ from bpy.types import Action
 from ...runtime.anatomy import Anatomy
 from ...runtime.clip import Clip
 from ...runtime.errors import FootfallError
-from ...runtime.plain import is_number
+from ...runtime.parsing import arguments, is_number
 from ..authoring.derived.additives import base_warnings
 from ..authoring.derived.grounded import SETTLE
 from ..authoring.gait import GaitRecipe, generate_gait
 from ..authoring.gait.species import Species
 from ..authoring.generated.idle import additive_idle
-from ..authoring.settings import arguments
+from ..authoring.tools.rates import checked_rate
 from ..export.prepare import free_name
-from ..scene.clips import clip_actions, clip_meaning, clip_name, find_action, read_clip, remove_clip
+from ..scene.clip_info import ClipInfo
+from ..scene.clips import clip_actions, clip_info, clip_infos, clip_name, find_action, read_clip, remove_clip
 from ..scene.edits import is_touched, write_over
 from ..scene.game_rig import GameRig
 from ..scene.own_species import find_species
-from . import checks, rigs
+from . import rigs
 from .makers import MAKERS, Recipe, family_of, recipe_kind
 from .progress import Progress
 from .staleness import inputs_of, provenance_now
 
 DEFAULT_FPS = 30
-
-Meaning = dict[str, Any]
 
 
 def make_gait(rig: GameRig, gait: str, name: str | None, settings: dict[str, Any]) -> Action:
@@ -39,7 +38,7 @@ def make_gait(rig: GameRig, gait: str, name: str | None, settings: dict[str, Any
 
 def gait_settings(settings: dict[str, Any]) -> dict[str, Any]:
     """What a caller gave, as fields of a `GaitRecipe`."""
-    values = arguments(GaitRecipe, settings, "gait")
+    values = arguments(GaitRecipe, settings, "The gait")
     if (species := values.pop("species", None)) is not None:
         values["species"] = species if isinstance(species, Species) else find_species(species)
     return values
@@ -48,7 +47,7 @@ def gait_settings(settings: dict[str, Any]) -> dict[str, Any]:
 def make_idle(rig: GameRig, fps: int, mood: str, seconds: float | None, strength: float, seed: int) -> Action:
     if not (is_number(strength) and isinstance(seed, int) and (seconds is None or is_number(seconds))):
         raise FootfallError("An idle's seconds and strength are numbers, and its seed is a whole number.")
-    anatomy, fps = authoring_anatomy(rig), checks.frame_rate(fps)
+    anatomy, fps = authoring_anatomy(rig), checked_rate(fps)
     clip = additive_idle(anatomy, fps, mood, seconds=seconds, strength=strength, seed=seed)
     # Noise layers are meant to be stacked, so each seed is a clip of its own.
     return add_clip(rig, replace(clip, name=f"{clip.name}_{seed}") if seed and clip.variant == "noise" else clip)
@@ -56,7 +55,7 @@ def make_idle(rig: GameRig, fps: int, mood: str, seconds: float | None, strength
 
 def make_grounded(rig: GameRig, action: Action | str) -> Action:
     source = require_clip(rig, action)
-    if (origin := clip_meaning(source)["origin"]) in ("grounded", "additive"):
+    if (origin := clip_info(source).origin) in ("grounded", "additive"):
         raise FootfallError(f"Clip '{clip_name(source)}' is {origin} already. Choose a walk or another gait.")
     return derive(rig, {"kind": "grounded", "settle": SETTLE}, source)
 
@@ -80,14 +79,14 @@ def make_family(
                 f"A family's speeds are a count or a list of numbers, and its looks a list: {numbers!r}."
             )
     old = [action for action in derived_from(rig, source) if recipe_kind(action) == "family"]
-    name = str(clip_meaning(old[0])["recipe"].get("family")) if old else f"{clip_name(source)}_blend"
+    name = str(clip_info(old[0]).recipe.get("family")) if old else f"{clip_name(source)}_blend"
     recipe = {"kind": "family", "family": name, "speeds": speeds, "looks": looks}
     members, clips = family_of(rig, recipe, source), []
     for done, member in enumerate(members):
         progress(done / len(members), f"Generating {member}")
         clips.append(MAKERS["family"].make(rig, recipe | {"member": member}, source))
     provenance = provenance_now(rig, {"source": source})
-    made = [write_over(rig, named_among(clip, meanings_of(rig)), provenance) for clip in clips]
+    made = [write_over(rig, named_among(clip, clip_infos(rig)), provenance) for clip in clips]
     for action in old:
         if action not in made and not is_touched(rig, action):
             remove_clip(action)
@@ -96,7 +95,7 @@ def make_family(
 
 def add_clip(rig: GameRig, clip: Clip, inputs: dict[str, Action] | None = None) -> Action:
     """Write a clip that was just made from `inputs`, over its earlier self if it has one."""
-    return write_over(rig, named_among(clip, meanings_of(rig)), provenance_now(rig, inputs or {}))
+    return write_over(rig, named_among(clip, clip_infos(rig)), provenance_now(rig, inputs or {}))
 
 
 def derived_from(rig: GameRig, source: Action) -> list[Action]:
@@ -106,7 +105,7 @@ def derived_from(rig: GameRig, source: Action) -> list[Action]:
 def remove_by_products(rig: GameRig, action: Action) -> None:
     """Remove the grounded variant and the plain repairs of a clip, and theirs, unless the animator has touched them."""
     for derived in derived_from(rig, action):
-        recipe = clip_meaning(derived)["recipe"]
+        recipe = clip_info(derived).recipe
         is_plain_repair = recipe["kind"] == "repaired" and recipe.keys() <= {"kind", "fps"}
         is_by_product = is_plain_repair or recipe["kind"] in ("grounded", "stride")
         if is_by_product and derived.is_editable and not is_touched(rig, derived):
@@ -136,17 +135,13 @@ def authoring_anatomy(rig: GameRig) -> Anatomy:
     return rig.anatomy
 
 
-def meanings_of(rig: GameRig) -> list[Meaning]:
-    return [clip_meaning(action) for action in clip_actions(rig)]
-
-
 def require_clip(rig: GameRig, wanted: Action | str) -> Action:
     """The rig's clip that is `wanted`, is called that, or was baked from that action of the animator's."""
     actions = clip_actions(rig)
     if wanted in actions:
         return wanted
     name = wanted.name if isinstance(wanted, Action) else str(wanted)
-    baked = (action for action in actions if clip_meaning(action)["recipe"].get("action") == name)
+    baked = (action for action in actions if clip_info(action).recipe.get("action") == name)
     found = next(baked, None) or find_action(rig, clip_name(wanted) if isinstance(wanted, Action) else name)
     if found is None:
         names = ", ".join(map(clip_name, actions)) or "none yet"
@@ -154,19 +149,19 @@ def require_clip(rig: GameRig, wanted: Action | str) -> Action:
     return found
 
 
-def named_among(clip: Clip, others: list[Meaning]) -> Clip:
+def named_among(clip: Clip, others: list[ClipInfo]) -> Clip:
     """`clip` under the name of the one it replaces, or else under a name that clashes with no other kind of clip."""
-    alike = [other for other in others if _kind(other) == _kind(clip.meaning())]
+    alike = [other for other in others if _kind(other) == _kind(ClipInfo.of(clip))]
     if clip.source and alike:
-        names = [other["name"] for other in alike]
+        names = [other.name for other in alike]
         return replace(clip, name=clip.name if clip.name in names else names[0])
-    name = free_name(clip.name, clip.origin, [other["name"] for other in others if other not in alike])
-    same = (other["name"] for other in alike if other["name"].casefold() == name.casefold())
+    name = free_name(clip.name, clip.origin, [other.name for other in others if other not in alike])
+    same = (other.name for other in alike if other.name.casefold() == name.casefold())
     return replace(clip, name=next(same, name))
 
 
-def _kind(meaning: Meaning) -> tuple[Any, ...]:
-    recipe = meaning["recipe"]
-    maker = MAKERS.get(recipe.get("kind"))
+def _kind(info: ClipInfo) -> tuple[Any, ...]:
+    recipe = info.recipe
+    maker = MAKERS.get(info.recipe_kind or "")
     identity = (recipe.get(key) for key in (maker.identity if maker else ()))
-    return meaning["origin"], meaning["source"], recipe.get("kind"), *identity
+    return info.origin, info.source, recipe.get("kind"), *identity

@@ -12,10 +12,10 @@ from ..authoring.controls.parts import ControlMap
 from ..scene import compat, outputs
 from ..scene.backups import assign
 from ..scene.capture import lift_of
-from ..scene.clips import clip_actions, clip_meaning, read_clip
+from ..scene.clips import clip_actions, clip_info, read_clip
 from ..scene.controls import finding, ik_layer
 from ..scene.controls.puppet import puppet_of
-from ..scene.controls.record import store_controls, stored_controls
+from ..scene.controls.record import CONTROLS
 from ..scene.controls.writing import Written, write_action
 from ..scene.game_rig import GameRig
 from ..scene.rig_record import source_and_link
@@ -33,7 +33,7 @@ def write(rig: GameRig, action: Action | str, tolerance: float, progress: Progre
         raise FootfallError(f"A tolerance of {tolerance} will not do. Give {least:g} to {most:g}, in hip heights.")
     clip = read_clip(rig, require_clip(rig, action))
     progress(0, "Finding the controls")
-    chosen, lift = stored_controls(rig) or find(rig), lift_of(rig)
+    chosen, lift = CONTROLS.read(rig.object) or find(rig), lift_of(rig)
     with puppet_of(rig) as puppet:
         return write_action(
             puppet, chosen, clip, lift, tolerance, lambda done: progress(0.1 + 0.85 * done, f"Posing {clip.name}")
@@ -43,20 +43,20 @@ def write(rig: GameRig, action: Action | str, tolerance: float, progress: Progre
 def save_gaits(rig: GameRig, path: Path, progress: Progress) -> dict[str, Any]:
     """Write every generated gait to the controls, save the open file as `path`, and say what was done."""
     source, _ = source_and_link(rig)
-    meanings = {action: clip_meaning(action) for action in clip_actions(rig)}
-    gaits = [action for action, meaning in meanings.items() if meaning["origin"] == "generated" and meaning["gait"]]
+    infos = {action: clip_info(action) for action in clip_actions(rig)}
+    gaits = [action for action, info in infos.items() if info.origin == "generated" and info.gait]
     if not gaits:
         raise FootfallError(f"'{source.name}' has no generated gait to write to its controls. Generate one.")
     clips = []
     for done, action in enumerate(gaits):
         written = write(rig, action, DEFAULT_TOLERANCE, part(progress, done / len(gaits), (done + 1) / len(gaits)))
-        meaning = {key: meanings[action][key] for key in ("gait", "variant", "origin")}
+        info = {key: getattr(infos[action], key) for key in ("gait", "variant", "origin")}
         figures = {key: getattr(written, key) for key in ("keys", "foot_error", "trunk_error")}
-        clips.append({"name": written.action.name, **meaning, "source": meanings[action]["name"], **figures})
+        clips.append({"name": written.action.name, **info, "source": infos[action].name, **figures})
     play(source, written.action)
     notes = [*rig.notes, *outputs.backup_notes(path)]
     outputs.save_copy(path)
-    chosen = (stored_controls(rig) or find(rig)).parts
+    chosen = (CONTROLS.read(rig.object) or find(rig)).parts
     return {"file": str(path), "armature": source.name, "controls": chosen, "clips": clips, "notes": notes}
 
 
@@ -74,30 +74,30 @@ def play(source: Object, action: Action) -> None:
 def find(rig: GameRig) -> ControlMap:
     with puppet_of(rig) as puppet:
         found = finding.find_controls(puppet)
-    store_controls(rig, found)
+    CONTROLS.write(rig.object, found)
     return found
 
 
 def choose(rig: GameRig, name: str, bones: Sequence[str]) -> ControlMap:
     source, _ = source_and_link(rig)
     bones = (bones,) if isinstance(bones, str) else tuple(bones)
-    chosen = stored_controls(rig) or find(rig)
+    chosen = CONTROLS.read(rig.object) or find(rig)
     for bone in bones:
         # One that was renamed stays until it is taken out, so that a list can be mended a bone at a time.
         if bone not in source.pose.bones and bone not in chosen.parts.get(name, ()):
             hint = suggestion(bone, source.pose.bones.keys())
             raise FootfallError(f"'{source.name}' has no bone '{bone}'. {hint}Choose one of its controls.")
     chosen = chosen.with_part(name, bones)
-    store_controls(rig, chosen)
+    CONTROLS.write(rig.object, chosen)
     return chosen
 
 
 def add_ik(rig: GameRig) -> list[str]:
     names = ik_layer.add_ik_layer(rig)
-    store_controls(rig, None)
+    CONTROLS.write(rig.object, None)
     return names
 
 
 def remove_ik(rig: GameRig) -> None:
     ik_layer.remove_ik_layer(source_and_link(rig)[0])
-    store_controls(rig, None)
+    CONTROLS.write(rig.object, None)

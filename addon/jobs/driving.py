@@ -8,18 +8,19 @@ from bpy.types import Action
 from ...runtime.clip import Clip
 from ...runtime.errors import FootfallError
 from ...runtime.graph.nodes import GaitSelector
+from ...runtime.parsing import known
 from ..authoring.gait import GaitRecipe, generate_gait
 from ..authoring.graph.casting import Cast, Wishes, cast
 from ..authoring.graph.places import PLACES, for_empty_places, missing_gaits
-from ..authoring.settings import known
 from ..export.prepare import free_name
-from ..scene.clips import clip_actions, clip_meaning, clip_name, read_clip
+from ..scene.clip_info import ClipInfo
+from ..scene.clips import clip_actions, clip_info, clip_infos, clip_name, read_clip
 from ..scene.gait_picks import store_picks, stored_picks
 from ..scene.game_rig import GameRig
 from ..scene.graphs import own_graph
 from ..scene.playable import playable, rig_clips, wishes_of
 from . import rigs
-from .clips import Meaning, add_clip, authoring_anatomy, derived_from, make_grounded, meanings_of, require_clip
+from .clips import add_clip, authoring_anatomy, derived_from, make_grounded, require_clip
 from .makers import recipe_kind, recipe_of
 
 
@@ -34,7 +35,7 @@ def choose_gait(rig: GameRig, gait: str, clip: Action | str | None) -> None:
     if clip is not None:
         action = require_clip(rig, clip)
         # Only a long take, which is no loop, has strides for several.
-        is_one_gait = clip_meaning(action)["loop"]
+        is_one_gait = clip_info(action).loop
         picks = {other: each for other, each in picks.items() if not (each == action and is_one_gait)} | {gait: action}
         _check_pick(rig, gait, replace(wishes_of(rig), picks={key: clip_name(each) for key, each in picks.items()}))
     store_picks(rig.object, picks)
@@ -90,22 +91,20 @@ def cast_of(rig: GameRig, generated: Sequence[str] | None = None, only_gaits: bo
 
 def _possible_gaits(rig: GameRig) -> list[Clip]:
     """With the clips that any were written from."""
-    meanings = {action: clip_meaning(action) for action in clip_actions(rig)}
-    origins = {meaning["recipe"].get("written_from") for meaning in meanings.values()}
-    return [
-        read_clip(rig, action) for action, each in meanings.items() if _may_be_gait(each) or each["name"] in origins
-    ]
+    infos = {action: clip_info(action) for action in clip_actions(rig)}
+    origins = {info.recipe.get("written_from") for info in infos.values()}
+    return [read_clip(rig, action) for action, each in infos.items() if _may_be_gait(each) or each.name in origins]
 
 
-def _may_be_gait(meaning: Meaning) -> bool:
-    if meaning["origin"] == "generated":
-        return meaning["gait"] not in (None, "idle") and meaning["variant"] in (None, "", "blend")
-    return meaning["origin"] in ("original", "repaired") and meaning["recipe"].get("kind") != "take"
+def _may_be_gait(info: ClipInfo) -> bool:
+    if info.origin == "generated":
+        return info.gait not in (None, "idle") and info.variant in (None, "", "blend")
+    return info.origin in ("original", "repaired") and info.recipe_kind != "take"
 
 
 def keep_own_gaits(rig: GameRig, generated: Sequence[str] | None) -> None:
     """Keep the repairs of the own gaits that will be played as clips, and ground those that play as they are."""
-    present = {meaning["name"] for meaning in meanings_of(rig)}
+    present = {info.name for info in clip_infos(rig)}
     for clip in cast_of(rig, generated).gaits:
         if clip.name not in present:
             add_clip(rig, clip, {"source": require_clip(rig, clip.source or "")})
@@ -121,7 +120,7 @@ def fill_gaps(rig: GameRig, fps: float) -> None:
     chosen = cast(anatomy, clips, wishes)
     if not chosen.has_own_gaits:
         return
-    species, names = rigs.species_of(rig), [meaning["name"] for meaning in meanings_of(rig)]
+    species, names = rigs.species_of(rig), [info.name for info in clip_infos(rig)]
     wanted = [GaitRecipe(gait=gait, species=species, fps=fps) for gait in species.default_gaits]
     made = {clip.gait for clip in clips if clip.recipe.get("kind") == "gait" and not clip.variant}
     unticked = {clip.gait for clip in clips if clip.name in wishes.left_out and clip.origin == "generated"}

@@ -13,14 +13,15 @@ from bpy.types import Action, Object
 
 from ...runtime import bundle
 from ...runtime.anatomy import Anatomy
-from ...runtime.clip import Clip
+from ...runtime.clip import ORIGINS, Clip
 from ...runtime.errors import FootfallError
+from ...runtime.parsing import known
 from ..authoring.graph.forms import with_clips_renamed
 from ..authoring.rigging.rebuild import listed
 from ..authoring.rigging.reverse import convert_clip, reverse_anatomy, without_bones
 from ..authoring.rigging.source_skeleton import SourceSkeleton
 from ..authoring.scenario.takes import TAKE
-from ..authoring.settings import known
+from ..authoring.tools.rates import checked_rate
 from ..authoring.tools.retiming import resampled
 from ..authoring.tools.travel import in_place, with_root_motion
 from ..export import (
@@ -38,16 +39,15 @@ from ..export import (
 )
 from ..scene.additions import added_bones
 from ..scene.attachments import carried_empties
-from ..scene.clips import clip_actions, clip_name, read_clip
+from ..scene.clips import clip_actions, clip_infos, clip_name, read_clip
 from ..scene.game_meshes import source_name
 from ..scene.game_rig import GameRig
 from ..scene.graphs import own_graph
-from ..scene.meanings import ORIGINS
 from ..scene.parts import socket_names, source_parts
 from ..scene.transaction import scratch, transaction
-from . import building, bundling, checks, choosing, rigs
+from . import building, bundling, choosing, rigs
 from .choosing import Names
-from .clips import meanings_of, require_clip
+from .clips import require_clip
 from .graphs import shipped_graph
 from .makers import recipe_kind
 from .progress import Progress, part, silent
@@ -113,7 +113,7 @@ class _Target:
 @transaction()
 def export(obj: Object, path: str | os.PathLike[str], options: Options, progress: Progress) -> dict[str, Any]:
     output = check_output(path)
-    options = replace(options, fps=checks.frame_rate(options.fps), skeleton=skeleton_name(options.skeleton))
+    options = replace(options, fps=checked_rate(options.fps), skeleton=skeleton_name(options.skeleton))
     preset = choose_preset(options.engine, output, options.import_script)
     check_skeleton(options.skeleton, output, options.reverse_chain)
     is_bundle = output.suffix.lower() == bundle.SUFFIX
@@ -219,8 +219,8 @@ def _as_asked(rig: GameRig, meshes: Sequence[str], options: Options, is_bundle: 
     lacking = set(meshes) - {source_name(mesh) for mesh in rig.meshes}
     if is_bundle and options.clips is not None:
         # A bundle cannot do without its gaits and layers, but it can without the animator's other clips.
-        names, meanings = choosing.chosen(rig, "clips", options.clips), meanings_of(rig)
-        spare = {each["name"] for each in meanings if each["origin"] == "original" and each["kind"] != "gait"}
+        names, infos = choosing.chosen(rig, "clips", options.clips), clip_infos(rig)
+        spare = {each.name for each in infos if each.origin == "original" and each.kind != "gait"}
         with scratch():
             choosing.set_ticks(rig, "clips", spare.difference(names), False)
             choosing.set_ticks(rig, "clips", names, True)

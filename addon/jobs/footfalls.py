@@ -7,7 +7,7 @@ from bpy.types import Action
 from ...runtime.clip import Contacts
 from ..authoring.chart import Span
 from ..authoring.gait import GaitRecipe
-from ..scene.clips import clip_meaning, set_meaning
+from ..scene.clips import clip_info, set_info
 from ..scene.game_rig import GameRig
 from .makers import recipe_kind, recipe_of
 from .regenerating import regenerate_gait
@@ -15,10 +15,6 @@ from .staleness import inputs_of
 
 _DUTY = next(item.metadata for item in fields(GaitRecipe) if item.name == "duty")
 _SAME = 1e-5
-
-
-def contacts_of(action: Action) -> Contacts:
-    return tuple(tuple((land, lift) for land, lift in spans) for spans in clip_meaning(action)["contacts"])
 
 
 def is_inherited(action: Action) -> bool:
@@ -33,9 +29,9 @@ class FootfallEdit:
     """
 
     def __init__(self, rig: GameRig, action: Action) -> None:
-        self.rig, self.action, self.before = rig, action, contacts_of(action)
+        self.rig, self.action, self.before = rig, action, clip_info(action).contacts
         self.recipe = recipe_of(action) if recipe_kind(action) == "gait" else None
-        self.now = self.before
+        self.now: Contacts = self.before
 
     @property
     def lengths(self) -> Span:
@@ -46,7 +42,7 @@ class FootfallEdit:
         if contacts == self.now:
             return
         if self.recipe is None:
-            set_meaning(self.action, contacts=contacts)
+            set_info(self.action, contacts=contacts)
         else:
             was, wanted = _timing(self.before), _timing(contacts)
             # What the drag has not changed stays automatic.

@@ -9,13 +9,13 @@ from mathutils import Vector
 from ...runtime.anatomy import FEET
 from ...runtime.clip import Clip
 from ..authoring.gait.species import suggest_species
-from ..authoring.rigging.placement import place
+from ..authoring.rigging.placement import checked_hip_height, place
 from ..scene.clips import clip_actions, read_clip
 from ..scene.game_rig import GameRig
 from ..scene.mappings import mapping_of
 from ..scene.own_species import find_species
 from ..scene.survey import survey
-from . import building, checks, rigs
+from . import building, rigs
 from .analysing import described
 from .progress import silent
 
@@ -24,7 +24,7 @@ _DIGITS = 6
 
 def inspect(obj: Object, hip_height: float | None, species: str | None) -> dict[str, Any]:
     if hip_height is not None:
-        checks.hip_height(hip_height)
+        checked_hip_height(hip_height)
     chosen = find_species(species) if species else rigs.chosen_species(obj)
     source, rig = rigs.find_source(obj), rigs.find_game_rig(obj)
     if source is None:

@@ -4,12 +4,13 @@ import json
 from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 from bpy.types import Action
 
 from ...runtime.clip import Clip
 from ...runtime.errors import FootfallError
+from ...runtime.parsing import Range, parse_value
 from ..authoring.derived.additives import apply_additive, make_additive
 from ..authoring.derived.edits import with_edits_of
 from ..authoring.derived.grounded import grounded
@@ -25,11 +26,11 @@ from ..authoring.generated.slopes import slope_pose
 from ..authoring.repair import RepairRecipe, cut_strides, repair
 from ..authoring.tools.rates import on_scene_frames
 from ..scene.channels import scene_fps
-from ..scene.clips import clip_meaning, clip_name, find_action, read_clip
+from ..scene.clip_info import FASTEST
+from ..scene.clips import clip_info, clip_name, find_action, read_clip
 from ..scene.edits import has_edits, read_as_made
 from ..scene.game_rig import GameRig
-from ..scene.meanings import FASTEST
-from ..scene.stored import number, reading
+from ..scene.stored import reading
 from .ragdolls import ragdolls_of
 
 Recipe = dict[str, Any]
@@ -45,7 +46,7 @@ class Maker(NamedTuple):
 
 
 def recipe_kind(action: Action) -> str | None:
-    return clip_meaning(action)["recipe"].get("kind")
+    return clip_info(action).recipe_kind
 
 
 def recipe_of(action: Action) -> GaitRecipe:
@@ -60,14 +61,13 @@ def parsed_recipe(text: str) -> GaitRecipe:
 def recipe_text(action: Action) -> str:
     if recipe_kind(action) != "gait":
         raise FootfallError(f"Clip '{clip_name(action)}' is not a generated gait. Choose one that is.")
-    return json.dumps(clip_meaning(action)["recipe"])
+    return json.dumps(clip_info(action).recipe)
 
 
 def remake(rig: GameRig, recipe: Recipe, *inputs: Action) -> Clip:
     """A clip from the recipe that was stored with it."""
     with reading("Its recipe", "Delete the clip, and make it again."):
-        if recipe.get("fps") is not None:
-            number(recipe["fps"], 1, FASTEST)
+        parse_value(Annotated[float, Range(1, FASTEST)] | None, recipe.get("fps"), "Its rate")
         return MAKERS[recipe["kind"]].make(rig, recipe, *inputs)
 
 

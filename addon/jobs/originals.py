@@ -15,7 +15,7 @@ from ..authoring.rigging.rebuild import listed
 from ..export.prepare import free_name
 from ..scene.actions import actions_for
 from ..scene.capture import capture, clips_of_source, shaped_meshes
-from ..scene.clips import clip_actions, clip_meaning, clip_name, is_renamed, read_clip, remove_clip, set_meaning
+from ..scene.clips import clip_actions, clip_info, clip_infos, clip_name, is_renamed, read_clip, remove_clip, set_info
 from ..scene.default_pose import Defaults
 from ..scene.edits import (
     bones_keyed_by_hand,
@@ -35,7 +35,7 @@ from ..scene.shape_curves import set_shapes
 from ..scene.source_clip import SourceClip
 from ..scene.stamps import clip_stamp, rig_stamp
 from .analysing import analysed
-from .clips import Meaning, derived_from, meanings_of, remove_by_products
+from .clips import derived_from, remove_by_products
 from .progress import Progress
 from .splitting import parts_of
 
@@ -90,12 +90,12 @@ def update_originals(rig: GameRig, progress: Progress, everything: bool = False)
 
 def is_copy(action: Action) -> bool:
     """Whether the clip follows one of the animator's actions."""
-    return bool(clip_meaning(action)["recipe"].get("kind") == "captured")
+    return bool(clip_info(action).recipe_kind == "captured")
 
 
 def is_own_work(rig: GameRig, action: Action) -> bool:
     """Whether deleting the clip would lose something that cannot be made again."""
-    kind = clip_meaning(action)["recipe"].get("kind")
+    kind = clip_info(action).recipe_kind
     if kind == "take" or is_touched(rig, action):
         return True
     if rig.anatomy.is_reversed:
@@ -106,7 +106,7 @@ def is_own_work(rig: GameRig, action: Action) -> bool:
 
 def remove_copy(rig: GameRig, action: Action) -> None:
     """Delete a clip. A copy of one of the animator's actions stays away until that changes, or the next rebuild."""
-    recipe, state = clip_meaning(action)["recipe"], followed(rig)
+    recipe, state = clip_info(action).recipe, followed(rig)
     if is_copy(action) and "keys" in recipe and "part" not in recipe:
         replace(state, removed=state.removed | {recipe["action"]: recipe["keys"]}).store(rig)
     remove_clip(action)
@@ -117,7 +117,7 @@ def _copies(rig: GameRig) -> Copies:
     found: dict[tuple[str, str], Action] = {}
     own = [action for action in clip_actions(rig) if action.is_editable and is_copy(action)]
     for action in sorted(own, key=lambda action: (is_renamed(action), action.session_uid)):
-        recipe = clip_meaning(action)["recipe"]
+        recipe = clip_info(action).recipe
         key = recipe["action"], recipe.get("part", {}).get("name", "")
         # The parts that version 1 split off did not remember their action.
         if not recipe["action"] or found.setdefault(key, action) != action:
@@ -129,7 +129,7 @@ def _copies(rig: GameRig) -> Copies:
 
 
 def _is_current(copies: list[Action], keys: str, stamp: str) -> bool:
-    made = [(clip_meaning(action)["recipe"].get("keys"), provenance_of(action)) for action in copies]
+    made = [(clip_info(action).recipe.get("keys"), provenance_of(action)) for action in copies]
     return bool(made) and all(old == keys and provenance and provenance.stamp == stamp for old, provenance in made)
 
 
@@ -186,18 +186,18 @@ def _drop(rig: GameRig, name: str, copies: list[Action]) -> list[str]:
 
 
 def _update(rig: GameRig, source: SourceClip, whole: Clip, copies: list[Action], provenance: Provenance) -> list[str]:
-    meanings = {action: clip_meaning(action) for action in copies}
-    parts = [meaning["recipe"]["part"] for meaning in meanings.values() if "part" in meaning["recipe"]]
+    infos = {action: clip_info(action) for action in copies}
+    parts = [info.recipe["part"] for info in infos.values() if "part" in info.recipe]
     clips = (parts and parts_of(rig, whole, source, parts)) or [whole]
-    notes, waiting = [], {_part_name(meaning["recipe"]): action for action, meaning in meanings.items()}
+    notes, waiting = [], {_part_name(info.recipe): action for action, info in infos.items()}
     for raw in clips:
         action = waiting.pop(_part_name(raw.recipe), None)
-        clip = analysed(rig.anatomy, raw, meanings.get(action))
+        clip = analysed(rig.anatomy, raw, infos.get(action))
         if clip.recipe.get(GAINED_FRAME):
             notes.append(f"'{clip.name}' stopped one frame short of its first pose, and gained that frame.")
         if action is not None and _has_diverged(rig, action, clip, provenance):
             notes.append(_keep_both(rig, action, source))
-        if action is not None and meanings[action]["kind"] == "gait" != clip.kind:
+        if action is not None and infos[action].kind == "gait" != clip.kind:
             remove_by_products(rig, action)
         if action is not None and is_renamed(action):
             clip = replace(clip, name=clip_name(action))
@@ -214,7 +214,7 @@ def _part_name(recipe: dict[str, Any]) -> str:
 def _has_diverged(rig: GameRig, action: Action, fresh: Clip, provenance: Provenance) -> bool:
     """Whether the animator may have changed both the copy and its action."""
     if provenance_of(action) is not None:
-        is_rekeyed = clip_meaning(action)["recipe"].get("keys") != fresh.recipe["keys"]
+        is_rekeyed = clip_info(action).recipe.get("keys") != fresh.recipe["keys"]
         return is_rekeyed and has_edits(rig, action) and bool(_differing(rig, read_as_made(rig, action), fresh))
     # Version 1 kept no record of a copy's making. Keys that no baking leaves are edits; any other change may be too.
     old = read_clip(rig, action)
@@ -246,7 +246,7 @@ def _differing(rig: GameRig, old: Clip, new: Clip) -> set[str]:
 def _keep_both(rig: GameRig, action: Action, source: SourceClip) -> str:
     """Move the edits to a clip of their own. `action` stays, so that the graph and derived clips follow the source."""
     name = clip_name(action)
-    kept = split_off_edits(rig, action, free_name(f"{name}_edited", "original", [m["name"] for m in meanings_of(rig)]))
+    kept = split_off_edits(rig, action, free_name(f"{name}_edited", "original", [m.name for m in clip_infos(rig)]))
     _set_free(kept, name)
     return (
         f"'{source.action.name}' and its copy on the game rig had both changed. '{name}' now follows your action, and "
@@ -256,19 +256,19 @@ def _keep_both(rig: GameRig, action: Action, source: SourceClip) -> str:
 
 def _set_free(action: Action, was: str) -> None:
     """Make a copy a clip of its own, which follows no action."""
-    recipe: Meaning = clip_meaning(action)["recipe"]
+    recipe = clip_info(action).recipe
     kept = {key: value for key, value in recipe.items() if key in ("found_contacts", "chosen_kind")}
-    set_meaning(action, recipe=kept | {"kind": "copy", "copy_of": was})
+    set_info(action, recipe=kept | {"kind": "copy", "copy_of": was})
 
 
 def _make_room(rig: GameRig, name: str, own: Action | None) -> str:
     """A free name for a copy: `name`, unless another copy or a clip that the animator named has it."""
-    meanings = {action: clip_meaning(action) for action in clip_actions(rig) if action != own}
-    taken = [name, *(meaning["name"] for meaning in meanings.values())]
-    for action, meaning in meanings.items():
-        if meaning["name"].casefold() == name.casefold():
+    infos = {action: clip_info(action) for action in clip_actions(rig) if action != own}
+    taken = [name, *(info.name for info in infos.values())]
+    for action, info in infos.items():
+        if info.name.casefold() == name.casefold():
             if is_copy(action) or not action.is_editable:
                 return free_name(name, "original", taken)
-            ending = "edited" if meaning["origin"] == "original" else meaning["origin"]
-            set_meaning(action, name=free_name(meaning["name"], ending, taken))
+            ending = "edited" if info.origin == "original" else info.origin
+            set_info(action, name=free_name(info.name, ending, taken))
     return name

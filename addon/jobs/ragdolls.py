@@ -7,10 +7,10 @@ import numpy as np
 from ...runtime.arrays import transformed
 from ...runtime.clip import Clip
 from ...runtime.errors import FootfallError
+from ...runtime.parsing import parse
 from ...runtime.physics.setup import RagdollSetup
-from ...runtime.plain import from_plain
 from ..authoring.rigging.ragdoll import fit_ragdoll, widened
-from ..scene.clips import clip_actions, clip_meaning, read_clip
+from ..scene.clips import clip_actions, clip_info, read_clip
 from ..scene.game_rig import GameRig
 from ..scene.ragdolls import store_ragdolls, stored_ragdolls
 from ..scene.survey import survey
@@ -47,7 +47,7 @@ def change(rig: GameRig, name: str, bone: str | None, changes: dict[str, Any]) -
     if target is None:
         raise FootfallError(f"Ragdoll '{name}' has no part on bone '{bone}'. Choose one of its parts.")
     target |= changes
-    return _put(rig, name, from_plain(RagdollSetup, data, f"Ragdoll '{name}'"))
+    return _put(rig, name, parse(RagdollSetup, data, f"Ragdoll '{name}'"))
 
 
 def widen(rig: GameRig, name: str) -> RagdollSetup:
@@ -81,4 +81,4 @@ def _fitted(rig: GameRig, name: str, clips: list[Clip] | None = None) -> Ragdoll
 def _own_clips(rig: GameRig) -> list[Clip]:
     """All but the takes, which may hold a ragdoll's own poses."""
     actions = clip_actions(rig)
-    return [read_clip(rig, action) for action in actions if clip_meaning(action)["recipe"].get("kind") != "take"]
+    return [read_clip(rig, action) for action in actions if clip_info(action).recipe_kind != "take"]

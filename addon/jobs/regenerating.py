@@ -9,7 +9,7 @@ from bpy.types import Action, Object
 from ...runtime.errors import FootfallError
 from ..authoring.gait import GaitRecipe, generate_gait
 from ..authoring.gait.patterns import MIRRORED_FEET
-from ..scene.clips import clip_meaning, clip_name
+from ..scene.clips import clip_info, clip_name
 from ..scene.edits import write_over
 from ..scene.game_rig import GameRig
 from . import reversing
@@ -49,13 +49,13 @@ def ready(obj: Object, progress: Progress = silent, model: bool = True) -> GameR
 def refresh_clips(rig: GameRig, among: Iterable[Action] | None = None, progress: Progress = silent) -> list[str]:
     stale = stale_clips(rig, among)
     for done, action in enumerate(stale):
-        meaning, inputs = clip_meaning(action), inputs_of(action) or {}
-        progress(done / len(stale), f"Refreshing {meaning['name']}")
+        info, inputs = clip_info(action), inputs_of(action) or {}
+        progress(done / len(stale), f"Refreshing {info.name}")
         try:
-            clip = remake(rig, meaning["recipe"], *inputs.values())
+            clip = remake(rig, info.recipe, *inputs.values())
         except FootfallError as error:
-            raise FootfallError(f"Clip '{meaning['name']}' is stale, and cannot be made again. {error}") from error
-        write_over(rig, replace(clip, name=meaning["name"]), provenance_now(rig, inputs), action)
+            raise FootfallError(f"Clip '{info.name}' is stale, and cannot be made again. {error}") from error
+        write_over(rig, replace(clip, name=info.name), provenance_now(rig, inputs), action)
     return [clip_name(action) for action in stale]
 
 

@@ -11,10 +11,11 @@ from ...runtime.clip import Clip
 from ...runtime.errors import FootfallError
 from ..authoring.repair import RepairRecipe, cut_strides, repair, retarget
 from ..authoring.repair.long_takes import is_long_take
-from ..scene.clips import clip_actions, clip_meaning, clip_name, read_clip
+from ..authoring.tools.rates import checked_rate
+from ..scene.clips import clip_actions, clip_info, clip_name, read_clip
 from ..scene.game_rig import GameRig
 from ..scene.mappings import mapping_of
-from . import building, checks, rigs
+from . import building, rigs
 from .clips import add_clip, authoring_anatomy, derive, derived_from, require_clip
 from .makers import recipe_kind
 from .progress import Progress, silent
@@ -34,8 +35,8 @@ def repair_clip(rig: GameRig, action: Action | str, settings: dict[str, Any]) ->
     """Repairing a repaired clip makes it again from its source, with `settings` laid over its own."""
     source = require_clip(rig, action)
     if recipe_kind(source) == "repaired" and (inputs := inputs_of(source)):
-        source, settings = inputs["source"], clip_meaning(source)["recipe"] | settings
-    if clip_meaning(source)["origin"] == "grounded":
+        source, settings = inputs["source"], clip_info(source).recipe | settings
+    if clip_info(source).origin == "grounded":
         raise FootfallError(f"Clip '{clip_name(source)}' is a grounded variant. Repair the clip that it came from.")
     if other := settings.get("align_with"):
         settings = settings | {"align_with": clip_name(require_clip(rig, other))}
@@ -44,14 +45,14 @@ def repair_clip(rig: GameRig, action: Action | str, settings: dict[str, Any]) ->
 
 def cut_loops(rig: GameRig, action: Action | str, fps: int) -> list[Action]:
     source = require_clip(rig, action)
-    loops = cut_strides(authoring_anatomy(rig), read_clip(rig, source), checks.frame_rate(fps))
+    loops = cut_strides(authoring_anatomy(rig), read_clip(rig, source), checked_rate(fps))
     return [add_clip(rig, loop, {"source": source}) for loop in loops]
 
 
 def repair_originals(rig: GameRig, fps: int, progress: Progress) -> None:
     """Repair every original with a gait that has no repaired clip yet. A long take gives a loop of each gait."""
     anatomy = authoring_anatomy(rig)
-    bare = [a for a in clip_actions(rig) if clip_meaning(a)["origin"] == "original" and not repairs_of(rig, a)]
+    bare = [a for a in clip_actions(rig) if clip_info(a).origin == "original" and not repairs_of(rig, a)]
     for done, action in enumerate(bare):
         clip = read_clip(rig, action)
         progress(done / len(bare), f"Repairing {clip.name}")
@@ -62,7 +63,7 @@ def repair_originals(rig: GameRig, fps: int, progress: Progress) -> None:
 
 
 def repairs_of(rig: GameRig, source: Action) -> list[Action]:
-    return [action for action in derived_from(rig, source) if clip_meaning(action)["origin"] == "repaired"]
+    return [action for action in derived_from(rig, source) if clip_info(action).origin == "repaired"]
 
 
 def donor_of(obj: Object) -> Donor:
@@ -70,7 +71,7 @@ def donor_of(obj: Object) -> Donor:
     name = rigs.armature_of(obj).name
     if rigs.find_game_rig(obj):
         rig = ready(obj)
-        whole = (a for a in clip_actions(rig) if clip_meaning(a)["origin"] not in ("grounded", "additive"))
+        whole = (a for a in clip_actions(rig) if clip_info(a).origin not in ("grounded", "additive"))
         return Donor(name, authoring_anatomy(rig), [read_clip(rig, a) for a in whole if recipe_kind(a) != "take"])
     source = rigs.require_source(obj)
     with building.trial_rig(source, mapping_of(source), None) as trial:
@@ -81,7 +82,7 @@ def retarget_clips(
     rig: GameRig, donor: Donor, names: Sequence[str] | None, fps: int, progress: Progress
 ) -> list[Action]:
     """By default, every clip of the donor's but for families and originals that have been repaired."""
-    anatomy, fps = authoring_anatomy(rig), checks.frame_rate(fps)
+    anatomy, fps = authoring_anatomy(rig), checked_rate(fps)
     chosen, made = _chosen(donor, names), []
     for done, clip in enumerate(chosen):
         progress(done / len(chosen), f"Retargeting {clip.name}")

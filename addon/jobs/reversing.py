@@ -6,7 +6,7 @@ from mathutils import Matrix
 from ...runtime.errors import FootfallError
 from ..authoring.rigging.reverse import convert_clip, reverse_anatomy
 from ..scene.backups import is_linked, keep_action
-from ..scene.clips import MADE_PROPERTY, clip_actions, clip_meaning, read_clip, remove_clip
+from ..scene.clips import MADE_PROPERTY, clip_actions, clip_info, read_clip, remove_clip
 from ..scene.edits import is_touched, write_over
 from ..scene.game_rig import GameRig, copy_game_rig, refresh_copy
 from . import rigs
@@ -39,7 +39,7 @@ def make_reverse_chain(rig: GameRig, progress: Progress) -> GameRig:
         made.object[rigs.NORMAL_PROPERTY] = rig.object
         made.object.matrix_basis = rig.object.matrix_basis @ Matrix.Translation((_GAP * anatomy.hip_height, 0, 0))
     for action in clip_actions(made):
-        if clip_meaning(action)["name"] in [clip.name for clip in clips]:
+        if clip_info(action).name in [clip.name for clip in clips]:
             continue
         if recipe_kind(action) != "take" and (is_touched(made, action) or MADE_PROPERTY not in action):
             # It follows nothing now, and so never goes stale.

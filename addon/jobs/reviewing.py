@@ -9,11 +9,12 @@ from bpy.types import Object
 
 from ...runtime.errors import FootfallError
 from ..authoring.review import animal_data, clip_data, page
+from ..authoring.tools.rates import checked_rate
 from ..authoring.tools.retiming import resampled
 from ..scene import outputs
 from ..scene.clips import clip_actions, read_clip
 from ..scene.figures import figure_of
-from . import checking, checks, rigs
+from . import checking, rigs
 from .checking import Groups
 from .makers import recipe_kind
 from .progress import Progress, part
@@ -44,7 +45,7 @@ def review(
     transitions: Groups = (),
 ) -> dict[str, Any]:
     """One character of the page, with no clip stale. Takes are left out: they have a ground of their own."""
-    fps, rig = checks.frame_rate(fps), ready(obj)
+    fps, rig = checked_rate(fps), ready(obj)
     checked = checking.check(rig.object, limits, None, blend_spaces, transitions, part(progress, 0, 0.7))
     progress(0.7, "Drawing the review")
     anatomy = rig.anatomy

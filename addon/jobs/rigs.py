@@ -15,7 +15,7 @@ from ..scene.game_rig import GameRig, game_rig_of
 from ..scene.mappings import detect_mapping, load_preset, store_mapping
 from ..scene.own_species import find_species
 from ..scene.rig_record import RIG_PROPERTY
-from ..scene.stored import reading, typed
+from ..scene.stored import reading
 
 SPECIES_PROPERTY = "footfall_species"
 """On the game rig; until there is one, on the animator's rig. A built-in's name, or a whole species as JSON."""
@@ -114,7 +114,7 @@ def chosen_species(obj: Object) -> Species | None:
 
 def _stored_species(holder: Object) -> Species:
     with reading(f"The species of '{holder.name}'", "Choose it again."):
-        text = typed(holder[SPECIES_PROPERTY], str)
+        text = holder[SPECIES_PROPERTY]
         return Species.from_json(json.loads(text)) if text.startswith("{") else species_named(text)
 
 

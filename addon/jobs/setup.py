@@ -13,12 +13,14 @@ from ..authoring.gait.style import Style
 from ..authoring.generated.idle import additive_idle
 from ..authoring.generated.slopes import missing_slope_poses
 from ..authoring.graph.action_layers import missing_action_clips
+from ..authoring.tools.rates import checked_rate
 from ..export.prepare import free_name
-from ..scene.clips import clip_actions, clip_meaning, clip_name
+from ..scene.clip_info import ClipInfo
+from ..scene.clips import clip_actions, clip_info, clip_infos, clip_name
 from ..scene.edits import write_over
 from ..scene.game_rig import GameRig
-from . import building, checks, driving, repairing, rigs
-from .clips import Meaning, authoring_anatomy, make_grounded, meanings_of
+from . import building, driving, repairing, rigs
+from .clips import authoring_anatomy, make_grounded
 from .makers import recipe_kind, recipe_of
 from .progress import Progress, part
 from .regenerating import refresh_clips
@@ -39,7 +41,7 @@ def set_up(
     own_gaits: bool = True,
 ) -> GameRig:
     """With `own_gaits`, as for driving, the animal's own gaits stand in for the species' defaults."""
-    fps = checks.frame_rate(fps)
+    fps = checked_rate(fps)
     asked = None if gaits is None else [GaitRecipe(gait=gait, fps=fps) for gait in gaits]
     rig = rigs.find_game_rig(rigs.armature_of(obj)) and building.up_to_date(obj, part(progress, 0, 0.6))
     was = rig and rigs.species_of(rig)
@@ -92,34 +94,34 @@ def _as_species(rig: GameRig, action: Action, species: Species) -> Clip:
 
 def _missing(rig: GameRig, recipes: list[GaitRecipe], fps: float, progress: Progress) -> list[Clip]:
     """The gaits, the idle, the look and slope poses and the rears that the rig lacks, under names that are free."""
-    meanings, present = meanings_of(rig), {recipe_of(action).clip_name for action in _gaits(rig)}
+    infos, present = clip_infos(rig), {recipe_of(action).clip_name for action in _gaits(rig)}
     wanted = {recipe.clip_name: recipe for recipe in recipes if recipe.clip_name not in present}
     clips = []
     for done, (name, recipe) in enumerate(wanted.items()):
         progress(done / (len(wanted) + 1), f"Generating the {name}")
         clips.append(generate_gait(authoring_anatomy(rig), recipe))
-    if all(meaning["variant"] for meaning in meanings if meaning["recipe"].get("kind") == "idle"):
+    if all(info.variant for info in infos if info.recipe_kind == "idle"):
         progress(len(wanted) / (len(wanted) + 1), "Generating the idle")
         clips.append(additive_idle(authoring_anatomy(rig), fps))
-    clips += missing_action_clips(rig.anatomy, [meaning["recipe"] for meaning in meanings], fps)
-    clips += missing_slope_poses(rig.anatomy, [meaning["recipe"] for meaning in meanings], fps)
-    taken = [meaning["name"] for meaning in meanings]
+    clips += missing_action_clips(rig.anatomy, [info.recipe for info in infos], fps)
+    clips += missing_slope_poses(rig.anatomy, [info.recipe for info in infos], fps)
+    taken = [info.name for info in infos]
     return [replace(clip, name=free_name(clip.name, clip.origin, taken)) for clip in clips]
 
 
 def _add_grounded(rig: GameRig, of_originals: bool, progress: Progress) -> None:
     """An original that has been repaired is grounded by way of the repaired clip."""
-    meanings = meanings_of(rig)
-    covered = {meaning["source"] for meaning in meanings if meaning["origin"] in ("grounded", "repaired")}
-    covered |= {meaning["name"] for meaning in meanings if meaning["origin"] == "original" and not of_originals}
-    bare = [a for a in clip_actions(rig) if _needs_grounding(clip_meaning(a)) and clip_name(a) not in covered]
+    infos = clip_infos(rig)
+    covered = {info.source for info in infos if info.origin in ("grounded", "repaired")}
+    covered |= {info.name for info in infos if info.origin == "original" and not of_originals}
+    bare = [a for a in clip_actions(rig) if _needs_grounding(clip_info(a)) and clip_name(a) not in covered]
     for done, action in enumerate(bare):
         progress(done / len(bare), f"Grounding {clip_name(action)}")
         make_grounded(rig, action)
 
 
-def _needs_grounding(meaning: Meaning) -> bool:
+def _needs_grounding(info: ClipInfo) -> bool:
     """A family is for blend spaces, which stop by blending to the idle."""
-    is_locomotion = meaning["loop"] and (any(meaning["velocity"]) or meaning["turn_rate"])
-    is_exempt = meaning["origin"] in ("grounded", "additive") or meaning["recipe"].get("kind") == "family"
+    is_locomotion = info.loop and (any(info.velocity) or info.turn_rate)
+    is_exempt = info.origin in ("grounded", "additive") or info.recipe_kind == "family"
     return bool(is_locomotion and not is_exempt)

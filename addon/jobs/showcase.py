@@ -6,7 +6,7 @@ import bpy
 from bpy.types import Action, Object
 
 from ..scene import outputs
-from ..scene.clips import clip_actions, clip_meaning
+from ..scene.clips import clip_actions, clip_info
 from ..scene.compat import assign_action
 from ..scene.game_rig import GameRig
 from ..scene.render import contact_sheet, movie
@@ -46,6 +46,6 @@ def render_preview(rig: Object, sheet: Path, video: Path, progress: Progress) ->
 
 def _gaits(rig: Object) -> list[Action]:
     """The generated gaits, slowest first."""
-    meanings = {action: clip_meaning(action) for action in clip_actions(GameRig(rig))}
-    gaits = [action for action, meaning in meanings.items() if meaning["recipe"].get("kind") == "gait"]
-    return sorted(gaits, key=lambda action: abs(meanings[action]["velocity"][1]))
+    infos = {action: clip_info(action) for action in clip_actions(GameRig(rig))}
+    gaits = [action for action, info in infos.items() if info.recipe_kind == "gait"]
+    return sorted(gaits, key=lambda action: abs(infos[action].velocity[1]))

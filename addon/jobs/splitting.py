@@ -12,7 +12,7 @@ from ..authoring.derived.splitting import Ranges, marked_ranges, piece
 from ..export.prepare import free_name
 from ..scene.capture import capture, clips_of_source, lift_of
 from ..scene.channels import scene_fps
-from ..scene.clips import clip_actions, clip_meaning, clip_name, read_clip, remove_clip, set_meaning
+from ..scene.clips import clip_actions, clip_info, clip_name, read_clip, remove_clip, set_info
 from ..scene.edits import has_edits, write_over
 from ..scene.game_rig import GameRig
 from ..scene.made import Provenance, provenance_of
@@ -67,14 +67,14 @@ def split_clip(rig: GameRig, wanted: Action | str, ranges: Ranges | None) -> lis
 def _whole_again(rig: GameRig, wanted: Action | str) -> Action | None:
     """For an action that has been split already, a new copy of all of it. Its parts go, but for edited ones."""
     name = (wanted if isinstance(wanted, str) else getattr(wanted, "name", "")).casefold()
-    recipes = {action: clip_meaning(action)["recipe"] for action in clip_actions(rig)}
+    recipes = {action: clip_info(action).recipe for action in clip_actions(rig)}
     parts = [a for a, r in recipes.items() if "part" in r and name in (r["part_of"].casefold(), r["action"].casefold())]
     if not parts or any(clip_name(action).casefold() == name for action in recipes):
         return None
     recipe, provenance = recipes[parts[0]], provenance_of(parts[0]) or Provenance()
     for action in parts:
         if has_edits(rig, action):
-            set_meaning(action, recipe={"kind": "copy", "copy_of": recipe["part_of"]})
+            set_info(action, recipe={"kind": "copy", "copy_of": recipe["part_of"]})
         else:
             remove_by_products(rig, action)
             remove_clip(action)

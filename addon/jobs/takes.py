@@ -17,7 +17,7 @@ from ..authoring.scenario.courses import Terrain
 from ..authoring.scenario.scenarios import Scenario, load_scenario
 from ..authoring.scenario.takes import play_scenario
 from ..scene.backups import assign, discard_objects
-from ..scene.clips import write_clip
+from ..scene.clips import clip_infos, write_clip
 from ..scene.colliders import collider_of
 from ..scene.compat import assign_action
 from ..scene.game_rig import GameRig
@@ -26,7 +26,7 @@ from ..scene.props import lay_props, remove_props
 from ..scene.render import TERRAIN
 from ..scene.scenery import is_as_laid, new_ground, reshape
 from . import reversing, rigs, setup
-from .clips import meanings_of, named_among
+from .clips import named_among
 from .driving import wishes_for
 from .falling import ready_to_fall
 from .progress import Progress, part
@@ -69,7 +69,7 @@ def play(
         anatomy = replace(rig.anatomy, ragdolls=anatomy.ragdolls)
     progress(0.6, f"Playing {scenario.name}")
     take = play_scenario(anatomy, clips, scenario, fps, style, graph, terrain, collider_of(rig))
-    action, *others = (write_clip(rig, named_among(clip, meanings_of(rig))) for clip in (take.clip, *take.others))
+    action, *others = (write_clip(rig, named_among(clip, clip_infos(rig))) for clip in (take.clip, *take.others))
     assign_action(rig.object, action)
     ground = _lay_terrain(rig, take.terrain)
     props = lay_props(take.props, np.array(ground.matrix_world), fps)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from bpy.types import ID, Action, Armature, Depsgraph, Mesh, Object, Scene
 
 from ...runtime import Clip
-from ..scene.clips import CLIP_PROPERTY, clip_actions, clip_meaning, read_clip
+from ..scene.clips import CLIP_PROPERTY, clip_actions, clip_info, read_clip
 from ..scene.edits import fingerprint
 from ..scene.game_rig import GameRig
 from ..scene.made import write_token
@@ -51,7 +51,7 @@ class Library:
         label = action.name, action[CLIP_PROPERTY], write_token(action), record
         if held and held.label == label and held.touches == touches and not thorough:
             return held
-        if clip_meaning(action)["recipe"].get("kind") == "take":
+        if clip_info(action).recipe_kind == "take":
             return _Held(label, touches, "", None)
         keys = fingerprint(rig, action)
         is_same = held and (held.label, held.keys) == (label, keys)

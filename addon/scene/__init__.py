@@ -6,7 +6,7 @@
 | Reading their actions | `actions`, `timing`, `default_pose`, `gltf_import`, `source_clip`, `capture` |
 | Noticing what they changed | `stamps`, `model_stamp`, `mesh_stamp`, `followed` |
 | The game rig | `game_rig`, `rig_record`, `armatures`, `game_meshes`, `skins`, `shaping`, `additions`, `ownership` |
-| Its clips | `clips`, `meanings`, `made`, `edits`, `markers`, `channels`, `curves`, `shape_curves` |
+| Its clips | `clips`, `infos`, `made`, `edits`, `markers`, `channels`, `curves`, `shape_curves` |
 | What it plays | `playable`, `gait_picks` |
 | What else it keeps | `graphs`, `node_tree`, `ragdolls`, and `controls` for writing back to the animator's rig |
 | Its surroundings | `ground`, `props`, `colliders`, `sample` |

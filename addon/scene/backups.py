@@ -98,7 +98,7 @@ def keep_action(action: Action, player: Object | None = None) -> None:
         return
     markers = [(marker.name, marker.frame) for marker in action.pose_markers]
     settings = {name: getattr(action, name) for name in _ACTION_SETTINGS}
-    on_failure(partial(_restore_meaning, action, settings, markers, our_properties(action)))
+    on_failure(partial(_restore_settings, action, settings, markers, our_properties(action)))
     if player:
         # Copying takes a fraction of a millisecond, and reading the keys as long as writing them.
         on_failure(partial(_restore_curves, action, _backup(action), player))
@@ -124,7 +124,7 @@ def _reinstate(among: Any, backup: ID, name: str, is_kept: bool, properties: dic
     backup.name, backup.use_fake_user = name, is_kept
 
 
-def _restore_meaning(
+def _restore_settings(
     action: Action, settings: dict[str, Any], markers: list[tuple[str, int]], properties: dict[str, Any]
 ) -> None:
     set_values(action, settings)

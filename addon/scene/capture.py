@@ -25,7 +25,7 @@ from ..authoring.rigging.following import (
 )
 from ..authoring.rigging.rebuild import listed
 from .actions import source_clips
-from .controls.record import with_written_meaning, written_steps
+from .controls.record import with_written_motion, written_steps
 from .curves import has_steps, keys_of
 from .followed import followed
 from .isolation import Player, playing
@@ -126,7 +126,7 @@ def _captured(
         events=tuple(marked_events(action, span.start, span.end)),
     )
     clip = as_loop(anatomy, clip, span.repeats)
-    return with_written_meaning(clip, action, rig.source, anatomy.hip_height), shear
+    return with_written_motion(clip, action, rig.source, anatomy.hip_height), shear
 
 
 def _jumps(curve: FCurve) -> bool:

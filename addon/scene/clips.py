@@ -1,8 +1,9 @@
 """Clips as ordinary actions of a game rig, with their meaning kept beside the keys."""
 
-import json
 import re
 from contextlib import suppress
+from copy import deepcopy
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
@@ -11,24 +12,38 @@ import numpy as np
 from bpy.types import Action
 
 from ...runtime.clip import MOST_FRAMES, Clip
-from ...runtime.errors import MALFORMED, FootfallError
+from ...runtime.errors import FootfallError
 from . import compat
 from .backups import assign, discard, is_set_aside, keep_action
 from .channels import read_keys, scene_fps, set_cyclic, write_keys
+from .clip_info import ClipInfo
 from .curves import stretch_keys
 from .markers import MarkerEdits, marker_edits, show_markers
-from .meanings import FIELDS, check_meaning
 from .rig_record import SOURCE_PROPERTY, GameRig
 from .shape_curves import set_shapes
-from .stored import CLIP_PROPERTY, reading, size, typed, versioned
+from .stored import CLIP_PROPERTY, Property, Size
 
 MADE_PROPERTY = "footfall_made"
 """The keys as they were made, and what from; see `made`."""
-VERSION = 2
 
 _SEPARATOR = "|"
 _LABEL_BYTES = 24
 _RIG_KEY = re.compile(r'"rig":\s*"(\w+)"')
+
+
+@dataclass(frozen=True)
+class _Stored:
+    rig: str
+    """The key of its game rig."""
+    step: Size
+    """The scene's frames to one of the clip's."""
+    meaning: ClipInfo
+    action: str | None = None
+    """The action's name when this was written."""
+    renamed: bool = False
+
+
+_CLIP = Property(CLIP_PROPERTY, _Stored, "Clip '{}'", f"Delete its custom property '{CLIP_PROPERTY}', or the action.")
 
 
 def write_clip(
@@ -54,18 +69,17 @@ def write_clip(
     step = scene_fps() / clip.fps
     # A rate that is the scene's but for rounding should give whole frames.
     step = round(step) if abs(step - round(step)) < 1e-5 * step else step
-    stored = {"version": VERSION, "rig": rig.record.key, "step": step, "meaning": clip.meaning()}
-    _encoded(stored)
+    stored = _Stored(rig.record.key, step, ClipInfo.of(clip), renamed=action is not None and is_renamed(action))
+    _CLIP.text(stored)
 
     edits = MarkerEdits()
     if action is None:
         action = bpy.data.actions.new(_action_name(rig.object.name, clip.name))
     else:
         keep_action(action, rig.object)
-        stored["renamed"] = is_renamed(action)
-        if before := _parsed(action.get(CLIP_PROPERTY)).get("meaning"):
+        if before := _CLIP.read_if_sound(action):
             edits = edited_markers(action)
-            if keep_curves and before["loop"] != clip.loop:
+            if keep_curves and before.meaning.loop != clip.loop:
                 set_cyclic(rig, action, clip.loop)
         if CLIP_PROPERTY not in action or clip_name(action) != clip.name:
             action.name = _action_name(rig.object.name, clip.name)
@@ -84,7 +98,7 @@ def write_clip(
 def stretch_of(action: Action, frames: int) -> float:
     """By how much the animator has lengthened the frame range of a clip that was written with `frames`."""
     start, end = action.frame_range
-    stretch = float((end - start) / (frames * _stored(action)["step"]))
+    stretch = float((end - start) / (frames * _stored(action).step))
     return stretch if stretch and abs(stretch - 1) > 1e-4 else 1.0
 
 
@@ -93,7 +107,7 @@ def start_at(rig: GameRig, action: Action, frame: float) -> None:
     for curve in compat.fcurves(action, rig.object):
         stretch_keys(curve, -frame, 1)
     action.frame_end, action.frame_start = frame + action.frame_range[1], frame
-    show_markers(action, clip_meaning(action), MarkerEdits())
+    show_markers(action, clip_info(action), MarkerEdits())
 
 
 def read_clip(rig: GameRig, action: Action) -> Clip:
@@ -102,10 +116,10 @@ def read_clip(rig: GameRig, action: Action) -> Clip:
     Its duration is counted at the scene rate that it was written at.
     """
     if CLIP_PROPERTY in action:
-        stored, meaning = _stored(action), clip_meaning(action)
-        step, fps = stored["step"], stored["meaning"]["fps"]
+        info, step = clip_info(action), _stored(action).step
     else:
-        meaning, step, fps = {"name": clip_name(action), "loop": action.use_cyclic}, 1, scene_fps()
+        blank = Clip(clip_name(action), np.stack([rig.anatomy.skeleton.rest] * 2), scene_fps(), action.use_cyclic)
+        info, step = replace(ClipInfo.of(blank), kind=None), 1
     start, end = action.frame_range
     steps = (end - start) / step or 1
     if steps > MOST_FRAMES:
@@ -114,12 +128,12 @@ def read_clip(rig: GameRig, action: Action) -> Clip:
             "Shorten its action's frame range."
         )
     count = max(round(steps), 1)
-    meaning["fps"] = fps if abs(count - steps) < 1e-5 * count else fps * count / steps
-    events = meaning.get("events", ())
-    if any(edits := marker_edits(action, events)):
-        meaning["events"] = edits.applied(events)
+    if abs(count - steps) >= 1e-5 * count:
+        info = replace(info, fps=info.fps * count / steps)
+    if any(edits := marker_edits(action, info.events)):
+        info = replace(info, events=edits.applied(info.events))
     poses, curves, holds = read_keys(rig, action, np.linspace(start, end, count + 1))
-    return Clip.from_meaning(meaning, rig.anatomy.with_targets(poses), curves=curves, holds=holds)
+    return info.with_poses(rig.anatomy.with_targets(poses), curves=curves, holds=holds)
 
 
 def play_clip(rig: GameRig, action: Action | None) -> None:
@@ -136,39 +150,34 @@ def play_clip(rig: GameRig, action: Action | None) -> None:
 
 
 def edited_markers(action: Action) -> MarkerEdits:
-    return marker_edits(action, _stored(action)["meaning"]["events"])
+    return marker_edits(action, _stored(action).meaning.events)
 
 
 def is_renamed(action: Action) -> bool:
     """Whether the animator gave the clip its name, by renaming or duplicating the action."""
-    stored = _parsed(action.get(CLIP_PROPERTY))
-    return bool(stored.get("renamed") or stored.get("action", action.name) != action.name)
+    stored = _CLIP.read_if_sound(action)
+    return stored is not None and (stored.renamed or stored.action not in (None, action.name))
 
 
-def clip_meaning(action: Action) -> dict[str, Any]:
-    """`Clip.meaning()` as JSON gives it back, under the present names. No keys are read."""
-    meaning = dict(_stored(action)["meaning"], name=clip_name(action))
-    meaning["recipe"] = json.loads(json.dumps(meaning["recipe"]))
-    source = action.get(SOURCE_PROPERTY)
-    if is_action(source):
-        meaning["source"] = clip_name(source)
-    return meaning
+def clip_info(action: Action) -> ClipInfo:
+    """Under the present names. No keys are read."""
+    info, source = _stored(action).meaning, action.get(SOURCE_PROPERTY)
+    source = clip_name(source) if is_action(source) else info.source
+    return replace(info, name=clip_name(action), source=source, recipe=deepcopy(info.recipe))
 
 
-def set_meaning(action: Action, **changes: Any) -> None:
-    """Change fields of the clip's meaning, leaving its keys alone. A new `name` renames the action."""
-    if unknown := changes.keys() - FIELDS:
-        raise TypeError(f"A clip has no {', '.join(sorted(unknown))}")
+def clip_infos(rig: GameRig) -> list[ClipInfo]:
+    return [clip_info(action) for action in clip_actions(rig)]
+
+
+def set_info(action: Action, **changes: Any) -> None:
+    """Change fields of the clip's info, leaving its keys alone. A new `name` renames the action."""
     check_editable(action)
-    stored: dict[str, Any] = _stored(action) | {
-        "meaning": clip_meaning(action) | changes,
-        "renamed": is_renamed(action),
-    }
-    _encoded(stored)
+    stored = replace(_stored(action), meaning=replace(clip_info(action), **changes), renamed=is_renamed(action))
+    _CLIP.text(stored)
     keep_action(action)
-    name = stored["meaning"]["name"]
-    if name != clip_name(action):
-        if _find(stored["rig"], name):
+    if (name := stored.meaning.name) != clip_name(action):
+        if _find(stored.rig, name):
             raise FootfallError(f"There is already a clip called '{name}'. Choose another name.")
         action.name = _action_name(action.name.partition(_SEPARATOR)[0], name)
     _store(action, stored, edited_markers(action))
@@ -176,10 +185,9 @@ def set_meaning(action: Action, **changes: Any) -> None:
 
 def clip_name(action: Action) -> str:
     """What the clip is called: the end of the action's name."""
-    stored = _parsed(action.get(CLIP_PROPERTY))
     # Blender may have cut or numbered the name it was given.
-    if stored.get("action") == action.name:
-        return str(stored["meaning"]["name"])
+    if (stored := _CLIP.read_if_sound(action)) and stored.action == action.name:
+        return stored.meaning.name
     return str(action.name.rpartition(_SEPARATOR)[2] or action.name)
 
 
@@ -191,8 +199,8 @@ def clip_actions(rig: GameRig) -> list[Action]:
 def captured_names(rig: GameRig) -> set[str]:
     """The names of the animator's actions that the rig has clips of. A damaged record is passed over."""
     with suppress(FootfallError):
-        recipes = (_parsed(a[CLIP_PROPERTY]).get("meaning", {}).get("recipe", {}) for a in clip_actions(rig))
-        return {recipe["action"] for recipe in recipes if recipe.get("kind") == "captured"}
+        infos = (stored.meaning for action in clip_actions(rig) if (stored := _CLIP.read_if_sound(action)))
+        return {info.recipe["action"] for info in infos if info.recipe_kind == "captured"}
     return set()
 
 
@@ -205,17 +213,16 @@ def remove_clip(action: Action) -> None:
     check_editable(action)
     for other in bpy.data.actions:
         if other.get(SOURCE_PROPERTY) == action and other.is_editable:
-            set_meaning(other)
+            set_info(other)
             other.pop(SOURCE_PROPERTY, None)
     discard([action])
 
 
 def copy_clip(action: Action, key: str, label: str, name: str | None = None) -> Action:
     """The same clip for the rigs with `key`, one of which is called `label`; or, with a new `name`, for any."""
-    meaning = clip_meaning(action) | {"name": name or clip_name(action)}
-    stored, copy = _stored(action) | {"rig": key, "meaning": meaning}, action.copy()
-    copy.name, copy.use_fake_user = _action_name(label, meaning["name"]), True
-    copy[CLIP_PROPERTY] = _encoded(stored | {"action": copy.name})
+    info, copy = replace(clip_info(action), name=name or clip_name(action)), action.copy()
+    copy.name, copy.use_fake_user = _action_name(label, info.name), True
+    _CLIP.write(copy, replace(_stored(action), rig=key, meaning=info, action=copy.name))
     return copy
 
 
@@ -225,7 +232,7 @@ def is_action(pointer: Any) -> bool:
 
 
 def clips_with_key(key: str) -> list[Action]:
-    return [action for action in bpy.data.actions if _parsed(action.get(CLIP_PROPERTY)).get("rig") == key]
+    return [a for a in bpy.data.actions if isinstance(text := a.get(CLIP_PROPERTY), str) and _rig_key(text) == key]
 
 
 def _find(key: str, name: str) -> Action | None:
@@ -243,59 +250,26 @@ def check_editable(action: Action) -> None:
 
 
 @lru_cache(maxsize=1024)
-def _decoded(text: str) -> dict[str, Any]:
-    with suppress(*MALFORMED):
-        return _checked(text)
-    # One that cannot be read is still the rig's, so that it is reported and not passed over.
-    key = _RIG_KEY.search(text)
-    return {"rig": key[1]} if key else {}
+def _rig_key(text: str) -> str | None:
+    """It is found even in a damaged record, so that the clip is reported and not passed over."""
+    return key[1] if (key := _RIG_KEY.search(text)) else None
 
 
-def _checked(text: str) -> dict[str, Any]:
-    stored = versioned(text, VERSION)
-    typed(stored["rig"], str)
-    size(stored["step"])
-    if stored["version"] == 1:
-        stored["version"], stored["meaning"] = VERSION, stored["meaning"] | {"kind": None}
-    check_meaning(stored["meaning"])
+def _stored(action: Action) -> _Stored:
+    if (stored := _CLIP.read(action)) is None:
+        raise FootfallError(f"Action '{action.name}' is not a clip of a game rig. Choose one that Footfall made.")
     return stored
 
 
-def _parsed(value: Any) -> dict[str, Any]:
-    """What a custom property holds; without a meaning unless it is sound. Shared, so never to be changed."""
-    return _decoded(value) if isinstance(value, str) else {}
-
-
-def _stored(action: Action) -> dict[str, Any]:
-    text = action.get(CLIP_PROPERTY)
-    if text is None:
-        raise FootfallError(f"Action '{action.name}' is not a clip of a game rig. Choose one that Footfall made.")
-    if "meaning" in (stored := _parsed(text)):
-        return stored
-    with reading(f"Clip '{action.name}'", f"Delete its custom property '{CLIP_PROPERTY}', or the action."):
-        return _checked(text)
-
-
-def _encoded(stored: dict[str, Any]) -> str:
-    return json.dumps(stored, default=_plain)
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, np.ndarray | np.generic):
-        return value.tolist()
-    raise TypeError(f"A clip's meaning cannot hold a {type(value).__name__}")
-
-
-def _store(action: Action, stored: dict[str, Any], edits: MarkerEdits) -> None:
-    """Save the meaning, and mirror it in the action's own settings."""
-    action[CLIP_PROPERTY] = _encoded(stored | {"action": action.name})
-    meaning = stored["meaning"]
-    action.use_cyclic = bool(meaning["loop"])
+def _store(action: Action, stored: _Stored, edits: MarkerEdits) -> None:
+    """Save the record, and mirror it in the action's own settings."""
+    _CLIP.write(action, replace(stored, action=action.name))
+    info = stored.meaning
+    action.use_cyclic = bool(info.loop)
     # A pointer follows the source through a change of name.
-    source = _find(stored["rig"], meaning["source"]) if meaning["source"] else None
+    source = _find(stored.rig, info.source) if info.source else None
     if source is not None and source != action:
         action[SOURCE_PROPERTY] = source
     else:
         action.pop(SOURCE_PROPERTY, None)
-
-    show_markers(action, meaning, edits)
+    show_markers(action, info, edits)

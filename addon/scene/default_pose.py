@@ -4,9 +4,9 @@ Blender has no such value: the channel keeps whatever it had last. That is the f
 left it there, so defaults are worked out once, while that can still be told, and are then remembered on the rig.
 """
 
-import json
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
 import bpy
@@ -16,10 +16,7 @@ from bpy.types import ID, Action, FCurve, Object
 from . import compat
 from .backups import is_linked, is_set_aside
 from .bulk import column
-from .stored import CLIP_PROPERTY, number, reading, texts, typed, versioned
-
-PROPERTY = "footfall_default_pose"
-VERSION = 1
+from .stored import CLIP_PROPERTY, Number, Property
 
 AT_REST = {
     "location": (0, 0, 0),
@@ -91,19 +88,22 @@ def note_imported(rig: Object, meshes: Iterable[Object]) -> None:
         _store(rig, values, ())
 
 
+@dataclass(frozen=True)
+class _Remembered:
+    values: dict[str, tuple[Number, ...]]
+    keyed: tuple[str, ...]
+
+
+_DEFAULT_POSE = Property("footfall_default_pose", _Remembered, "The default pose of '{}'")
+
+
 def _store(rig: Object, values: Values, keyed: Iterable[str]) -> None:
-    text = json.dumps({"version": VERSION, "values": dict(sorted(values.items())), "keyed": sorted(keyed)})
-    if not is_linked(rig) and rig.get(PROPERTY) != text:
-        rig[PROPERTY] = text
+    if not is_linked(rig):
+        _DEFAULT_POSE.write(rig, _Remembered(dict(sorted(values.items())), tuple(sorted(keyed))))
 
 
 def _remembered(rig: Object) -> tuple[Values, tuple[str, ...]] | None:
-    if PROPERTY not in rig:
-        return None
-    with reading(f"The default pose of '{rig.name}'", f"Delete its custom property '{PROPERTY}'."):
-        stored = versioned(rig[PROPERTY], VERSION)
-        values = {path: tuple(map(number, typed(value, list))) for path, value in stored["values"].items()}
-        return values, texts(stored["keyed"])
+    return (dict(stored.values), stored.keyed) if (stored := _DEFAULT_POSE.read(rig)) else None
 
 
 def _posed(rig: Object) -> Values:

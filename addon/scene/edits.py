@@ -26,7 +26,7 @@ from .channels import Curves, addresses, all_channels, bone_path, curves_of, fro
 from .clips import (
     MADE_PROPERTY,
     check_editable,
-    clip_meaning,
+    clip_info,
     copy_clip,
     edited_markers,
     find_action,
@@ -98,7 +98,7 @@ def read_as_made(rig: GameRig, action: Action) -> Clip:
     if made is None or made.bones != rig.anatomy.skeleton.names:
         return read_clip(rig, action)
     poses = from_basis(rig, made.basis, bone_scales(made.curves, len(made.bones)))
-    return Clip.from_meaning(clip_meaning(action), poses, curves=made.curves, holds=made.holds)
+    return clip_info(action).with_poses(poses, curves=made.curves, holds=made.holds)
 
 
 def clear_edits(rig: GameRig, action: Action) -> None:
@@ -107,7 +107,7 @@ def clear_edits(rig: GameRig, action: Action) -> None:
         check_editable(action)
         rig.check_bones()
         keep_action(action, rig.object)
-        show_markers(action, clip_meaning(action), MarkerEdits())
+        show_markers(action, clip_info(action), MarkerEdits())
         compat.clear_fcurves(action, rig.object)
         _remember(rig, write_clip(rig, clip, action), _as_made(rig, clip), provenance)
 
@@ -178,14 +178,14 @@ def bones_keyed_by_hand(rig: GameRig, action: Action, clip: Clip) -> set[str]:
 
 
 def fingerprint(rig: GameRig, action: Action) -> str:
-    """Changes when the clip's motion or meaning does, but not with its name."""
-    meaning = clip_meaning(action) | {"name": None, "source": None}
+    """Changes when the clip's motion or info does, but not with its name."""
+    fields = vars(clip_info(action)) | {"name": None, "source": None}
     # Version 1 had no kind, and its stamps must still match.
-    del meaning["kind"]
+    del fields["kind"]
     if any(edits := edited_markers(action)):
-        meaning["events"] = edits.applied(clip_meaning(action)["events"])
+        fields["events"] = edits.applied(clip_info(action).events)
     start, end = action.frame_range
-    digest = hashlib.sha256(json.dumps([meaning, start, end], sort_keys=True).encode())
+    digest = hashlib.sha256(json.dumps([fields, start, end], sort_keys=True).encode())
     has_gaps: dict[bytes, bool] = {}
     for (path, index), curve in sorted(curves_of(rig, action).items()):
         keys = keys_of(curve)

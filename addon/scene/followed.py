@@ -1,13 +1,9 @@
 """What a game rig remembers of the last time that it was brought up to date with its source."""
 
-import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 
 from .rig_record import GameRig
-from .stored import number, reading, texts, typed, versioned
-
-PROPERTY = "footfall_followed"
-VERSION = 1
+from .stored import Number, Property
 
 
 @dataclass(frozen=True)
@@ -18,7 +14,7 @@ class Followed:
     """The stamp of the bones and meshes that it was built from."""
     rig: str = ""
     """The `stamps.rig_stamp` that its clips were baked with."""
-    lift: float | None = None
+    lift: Number | None = None
     """Metres by which they were raised, once there was an action to measure."""
     removed: dict[str, str] = field(default_factory=dict)
     """The actions whose clips the animator removed, each with its stamp at the time."""
@@ -26,16 +22,11 @@ class Followed:
     """Those of the rig's notes that tell of an event, and go once an export has reported them."""
 
     def store(self, rig: GameRig) -> None:
-        text = json.dumps({"version": VERSION, **asdict(self)})
-        if rig.object.get(PROPERTY) != text:
-            rig.object[PROPERTY] = text
+        _FOLLOWED.write(rig.object, self)
+
+
+_FOLLOWED = Property("footfall_followed", Followed, "What '{}' knows of its source")
 
 
 def followed(rig: GameRig) -> Followed:
-    if PROPERTY not in rig.object:
-        return Followed()
-    with reading(f"What '{rig.object.name}' knows of its source", f"Delete its custom property '{PROPERTY}'."):
-        stored = versioned(rig.object[PROPERTY], VERSION)
-        lift = None if stored["lift"] is None else number(stored["lift"])
-        stamps = typed(stored["model"], str), typed(stored["rig"], str)
-        return Followed(*stamps, lift, typed(stored["removed"], dict), texts(stored.get("news", [])))
+    return _FOLLOWED.read(rig.object) or Followed()

@@ -1,34 +1,34 @@
 """The clips that the animator has picked for a game rig's gaits, kept on its object."""
 
-import json
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 from bpy.types import Action, Object
 
 from .clips import is_action
-from .stored import reading, texts, versioned
+from .stored import Property
 
-PICKS_PROPERTY = "footfall_gait_picks"
-VERSION = 1
 
+@dataclass(frozen=True)
+class _Picks:
+    gaits: tuple[str, ...]
+
+
+PICKS = Property("footfall_gait_picks", _Picks, "The choice of gaits of '{}'")
 # Pointers, which follow an action through a change of name.
 _ACTIONS_PROPERTY = "footfall_gait_pick_actions"
 
 
 def stored_picks(rig: Object) -> dict[str, Action]:
     """By gait. A pick whose action was deleted is gone."""
-    if PICKS_PROPERTY not in rig:
-        return {}
-    with reading(f"The choice of gaits of '{rig.name}'", f"Delete its custom property '{PICKS_PROPERTY}'."):
-        gaits = texts(versioned(rig[PICKS_PROPERTY], VERSION)["gaits"])
-        pointers = rig.get(_ACTIONS_PROPERTY, {})
-        return {gaits[int(index)]: action for index, action in pointers.items() if is_action(action)}
+    picks = PICKS.read(rig)
+    with PICKS.reading(rig):
+        pointers = rig.get(_ACTIONS_PROPERTY, {}).items()
+        return {picks.gaits[int(index)]: action for index, action in pointers if is_action(action)} if picks else {}
 
 
 def store_picks(rig: Object, picks: Mapping[str, Action]) -> None:
-    if picks:
-        rig[PICKS_PROPERTY] = json.dumps({"version": VERSION, "gaits": list(picks)})
-        rig[_ACTIONS_PROPERTY] = {str(index): action for index, action in enumerate(picks.values())}
-    else:
-        for key in (PICKS_PROPERTY, _ACTIONS_PROPERTY):
-            rig.pop(key, None)
+    PICKS.write(rig, _Picks(tuple(picks)) if picks else None)
+    rig[_ACTIONS_PROPERTY] = {str(index): action for index, action in enumerate(picks.values())}
+    if not picks:
+        del rig[_ACTIONS_PROPERTY]

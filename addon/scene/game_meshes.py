@@ -1,10 +1,8 @@
 """The meshes that a build binds to a game rig. One that the animator has edited is never deleted."""
 
-import json
 import re
 from collections.abc import Collection, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 import bpy
@@ -12,7 +10,6 @@ import numpy as np
 from bpy.types import Material, Object
 
 from ...runtime.arrays import Array
-from ...runtime.errors import MALFORMED
 from .additions import hand_to_armature, keep_on_vertices
 from .attachments import SKIN_PROPERTY
 from .backups import assign, discard, discard_objects, keep_whole, used_only_by
@@ -20,10 +17,9 @@ from .bulk import column, deform_weights, positions
 from .mesh_stamp import data_stamp
 from .shape_curves import drive_shapes, driven_shapes
 from .snapshot import our_properties, set_our_properties
-from .stored import texts, versioned
+from .stored import Property
 from .transaction import on_failure
 
-VERSION = 1
 MATERIALS_PROPERTY = "footfall_skin_materials"
 """The materials that the mesh was built with, by slot. Pointers, since a rename is no edit."""
 _PARKED_PROPERTY = "footfall_edit_of"
@@ -57,6 +53,9 @@ class _Built:
     """Its own `data_stamp` as it was built."""
     name: str = ""
     """Tells it from a duplicate."""
+
+
+_BUILT = Property(SKIN_PROPERTY, _Built)
 
 
 def own_meshes(armature: Object) -> list[Object]:
@@ -174,15 +173,12 @@ def _contents(obj: Object, scale: float) -> dict[tuple[str, str], Array]:
 
 
 def _built(mesh: Object) -> _Built:
-    with suppress(*MALFORMED):
-        data = versioned(mesh[SKIN_PROPERTY], VERSION)
-        return _Built(*texts([data[key] for key in ("source", "source_stamp", "stamp", "name")]))
-    return _Built(_BUILT_NAME.sub("", mesh.name))
+    return _BUILT.read_if_sound(mesh) or _Built(_BUILT_NAME.sub("", mesh.name))
 
 
 def _store(mesh: Object, built: _Built) -> None:
     on_failure(partial(set_our_properties, mesh, our_properties(mesh)))
-    mesh[SKIN_PROPERTY] = json.dumps({"version": VERSION} | asdict(built))
+    _BUILT.write(mesh, built)
 
 
 def _remember(mesh: Object, fresh: Fresh) -> None:

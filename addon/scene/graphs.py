@@ -4,9 +4,9 @@ The node editor writes it after every edit, and all else reads it from here. Pla
 neither the node tree nor its classes.
 """
 
-import json
 import uuid
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import bpy
@@ -16,35 +16,40 @@ from ...runtime import Graph
 from ..authoring.graph.forms import with_clips_renamed
 from .backups import discard, keep_whole
 from .clips import clip_name, is_action
-from .stored import reading, texts, versioned
+from .stored import Property
 
 GRAPH_PROPERTY = "footfall_graph"
 TREE_PROPERTY = "footfall_graph_tree"
 """The same random text on a rig and on its tree. A pointer would put a copy of the tree into the dependency graph,
 which crashes Blender 4.2 once the add-on has been disabled."""
-VERSION = 1
 
 # Pointers, which follow an action through a change of name.
 _ACTIONS_PROPERTY = "footfall_graph_actions"
 
 
+@dataclass(frozen=True)
+class _Stored:
+    graph: Any
+    clips: tuple[str, ...]
+
+
+_GRAPH = Property(GRAPH_PROPERTY, _Stored, "The graph of '{}'", "Build it again in the Graph panel.")
+
+
 def own_graph(rig: Object) -> Graph | None:
     """The graph under its clips' present names, or None if the rig has none. It may not compile."""
-    if GRAPH_PROPERTY not in rig:
+    if (stored := _GRAPH.read(rig)) is None:
         return None
-    with reading(f"The graph of '{rig.name}'", "Build it again in the Graph panel."):
-        stored = versioned(rig[GRAPH_PROPERTY], VERSION)
-        names, graph = texts(stored["clips"]), stored["graph"]
-        renames = {names[int(index)]: clip_name(action) for index, action in _actions(rig).items()}
-    return with_clips_renamed(Graph.from_json(graph), renames)
+    with _GRAPH.reading(rig):
+        renames = {stored.clips[int(index)]: clip_name(action) for index, action in _actions(rig).items()}
+    return with_clips_renamed(Graph.from_json(stored.graph), renames)
 
 
 def store_graph(rig: Object, graph: dict[str, Any], actions: Mapping[str, Action]) -> None:
     """Keep a graph's JSON form, and the action behind each clip name in it."""
-    text = json.dumps({"version": VERSION, "graph": graph, "clips": list(actions)})
-    pointers = {str(index): action for index, action in enumerate(actions.values())}
-    if rig.get(GRAPH_PROPERTY) != text or _actions(rig) != pointers:
-        rig[GRAPH_PROPERTY], rig[_ACTIONS_PROPERTY] = text, pointers
+    _GRAPH.write(rig, _Stored(graph, tuple(actions)))
+    if _actions(rig) != (pointers := {str(index): action for index, action in enumerate(actions.values())}):
+        rig[_ACTIONS_PROPERTY] = pointers
 
 
 def remove_graph(rig: Object) -> None:

@@ -1,21 +1,25 @@
 """Hiding and showing a rig with its meshes, such that those the animator had hidden stay hidden."""
 
-import json
 from collections.abc import Collection, Sequence
-from contextlib import suppress
+from dataclasses import dataclass
 
 from bpy.types import Object
 
-from ...runtime.errors import MALFORMED
-from .stored import texts, versioned
+from .stored import Property
 
-HIDDEN_PROPERTY = "footfall_hidden_before"
-"""On an armature while `hide_rig` has it hidden: the names of its parts that were hidden already."""
-VERSION = 1
+
+@dataclass(frozen=True)
+class _Hidden:
+    """On an armature while `hide_rig` has it hidden: the names of its parts that were hidden already."""
+
+    names: tuple[str, ...]
+
+
+_HIDDEN = Property("footfall_hidden_before", _Hidden)
 
 
 def hide_rig(armature: Object, parts: Sequence[Object]) -> None:
-    armature[HIDDEN_PROPERTY] = json.dumps({"version": VERSION, "names": [obj.name for obj in parts if obj.hide_get()]})
+    _HIDDEN.write(armature, _Hidden(tuple(obj.name for obj in parts if obj.hide_get())))
     for obj in parts:
         obj.hide_set(True)
 
@@ -23,7 +27,7 @@ def hide_rig(armature: Object, parts: Sequence[Object]) -> None:
 def show_rig(armature: Object, parts: Sequence[Object], left_out: Collection[str] = ()) -> None:
     """`left_out` names the meshes that stay hidden if the rig was hidden in some other way."""
     before = hidden_before(armature)
-    armature.pop(HIDDEN_PROPERTY, None)
+    _HIDDEN.write(armature, None)
     for obj in parts:
         if obj.name not in (left_out if before is None else before):
             obj.hide_set(False)
@@ -31,6 +35,4 @@ def show_rig(armature: Object, parts: Sequence[Object], left_out: Collection[str
 
 def hidden_before(armature: Object) -> tuple[str, ...] | None:
     """The parts that were hidden before `hide_rig` hid the rest; None if it has not."""
-    with suppress(*MALFORMED):
-        return texts(versioned(armature[HIDDEN_PROPERTY], VERSION)["names"])
-    return None
+    return hidden.names if (hidden := _HIDDEN.read_if_sound(armature)) else None

@@ -5,7 +5,7 @@ import uuid
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from bpy.types import Action
@@ -13,12 +13,10 @@ from bpy.types import Action
 from ...runtime import rigid
 from ...runtime.arrays import Array
 from ...runtime.channels import Channel, Channels
+from ...runtime.parsing import parse, parse_value
 from ..authoring.derived.edits import Layer
 from .clips import MADE_PROPERTY, is_action
-from .stored import LARGEST, check_version, number, reading, size, texts, typed
-
-VERSION = 2
-"""Version 1 had no curves, holds or steps."""
+from .stored import LARGEST, Number, Size, migrated, reading, version_of
 
 WIDTH = len(rigid.IDENTITY)
 
@@ -59,7 +57,7 @@ def store_made(action: Action, made: Made, provenance: Provenance) -> None:
         "steps": [[*key, phases.tolist()] for key, phases in made.steps.items()],
     }
     action[MADE_PROPERTY] = {
-        "version": VERSION,
+        "version": version_of(MADE_PROPERTY),
         "record": json.dumps(record),
         "basis": np.hstack([made.basis.reshape(len(made.basis), -1), *made.curves.values()]).astype("<f4").tobytes(),
         "inputs": {role: source for role, source in provenance.inputs.items() if source},
@@ -74,16 +72,17 @@ def made_of(action: Action) -> Made | None:
         return None
     stored = action[MADE_PROPERTY]
     with _reading(action):
-        record = _parsed(stored["record"])
-        bones, channels = record["bones"], record["curves"]
+        record = _parsed(stored["version"], stored["record"])
+        bones, channels = record.bones, [_channel(record.bones, *channel) for channel in record.curves]
         ends = np.cumsum([len(bones) * WIDTH, *(channel.width for channel in channels)])
         table = np.frombuffer(stored["basis"], "<f4").reshape(-1, ends[-1])
         if len(table) < 2 or not np.isfinite(table).all():
             raise ValueError("its keys are unusable")
         basis, *curves = np.split(table, ends[:-1], axis=1)
-        holds = {channel: np.isin(np.arange(len(table) - 1), frames) for channel, frames in record["holds"].items()}
+        holds = {_channel(bones, *key): np.isin(np.arange(len(table) - 1), frames) for *key, frames in record.holds}
+        steps = {(bone, kind): np.array(phases) for bone, kind, phases in record.steps}
         arrays = basis.reshape(len(table), -1, WIDTH), dict(zip(channels, curves, strict=True)), holds
-        return Made(bones, record["hip_height"], *arrays, record["layers"], record["steps"])
+        return Made(bones, record.hip_height, *arrays, {k: list(v) for k, v in record.layers.items()}, steps)
 
 
 def provenance_of(action: Action) -> Provenance | None:
@@ -92,9 +91,9 @@ def provenance_of(action: Action) -> Provenance | None:
     if stored is None:
         return None
     with _reading(action):
-        check_version(stored["version"], VERSION)
+        migrated(MADE_PROPERTY, {"version": stored["version"]})
         inputs = {role: source if is_action(source) else None for role, source in stored["inputs"].items()}
-        return Provenance(inputs, typed(stored["stamp"], str))
+        return Provenance(inputs, parse_value(str, stored["stamp"], "Its stamp"))
 
 
 def redirect_inputs(action: Action, replacements: dict[Action, Action]) -> None:
@@ -114,24 +113,10 @@ def _reading(action: Action) -> AbstractContextManager[None]:
     return reading(f"Clip '{action.name}'", f"Delete its custom property '{MADE_PROPERTY}', or the action.")
 
 
-@lru_cache(maxsize=64)
-def _parsed(text: str) -> dict[str, Any]:
-    data = json.loads(text)
-    bones = texts(data["bones"])
-    return {
-        "bones": bones,
-        "hip_height": size(data["hip_height"]),
-        "layers": {bone: [_layer(rows) for rows in typed(own, list)] for bone, own in data["layers"].items()},
-        "curves": [_channel(bones, *channel) for channel in data.get("curves", ())],
-        "holds": {_channel(bones, *key): list(map(number, frames)) for *key, frames in data.get("holds", ())},
-        "steps": {(bone, kind): np.array(list(map(number, phases))) for bone, kind, phases in data.get("steps", ())},
-    }
-
-
 def _channel(bones: tuple[str, ...], kind: Any, target: Any) -> Channel:
     if kind == "shape":
-        return Channel(kind, typed(target, str))
-    if kind not in ("rotation", "location", "scale") or typed(target, int) not in range(len(bones)):
+        return Channel(kind, parse_value(str, target, "A shape key"))
+    if kind not in ("rotation", "location", "scale") or type(target) is not int or target not in range(len(bones)):
         raise ValueError("a channel is unknown")
     return Channel(kind, target)
 
@@ -141,3 +126,20 @@ def _layer(rows: list[list[float]]) -> Layer:
     if not (len(layer) and (np.abs(layer) < LARGEST).all()):
         raise ValueError("an edit is unusable")
     return layer
+
+
+@dataclass(frozen=True, eq=False)
+class _Record:
+    """A `Made` as it is stored, without its keys. A channel is its kind and its target."""
+
+    bones: tuple[str, ...]
+    hip_height: Size
+    layers: dict[str, tuple[Annotated[Layer, _layer], ...]]
+    curves: tuple[tuple[str, Any], ...]
+    holds: tuple[tuple[str, Any, tuple[Number, ...]], ...]
+    steps: tuple[tuple[str, str, tuple[Number, ...]], ...]
+
+
+@lru_cache(maxsize=64)
+def _parsed(version: int, text: str) -> _Record:
+    return parse(_Record, migrated(MADE_PROPERTY, json.loads(text) | {"version": version}), "It")

@@ -12,13 +12,14 @@ import numpy as np
 from bpy.types import Object
 
 from ...runtime.errors import FootfallError
+from ...runtime.parsing import table
 from ..authoring.detect import Reading, read, try_reading
 from ..authoring.rigging.mapping import Mapping, check_names, with_bones_found
 from ..authoring.rigging.survey import Survey
 from .actions import actions_for
 from .backups import is_linked
 from .outputs import atomic_output
-from .stored import reading, typed
+from .stored import reading
 from .survey import posed_surveys, survey
 
 PROPERTY = "footfall_mapping"
@@ -130,7 +131,7 @@ def _key(rig: Object) -> str:
 def _scene_table() -> dict[str, str]:
     scene = bpy.context.scene
     with reading(f"The list of mappings on '{scene.name}'", f"Delete its custom property '{SCENE_PROPERTY}'."):
-        return typed(json.loads(scene.get(SCENE_PROPERTY, "{}")), dict)
+        return table(json.loads(scene.get(SCENE_PROPERTY, "{}")), "It")
 
 
 def _parse(text: str | bytes, source: str) -> Mapping:

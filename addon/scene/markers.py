@@ -1,11 +1,12 @@
 """A clip's events and contacts as pose markers, which the animator may add to, move and delete."""
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from bpy.types import Action
 
 from ...runtime.anatomy import FEET
+from .clip_info import Motion
 
 Event = tuple[float, str]
 """A phase and a name."""
@@ -44,13 +45,13 @@ def marker_edits(action: Action, events: Iterable[Event]) -> MarkerEdits:
     return MarkerEdits(tuple(added), tuple(removed))
 
 
-def show_markers(action: Action, meaning: dict[str, Any], edits: MarkerEdits) -> None:
+def show_markers(action: Action, info: Motion, edits: MarkerEdits) -> None:
     """Replace the markers with one for every event, landing and lift-off."""
-    markers = list(edits.applied(meaning["events"]))
-    for foot, spans in zip(FEET, meaning["contacts"], strict=True):
+    markers = list(edits.applied(info.events))
+    for foot, spans in zip(FEET, info.contacts, strict=True):
         for land, lift in spans:
             if lift - land < 1:
-                markers += [(land, f"{foot} down"), (lift % 1 if meaning["loop"] else lift, f"{foot} up")]
+                markers += [(land, f"{foot} down"), (lift % 1 if info.loop else lift, f"{foot} up")]
     for marker in list(action.pose_markers):
         action.pose_markers.remove(marker)
     add_markers(action, markers)

@@ -18,7 +18,7 @@ from ...runtime.graph.nodes import NODE_TYPES
 from ..authoring.graph.forms import Entry, entries_of, node_entries
 from .backups import keep_whole
 from .clips import clip_name, is_action
-from .stored import check_version, reading
+from .stored import migrated, reading
 
 TREE_TYPE, SOCKET_TYPE, OUTPUT_TYPE = "FootfallGraph", "FootfallSocket", "FootfallOutput"
 NODE_PREFIX = "FootfallNode"
@@ -160,7 +160,7 @@ def working_nodes(tree: NodeTree) -> list[Node]:
 def check_readable(tree: NodeTree) -> None:
     cure = f"Set its custom property '{VERSION_PROPERTY}' to {VERSION}, or build the graph again."
     with reading(f"The node tree '{tree.name}'", cure):
-        check_version(tree.get(VERSION_PROPERTY, VERSION), VERSION)
+        migrated(VERSION_PROPERTY, {"version": tree.get(VERSION_PROPERTY, VERSION)})
 
 
 def read_tree(tree: NodeTree) -> tuple[dict[str, Any], dict[str, Action]]:

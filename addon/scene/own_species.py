@@ -7,8 +7,8 @@ from pathlib import Path
 import bpy
 
 from ...runtime.errors import FootfallError
+from ...runtime.parsing import known
 from ..authoring.gait.species import SPECIES, Species, species_named
-from ..authoring.settings import known
 from ..authoring.toml_text import read_toml, to_toml
 from .outputs import atomic_output, check_writable
 

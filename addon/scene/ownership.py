@@ -3,27 +3,36 @@
 Clips carry their rig's key. Duplicates of a rig have the same key, and so share the clips while their bones agree.
 """
 
-import json
 import uuid
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import bpy
 from bpy.types import Action, Object
 
 from ...runtime.anatomy import Anatomy
-from ...runtime.errors import MALFORMED, FootfallError
+from ...runtime.errors import FootfallError
 from ..authoring.rigging.rebuild import listed
 from . import compat
 from .backups import assign, is_linked
 from .clips import clip_actions, clip_name, clips_with_key, copy_clip
 from .made import redirect_inputs
 from .rig_record import RIG_PROPERTY, SOURCE_PROPERTY, GameRig, build_stamp
-from .stored import typed, versioned
+from .stored import Property, Size
 
-LAST_PROPERTY = "footfall_last_game_rig"
-"""On the animator's rig: the key, the `build_stamp` and the chosen hip height of the game rig that was built last."""
-VERSION = 1
+
+@dataclass(frozen=True)
+class _LastRig:
+    """On the animator's rig: the game rig that was built last."""
+
+    key: str
+    build: str
+    """Its `build_stamp`."""
+    hip_height: Size | None = None
+    """The one that the animator chose."""
+
+
+LAST_RIG = Property("footfall_last_game_rig", _LastRig)
 
 
 def duplicates_of(rig: GameRig) -> list[GameRig]:
@@ -49,31 +58,30 @@ def part_from_duplicates(rig: GameRig) -> list[str]:
 
 def key_for(source: Object, anatomy: Anatomy) -> tuple[str, list[str]]:
     """The key for a new game rig, and notes. It takes over the clips of a deleted one that had the same bones."""
-    with suppress(*MALFORMED):
-        last = versioned(source[LAST_PROPERTY], VERSION)
-        key = typed(last["key"], str)
-        if (left := clips_with_key(key)) and not _with_key(key):
-            if last["build"] == build_stamp(anatomy):
-                return key, [f"The clips of the deleted game rig are back: {listed(list(map(clip_name, left)))}."]
-            names = listed([action.name for action in left])
-            return uuid.uuid4().hex, [f"A deleted game rig of other bones or size left these actions behind: {names}."]
-    return uuid.uuid4().hex, []
+    if (last := _deleted_rig(source)) is None:
+        return uuid.uuid4().hex, []
+    left = clips_with_key(last.key)
+    if last.build == build_stamp(anatomy):
+        return last.key, [f"The clips of the deleted game rig are back: {listed(list(map(clip_name, left)))}."]
+    names = listed([action.name for action in left])
+    return uuid.uuid4().hex, [f"A deleted game rig of other bones or size left these actions behind: {names}."]
 
 
 def height_of_left_clips(source: Object) -> float | None:
     """The hip height that was chosen for a deleted game rig, if clips of it are waiting for the next."""
-    with suppress(*MALFORMED):
-        last = versioned(source[LAST_PROPERTY], VERSION)
-        if clips_with_key(key := typed(last["key"], str)) and not _with_key(key):
-            return float(last["hip_height"])
-    return None
+    return last.hip_height if (last := _deleted_rig(source)) else None
 
 
 def remember(source: Object, rig: GameRig, hip_height: float | None) -> None:
     """For the next game rig, should this one be deleted. A linked rig cannot."""
     if not is_linked(source):
-        last = {"version": VERSION, "key": rig.record.key, "build": build_stamp(rig.anatomy)}
-        source[LAST_PROPERTY] = json.dumps(last | {"hip_height": hip_height and float(hip_height)})
+        LAST_RIG.write(source, _LastRig(rig.record.key, build_stamp(rig.anatomy), hip_height))
+
+
+def _deleted_rig(source: Object) -> _LastRig | None:
+    """The last game rig, if it is gone and has left clips behind."""
+    last = LAST_RIG.read_if_sound(source)
+    return last if last and clips_with_key(last.key) and not _with_key(last.key) else None
 
 
 def _with_key(key: str) -> list[GameRig]:

@@ -1,8 +1,8 @@
 """Which of an animal's meshes, sockets and clips ship: what is visible, and what the animator has ticked."""
 
 import json
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 
 import bpy
 from bpy.types import Action, LayerCollection, Object
@@ -11,10 +11,8 @@ from ..authoring.rigging.rebuild import listed
 from .attachments import PREVIEW_PROPERTY, animated, skinned_meshes
 from .clips import clip_name, find_action
 from .rig_record import GameRig
-from .stored import reading, texts, typed, versioned
+from .stored import Property
 
-CHOICE_PROPERTY = "footfall_export_choice"
-VERSION = 1
 _ACTIONS_PROPERTY = "footfall_unticked_clips"
 """The action of each unticked clip, by its place in the stored list, so that the choice follows a rename."""
 _MESHES_PROPERTY = "footfall_ticked_meshes"
@@ -34,11 +32,14 @@ HIDDEN, DISABLED, EXCLUDED, NOT_RENDERED = _WAYS = (
 class ExportChoice:
     """Where the animator has overruled the default, which is that all ships but hidden meshes."""
 
-    meshes: Mapping[str, bool] = field(default_factory=dict)
+    meshes: dict[str, bool] = field(default_factory=dict)
     """Whether it is ticked, by the name of the source's mesh."""
-    unticked_sockets: frozenset[str] = frozenset()
+    unticked_sockets: tuple[str, ...] = ()
     """They stay in the game rig, and an export leaves them out."""
-    unticked_clips: frozenset[str] = frozenset()
+    unticked_clips: tuple[str, ...] = ()
+
+
+_CHOICE = Property("footfall_export_choice", ExportChoice, "The list of what '{}' exports")
 
 
 @dataclass(frozen=True)
@@ -60,29 +61,24 @@ class Part:
 
 def stored_choice(rig: GameRig) -> ExportChoice:
     """What `store_choice` kept, with clips and meshes under their present names."""
-    obj = rig.object
-    if CHOICE_PROPERTY not in obj:
-        return ExportChoice()
-    with reading(f"The list of what '{obj.name}' exports", f"Delete its custom property '{CHOICE_PROPERTY}'."):
-        data, actions = versioned(obj[CHOICE_PROPERTY], VERSION), dict(obj.get(_ACTIONS_PROPERTY, {}))
-        clips = [
-            clip_name(action) if isinstance(action := actions.get(str(at)), Action) else name
-            for at, name in enumerate(texts(data["unticked_clips"]))
-        ]
-        objects = dict(obj.get(_MESHES_PROPERTY, {}))
-        meshes = {
-            mesh.name if isinstance(mesh := objects.get(str(at)), Object) else name: typed(is_ticked, bool)
-            for at, (name, is_ticked) in enumerate(typed(data["meshes"], dict).items())
-        }
-        return ExportChoice(meshes, frozenset(texts(data["unticked_sockets"])), frozenset(clips))
+    choice = _CHOICE.read(rig.object) or ExportChoice()
+    with _CHOICE.reading(rig.object):
+        actions, objects = (dict(rig.object.get(name, {})) for name in (_ACTIONS_PROPERTY, _MESHES_PROPERTY))
+    clips = tuple(
+        clip_name(action) if isinstance(action := actions.get(str(at)), Action) else name
+        for at, name in enumerate(choice.unticked_clips)
+    )
+    meshes = {
+        mesh.name if isinstance(mesh := objects.get(str(at)), Object) else name: is_ticked
+        for at, (name, is_ticked) in enumerate(choice.meshes.items())
+    }
+    return replace(choice, meshes=meshes, unticked_clips=clips)
 
 
 def store_choice(rig: GameRig, choice: ExportChoice) -> None:
     """Keep it on the game rig. A change to the meshes takes effect with the next build."""
-    clips = sorted(choice.unticked_clips)
-    data = {"meshes": dict(choice.meshes), "unticked_sockets": sorted(choice.unticked_sockets), "unticked_clips": clips}
-    actions = {str(at): action for at, name in enumerate(clips) if (action := find_action(rig, name))}
-    rig.object[CHOICE_PROPERTY] = json.dumps({"version": VERSION} | data)
+    _CHOICE.write(rig.object, choice)
+    actions = {str(at): action for at, name in enumerate(choice.unticked_clips) if (action := find_action(rig, name))}
     rig.object[_ACTIONS_PROPERTY] = actions
     parts = {part.name: part for part in skinned_meshes(rig.source)} if rig.source else {}
     rig.object[_MESHES_PROPERTY] = {str(at): parts[name] for at, name in enumerate(choice.meshes) if name in parts}

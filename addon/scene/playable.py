@@ -7,7 +7,7 @@ from ..authoring.gait.species import Species
 from ..authoring.graph.assembly import Playable, assemble
 from ..authoring.graph.casting import Wishes
 from .channels import scene_fps
-from .clips import clip_actions, clip_meaning, clip_name, read_clip
+from .clips import clip_actions, clip_info, clip_name, read_clip
 from .gait_picks import stored_picks
 from .graphs import own_graph
 from .parts import stored_choice
@@ -31,10 +31,12 @@ def playable(
 
 def rig_clips(rig: GameRig) -> list[Clip]:
     """All but the takes, which no graph plays."""
-    return [read_clip(rig, a) for a in clip_actions(rig) if clip_meaning(a)["recipe"].get("kind") != "take"]
+    return [read_clip(rig, a) for a in clip_actions(rig) if clip_info(a).recipe_kind != "take"]
 
 
 def wishes_of(rig: GameRig) -> Wishes:
     """Nothing can be made on a reverse-chain skeleton."""
     picks = {gait: clip_name(action) for gait, action in stored_picks(rig.object).items()}
-    return Wishes(picks, (), stored_choice(rig).unticked_clips, scene_fps(), may_make=not rig.anatomy.is_reversed)
+    return Wishes(
+        picks, (), frozenset(stored_choice(rig).unticked_clips), scene_fps(), may_make=not rig.anatomy.is_reversed
+    )

@@ -1,39 +1,37 @@
 """A game rig's ragdoll set-ups, kept on its object as JSON."""
 
-import json
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import Annotated, Any
 
 from ...runtime.physics.setup import RagdollSetup
 from .rig_record import GameRig
-from .stored import reading, size, versioned
+from .stored import Property, Size
 
-RAGDOLLS_PROPERTY = "footfall_ragdolls"
-VERSION = 1
+
+@dataclass(frozen=True, eq=False)
+class _Ragdolls:
+    hip_height: Size
+    setups: tuple[Annotated[Any, RagdollSetup.from_json], ...]
+
+
+_RAGDOLLS = Property("footfall_ragdolls", _Ragdolls, "The list of ragdolls of '{}'")
 
 
 def stored_ragdolls(rig: GameRig) -> tuple[RagdollSetup, ...]:
     """At the rig's present size, if it was rebuilt to another."""
-    if RAGDOLLS_PROPERTY not in rig.object:
-        return ()
-    with reading(f"The list of ragdolls of '{rig.object.name}'", f"Delete its custom property '{RAGDOLLS_PROPERTY}'."):
-        return _parsed(rig.object[RAGDOLLS_PROPERTY], rig.anatomy.hip_height)
+    return _resized(stored, rig.anatomy.hip_height) if (stored := _RAGDOLLS.read(rig.object)) else ()
 
 
 def store_ragdolls(rig: GameRig, setups: Sequence[RagdollSetup]) -> None:
-    if not setups:
-        rig.object.pop(RAGDOLLS_PROPERTY, None)
-        return
-    stored = {"version": VERSION, "hip_height": rig.anatomy.hip_height, "setups": [each.to_json() for each in setups]}
-    rig.object[RAGDOLLS_PROPERTY] = json.dumps(stored)
+    stored = _Ragdolls(rig.anatomy.hip_height, tuple(setup.to_json() for setup in setups))
+    _RAGDOLLS.write(rig.object, stored if setups else None)
 
 
 @lru_cache(maxsize=8)
-def _parsed(text: str, hip_height: float) -> tuple[RagdollSetup, ...]:
-    stored = versioned(text, VERSION)
-    scale = hip_height / size(stored["hip_height"])
-    return tuple(_scaled(RagdollSetup.from_json(data), scale) for data in stored["setups"])
+def _resized(stored: _Ragdolls, hip_height: float) -> tuple[RagdollSetup, ...]:
+    return tuple(_scaled(setup, hip_height / stored.hip_height) for setup in stored.setups)
 
 
 def _scaled(setup: RagdollSetup, scale: float) -> RagdollSetup:

@@ -16,12 +16,10 @@ from ...runtime.errors import FootfallError
 from ...runtime.skeleton import Skeleton
 from .armatures import NAME_PROPERTY
 from .attachments import skinned_meshes
-from .stored import LARGEST, reading, texts, typed, versioned
+from .stored import LARGEST, Property
 
 RIG_PROPERTY = "footfall_rig"
 SOURCE_PROPERTY = "footfall_source"
-VERSION = 1
-_OPTIONAL_LISTS = ("sockets", "left_out")
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,18 +66,22 @@ class Record:
     """The source's meshes that the last build left out."""
 
     def store(self, obj: Object) -> None:
-        obj[RIG_PROPERTY] = json.dumps(
-            {
-                "version": VERSION,
-                "key": self.key,
-                "skeleton": self.anatomy.skeleton.to_json(),
-                "anatomy": self.anatomy.to_json(),
-                "link": self.link and self.link.to_json(),
-                "notes": self.notes,
-                **{name: getattr(self, name) for name in _OPTIONAL_LISTS},
-            },
-            separators=(",", ":"),
-        )
+        parts = self.anatomy.skeleton.to_json(), self.anatomy.to_json(), self.link and self.link.to_json()
+        _RIG.write(obj, _Stored(self.key, *parts, self.notes, self.sockets, self.left_out))
+
+
+@dataclass(frozen=True, eq=False)
+class _Stored:
+    key: str
+    skeleton: Any
+    anatomy: Any
+    link: Any
+    notes: tuple[str, ...]
+    sockets: tuple[str, ...] = ()
+    left_out: tuple[str, ...] = ()
+
+
+_RIG = Property(RIG_PROPERTY, _Stored, "The game rig '{}'", "Remove it and build it again.")
 
 
 @dataclass(frozen=True)
@@ -90,8 +92,8 @@ class GameRig:
 
     @cached_property
     def record(self) -> Record:
-        with reading(f"The game rig '{self.object.name}'", "Remove it and build it again."):
-            return _parsed(self.object[RIG_PROPERTY])
+        with _RIG.reading(self.object):
+            return _record(_RIG.parse(self.object[RIG_PROPERTY]))
 
     @property
     def anatomy(self) -> Anatomy:
@@ -171,16 +173,14 @@ def _is_present(obj: Object) -> bool:
 
 
 @lru_cache(maxsize=16)
-def _parsed(text: str) -> Record:
-    data = versioned(text, VERSION)
+def _record(data: _Stored) -> Record:
     try:
-        anatomy = Anatomy.from_json(Skeleton.from_json(data["skeleton"]), data["anatomy"])
+        anatomy = Anatomy.from_json(Skeleton.from_json(data.skeleton), data.anatomy)
     except FootfallError as error:
         raise ValueError(error) from error
-    link = None if data["link"] is None else Link.from_json(data["link"])
+    link = None if data.link is None else Link.from_json(data.link)
     if fault := anatomy.fault():
         raise ValueError(fault)
     if link and len(link.drivers) != len(anatomy.skeleton):
         raise ValueError("its link is to another skeleton")
-    lists = (texts(data.get(name, [])) for name in _OPTIONAL_LISTS)
-    return Record(typed(data["key"], str), anatomy, link, texts(data["notes"]), *lists)
+    return Record(data.key, anatomy, link, data.notes, data.sockets, data.left_out)

@@ -13,7 +13,7 @@ from bpy.types import ID, Action, FCurve, Object, bpy_struct
 from . import compat
 from .bulk import column
 from .channels import scene_fps
-from .controls.record import MEANING_PROPERTY
+from .controls.record import WRITTEN
 from .curves import keys_stamp, settings_of
 from .default_pose import Defaults, as_numbers
 from .rig_record import GameRig, build_stamp, digest, source_and_link
@@ -31,7 +31,7 @@ _PLACE = ("location", "rotation_euler", "rotation_quaternion", "scale")
 def clip_stamp(clip: SourceClip) -> str:
     """Of one clip's own keys, range and markers. Its name does not count."""
     shapes = (curve for shape in (*clip.shapes, *clip.underneath) for curve in shape.curves)
-    return digest(keys_stamp(clip.action, [*clip.curves, *shapes]) + str(clip.action.get(MEANING_PROPERTY, "")))
+    return digest(keys_stamp(clip.action, [*clip.curves, *shapes]) + str(clip.action.get(WRITTEN.name, "")))
 
 
 def rig_stamp(rig: GameRig, defaults: Defaults, shape_keys: Iterable[ID]) -> str:

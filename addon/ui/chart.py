@@ -9,7 +9,7 @@ from bpy.types import Action, Context, Event, Gizmo, GizmoGroup, WindowManager
 
 from ...runtime.errors import FootfallError
 from ..authoring.chart import Grip, blend_verdict, dragged
-from ..jobs.footfalls import FootfallEdit, contacts_of, is_inherited
+from ..jobs.footfalls import FootfallEdit, is_inherited
 from ..jobs.makers import recipe_kind
 from ..preview import live
 from ..preview.chart import VERDICT_COLOURS, Chart, Overlay, draw_chart, lay_out
@@ -17,7 +17,7 @@ from ..preview.drawing import DIM
 from ..preview.framing import redraw_views
 from ..preview.hooks import Hooks
 from ..scene.channels import scene_fps
-from ..scene.clips import clip_actions, clip_meaning, clip_name
+from ..scene.clips import clip_actions, clip_info, clip_name
 from .common import editing, overlay, refusal, require_rig
 from .gait_fields import show_changes
 from .playback import ClipOperator, listing_order, selected_clip
@@ -40,23 +40,25 @@ def chart_of(context: Context) -> Chart | None:
     action = selected_clip(context) if context.window_manager.footfall_show_chart and not live.session else None
     if action is None:
         return None
-    meaning, contacts, (start, end) = clip_meaning(action), contacts_of(action), action.frame_range
+    info, contacts, (start, end) = clip_info(action), clip_info(action).contacts, action.frame_range
     length = max(end - start, 1e-6)
     phase = (context.scene.frame_current_final - start) / length
-    speed = math.hypot(*meaning["velocity"])
+    speed = math.hypot(*info.velocity)
     facts = [f"{speed:.2f} m/s"] * bool(speed) + [f"{length / scene_fps():.2f} s"]
     pinned = (other for other in clip_actions(require_rig(context)) if other.footfall_compare and other != action)
     overlays = tuple(
-        Overlay(clip_name(other), theirs := contacts_of(other), other.use_cyclic, blend_verdict(contacts, theirs))
+        Overlay(
+            clip_name(other), theirs := clip_info(other).contacts, other.use_cyclic, blend_verdict(contacts, theirs)
+        )
         for other in sorted(pinned, key=listing_order)[:_MOST_OVERLAYS]
     )
     problem = refusal("clip")
     return Chart(
-        meaning["name"],
+        info.name,
         contacts,
-        meaning["loop"],
+        info.loop,
         ticks=length,
-        playhead=phase % 1 if meaning["loop"] else min(max(phase, 0), 1),
+        playhead=phase % 1 if info.loop else min(max(phase, 0), 1),
         facts="  ·  ".join(facts),
         overlays=overlays,
         caption=(problem, VERDICT_COLOURS["poor"]) if problem else (_hint(action), DIM),
@@ -68,7 +70,7 @@ def _hint(action: Action) -> str:
     if _state.is_dragging:
         return "Ctrl moves by whole frames. Esc cancels"
     if not _is_draggable(action):
-        source = clip_meaning(action)["source"]
+        source = clip_info(action).source
         return f"These footfalls follow from '{source}'" if source else "These footfalls cannot be changed"
     if recipe_kind(action) == "gait":
         return "Drag a bar to change its phase, or an end to change its duty"

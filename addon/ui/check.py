@@ -10,11 +10,12 @@ from bpy.props import FloatProperty, IntProperty, PointerProperty
 from bpy.types import Context, UILayout
 
 from ...runtime import FootfallError
+from ...runtime.parsing import changed
 from .. import api
 from ..authoring.check import Limits
-from ..authoring.settings import changed
-from ..jobs.clips import meanings_of, require_clip
+from ..jobs.clips import require_clip
 from ..preview.hooks import Hooks
+from ..scene.clips import clip_infos
 from ..scene.compat import select_bone
 from ..scene.game_rig import GameRig
 from .clips import FOOTFALL_PT_clips, repair_and_select
@@ -165,7 +166,7 @@ class FOOTFALL_PT_check(SidebarPanel):
         if report is None:
             return
         findings, column, clip = report["findings"], layout.column(align=True), None
-        repaired = {each["source"] for each in meanings_of(require_rig(context)) if each["origin"] == "repaired"}
+        repaired = {each.source for each in clip_infos(require_rig(context)) if each.origin == "repaired"}
         for index, found in enumerate(findings[:_MOST_SHOWN]):
             if found["clip"] != clip:
                 clip = found["clip"]

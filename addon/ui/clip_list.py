@@ -8,16 +8,16 @@ import numpy as np
 from bpy.props import BoolProperty, IntProperty, PointerProperty
 from bpy.types import Action, Context, PropertyGroup, UILayout, UIList
 
-from ...runtime import Clip, rigid
+from ...runtime import rigid
 from .. import api
 from ..jobs.building import up_to_date
-from ..jobs.clips import Meaning
 from ..jobs.makers import recipe_kind
 from ..jobs.originals import is_copy
 from ..preview import live
 from ..preview.framing import bring_into_view
 from ..preview.hooks import Hooks
-from ..scene.clips import clip_actions, clip_meaning
+from ..scene.clip_info import ClipInfo
+from ..scene.clips import clip_actions, clip_info
 from ..scene.rig_record import SOURCE_PROPERTY
 from . import status
 from .common import (
@@ -36,7 +36,7 @@ from .playback import (
 class ShownKind(NamedTuple):
     title: str
     icon: str
-    meaning: str
+    info: str
 
 
 KINDS = {
@@ -101,23 +101,23 @@ class FOOTFALL_UL_clips(UIList):
     def draw_item(
         self, context: Context, layout: UILayout, data: object, action: Action, icon: int, owner: object, field: str
     ) -> None:
-        meaning, rig = clip_meaning(action), require_rig(context)
-        kind = KINDS[kind_of(meaning)]
+        info, rig = clip_info(action), require_rig(context)
+        kind = KINDS[kind_of(info)]
         shown_icon = KIND_ICONS.get(recipe_kind(action) or "", kind.icon)
         row = layout.row(align=True)
-        if meaning["source"]:
+        if info.source:
             row.separator(factor=1.5)
-        row.label(text=_short_name(meaning), icon=shown_icon, translate=False)
+        row.label(text=_short_name(info), icon=shown_icon, translate=False)
         marks = row.row(align=True)
         marks.alignment = "RIGHT"
         flags = [EDITED_ICON] * status.has_edits(rig, action) + [STALE_ICON] * (action.session_uid in _stale_rows)
         for flag in flags:
             marks.label(icon=flag)
-        if not flags and (speed := math.hypot(*meaning["velocity"])) and recipe_kind(action) != "grounded":
+        if not flags and (speed := math.hypot(*info.velocity)) and recipe_kind(action) != "grounded":
             note = marks.row()
             note.active, note.ui_units_x = False, 1.4
             note.label(text=f"{speed:.1f}")
-        elif meaning["origin"] == "original":
+        elif info.origin == "original":
             note = marks.row()
             note.active = False
             note.label(text=kind.title)
@@ -129,21 +129,21 @@ class FOOTFALL_UL_clips(UIList):
         own = sorted(clip_actions(require_rig(context)), key=listing_order)
         actions, wanted = bpy.data.actions.values(), self.filter_name.casefold()
         places = {action: place for place, action in enumerate(dict.fromkeys([*own, *actions]))}
-        shown = {action for action in own if wanted in clip_meaning(action)["name"].casefold()}
+        shown = {action for action in own if wanted in clip_info(action).name.casefold()}
         if not wanted:
             shown -= folded_clips(context)
         return [self.bitflag_filter_item * (action in shown) for action in actions], [places[a] for a in actions]
 
 
-def kind_of(meaning: Meaning) -> str:
+def kind_of(info: ClipInfo) -> str:
     """Version 1 stored none."""
-    return str(meaning["kind"] or Clip.from_meaning(meaning, np.tile(rigid.IDENTITY, (3, 1, 1))).kind)
+    return str(info.kind or info.with_poses(np.tile(rigid.IDENTITY, (3, 1, 1))).kind)
 
 
-def _short_name(meaning: Meaning) -> str:
+def _short_name(info: ClipInfo) -> str:
     """Under its source, a clip need not repeat the source's name."""
-    name: str = meaning["name"]
-    return name.removeprefix(f"{meaning['source']}_") if meaning["source"] else name
+    name: str = info.name
+    return name.removeprefix(f"{info.source}_") if info.source else name
 
 
 def folded_clips(context: Context) -> set[Action]:

@@ -13,11 +13,10 @@ from ...runtime.anatomy import FEET
 from .. import api
 from ..authoring.repair import RepairRecipe
 from ..jobs import analysing, rigs
-from ..jobs.clips import meanings_of
 from ..jobs.makers import recipe_kind
 from ..preview.double import MARK
 from ..scene.actions import actions_for, tidy_names
-from ..scene.clips import CLIP_PROPERTY, clip_actions, clip_meaning, clip_name, read_clip
+from ..scene.clips import CLIP_PROPERTY, clip_actions, clip_info, clip_infos, clip_name, read_clip
 from ..scene.game_rig import GameRig
 from ..scene.rig_record import RIG_PROPERTY
 from .clip_list import KINDS, kind_of
@@ -44,7 +43,7 @@ class _OwnClipOperator(ClipOperator):
     def obstacle(cls, context: Context) -> str | None:
         if obstacle := super().obstacle(context):
             return obstacle
-        return None if clip_meaning(selected_clip(context))["origin"] == "original" else "Select one of your own clips"
+        return None if clip_info(selected_clip(context)).origin == "original" else "Select one of your own clips"
 
 
 class FOOTFALL_OT_analyse(_OwnClipOperator):
@@ -68,7 +67,7 @@ class FOOTFALL_OT_set_kind(_OwnClipOperator):
         name="Kind",
         description="How the clip plays",
         items=[
-            *((key, shown.title, shown.meaning, shown.icon, at) for at, (key, shown) in enumerate(KINDS.items())),
+            *((key, shown.title, shown.info, shown.icon, at) for at, (key, shown) in enumerate(KINDS.items())),
             ("auto", "Guess", "Go by the clip's motion and name", "QUESTION", len(KINDS)),
         ],
     )
@@ -77,20 +76,20 @@ class FOOTFALL_OT_set_kind(_OwnClipOperator):
         rig = require_rig(context)
         action = analysing.set_kind(rig, selected_clip(context), self.kind)
         select_clip(context, rig, action)
-        return f"'{clip_name(action)}': {KINDS[kind_of(clip_meaning(action))].title}"
+        return f"'{clip_name(action)}': {KINDS[kind_of(clip_info(action))].title}"
 
 
 def _other_loops(_operator: object, context: Context, _typed: str) -> list[str]:
-    meanings = map(clip_meaning, sorted(clip_actions(require_rig(context)), key=listing_order))
-    gaits = (each for each in meanings if each["loop"] and each["gait"] not in (None, "idle"))
-    return [each["name"] for each in gaits if each["origin"] != "grounded"]
+    infos = map(clip_info, sorted(clip_actions(require_rig(context)), key=listing_order))
+    gaits = (each for each in infos if each.loop and each.gait not in (None, "idle"))
+    return [each.name for each in gaits if each.origin != "grounded"]
 
 
 def repair_and_select(context: Context, rig: GameRig, clip: Action | str, settings: dict[str, Any]) -> Action:
     """A graph prefers clips that have a grounded variant, so the repair gets one if its source has."""
     made = api.repair(rig.object, clip, fps=clip_fps(), **settings)
-    grounded = {meaning["source"] for meaning in meanings_of(rig) if meaning["origin"] == "grounded"}
-    if clip_meaning(made)["source"] in grounded:
+    grounded = {info.source for info in clip_infos(rig) if info.origin == "grounded"}
+    if clip_info(made).source in grounded:
         api.make_grounded(rig.object, made)
     select_clip(context, rig, made)
     return made
@@ -120,7 +119,7 @@ class FOOTFALL_OT_repair(FullClipOperator):
     def invoke(self, context: Context, event: Event) -> set[str]:
         """Start from the selected clip's own settings: the last clip's speed would be wrong for this one."""
         action = selected_clip(context)
-        own = RepairRecipe.from_json(clip_meaning(action)["recipe"] if recipe_kind(action) == "repaired" else {})
+        own = RepairRecipe.from_json(clip_info(action).recipe if recipe_kind(action) == "repaired" else {})
         for name in _REPAIR_OPTIONS:
             self.properties.property_unset(name)
             if (value := getattr(own, name)) is not None:
@@ -163,8 +162,8 @@ def _their_clips(operator: Any, context: Context, _typed: str) -> list[str]:
     if obj is None or obj.type != "ARMATURE":
         return []
     if rig := rigs.find_game_rig(obj):
-        meanings = map(clip_meaning, clip_actions(rig))
-        return [each["name"] for each in meanings if each["origin"] not in ("grounded", "additive")]
+        infos = map(clip_info, clip_actions(rig))
+        return [each.name for each in infos if each.origin not in ("grounded", "additive")]
     return tidy_names(obj, actions_for(obj))
 
 
@@ -221,7 +220,7 @@ def _analysis(rig: GameRig, action: Action) -> dict[str, Any]:
 
 @lru_cache(maxsize=32)
 def _remembered(_rig: int, _uid: int, _name: str, _meaning: str) -> dict[str, Any]:
-    """Panels redraw on every frame, so the selected clip's keys are read only when its meaning changes."""
+    """Panels redraw on every frame, so the selected clip's keys are read only when its info changes."""
     rig = require_rig(bpy.context)
     return analysing.described(rig.anatomy, read_clip(rig, selected_clip(bpy.context)))
 

@@ -10,9 +10,8 @@ import bpy
 from bpy.types import Context, Object, UILayout
 
 from ...runtime import FootfallError
-from ..authoring.tools.rates import usable_rate
+from ..authoring.tools.rates import SceneRate, usable_rate
 from ..jobs import rigs
-from ..jobs.checks import SceneRate
 from ..jobs.progress import Progress
 from ..preview import live
 from ..preview.double import MARK

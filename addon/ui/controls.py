@@ -10,7 +10,7 @@ from ..authoring.controls.parts import LABELS, PARTS
 from ..jobs import controls
 from ..preview.hooks import Hooks
 from ..scene.controls.ik_layer import has_ik_layer
-from ..scene.controls.record import stored_controls
+from ..scene.controls.record import CONTROLS
 from .common import (
     NO_SOURCE,
     GameRigOperator,
@@ -31,7 +31,7 @@ _PERCENT = 100
 
 def _chosen(context: Context) -> tuple[str, tuple[str, ...]]:
     """The part on show, and its controls."""
-    part, found = context.scene.footfall_control_fields.part, stored_controls(require_rig(context))
+    part, found = context.scene.footfall_control_fields.part, CONTROLS.read(require_rig(context).object)
     return part, found.parts[part] if found else ()
 
 
@@ -162,7 +162,7 @@ class FOOTFALL_PT_controls(SidebarPanel):
         column.operator(FOOTFALL_OT_find_controls.bl_idname, icon="VIEWZOOM")
         layer = FOOTFALL_OT_remove_ik_controls if has_ik_layer(source) else FOOTFALL_OT_add_ik_controls
         column.operator(layer.bl_idname, icon="CON_KINEMATIC")
-        if stored_controls(require_rig(context)) is None:
+        if CONTROLS.read(require_rig(context).object) is None:
             return
         layout.prop(fields, "part")
         column, bones = layout.box().column(align=True), _chosen(context)[1]

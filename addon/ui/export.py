@@ -9,8 +9,8 @@ from bpy.types import Context, Event, PropertyGroup, UILayout
 
 from ...runtime import bundle
 from .. import api
+from ..authoring.tools.rates import FASTEST, SLOWEST
 from ..export import ENGINES
-from ..jobs.checks import FRAME_RATES
 from ..jobs.clips import DEFAULT_FPS
 from ..preview.hooks import Hooks
 from .common import GameRigOperator, SidebarPanel, active_rig, cursor_progress, paragraph, require_rig
@@ -48,8 +48,8 @@ class FootfallExport(PropertyGroup):
         name="Frame Rate",
         description="Frames a second of the exported clips, which keep their duration",
         default=DEFAULT_FPS,
-        min=FRAME_RATES[0],
-        max=FRAME_RATES[-1],
+        min=SLOWEST,
+        max=FASTEST,
     )
     root_motion: BoolProperty(
         name="Root Motion", description="Key each clip's travel on the root bone. Otherwise clips stay in place"

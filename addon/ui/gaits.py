@@ -9,11 +9,11 @@ from ..authoring.gait.patterns import GAITS, PATTERNS, SIDES
 from ..authoring.rigging.rebuild import listed
 from ..export.prepare import free_name
 from ..jobs import rigs
-from ..jobs.clips import derived_from, meanings_of
+from ..jobs.clips import derived_from
 from ..jobs.makers import recipe_kind
 from ..jobs.originals import remove_copy
 from ..jobs.staleness import inputs_of
-from ..scene.clips import clip_name
+from ..scene.clips import clip_infos, clip_name
 from ..scene.game_rig import GameRig
 from . import status
 from .clip_list import EDITED_ICON, STALE_ICON, draw_clip_list
@@ -61,11 +61,11 @@ class FOOTFALL_OT_add_gait(GameRigOperator):
 
     def run(self, context: Context) -> None:
         rig = require_rig(context)
-        generated = [meaning["name"] for meaning in meanings_of(rig) if meaning["origin"] == "generated"]
+        generated = [info.name for info in clip_infos(rig) if info.origin == "generated"]
         usual = GaitRecipe(gait=self.gait).clip_name
         # A second walk must not replace the first, which the animator may have tuned.
         if usual in generated or f"{usual}_generated" in generated:
-            usual = free_name(usual, "original", [meaning["name"] for meaning in meanings_of(rig)])
+            usual = free_name(usual, "original", [info.name for info in clip_infos(rig)])
         select_clip(context, rig, api.generate_gait(rig.object, self.gait, name=usual, fps=clip_fps()))
 
 

@@ -4,7 +4,7 @@ import bpy
 from bpy.types import Action, Context
 
 from ..jobs import rigs
-from ..scene.clips import clip_actions, clip_meaning, clip_name, find_action, play_clip
+from ..scene.clips import clip_actions, clip_info, clip_name, find_action, play_clip
 from ..scene.game_rig import GameRig
 from ..scene.rig_record import SOURCE_PROPERTY
 from .common import GameRigOperator, active_rig
@@ -28,7 +28,7 @@ def select_clip(context: Context, rig: GameRig, action: Action) -> None:
         play_clip(twin, find_action(twin, clip_name(action)))
     start, end = map(round, action.frame_range)
     # A loop's last frame repeats its first.
-    end = max(end - clip_meaning(action)["loop"], start)
+    end = max(end - clip_info(action).loop, start)
     scene = context.scene
     scene.use_preview_range = True
     scene.frame_preview_start, scene.frame_preview_end = start, end
@@ -51,13 +51,13 @@ def listing_order(action: Action) -> list[_Rank]:
 
 
 def _rank(action: Action) -> _Rank:
-    meaning = clip_meaning(action)
-    speed = sum(part**2 for part in meaning["velocity"])
-    kind = meaning["recipe"].get("kind")
-    if meaning["source"]:
-        return kind == "family", meaning["origin"] != "grounded", 0, meaning["name"]
-    groups = kind == "gait", meaning["origin"] in ("original", "repaired"), kind not in POSE_KINDS, True
-    return groups.index(True), not speed, speed, meaning["name"]
+    info = clip_info(action)
+    speed = sum(part**2 for part in info.velocity)
+    kind = info.recipe_kind
+    if info.source:
+        return kind == "family", info.origin != "grounded", 0, info.name
+    groups = kind == "gait", info.origin in ("original", "repaired"), kind not in POSE_KINDS, True
+    return groups.index(True), not speed, speed, info.name
 
 
 def start_playing(context: Context) -> None:
@@ -78,5 +78,5 @@ class FullClipOperator(ClipOperator):
     def obstacle(cls, context: Context) -> str | None:
         if obstacle := super().obstacle(context):
             return obstacle
-        origin = clip_meaning(selected_clip(context))["origin"]
+        origin = clip_info(selected_clip(context)).origin
         return f"The selected clip is {origin}. Select a gait" if origin in ("grounded", "additive") else None

@@ -8,11 +8,11 @@ from bpy.types import Context, Event, Object
 from ...runtime import FootfallError
 from .. import api
 from ..authoring.rigging.corrections import was_built_from
+from ..authoring.rigging.placement import HIP_HEIGHTS
 from ..jobs import regenerating, removing, rigs
-from ..jobs.checks import HIP_HEIGHTS
-from ..jobs.clips import meanings_of
 from ..preview import live
 from ..preview.framing import bring_into_view, face_from_the_front
+from ..scene.clips import clip_infos
 from ..scene.game_rig import GameRig
 from ..scene.hiding import hide_rig, show_rig
 from ..scene.mappings import mapping_of, store_mapping, stored_mapping
@@ -54,8 +54,8 @@ def rebuild(context: Context, progress: api.Progress) -> GameRig:
 def make_drivable(context: Context, progress: api.Progress) -> GameRig:
     """Set up what the animal lacks, without bringing back gaits that the animator has removed."""
     rig = active_rig(context)
-    meanings = meanings_of(rig) if rig else []
-    has_gait = any(meaning["recipe"].get("kind") == "gait" and not meaning["variant"] for meaning in meanings)
+    infos = clip_infos(rig) if rig else []
+    has_gait = any(info.recipe_kind == "gait" and not info.variant for info in infos)
     return GameRig(
         api.set_up(
             active_armature(context), gaits=() if has_gait else None, fps=clip_fps(), own_gaits=True, progress=progress
@@ -79,7 +79,7 @@ class FOOTFALL_OT_set_up(Operator):
             face_from_the_front(rig.object)
         bring_into_view(rig.object)
         animal = f"{rigs.species_of(rig).name}, hips {rig.anatomy.hip_height:.3g} m high"
-        return f"'{rig.object.name}' is ready to drive ({animal}), with {len(meanings_of(rig))} clips"
+        return f"'{rig.object.name}' is ready to drive ({animal}), with {len(clip_infos(rig))} clips"
 
 
 class FOOTFALL_OT_build(SourceOperator):

@@ -8,7 +8,7 @@ from bpy.types import Action, Context, Event, UILayout
 from .. import api
 from ..authoring.generated.idle import MOODS
 from ..jobs import rigs
-from ..scene.clips import clip_actions, clip_meaning, clip_name
+from ..scene.clips import clip_actions, clip_info, clip_name
 from .clip_list import KIND_ICONS
 from .common import GameRigOperator, SidebarPanel, active_rig, clip_fps, cursor_progress, require_rig, title
 from .gait_details import GaitOperator
@@ -93,8 +93,8 @@ class FOOTFALL_OT_make_idle(GameRigOperator):
 def _clip_search(additive: bool) -> Callable[[object, Context, str], list[str]]:
     def names(_operator: object, context: Context, _typed: str) -> list[str]:
         others = (action for action in clip_actions(require_rig(context)) if action != selected_clip(context))
-        meanings = map(clip_meaning, sorted(others, key=listing_order))
-        return [meaning["name"] for meaning in meanings if bool(meaning["reference"]) == additive]
+        infos = map(clip_info, sorted(others, key=listing_order))
+        return [info.name for info in infos if bool(info.reference) == additive]
 
     return names
 
@@ -106,7 +106,7 @@ class _AdditiveOperator(ClipOperator):
     def obstacle(cls, context: Context) -> str | None:
         if obstacle := super().obstacle(context):
             return obstacle
-        is_additive = clip_meaning(selected_clip(context))["reference"]
+        is_additive = clip_info(selected_clip(context)).reference
         return "The selected clip is an additive. Select an ordinary clip" if is_additive else None
 
     def invoke(self, context: Context, event: Event) -> set[str]:

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from ..errors import FootfallError
 from ..motion.settings import Falling, Jumping, Proxy, Riding
 from ..motion.steering import Steering
-from ..plain import from_plain
+from ..parsing import parse
 from .node import Node
 from .nodes import NODE_TYPES
 
@@ -52,7 +52,7 @@ class Graph:
                 f"The graph is of version {data['version']}, and this Footfall reads {VERSION}. Update it."
             )
         settings = {key: value for key, value in data.items() if key != "version"}
-        graph = from_plain(cls, {**settings, "nodes": []}, "The graph")
+        graph = parse(cls, {**settings, "nodes": []}, "The graph")
         return replace(graph, nodes=tuple(map(_read_node, data["nodes"])))
 
 
@@ -61,4 +61,4 @@ def _read_node(data: Any) -> Node:
     where, kind = f"Node '{settings.get('name', '?')}'", str(settings.pop("type", ""))
     if kind not in NODE_TYPES:
         raise FootfallError(f"{where} has the unknown type '{kind}'. Use one of {', '.join(NODE_TYPES)}.")
-    return from_plain(NODE_TYPES[kind], settings, where)
+    return parse(NODE_TYPES[kind], settings, where)

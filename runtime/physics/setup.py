@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
 from ..errors import FootfallError
-from ..plain import from_plain
+from ..parsing import parse
 
 VERSION = 1
 MOST_PARTS = 64
@@ -69,4 +69,4 @@ class RagdollSetup:
     def from_json(cls, data: Any) -> "RagdollSetup":
         if not isinstance(data, dict) or data.get("version") != VERSION:
             raise FootfallError("This ragdoll is damaged, or from a newer Footfall. Fit it again, or update.")
-        return from_plain(cls, {key: value for key, value in data.items() if key != "version"}, "A ragdoll")
+        return parse(cls, {key: value for key, value in data.items() if key != "version"}, "A ragdoll")

@@ -1,8 +1,8 @@
 import pytest
 
-from footfall.addon.authoring.settings import keyed
 from footfall.addon.authoring.toml_text import read_toml
 from footfall.runtime import FootfallError
+from footfall.runtime.parsing import keyed
 
 
 def test_switches_may_have_capitals_and_text_keeps_its_own(tmp_path):

@@ -4,7 +4,7 @@ import pytest
 from io_support import scene_state
 
 from footfall.addon import api
-from footfall.addon.scene.clips import clip_actions, clip_meaning, clip_name, read_clip
+from footfall.addon.scene.clips import clip_actions, clip_info, clip_name, read_clip
 from footfall.addon.scene.game_rig import GameRig
 
 
@@ -64,7 +64,7 @@ def test_a_new_size_or_species_remakes_the_gaits(wolf):
     seconds = read_clip(GameRig(rig), walk).duration
     api.set_up(wolf, gaits=["walk"], hip_height=2.0, species="Horse")
     assert GameRig(rig).anatomy.hip_height == pytest.approx(2.0)
-    assert api.species_of(wolf) == clip_meaning(walk)["recipe"]["species"]["name"] == "horse"
+    assert api.species_of(wolf) == clip_info(walk).recipe["species"]["name"] == "horse"
     assert read_clip(GameRig(rig), walk).duration > 1.4 * seconds
     assert names(rig) == ["idle", "walk", "walk_grounded"]
 

@@ -10,7 +10,7 @@ from footfall.addon import api
 from footfall.addon.authoring.gait.species import species_named
 from footfall.addon.jobs import rigs, staleness
 from footfall.addon.scene import compat, own_species
-from footfall.addon.scene.clips import clip_actions, clip_meaning, clip_name, find_action, read_clip, remove_clip
+from footfall.addon.scene.clips import clip_actions, clip_info, clip_name, find_action, read_clip, remove_clip
 from footfall.addon.scene.edits import has_edits, read_as_made
 from footfall.addon.scene.game_rig import GameRig
 from footfall.runtime import quat, rigid
@@ -130,7 +130,7 @@ def test_an_impossible_setting_leaves_the_clip_and_its_edits(rig, walk):
     with pytest.raises(api.FootfallError, match="stride"):
         api.update_gait(rig.object, walk, stride=5)
     np.testing.assert_array_equal(read_clip(rig, walk).poses, before.poses)
-    assert clip_meaning(walk)["recipe"] == before.recipe
+    assert clip_info(walk).recipe == before.recipe
     api.update_gait(rig.object, walk, stride=0.6)
     api.update_gait(rig.object, walk, frequency=1.5)
     assert read_clip(rig, walk).speed == pytest.approx(0.9)
@@ -169,13 +169,13 @@ def test_a_clip_whose_source_is_gone_stands_as_it_is(rig, walk):
     mirror = api.mirror(rig.object, walk)
     remove_clip(walk)
     assert api.refresh(rig.object) == []
-    assert clip_meaning(mirror)["source"] == "walk"
+    assert clip_info(mirror).source == "walk"
 
 
 def test_a_family_follows_its_gait_and_its_edits(rig, walk):
     members = api.make_family(rig.object, walk, speeds=2, looks=[90])
     assert len({clip_name(member) for member in members}) == 6
-    assert len({json.dumps(clip_meaning(member)["contacts"]) for member in members}) == 1
+    assert len({json.dumps(clip_info(member).contacts) for member in members}) == 1
     raise_head(rig, walk)
     assert len(stale(rig)) == 6
     before, head = read_clip(rig, members[0]).poses, rig.anatomy.head
@@ -226,7 +226,7 @@ def test_a_saved_species_moves_like_the_clip_it_came_from(rig, tmp_path, monkeyp
     api.set_up(rig.object, gaits=(), species=str(typed))
     typed.unlink()
     assert rigs.species_of(rig) == saved
-    assert "weight" not in clip_meaning(walk)["recipe"]
+    assert "weight" not in clip_info(walk).recipe
 
     with pytest.raises(api.FootfallError, match="built-in"):
         api.save_species(rig.object, walk, "Wolf")

@@ -10,12 +10,12 @@ from game_rig_kit import MAPPING, add_action, add_animal, bend, go_to, joints, w
 from footfall.addon.scene import compat
 from footfall.addon.scene.clips import (
     clip_actions,
-    clip_meaning,
+    clip_info,
     clip_name,
     find_action,
     read_clip,
     remove_clip,
-    set_meaning,
+    set_info,
     write_clip,
 )
 from footfall.addon.scene.game_rig import build_game_rig
@@ -47,14 +47,14 @@ def test_a_clip_plays_and_reads_back_at_any_scene_rate(rig, empty_scene, fps, ba
         assert joints(rig.object, skeleton.names) == pytest.approx(skeleton.to_model(clip.poses[4])[:, 4:], abs=1e-4)
     empty_scene.render.fps = 50
     back = read_clip(rig, action)
-    assert back.meaning() == clip.meaning()
+    assert back.metadata() == clip.metadata()
     assert back.poses == pytest.approx(clip.poses, abs=1e-5)
 
 
 def test_contacts_and_events_are_markers_beside_the_animators_own(rig):
     action = write_clip(rig, wobble(rig.anatomy, fps=24, contacts=CONTACTS, events=((0.5, "bark"),)))
     action.pose_markers.new("mine").frame = 2
-    set_meaning(action, events=())
+    set_info(action, events=())
     markers = {(marker.name, marker.frame) for marker in action.pose_markers}
     assert markers == {("FL down", 0), ("FL up", 6), ("FR down", 9), ("FR up", 3), ("mine", 2)}
 
@@ -100,12 +100,12 @@ def test_renaming_the_action_renames_the_clip_and_its_links(rig):
     grounded = write_clip(rig, wobble(rig.anatomy, "flat", source="walk"))
     walk.name = "stroll"
     assert (find_action(rig, "stroll"), find_action(rig, "walk")) == (walk, None)
-    assert clip_meaning(grounded)["source"] == "stroll"
-    set_meaning(walk, name="amble", gait="walk")
+    assert clip_info(grounded).source == "stroll"
+    set_info(walk, name="amble", gait="walk")
     assert (read_clip(rig, walk).name, read_clip(rig, walk).gait) == ("amble", "walk")
     remove_clip(walk)
     assert clip_actions(rig) == [grounded]
-    assert clip_meaning(grounded)["source"] == "amble"
+    assert clip_info(grounded).source == "amble"
 
 
 def test_awkward_names_survive_and_leave_other_actions_alone(rig):
@@ -130,6 +130,6 @@ def test_a_refused_write_changes_nothing(rig):
     with pytest.raises(FootfallError, match="already"):
         write_clip(rig, clip, trot)
     with pytest.raises(FootfallError, match="already"):
-        set_meaning(trot, name="walk")
+        set_info(trot, name="walk")
     assert bpy.data.actions[:] == [trot, walk]
     assert clip_name(trot) == "trot"

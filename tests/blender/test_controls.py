@@ -12,7 +12,7 @@ from footfall.addon.jobs import rigs
 from footfall.addon.scene import compat, files
 from footfall.addon.scene.clips import find_action, read_clip, write_clip
 from footfall.addon.scene.controls.ik_layer import LAYER_PROPERTY
-from footfall.addon.scene.controls.record import CONTROLS_PROPERTY, stored_controls
+from footfall.addon.scene.controls.record import CONTROLS
 from footfall.addon.scene.game_rig import remove_game_rig
 from footfall.addon.scene.survey import find_rig
 from footfall.runtime import FootfallError
@@ -144,7 +144,7 @@ def test_the_ik_layer_changes_no_pose_carries_clips_and_comes_off(has_loose_feet
     assert looks(None) == pytest.approx(rest, abs=1e-3)
 
     written = api.write_to_controls(source, trot)
-    assert {handle, pole} <= set(stored_controls(rigs.require_game_rig(source)).parts["FL"])
+    assert {handle, pole} <= set(CONTROLS.read(rigs.require_game_rig(source).object).parts["FL"])
     assert written.foot_error < 0.005
     assert joint_error(source, trot, written.action) < 0.02
     paw = source.pose.bones["pawFL"].matrix.translation
@@ -182,7 +182,7 @@ def test_chosen_controls_are_kept_and_bad_ones_lose_nothing():
         api.set_controls(source, "wing", [])
     with pytest.raises(FootfallError, match="tolerance"):
         api.write_to_controls(source, trot, tolerance=float("nan"))
-    rigs.require_game_rig(source).object[CONTROLS_PROPERTY] = json.dumps({"version": 99})
+    rigs.require_game_rig(source).object[CONTROLS.name] = json.dumps({"version": 99})
     with pytest.raises(FootfallError, match="newer"):
         api.write_to_controls(source, trot)
     assert inventory() == before
@@ -220,7 +220,7 @@ def test_the_panel_writes_the_selected_clip(addon):
     assert bpy.ops.footfall.find_controls() == {"FINISHED"}
     bpy.ops.footfall.drop_control(bone="upperFL")
     bpy.context.scene.footfall_control_fields.addition = "upperFL"
-    assert stored_controls(rigs.require_game_rig(source)).parts["FL"] == ("lowerFL", "pawFL", "upperFL")
+    assert CONTROLS.read(rigs.require_game_rig(source).object).parts["FL"] == ("lowerFL", "pawFL", "upperFL")
     assert bpy.ops.footfall.write_to_controls() == {"FINISHED"}
     assert source.animation_data.action.name == "trot_controls"
 

@@ -15,8 +15,8 @@ from footfall.addon.cli.settings import Settings
 from footfall.addon.jobs import makers, rigs, staleness
 from footfall.addon.scene import compat, edits, graphs, node_tree
 from footfall.addon.scene.capture import capture
-from footfall.addon.scene.clips import clip_meaning, find_action, read_clip
-from footfall.addon.scene.controls.record import store_meaning
+from footfall.addon.scene.clips import clip_info, find_action, read_clip
+from footfall.addon.scene.controls.record import note_written
 from footfall.addon.scene.game_rig import GameRig
 from footfall.addon.scene.mappings import mapping_of
 from footfall.addon.scene.own_species import find_species
@@ -74,7 +74,7 @@ def test_the_records_of_both_rigs(dog):
     api.find_controls(obj)
     graphs.store_graph(obj, Graph((ClipPlayer("Wag", "wag"),), "Wag").to_json(), {"wag": baked})
     obj["footfall_species"] = json.dumps(find_species("horse").to_json())
-    store_meaning(wag, source, read_clip(rig, baked), 0.8)
+    note_written(wag, source, read_clip(rig, baked), 0.8)
     check_record(source, "footfall_mapping", lambda: mapping_of(source))
     check_record(obj, "footfall_rig", lambda: api.stale_clips(obj))
     check_record(obj, "footfall_species", lambda: api.species_of(obj))
@@ -101,7 +101,7 @@ def test_the_recipe_of_every_kind_of_clip(dog):
 
         def use(action=action, inputs=inputs):
             if staleness.inputs_of(action) is not None:
-                makers.remake(rig, clip_meaning(action)["recipe"], *inputs)
+                makers.remake(rig, clip_info(action).recipe, *inputs)
 
         recipes = mutations(stored["meaning"]["recipe"], 4)
         texts = [(what, json.dumps(stored | {"meaning": stored["meaning"] | {"recipe": r}})) for what, r in recipes]

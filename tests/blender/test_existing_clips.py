@@ -15,11 +15,11 @@ from footfall.addon.scene import compat, files
 from footfall.addon.scene.clips import (
     CLIP_PROPERTY,
     clip_actions,
-    clip_meaning,
+    clip_info,
     clip_name,
     find_action,
     read_clip,
-    set_meaning,
+    set_info,
     write_clip,
 )
 from footfall.addon.scene.game_rig import GameRig
@@ -83,15 +83,15 @@ def test_an_original_is_analysed_and_keeps_corrected_contacts(dog):
 
     action = find_action(GameRig(api.build_game_rig(dog)), "Stroll")
     assert {"FL down", "HR up"} < {marker.name for marker in action.pose_markers}
-    analysed = clip_meaning(action)["contacts"]
+    analysed = clip_info(action).contacts
     (land, lift), *_ = analysed[0]
     corrected = [[[land, lift - 0.1]], *analysed[1:]]
-    set_meaning(action, contacts=corrected)
+    set_info(action, contacts=corrected)
     api.build_game_rig(dog)
-    assert clip_meaning(action)["contacts"] == corrected
+    assert clip_info(action).contacts == corrected
     assert api.analyse(dog, "Stroll")["duty"]["FL"] == pytest.approx(lift - 0.1 - land, abs=1e-4)
     api.analyse(dog, "Stroll", afresh=True)
-    assert np.array(clip_meaning(action)["contacts"]) == pytest.approx(np.array(analysed))
+    assert np.array(clip_info(action).contacts) == pytest.approx(np.array(analysed))
 
 
 def test_check_gates_a_build(animators_file, command, tmp_path):
@@ -128,7 +128,7 @@ def test_a_repair_follows_its_source_and_refuses_bad_settings(dog):
     assert api.repair(dog, repaired, root_motion=True) == repaired
     clip = read_clip(rig, repaired)
     assert -clip.poses[-1, 0, 5] / clip.duration == pytest.approx(1.2, rel=0.01)
-    set_meaning(find_action(rig, "Stroll"), events=[(0.5, "bark")])
+    set_info(find_action(rig, "Stroll"), events=[(0.5, "bark")])
     assert api.refresh(dog) == ["Stroll_repaired"]
     before = scene_state()
     for settings in ({"sped": 1}, {"stride": 50}, {"align_with": "Nothing"}):
@@ -175,7 +175,7 @@ def test_published_gaits_are_repaired(shared, solecheck, tmp_path, file, count):
     out = tmp_path / "out.glb"
     files.load(shared / "rigs" / file)
     rig = GameRig(api.set_up(find_rig(None), gaits=(), repair=True))
-    clips = list(map(clip_meaning, clip_actions(rig)))
+    clips = list(map(clip_info, clip_actions(rig)))
     repaired = {clip["name"]: clip["source"] for clip in clips if clip["origin"] == "repaired"}
     assert len(repaired) == count
     assert {clip["source"] for clip in clips if clip["origin"] == "grounded"} == repaired.keys()

@@ -10,7 +10,7 @@ from footfall.addon.jobs.building import up_to_date
 from footfall.addon.jobs.originals import remove_copy
 from footfall.addon.preview import live
 from footfall.addon.scene import compat, files, outputs
-from footfall.addon.scene.clips import clip_actions, clip_meaning, clip_name, find_action, read_clip
+from footfall.addon.scene.clips import clip_actions, clip_info, clip_name, find_action, read_clip
 from footfall.addon.scene.game_rig import game_rig_of
 from footfall.addon.scene.made import write_token
 from footfall.addon.scene.mappings import store_mapping
@@ -164,7 +164,7 @@ def test_a_written_clip_counts_as_polished_once_its_keys_change(source):
     written = api.write_to_controls(source, api.generate_gait(source, "trot")).action
 
     def recipe():
-        found = clip_meaning(find_action(up_to_date(source), written.name))["recipe"]
+        found = clip_info(find_action(up_to_date(source), written.name)).recipe
         return found["written_from"], found["polished"]
 
     assert recipe() == ("trot", False)
@@ -211,7 +211,7 @@ def test_a_renamed_and_shifted_action_keeps_its_kind(source):
     action.name = "Bow"
     for key, value in enumerate((0.04, 0.14)):
         set_key(action, "chest", value, key)
-    assert clip_meaning(find_action(up_to_date(source), "Bow"))["kind"] == "hold"
+    assert clip_info(find_action(up_to_date(source), "Bow")).kind == "hold"
 
 
 def test_an_event_is_reported_by_one_export(source, tmp_path):

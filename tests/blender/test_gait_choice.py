@@ -12,7 +12,7 @@ from footfall.addon.jobs import driving
 from footfall.addon.preview import live
 from footfall.addon.scene import compat
 from footfall.addon.scene.clips import clip_actions, clip_name, find_action, read_clip, remove_clip, write_clip
-from footfall.addon.scene.gait_picks import PICKS_PROPERTY
+from footfall.addon.scene.gait_picks import PICKS
 from footfall.addon.scene.game_rig import GameRig
 from footfall.addon.scene.parts import ExportChoice, store_choice
 from footfall.addon.ui import common, status
@@ -105,10 +105,10 @@ def test_a_pick_follows_a_rename_and_ends_with_its_clip(rig):
 def test_a_clip_that_cannot_serve_is_refused(rig, gait, clip, words):
     api.generate_gait(rig.object, "trot", name="brisk")
     driving.choose_gait(rig, "trot", "trot")
-    before = rig.object[PICKS_PROPERTY]
+    before = rig.object[PICKS.name]
     with pytest.raises(api.FootfallError, match=words):
         driving.choose_gait(rig, gait, clip)
-    assert rig.object[PICKS_PROPERTY] == before
+    assert rig.object[PICKS.name] == before
 
 
 def test_a_pick_that_the_rigs_own_graph_does_not_play_is_refused(rig):

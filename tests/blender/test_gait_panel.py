@@ -8,10 +8,10 @@ import pytest
 
 from footfall.addon import api, cli
 from footfall.addon.authoring.chart import Grip, dragged
-from footfall.addon.jobs.footfalls import FootfallEdit, contacts_of, is_inherited
+from footfall.addon.jobs.footfalls import FootfallEdit, is_inherited
 from footfall.addon.jobs.makers import recipe_of
 from footfall.addon.scene import compat
-from footfall.addon.scene.clips import clip_actions, clip_name, read_clip, write_clip
+from footfall.addon.scene.clips import clip_actions, clip_info, clip_name, read_clip, write_clip
 from footfall.addon.ui import common, gait_curves, playback, status
 
 ops = bpy.ops.footfall
@@ -41,7 +41,7 @@ def test_timing_is_automatic_until_set(rig):
     gait.set_stride = False
     assert gait.stride < 0.9 * stride
     gait.duty[1] = duty - 0.1
-    land, lift = contacts_of(selected())[1][0]
+    land, lift = clip_info(selected()).contacts[1][0]
     assert gait.set_duty
     assert lift - land == pytest.approx(duty - 0.1, abs=1e-3)
     gait.stride = 9
@@ -94,7 +94,7 @@ def test_dragged_footfalls_remake_a_gait_and_relabel_any_other_clip(rig):
     clip = read_clip(rig, walk)
     edit = FootfallEdit(rig, walk)
     edit.set(dragged(edit.before, True, Grip(0, 0, "bar"), 0.5, 0.6, edit.lengths))
-    assert contacts_of(walk)[0][0][0] == pytest.approx(edit.before[0][0][0] + 0.1, abs=1e-4)
+    assert clip_info(walk).contacts[0][0][0] == pytest.approx(edit.before[0][0][0] + 0.1, abs=1e-4)
     assert recipe_of(walk).duty is None
     edit.set(edit.before)
     np.testing.assert_array_equal(read_clip(rig, walk).poses, clip.poses)
@@ -103,7 +103,7 @@ def test_dragged_footfalls_remake_a_gait_and_relabel_any_other_clip(rig):
     own = write_clip(rig, type(clip)("own", clip.poses, clip.fps))
     edit, before = FootfallEdit(rig, own), read_clip(rig, own).poses
     edit.set(dragged(edit.before, False, Grip(2, 0, "lane"), 0.25, 0.5))
-    assert contacts_of(own) == ((), (), ((0.25, 0.5),), ())
+    assert clip_info(own).contacts == ((), (), ((0.25, 0.5),), ())
     np.testing.assert_array_equal(read_clip(rig, own).poses, before)
     assert is_inherited(api.mirror(rig.object, own))
 

@@ -11,7 +11,7 @@ from footfall.addon.authoring.scenario.scenarios import load_scenario
 from footfall.addon.cli.config import read_config
 from footfall.addon.scene import compat, files, graphs, node_tree
 from footfall.addon.scene.clips import clip_actions, clip_name, find_action, read_clip
-from footfall.addon.scene.controls.record import stored_controls
+from footfall.addon.scene.controls.record import CONTROLS
 from footfall.addon.scene.edits import read_as_made
 from footfall.addon.scene.gait_picks import stored_picks
 from footfall.addon.scene.game_rig import game_rig_of
@@ -52,7 +52,7 @@ def test_a_blend_keeps_its_rig_and_set_ups(rig):
     assert mapping_of(rig.source) == load_preset(FOLDER / "wolf.json")
     assert api.species_of(rig.object) == "wolf"
     assert len(stored_ragdolls(rig)[0].parts) > 10
-    assert stored_controls(rig).parts["FL"]
+    assert CONTROLS.read(rig.object).parts["FL"]
 
 
 def test_a_blend_keeps_its_clips_and_their_edits_through_a_change(rig):

@@ -25,7 +25,7 @@ from footfall.addon.authoring.rigging.reverse import reverse_anatomy, without_bo
 from footfall.addon.preview import double
 from footfall.addon.scene import compat
 from footfall.addon.scene.capture import capture
-from footfall.addon.scene.clips import set_meaning, write_clip
+from footfall.addon.scene.clips import set_info, write_clip
 from footfall.addon.scene.game_meshes import source_name
 from footfall.addon.scene.game_rig import build_game_rig, copy_game_rig, refresh_copy
 from footfall.addon.scene.parts import ExportChoice, socket_names, source_parts, store_choice, stored_choice
@@ -87,7 +87,7 @@ def test_an_unticked_clip_is_followed_through_a_rename():
     choice = ExportChoice({"Dog body": False}, frozenset({"mount"}), frozenset({"wobble", "unmade"}))
     store_choice(rig, choice)
     assert stored_choice(rig) == choice
-    set_meaning(action, name="sway")
+    set_info(action, name="sway")
     assert stored_choice(rig).unticked_clips == {"sway", "unmade"}
 
 

@@ -8,7 +8,7 @@ from game_rig_kit import add_action, add_animal, add_cubes, bend, inventory
 
 from footfall.addon import api
 from footfall.addon.scene import compat
-from footfall.addon.scene.clips import clip_actions, clip_meaning, clip_name, find_action, read_clip
+from footfall.addon.scene.clips import clip_actions, clip_info, clip_name, find_action, read_clip
 from footfall.addon.scene.edits import has_edits
 from footfall.addon.scene.game_rig import GameRig
 
@@ -100,7 +100,7 @@ def test_a_duplicate_keeps_its_bones_and_clips_when_the_other_is_resized(dog):
     assert first.animation_data.action == find_action(GameRig(first), "trot")
     assert not api.stale_clips(first)
     api.update_gait(first, "trot", speed=2)
-    assert [clip_meaning(action)["source"] for action in api.stale_clips(first)] == ["trot"]
+    assert [clip_info(action).source for action in api.stale_clips(first)] == ["trot"]
 
 
 def test_removing_a_duplicate_leaves_the_shared_clips(dog):

@@ -8,7 +8,7 @@ from mathutils import Vector
 
 from footfall.addon.preview import parts
 from footfall.addon.scene import compat
-from footfall.addon.scene.clips import clip_actions, clip_meaning, clip_name, find_action, read_clip, write_clip
+from footfall.addon.scene.clips import clip_actions, clip_info, clip_name, find_action, read_clip, write_clip
 from footfall.addon.scene.mappings import stored_mapping
 from footfall.addon.ui import clip_list, common, playback
 from footfall.addon.ui.rig import is_outdated
@@ -103,7 +103,7 @@ def test_the_clip_list_and_speed_field(rig):
 
     ops.add_gait(gait="trot")
     assert clip_name(playback.selected_clip(bpy.context)) == "trot_2"
-    assert clip_meaning(trot)["recipe"]["speed"] == pytest.approx(1.75)
+    assert clip_info(trot).recipe["speed"] == pytest.approx(1.75)
     ops.make_grounded()
     assert not ops.make_grounded.poll()
     fields.index = bpy.data.actions.find(find_action(rig, "trot_2").name)
@@ -135,7 +135,7 @@ def test_size_and_species_outlast_a_rebuild(rig):
     ops.build()
     rig = common.active_rig(bpy.context)
     assert rig.anatomy.hip_height == pytest.approx(1.5)
-    assert clip_meaning(find_action(rig, "walk"))["recipe"]["species"]["name"] == "horse"
+    assert clip_info(find_action(rig, "walk")).recipe["species"]["name"] == "horse"
     assert bpy.context.scene.footfall_gait.speed > 1.2 * speed
 
 

@@ -14,7 +14,7 @@ from footfall.addon.authoring.toml_text import to_toml
 from footfall.addon.cli.config import read_config
 from footfall.addon.scene import graphs, survey
 from footfall.addon.scene.capture import capture
-from footfall.addon.scene.clips import clip_actions, clip_meaning, clip_name, find_action, read_clip, set_meaning
+from footfall.addon.scene.clips import clip_actions, clip_info, clip_name, find_action, read_clip, set_info
 from footfall.addon.scene.game_rig import GameRig, remove_game_rig
 from footfall.addon.scene.mappings import detect_mapping, load_preset
 from footfall.addon.scene.own_species import find_species
@@ -31,7 +31,7 @@ def dog():
 def test_a_damaged_clip_is_refused_or_harmless(dog):
     _, rig = dog
     action, refused = find_action(rig, "wag"), 0
-    set_meaning(action, events=[(0.5, "tick")])
+    set_info(action, events=[(0.5, "tick")])
     for _what, damaged in mutations(json.loads(action["footfall_clip"]), 60):
         action["footfall_clip"] = json.dumps(damaged)
         try:
@@ -94,12 +94,12 @@ def test_too_many_bones_or_frames_are_refused(dog, monkeypatch):
 def test_what_came_from_an_action_follows_its_new_name_or_says_that_it_is_gone(dog):
     source, rig = dog
     baked, mirror = find_action(rig, "wag"), api.mirror(source, "wag")
-    set_meaning(baked, contacts=[[[0.1, 0.6]]] * 4)
+    set_info(baked, contacts=[[[0.1, 0.6]]] * 4)
     bpy.data.actions["wag"].name, source.name, rig.object.name = "swish", "Rex", "Rex for the game"
     api.build_game_rig(source)
     assert set(clip_actions(rig)) == {baked, mirror}
-    assert (clip_name(baked), clip_meaning(mirror)["source"]) == ("swish", "swish")
-    assert clip_meaning(baked)["contacts"] == [[[0.1, 0.6]]] * 4
+    assert (clip_name(baked), clip_info(mirror).source) == ("swish", "swish")
+    assert clip_info(baked).contacts == (((0.1, 0.6),),) * 4
 
     bpy.data.actions.remove(bpy.data.actions["swish"])
     notes = GameRig(api.build_game_rig(source)).notes

@@ -14,7 +14,7 @@ from io_support import scene_state
 
 from footfall.addon import api, cli
 from footfall.addon.scene import files, outputs
-from footfall.addon.scene.clips import set_meaning
+from footfall.addon.scene.clips import set_info
 
 SECRET = "Unannounced Game"
 
@@ -114,7 +114,7 @@ def test_a_clip_file_in_another_letter_case_gives_way(tmp_path):
     rig = built()
     action = add_clip(rig, "Sit", 2)
     api.export(rig.object, tmp_path / "dog.fbx", engine="unreal")
-    set_meaning(action, name="sit")
+    set_info(action, name="sit")
     api.export(rig.object, tmp_path / "dog.fbx", engine="unreal")
     assert [path.name for path in (tmp_path / "dog_clips").iterdir()] == ["dog_sit.fbx"]
 

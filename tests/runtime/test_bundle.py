@@ -48,7 +48,7 @@ def test_clips_come_back_small_and_close(saved, wolf, wolf_clips, gaited):
     assert bundle.graph == gaited.graph
     assert bundle.anatomy.legs == wolf.legs
     for clip, copy in zip(wolf_clips, bundle.clips, strict=True):
-        assert copy.meaning() == replace(clip, recipe={}).meaning()
+        assert copy.metadata() == replace(clip, recipe={}).metadata()
         joints = wolf.skeleton.to_model(np.stack([clip.poses, copy.poses]))[..., 4:]
         assert np.linalg.norm(joints[0] - joints[1], axis=-1).max() < 5e-4 * wolf.body_length
         assert stored[clip.name].size < clip.poses.nbytes / 5

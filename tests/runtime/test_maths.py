@@ -60,9 +60,9 @@ def test_a_clip_of_a_full_turn_never_flips():
 
 def test_a_contact_wraps_round_a_loop_and_survives_json():
     clip = Clip("walk", transforms(7, 3, 1), 30, loop=True, contacts=(((0.8, 1.2),), (), (), ()))
-    again = Clip.from_meaning(json.loads(json.dumps(clip.meaning())), clip.poses)
+    again = Clip.from_metadata(json.loads(json.dumps(clip.metadata())), clip.poses)
     assert again.planted(np.array([0.1, 0.5, 0.9]))[:, 0].tolist() == [True, False, True]
-    assert again.meaning() == clip.meaning()
+    assert again.metadata() == clip.metadata()
 
 
 def test_a_clip_with_a_nan_is_refused_by_name():

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from ..settings import arguments, check_ranges, setting
+from ....runtime.parsing import arguments, check_ranges, setting
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Limits:
 
     @classmethod
     def from_json(cls, data: Any) -> "Limits":
-        return cls(**arguments(cls, data, "limits"))
+        return cls(**arguments(cls, data, "The limits"))
 
 
 class Kind(NamedTuple):

@@ -1,13 +1,10 @@
 """The parts of an animal that have controls, and which controls each has."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 from ....runtime.anatomy import FEET, Anatomy
 from ....runtime.errors import FootfallError
 from ..tools.posing import neck_and_head
-
-VERSION = 1
 
 STAGES = (("root",), ("trunk",), (*FEET, "head", "tail"), ("ears",))
 """A part may carry those of later stages, but does not move the others of its own."""
@@ -34,14 +31,9 @@ class ControlMap:
     switches: dict[str, float] = field(default_factory=dict)
     """The custom properties that steer the rig's constraints, by data path, and the values they are keyed at."""
 
-    def to_json(self) -> dict[str, Any]:
-        return {"version": VERSION, "parts": self.parts, "switches": self.switches}
-
-    @classmethod
-    def from_json(cls, data: dict[str, Any]) -> "ControlMap":
-        if data["version"] > VERSION:
-            raise FootfallError("The controls were stored by a newer Footfall. Update it, or find the controls again.")
-        return cls({part: tuple(data["parts"][part]) for part in PARTS}, dict(data["switches"]))
+    def __post_init__(self) -> None:
+        if self.parts.keys() != set(PARTS):
+            raise ValueError("its parts are not those of an animal")
 
     def with_part(self, part: str, bones: tuple[str, ...]) -> "ControlMap":
         """A map in which `bones` are the controls of `part`, and of no other."""

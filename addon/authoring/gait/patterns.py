@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ....runtime.errors import FootfallError
+from ....runtime.parsing import arguments, check_ranges, known, setting
 from ..data import DATA
-from ..settings import arguments, check_ranges, known, setting
 
 SIDES = ("left", "right")
 MIRRORED_FEET = [1, 0, 3, 2]

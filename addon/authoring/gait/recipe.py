@@ -7,8 +7,7 @@ from typing import Any
 
 from ....runtime.arrays import Array
 from ....runtime.errors import FootfallError
-from ....runtime.plain import is_number
-from ..settings import arguments, changed, check_ranges, known, setting, table
+from ....runtime.parsing import arguments, changed, check_ranges, is_number, known, setting, table
 from ..tools.cycles import spline
 from .patterns import SIDES, Pattern, split_gait_name
 from .species import Species, species_named
@@ -105,7 +104,7 @@ class GaitRecipe(Style):
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "GaitRecipe":
-        values = arguments(cls, {key: value for key, value in data.items() if key != "kind"}, "gait")
+        values = arguments(cls, {key: value for key, value in data.items() if key != "kind"}, "The gait")
         if "species" in values:
             values["species"] = Species.from_json(values["species"])
         return cls(**values)

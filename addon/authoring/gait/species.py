@@ -10,9 +10,8 @@ import numpy as np
 from ....runtime.anatomy import FORE, HIND, Anatomy
 from ....runtime.arrays import length
 from ....runtime.errors import FootfallError
-from ....runtime.plain import is_number
+from ....runtime.parsing import arguments, changed, check_ranges, is_number, known, table
 from ..data import DATA
-from ..settings import arguments, changed, check_ranges, known, table
 from ..tools.posing import neck_and_head
 from .patterns import GAITS, PATTERNS, Pattern, split_gait_name
 from .style import Style
@@ -76,11 +75,11 @@ class Species:
         data = {key.lower(): value for key, value in table(data, "A species").items()}
         if data.pop("version", None) != _VERSION:
             raise FootfallError(f"A species needs 'version = {_VERSION}'. If it is newer, update Footfall.")
-        values = arguments(cls, data, "species")
+        values = arguments(cls, data, "The species")
         if not isinstance(values.get("name"), str) or not values["name"].strip():
             raise FootfallError('A species needs a name, such as name = "hyena".')
         species = cls(**values)
-        style = Style(**arguments(Style, values.get("style", {}), "style"))
+        style = Style(**arguments(Style, values.get("style", {}), "The style"))
         check_ranges(style, "Style")
         patterns = {
             known(gait, ["all", *PATTERNS], "gait pattern"): arguments(Pattern, changes, f"patterns.{gait}")

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, fields, replace
 
-from ..settings import setting
+from ....runtime.parsing import setting
 from .patterns import Pattern
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from ....runtime.anatomy import Anatomy
 from ....runtime.arrays import FORWARD, LEFT
 from ....runtime.clip import ALWAYS_DOWN, Clip
-from ..settings import known
+from ....runtime.parsing import known
 from ..tools.footing import footing_of
 from ..tools.posing import aimed, along_spine, at_rest, euler, raised, trunk_ends
 

@@ -11,9 +11,9 @@ from ....runtime.anatomy import Anatomy
 from ....runtime.arrays import GRAVITY, Array, smoothstep
 from ....runtime.clip import Clip
 from ....runtime.motion.states.fallen import FLAIL, GET_UP
+from ....runtime.parsing import known
 from ....runtime.physics.ragdoll import Ragdoll
 from ....runtime.physics.setup import GROUPS, RagdollSetup
-from ..settings import known
 from ..tools.cycles import wave
 from ..tools.footing import Prints, footing_of
 from ..tools.posing import (

@@ -10,8 +10,8 @@ from ....runtime.anatomy import Anatomy
 from ....runtime.arrays import FORWARD, LEFT, Array, smoothstep
 from ....runtime.clip import ALWAYS_DOWN, Clip
 from ....runtime.errors import FootfallError
+from ....runtime.parsing import known
 from ..data import DATA
-from ..settings import known
 from ..tools.cycles import noise, spline, wave
 from ..tools.footing import on_its_feet
 from ..tools.posing import (

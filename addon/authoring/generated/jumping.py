@@ -15,7 +15,7 @@ from ....runtime.anatomy import FEET, FORE, Anatomy
 from ....runtime.arrays import FORWARD, LEFT, UP, Array, length, smoothstep
 from ....runtime.clip import Clip
 from ....runtime.motion.states.jump import ARRIVAL, JUMP
-from ..settings import known
+from ....runtime.parsing import known
 from ..tools.footing import Footing, Prints, footing_of
 from ..tools.posing import (
     aimed,

@@ -7,7 +7,7 @@ import numpy as np
 from ....runtime.anatomy import Anatomy
 from ....runtime.arrays import LEFT
 from ....runtime.clip import ALWAYS_DOWN, Clip
-from ..settings import known
+from ....runtime.parsing import known
 from ..tools.footing import on_its_feet
 from ..tools.posing import aimed, along_chain, along_spine, at_rest, euler, neck_and_head, raised, trunk_ends
 

@@ -13,7 +13,7 @@ from ....runtime.anatomy import FEET, FORE, HIND, Anatomy
 from ....runtime.arrays import FORWARD, UP, Array, length, smoothstep
 from ....runtime.clip import Clip
 from ....runtime.feet.trunk import end_maximum
-from ..settings import known
+from ....runtime.parsing import known
 from ..tools.cycles import spline, wave
 from ..tools.footing import Footing, Prints, footing_of
 from ..tools.posing import (

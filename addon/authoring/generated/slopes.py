@@ -13,7 +13,7 @@ from ....runtime import quat
 from ....runtime.anatomy import Anatomy
 from ....runtime.arrays import FORWARD, LEFT, UP, Array
 from ....runtime.clip import ALWAYS_DOWN, Clip
-from ..settings import known
+from ....runtime.parsing import known
 from ..tools.footing import footing_of
 from ..tools.posing import aimed, along_spine, at_rest, euler, raised, trunk_ends, turns_from_rest
 

@@ -9,8 +9,8 @@ from ....runtime.anatomy import Anatomy
 from ....runtime.arrays import smoothstep
 from ....runtime.clip import Clip
 from ....runtime.errors import FootfallError
+from ....runtime.parsing import arguments, changed, check_ranges, setting
 from ..analysis import analyse, summarise
-from ..settings import arguments, changed, check_ranges, setting
 from ..tools.footing import footing_of
 from ..tools.retiming import aligning_shift, resampled, shifted
 from ..tools.travel import in_place, travelled_path, with_root_motion
@@ -52,7 +52,7 @@ class RepairRecipe:
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "RepairRecipe":
-        return cls(**arguments(cls, {key: value for key, value in data.items() if key != "kind"}, "repair"))
+        return cls(**arguments(cls, {key: value for key, value in data.items() if key != "kind"}, "The repair"))
 
 
 def repair(anatomy: Anatomy, clip: Clip, recipe: RepairRecipe | None = None, align_with: Clip | None = None) -> Clip:

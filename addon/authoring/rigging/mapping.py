@@ -1,12 +1,13 @@
 """Which bones of the animator's rig are which part of the animal, by name."""
 
+import json
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import MISSING, asdict, dataclass, fields, is_dataclass, replace
-from math import isfinite
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from ....runtime.anatomy import FEET
 from ....runtime.errors import FootfallError, suggestion
+from ....runtime.parsing import ParseError, keyed, parse
 from .survey import Survey
 
 VERSION = 1
@@ -62,7 +63,7 @@ class Mapping:
 
     def to_json(self) -> dict[str, Any]:
         """Plain data for `json.dumps`, with a version number."""
-        data = {"version": VERSION, **_with_lists(asdict(self))}
+        data = json.loads(json.dumps({"version": VERSION, **asdict(self)}))
         return {**data, "legs": dict(zip(FEET, data["legs"], strict=True))}
 
     @classmethod
@@ -74,10 +75,15 @@ class Mapping:
                 f"{source} is from a newer Footfall (version {version}). Update Footfall, or detect the anatomy again."
             )
         try:
-            _expect(version == VERSION, "it has no version number")
-            return _read_mapping({key: value for key, value in data.items() if key != "version"})
-        except (ValueError, OverflowError) as fault:
-            raise FootfallError(f"{source} cannot be read: {fault}. Correct it, or detect the anatomy again.") from None
+            if version != VERSION:
+                raise ParseError("It has no version number.")
+            legs = keyed(data.get("legs"), map(str.lower, FEET), "'legs'")
+            if len(legs) != len(FEET):
+                raise ParseError(f"'legs' needs all of {', '.join(FEET)}.")
+            parts = {key: value for key, value in data.items() if key != "version"}
+            return parse(cls, parts | {"legs": [legs[foot.lower()] for foot in FEET]}, "It")
+        except ParseError as fault:
+            raise FootfallError(f"{source} cannot be read. {fault} Correct it, or detect the anatomy again.") from None
 
 
 def with_bones_found(mapping: Mapping, detected: Mapping, names: Collection[str]) -> Mapping:
@@ -89,9 +95,9 @@ def with_bones_found(mapping: Mapping, detected: Mapping, names: Collection[str]
             return new if old in mapped and old not in names and isinstance(new, str) and new not in mapped else old
         if isinstance(old, tuple) and isinstance(new, tuple):
             return (*map(mended, old, new), *old[len(new) :])
-        return (
-            replace(old, **{k: mended(v, getattr(new, k)) for k, v in vars(old).items()}) if is_dataclass(old) else old
-        )
+        if isinstance(old, Mapping | LegMapping):
+            return replace(old, **{name: mended(value, getattr(new, name)) for name, value in vars(old).items()})
+        return old
 
     return mended(mapping, detected)
 
@@ -125,76 +131,3 @@ def check_names(mapping: Mapping, rig: str, names: Sequence[str]) -> None:
                 f"The bone '{bone}' of '{rig}' is mapped twice, to the {used[bone]} and the {part}. {cure}"
             )
         used[bone] = part
-
-
-def _with_lists(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _with_lists(item) for key, item in value.items()}
-    return [_with_lists(item) for item in value] if isinstance(value, tuple | list) else value
-
-
-def _expect(holds: bool, fault: str) -> None:
-    if not holds:
-        raise ValueError(fault)
-
-
-def _expect_keys(data: Any, known: Sequence[str], required: Sequence[str], where: str) -> None:
-    _expect(isinstance(data, dict), f"{where} must be a table of {', '.join(known)}")
-    for key in data:
-        _expect(key in known, f"{where} has the unknown key '{key}' (known: {', '.join(known)})")
-    for key in required:
-        _expect(key in data, f"{where} lacks '{key}'")
-
-
-def _expect_fields(data: Any, kind: type, where: str) -> None:
-    required = [field.name for field in fields(kind) if field.default is MISSING]
-    _expect_keys(data, [field.name for field in fields(kind)], required, where)
-
-
-def _texts(value: Any, key: str) -> tuple[str, ...]:
-    is_list = isinstance(value, list | tuple) and all(isinstance(item, str) and item for item in value)
-    _expect(is_list, f"'{key}' must be a list of names")
-    return tuple(value)
-
-
-def _bone(value: Any, key: str) -> str | None:
-    _expect(value is None or isinstance(value, str), f"'{key}' must be a bone's name or null")
-    return value or None
-
-
-def _read_leg(data: Any, foot: str) -> LegMapping:
-    _expect_fields(data, LegMapping, f"the {foot} leg")
-    _expect(isinstance(data["knee_forward"], bool), "'knee_forward' must be true or false")
-    return LegMapping(
-        girdle=_bone(data["girdle"], "girdle"),
-        segments=_texts(data["segments"], "segments"),
-        foot=_bone(data["foot"], "foot"),
-        toes=_texts(data["toes"], "toes"),
-        knee_forward=data["knee_forward"],
-    )
-
-
-def _read_stance(value: Any) -> tuple[str, float] | None:
-    match value:
-        case None:
-            return None
-        case [str(action), int(frame) | float(frame)] if isfinite(frame):
-            return action, float(frame)
-    raise ValueError("'stance' must be an action's name and a frame, or null")
-
-
-def _read_mapping(data: dict[str, Any]) -> Mapping:
-    _expect_fields(data, Mapping, "it")
-    _expect_keys(data["legs"], FEET, FEET, "'legs'")
-    danglers = data.get("danglers", [])
-    _expect(isinstance(danglers, list | tuple), "'danglers' must be a list of chains")
-    return Mapping(
-        legs=tuple(_read_leg(data["legs"][foot], foot) for foot in FEET),
-        spine=_texts(data["spine"], "spine"),
-        neck=_texts(data["neck"], "neck"),
-        head=_bone(data["head"], "head"),
-        tail=_texts(data["tail"], "tail"),
-        danglers=tuple(_texts(chain, "danglers") for chain in danglers),
-        stance=_read_stance(data.get("stance")),
-        doubts=_texts(data.get("doubts", []), "doubts"),
-    )

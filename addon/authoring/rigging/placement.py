@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from numbers import Real
 
 import numpy as np
 
@@ -21,6 +22,8 @@ UNIT_SLIP = 100
 _SNAP = math.radians(2.5)
 _SQUARE = math.radians(0.05)
 _NOTHING = 1e-4
+HIP_HEIGHTS = (0.005, 50.0)
+"""Metres: from a shrew to a monster."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,3 +89,11 @@ def _believed_scale(survey: Survey, measured: float) -> tuple[float, tuple[str, 
         f"{max(factor, 1 / factor):g}, giving {declared * factor:.3g} m. Set the hip height if that is wrong."
     )
     return survey.unit * factor, (note,)
+
+
+def checked_hip_height(metres: float) -> float:
+    low, high = HIP_HEIGHTS
+    if not (isinstance(metres, Real) and low <= metres <= high):
+        shown = f"{float(metres):g}" if isinstance(metres, Real) else repr(metres)
+        raise FootfallError(f"A hip height of {shown} will not do. Give metres, from {low:g} to {high:g}.")
+    return metres

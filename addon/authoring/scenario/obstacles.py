@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ....runtime import Anatomy, FootfallError, MeshGround
-from ..settings import setting
+from ....runtime.parsing import setting
 from .commands.base import Point, check_points
 from .courses import Terrain
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from ....runtime import TICK_RATE, Anatomy, FootfallError, Herd, Prop, quat, rigid
 from ....runtime.arrays import GRAVITY, UP, Array, length, normalize
+from ....runtime.parsing import setting
 from ....runtime.physics.proxy import collar_of
-from ..settings import setting
 from .commands.base import Point, check_points
 from .courses import Terrain
 

@@ -1,15 +1,14 @@
 """Scenarios: TOML files in the animal's own gaits and size, so that one course suits any animal."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 from ....runtime import FootfallError
-from ....runtime.plain import from_plain
+from ....runtime.parsing import hints_of, keyed, known, located, parse, setting, table
 from ..data import DATA
-from ..settings import check_ranges, known, setting, table
 from ..toml_text import read_toml
 from .commands import COMMANDS
 from .commands.base import Command
@@ -65,10 +64,8 @@ def load_scenario(source: "str | Path | Scenario") -> Scenario:
                 f"There is no scenario '{source}'. Choose from: {', '.join(SCENARIOS)}, or give a .toml file."
             ) from None
     data = read_toml(path, "scenario")
-    try:
+    with located(str(path)):
         return scenario_from(data, path.stem)
-    except FootfallError as error:
-        raise FootfallError(f"{path}: {str(error).removeprefix('It: ')}") from None
 
 
 def scenario_from(data: dict[str, Any], name: str) -> Scenario:
@@ -76,7 +73,7 @@ def scenario_from(data: dict[str, Any], name: str) -> Scenario:
     version = next((value for key, value in data.items() if key.lower() == "version"), None)
     if type(version) is int and version > VERSION:
         raise FootfallError(f"The scenario is of version {version}, and this Footfall reads {VERSION}. Update it.")
-    data = _tidied(data, ["version", *_LISTS, *(item.name for item in fields(Options))])
+    data = keyed(data, ["version", *_LISTS, *hints_of(Options)], "It")
     if data.pop("version", None) != VERSION:
         raise FootfallError(f"A scenario starts with the line: version = {VERSION}")
     lists = {field: _entries(data.pop(key, []), key, read) for key, (field, read) in _LISTS.items()}
@@ -89,17 +86,8 @@ def scenario_from(data: dict[str, Any], name: str) -> Scenario:
     return scenario
 
 
-def _tidied(data: Any, keys: list[str]) -> dict[str, Any]:
-    tidy = {known(key, keys, "key"): value for key, value in table(data, "It").items()}
-    if len(tidy) < len(data):
-        raise FootfallError(f"Two of the keys {', '.join(data)} are the same. Remove one.")
-    return tidy
-
-
 def _read(cls: type[T], data: Any) -> T:
-    item = from_plain(cls, _tidied(data, [item.name for item in fields(cls)]), "It")  # type: ignore[arg-type]
-    check_ranges(item, "It")
-    return item
+    return parse(cls, data, "It")
 
 
 def _command(data: Any) -> Command:
@@ -116,10 +104,8 @@ def _entries(data: Any, key: str, read: Callable[[Any], Any]) -> tuple[Any, ...]
         raise FootfallError(f"'{key}' has {len(entries)} entries. Give {MAX_ENTRIES} at most.")
     items = []
     for number, entry in enumerate(entries, 1):
-        try:
+        with located(f"{key} {number}"):
             items.append(read(entry))
-        except FootfallError as error:
-            raise FootfallError(f"{key} {number}: {str(error).removeprefix('It: ')}") from None
     return tuple(items)
 
 

@@ -2,9 +2,12 @@
 
 import math
 from dataclasses import replace
+from numbers import Real
+from typing import cast
 
 from ....runtime.anatomy import Anatomy
 from ....runtime.clip import Clip
+from ....runtime.errors import FootfallError
 from .retiming import resampled
 
 SLOWEST, FASTEST = 10, 240
@@ -12,6 +15,19 @@ SLOWEST, FASTEST = 10, 240
 
 # A graph plays between frames, where a hoof that is keyed to flip in one frame would swing through the ground.
 _DRIVING_FPS = 120
+
+
+class SceneRate(float):
+    """A rate that was read from the scene. Unlike one that was typed, it may be no whole number, such as 29.97."""
+
+
+def checked_rate(fps: float) -> int:
+    if isinstance(fps, SceneRate):
+        return cast(int, fps)
+    if not isinstance(fps, Real) or fps not in range(SLOWEST, FASTEST + 1):
+        shown = f"{float(fps):g}" if isinstance(fps, Real) else repr(fps)
+        raise FootfallError(f"A frame rate of {shown} will not do. Give a whole number from {SLOWEST} to {FASTEST}.")
+    return int(fps)
 
 
 def usable_rate(scene_fps: float) -> float:

@@ -14,19 +14,18 @@ from bpy.types import Action, Constraint, Object, PoseBone
 from mathutils import Matrix, Vector
 
 from ....runtime.anatomy import FEET, Leg
-from ....runtime.errors import MALFORMED, FootfallError
+from ....runtime.errors import FootfallError
 from .. import compat
 from ..actions import actions_for
 from ..armatures import edited, object_mode
 from ..backups import discard_objects, is_linked
 from ..isolation import changed, evaluate, side_scene
 from ..rig_record import GameRig, source_and_link
-from ..stored import NewerError, versioned
+from ..stored import UNREADABLE, NewerError, migrated, version_of
 from ..transaction import on_failure, on_success
 from .keying import key_switches
 
 LAYER_PROPERTY = "footfall_ik_layer"
-VERSION = 1
 
 _NAME = "Footfall IK"
 _SWITCH = "ik"
@@ -75,7 +74,7 @@ def add_ik_layer(rig: GameRig) -> list[str]:
         switches[_constrain(source, plan, handle, pole, tip)] = 0.0
     for action in actions:
         key_switches(source, action, switches, action.frame_range[0])
-    source[LAYER_PROPERTY] = json.dumps({"version": VERSION})
+    source[LAYER_PROPERTY] = json.dumps({"version": version_of(LAYER_PROPERTY)})
     return [name for names in made for name in names[:2]]
 
 
@@ -227,7 +226,7 @@ def _evaluate(source: Object) -> None:
 def _is_newer(source: Object) -> bool:
     """A damaged record does not stand in the way of removal, since the layer's bones carry marks of their own."""
     try:
-        versioned(source[LAYER_PROPERTY], VERSION)
-    except MALFORMED as error:
+        migrated(LAYER_PROPERTY, json.loads(source[LAYER_PROPERTY]))
+    except UNREADABLE as error:
         return isinstance(error, NewerError)
     return False

@@ -21,7 +21,7 @@ from .keying import Track, key_switches, location_track, rotation_track, write_t
 from .matching import match
 from .probing import Control, Prober
 from .puppet import Puppet
-from .record import store_meaning
+from .record import note_written
 
 _SUFFIX = "_controls"
 # Short clips are solved between frames too. So are all clips on FK legs, whose feet swing on arcs between keys.
@@ -74,7 +74,7 @@ def write_action(
     key_switches(source, action, chosen.switches)
     action.use_fake_user = action.use_frame_range = True
     action.frame_start, action.frame_end, action.use_cyclic = 0, times[-1], clip.loop
-    store_meaning(action, source, clip, anatomy.hip_height)
+    note_written(action, source, clip, anatomy.hip_height)
 
     keys = sum(len(curve.keyframe_points) for curve in compat.fcurves(action, source))
     return Written(action, *_errors(puppet, action, checked * times[-1], goals, down), keys)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from ...settings import setting
+from .....runtime.parsing import setting
 from .base import FARTHEST, Cast, Command, Point, check_points, one_of
 
 

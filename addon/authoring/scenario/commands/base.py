@@ -8,7 +8,7 @@ import numpy as np
 
 from .....runtime import TICK_RATE, Clip, FootfallError, Herd, Pilot
 from .....runtime.arrays import GRAVITY, Array
-from ...settings import known, setting
+from .....runtime.parsing import known, setting
 from ..courses import Section
 
 MAX_SECONDS = 600

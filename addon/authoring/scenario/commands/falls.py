@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .....runtime import Herd, rigid
-from ...settings import setting
+from .....runtime.parsing import setting
 from .base import FARTHEST, Cast, Command, Point, check_points
 
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from .....runtime import TICK_RATE, Curve, FootfallError
 from .....runtime.arrays import Array
+from .....runtime.parsing import setting
 from .....runtime.state import spread
-from ...settings import setting
 from ..courses import distance_to
 from .base import FARTHEST, MAX_SECONDS, Cast, Command, Point, check_points, wait
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from .....runtime import TICK_RATE, FootfallError, rigid
 from .....runtime.arrays import UP, smoothstep
-from ...settings import setting
+from .....runtime.parsing import setting
 from .base import FARTHEST, MAX_SECONDS, Cast, Command, Point, check_points
 
 # In hip heights: how far up a post a rope is tied.
