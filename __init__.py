@@ -27,6 +27,6 @@ class glTF2ImportUserExtension:
     """Blender's glTF importer looks for a class of this name in every enabled add-on."""
 
     def gather_import_scene_after_nodes_hook(self, _gltf_scene: object, _scene: object, importer: object) -> None:
-        from .addon.scene.gltf_import import note_default_poses
+        from .addon.scene.source.gltf_import import note_default_poses
 
         note_default_poses(importer)

@@ -17,37 +17,25 @@ from bpy.types import Action, Object
 
 from ..runtime.errors import FootfallError
 from .authoring.controls.parts import ControlMap
-from .authoring.gait.family import LOOKS
-from .authoring.rigging.mapping import Mapping
+from .authoring.gaits.family import LOOKS
+from .authoring.rig.mapping import Mapping
 from .authoring.scenario.scenarios import Scenario
-from .jobs import (
-    analysing,
-    building,
-    checking,
-    clips,
-    controls,
-    driving,
-    exporting,
-    inspection,
-    makers,
-    ragdolls,
-    regenerating,
-    removing,
-    repairing,
-    reversing,
-    reviewing,
-    rigs,
-    setup,
-    splitting,
-    staleness,
-    takes,
-)
-from .jobs.clips import DEFAULT_FPS
+from .jobs import controls
+from .jobs import scenario as takes
+from .jobs.clips import analysing, checking, recipes, regenerating, repairing, splitting, staleness
+from .jobs.clips import creating as clips
+from .jobs.clips.creating import DEFAULT_FPS
+from .jobs.export import exporting, reviewing
+from .jobs.graph import driving
 from .jobs.progress import Progress, silent
-from .jobs.takes import Recording
+from .jobs.ragdoll import fitting
+from .jobs.rig import building, inspection, lookup, removing, reversing, setup
+from .jobs.scenario import Recording
 from .preview import live
-from .scene import edits, own_species, sample
+from .scene.clips import edits
 from .scene.controls.writing import Written
+from .scene.files import own_species
+from .scene.source import sample
 from .scene.transaction import transaction
 
 __all__ = [
@@ -103,7 +91,7 @@ __all__ = [
 def add_sample(name: str = "wolf") -> Object:
     """Add a skinned sample animal to the scene, and return its armature."""
     armature = sample.add_sample(name)
-    rigs.set_species(armature, name)
+    lookup.set_species(armature, name)
     return armature
 
 
@@ -113,7 +101,7 @@ def detect(obj: Object, feet: Sequence[str] | None = None) -> Mapping:
 
     `feet` names one bone in each foot (front left, front right, hind left, hind right) where the guess is wrong.
     """
-    return rigs.detect(obj, feet)
+    return lookup.detect(obj, feet)
 
 
 def inspect(obj: Object, *, hip_height: float | None = None, species: str | None = None) -> dict[str, Any]:
@@ -123,18 +111,18 @@ def inspect(obj: Object, *, hip_height: float | None = None, species: str | None
 
 def species_of(obj: Object) -> str:
     """The species that sets the animal's defaults: the one chosen, or else the one its proportions suggest."""
-    return rigs.species_of(rigs.require_game_rig(obj)).name
+    return lookup.species_of(lookup.require_game_rig(obj)).name
 
 
 @transaction()
 def set_species(obj: Object, species: str) -> None:
     """Choose the species for the clips made from now on: a built-in or saved one's name, or a .toml file."""
-    rigs.set_species(obj, species)
+    lookup.set_species(obj, species)
 
 
 def save_species(obj: Object, gait: Action | str, name: str, path: str | os.PathLike[str] | None = None) -> Path:
     """Save a generated gait's species and style sliders as a species, by default where `name` will find it."""
-    recipe = makers.recipe_of(clips.require_clip(rigs.require_game_rig(obj), gait))
+    recipe = recipes.recipe_of(clips.require_clip(lookup.require_game_rig(obj), gait))
     species = replace(recipe.species, name=name.strip(), style=recipe.species.style.then(recipe))
     return own_species.save_species(species, path)
 
@@ -164,13 +152,13 @@ def generate_gait(obj: Object, gait: str, *, name: str | None = None, **settings
 
     `settings` are those of a gait recipe, such as `speed` (metres a second), `fps` and `species`.
     """
-    return clips.make_gait(rigs.require_game_rig(obj), gait, name, settings)
+    return clips.make_gait(lookup.require_game_rig(obj), gait, name, settings)
 
 
 @transaction()
 def update_gait(obj: Object, action: Action | str, **settings: Any) -> Action:
     """Change some settings of a generated gait and make it again, with hand edits kept. None means automatic."""
-    rig = rigs.require_game_rig(obj)
+    rig = lookup.require_game_rig(obj)
     return regenerating.update_gait(rig, clips.require_clip(rig, action), settings)
 
 
@@ -184,7 +172,7 @@ def make_family(
     progress: Progress = silent,
 ) -> list[Action]:
     """Make or update a generated gait's blend space: `speeds` (how many, or m/s) by `looks` (degrees each way)."""
-    return clips.make_family(rigs.require_game_rig(obj), gait, speeds, looks, progress)
+    return clips.make_family(lookup.require_game_rig(obj), gait, speeds, looks, progress)
 
 
 @transaction()
@@ -207,14 +195,14 @@ def apply_additive(obj: Object, additive: Action | str, base: Action | str, *, w
 
 def additive_warnings(obj: Object, action: Action | str) -> list[str]:
     """Why the base's hip motion may spoil a result of `make_additive` or `apply_additive`."""
-    rig = rigs.require_game_rig(obj)
+    rig = lookup.require_game_rig(obj)
     return clips.additive_warnings(rig, clips.require_clip(rig, action))
 
 
 @transaction()
 def clear_edits(obj: Object, action: Action | str) -> None:
     """Take a generated or derived clip back to how it was made."""
-    rig = rigs.require_game_rig(obj)
+    rig = lookup.require_game_rig(obj)
     edits.clear_edits(rig, clips.require_clip(rig, action))
 
 
@@ -259,7 +247,7 @@ def retarget(
     progress: Progress = silent,
 ) -> list[Action]:
     """Give the animal the `clips` (default: all) of `source`, another quadruped, with their contacts planted."""
-    return repairing.retarget_clips(rigs.require_game_rig(obj), repairing.donor_of(source), clips, fps, progress)
+    return repairing.retarget_clips(lookup.require_game_rig(obj), repairing.donor_of(source), clips, fps, progress)
 
 
 def check(
@@ -297,7 +285,7 @@ def stale_clips(obj: Object) -> list[Action]:
 @transaction()
 def refresh(obj: Object, *, progress: Progress = silent) -> list[str]:
     """Make the stale clips and the reverse-chain rig again, with hand edits kept, and return their names."""
-    return regenerating.refresh(rigs.require_game_rig(obj), progress)
+    return regenerating.refresh(lookup.require_game_rig(obj), progress)
 
 
 @transaction()
@@ -317,7 +305,7 @@ def make_idle(
     fps: int = DEFAULT_FPS,
 ) -> Action:
     """Make or update an additive idle: calm, alert, panting or aggressive, or a long layer of `noise`."""
-    return clips.make_idle(rigs.require_game_rig(obj), fps, mood, seconds, strength, seed)
+    return clips.make_idle(lookup.require_game_rig(obj), fps, mood, seconds, strength, seed)
 
 
 @transaction()
@@ -354,15 +342,15 @@ def choose_gait(obj: Object, gait: str, clip: Action | str | None) -> None:
 
 
 @transaction()
-def fit_ragdoll(obj: Object, name: str = ragdolls.DEFAULT) -> dict[str, Any]:
+def fit_ragdoll(obj: Object, name: str = fitting.DEFAULT) -> dict[str, Any]:
     """Fit a ragdoll set-up to the skin and the clips, keep it under `name`, and return it, ready for JSON."""
-    return ragdolls.fit(building.up_to_date(obj), name).to_json()
+    return fitting.fit(building.up_to_date(obj), name).to_json()
 
 
 @transaction()
 def change_ragdoll(obj: Object, setup: str, bone: str | None = None, **settings: Any) -> dict[str, Any]:
     """Change a set-up (`name`, `friction`, `tone`), or its part on `bone` (`radius`, `mass`, `low`, `high`...)."""
-    return ragdolls.change(rigs.require_game_rig(obj), setup, bone, settings).to_json()
+    return fitting.change(lookup.require_game_rig(obj), setup, bone, settings).to_json()
 
 
 @transaction()
@@ -392,25 +380,25 @@ def write_to_controls(
 @transaction()
 def find_controls(obj: Object) -> ControlMap:
     """Find afresh which bones of the animator's rig drive each part, and keep the result with the game rig."""
-    return controls.find(rigs.require_game_rig(obj))
+    return controls.find(lookup.require_game_rig(obj))
 
 
 @transaction()
 def set_controls(obj: Object, part: str, bones: Sequence[str]) -> ControlMap:
     """Choose the bones that are keyed for one part, such as `trunk`, `FL` or `tail`."""
-    return controls.choose(rigs.require_game_rig(obj), part, bones)
+    return controls.choose(lookup.require_game_rig(obj), part, bones)
 
 
 @transaction()
 def add_ik_controls(obj: Object) -> list[str]:
     """Add foot controls and poles to the animator's plain FK rig, and return their names."""
-    return controls.add_ik(rigs.require_game_rig(obj))
+    return controls.add_ik(lookup.require_game_rig(obj))
 
 
 @transaction()
 def remove_ik_controls(obj: Object) -> None:
     """Take away what `add_ik_controls` added, with every key on it."""
-    controls.remove_ik(rigs.require_game_rig(obj))
+    controls.remove_ik(lookup.require_game_rig(obj))
 
 
 def export(

@@ -9,8 +9,8 @@ from .errors import FootfallError
 from .motion.states.base import Step
 from .motion.states.fallen import DOWN, Blasted, Jolted, Limp
 from .motion.states.walking import Procedural, Pushed
+from .physical_actions import EVERY, Animals, PhysicalActions
 from .plane import flat
-from .stunts import EVERY, Animals, Stunts
 
 # Speeds are in units of sqrt(g * hip height), and spins in those speeds over the hip height.
 _FASTEST = 25.0
@@ -22,7 +22,7 @@ _CONE = np.radians(45)
 _SKID = 0.4
 
 
-class Falls(Stunts):
+class Falls(PhysicalActions):
     """A part of `Herd`. Its anatomy needs `ragdolls`; without get-up clips the animal just blends back up."""
 
     @property

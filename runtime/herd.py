@@ -21,10 +21,10 @@ from .motion.collider import Collider
 from .motion.ground import FlatGround, Ground
 from .motion.incline import carry
 from .motion.states.base import Step
+from .physical_actions import EVERY, Animals
 from .physics.props import Props
 from .plane import upright
 from .state import Arrays, State, carried_over, copied
-from .stunts import EVERY, Animals
 
 TICK_RATE = 60
 KEPT = "kept/"

@@ -36,7 +36,7 @@ PARADE_COLUMNS = 4
 def render_species(name: str, folder: Path, scratch: Path) -> list[Image.Image]:
     """Write the species' sheet, and return the frames of its place in the parade."""
     from footfall.addon import api
-    from footfall.addon.authoring.gait.species import species_named
+    from footfall.addon.authoring.gaits.species import species_named
     from footfall.addon.scene.render import LABEL_PIXELS, contact_sheet
 
     bpy.ops.wm.read_homefile(use_empty=True)

@@ -63,8 +63,9 @@ def repair_picture(animal: str) -> Steps:
     import bpy
 
     from footfall.addon import api
-    from footfall.addon.scene.clips import find_action, read_clip, write_clip
-    from footfall.addon.ui import common, playback
+    from footfall.addon.scene.clips.actions import find_action, read_clip, write_clip
+    from footfall.addon.ui import common
+    from footfall.addon.ui.clips import playback
     from footfall.runtime import rigid
 
     yield from stage(animal, "clips", "check")
@@ -114,7 +115,7 @@ def ragdoll_picture(animal: str) -> Steps:
     import bpy
     from mathutils import Euler
 
-    from footfall.addon.preview.framing import bring_into_view
+    from footfall.addon.preview.viewport.framing import bring_into_view
     from footfall.addon.ui import common
 
     yield from stage(animal, "ragdoll", "ragdoll_part")
@@ -135,7 +136,7 @@ def graph_picture(animal: str) -> Steps:
     import bpy
 
     from footfall.addon.preview import live
-    from footfall.addon.ui.nodes import editing
+    from footfall.addon.ui.graph import editing
 
     yield from stage(animal, "graph")
     with window.in_viewport():
@@ -166,9 +167,10 @@ def authoring(animal: str) -> Steps:
     from mathutils import Euler, Vector
 
     from footfall.addon import api
-    from footfall.addon.preview.chart import lay_out
-    from footfall.addon.scene.clips import clip_actions, clip_name, find_action
-    from footfall.addon.ui import chart, common, playback
+    from footfall.addon.preview.overlays.chart import lay_out
+    from footfall.addon.scene.clips.actions import clip_actions, clip_name, find_action
+    from footfall.addon.ui import common
+    from footfall.addon.ui.clips import chart, playback
 
     for name, panels in (("chart", ("gaits", "variants")), ("curves", ("gaits", "curves"))):
         yield from stage(animal, *panels)
@@ -217,7 +219,7 @@ def stage(animal: str, *open_panels: str) -> Steps:
 
     import footfall
     from footfall.addon import ui
-    from footfall.addon.scene import files
+    from footfall.addon.scene.files import loading
 
     # A script cannot open a panel, but it can decide how a new one starts.
     footfall.unregister()
@@ -227,7 +229,7 @@ def stage(animal: str, *open_panels: str) -> Steps:
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     yield
     with window.in_viewport():
-        if name := files.sample_name(animal):
+        if name := loading.sample_name(animal):
             bpy.ops.footfall.add_sample(animal=name)
         else:
             bpy.ops.import_scene.gltf(filepath=animal)

@@ -5,11 +5,11 @@ from functools import cache
 import numpy as np
 
 from footfall.addon.authoring.detect import detect
-from footfall.addon.authoring.gait import GaitRecipe, generate_gait
-from footfall.addon.authoring.gait.species import species_named
-from footfall.addon.authoring.rigging.layout import lay_out
-from footfall.addon.authoring.rigging.placement import place
-from footfall.addon.authoring.rigging.survey import Skin, Survey
+from footfall.addon.authoring.gaits import GaitRecipe, generate_gait
+from footfall.addon.authoring.gaits.species import species_named
+from footfall.addon.authoring.rig.layout import lay_out
+from footfall.addon.authoring.rig.placement import place
+from footfall.addon.authoring.rig.survey import Skin, Survey
 from footfall.addon.authoring.samples import build_sample
 
 

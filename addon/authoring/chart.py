@@ -12,7 +12,7 @@ import numpy as np
 from ...runtime import rigid
 from ...runtime.anatomy import FEET
 from ...runtime.clip import Clip, Contacts
-from .tools.retiming import aligning_shift, footfall_mismatch
+from .timing.retiming import aligning_shift, footfall_mismatch
 
 Span = tuple[float, float]
 

@@ -10,12 +10,15 @@ from bpy.types import Action, Object
 
 from ...runtime.errors import FootfallError
 from .. import api
-from ..jobs import exporting, repairing, reviewing, rigs, setup
-from ..jobs.makers import recipe_kind
+from ..jobs.clips import repairing
+from ..jobs.clips.recipes import recipe_kind
+from ..jobs.export import exporting, reviewing
 from ..jobs.progress import Progress, part
-from ..scene import compat, files
-from ..scene.clips import clip_actions, clip_infos, clip_name
-from ..scene.survey import find_rig
+from ..jobs.rig import lookup, setup
+from ..scene import compat
+from ..scene.clips.actions import clip_actions, clip_infos, clip_name
+from ..scene.files import loading
+from ..scene.source.survey import find_rig
 from .settings import Settings, located
 
 
@@ -24,7 +27,7 @@ def opened(file: str | None, settings: Settings, progress: Progress) -> Iterator
     """Load the file and give its armature, with the legs where the settings put them."""
     if file is not None:
         progress(0, f"Reading {Path(file).name}")
-        files.load(file, settings.allow_scripts)
+        loading.load(file, settings.allow_scripts)
     elif not bpy.data.filepath and not bpy.data.armatures:
         raise FootfallError("No FILE was given. Name a model file, or try sample:wolf.")
     if not bpy.data.armatures:
@@ -33,12 +36,12 @@ def opened(file: str | None, settings: Settings, progress: Progress) -> Iterator
         )
     with compat.in_window():
         rig = find_rig(settings.armature)
-        if file and (sample := files.sample_name(file)):
+        if file and (sample := loading.sample_name(file)):
             api.set_species(rig, sample)
         if file and Path(file).suffix.lower() == ".bvh":
-            rigs.stand_up(rig, settings.feet)
+            lookup.stand_up(rig, settings.feet)
         if settings.mapping:
-            rigs.apply_preset(rig, settings.mapping)
+            lookup.apply_preset(rig, settings.mapping)
         elif settings.feet:
             api.detect(rig, settings.feet)
         yield rig
@@ -53,13 +56,13 @@ def baked(file: str | None, settings: Settings, progress: Progress, read: list[P
             raise FootfallError("--retarget opens another file. Name the FILE to bake as well.")
         # The other animal is read first, since loading a file replaces the scene.
         with opened(settings.retarget, Settings(allow_scripts=settings.allow_scripts), progress) as other:
-            read += files.referred_to(Path(settings.retarget))
+            read += loading.referred_to(Path(settings.retarget))
             donor = repairing.donor_of(other)
     with opened(file, settings, progress) as source:
-        read += files.referred_to(Path(file).expanduser()) if file else []
+        read += loading.referred_to(Path(file).expanduser()) if file else []
         rig = set_up(source, settings, part(progress, 0.3, 0.7))
         if donor:
-            repairing.retarget_clips(rigs.require_game_rig(rig), donor, None, settings.fps, part(progress, 0.7, 0.7))
+            repairing.retarget_clips(lookup.require_game_rig(rig), donor, None, settings.fps, part(progress, 0.7, 0.7))
             api.set_up(rig, gaits=(), fps=settings.fps)
         _add_extras(rig, settings, part(progress, 0.7, 1))
         choose_gaits(rig, settings)
@@ -67,7 +70,7 @@ def baked(file: str | None, settings: Settings, progress: Progress, read: list[P
 
 
 def set_up(obj: Object, settings: Settings, progress: Progress, own_gaits: bool = False) -> Object:
-    rig = rigs.find_game_rig(obj)
+    rig = lookup.find_game_rig(obj)
     if rig and (settings.mapping or settings.feet):
         # The file's game rig was built for other legs.
         api.build_game_rig(obj, rig.anatomy.hip_height)
@@ -96,12 +99,12 @@ def set_up(obj: Object, settings: Settings, progress: Progress, own_gaits: bool 
             _style_gait(obj, name, recipe, settings.fps)
     if settings.gaits and not settings.as_is:
         api.set_up(obj, gaits=(), fps=settings.fps, own_gaits=own_gaits)
-    return rigs.require_game_rig(obj).object
+    return lookup.require_game_rig(obj).object
 
 
 def set_kinds(obj: Object, settings: Settings) -> None:
     """Kinds are kept with the game rig, which is built if need be."""
-    if settings.kinds and not rigs.find_game_rig(obj):
+    if settings.kinds and not lookup.find_game_rig(obj):
         api.build_game_rig(obj, settings.hip_height, settings.species)
     for name, kind in settings.kinds.items():
         with located(f"kinds.{name}"):
@@ -149,13 +152,13 @@ def review(rig: Object, settings: Settings, progress: Progress) -> dict[str, Any
 
 def _clip(obj: Object, name: str) -> Action | str:
     """The clip that a config file names, in any letter case; or the name, for the API to look up or refuse."""
-    alike = (a for a in clip_actions(rigs.require_game_rig(obj)) if clip_name(a).casefold() == name.casefold())
+    alike = (a for a in clip_actions(lookup.require_game_rig(obj)) if clip_name(a).casefold() == name.casefold())
     return next(alike, name)
 
 
 def _style_gait(obj: Object, name: str, recipe: dict[str, Any], fps: int) -> None:
     """Change the generated gait of that name, which may have given way to one of the file's; or else add it."""
-    gaits = {clip_name(a).casefold(): a for a in clip_actions(rigs.require_game_rig(obj)) if recipe_kind(a) == "gait"}
+    gaits = {clip_name(a).casefold(): a for a in clip_actions(lookup.require_game_rig(obj)) if recipe_kind(a) == "gait"}
     if action := gaits.get(name.casefold()) or gaits.get(f"{name}_generated".casefold()):
         api.update_gait(obj, action, **recipe)
     else:
@@ -167,7 +170,7 @@ def _add_extras(rig: Object, settings: Settings, progress: Progress) -> None:
     """The families and idles that were asked for. Gaits and idles that the file has are kept as they are."""
     if settings.families:
         api.set_up(rig, gaits=settings.families, fps=settings.fps)
-    game_rig = rigs.require_game_rig(rig)
+    game_rig = lookup.require_game_rig(rig)
     for done, gait in enumerate(settings.families):
         share = part(progress, done / len(settings.families), (done + 1) / len(settings.families))
         api.make_family(rig, setup.gait_action(game_rig, gait), progress=share)

@@ -14,9 +14,12 @@ from .. import api
 from ..authoring.samples import SAMPLES
 from ..authoring.scenario.scenarios import load_scenario
 from ..export import check_output
-from ..jobs import controls, driving, reviewing, rigs, showcase
+from ..jobs import controls
+from ..jobs.export import reviewing, showcase
+from ..jobs.graph import gaits
 from ..jobs.progress import Progress, part
-from ..scene import files, outputs
+from ..jobs.rig import lookup
+from ..scene.files import loading, outputs
 from ..scene.render import check_movie, movie
 from . import characters
 from .config import settings_from
@@ -32,7 +35,7 @@ def demo(arguments: argparse.Namespace, progress: Progress) -> Result:
     suffixes = {"blend": ".blend", "glb": ".glb", "sheet": ".png", "movie": ".mp4"}
     paths = {kind: outputs.check_writable(Path(arguments.output, name + end)) for kind, end in suffixes.items()}
     notes = outputs.backup_notes(paths["blend"])
-    with characters.opened(files.SAMPLE_PREFIX + name, Settings(), progress) as source, _together(paths) as temporary:
+    with characters.opened(loading.SAMPLE_PREFIX + name, Settings(), progress) as source, _together(paths) as temporary:
         rig = api.set_up(source, progress=part(progress, 0.05, 0.1))
         clips = api.export(rig, temporary["glb"], progress=part(progress, 0.1, 0.15))["clips"]
         showcase.save_working_file(rig, temporary["blend"])
@@ -52,7 +55,7 @@ def inspect(arguments: argparse.Namespace, progress: Progress) -> Result:
 def check(arguments: argparse.Namespace, progress: Progress) -> Result:
     settings = settings_from(arguments)
     with characters.opened(arguments.file, settings, progress) as source:
-        if rigs.find_source(source) and (settings.mapping or settings.feet or settings.hip_height):
+        if lookup.find_source(source) and (settings.mapping or settings.feet or settings.hip_height):
             api.build_game_rig(source, settings.hip_height)
         characters.set_kinds(source, settings)
         return api.check(
@@ -85,7 +88,7 @@ def bake(arguments: argparse.Namespace, console: Console) -> Result:
         # Gathered first, so that nothing is written if it fails.
         review = report and characters.review(rig, settings, part(console, 0.5, 0.6))
         if arguments.controls:
-            result = controls.save_gaits(rigs.require_game_rig(rig), output, part(console, 0.6, 1))
+            result = controls.save_gaits(lookup.require_game_rig(rig), output, part(console, 0.6, 1))
         else:
             result = characters.export(rig, output, settings, part(console, 0.6, 1))
     if report and review:
@@ -105,7 +108,7 @@ def play(arguments: argparse.Namespace, progress: Progress) -> Result:
     with characters.opened(arguments.file, settings, progress) as source, _together(paths) as temporary:
         rig = characters.set_up(source, settings, part(progress, 0.1, 0.2), own_gaits=True)
         characters.choose_gaits(rig, settings)
-        passed_over = driving.cast_of(rigs.require_game_rig(rig), settings.generate, only_gaits=True).notes
+        passed_over = gaits.selection_of(lookup.require_game_rig(rig), settings.generate, only_gaits=True).notes
         take = api.play(
             rig,
             scenario,

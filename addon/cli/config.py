@@ -8,7 +8,7 @@ from typing import Any
 from ...runtime.errors import FootfallError, suggestion
 from ...runtime.parsing import keyed, located, table
 from ..authoring.toml_text import read_toml
-from ..scene.files import sample_name
+from ..scene.files.loading import sample_name
 from .settings import KEYS, Settings, flag_values, folded, laid_over, model_at, read_values, typed_path
 
 VERSION = 1

@@ -6,19 +6,19 @@ from typing import Any, NoReturn
 from ...runtime.clip import CLIP_KINDS
 from ...runtime.errors import FootfallError
 from ...runtime.graph.nodes.slope import METHODS
+from ..authoring.actions.idle import MOODS
 from ..authoring.check import Limits
-from ..authoring.gait import GAITS
-from ..authoring.gait.species import SPECIES
-from ..authoring.generated.idle import MOODS
-from ..authoring.graph.gears import STYLES
+from ..authoring.gaits import GAITS
+from ..authoring.gaits.species import SPECIES
+from ..authoring.graph.gait_set import STYLES
 from ..authoring.samples import SAMPLES
 from ..authoring.scenario.scenarios import SCENARIOS
 from ..export import ENGINES, OUTPUT_SUFFIXES
-from ..jobs.clips import DEFAULT_FPS
-from ..scene.files import INPUT_SUFFIXES
+from ..jobs.clips.creating import DEFAULT_FPS
+from ..scene.files.loading import INPUT_SUFFIXES
 from ..scene.render import MOVIE_SIZE
 from . import commands, text
-from .ledger import version
+from .bake_cache import version
 
 
 class _Parser(argparse.ArgumentParser):

@@ -10,12 +10,12 @@ from typing import Any
 
 from ...runtime.errors import FootfallError
 from ..export import check_output
-from ..jobs import reviewing
-from ..scene import outputs
+from ..jobs.export import reviewing
+from ..scene.files import outputs
+from .bake_cache import BakeCache
 from .characters import check_export
 from .config import Character, Config, Output, read_config
 from .console import Console
-from .ledger import Ledger
 from .settings import flag_values
 from .worker import Answer, Worker, named_inputs
 
@@ -29,7 +29,7 @@ class _Bake:
     """One character's way through a run."""
 
     character: Character
-    ledger: Ledger
+    ledger: BakeCache
     stale: list[Output] = field(default_factory=list)
     made: list[Output] = field(default_factory=list)
     error: str | None = None
@@ -45,7 +45,7 @@ def bake_all(arguments: argparse.Namespace, console: Console) -> dict[str, Any]:
     config = config.only(arguments.only) if arguments.only else config
     wanted = None if arguments.no_report else arguments.report or config.report
     report = reviewing.check_page(wanted) if wanted else None
-    bakes = [_Bake(character, Ledger(config.path, character)) for character in config.characters]
+    bakes = [_Bake(character, BakeCache(config.path, character)) for character in config.characters]
     outputs.check_writable(bakes[0].ledger.path)
     _run(bakes, arguments, report is not None, console)
     if report:

@@ -12,19 +12,19 @@ from ...runtime.clip import CLIP_KINDS
 from ...runtime.errors import FootfallError
 from ...runtime.parsing import arguments as table_arguments
 from ...runtime.parsing import hints_of, known, located, parse, parse_value, table
+from ..authoring.actions.idle import MOODS
 from ..authoring.check import Limits
-from ..authoring.derived.splitting import Ranges
-from ..authoring.gait import GaitRecipe
-from ..authoring.gait.patterns import split_gait_name
-from ..authoring.generated.idle import MOODS
-from ..authoring.graph.casting import PLACES
+from ..authoring.gaits import GaitRecipe
+from ..authoring.gaits.patterns import split_gait_name
+from ..authoring.graph.gait_selection import PLACES
 from ..authoring.repair import RepairRecipe
-from ..authoring.rigging.placement import checked_hip_height
-from ..authoring.tools.rates import checked_rate
-from ..jobs.clips import DEFAULT_FPS
-from ..jobs.exporting import engine_name, skeleton_name
-from ..scene.files import sample_name
-from ..scene.own_species import find_species, is_path, species_file
+from ..authoring.rig.placement import checked_hip_height
+from ..authoring.timing.rates import checked_rate
+from ..authoring.variants.splitting import Ranges
+from ..jobs.clips.creating import DEFAULT_FPS
+from ..jobs.export.exporting import engine_name, skeleton_name
+from ..scene.files.loading import sample_name
+from ..scene.files.own_species import find_species, is_path, species_file
 
 # The repeatable NAME=VALUE flags, and the table of the config that each adds to.
 _TABLE_FLAGS = {"limit": "limits", "gait_clip": "gait_clips", "kind": "kinds"}

@@ -22,12 +22,12 @@ import bpy
 from ...runtime.errors import FootfallError
 from ...runtime.files import scratch_folder
 from ..jobs.progress import Progress, part
-from ..scene.files import sample_name
-from ..scene.own_species import is_path
+from ..scene.files.loading import sample_name
+from ..scene.files.own_species import is_path
 from . import characters
+from .bake_cache import hashes
 from .config import Character, Output
 from .console import Stopped, stoppable
-from .ledger import hashes
 from .settings import Settings
 
 _ROOT = Path(__file__).resolve().parents[2]

@@ -1,5 +1,6 @@
 """Game files: gather clips as arrays, stage the rig for Blender's exporters, add the animation, read it back."""
 
+from .adapting import for_engine
 from .contents import Contents
 from .delivery import write
 from .engines.presets import ENGINES, PLAIN, Preset
@@ -7,7 +8,6 @@ from .formats import OUTPUT_SUFFIXES, check_output
 from .keys import Keys
 from .sampling import Sampler
 from .source_copy import source_skeleton
-from .tailoring import tailored
 
 __all__ = [
     "ENGINES",
@@ -18,7 +18,7 @@ __all__ = [
     "Preset",
     "Sampler",
     "check_output",
+    "for_engine",
     "source_skeleton",
-    "tailored",
     "write",
 ]

@@ -6,18 +6,18 @@ import numpy as np
 from bpy.types import Action, Object
 
 from ..scene import compat
-from ..scene.channels import bone_path
-from ..scene.curves import set_keys
-from ..scene.props import key_track
-from ..scene.shape_curves import shape_path
+from ..scene.clips.channels import bone_path
+from ..scene.clips.fcurves import set_keys
+from ..scene.clips.shape_curves import shape_path
+from ..scene.scenario.props import key_track
 from .animation import Animation, Take, between, to_matrices
 from .keys import Tracks, tracks_of
-from .stage import Stage
+from .staging import ExportScene
 
 _PATHS = ("rotation_quaternion", "location", "scale")
 
 
-def key_actions(stage: Stage) -> None:
+def key_actions(stage: ExportScene) -> None:
     """Also make the scene play the first when it is opened."""
     animation, rig, fps = stage.animation, stage.rig, stage.scene.render.fps
     rig_bones = [rig.data.bones[name] for name in animation.names[: animation.bones]]

@@ -9,7 +9,7 @@ import numpy as np
 from ...runtime import quat, rigid, scaling
 from ...runtime.arrays import Array, length, transformed
 from ...runtime.channels import Channel
-from ..scene.props import decomposed
+from ..scene.scenario.props import decomposed
 from .contents import Contents
 
 ROTATION, TRANSLATION, SCALE = np.s_[..., :4], np.s_[..., 4:7], np.s_[..., 7:]

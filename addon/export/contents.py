@@ -9,9 +9,9 @@ from bpy.types import Object
 
 from ...runtime import Anatomy, Clip, Graph, Skeleton
 from ...runtime.arrays import Array, transformed
-from ..authoring.rigging.source_skeleton import SourceSkeleton
-from ..scene.colliders import collider_of
-from ..scene.game_rig import GameRig
+from ..authoring.rig.source_skeleton import SourceSkeleton
+from ..scene.rig.building import GameRig
+from ..scene.rig.colliders import collider_of
 from .engines.presets import PLAIN, Preset
 from .keys import Keys
 from .sampling import Sampler

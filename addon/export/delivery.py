@@ -9,16 +9,16 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..scene import outputs
-from ..scene.outputs import sidecar_path
+from ..scene.files import outputs
+from ..scene.files.outputs import sidecar_path
+from .adapting import safe_name
 from .contents import Contents
 from .engines import godot
 from .engines.import_scripts import existing_text, script_text
 from .formats import write_clip_files, write_collider_file, write_file
 from .readback import TOLERANCE, JointError, worst_error
 from .sidecar import sidecar, skeleton_changes
-from .stage import staged
-from .tailoring import safe_name
+from .staging import export_scene
 
 
 class Delivery(NamedTuple):
@@ -47,7 +47,7 @@ def write(contents: Contents, path: Path, import_script: bool = False) -> Delive
             notes += remarks
         # Godot imports a model again only when the model's own bytes change.
         stamp = hashlib.sha256(json.dumps([data, code]).encode()).hexdigest() if preset.name == "godot" else None
-        with staged(contents, suffix, stamp) as stage, _uncollected():
+        with export_scene(contents, suffix, stamp) as stage, _uncollected():
             write_file(stage, temporary)
             write_clip_files(stage, {name: folder / file for name, file in clip_files.items()})
             if collider_file:

@@ -10,13 +10,13 @@ from bpy.types import Object
 
 from ...runtime import bundle
 from ...runtime.errors import FootfallError
-from ..scene import files, outputs
 from ..scene.compat import call_operator
+from ..scene.files import loading, outputs
 from . import fbx, glb
 from .actions import key_actions
 from .animation import Animation
 from .fbx_takes import replace_takes
-from .stage import Stage
+from .staging import ExportScene
 
 
 def check_output(path: str | os.PathLike[str]) -> Path:
@@ -29,7 +29,7 @@ def check_output(path: str | os.PathLike[str]) -> Path:
     return path
 
 
-def write_file(stage: Stage, path: Path) -> None:
+def write_file(stage: ExportScene, path: Path) -> None:
     """Write the stage in the format that the suffix names."""
     suffix = path.suffix.lower()
     # Exporters add their own suffix to one in capitals.
@@ -39,7 +39,7 @@ def write_file(stage: Stage, path: Path) -> None:
     written.replace(path)
 
 
-def write_clip_files(stage: Stage, paths: Mapping[str, Path]) -> None:
+def write_clip_files(stage: ExportScene, paths: Mapping[str, Path]) -> None:
     """Write an FBX of the skeleton and one clip for each of `paths`, which go by the clips' names."""
     # Shape key curves need their meshes.
     shaped = {mesh for mesh, curves in stage.animation.morphs.items() if curves and stage.animation.shaped}
@@ -52,7 +52,7 @@ def write_clip_files(stage: Stage, paths: Mapping[str, Path]) -> None:
         _save_fbx(document, stage.animation.only(take), path)
 
 
-def write_collider_file(stage: Stage, path: Path) -> None:
+def write_collider_file(stage: ExportScene, path: Path) -> None:
     for obj in stage.collider:
         stage.scene.collection.objects.link(obj)
     with _explained(path):
@@ -65,12 +65,12 @@ def _explained(path: Path) -> Iterator[None]:
         yield
     except RuntimeError as error:
         raise FootfallError(
-            f"Blender could not write '{path.name}' ({files.gist(error, path)}). "
+            f"Blender could not write '{path.name}' ({loading.gist(error, path)}). "
             "Check the free space, or try another format."
         ) from error
 
 
-def _write_gltf(stage: Stage, path: Path) -> None:
+def _write_gltf(stage: ExportScene, path: Path) -> None:
     _require("io_scene_gltf2", "glTF 2.0")
     call_operator(
         bpy.ops.export_scene.gltf,
@@ -87,12 +87,12 @@ def _write_gltf(stage: Stage, path: Path) -> None:
     glb.finish(path, stage.animation, stage.stamp, stage.collider[0] if stage.collider else None)
 
 
-def _write_fbx(stage: Stage, path: Path) -> None:
+def _write_fbx(stage: ExportScene, path: Path) -> None:
     _require("io_scene_fbx", "FBX")
     _save_fbx(_export_fbx(stage, path, list(stage.scene.objects), has_textures=True), stage.animation, path)
 
 
-def _export_fbx(stage: Stage, path: Path, objects: Sequence[Object], has_textures: bool) -> fbx.Document:
+def _export_fbx(stage: ExportScene, path: Path, objects: Sequence[Object], has_textures: bool) -> fbx.Document:
     bpy.context.view_layer.update()
     for obj in stage.scene.objects:
         obj.select_set(obj in objects)
@@ -132,7 +132,7 @@ def _save_fbx(document: fbx.Document, animation: Animation, path: Path) -> None:
     document.save(path)
 
 
-def _write_blend(stage: Stage, path: Path) -> None:
+def _write_blend(stage: ExportScene, path: Path) -> None:
     key_actions(stage)
     blocks = {stage.scene, *stage.actions}
     bpy.data.libraries.write(str(path), blocks, path_remap="NONE", fake_user=True, compress=True)
@@ -143,7 +143,7 @@ def _require(module: str, title: str) -> None:
         raise FootfallError(f"Blender's {title} add-on is off. Enable it in Preferences > Add-ons.")
 
 
-_WRITERS: dict[str, Callable[[Stage, Path], None]] = {
+_WRITERS: dict[str, Callable[[ExportScene, Path], None]] = {
     ".glb": _write_gltf,
     ".fbx": _write_fbx,
     ".blend": _write_blend,

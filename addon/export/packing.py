@@ -8,7 +8,7 @@ from typing import Any
 import bpy
 from bpy.types import ID, Image, Object
 
-from ..scene.game_meshes import MATERIALS_PROPERTY
+from ..scene.rig.meshes import MATERIALS_PROPERTY
 
 _LONGEST_PATH = 1023
 _LOCAL_PATH = re.compile(r"""(^|[\s"'=])(~?/+[^/\s]+/|[A-Za-z]:[\\/]|\\\\\w|file:)""")

@@ -7,9 +7,9 @@ import numpy as np
 
 from ...runtime import Anatomy, Clip, Skeleton, quat, rigid
 from ...runtime.arrays import TINY, Array, dot, length
-from ..authoring.rigging.reverse import convert_clip, reverse_anatomy
-from ..authoring.rigging.source_skeleton import SourceSkeleton
-from ..authoring.tools.footing import Prints, footing_of
+from ..authoring.posing.feet import Prints, footing_of
+from ..authoring.rig.reverse import convert_clip, reverse_anatomy
+from ..authoring.rig.source_skeleton import SourceSkeleton
 from .keys import LEAD, Keys
 
 MOST_IMPORT_RATE = 120

@@ -16,9 +16,9 @@ from ...runtime.anatomy import FEET
 from ...runtime.arrays import length, normalize, transformed
 from ...runtime.graph.nodes import BlendSpace1D, BlendSpace2D, GaitSelector
 from ...runtime.graph.sync import lag_behind, stride_count
-from ..authoring.rigging.rebuild import listed
-from ..scene.colliders import collider_of
-from ..scene.shape_curves import driven_shapes
+from ..authoring.rig.rebuild import listed
+from ..scene.clips.shape_curves import driven_shapes
+from ..scene.rig.colliders import collider_of
 from .animation import TO_Y_UP
 from .contents import Contents
 from .keys import Keys

@@ -8,14 +8,14 @@ from bpy.types import Collection, Object
 from mathutils import Matrix
 
 from ...runtime import Skeleton, rigid
-from ..authoring.rigging.source_skeleton import SourceSkeleton
-from ..scene.armatures import edited
-from ..scene.attachments import carriers, is_deformed, main_carrier, rest_places
-from ..scene.capture import lift_of
-from ..scene.rig_record import GameRig, source_and_link
-from ..scene.shape_curves import curve_names, drive_shapes, set_shapes
-from ..scene.skins import copy_at_rest
-from ..scene.survey import skinned_meshes
+from ..authoring.rig.source_skeleton import SourceSkeleton
+from ..scene.clips.shape_curves import curve_names, drive_shapes, set_shapes
+from ..scene.game_rig import GameRig, source_and_link
+from ..scene.rig.armatures import edited
+from ..scene.rig.skins import copy_at_rest
+from ..scene.source.attachments import carriers, is_deformed, main_carrier, rest_places
+from ..scene.source.capture import lift_of
+from ..scene.source.survey import skinned_meshes
 
 # No bone can have this name.
 _OBJECT = ""

@@ -9,17 +9,18 @@ from bpy.types import Action, Object
 
 from ...runtime.errors import FootfallError, suggestion
 from ..authoring.controls.parts import ControlMap
-from ..scene import compat, outputs
-from ..scene.backups import assign
-from ..scene.capture import lift_of
-from ..scene.clips import clip_actions, clip_info, read_clip
+from ..scene import compat
+from ..scene.clips.actions import clip_actions, clip_info, read_clip
 from ..scene.controls import finding, ik_layer
-from ..scene.controls.puppet import puppet_of
+from ..scene.controls.evaluator import puppet_of
 from ..scene.controls.record import CONTROLS
 from ..scene.controls.writing import Written, write_action
-from ..scene.game_rig import GameRig
-from ..scene.rig_record import source_and_link
-from .clips import require_clip
+from ..scene.files import outputs
+from ..scene.game_rig import source_and_link
+from ..scene.rig.building import GameRig
+from ..scene.source.capture import lift_of
+from ..scene.transaction.backups import assign
+from .clips.creating import require_clip
 from .progress import Progress, part
 
 DEFAULT_TOLERANCE = 0.005
@@ -34,9 +35,9 @@ def write(rig: GameRig, action: Action | str, tolerance: float, progress: Progre
     clip = read_clip(rig, require_clip(rig, action))
     progress(0, "Finding the controls")
     chosen, lift = CONTROLS.read(rig.object) or find(rig), lift_of(rig)
-    with puppet_of(rig) as puppet:
+    with puppet_of(rig) as evaluator:
         return write_action(
-            puppet, chosen, clip, lift, tolerance, lambda done: progress(0.1 + 0.85 * done, f"Posing {clip.name}")
+            evaluator, chosen, clip, lift, tolerance, lambda done: progress(0.1 + 0.85 * done, f"Posing {clip.name}")
         )
 
 
@@ -72,8 +73,8 @@ def play(source: Object, action: Action) -> None:
 
 
 def find(rig: GameRig) -> ControlMap:
-    with puppet_of(rig) as puppet:
-        found = finding.find_controls(puppet)
+    with puppet_of(rig) as evaluator:
+        found = finding.find_controls(evaluator)
     CONTROLS.write(rig.object, found)
     return found
 

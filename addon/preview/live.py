@@ -6,10 +6,12 @@ from collections.abc import Callable
 import bpy
 
 from ...runtime import FootfallError
-from . import double, hud, library, marks
-from .framing import redraw_views
+from .graph import library
 from .hooks import Hooks
+from .overlays import hud, marks
+from .rig import preview_rig
 from .session import Session
+from .viewport.framing import redraw_views
 
 INTERVAL = 1 / 120
 """Seconds of rest between ticks."""
@@ -113,7 +115,7 @@ def _is_choosing_file() -> bool:
 
 
 def _draw_marks() -> None:
-    if session and session.double:
+    if session and session.preview_rig:
         marks.draw_marks(session)
 
 
@@ -124,7 +126,7 @@ def _draw_hud() -> None:
 
 def _clear_scene(*_: object) -> None:
     suspend()
-    double.take_down()
+    preview_rig.remove_preview_rigs()
 
 
 def _end(*_: object) -> None:

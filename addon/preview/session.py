@@ -12,22 +12,23 @@ from bpy.types import Object
 
 from ...runtime import Clip, FootfallError, Herd
 from ...runtime.control.take import in_whole_frames
-from ..authoring.graph.graphs import GROUNDING
-from ..authoring.rigging.reverse import convert_clip
-from ..scene.game_rig import GameRig
-from ..scene.rig_record import RIG_PROPERTY
-from ..scene.survey import skinned_meshes
-from . import double, timeline
+from ..authoring.graph.default_graph import GROUNDING
+from ..authoring.rig.reverse import convert_clip
+from ..scene.game_rig import RIG_PROPERTY
+from ..scene.rig.building import GameRig
+from ..scene.source.survey import skinned_meshes
 from .choices import NEED_TARGET, Choices
-from .driver import Driver
-from .film import Moment
-from .kind import FitRagdolls, Kind, in_scene
-from .library import Library
-from .orders import Aims
-from .scenery import Scenery, edits, tick_at
-from .shown import shown_on
-from .view import FollowingView, Subject
-from .writeback import PoseWriter, ShapeWriter
+from .control import timeline
+from .control.driver import Driver
+from .control.history import Moment
+from .control.orders import Aims
+from .graph.library import Library
+from .graph.live_program import FitRagdolls, LiveProgram, in_scene
+from .rig import preview_rig
+from .rig.display import shown_on
+from .rig.writeback import PoseWriter, ShapeWriter
+from .scenario.scenery import Scenery, edits, tick_at
+from .viewport.view import FollowingView, Subject
 
 LONGEST_STEP = 0.25
 """Seconds. After a longer stall the animal carries on from where it was, rather than race to catch up."""
@@ -50,12 +51,12 @@ class Session:
         """`choose` is asked on every tick. Without `fit`, only a rig that has a ragdoll of its own can fall."""
         self.view = view
         self.choices = choose()
-        self.kinds = [Kind(rig, fit)]
+        self.kinds = [LiveProgram(rig, fit)]
         self.left_out = ""
         """Why some other game rig has not joined in."""
         self._choose, self._fit = choose, fit
         self._writers: list[tuple[PoseWriter, ShapeWriter]] = []
-        self._doubles: list[int] = []
+        self._preview_rigs: list[int] = []
         self._since_look, self._is_stale = 0.0, False
         self._posed: tuple[Moment, object] | None = None
         self._keyed: object = None
@@ -78,9 +79,9 @@ class Session:
         return self.kinds[0].fault
 
     @property
-    def double(self) -> Object | None:
+    def preview_rig(self) -> Object | None:
         """The armature that shows the lead; None before the first tick and while suspended."""
-        return in_scene(self._doubles[0]) if self._doubles else None
+        return in_scene(self._preview_rigs[0]) if self._preview_rigs else None
 
     def is_on(self, stage: str) -> bool:
         """Grounding is no stage of the program, but is switched like one."""
@@ -103,10 +104,10 @@ class Session:
         if self.choices.stage != before.stage or not present.issuperset(kind.uid for kind in self.kinds):
             self.suspend()
             self._restage(obj)
-        elif not present.issuperset(self._doubles) or self.choices.hands_off != before.hands_off:
+        elif not present.issuperset(self._preview_rigs) or self.choices.hands_off != before.hands_off:
             self.suspend()
         self._follow_edits(seconds, self.choices != before)
-        if not self._doubles:
+        if not self._preview_rigs:
             self._put_up()
         self._aim()
         if self.choices.stage.timeline:
@@ -115,7 +116,7 @@ class Session:
             self.driver.advance(min(seconds, LONGEST_STEP) * self.choices.rate)
             self.scenery.go_to(self.driver.run.tick)
         moment, run = self.driver.run.moment, self.driver.run
-        rest = self.choices, self.driver.is_paused, run.is_replaying, self.fault, self._doubles
+        rest = self.choices, self.driver.is_paused, run.is_replaying, self.fault, self._preview_rigs
         if self._posed and self._posed[0] is moment and self._posed[1] == rest:
             for writer, _ in self._writers:
                 writer.keep()
@@ -134,8 +135,8 @@ class Session:
 
     def suspend(self) -> None:
         """Put the scene back as it was, until the next tick."""
-        self._writers, self._doubles, self._posed, self._is_stale = [], [], None, True
-        double.take_down()
+        self._writers, self._preview_rigs, self._posed, self._is_stale = [], [], None, True
+        preview_rig.remove_preview_rigs()
         self.scenery.go_home(evaluate=False)
 
     def close(self) -> None:
@@ -151,7 +152,7 @@ class Session:
         self.kinds[0].refresh(GameRig(obj), playing, is_uneven, thorough=True)
         for other in _other_rigs(obj) if stage.others else ():
             try:
-                kind = Kind(GameRig(other), self._fit)
+                kind = LiveProgram(GameRig(other), self._fit)
                 kind.refresh(GameRig(other), playing, is_uneven, thorough=True)
                 self.kinds.append(kind)
             except FootfallError as error:
@@ -194,7 +195,7 @@ class Session:
         if not self.scenery.is_animated:
             self.scenery.refresh(carries=self.driver.run.is_recording)
 
-    def _load(self, kind: Kind, herd: Herd, has_other_bones: bool) -> None:
+    def _load(self, kind: LiveProgram, herd: Herd, has_other_bones: bool) -> None:
         run = self.driver.run
         is_other = has_other_bones or kind.program.anatomy.is_reversed != herd.program.anatomy.is_reversed
         kind.load_into(herd, self.choices.playing)
@@ -205,16 +206,16 @@ class Session:
         run.retake()
 
     def _put_up(self) -> None:
-        double.take_down()
+        preview_rig.remove_preview_rigs()
         for kind, herd in zip(self.kinds, self.driver.crowd.herds, strict=True):
             rig = GameRig(in_scene(kind.uid))
             # Blender's editors list no keys of a hidden object, and nobody can pose one.
             originals = () if self.choices.hands_off else filter(None, (rig.object, rig.source))
             hidden = [obj for original in originals for obj in (original, *skinned_meshes(original))]
-            doubles = double.put_up(rig.object, hidden, herd.count, self.scenery.space)
-            armatures = [each.armature for each in doubles]
-            self._writers.append((PoseWriter(kind.anatomy.skeleton, armatures), ShapeWriter(doubles)))
-            self._doubles += [armature.session_uid for armature in armatures]
+            preview_rigs = preview_rig.add_preview_rigs(rig.object, hidden, herd.count, self.scenery.space)
+            armatures = [each.armature for each in preview_rigs]
+            self._writers.append((PoseWriter(kind.anatomy.skeleton, armatures), ShapeWriter(preview_rigs)))
+            self._preview_rigs += [armature.session_uid for armature in armatures]
 
     def _aim(self) -> None:
         controller = self.choices.controller

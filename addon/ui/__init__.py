@@ -10,59 +10,46 @@ import bpy
 
 from .. import cli
 from ..preview.hooks import Hooks
-from . import (
-    anatomy,
-    chart,
-    check,
-    clip_list,
-    clips,
-    controls,
-    detection,
-    export,
-    gait_choice,
-    gait_curves,
-    gait_details,
-    gait_fields,
-    gaits,
-    nodes,
-    pipeline,
-    preview,
-    preview_panels,
-    preview_settings,
-    ragdoll,
-    rig,
-    rig_panel,
-    samples,
-    species,
-    status,
-    variants,
-)
+from . import controls, graph, ragdoll
+from .clips import chart, check, clip_list, status, variants
+from .clips import panel as clips_panel
+from .export import panel as export_panel
+from .export import pipeline
+from .gaits import curves, details, fields
+from .gaits import panel as gaits_panel
+from .graph import gait_choice
+from .preview import operators as preview_operators
+from .preview import panels as preview_panels
+from .preview import settings as preview_settings
+from .rig import anatomy, detection, samples, species
+from .rig import operators as rig_operators
+from .rig import panel as rig_panel
 
 MODULES: tuple[ModuleType, ...] = (
     samples,
-    rig,
+    rig_operators,
     rig_panel,
     detection,
     anatomy,
     species,
     status,
-    gait_fields,
+    fields,
     chart,
     clip_list,
-    gaits,
-    gait_details,
-    gait_curves,
+    gaits_panel,
+    details,
+    curves,
     gait_choice,
     controls,
-    clips,
+    clips_panel,
     check,
     variants,
     preview_settings,
-    preview,
+    preview_operators,
     preview_panels,
-    nodes,
+    graph,
     ragdoll,
-    export,
+    export_panel,
     pipeline,
 )
 

@@ -10,16 +10,16 @@ import bpy
 from bpy.types import Context, Object, UILayout
 
 from ...runtime import FootfallError
-from ..authoring.tools.rates import SceneRate, usable_rate
-from ..jobs import rigs
+from ..authoring.timing.rates import SceneRate, usable_rate
 from ..jobs.progress import Progress
+from ..jobs.rig import lookup
 from ..preview import live
-from ..preview.double import MARK
-from ..preview.drawing import text_width
-from ..preview.kind import in_scene
-from ..scene.channels import scene_fps
-from ..scene.game_rig import GameRig
-from ..scene.rig_record import RIG_PROPERTY
+from ..preview.graph.live_program import in_scene
+from ..preview.overlays.drawing import text_width
+from ..preview.rig.preview_rig import MARK
+from ..scene.clips.channels import scene_fps
+from ..scene.game_rig import RIG_PROPERTY
+from ..scene.rig.building import GameRig
 from ..scene.transaction import transaction
 
 NO_ANIMAL = "Select the armature or the mesh of a four-legged animal"
@@ -37,7 +37,7 @@ _refusals: dict[tuple[str, int], str] = {}
 def active_armature(context: Context) -> Object | None:
     """The active armature, the one that moves the active mesh, the one being driven, or else the only animal."""
     with suppress(FootfallError):
-        return rigs.armature_of(context.view_layer.objects.active)
+        return lookup.armature_of(context.view_layer.objects.active)
     if live.session and (driven := in_scene(live.session.rig_uid)):
         return driven
     armatures = (obj for obj in context.scene.objects if obj.type == "ARMATURE")
@@ -50,13 +50,13 @@ def has_armature(context: Context) -> bool:
 
 
 def active_rig(context: Context) -> GameRig | None:
-    return rigs.find_game_rig(active_armature(context))
+    return lookup.find_game_rig(active_armature(context))
 
 
 def active_source(context: Context) -> Object | None:
     """The animator's own armature, also when its game rig is active."""
     armature = active_armature(context)
-    return rigs.find_source(armature) if armature else None
+    return lookup.find_source(armature) if armature else None
 
 
 def require_rig(context: Context) -> GameRig:

@@ -11,6 +11,7 @@ from ..jobs import controls
 from ..preview.hooks import Hooks
 from ..scene.controls.ik_layer import has_ik_layer
 from ..scene.controls.record import CONTROLS
+from .clips.playback import ClipOperator, selected_clip
 from .common import (
     NO_SOURCE,
     GameRigOperator,
@@ -23,8 +24,7 @@ from .common import (
     paragraph,
     require_rig,
 )
-from .gaits import FOOTFALL_PT_gaits
-from .playback import ClipOperator, selected_clip
+from .gaits.panel import FOOTFALL_PT_gaits
 
 _PERCENT = 100
 

@@ -17,11 +17,11 @@ from bpy.types import Context, PropertyGroup, UILayout, WindowManager
 from ...runtime.errors import FootfallError
 from ...runtime.physics.setup import Part, RagdollSetup
 from .. import api
-from ..jobs import ragdolls
-from ..preview.capsules import draw_ragdoll
-from ..preview.framing import redraw_views
+from ..jobs.ragdoll import fitting
 from ..preview.hooks import Hooks
-from ..scene.ragdolls import stored_ragdolls
+from ..preview.overlays.capsules import draw_ragdoll
+from ..preview.viewport.framing import redraw_views
+from ..scene.rig.ragdolls import stored_ragdolls
 from .common import (
     GameRigOperator,
     SidebarPanel,
@@ -150,7 +150,7 @@ class FOOTFALL_OT_fit_ragdoll(GameRigOperator):
     bl_label = "Fit Ragdoll"
     bl_options = {"REGISTER", "UNDO"}
 
-    name: StringProperty(name="Name", description="What motion states call it", default=ragdolls.DEFAULT)
+    name: StringProperty(name="Name", description="What motion states call it", default=fitting.DEFAULT)
 
     def run(self, context: Context) -> str:
         setup = api.fit_ragdoll(require_rig(context).object, self.name)
@@ -172,7 +172,7 @@ class FOOTFALL_OT_widen_ragdoll(_SetupOperator):
     bl_label = "Widen Limits to Clips"
 
     def run(self, context: Context) -> None:
-        ragdolls.widen(require_rig(context), context.window_manager.footfall_ragdoll.setup_name)
+        fitting.widen(require_rig(context), context.window_manager.footfall_ragdoll.setup_name)
 
 
 class FOOTFALL_OT_remove_ragdoll(_SetupOperator):
@@ -182,7 +182,7 @@ class FOOTFALL_OT_remove_ragdoll(_SetupOperator):
     bl_label = "Remove Ragdoll"
 
     def run(self, context: Context) -> None:
-        ragdolls.remove(require_rig(context), context.window_manager.footfall_ragdoll.setup_name)
+        fitting.remove(require_rig(context), context.window_manager.footfall_ragdoll.setup_name)
 
 
 class FOOTFALL_PT_ragdoll(SidebarPanel):

@@ -12,9 +12,9 @@ from ..errors import FootfallError
 from ..graph.nodes.look_at import LOOK_TARGET, LOOKING
 from ..herd import KEPT, Herd
 from ..motion.ground import rise
+from ..physical_actions import EVERY, Animals
 from ..plane import direction, wrapped
 from ..state import Arrays
-from ..stunts import EVERY, Animals
 from .curve import Curve, Routes
 from .limits import Limits
 

@@ -14,7 +14,7 @@ from ..errors import FootfallError
 from ..graph.tick import owner
 from ..herd import TICK_RATE, Snapshot
 from .crowd import Crowd
-from .take import TAKE, Reel
+from .take import TAKE, TakeRecorder
 
 # What the graph works out. All other state is open to the caller, so a change in it between ticks is input.
 _RESULTS = (owner(""), "pose", "weights", "holds", "performing", "events")
@@ -130,7 +130,7 @@ class Recorder:
             )
         if not 0 <= herd < len(self.crowd.herds):
             raise FootfallError(f"The crowd has herds 0 to {len(self.crowd.herds) - 1}, not {herd}.")
-        reel, now, seen = Reel(self.crowd.herds[herd], animal, fps), self.crowd.snapshot(), self._seen
+        reel, now, seen = TakeRecorder(self.crowd.herds[herd], animal, fps), self.crowd.snapshot(), self._seen
         self.seek(start)
         reel.add()
         for _ in range(start, end):

@@ -51,7 +51,7 @@ class Frame(NamedTuple):
         )
 
 
-class Reel:
+class TakeRecorder:
     """Call `add` at the start and after every tick. `fps` changes the sampling, never the motion."""
 
     def __init__(self, herd: Herd, animal: int = 0, fps: float = 30) -> None:

@@ -36,7 +36,7 @@ _RESOLVE = 0.12
 _SOLE = 5
 
 
-class Land(NamedTuple):
+class LocalGround(NamedTuple):
     """The ground as some animals see it. The arrays broadcast with the places asked about."""
 
     ground: Ground
@@ -50,9 +50,9 @@ class Land(NamedTuple):
     """The gradient of the plane through the root."""
     hip_height: float
 
-    def of(self, index: Any) -> "Land":
+    def of(self, index: Any) -> "LocalGround":
         origin, level, facing, incline = self.origin[index], self.level[index], self.facing[index], self.incline[index]
-        return Land(self.ground, origin, level, facing, incline, self.hip_height)
+        return LocalGround(self.ground, origin, level, facing, incline, self.hip_height)
 
     def probe(self, places: Array) -> tuple[Array, Array, Array]:
         """Heights, gradients, and where there is no ground, for which the animal's plane stands in."""
@@ -133,7 +133,9 @@ class Planner:
         ramps = np.minimum(np.minimum(along / before[:, None], (1.0 - along) / after[:, None]), 1.0)
         self._humps = np.sin(ramps * (np.pi / 2))[1:-1].T.copy()
 
-    def foothold(self, land: Land, feet: Array, aim: Array, shift: Array, way: Array, may_shift: bool) -> Foothold:
+    def foothold(
+        self, land: LocalGround, feet: Array, aim: Array, shift: Array, way: Array, may_shift: bool
+    ) -> Foothold:
         """The best place near `aim` for feet that are `shift` off course and have `way` metres to go."""
         cost, best = self._judge(land, feet, aim, np.zeros((len(feet), 1), complex))
         best = Foothold(*(array[:, 0] for array in best))
@@ -147,7 +149,7 @@ class Planner:
                 array[some] = option[np.arange(len(some)), chosen]
         return best
 
-    def _judge(self, land: Land, feet: Array, aim: Array, shifts: Array) -> tuple[Array, Foothold]:
+    def _judge(self, land: LocalGround, feet: Array, aim: Array, shifts: Array) -> tuple[Array, Foothold]:
         """`[step, shift]` how bad each place is, and how a foot would stand there."""
         offsets = self._surroundings[feet, None]
         heights, slopes, is_void = land.of(np.s_[:, None, None]).probe((aim[:, None] + shifts)[..., None] + offsets)
@@ -160,7 +162,7 @@ class Planner:
         cost = _SOLE_COST * highest(edges[..., :_SOLE]) + edges[..., _SOLE:].dot(_ROOM_COSTS)
         return cost, Foothold(shifts, height, gradient)
 
-    def path(self, land: Land, feet: Array, places: Array, heights: Array, slopes: Array) -> Array:
+    def path(self, land: LocalGround, feet: Array, places: Array, heights: Array, slopes: Array) -> Array:
         """`[step, station]` heights above its start that clear the ground. Arguments are `[step, its ends]`."""
         along = self._along[1:-1]
         place, height, slope = (ends[:, :1] + (ends[:, 1:] - ends[:, :1]) * along for ends in (places, heights, slopes))

@@ -30,7 +30,7 @@ MAX_NODES = 500
 
 
 @dataclass(frozen=True)
-class Stage:
+class Switch:
     """A node that can be switched off while the herd plays."""
 
     name: str
@@ -51,7 +51,7 @@ class Program:
     motion: Steered
     machine: Machine
     """The motion states."""
-    stages: tuple[Stage, ...]
+    stages: tuple[Switch, ...]
     speeds: Mapping[str, float]
     """Metres a second at which each gait was authored, slowest first."""
     strides: Mapping[str, float]
@@ -120,7 +120,7 @@ def compile_graph(graph: Graph, anatomy: Anatomy, clips: Iterable[Clip]) -> Prog
         fault = _AdditiveOutputError if kinds[graph.output] == "additive" else GraphError
         raise fault(graph.output, f"the output must be a pose, and this is {_a(kinds[graph.output])}.")
 
-    stages = (Stage(node.name, node.engine, on) for node in nodes if (on := ops[node.name].stage) is not None)
+    stages = (Switch(node.name, node.engine, on) for node in nodes if (on := ops[node.name].stage) is not None)
     gaits, steered = _gaits(used), Steered(graph.steering, anatomy)
     return Program(
         ordered,

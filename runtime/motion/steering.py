@@ -10,9 +10,9 @@ from ..anatomy import Anatomy
 from ..arrays import GRAVITY, TINY, Array
 from ..plane import upright, wrapped
 from ..state import Arrays
-from .carriage import Carriage
 from .ground import Ground
 from .settings import require_in_range
+from .turn_posture import TurnPosture
 
 # In units of sqrt(hip height / g): how long the turn rate takes to follow the steering.
 _STEERING_LAG = 0.8
@@ -59,7 +59,7 @@ class Steered:
         self._pivot_rate = steering.pivot_rate
         self._creep = 0.0 if steering.pivot_rate else steering.creep * anatomy.unit_speed
         self._lag = _STEERING_LAG * anatomy.beat
-        self._carriage = Carriage(anatomy)
+        self._posture = TurnPosture(anatomy)
 
     def stopping_distance(self, speed: Array) -> Array:
         return speed * speed / (2 * self._braking)
@@ -95,7 +95,7 @@ class Steered:
 
         self._move(body, speed, rate, dt)
         sharpness = np.minimum(1, self._cornering * self._radius / np.maximum(speed * speed, TINY))
-        self._carriage.follow(body, steer, sharpness, dt)
+        self._posture.follow(body, steer, sharpness, dt)
 
     def _move(self, body: Arrays, speed: Array, turn_rate: Array, dt: float) -> None:
         midway = body["heading"] + turn_rate * (dt / 2)

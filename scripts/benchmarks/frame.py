@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from footfall.addon.scene.game_rig import GameRig
+from footfall.addon.scene.rig.building import GameRig
 from footfall.runtime import Herd
 from footfall.runtime.arrays import Array
 

@@ -5,8 +5,8 @@ import mmap
 import sys
 from pathlib import Path
 
-from footfall.addon.authoring.graph.clipset import default_clips
-from footfall.addon.scene.game_rig import GameRig
+from footfall.addon.authoring.graph.default_clips import default_clips
+from footfall.addon.scene.rig.building import GameRig
 from footfall.runtime import Herd
 
 from .frame import milliseconds

@@ -6,9 +6,9 @@ from dataclasses import replace
 import bpy
 import numpy as np
 
-from footfall.addon.authoring.generated.slopes import missing_slope_poses
-from footfall.addon.authoring.graph.clipset import default_clips
-from footfall.addon.scene.clips import write_clip
+from footfall.addon.authoring.actions.slopes import missing_slope_poses
+from footfall.addon.authoring.graph.default_clips import default_clips
+from footfall.addon.scene.clips.actions import write_clip
 from footfall.runtime import TICK_RATE
 
 from .frame import frame_figures, milliseconds

@@ -13,19 +13,19 @@ import numpy as np
 from bpy_extras import anim_utils
 
 from footfall.addon import api
-from footfall.addon.authoring.generated.slopes import missing_slope_poses
-from footfall.addon.authoring.graph.graphs import default_graph
+from footfall.addon.authoring.actions.slopes import missing_slope_poses
+from footfall.addon.authoring.graph.default_graph import default_graph
 from footfall.addon.authoring.graph.motion_layers import with_motion
 from footfall.addon.authoring.scenario.courses import sheet
-from footfall.addon.jobs.falling import ready_to_fall
-from footfall.addon.jobs.regenerating import update_gait
-from footfall.addon.preview.writeback import PoseWriter
+from footfall.addon.jobs.clips.regenerating import update_gait
+from footfall.addon.jobs.ragdoll.falling import ready_to_fall
+from footfall.addon.preview.rig.writeback import PoseWriter
 from footfall.addon.scene import compat
-from footfall.addon.scene.capture import capture_clips
-from footfall.addon.scene.clips import read_clip, write_clip
-from footfall.addon.scene.game_rig import GameRig, build_game_rig
-from footfall.addon.scene.mappings import mapping_of
-from footfall.addon.scene.sample import add_sample
+from footfall.addon.scene.clips.actions import read_clip, write_clip
+from footfall.addon.scene.rig.building import GameRig, build_game_rig
+from footfall.addon.scene.source.capture import capture_clips
+from footfall.addon.scene.source.mappings import mapping_of
+from footfall.addon.scene.source.sample import add_sample
 from footfall.runtime import TICK_RATE, Anatomy, Clip, Ground, Herd, MeshGround, Program, compile_graph
 from footfall.runtime.graph.bank import ClipBank
 

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 import synthetic_rigs as rigs
 
-from footfall.addon.authoring.derived.grounded import grounded
+from footfall.addon.authoring.actions.idle import additive_idle
+from footfall.addon.authoring.actions.slopes import missing_slope_poses
 from footfall.addon.authoring.detect import detect
-from footfall.addon.authoring.gait import GaitRecipe, generate_gait
-from footfall.addon.authoring.gait.species import suggest_species
-from footfall.addon.authoring.generated.idle import additive_idle
-from footfall.addon.authoring.generated.slopes import missing_slope_poses
+from footfall.addon.authoring.gaits import GaitRecipe, generate_gait
+from footfall.addon.authoring.gaits.species import suggest_species
 from footfall.addon.authoring.graph.action_layers import missing_action_clips
-from footfall.addon.authoring.rigging.layout import lay_out
-from footfall.addon.authoring.rigging.placement import place
-from footfall.addon.authoring.rigging.survey import Survey
+from footfall.addon.authoring.rig.layout import lay_out
+from footfall.addon.authoring.rig.placement import place
+from footfall.addon.authoring.rig.survey import Survey
+from footfall.addon.authoring.variants.grounded import grounded
 
 HORSE_FORE = [(0.1, 0.08, 0.95), (0.1, -0.05, 0.75), (0.1, -0.03, 0.4), (0.1, -0.03, 0.13), (0.1, 0.05, 0.02)]
 FOUR_PART_HIND = [

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from footfall.addon.authoring.rigging.survey import Skin, Survey
+from footfall.addon.authoring.rig.survey import Skin, Survey
 from footfall.runtime import quat, rigid
 
 # Joints of a left leg from the top to the tip of the foot, in hip heights: outward, forward, up.

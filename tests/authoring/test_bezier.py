@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from footfall.addon.authoring.controls.solver import Solver
-from footfall.addon.authoring.tools.bezier import fit, through
+from footfall.addon.authoring.signals.bezier import fit, through
 
 TIMES = np.arange(0, 30.5, 0.5)
 WAVES = np.column_stack([np.sin(TIMES * np.pi / 15), 0.3 * np.cos(TIMES * np.pi / 7.5)])

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from footfall.addon.authoring.chart import ChartLayout, Grip, blend_verdict, dragged, pieces
+from footfall.addon.authoring.timing.retiming import moved_contacts
 from footfall.addon.authoring.toml_text import to_toml
-from footfall.addon.authoring.tools.retiming import moved_contacts
 
 
 def stride(phases, duty):

@@ -8,15 +8,15 @@ import pytest
 from animals import animal
 
 from footfall.addon.authoring import check
+from footfall.addon.authoring.actions.idle import additive_idle
 from footfall.addon.authoring.analysis import analyse
 from footfall.addon.authoring.check import Limits
-from footfall.addon.authoring.derived.grounded import grounded
-from footfall.addon.authoring.gait import GaitRecipe, generate_gait
-from footfall.addon.authoring.generated.idle import additive_idle
-from footfall.addon.authoring.graph.casting import Wishes, cast, on_trial
-from footfall.addon.authoring.graph.places import missing_gaits
+from footfall.addon.authoring.gaits import GaitRecipe, generate_gait
+from footfall.addon.authoring.graph.gait_selection import GaitRequest, on_trial, select_gaits
+from footfall.addon.authoring.graph.speed_slots import missing_gaits
 from footfall.addon.authoring.repair import RepairRecipe, repair
-from footfall.addon.authoring.tools.retiming import cut, shifted
+from footfall.addon.authoring.timing.retiming import cut, shifted
+from footfall.addon.authoring.variants.grounded import grounded
 from footfall.runtime import Clip, FootfallError, quat
 
 
@@ -136,7 +136,7 @@ def test_own_gaits_take_the_places_of_generated_ones(wolf):
     clips += [gait("trot"), gait("gallop")]
 
     def names(selected):
-        return [clip.name for clip in cast(wolf, clips, on_trial(wolf, clips, Wishes(), selected)).gaits]
+        return [clip.name for clip in select_gaits(wolf, clips, on_trial(wolf, clips, GaitRequest(), selected)).gaits]
 
     assert names(None) == ["Walk_repaired", "Jog_repaired", "gallop"]
     assert names(clips[-1]) == ["Walk_repaired", "trot", "gallop"]
@@ -144,7 +144,7 @@ def test_own_gaits_take_the_places_of_generated_ones(wolf):
 
 
 def test_a_gait_too_close_to_its_neighbour_is_passed_over(wolf):
-    chosen = cast(wolf, [own("Walk", gait("walk", 1.3)), own("Slow", gait("trot", 1.4))])
+    chosen = select_gaits(wolf, [own("Walk", gait("walk", 1.3)), own("Slow", gait("trot", 1.4))])
     assert [clip.name for clip in chosen.gaits] == ["Walk_repaired"]
     assert "'Slow' is not used" in chosen.notes[0]
 

@@ -10,7 +10,7 @@ import pytest
 from animals import animal
 from curved import SMILE, with_curves
 
-from footfall.addon.authoring.gait import GaitRecipe, generate_gait
+from footfall.addon.authoring.gaits import GaitRecipe, generate_gait
 from footfall.addon.authoring.review import animal_data, bone_figure, clip_data, page, simplified
 from footfall.runtime import rigid
 from footfall.runtime.channels import Channel

@@ -11,10 +11,10 @@ from game_rig_kit import MAPPING, add_animal, edit_bones, go_to, joints, wobble
 
 from footfall.addon import api
 from footfall.addon.scene import compat
-from footfall.addon.scene.clips import write_clip
-from footfall.addon.scene.game_rig import GameRig
-from footfall.addon.scene.isolation import pose_kept
-from footfall.addon.scene.mappings import store_mapping
+from footfall.addon.scene.clips.actions import write_clip
+from footfall.addon.scene.rig.building import GameRig
+from footfall.addon.scene.source.isolation import pose_kept
+from footfall.addon.scene.source.mappings import store_mapping
 from footfall.runtime import rigid
 
 READERS = Path(__file__).parents[1] / "readers"

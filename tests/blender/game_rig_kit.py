@@ -5,8 +5,9 @@ import itertools
 import bpy
 import numpy as np
 
-from footfall.addon.authoring.rigging.mapping import LegMapping, Mapping
-from footfall.addon.scene import compat, files
+from footfall.addon.authoring.rig.mapping import LegMapping, Mapping
+from footfall.addon.scene import compat
+from footfall.addon.scene.files import loading
 from footfall.runtime import quat, rigid
 from footfall.runtime.anatomy import FEET
 from footfall.runtime.clip import Clip
@@ -148,7 +149,7 @@ def overridden_animal(library, name="Dog"):
         collection.objects.link(obj)
     bpy.data.libraries.write(str(library), {collection})
     saved = library.read_bytes()
-    files.clear()
+    loading.clear()
     with bpy.data.libraries.load(str(library), link=True) as (_, wanted):
         wanted.collections = ["Dog"]
     bpy.context.scene.collection.children.link(wanted.collections[0])

@@ -4,8 +4,8 @@ import numpy as np
 from animals import animal
 from mathutils import Quaternion
 
-from footfall.addon.authoring.gait import GaitRecipe, generate_gait
-from footfall.addon.authoring.graph.graphs import gaited_graph
+from footfall.addon.authoring.gaits import GaitRecipe, generate_gait
+from footfall.addon.authoring.graph.default_graph import gaited_graph
 from footfall.runtime import TICK_RATE, Clip, Herd, compile_graph, quat, rigid
 
 RATE = 120

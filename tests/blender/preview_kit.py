@@ -3,11 +3,12 @@
 import bpy
 import numpy as np
 
-from footfall.addon.preview import keys, live
+from footfall.addon.preview import live
+from footfall.addon.preview.control import keys
 from footfall.addon.preview.session import Session
-from footfall.addon.scene.clips import clip_actions, clip_name, remove_clip
+from footfall.addon.scene.clips.actions import clip_actions, clip_name, remove_clip
 from footfall.addon.ui import common
-from footfall.addon.ui.preview_settings import choices
+from footfall.addon.ui.preview.settings import choices
 
 
 def wolf_to_drive(folder):

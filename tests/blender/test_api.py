@@ -4,8 +4,8 @@ import pytest
 from io_support import scene_state
 
 from footfall.addon import api
-from footfall.addon.scene.clips import clip_actions, clip_info, clip_name, read_clip
-from footfall.addon.scene.game_rig import GameRig
+from footfall.addon.scene.clips.actions import clip_actions, clip_info, clip_name, read_clip
+from footfall.addon.scene.rig.building import GameRig
 
 
 class CancelledError(Exception):

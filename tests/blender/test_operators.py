@@ -8,10 +8,12 @@ from file_state import changed, file_state
 from game_rig_kit import add_action, add_animal, bend
 
 from footfall.addon import api, ui
-from footfall.addon.preview import keys, live
-from footfall.addon.scene.clips import find_action
-from footfall.addon.scene.game_rig import GameRig
-from footfall.addon.ui import common, playback
+from footfall.addon.preview import live
+from footfall.addon.preview.control import keys
+from footfall.addon.scene.clips.actions import find_action
+from footfall.addon.scene.rig.building import GameRig
+from footfall.addon.ui import common
+from footfall.addon.ui.clips import playback
 
 CLASSES = [cls for module in ui.MODULES for cls in module.CLASSES]
 OPERATORS = {cls.bl_idname.split(".")[1]: cls for cls in CLASSES if issubclass(cls, bpy.types.Operator)}

@@ -6,14 +6,15 @@ import bpy
 import pytest
 from mathutils import Vector
 
-from footfall.addon.preview import parts
+from footfall.addon.preview.overlays import parts
 from footfall.addon.scene import compat
-from footfall.addon.scene.clips import clip_actions, clip_info, clip_name, find_action, read_clip, write_clip
-from footfall.addon.scene.mappings import stored_mapping
-from footfall.addon.ui import clip_list, common, playback
-from footfall.addon.ui.rig import is_outdated
-from footfall.addon.ui.rig_panel import compass
-from footfall.addon.ui.samples import step_clear
+from footfall.addon.scene.clips.actions import clip_actions, clip_info, clip_name, find_action, read_clip, write_clip
+from footfall.addon.scene.source.mappings import stored_mapping
+from footfall.addon.ui import common
+from footfall.addon.ui.clips import clip_list, playback
+from footfall.addon.ui.rig.operators import is_outdated
+from footfall.addon.ui.rig.panel import compass
+from footfall.addon.ui.rig.samples import step_clear
 
 ops = bpy.ops.footfall
 

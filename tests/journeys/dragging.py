@@ -6,8 +6,8 @@ import window
 
 def shown():
     """The chart, and a function from a foot and a phase to window pixels."""
-    from footfall.addon.preview.chart import lay_out
-    from footfall.addon.ui.chart import chart_of
+    from footfall.addon.preview.overlays.chart import lay_out
+    from footfall.addon.ui.clips.chart import chart_of
 
     with window.in_viewport():
         chart = chart_of(bpy.context)
@@ -16,7 +16,8 @@ def shown():
 
 
 def journey():
-    from footfall.addon.ui import common, playback, status
+    from footfall.addon.ui import common
+    from footfall.addon.ui.clips import playback, status
 
     yield from window.open_sidebar()
     bpy.context.window_manager.footfall_show_chart = True

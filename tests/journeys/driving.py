@@ -43,7 +43,7 @@ def press(*keys):
 def on_the_course():
     """The slow software window is paused, and the animal played on in whole ticks."""
     from footfall.addon.preview import live
-    from footfall.addon.ui.preview_settings import OVERLAYS, overlay_property
+    from footfall.addon.ui.preview.settings import OVERLAYS, overlay_property
 
     yield from screenshots.stage("sample:wolf", "preview", "preview_run", "preview_overlays")
     scene, manager, space = bpy.context.scene, bpy.context.window_manager, window.viewport().spaces.active
@@ -81,7 +81,8 @@ def on_the_course():
 
 
 def with_other_keys():
-    from footfall.addon.preview import keys, live
+    from footfall.addon.preview import live
+    from footfall.addon.preview.control import keys
 
     driver = live.session.driver
     keys.bindings()["gait_3"][0].type = "NUMPAD_0"
@@ -100,7 +101,8 @@ def with_other_keys():
 
 def through_disabling():
     import footfall
-    from footfall.addon.preview import keys, live
+    from footfall.addon.preview import live
+    from footfall.addon.preview.control import keys
 
     footfall.unregister()
     yield from press("ONE")
@@ -130,7 +132,7 @@ def through_an_export_dialog():
 def journey():
     from footfall.addon import ui
     from footfall.addon.preview import live
-    from footfall.addon.scene import mappings
+    from footfall.addon.scene.source import mappings
 
     # Smoothing takes most of the time of a frame that is drawn in software.
     bpy.context.preferences.system.viewport_aa = "OFF"

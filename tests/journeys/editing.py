@@ -14,7 +14,7 @@ FRAME = 10
 
 def key_the_tail(source, control, angle):
     """As an animator would, on one frame of the walk. Returns the height of the tail's tip that Blender then shows."""
-    from footfall.addon.scene.game_rig import game_rig_of
+    from footfall.addon.scene.rig.building import game_rig_of
 
     bpy.context.scene.frame_set(FRAME)
     bone = source.pose.bones[control]
@@ -46,8 +46,8 @@ def previewed_height(rig):
 def journey():
     from footfall.addon import api
     from footfall.addon.preview import live
-    from footfall.addon.scene.game_rig import game_rig_of
-    from footfall.addon.scene.survey import find_rig
+    from footfall.addon.scene.rig.building import game_rig_of
+    from footfall.addon.scene.source.survey import find_rig
 
     folder = Path(window.arguments()[0])
     yield from screenshots.stage("sample:wolf", "rig", "gaits", "clips")

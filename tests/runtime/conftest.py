@@ -3,8 +3,8 @@
 import pytest
 from animals import animal
 
-from footfall.addon.authoring.graph.clipset import default_clips
-from footfall.addon.authoring.graph.graphs import gaited_graph
+from footfall.addon.authoring.graph.default_clips import default_clips
+from footfall.addon.authoring.graph.default_graph import gaited_graph
 from footfall.runtime import Graph, compile_graph
 from footfall.runtime.graph.nodes import RestPose
 

@@ -7,19 +7,19 @@ import pytest
 from animals import skin_of
 from curved import BLINK, SMILE, shaped_wolf, standing, stepped, with_curves
 
-from footfall.addon.authoring.derived.grounded import grounded
-from footfall.addon.authoring.generated.falling import missing_fall_clips
-from footfall.addon.authoring.graph.graphs import default_graph
+from footfall.addon.authoring.actions.falling import missing_fall_clips
+from footfall.addon.authoring.graph.default_graph import default_graph
 from footfall.addon.authoring.graph.motion_layers import missing_motion_clips
 from footfall.addon.authoring.graph.own_idle import own_idle
-from footfall.addon.authoring.rigging.ragdoll import fit_ragdoll
-from footfall.addon.authoring.rigging.reverse import convert_clip, reverse_anatomy
+from footfall.addon.authoring.rig.ragdoll import fit_ragdoll
+from footfall.addon.authoring.rig.reverse import convert_clip, reverse_anatomy
 from footfall.addon.authoring.scenario.commands.acting import Act
 from footfall.addon.authoring.scenario.commands.moving import Move
 from footfall.addon.authoring.scenario.scenarios import load_scenario
 from footfall.addon.authoring.scenario.takes import play_scenario
-from footfall.addon.preview.deeds import repertoire
-from footfall.addon.preview.driver import Driver
+from footfall.addon.authoring.variants.grounded import grounded
+from footfall.addon.preview.control.driver import Driver
+from footfall.addon.preview.control.herd_commands import repertoire
 from footfall.runtime import Crowd, Herd, compile_graph
 from footfall.runtime.channels import Channel
 

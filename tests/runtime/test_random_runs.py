@@ -10,13 +10,13 @@ import numpy as np
 import pytest
 from animals import animal, skin_of
 
-from footfall.addon.authoring.generated.falling import missing_fall_clips
-from footfall.addon.authoring.generated.slopes import missing_slope_poses
+from footfall.addon.authoring.actions.falling import missing_fall_clips
+from footfall.addon.authoring.actions.slopes import missing_slope_poses
 from footfall.addon.authoring.graph.action_layers import missing_action_clips
-from footfall.addon.authoring.graph.clipset import default_clips
-from footfall.addon.authoring.graph.graphs import default_graph
+from footfall.addon.authoring.graph.default_clips import default_clips
+from footfall.addon.authoring.graph.default_graph import default_graph
 from footfall.addon.authoring.graph.motion_layers import missing_motion_clips, with_motion
-from footfall.addon.authoring.rigging.ragdoll import fit_ragdoll
+from footfall.addon.authoring.rig.ragdoll import fit_ragdoll
 from footfall.addon.authoring.scenario.courses import sheet
 from footfall.runtime import FootfallError, Graph, GraphError, Herd, MeshGround, Prop, compile_graph, fit_collider
 from footfall.runtime.arrays import length

@@ -14,7 +14,7 @@ from statistics import median
 import numpy as np
 
 from ....runtime.arrays import FORWARD, TINY, Array, length
-from ..tools.travel import steady_path
+from ..timing.travel import steady_path
 from .tracks import Tracks, bearing_steps, carried, fit_travel, running_total
 
 Contact = tuple[int, int, int]

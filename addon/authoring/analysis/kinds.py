@@ -9,9 +9,9 @@ from ....runtime.anatomy import Anatomy
 from ....runtime.arrays import Array, length
 from ....runtime.clip import LOOPING_KINDS, Clip, ClipKind
 from ..check.single import words_of
-from ..rigging.following import GAINED_FRAME, landmarks
-from ..tools.posing import trunk_ends
-from ..tools.retiming import cut
+from ..posing.body import trunk_ends
+from ..rig.following import GAINED_FRAME, landmarks
+from ..timing.retiming import cut
 from .report import analyse
 
 # Hints in a name, strongest first. Each matches the start of a word.

@@ -9,7 +9,7 @@ import numpy as np
 from ....runtime.anatomy import Anatomy
 from ....runtime.arrays import GRAVITY, Array, length
 from ....runtime.clip import ALWAYS_DOWN, Clip, Contacts
-from ..tools.posing import trunk_ends
+from ..posing.body import trunk_ends
 from .contacts import ON_THE_GROUND, Contact, Timed, standing_contacts, stepping_contacts
 from .naming import Footfalls, name_gait
 from .strides import mean_stride, strides_of

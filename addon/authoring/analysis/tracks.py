@@ -9,8 +9,8 @@ from ....runtime import quat, rigid
 from ....runtime.anatomy import Anatomy
 from ....runtime.arrays import Array, dot, length, normalize
 from ....runtime.clip import Clip
-from ..tools.footing import footing_of
-from ..tools.travel import on_path, travelled_path
+from ..posing.feet import footing_of
+from ..timing.travel import on_path, travelled_path
 
 # Skin within about this many body lengths of a foot's lowest point bears its weight.
 _PATCH = 0.004

@@ -41,8 +41,8 @@ def gaps(anatomy: Anatomy, one: Array, other: Array) -> Array:
     """`[bone]` how far the flesh differs between two local poses, travel aside, in percent of the body length."""
     skeleton = anatomy.skeleton
     poses = np.array([one, other], np.float64)
-    flesh = np.concatenate([np.eye(3), -np.eye(3)]) * _FLESH * anatomy.body_length
-    first, second = rigid.apply(skeleton.to_model(poses)[:, :, None], flesh)
+    body_tree = np.concatenate([np.eye(3), -np.eye(3)]) * _FLESH * anatomy.body_length
+    first, second = rigid.apply(skeleton.to_model(poses)[:, :, None], body_tree)
     is_flesh = np.ones(len(skeleton), bool)
     is_flesh[[0, *anatomy.targets]] = False
     gap = second - first

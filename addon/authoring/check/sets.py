@@ -8,7 +8,7 @@ from ....runtime.anatomy import FEET, Anatomy
 from ....runtime.arrays import Array
 from ....runtime.clip import Clip
 from ....runtime.graph.sync import footfalls, lag_behind, stride_count
-from ..tools.travel import in_place
+from ..timing.travel import in_place
 from .findings import Finding, Limits
 from .joints import gaps
 from .single import foot_of, words_of

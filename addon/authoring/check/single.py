@@ -11,8 +11,8 @@ from ....runtime.arrays import Array
 from ....runtime.clip import Clip
 from ..analysis.report import contact_frames
 from ..analysis.strides import strides_of
-from ..tools.posing import trunk_ends
-from ..tools.travel import in_place
+from ..posing.body import trunk_ends
+from ..timing.travel import in_place
 from .findings import Finding, Limits
 from .joints import gaps, pops, reaches
 from .soles import SoleTracks, slips

@@ -7,7 +7,7 @@ import numpy as np
 from ....runtime.anatomy import Anatomy
 from ....runtime.arrays import Array, length
 from ....runtime.clip import Clip
-from ..tools.travel import travelled_path, with_root_motion
+from ..timing.travel import travelled_path, with_root_motion
 
 # Sliding stops counting at this height, or at half of it for a foot that barely lifts.
 _BAND = 2.0

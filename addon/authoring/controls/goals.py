@@ -11,8 +11,8 @@ from ....runtime import rigid
 from ....runtime.anatomy import FEET, Anatomy
 from ....runtime.arrays import Array, length, normalize
 from ....runtime.clip import Clip
-from ..tools.bezier import through
-from ..tools.footing import Prints, footing_of
+from ..posing.feet import Prints, footing_of
+from ..signals.bezier import through
 from .parts import bones_of_parts
 
 LEVER = 0.15

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from ....runtime.anatomy import FEET, Anatomy
 from ....runtime.errors import FootfallError
-from ..tools.posing import neck_and_head
+from ..posing.body import neck_and_head
 
 STAGES = (("root",), ("trunk",), (*FEET, "head", "tail"), ("ears",))
 """A part may carry those of later stages, but does not move the others of its own."""

@@ -7,8 +7,8 @@ from functools import cached_property, reduce
 import numpy as np
 
 from ....runtime.arrays import Array, length
-from ..rigging.distances import segment_distance, squared_distances
-from .flesh import Flesh
+from ..rig.distances import segment_distance, squared_distances
+from .body_tree import BodyTree
 from .geometry import BodyFrame
 
 MIDLINE = 0.04
@@ -23,7 +23,7 @@ UNRELATED = 0.03
 class Torso:
     """Every bone of the body but the legs, as an undirected tree."""
 
-    flesh: Flesh
+    body_tree: BodyTree
     heads: Array
     """`[bone, 3]` as `BodyFrame.place` gives them."""
     ends: Array
@@ -64,20 +64,20 @@ class Torso:
         return length(self.ends - self.heads)
 
 
-def link_torso(flesh: Flesh, frame: BodyFrame, limbs: Collection[int], hub: int) -> Torso:
+def link_torso(body_tree: BodyTree, frame: BodyFrame, limbs: Collection[int], hub: int) -> Torso:
     """The rig's own links where it has them, and the shortest gaps between its separate pieces.
 
     `hub` is a bone that carries all four legs, or -1: what hangs from it may be a spine in pieces.
     """
-    heads, ends = frame.place(flesh.heads), frame.place(flesh.ends)
+    heads, ends = frame.place(body_tree.heads), frame.place(body_tree.ends)
     # Poles and targets that no skin gives away float beside the legs.
-    floats = (flesh.parents < 0) & (abs(heads[:, 1]) > MIDLINE) & (heads[:, 2] < -0.2)
-    strays = {bone for top in flesh.bones[floats[flesh.bones]].tolist() for bone in flesh.subtree(top)}
-    body = set(flesh.children) - set(limbs)
+    floats = (body_tree.parents < 0) & (abs(heads[:, 1]) > MIDLINE) & (heads[:, 2] < -0.2)
+    strays = {bone for top in body_tree.bones[floats[body_tree.bones]].tolist() for bone in body_tree.subtree(top)}
+    body = set(body_tree.children) - set(limbs)
     bones = np.array(sorted(body - strays or body))
     tips = heads[bones], ends[bones]
     gaps = np.sqrt(reduce(np.minimum, (squared_distances(a, b) for a in tips for b in tips)))
-    carried = flesh.parents[bones][:, None] == bones
+    carried = body_tree.parents[bones][:, None] == bones
     # A long link says little: some rigs hang the tip of the tail from the hips.
     doubtful = (bones == hub) | (gaps > FAR)
     # Where two bones meet, the gap to both is the same: the nearer middle decides.
@@ -87,7 +87,7 @@ def link_torso(flesh: Flesh, frame: BodyFrame, limbs: Collection[int], hub: int)
     for a, b in _spanning_tree(np.minimum(costs, costs.T)):
         links[bones[a]].append(int(bones[b]))
         links[bones[b]].append(int(bones[a]))
-    return Torso(flesh, heads, ends, links)
+    return Torso(body_tree, heads, ends, links)
 
 
 def find_spine(torso: Torso, hips: int, chest: int) -> list[int]:
@@ -97,7 +97,7 @@ def find_spine(torso: Torso, hips: int, chest: int) -> list[int]:
         if abs(torso.middles[hips, 0]) < 0.5 and abs(torso.middles[chest, 0] - 1) < 0.5:
             return _with_pelvis(torso, spine)
     spine = _spine_by_place(torso)
-    is_neck = torso.heads[spine[-1], 0] > 1 - MARGIN and (chest < 0 or torso.flesh.parents[spine[-1]] != chest)
+    is_neck = torso.heads[spine[-1], 0] > 1 - MARGIN and (chest < 0 or torso.body_tree.parents[spine[-1]] != chest)
     return spine[:-1] if is_neck and len(spine) > 1 else spine
 
 
@@ -132,7 +132,7 @@ def _spanning_tree(costs: Array) -> list[tuple[int, int]]:
 
 def _with_pelvis(torso: Torso, spine: list[int]) -> list[int]:
     """The spine with the bones behind it that carry it, where the legs hang from a later one."""
-    while (parent := int(torso.flesh.parents[spine[0]])) in torso.links and parent not in spine:
+    while (parent := int(torso.body_tree.parents[spine[0]])) in torso.links and parent not in spine:
         is_behind = torso.heads[parent, 0] < torso.heads[spine[0], 0] - MARGIN
         if not is_behind or torso.ends[parent, 0] < -2 * MARGIN or torso.heads[parent, 2] < -0.3:
             break

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from ....runtime.arrays import TINY, Array, normalize
-from .flesh import Flesh
+from .body_tree import BodyTree
 from .geometry import BodyFrame, contrast
 from .limbs import Pair
 
@@ -19,40 +19,40 @@ STOUT = 0.45
 """The share of the trunk's width that most heads have and most tails lack."""
 
 
-def facing_vote(flesh: Flesh, fore: Pair, hind: Pair) -> float:
+def facing_vote(body_tree: BodyTree, fore: Pair, hind: Pair) -> float:
     """Positive if the pairs are the right way round and negative if not; beyond `SURE` when it is plain."""
     frame = BodyFrame(hind.middle, fore.middle)
-    legs = {bone for pair in (fore, hind) for chain in pair.chains for bone in flesh.subtree(chain[0])}
-    others = np.array([bone for bone in flesh.bones.tolist() if bone not in legs], int)
-    along, _, heights = frame.place((flesh.heads[others] + flesh.ends[others]) / 2).T
+    legs = {bone for pair in (fore, hind) for chain in pair.chains for bone in body_tree.subtree(chain[0])}
+    others = np.array([bone for bone in body_tree.bones.tolist() if bone not in legs], int)
+    along, _, heights = frame.place((body_tree.heads[others] + body_tree.ends[others]) / 2).T
     front, rear = others[along > 1].tolist(), others[along < 0].tolist()
     if front and rear:
         names_count = 0.2
-        bulk = contrast(flesh.mass[front].sum(), flesh.mass[rear].sum())
-        bulk += 0.5 * contrast(_width(flesh, front, frame), _width(flesh, rear, frame))
+        bulk = contrast(body_tree.mass[front].sum(), body_tree.mass[rear].sum())
+        bulk += 0.5 * contrast(_width(body_tree, front, frame), _width(body_tree, rear, frame))
     else:
         # A lone tail outweighs a missing head, so here it is the trunk that each end is measured against.
-        names_count, bulk = 3.0, _stoutness_vote(frame.place(flesh.skin_of(others.tolist())))
+        names_count, bulk = 3.0, _stoutness_vote(frame.place(body_tree.skin_of(others.tolist())))
     # Heads are mostly carried above tails. An end without bones of its own is as high as the trunk.
     trunk = heights[abs(along - 0.5) <= 0.5]
     level = trunk.mean() if len(trunk) else 0.0
-    rise = (_height(flesh, front, frame) if front else level) - (_height(flesh, rear, frame) if rear else level)
+    rise = (_height(body_tree, front, frame) if front else level) - (_height(body_tree, rear, frame) if rear else level)
     return (
-        _toes(flesh, fore, frame)
-        + _toes(flesh, hind, frame)
-        + contrast(_branching(flesh, front), _branching(flesh, rear))
+        _toes(body_tree, fore, frame)
+        + _toes(body_tree, hind, frame)
+        + contrast(_branching(body_tree, front), _branching(body_tree, rear))
         + bulk
         + 0.7 * float(np.clip(3 * rise, -1, 1))
-        + 0.3 * float(np.sign(_depth(flesh, fore) - _depth(flesh, hind)))
-        + names_count * (_named(flesh, front) - _named(flesh, rear))
+        + 0.3 * float(np.sign(_depth(body_tree, fore) - _depth(body_tree, hind)))
+        + names_count * (_named(body_tree, front) - _named(body_tree, rear))
     )
 
 
-def _toes(flesh: Flesh, pair: Pair, frame: BodyFrame) -> float:
+def _toes(body_tree: BodyTree, pair: Pair, frame: BodyFrame) -> float:
     """Feet point forward."""
     votes = []
     for chain, low in zip(pair.chains, pair.lows, strict=True):
-        joints = flesh.joints(chain)
+        joints = body_tree.joints(chain)
         ankle = min(int(np.argmax(joints[:, 2] < low + 0.2 * pair.drop)), len(chain) - 1)
         step: Array = joints[-1] - joints[ankle]
         votes.append(np.clip(step @ frame.forward / max(0.1 * pair.length, TINY), -1, 1))
@@ -60,13 +60,13 @@ def _toes(flesh: Flesh, pair: Pair, frame: BodyFrame) -> float:
     return 0.7 * float(np.mean(votes))
 
 
-def _branching(flesh: Flesh, bones: list[int]) -> float:
+def _branching(body_tree: BodyTree, bones: list[int]) -> float:
     """A head has ears, eyes and a jaw; a tail is one chain."""
-    return 1.0 + sum(max(len(flesh.children[bone]) - 1, 0) for bone in bones)
+    return 1.0 + sum(max(len(body_tree.children[bone]) - 1, 0) for bone in bones)
 
 
-def _width(flesh: Flesh, bones: list[int], frame: BodyFrame) -> float:
-    points = flesh.skin_of(bones)
+def _width(body_tree: BodyTree, bones: list[int], frame: BodyFrame) -> float:
+    points = body_tree.skin_of(bones)
     return float(frame.place(points)[:, 1].std()) if len(points) else 0.0
 
 
@@ -81,15 +81,15 @@ def _stoutness_vote(skin: Array) -> float:
     return float(ahead - behind)
 
 
-def _height(flesh: Flesh, bones: list[int], frame: BodyFrame) -> float:
-    return float(frame.place(flesh.ends[bones])[:, 2].mean())
+def _height(body_tree: BodyTree, bones: list[int], frame: BodyFrame) -> float:
+    return float(frame.place(body_tree.ends[bones])[:, 2].mean())
 
 
-def _depth(flesh: Flesh, pair: Pair) -> int:
+def _depth(body_tree: BodyTree, pair: Pair) -> int:
     """Rigs mostly grow from the hips."""
-    return len(flesh.ancestry(pair.fork)) if pair.fork >= 0 else 0
+    return len(body_tree.ancestry(pair.fork)) if pair.fork >= 0 else 0
 
 
-def _named(flesh: Flesh, bones: list[int]) -> int:
-    names = " ".join(flesh.survey.names[bone] for bone in bones)
+def _named(body_tree: BodyTree, bones: list[int]) -> int:
+    names = " ".join(body_tree.survey.names[bone] for bone in bones)
     return bool(FRONT_WORDS.search(names)) - bool(REAR_WORDS.search(names))

@@ -40,7 +40,7 @@ def find_neck_and_head(torso: Torso, spine: list[int]) -> list[int]:
         line.append(next(iter(max(onward, key=lambda branch: _bulk(torso, branch)))))
     index = _head_index(torso, line, sides)
     # By shape alone a muzzle can pass for the head, so a name may settle between the two.
-    named = [bool(HEAD_WORDS.search(torso.flesh.survey.names[bone])) for bone in line]
+    named = [bool(HEAD_WORDS.search(torso.body_tree.survey.names[bone])) for bone in line]
     if index and named[index - 1] and not named[index]:
         index -= 1
     return line[: index + 1]
@@ -55,11 +55,11 @@ def find_danglers(torso: Torso, head: int, stem: list[int]) -> list[list[int]]:
         if bone == head or (len(path) == 2 and len(torso.links[bone]) > 3)
         for branch in torso.branches([bone], [*stem, *path])
     ]
-    names = torso.flesh.survey.names
+    names = torso.body_tree.survey.names
     chains = [c for c in chains if not RIGID_WORDS.search(names[c[0]]) and _is_direct(torso, c)]
     # Among the many bones of a face, only a real chain stands out as an ear.
     if len(skull) > FACE_BONES:
-        parents = torso.flesh.survey.parents
+        parents = torso.body_tree.survey.parents
         chains = [chain for chain in chains if len(chain) > 1 and parents[chain[1:]].tolist() == chain[:-1]]
     size = max(float(length(torso.ends[head] - torso.heads[head])), 0.2)
     found = []
@@ -75,7 +75,7 @@ def find_danglers(torso: Torso, head: int, stem: list[int]) -> list[list[int]]:
 
 def _bulk(torso: Torso, branch: Branch) -> float:
     bones = list(branch)
-    return float(torso.flesh.mass[bones].sum()) + len(bones) + torso.length(bones)
+    return float(torso.body_tree.mass[bones].sum()) + len(bones) + torso.length(bones)
 
 
 def _has_mirror_image(torso: Torso, branch: Branch, branches: list[Branch]) -> bool:
@@ -91,7 +91,7 @@ def _has_mirror_image(torso: Torso, branch: Branch, branches: list[Branch]) -> b
 
 def _head_index(torso: Torso, line: list[int], sides: list[list[Branch]]) -> int:
     """The bone with the ears and eyes; failing that the one with most skin, a trunk or a jaw, or the last."""
-    mass = torso.flesh.mass[line]
+    mass = torso.body_tree.mass[line]
     pairs = [sum(len(b) for b in paired if torso.length(max(b.values(), key=len)) < LONGEST_EAR) for paired in sides]
     if any(pairs):
         index = max(range(len(line)), key=lambda i: (pairs[i] > 0 and mass[i] >= mass.max() / 2, pairs[i], i))
@@ -107,7 +107,7 @@ def _head_index(torso: Torso, line: list[int], sides: list[list[Branch]]) -> int
 
 def _is_face(torso: Torso, bone: int, before: int) -> bool:
     """Whether the bone with the ears is only a part of the head, which is the bone before it."""
-    mass = torso.flesh.mass
+    mass = torso.body_tree.mass
     span = torso.ends[before] - torso.heads[before]
     starts_within = (torso.heads[bone] - torso.heads[before]) @ span < 0.7 * (span @ span)
     if starts_within:

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ....runtime.arrays import TINY, Array, length, normalize
-from ..rigging.distances import segment_distance
-from .flesh import Flesh
+from ..rig.distances import segment_distance
+from .body_tree import BodyTree
 from .geometry import BodyFrame, contrast, path_length
 from .limbs import Pair
 
@@ -42,33 +42,35 @@ class LegBones:
 
 
 def divide_pair(
-    flesh: Flesh, pair: Pair, frame: BodyFrame, is_fore: bool, picked: Collection[int] = ()
+    body_tree: BodyTree, pair: Pair, frame: BodyFrame, is_fore: bool, picked: Collection[int] = ()
 ) -> list[LegBones]:
     """The left leg, then the right. Limbs built alike are measured together, so they are divided alike."""
     sides = np.argsort(-frame.place(pair.tops)[:, 1]).tolist()
-    chains = [_without_digits(flesh, pair.chains[side]) for side in sides]
+    chains = [_without_digits(body_tree, pair.chains[side]) for side in sides]
     shapes: list[Array] = []
     for chain, side, outward in zip(chains, sides, (1, -1), strict=True):
-        joints = frame.place(flesh.joints(chain)) * (1, outward, 1)
+        joints = frame.place(body_tree.joints(chain)) * (1, outward, 1)
         joints[:, 2] -= (pair.lows[side] - frame.hips[2]) / frame.length
         shapes.append(joints)
     if len(chains[0]) == len(chains[1]):
         shapes = [(shapes[0] + shapes[1]) / 2] * 2
-    return [_divide(flesh, chain, shape, is_fore, picked) for chain, shape in zip(chains, shapes, strict=True)]
+    return [_divide(body_tree, chain, shape, is_fore, picked) for chain, shape in zip(chains, shapes, strict=True)]
 
 
-def _without_digits(flesh: Flesh, chain: list[int]) -> list[int]:
+def _without_digits(body_tree: BodyTree, chain: list[int]) -> list[int]:
     """The chain down to where it fans out into toes. At a heel or a dewclaw it takes the long branch."""
-    low = flesh.lows[chain].min()
-    paw = low + ANKLE_HEIGHT * (flesh.heads[chain, 2].max() - low)
+    low = body_tree.lows[chain].min()
+    paw = low + ANKLE_HEIGHT * (body_tree.heads[chain, 2].max() - low)
     kept = chain[:2]
-    while flesh.children[kept[-1]]:
+    while body_tree.children[kept[-1]]:
         bone = kept[-1]
-        below = [child for child in flesh.children[bone] if flesh.heads[child, 2] < paw]
-        below = [child for child in below if not _lies_within(flesh, child, bone)]
-        reach = {child: length(flesh.ends[flesh.subtree(child)] - flesh.heads[child]).max() for child in below}
-        onward = [child for child in flesh.children[bone] if child in chain]
-        if onward and ((flesh.heads[bone, 2] > paw and flesh.ends[bone, 2] > paw) or not below):
+        below = [child for child in body_tree.children[bone] if body_tree.heads[child, 2] < paw]
+        below = [child for child in below if not _lies_within(body_tree, child, bone)]
+        reach = {
+            child: length(body_tree.ends[body_tree.subtree(child)] - body_tree.heads[child]).max() for child in below
+        }
+        onward = [child for child in body_tree.children[bone] if child in chain]
+        if onward and ((body_tree.heads[bone, 2] > paw and body_tree.ends[bone, 2] > paw) or not below):
             kept += onward
             continue
         digits = [child for child in below if reach[child] >= 0.6 * max(reach.values())]
@@ -78,18 +80,18 @@ def _without_digits(flesh: Flesh, chain: list[int]) -> list[int]:
     return kept
 
 
-def _lies_within(flesh: Flesh, child: int, bone: int) -> bool:
+def _lies_within(body_tree: BodyTree, child: int, bone: int) -> bool:
     """As a twist bone does that hangs beside the chain."""
-    head, end = flesh.heads[bone], flesh.ends[bone]
-    is_inside = segment_distance(flesh.ends[child], head, end) < 0.15 * length(end - head)
-    starts_early = length(flesh.heads[child] - end) > 0.2 * length(end - head)
-    return bool(is_inside and starts_early and not flesh.children[child])
+    head, end = body_tree.heads[bone], body_tree.ends[bone]
+    is_inside = segment_distance(body_tree.ends[child], head, end) < 0.15 * length(end - head)
+    starts_early = length(body_tree.heads[child] - end) > 0.2 * length(end - head)
+    return bool(is_inside and starts_early and not body_tree.children[child])
 
 
-def _divide(flesh: Flesh, chain: list[int], joints: Array, is_fore: bool, picked: Collection[int]) -> LegBones:
+def _divide(body_tree: BodyTree, chain: list[int], joints: Array, is_fore: bool, picked: Collection[int]) -> LegBones:
     """`joints` is `[bone + 1, 3]`: forward, outward, and height above the sole."""
     limb_length = path_length(joints[1:] if is_fore and _starts_with_blade(joints) else joints)
-    starts = _whole_bones(joints, [flesh.survey.names[bone] for bone in chain], limb_length)
+    starts = _whole_bones(joints, [body_tree.survey.names[bone] for bone in chain], limb_length)
     bones, joints = [chain[start] for start in starts], joints[[*starts, -1]]
     girdle = None
     while _starts_with_girdle(joints, is_fore):
@@ -102,9 +104,9 @@ def _divide(flesh: Flesh, chain: list[int], joints: Array, is_fore: bool, picked
         del bones[straightest]
         joints, foot = np.delete(joints, straightest, axis=0), foot - 1
     paw = bones[foot : foot + 1] + (chain[chain.index(bones[foot + 1]) :] if foot + 1 < len(bones) else [])
-    paw += _bare_toes(flesh, chain)
+    paw += _bare_toes(body_tree, chain)
     if girdle is None and is_fore:
-        girdle = _loose_blade(flesh, chain[0])
+        girdle = _loose_blade(body_tree, chain[0])
     return LegBones(
         girdle=girdle,
         segments=bones[:foot],
@@ -167,14 +169,14 @@ def _starts_with_girdle(joints: Array, is_fore: bool) -> bool:
     return bool(from_spine or is_flat or zigzags or leans_on_pillar)
 
 
-def _loose_blade(flesh: Flesh, top: int) -> int | None:
+def _loose_blade(body_tree: BodyTree, top: int) -> int | None:
     """A shoulder blade that comes down to the shoulder joint but hangs beside the leg in the rig."""
-    if flesh.parents[top] < 0:
+    if body_tree.parents[top] < 0:
         return None
-    for bone in flesh.children[flesh.parents[top]]:
-        span = flesh.ends[bone] - flesh.heads[bone]
-        meets = length(flesh.ends[bone] - flesh.heads[top]) < 0.2 * length(span)
-        if meets and not flesh.children[bone] and -normalize(span)[2] > FLAT:
+    for bone in body_tree.children[body_tree.parents[top]]:
+        span = body_tree.ends[bone] - body_tree.heads[bone]
+        meets = length(body_tree.ends[bone] - body_tree.heads[top]) < 0.2 * length(span)
+        if meets and not body_tree.children[bone] and -normalize(span)[2] > FLAT:
             return bone
     return None
 
@@ -191,15 +193,15 @@ def _foot_index(joints: Array) -> int:
     return count
 
 
-def _bare_toes(flesh: Flesh, chain: list[int]) -> list[int]:
+def _bare_toes(body_tree: BodyTree, chain: list[int]) -> list[int]:
     """Toe joints beyond the last one with skin. The very last is a tip, and one far away is parked."""
-    survey = flesh.survey
+    survey = body_tree.survey
     toes = [chain[-1]]
-    reach = 0.5 * path_length(flesh.joints(chain))
+    reach = 0.5 * path_length(body_tree.joints(chain))
     while len(below := np.flatnonzero(survey.parents == toes[-1])) == 1:
         bone = int(below[0])
         is_near = length(survey.heads[bone] - survey.heads[toes[-1]]) < reach
-        if bone in flesh.children or bone not in survey.parents or not survey.deform[bone] or not is_near:
+        if bone in body_tree.children or bone not in survey.parents or not survey.deform[bone] or not is_near:
             break
         toes.append(bone)
     return toes[1:]

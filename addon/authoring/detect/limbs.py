@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from ....runtime.arrays import TINY, Array, length, normalize
-from .flesh import Flesh
+from .body_tree import BodyTree
 from .geometry import BodyFrame, contrast, level, path_length
 
 MOST_CANDIDATES = 12
@@ -38,28 +38,28 @@ class Pair:
         return self.tops.mean(0)
 
 
-def limb_tips(flesh: Flesh) -> list[int]:
+def limb_tips(body_tree: BodyTree) -> list[int]:
     """The last bones of the chains that descend furthest on their own. Toes count as one with their leg."""
-    leaves = [bone for bone, children in flesh.children.items() if not children]
+    leaves = [bone for bone, children in body_tree.children.items() if not children]
     taken: set[int] = set()
     drops = {}
-    for leaf in sorted(leaves, key=lambda bone: _lowest(flesh, bone)):
-        own = [bone for bone in flesh.ancestry(leaf) if bone not in taken]
+    for leaf in sorted(leaves, key=lambda bone: _lowest(body_tree, bone)):
+        own = [bone for bone in body_tree.ancestry(leaf) if bone not in taken]
         taken.update(own)
-        drops[leaf] = flesh.heads[own, 2].max() - flesh.lows[own].min()
+        drops[leaf] = body_tree.heads[own, 2].max() - body_tree.lows[own].min()
     least = LEAST_DROP * float(np.median(sorted(drops.values())[-4:]))
     tips = [leaf for leaf, drop in drops.items() if drop > least]
-    return sorted(tips, key=lambda leaf: flesh.lows[leaf] - drops[leaf])[:MOST_CANDIDATES]
+    return sorted(tips, key=lambda leaf: body_tree.lows[leaf] - drops[leaf])[:MOST_CANDIDATES]
 
 
-def lowest_tip(flesh: Flesh, bone: int) -> int:
-    leaves = [member for member in flesh.subtree(bone) if not flesh.children[member]]
-    return min(leaves, key=lambda leaf: _lowest(flesh, leaf))
+def lowest_tip(body_tree: BodyTree, bone: int) -> int:
+    leaves = [member for member in body_tree.subtree(bone) if not body_tree.children[member]]
+    return min(leaves, key=lambda leaf: _lowest(body_tree, leaf))
 
 
-def limb_pairs(flesh: Flesh, tips: Sequence[int]) -> list[Pair]:
+def limb_pairs(body_tree: BodyTree, tips: Sequence[int]) -> list[Pair]:
     """Every two tips whose chains could be a left and a right leg."""
-    pairs = [pair_of(flesh, *two) for two in combinations(tips, 2)]
+    pairs = [pair_of(body_tree, *two) for two in combinations(tips, 2)]
     return [
         pair
         for pair in pairs
@@ -67,11 +67,11 @@ def limb_pairs(flesh: Flesh, tips: Sequence[int]) -> list[Pair]:
     ]
 
 
-def pair_of(flesh: Flesh, tip: int, other_tip: int) -> Pair:
-    paths = flesh.ancestry(tip), flesh.ancestry(other_tip)
+def pair_of(body_tree: BodyTree, tip: int, other_tip: int) -> Pair:
+    paths = body_tree.ancestry(tip), body_tree.ancestry(other_tip)
     shared = len(set(paths[0]) & set(paths[1]))
     chains = paths[0][shared:], paths[1][shared:]
-    joints = [flesh.joints(chain) for chain in chains]
+    joints = [body_tree.joints(chain) for chain in chains]
     lengths = [path_length(points) for points in joints]
     mean_length = max(float(np.mean(lengths)), TINY)
     mismatch = (
@@ -83,27 +83,27 @@ def pair_of(flesh: Flesh, tip: int, other_tip: int) -> Pair:
         chains=chains,
         fork=paths[0][shared - 1] if shared else -1,
         tops=np.array([points[:2].mean(0) for points in joints]),
-        lows=np.array([flesh.lows[chain].min() for chain in chains]),
+        lows=np.array([body_tree.lows[chain].min() for chain in chains]),
         drop=float(np.mean([points[:-1, 2].max() - points[:, 2].min() for points in joints])),
         length=mean_length,
         mismatch=float(mismatch),
     )
 
 
-def rank_fours(flesh: Flesh, pairs: Sequence[Pair]) -> list[tuple[float, Pair, Pair]]:
+def rank_fours(body_tree: BodyTree, pairs: Sequence[Pair]) -> list[tuple[float, Pair, Pair]]:
     """Every two separate pairs with a cost, the likeliest set of four legs first."""
     if not pairs:
         return []
     ground = min(float(pair.lows.max()) for pair in pairs)
     tallest = max(pair.drop for pair in pairs)
     rough = sorted(((_cost(a, b, ground, tallest), a, b) for a, b in _separate(pairs)), key=lambda entry: entry[0])
-    ranked = [(cost + _asymmetry(flesh, a, b), a, b) for cost, a, b in rough[:MOST_CANDIDATES]]
+    ranked = [(cost + _asymmetry(body_tree, a, b), a, b) for cost, a, b in rough[:MOST_CANDIDATES]]
     return sorted(ranked, key=lambda entry: entry[0])
 
 
-def _lowest(flesh: Flesh, leaf: int) -> float:
+def _lowest(body_tree: BodyTree, leaf: int) -> float:
     # The sole may belong to the bone before the last.
-    return float(flesh.lows[flesh.ancestry(leaf)[-2:]].min() + flesh.lows[leaf]) / 2
+    return float(body_tree.lows[body_tree.ancestry(leaf)[-2:]].min() + body_tree.lows[leaf]) / 2
 
 
 def _separate(pairs: Sequence[Pair]) -> Iterator[tuple[Pair, Pair]]:
@@ -127,8 +127,8 @@ def _cost(a: Pair, b: Pair, ground: float, tallest: float) -> float:
     return cost
 
 
-def _asymmetry(flesh: Flesh, a: Pair, b: Pair) -> float:
+def _asymmetry(body_tree: BodyTree, a: Pair, b: Pair) -> float:
     """How badly the whole body mirrors about the upright plane through both pairs, from 0 to 1."""
-    places = BodyFrame(a.middle, b.middle).place(flesh.ends[flesh.bones])
+    places = BodyFrame(a.middle, b.middle).place(body_tree.ends[body_tree.bones])
     probes = places[:: 1 + len(places) // 64] * (1, -1, 1)
     return min(float(length(probes[:, None] - places).min(1).mean()), 1.0)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ....runtime.arrays import TINY, length
-from .flesh import Flesh
+from .body_tree import BodyTree
 from .geometry import level
 from .limbs import Pair
 
@@ -38,10 +38,10 @@ class Posture:
         return self.unevenness + 1.5 * self.sprawl
 
 
-def measure_posture(flesh: Flesh, a: Pair, b: Pair) -> Posture:
+def measure_posture(body_tree: BodyTree, a: Pair, b: Pair) -> Posture:
     chains = [*a.chains, *b.chains]
     height = max(a.drop, b.drop, TINY)
-    feet = flesh.heads[[chain[-1] for chain in chains]]
+    feet = body_tree.heads[[chain[-1] for chain in chains]]
     sprawl = length(level(feet - np.vstack([a.tops, b.tops]))).mean()
     return Posture(float(np.ptp([*a.lows, *b.lows])) / height, float(sprawl) / height)
 
@@ -58,9 +58,9 @@ def two_legged_reason(a: Pair, b: Pair) -> str | None:
     return None
 
 
-def cannot_carry(flesh: Flesh, a: Pair, b: Pair) -> bool:
+def cannot_carry(body_tree: BodyTree, a: Pair, b: Pair) -> bool:
     """Whether the limbs are far from the bottom of the animal, all at one place, or of no like size."""
     height = max(a.drop, b.drop)
-    overhang = min(*a.lows, *b.lows) - flesh.lows[flesh.bones].min()
+    overhang = min(*a.lows, *b.lows) - body_tree.lows[body_tree.bones].min()
     is_stunted = min(a.length, b.length) < 0.25 * max(a.length, b.length)
     return bool(is_stunted or overhang > DEEPEST_OVERHANG * height or length(level(a.middle - b.middle)) < 0.1 * height)

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ....runtime.errors import FootfallError
-from ..rigging.mapping import LegMapping, Mapping
-from ..rigging.survey import Skin, Survey
+from ..rig.mapping import LegMapping, Mapping
+from ..rig.survey import Skin, Survey
 from .backbone import MARGIN, find_spine, find_tail, link_torso
 from .facing import SURE, facing_vote
 from .geometry import BodyFrame
@@ -54,7 +54,7 @@ def try_reading(survey: Survey, feet: Sequence[str] | None = None) -> Reading | 
             legs = replace(legs, doubts=(*legs.doubts, "The legs carry no skin, so the soles are a guess."))
     if legs is None or (not feet and is_lying_biped(legs)):
         return None
-    posture = measure_posture(legs.flesh, *legs.pairs)
+    posture = measure_posture(legs.body_tree, *legs.pairs)
     mapping = _map(legs)
     if not posture.is_stance:
         doubt = "The feet are not level in this pose. Give the rig a standing pose or an action that has one."
@@ -67,20 +67,20 @@ def _has_extent(survey: Survey) -> bool:
 
 
 def _map(found: FourLegs) -> Mapping:
-    flesh, (fore, hind), doubts = found.flesh, found.pairs, list(found.doubts)
-    names = flesh.survey.names
-    vote = facing_vote(flesh, fore, hind)
+    body_tree, (fore, hind), doubts = found.body_tree, found.pairs, list(found.doubts)
+    names = body_tree.survey.names
+    vote = facing_vote(body_tree, fore, hind)
     if vote < 0:
         fore, hind = hind, fore
     rough = BodyFrame(hind.middle, fore.middle)
-    legs = [*divide_pair(flesh, fore, rough, True, found.picked)]
-    legs += divide_pair(flesh, hind, rough, False, found.picked)
-    limbs = {bone for leg in legs for top in leg.tops for bone in flesh.subtree(top)}
-    if len(limbs) == len(flesh.bones):
-        raise FootfallError(f"'{flesh.survey.name}' has legs but no bone for the body. Add a spine bone.")
-    tops = flesh.heads[[leg.segments[0] for leg in legs]]
+    legs = [*divide_pair(body_tree, fore, rough, True, found.picked)]
+    legs += divide_pair(body_tree, hind, rough, False, found.picked)
+    limbs = {bone for leg in legs for top in leg.tops for bone in body_tree.subtree(top)}
+    if len(limbs) == len(body_tree.bones):
+        raise FootfallError(f"'{body_tree.survey.name}' has legs but no bone for the body. Add a spine bone.")
+    tops = body_tree.heads[[leg.segments[0] for leg in legs]]
     frame = BodyFrame(tops[2:].mean(0), tops[:2].mean(0))
-    torso = link_torso(flesh, frame, limbs, fore.fork if fore.fork == hind.fork else -1)
+    torso = link_torso(body_tree, frame, limbs, fore.fork if fore.fork == hind.fork else -1)
     spine = find_spine(torso, hind.fork, fore.fork)
     neck = find_neck_and_head(torso, spine)
     head = neck.pop() if neck else None

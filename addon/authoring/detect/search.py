@@ -8,8 +8,8 @@ import numpy as np
 
 from ....runtime.arrays import length
 from ....runtime.errors import FootfallError, suggestion
-from ..rigging.survey import Survey
-from .flesh import Flesh, find_flesh
+from ..rig.survey import Survey
+from .body_tree import BodyTree, find_body_tree
 from .limbs import Pair, limb_pairs, limb_tips, lowest_tip, pair_of, rank_fours
 from .posture import cannot_carry, measure_posture, two_legged_reason
 
@@ -33,28 +33,28 @@ OTHER_UPS = {
 
 @dataclass(frozen=True, eq=False)
 class FourLegs:
-    flesh: Flesh
+    body_tree: BodyTree
     pairs: tuple[Pair, Pair]
     doubts: tuple[str, ...] = ()
     picked: tuple[int, ...] = ()
 
 
 def standing_legs(survey: Survey) -> FourLegs | None:
-    flesh = find_flesh(survey)
-    ranked = rank_fours(flesh, limb_pairs(flesh, limb_tips(flesh)))
+    body_tree = find_body_tree(survey)
+    ranked = rank_fours(body_tree, limb_pairs(body_tree, limb_tips(body_tree)))
     if not ranked or ranked[0][0] > MOST_COST:
         return None
     cost, a, b = ranked[0]
-    if two_legged_reason(a, b) or cannot_carry(flesh, a, b) or min(map(len, (*a.chains, *b.chains))) < 2:
+    if two_legged_reason(a, b) or cannot_carry(body_tree, a, b) or min(map(len, (*a.chains, *b.chains))) < 2:
         return None
     chosen = {chain[-1] for chain in (*a.chains, *b.chains)}
     rivals = {
         chain[-1] for other_cost, c, d in ranked if other_cost < cost + CLOSE_CALL for chain in (*c.chains, *d.chains)
     }
     if rivals == chosen:
-        return FourLegs(flesh, (a, b))
+        return FourLegs(body_tree, (a, b))
     names = ", ".join(f"'{survey.names[bone]}'" for bone in sorted(rivals - chosen))
-    return FourLegs(flesh, (a, b), (f"{names} could be feet too. If the legs are wrong, {PICK_FEET}.",))
+    return FourLegs(body_tree, (a, b), (f"{names} could be feet too. If the legs are wrong, {PICK_FEET}.",))
 
 
 def picked_legs(survey: Survey, feet: Sequence[str]) -> FourLegs | None:
@@ -65,12 +65,12 @@ def picked_legs(survey: Survey, feet: Sequence[str]) -> FourLegs | None:
             raise FootfallError(
                 f"'{survey.name}' has no bone '{name}'. {suggestion(name, survey.names)}Pick one bone of each foot."
             )
-    flesh = find_flesh(survey)
-    picked = tuple(_body_bone(flesh, survey.names.index(name)) for name in feet)
-    tips = {lowest_tip(flesh, bone) for bone in picked}
+    body_tree = find_body_tree(survey)
+    picked = tuple(_body_bone(body_tree, survey.names.index(name)) for name in feet)
+    tips = {lowest_tip(body_tree, bone) for bone in picked}
     if len(tips) < 4:
         return None
-    ranked = rank_fours(flesh, [pair_of(flesh, *two) for two in combinations(sorted(tips), 2)])
+    ranked = rank_fours(body_tree, [pair_of(body_tree, *two) for two in combinations(sorted(tips), 2)])
     if not ranked:
         return None
     _, a, b = ranked[0]
@@ -80,14 +80,14 @@ def picked_legs(survey: Survey, feet: Sequence[str]) -> FourLegs | None:
     # Toes of one paw part near the ground.
     if min(a.length, b.length) < 0.25 * max(a.length, b.length):
         return None
-    return FourLegs(flesh, (a, b), picked=picked)
+    return FourLegs(body_tree, (a, b), picked=picked)
 
 
-def _body_bone(flesh: Flesh, bone: int) -> int:
+def _body_bone(body_tree: BodyTree, bone: int) -> int:
     """The bone itself or, for a control or a tip, the nearest bone of the body."""
-    if bone in flesh.children:
+    if bone in body_tree.children:
         return bone
-    return int(flesh.bones[length(flesh.heads[flesh.bones] - flesh.heads[bone]).argmin()])
+    return int(body_tree.bones[length(body_tree.heads[body_tree.bones] - body_tree.heads[bone]).argmin()])
 
 
 def bad_pick(feet: Sequence[str]) -> str:
@@ -102,9 +102,9 @@ def refusal(survey: Survey) -> str:
     name = survey.name
     for axis, view in (("+Z", survey), *_other_views(survey)):
         legs = standing_legs(view) if axis != "+Z" else None
-        if legs and measure_posture(legs.flesh, *legs.pairs).is_stance:
+        if legs and measure_posture(legs.body_tree, *legs.pairs).is_stance:
             return f"'{name}' has its back towards {axis}. Rotate it so that it stands on the ground, Z up."
-        if reason := _biped_reason(find_flesh(view)):
+        if reason := _biped_reason(find_body_tree(view)):
             return (
                 f"'{name}' stands on two legs: {reason}. Footfall animates four-legged animals; "
                 f"if this is one, pose it on all fours or {PICK_FEET}."
@@ -128,14 +128,14 @@ def is_lying_biped(legs: FourLegs) -> bool:
         return False
     back = legs.pairs[0].middle - legs.pairs[1].middle
     along = "XY"[int(np.abs(back[:2]).argmax())]
-    views = [view for axis, view in _other_views(legs.flesh.survey) if along in axis]
-    return any(_biped_reason(find_flesh(view), STRAIGHT) for view in views)
+    views = [view for axis, view in _other_views(legs.body_tree.survey) if along in axis]
+    return any(_biped_reason(find_body_tree(view), STRAIGHT) for view in views)
 
 
-def _biped_reason(flesh: Flesh, least_drop: float = 0.5) -> str | None:
+def _biped_reason(body_tree: BodyTree, least_drop: float = 0.5) -> str | None:
     """`least_drop` is how far a leg must descend, as a share of its length."""
-    pairs = limb_pairs(flesh, limb_tips(flesh))
-    ground = flesh.lows[flesh.bones].min()
+    pairs = limb_pairs(body_tree, limb_tips(body_tree))
+    ground = body_tree.lows[body_tree.bones].min()
     standing = [
         pair
         for pair in pairs
@@ -145,5 +145,5 @@ def _biped_reason(flesh: Flesh, least_drop: float = 0.5) -> str | None:
     ]
     if len({chain[-1] for pair in standing for chain in pair.chains}) not in (2, 3):
         return None
-    ranked = rank_fours(flesh, pairs)
+    ranked = rank_fours(body_tree, pairs)
     return (two_legged_reason(*ranked[0][1:]) if ranked else None) or "no other pair of limbs reaches the ground"

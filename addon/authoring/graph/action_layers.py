@@ -13,9 +13,9 @@ from ....runtime.graph.nodes.look_at import LOOK_TARGET, LOOKING
 from ....runtime.graph.nodes.one_shot import Variant
 from ....runtime.graph.sync import stride_count
 from ....runtime.motion.body import MOTION_VALUES
-from ..generated.falling import fall_role
-from ..generated.looks import LOOKS, look_pose
-from ..generated.rearing import REARS, rear_up
+from ..actions.falling import fall_role
+from ..actions.looks import LOOKS, look_pose
+from ..actions.rearing import REARS, rear_up
 from .own_idle import own_name, with_own_idle
 
 LOOK_AT, ACTIONS, GESTURES = "Look At", "Actions", "Gestures"

@@ -6,15 +6,15 @@ from typing import NamedTuple
 
 from ....runtime import Anatomy, Clip, FootfallError, Graph
 from ....runtime.graph.nodes import GaitSelector
-from ..gait.species import Species
-from ..generated.falling import fall_role
-from .casting import Candidate, Cast, Choice, Wishes, cast
-from .forms import clip_names, with_clips_renamed
-from .gears import completed, goes_forward, is_plain_gait
-from .graphs import default_graph
-from .lineage import grounded_variant, is_polished, mirror_image, original_of, origins_of, polished_clips
+from ..actions.falling import fall_role
+from ..gaits.species import Species
+from .default_graph import default_graph
+from .gait_selection import Candidate, Choice, GaitRequest, Selection, select_gaits
+from .gait_set import completed, goes_forward, is_plain_gait
 from .motion_layers import as_played, with_motion
-from .places import USUAL_GAITS, place_of
+from .node_fields import clip_names, with_clips_renamed
+from .replacements import grounded_variant, is_polished, mirror_image, original_of, origins_of, polished_clips
+from .speed_slots import USUAL_GAITS, place_of
 
 _ONE_SHOTS = ("one_shot", "hold")
 
@@ -28,7 +28,7 @@ class Playable(NamedTuple):
 def assemble(
     anatomy: Anatomy,
     clips: Sequence[Clip],
-    wishes: Wishes | None = None,
+    wishes: GaitRequest | None = None,
     own: Graph | None = None,
     style: str | None = "gaited",
     species: Species | None = None,
@@ -39,11 +39,11 @@ def assemble(
     With no `style`, it is the gaited graph, and nothing is made but what the gaits themselves need. `falls` replace the
     get-ups and the flail among `clips`. Clips that are made have names that none of `clips` has.
     """
-    wishes = wishes or Wishes()
+    wishes = wishes or GaitRequest()
     if own:
         graph, played = with_motion(own, falls) if falls else own, [*clips, *(falls or ())]
     else:
-        played = _cast_clips(anatomy, clips, wishes, cast(anatomy, clips, wishes))
+        played = _cast_clips(anatomy, clips, wishes, select_gaits(anatomy, clips, wishes))
         if falls is not None:
             played = [*(clip for clip in played if not fall_role(clip)), *falls]
         if style:
@@ -57,10 +57,10 @@ def assemble(
     return Playable(graph, as_played(anatomy, graph, (clip for name, clip in final.items() if name in names)))
 
 
-def gait_choices(anatomy: Anatomy, clips: Sequence[Clip], wishes: Wishes, own: Graph | None) -> tuple[Choice, ...]:
+def gait_choices(anatomy: Anatomy, clips: Sequence[Clip], wishes: GaitRequest, own: Graph | None) -> tuple[Choice, ...]:
     """Which clip fills each gait of what `assemble` gives, and why."""
     if own is None:
-        return cast(anatomy, clips, wishes).choices
+        return select_gaits(anatomy, clips, wishes).choices
     by_name, polished = (
         {clip.name: clip for clip in clips},
         polished_clips(clips, wishes.left_out, wishes.picks.values()),
@@ -80,11 +80,11 @@ def gait_choices(anatomy: Anatomy, clips: Sequence[Clip], wishes: Wishes, own: G
     return tuple(choices)
 
 
-def _is_picked(clip: Clip, wishes: Wishes) -> bool:
+def _is_picked(clip: Clip, wishes: GaitRequest) -> bool:
     return any(name == clip.name or (clip.origin, clip.source) == ("repaired", name) for name in wishes.picks.values())
 
 
-def _cast_clips(anatomy: Anatomy, clips: Sequence[Clip], wishes: Wishes, chosen: Cast) -> list[Clip]:
+def _cast_clips(anatomy: Anatomy, clips: Sequence[Clip], wishes: GaitRequest, chosen: Selection) -> list[Clip]:
     """The gaits, the clips that go with them, and the grounded variants of both."""
     if not chosen.gaits:
         faults = (f"'{other.name}': {other.why_not}. " for choice in chosen.choices for other in choice.others)
@@ -102,7 +102,7 @@ def _cast_clips(anatomy: Anatomy, clips: Sequence[Clip], wishes: Wishes, chosen:
     return [*gaits, *extras, *grounded, *(clip for clip in made if clip.name not in wishes.left_out)]
 
 
-def _is_extra(clip: Clip, clips: Sequence[Clip], wishes: Wishes) -> bool:
+def _is_extra(clip: Clip, clips: Sequence[Clip], wishes: GaitRequest) -> bool:
     """Whether a graph may use it beside the gaits: an idle, an action, a look pose, a turn or a family's member."""
     if clip.origin == "grounded" or clip.recipe.get("kind") == "take" or is_plain_gait(clip):
         return False
@@ -121,7 +121,7 @@ def _is_others_lead(clip: Clip, gaits: list[Clip], clips: Sequence[Clip]) -> boo
     return any(clip.source not in [each.name for each in (gait, *origins_of(gait, clips))] for gait in polished)
 
 
-def _stand_ins(anatomy: Anatomy, names: set[str], clips: list[Clip], wishes: Wishes) -> dict[str, Clip]:
+def _stand_ins(anatomy: Anatomy, names: set[str], clips: list[Clip], wishes: GaitRequest) -> dict[str, Clip]:
     """What plays for those of `names` that are polished, or are grounded or mirrored from a clip that is."""
     by_name, polished = (
         {clip.name: clip for clip in clips},

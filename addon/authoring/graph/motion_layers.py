@@ -9,10 +9,10 @@ from ....runtime.graph.nodes import Additive, FootLock, MotionSlot, PoseGrid, Sl
 from ....runtime.graph.nodes.motion_slot import MotionClip
 from ....runtime.graph.nodes.pose_grid import GridRow
 from ....runtime.motion.states.jump import JUMP
-from ..generated.bracing import BRACES, MOST_LEAN, brace_row
-from ..generated.falling import fall_role
-from ..generated.jumping import LEAPS, jump
-from ..tools.travel import in_place
+from ..actions.bracing import BRACES, MOST_LEAN, brace_row
+from ..actions.falling import fall_role
+from ..actions.jumping import LEAPS, jump
+from ..timing.travel import in_place
 
 MOTION_SLOT, BRACE_GRID, BRACE = "Motion Slot", "Brace Grid", "Brace"
 

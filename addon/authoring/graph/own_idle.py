@@ -6,8 +6,8 @@ from dataclasses import replace
 from ....runtime import Clip, Graph
 from ....runtime.graph.masks import Part
 from ....runtime.graph.nodes import Fade, FootLock, Layer, MotionSlot
+from ..actions.falling import fall_role
 from ..check.single import words_of
-from ..generated.falling import fall_role
 
 OWN_IDLE, _WEIGHT = "Own Idle", "Own Idle Weight"
 

@@ -7,7 +7,7 @@ from ....runtime import Clip, FootfallError, Graph
 from ....runtime.graph.nodes import FootPlacement, GiveWay, Slope
 from ....runtime.graph.nodes.slope import SlopePose, checked_method
 from ....runtime.graph.ordering import locks_after_slopes
-from ..generated.slopes import PITCHES, ROLLS
+from ..actions.slopes import PITCHES, ROLLS
 from .action_layers import last_leg_ik
 
 SLOPE, FOOT_PLACEMENT, GIVE_WAY = "Slope", "Foot Placement", "Give Way"

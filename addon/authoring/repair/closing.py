@@ -11,7 +11,7 @@ from ....runtime.channels import Channel
 from ....runtime.clip import Clip
 from ....runtime.holds import values_of
 from ..analysis.tracks import frame_steps, moving_range
-from ..tools.retiming import cut
+from ..timing.retiming import cut
 
 # The share of a loop, at its end, in which a curve returns to its first value.
 _CURVE_RETURN = 0.2

@@ -13,8 +13,8 @@ from ..analysis import analyse
 from ..analysis.naming import name_gait
 from ..analysis.strides import Stride, strides_of
 from ..analysis.tracks import Tracks
-from ..tools.retiming import cut
-from ..tools.travel import headings, in_place, travelled_path
+from ..timing.retiming import cut
+from ..timing.travel import headings, in_place, travelled_path
 from .mend import RepairRecipe, repair
 
 # A gait has to last this many strides to count, unless the take has no such run: one alone is a transition.

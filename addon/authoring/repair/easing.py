@@ -9,9 +9,9 @@ from ....runtime.anatomy import FORE
 from ....runtime.arrays import Array, length, normalize, smoothstep
 from ....runtime.clip import Clip
 from ..check.joints import pops
-from ..tools.footing import Footing, Prints
-from ..tools.posing import shift_leg
-from ..tools.smoothing import smoothed
+from ..posing.body import shift_leg
+from ..posing.feet import Footing, Prints
+from ..signals.smoothing import smoothed
 
 _ROUNDS = 5
 # Degrees of a pop that are left alone. From twice as many it is eased in full.

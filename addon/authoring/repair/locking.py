@@ -12,9 +12,9 @@ from ....runtime.clip import Clip
 from ....runtime.feet.trunk import shortfall
 from ..analysis.report import contact_frames
 from ..analysis.tracks import bearing_steps, carried, running_total
-from ..tools.footing import Footing, Prints
-from ..tools.smoothing import smoothed
-from ..tools.travel import own_path
+from ..posing.feet import Footing, Prints
+from ..signals.smoothing import smoothed
+from ..timing.travel import own_path
 from .easing import without_dips, without_pops
 
 Span = tuple[int, int]

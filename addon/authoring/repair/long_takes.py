@@ -3,7 +3,7 @@
 from ....runtime.anatomy import Anatomy
 from ....runtime.clip import Clip
 from ..analysis.strides import strides_of
-from ..tools.travel import travelled_path
+from ..timing.travel import travelled_path
 from .cutting import split_by_gait
 
 _FEWEST_STRIDES = 2

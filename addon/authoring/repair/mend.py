@@ -11,9 +11,9 @@ from ....runtime.clip import Clip
 from ....runtime.errors import FootfallError
 from ....runtime.parsing import arguments, changed, check_ranges, setting
 from ..analysis import analyse, summarise
-from ..tools.footing import footing_of
-from ..tools.retiming import aligning_shift, resampled, shifted
-from ..tools.travel import in_place, travelled_path, with_root_motion
+from ..posing.feet import footing_of
+from ..timing.retiming import aligning_shift, resampled, shifted
+from ..timing.travel import in_place, travelled_path, with_root_motion
 from .closing import closed, trimmed, without_stall
 from .locking import lock_feet
 

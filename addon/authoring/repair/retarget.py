@@ -17,11 +17,11 @@ from ....runtime.clip import Clip
 from ....runtime.errors import FootfallError
 from ....runtime.scaling import from_inherited
 from ..analysis import analyse
-from ..tools.footing import Prints, footing_of
-from ..tools.posing import aimed, at_rest, chain_directions, pitch_bone, raised, shank_of, trunk_ends, turns_from_rest
-from ..tools.retiming import resampled
-from ..tools.scales import along_axes_of
-from ..tools.travel import in_place, travelled_path
+from ..posing.body import aimed, at_rest, chain_directions, pitch_bone, raised, shank_of, trunk_ends, turns_from_rest
+from ..posing.feet import Prints, footing_of
+from ..posing.scales import along_axes_of
+from ..timing.retiming import resampled
+from ..timing.travel import in_place, travelled_path
 from .locking import lock_feet
 
 

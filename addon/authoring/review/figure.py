@@ -8,7 +8,7 @@ import numpy as np
 
 from ....runtime.anatomy import Anatomy
 from ....runtime.arrays import TINY, Array
-from ..rigging.survey import INFLUENCES, Skin
+from ..rig.survey import INFLUENCES, Skin
 
 _BONE_COLOUR = (0.62, 0.58, 0.5)
 _BONE_WIDTH = 0.03

@@ -18,7 +18,7 @@ from ....runtime.clip import Clip
 from ....runtime.scaling import model_matrices
 from ..analysis.strides import strides_of
 from ..chart import pieces
-from ..tools.travel import headings, with_root_motion
+from ..timing.travel import headings, with_root_motion
 from .figure import Figure
 
 VERSION = 1

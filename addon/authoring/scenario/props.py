@@ -70,7 +70,7 @@ def set_stage(herd: Herd, props: Sequence[StageProp]) -> None:
             herd.attach(item.name, aboard)
 
 
-class PropReel:
+class PropRecorder:
     """Call `add` at the start and after every tick."""
 
     def __init__(self, herd: Herd, props: Sequence[StageProp]) -> None:

@@ -8,18 +8,18 @@ import numpy as np
 
 from ....runtime import Anatomy, Clip, Collider, Crowd, FootfallError, Graph, Herd, MeshGround, compile_graph, rigid
 from ....runtime.arrays import Array
-from ....runtime.control.take import TAKE, Reel
+from ....runtime.control.take import TAKE, TakeRecorder
 from ....runtime.herd import TICK_RATE
 from ....runtime.motion.collider import fit_collider
-from ..graph.gears import choose_gaits, completed
-from ..graph.graphs import FOOT_LOCK, LEG_IK, SPINE_BEND, default_graph
+from ..graph.default_graph import FOOT_LOCK, LEG_IK, SPINE_BEND, default_graph
+from ..graph.gait_set import choose_gaits, completed
 from ..graph.motion_layers import with_motion
 from ..graph.terrain_layers import with_terrain
 from .commands.base import FARTHEST, MAX_SECONDS, Cast, Command, wait
 from .commands.moving import Move, Stand, Wait
 from .courses import HALF_WIDTH, Terrain, sheet, track
 from .obstacles import with_obstacles
-from .props import Moving, PropReel, set_stage
+from .props import Moving, PropRecorder, set_stage
 from .scenarios import Scenario, load_scenario
 
 __all__ = ["TAKE", "Take", "play_scenario"]
@@ -72,8 +72,8 @@ def play_scenario(
         # A reverse chain does without these on the straight, but nothing else holds its feet in a turn.
         for stage in {SPINE_BEND, FOOT_LOCK, LEG_IK} & {stage.name for stage in herd.program.stages}:
             herd.switch(stage, True)
-    reels = [Reel(herd, animal, fps) for animal in range(herd.count)]
-    crowd, props = _lined_up(herd, course), PropReel(herd, course.props)
+    reels = [TakeRecorder(herd, animal, fps) for animal in range(herd.count)]
+    crowd, props = _lined_up(herd, course), PropRecorder(herd, course.props)
     set_stage(herd, course.props)
     for _ in _run(crowd, course, choose_gaits(clips)):
         props.add()

@@ -10,9 +10,9 @@ from bpy.types import Action, FCurve, Object
 from ....runtime import quat
 from ....runtime.arrays import Array, normalize
 from ...scene import compat
-from ...scene.channels import bone_path
-from ...scene.curves import keys_of
-from ...scene.shape_curves import driven_shapes, shape_path
+from ...scene.clips.channels import bone_path
+from ...scene.clips.fcurves import keys_of
+from ...scene.clips.shape_curves import driven_shapes, shape_path
 from .reading import Reading, Take, matrices, place
 
 _DEFAULTS = {"rotation_quaternion": (1, 0, 0, 0), "location": (0, 0, 0), "scale": (1, 1, 1)}

@@ -7,43 +7,47 @@ from bpy.types import Object, PoseBone
 from ....runtime.anatomy import FEET
 from ....runtime.errors import FootfallError
 from ...authoring.controls.parts import LABELS, PARTS, ControlMap
-from ..default_pose import owner_and_key
+from ..source.default_pose import owner_and_key
+from .evaluator import RigEvaluator
 from .probing import Control, Prober
-from .puppet import Puppet
 
 _NEEDED = ("trunk", *FEET)
 
 
-def find_controls(puppet: Puppet) -> ControlMap:
+def find_controls(evaluator: RigEvaluator) -> ControlMap:
     """The bones that the animator would pose, with every leg that has an IK mode switched to it."""
-    switches = _switches(puppet.source)
-    controls = _probe_all(puppet)
-    if flipped := _to_ik(puppet, controls, switches):
+    switches = _switches(evaluator.source)
+    controls = _probe_all(evaluator)
+    if flipped := _to_ik(evaluator, controls, switches):
         switches |= flipped
-        controls = _probe_all(puppet)
-    names = {control.bone: puppet.bones[control.bone].name for control in controls}
+        controls = _probe_all(evaluator)
+    names = {control.bone: evaluator.bones[control.bone].name for control in controls}
     parts = {part: [each for each in controls if each.part == part and not each.is_tweak] for part in PARTS}
     # Of several bones above the animal, only the lowest is needed.
-    parts["root"] = sorted(parts["root"], key=lambda each: len(puppet.bones[each.bone].parent_recursive))[-1:]
+    parts["root"] = sorted(parts["root"], key=lambda each: len(evaluator.bones[each.bone].parent_recursive))[-1:]
     tweaks = {names[control.bone] for control in controls if control.is_tweak}
     return ControlMap(
         {part: tuple(names[control.bone] for control in found) for part, found in parts.items()},
-        {path: value for path, value in switches.items() if owner_and_key(puppet.source, path)[0].name not in tweaks},
+        {
+            path: value
+            for path, value in switches.items()
+            if owner_and_key(evaluator.source, path)[0].name not in tweaks
+        },
     )
 
 
-def take_hold(puppet: Puppet, chosen: ControlMap) -> list[Control]:
+def take_hold(evaluator: RigEvaluator, chosen: ControlMap) -> list[Control]:
     """Set the switches, and learn what each of the chosen controls does. Those that do nothing are left out."""
-    name, cure = puppet.source.name, "Choose its controls under Your Controls, or find them again."
+    name, cure = evaluator.source.name, "Choose its controls under Your Controls, or find them again."
     for path, value in chosen.switches.items():
         try:
-            puppet.set_switch(path, value)
+            evaluator.set_switch(path, value)
         except (KeyError, ValueError):
             raise FootfallError(f"'{name}' no longer has the switch {path}. Find the controls again.") from None
-    if lost := [bone for bones in chosen.parts.values() for bone in bones if bone not in puppet.index]:
+    if lost := [bone for bones in chosen.parts.values() for bone in bones if bone not in evaluator.index]:
         raise FootfallError(f"'{name}' no longer has the control '{lost[0]}'. {cure}")
-    prober = Prober(puppet)
-    probed = (prober.probe(puppet.index[bone], part) for part, bones in chosen.parts.items() for bone in bones)
+    prober = Prober(evaluator)
+    probed = (prober.probe(evaluator.index[bone], part) for part, bones in chosen.parts.items() for bone in bones)
     controls = [control for control in probed if control and (control.turns.any() or control.shifts.any())]
     if part := _without_controls(controls):
         raise FootfallError(f"No control of '{name}' moves its {LABELS[part].lower()}. {cure}")
@@ -57,16 +61,16 @@ def is_offered(bone: PoseBone) -> bool:
     return bone.custom_shape is not None or (is_shown and not (bone.bone.hide or getattr(bone, "hide", False)))
 
 
-def _probe_all(puppet: Puppet) -> list[Control]:
-    prober = Prober(puppet)
+def _probe_all(evaluator: RigEvaluator) -> list[Control]:
+    prober = Prober(evaluator)
 
     def probed(bones: list[int]) -> list[Control]:
         return list(filter(None, map(prober.probe, prober.effective(bones))))
 
-    controls = probed([at for at, bone in enumerate(puppet.bones) if is_offered(bone)])
+    controls = probed([at for at, bone in enumerate(evaluator.bones) if is_offered(bone)])
     if _without_controls(controls):
         served = {control.part for control in controls}
-        hidden = probed([at for at, bone in enumerate(puppet.bones) if not is_offered(bone)])
+        hidden = probed([at for at, bone in enumerate(evaluator.bones) if not is_offered(bone)])
         controls += [control for control in hidden if control.part not in served]
     return controls
 
@@ -98,19 +102,19 @@ def _switches(source: Object) -> dict[str, float]:
     return switches
 
 
-def _to_ik(puppet: Puppet, controls: list[Control], switches: dict[str, float]) -> dict[str, float]:
+def _to_ik(evaluator: RigEvaluator, controls: list[Control], switches: dict[str, float]) -> dict[str, float]:
     """Flip the switches that make a foot stay where it is when the body is lowered, and return them."""
     movers = [control for control in controls if control.part == "trunk" and control.shifts.all()]
     if not (movers and switches):
         return {}
-    body, prober = max(movers, key=lambda control: control.reach).bone, Prober(puppet)
+    body, prober = max(movers, key=lambda control: control.reach).bone, Prober(evaluator)
     following, flipped = prober.fk_legs(body).sum(), {}
     for path, value in switches.items():
         for end in (0.0, 1.0):
             if following and 0 <= value <= 1 and end != value and path not in flipped:
-                puppet.set_switch(path, end)
+                evaluator.set_switch(path, end)
                 if (now := prober.fk_legs(body).sum()) < following:
                     following, flipped[path] = now, end
                 else:
-                    puppet.set_switch(path, value)
+                    evaluator.set_switch(path, value)
     return flipped

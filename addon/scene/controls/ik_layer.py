@@ -16,13 +16,13 @@ from mathutils import Matrix, Vector
 from ....runtime.anatomy import FEET, Leg
 from ....runtime.errors import FootfallError
 from .. import compat
-from ..actions import actions_for
-from ..armatures import edited, object_mode
-from ..backups import discard_objects, is_linked
-from ..isolation import changed, evaluate, side_scene
-from ..rig_record import GameRig, source_and_link
-from ..stored import UNREADABLE, NewerError, migrated, version_of
+from ..game_rig import GameRig, source_and_link
+from ..rig.armatures import edited, object_mode
+from ..source.actions import actions_for
+from ..source.isolation import changed, evaluate, side_scene
+from ..storage.properties import UNREADABLE, NewerError, migrated, version_of
 from ..transaction import on_failure, on_success
+from ..transaction.backups import discard_objects, is_linked
 from .keying import key_switches
 
 LAYER_PROPERTY = "footfall_ik_layer"

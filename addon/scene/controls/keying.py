@@ -9,9 +9,9 @@ from mathutils import Euler, Quaternion
 
 from ....runtime import quat
 from ....runtime.arrays import Array, dot, length, normalize
-from ...authoring.tools.bezier import Keys, fit, through
+from ...authoring.signals.bezier import Keys, fit, through
 from .. import compat
-from ..default_pose import owner_and_key
+from ..source.default_pose import owner_and_key
 
 # A loop's ends that are this many tolerances apart are travel, which adds up from lap to lap.
 _TRAVEL = 20

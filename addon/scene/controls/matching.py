@@ -17,8 +17,8 @@ from ....runtime.arrays import Array
 from ...authoring.controls.goals import Goals
 from ...authoring.controls.parts import STAGES
 from ...authoring.controls.solver import Solver
+from .evaluator import RigEvaluator
 from .probing import Control
-from .puppet import Puppet
 
 # The miss, in hip heights, that a radian or a hip height of a control is worth. Broad controls are cheaper, so
 # that the hips do what they can before a single vertebra does.
@@ -29,18 +29,20 @@ _SAME_GOAL = 1e-4
 _SAME_ANSWER = 0.005
 
 
-def match(puppet: Puppet, controls: Sequence[Control], goals: Array, progress: Callable[[float], None]) -> Array:
+def match(
+    evaluator: RigEvaluator, controls: Sequence[Control], goals: Array, progress: Callable[[float], None]
+) -> Array:
     """`[pose, control, 7]` the controls' rotations and locations for game poses `goals` `[pose, bone, 4, 4]`."""
-    guesses = _first_guess(puppet, controls, goals)
-    measure = Goals(puppet.anatomy, puppet.link.drivers)
+    guesses = _first_guess(evaluator, controls, goals)
+    measure = Goals(evaluator.anatomy, evaluator.link.drivers)
     served = {control.part for control in controls if control.reach}
     stages = [
-        _Stage(puppet, controls, measure, parts) for stage in STAGES if (parts := [p for p in stage if p in served])
+        _Stage(evaluator, controls, measure, parts) for stage in STAGES if (parts := [p for p in stage if p in served])
     ]
 
     def solved(at: int) -> Array:
         poses = guesses[at].copy()
-        puppet.set_bases([control.bone for control in controls], poses)
+        evaluator.set_bases([control.bone for control in controls], poses)
         for stage in stages:
             stage.solve(poses, goals[at])
         return poses
@@ -62,14 +64,14 @@ def match(puppet: Puppet, controls: Sequence[Control], goals: Array, progress: C
 class _Stage:
     """Parts that are solved together. The unknowns are each control's turn and shift away from its first guess."""
 
-    def __init__(self, puppet: Puppet, controls: Sequence[Control], measure: Goals, parts: list[str]) -> None:
-        self._puppet, self._measure, self._parts = puppet, measure, parts
+    def __init__(self, evaluator: RigEvaluator, controls: Sequence[Control], measure: Goals, parts: list[str]) -> None:
+        self._evaluator, self._measure, self._parts = evaluator, measure, parts
         self._places = [at for part in parts for at, each in enumerate(controls) if each.part == part and each.reach]
         own = [controls[at] for at in self._places]
         self._bones = [control.bone for control in own]
         self._free = np.array([[*control.turns, *control.shifts] for control in own])
         # A leg is never dislocated to reach a goal: its own bones slide only as the clip has them slide.
-        self._free[[each.part in FEET and each.bone in puppet.drivers for each in own], 3:] = False
+        self._free[[each.part in FEET and each.bone in evaluator.drivers for each in own], 3:] = False
         costs = np.array([_costs(control) for control in own])
         blocks = [costs[self._free & [[control.part == part] for control in own]] for part in parts]
         self._solver = Solver(blocks, is_steady=not set(parts) & set(FEET))
@@ -81,14 +83,14 @@ class _Stage:
 
     def _trial(self, guess: Array, goal: Array, values: Sequence[Array]) -> list[Array]:
         self._posed(guess, values)
-        return self._measure.misses(self._puppet.pose(), goal, self._parts)
+        return self._measure.misses(self._evaluator.pose(), goal, self._parts)
 
     def _posed(self, guess: Array, values: Sequence[Array]) -> Array:
         changes = np.zeros(self._free.shape)
         changes[self._free] = np.concatenate(values)
         rotations = quat.multiply(guess[:, :4], quat.from_vector(changes[:, :3]))
-        bases = rigid.make(rotations, guess[:, 4:] + changes[:, 3:] * self._puppet.hip_height)
-        self._puppet.set_bases(self._bones, bases)
+        bases = rigid.make(rotations, guess[:, 4:] + changes[:, 3:] * self._evaluator.hip_height)
+        self._evaluator.set_bases(self._bones, bases)
         return bases
 
 
@@ -98,26 +100,26 @@ def _costs(control: Control) -> Array:
     return np.repeat([_TURN_COST, shift], 3) / np.sqrt(control.reach)
 
 
-def _first_guess(puppet: Puppet, controls: Sequence[Control], goals: Array) -> Array:
+def _first_guess(evaluator: RigEvaluator, controls: Sequence[Control], goals: Array) -> Array:
     """`[pose, control, 7]` by forward kinematics alone, as if the rig had no constraints."""
-    rest, to_game = puppet.matrices(), puppet.link.to_game
-    moves = np.linalg.inv(to_game) @ goals @ np.linalg.pinv(puppet.in_game(rest)) @ to_game
-    carriers = {control.bone: _carrier(puppet, control) for control in controls}
+    rest, to_game = evaluator.matrices(), evaluator.link.to_game
+    moves = np.linalg.inv(to_game) @ goals @ np.linalg.pinv(evaluator.in_game(rest)) @ to_game
+    carriers = {control.bone: _carrier(evaluator, control) for control in controls}
     places = {control.bone: at for at, control in enumerate(controls)}
     has_root = any(control.part == "root" for control in controls)
-    above = {puppet.index[parent.name] for bone in places for parent in puppet.bones[bone].parent_recursive}
+    above = {evaluator.index[parent.name] for bone in places for parent in evaluator.bones[bone].parent_recursive}
     bases = np.tile(rigid.IDENTITY.astype(np.float64), (len(goals), len(controls), 1))
     posed: dict[int, Array] = {}
     unmoved = np.tile(np.eye(4), (len(goals), 1, 1))
-    for at in sorted(above | places.keys(), key=lambda at: len(puppet.bones[at].parent_recursive)):
-        bone = puppet.bones[at]
-        parent = puppet.index[bone.parent.name] if bone.parent else None
+    for at in sorted(above | places.keys(), key=lambda at: len(evaluator.bones[at].parent_recursive)):
+        bone = evaluator.bones[at]
+        parent = evaluator.index[bone.parent.name] if bone.parent else None
         convert = partial(_converted, bone.bone, None if parent is None else posed[parent])
         if (carrier := carriers.get(at)) is not None:
             basis = rigid.from_matrix(convert(moves[:, carrier] @ rest[at], invert=True))
             bases[:, places[at]] = _within_locks(basis, controls[places[at]])
-        if at in puppet.drivers:
-            posed[at] = moves[:, puppet.drivers.tolist().index(at)] @ rest[at]
+        if at in evaluator.drivers:
+            posed[at] = moves[:, evaluator.drivers.tolist().index(at)] @ rest[at]
         elif at in places:
             posed[at] = convert(rigid.to_matrix(bases[:, places[at]]))
         elif parent is None:
@@ -128,14 +130,14 @@ def _first_guess(puppet: Puppet, controls: Sequence[Control], goals: Array) -> A
     return bases
 
 
-def _carrier(puppet: Puppet, control: Control) -> int | None:
+def _carrier(evaluator: RigEvaluator, control: Control) -> int | None:
     """The game bone that the first guess moves `control` with. None leaves it at rest."""
-    bone = puppet.bones[control.bone]
+    bone = evaluator.bones[control.bone]
     if control.carrier is None:
-        return puppet.anatomy.body if control.shifts.all() and not control.turns.any() else None
+        return evaluator.anatomy.body if control.shifts.all() and not control.turns.any() else None
     steered = [parent for parent in bone.parent_recursive if parent.constraints and parent.parent]
     is_plain = all(each.type == "IK" for parent in steered for each in parent.constraints)
-    return control.carrier if is_plain or control.bone in puppet.drivers else None
+    return control.carrier if is_plain or control.bone in evaluator.drivers else None
 
 
 def _converted(bone: Bone, parents: Array | None, matrices: Array, invert: bool = False) -> Array:

@@ -9,7 +9,7 @@ from ....runtime import quat, rigid
 from ....runtime.arrays import Array, length, normalize
 from ...authoring.controls.goals import LEVER
 from ...authoring.controls.parts import STAGES, bones_of_parts
-from .puppet import Puppet
+from .evaluator import RigEvaluator
 
 # In radians and hip heights.
 _TURN = 0.05
@@ -46,13 +46,13 @@ class Control:
 
 
 class Prober:
-    def __init__(self, puppet: Puppet) -> None:
-        self._puppet = puppet
-        self._parts = bones_of_parts(puppet.anatomy)
+    def __init__(self, evaluator: RigEvaluator) -> None:
+        self._evaluator = evaluator
+        self._parts = bones_of_parts(evaluator.anatomy)
         self._mapped = np.array([bone for bones in self._parts.values() for bone in bones])
-        self._matrices = puppet.matrices()
-        self._rest = puppet.in_game(self._matrices)
-        self._poles = {getattr(each, "pole_subtarget", "") for bone in puppet.bones for each in bone.constraints}
+        self._matrices = evaluator.matrices()
+        self._rest = evaluator.in_game(self._matrices)
+        self._poles = {getattr(each, "pole_subtarget", "") for bone in evaluator.bones for each in bone.constraints}
 
     def effective(self, bones: list[int]) -> list[int]:
         """Those of `bones` that move a mapped bone. Most of a face is ruled out in a few tries."""
@@ -65,27 +65,27 @@ class Prober:
 
     def fk_legs(self, bone: int) -> Array:
         """`[foot]` whether each leg fails to fold, or its foot to stay put, when `bone` is lowered."""
-        rest = self._puppet.pose()
+        rest = self._evaluator.pose()
         lowered, _ = self._nudged([bone], rigid.inverse(self._shift(bone)))
-        anatomy = self._puppet.anatomy
+        anatomy = self._evaluator.anatomy
         is_stiff = np.abs(lowered - rest)[anatomy.tops, :3, :3].max((1, 2)) < _FELT * _SHIFT
         return is_stiff | (self._moved(lowered, rest)[anatomy.feet] > (1 - _CARRIED) * _SHIFT)
 
     def probe(self, bone: int, part: str | None = None) -> Control | None:
         """What `bone` does for `part`, or for the part that it suits best. None if it does nothing."""
-        puppet = self._puppet
-        turns, shifts = _free_axes(puppet.bones[bone])
+        evaluator = self._evaluator
+        turns, shifts = _free_axes(evaluator.bones[bone])
         turned, turn = self._nudged([bone], self._turn(bone)) if turns.any() else (self._rest, None)
         shifted, shift = self._nudged([bone], self._shift(bone)) if shifts.any() else (self._rest, None)
         by_turn, by_shift = self._felt(turned, _TURN * LEVER), self._felt(shifted, _SHIFT)
 
-        moves_foot = self._moved(shifted)[puppet.anatomy.feet].max() > _CARRIED * _SHIFT
+        moves_foot = self._moved(shifted)[evaluator.anatomy.feet].max() > _CARRIED * _SHIFT
         # A shift that only stretches the neighbouring part does not make this a control of that part.
         part = part or self._part(by_turn if by_turn[self._mapped].any() and not moves_foot else by_turn | by_shift)
         if part is None or not (by_turn | by_shift)[self._mapped].any():
             return None
         own = self._parts[part]
-        is_limited = not (turns.all() or bone in puppet.drivers)
+        is_limited = not (turns.all() or bone in evaluator.drivers)
         swings = self._moved(turned)[own].max(initial=0) > _FELT * _TURN * LEVER
         may_turn = by_turn[self._mapped].any() and (swings or not is_limited)
         may_shift = by_shift[own].any() and self._is_worth_shifting(bone, own, shifted, is_limited)
@@ -105,16 +105,16 @@ class Prober:
 
     def _is_worth_shifting(self, bone: int, own: list[int], shifted: Array, is_limited: bool) -> bool:
         """Whether moving `bone` poses the game bones `own`, rather than only stretching them."""
-        puppet, moved = self._puppet, self._moved(shifted) / _SHIFT
-        if puppet.bones[bone].name in self._poles:
+        evaluator, moved = self._evaluator, self._moved(shifted) / _SHIFT
+        if evaluator.bones[bone].name in self._poles:
             return True
         sizes = [length(pose[own, :3, :3].swapaxes(1, 2)) for pose in (shifted, self._rest)]
         stretches = np.abs(sizes[0] - sizes[1]).max() * LEVER > _STRETCHED * _SHIFT
         joints = (moved[own] > _BENT).sum()
-        if moved[puppet.anatomy.feet].max() > _CARRIED:
+        if moved[evaluator.anatomy.feet].max() > _CARRIED:
             # Legs with stretchy IK stretch a little whatever moves them.
-            return bone in puppet.drivers or not stretches or (joints > 1 and not is_limited)
-        slides_girdle = any(leg.girdle in own and moved[leg.girdle] > _CARRIED for leg in puppet.anatomy.legs)
+            return bone in evaluator.drivers or not stretches or (joints > 1 and not is_limited)
+        slides_girdle = any(leg.girdle in own and moved[leg.girdle] > _CARRIED for leg in evaluator.anatomy.legs)
         return joints > 0 and not is_limited and (slides_girdle or not stretches)
 
     def _part(self, felt: Array) -> str | None:
@@ -124,39 +124,39 @@ class Prober:
         return None
 
     def _carrier(self, bone: int, own: list[int], pose: Array, move: Array | None) -> int | None:
-        drivers = self._puppet.drivers
+        drivers = self._evaluator.drivers
         if bone in drivers:
             return int(np.flatnonzero(drivers == bone)[0])
         if move is None or not own:
             return None
         expected = move @ self._rest
         is_rigid = self._apart(pose, expected)[own] < _RIGIDLY * self._apart(expected, self._rest)[own]
-        joint = (self._puppet.link.to_game @ self._matrices[bone])[:3, 3]
+        joint = (self._evaluator.link.to_game @ self._matrices[bone])[:3, 3]
         distances = np.where(is_rigid, length(self._rest[own, :3, 3] - joint), np.inf)
         return own[distances.argmin()] if is_rigid.any() else None
 
     def _turn(self, bone: int) -> Array:
-        axis = normalize(_TURN_AXIS * _free_axes(self._puppet.bones[bone])[0])
+        axis = normalize(_TURN_AXIS * _free_axes(self._evaluator.bones[bone])[0])
         return rigid.make(quat.from_vector(_TURN * axis), np.zeros(3))
 
     def _shift(self, bone: int) -> Array:
-        puppet = self._puppet
-        direction = np.linalg.pinv((puppet.link.to_game @ self._matrices[bone])[:3, :3]) @ _SHIFT_DIRECTION
-        direction = normalize(normalize(direction) * _free_axes(puppet.bones[bone])[1])
-        return rigid.make(quat.IDENTITY, _SHIFT * puppet.hip_height * direction)
+        evaluator = self._evaluator
+        direction = np.linalg.pinv((evaluator.link.to_game @ self._matrices[bone])[:3, :3]) @ _SHIFT_DIRECTION
+        direction = normalize(normalize(direction) * _free_axes(evaluator.bones[bone])[1])
+        return rigid.make(quat.IDENTITY, _SHIFT * evaluator.hip_height * direction)
 
     def _nudged(self, bones: list[int], bases: Array) -> tuple[Array, Array]:
         """The game pose with `bones` nudged, and how the first of them moved in game space."""
-        puppet, to_game = self._puppet, self._puppet.link.to_game
-        puppet.set_bases(bones, bases)
-        matrices = puppet.matrices()
-        puppet.set_bases(bones, rigid.IDENTITY)
+        evaluator, to_game = self._evaluator, self._evaluator.link.to_game
+        evaluator.set_bases(bones, bases)
+        matrices = evaluator.matrices()
+        evaluator.set_bases(bones, rigid.IDENTITY)
         move = to_game @ matrices[bones[0]] @ np.linalg.pinv(to_game @ self._matrices[bones[0]])
-        return puppet.in_game(matrices), move
+        return evaluator.in_game(matrices), move
 
     def _moved(self, pose: Array, start: Array | None = None) -> Array:
         """`[game bone]` how far each joint went, in hip heights."""
-        return length((pose - (self._rest if start is None else start))[:, :3, 3]) / self._puppet.anatomy.hip_height
+        return length((pose - (self._rest if start is None else start))[:, :3, 3]) / self._evaluator.anatomy.hip_height
 
     def _apart(self, pose: Array, other: Array) -> Array:
         return self._moved(pose, other) + LEVER * np.abs(pose - other)[:, :3, :3].max((1, 2))

@@ -10,11 +10,11 @@ from ....runtime.clip import Clip
 from ....runtime.parsing import Range, hints_of
 from ...authoring.controls.parts import ControlMap
 from .. import compat
-from ..channels import scene_fps
-from ..clip_info import FASTEST, Motion
-from ..curves import keys_stamp
-from ..markers import add_markers
-from ..stored import Property, Size
+from ..clips.channels import scene_fps
+from ..clips.fcurves import keys_stamp
+from ..clips.info import FASTEST, Motion
+from ..clips.markers import add_markers
+from ..storage.properties import Property, Size
 
 
 @dataclass(frozen=True)

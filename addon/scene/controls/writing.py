@@ -15,12 +15,12 @@ from ....runtime.clip import Clip
 from ...authoring.controls.goals import LEVER, Goals, poses_at
 from ...authoring.controls.parts import ControlMap, bones_of_parts
 from .. import compat
-from ..channels import scene_fps
+from ..clips.channels import scene_fps
+from .evaluator import RigEvaluator
 from .finding import is_offered, take_hold
 from .keying import Track, key_switches, location_track, rotation_track, write_tracks
 from .matching import match
 from .probing import Control, Prober
-from .puppet import Puppet
 from .record import note_written
 
 _SUFFIX = "_controls"
@@ -47,29 +47,34 @@ class Written:
 
 
 def write_action(
-    puppet: Puppet, chosen: ControlMap, clip: Clip, lift: float, tolerance: float, progress: Callable[[float], None]
+    evaluator: RigEvaluator,
+    chosen: ControlMap,
+    clip: Clip,
+    lift: float,
+    tolerance: float,
+    progress: Callable[[float], None],
 ) -> Written:
     """`lift` is how far capturing raises this rig's clips, in metres; `tolerance` is in hip heights."""
-    source, anatomy = puppet.source, puppet.anatomy
-    controls = take_hold(puppet, chosen)
-    has_ik = _has_ik_legs(puppet, controls)
-    controls += _extras(puppet, controls, clip)
+    source, anatomy = evaluator.source, evaluator.anatomy
+    controls = take_hold(evaluator, chosen)
+    has_ik = _has_ik_legs(evaluator, controls)
+    controls += _extras(evaluator, controls, clip)
     times = _times(clip, has_ik)
     phases = times / times[-1]
     checked = np.sort(np.concatenate([phases, (phases[1:] + phases[:-1]) / 2]))
     goals = poses_at(anatomy, clip, checked)
     goals[:, 1:, 2, 3] -= lift
-    bases = match(puppet, controls, goals[::2], progress)
+    bases = match(evaluator, controls, goals[::2], progress)
 
     down = _planted(clip, checked)
     tracks = []
     for control, poses in zip(controls, bases.swapaxes(0, 1), strict=True):
         allowed = tolerance * np.where(_bears_weight(control.part, down[::2], has_ik), _PLANTED_SHARE, 1)
-        tracks += _tracks(puppet, control, times, poses, allowed, clip.loop)
+        tracks += _tracks(evaluator, control, times, poses, allowed, clip.loop)
     stem = clip.name.encode()[: compat.MAX_NAME_BYTES - len(_SUFFIX)].decode(errors="ignore")
     action = bpy.data.actions.new(stem + _SUFFIX)
     keyed = {track.path for track in tracks}
-    tracks += [track for track in _resting_tracks(puppet, times[[0, -1]]) if track.path not in keyed]
+    tracks += [track for track in _resting_tracks(evaluator, times[[0, -1]]) if track.path not in keyed]
     write_tracks(source, action, tracks, clip.loop)
     key_switches(source, action, chosen.switches)
     action.use_fake_user = action.use_frame_range = True
@@ -77,29 +82,29 @@ def write_action(
     note_written(action, source, clip, anatomy.hip_height)
 
     keys = sum(len(curve.keyframe_points) for curve in compat.fcurves(action, source))
-    return Written(action, *_errors(puppet, action, checked * times[-1], goals, down), keys)
+    return Written(action, *_errors(evaluator, action, checked * times[-1], goals, down), keys)
 
 
-def _has_ik_legs(puppet: Puppet, controls: list[Control]) -> bool:
+def _has_ik_legs(evaluator: RigEvaluator, controls: list[Control]) -> bool:
     movers = [control.bone for control in controls if control.part == "trunk" and control.shifts.all()]
-    prober = Prober(puppet)
-    is_rigged = any(each.type == "IK" for bone in puppet.bones for each in bone.constraints)
+    prober = Prober(evaluator)
+    is_rigged = any(each.type == "IK" for bone in evaluator.bones for each in bone.constraints)
     return is_rigged and not any(prober.fk_legs(bone).any() for bone in movers)
 
 
-def _extras(puppet: Puppet, controls: list[Control], clip: Clip) -> list[Control]:
+def _extras(evaluator: RigEvaluator, controls: list[Control], clip: Clip) -> list[Control]:
     """Plain bones outside the parts, such as a jaw, that the clip moves. They are placed, not solved for."""
-    anatomy = puppet.anatomy
+    anatomy = evaluator.anatomy
     mapped = {bone for bones in bones_of_parts(anatomy).values() for bone in bones}
-    taken = {-1, *(control.bone for control in controls), *puppet.drivers[list(mapped)]}
+    taken = {-1, *(control.bone for control in controls), *evaluator.drivers[list(mapped)]}
     is_moved = np.abs(clip.poses - anatomy.skeleton.rest).max((0, 2)) > _AT_REST
     extras = []
-    for carrier, at in enumerate(puppet.drivers.tolist()):
-        bone = puppet.bones[at]
+    for carrier, at in enumerate(evaluator.drivers.tolist()):
+        bone = evaluator.bones[at]
         if at not in taken and is_offered(bone) and not bone.constraints:
             # A bone that hangs from another parent in the game rig has to be keyed even if it is still there.
-            parent = puppet.index[bone.parent.name] if bone.parent else -1
-            if is_moved[carrier] or parent != puppet.drivers[anatomy.skeleton.parents[carrier]]:
+            parent = evaluator.index[bone.parent.name] if bone.parent else -1
+            if is_moved[carrier] or parent != evaluator.drivers[anatomy.skeleton.parents[carrier]]:
                 shifts = np.full(3, not bone.bone.use_connect)
                 extras.append(Control(at, "", np.ones(3, bool), shifts, carrier, 0, 2 * LEVER, False))
     return extras
@@ -129,28 +134,30 @@ def _bears_weight(part: str, down: Array, has_ik: bool) -> Array:
     return near.any(1) & (part == "root" or (part == "trunk" and not has_ik))
 
 
-def _tracks(puppet: Puppet, control: Control, times: Array, bases: Array, allowed: Array, loop: bool) -> list[Track]:
-    bone, tracks = puppet.bones[control.bone], []
+def _tracks(
+    evaluator: RigEvaluator, control: Control, times: Array, bases: Array, allowed: Array, loop: bool
+) -> list[Track]:
+    bone, tracks = evaluator.bones[control.bone], []
     if control.shifts.any():
-        tracks.append(location_track(bone, times, bases[:, 4:], allowed * puppet.hip_height, loop))
+        tracks.append(location_track(bone, times, bases[:, 4:], allowed * evaluator.hip_height, loop))
     if control.turns.any():
         tracks.append(rotation_track(bone, times, bases[:, :4], allowed / control.lever, loop))
     return tracks
 
 
-def _resting_tracks(puppet: Puppet, ends: Array) -> list[Track]:
+def _resting_tracks(evaluator: RigEvaluator, ends: Array) -> list[Track]:
     """The clip was matched from the rest pose, so it must hold at rest the bones whose default is another."""
     rest, exact, tracks = np.tile(rigid.IDENTITY, (2, 1)), np.full(2, _AT_REST), []
-    for bone in puppet.posed_by_default:
+    for bone in evaluator.posed_by_default:
         tracks += [location_track(bone, ends, rest[:, 4:], exact, False)]
         tracks += [rotation_track(bone, ends, rest[:, :4], exact, False)]
     return tracks
 
 
-def _errors(puppet: Puppet, action: Action, frames: Array, goals: Array, down: Array) -> tuple[float, float]:
+def _errors(evaluator: RigEvaluator, action: Action, frames: Array, goals: Array, down: Array) -> tuple[float, float]:
     """The worst misses of a planted sole and of the trunk, as Blender plays `action`."""
-    measure = Goals(puppet.anatomy, puppet.link.drivers)
-    compat.assign_action(puppet.source, action)
-    poses = list(zip(map(puppet.pose, frames.tolist()), goals, strict=True))
+    measure = Goals(evaluator.anatomy, evaluator.link.drivers)
+    compat.assign_action(evaluator.source, action)
+    poses = list(zip(map(evaluator.pose, frames.tolist()), goals, strict=True))
     soles = length(np.array([measure.sole_misses(pose, goal) for pose, goal in poses]))
     return float(soles[down].max(initial=0)), max(measure.joint_miss(pose, goal, "trunk") for pose, goal in poses)

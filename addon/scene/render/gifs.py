@@ -8,7 +8,8 @@ import numpy as np
 
 from ....runtime.files import scratch_folder
 from ...authoring.gif import choose_palette, write_gif
-from .. import compat, studio
+from .. import compat
+from . import studio
 
 PALETTE_FRAMES = 8
 _TARGA_HEADER = 18

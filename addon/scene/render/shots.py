@@ -8,9 +8,8 @@ import numpy as np
 from mathutils import Matrix
 
 from ....runtime.arrays import transformed
-from .. import studio
 from ..bulk import positions
-from . import stand_in
+from . import stand_in, studio
 
 TILES_PER_ANIMAL = 4
 

@@ -9,10 +9,11 @@ import numpy as np
 from mathutils import Matrix, Vector
 
 from ....runtime.errors import FootfallError
-from .. import compat, studio
+from .. import compat
 from ..bulk import positions
-from ..rig_record import RIG_PROPERTY, GameRig
-from ..shape_curves import set_shapes
+from ..clips.shape_curves import set_shapes
+from ..game_rig import RIG_PROPERTY, GameRig
+from . import studio
 
 BARE_SKIN: studio.Colour = (0.55, 0.33, 0.17)
 DEFAULT_GREY = 0.8

@@ -9,7 +9,7 @@ import numpy as np
 from ...anatomy import FEET
 from ...arrays import GRAVITY, TINY, Array, highest
 from ...errors import FootfallError
-from ...feet.footholds import STATIONS, Land, Planner
+from ...feet.footholds import STATIONS, LocalGround, Planner
 from ...feet.goals import Goals
 from ...motion.ground import rise
 from ...plane import flat
@@ -113,8 +113,10 @@ class Placement(PoseOp):
             self._probe(tick, state, goals._replace(place=toe), path, is_due.nonzero())
         return Pose(local, self._placed(tick, state, goals, toe, path + state["correction"]), curves)
 
-    def _land(self, tick: Tick) -> Land:
-        return Land(tick.ground, flat(tick.root[:, 4:]), tick.root[:, 6], tick.facing, tick.incline, self._height)
+    def _land(self, tick: Tick) -> LocalGround:
+        return LocalGround(
+            tick.ground, flat(tick.root[:, 4:]), tick.root[:, 6], tick.facing, tick.incline, self._height
+        )
 
     def _begin(self, tick: Tick, state: Arrays, toe: Array, animals: Array) -> None:
         """Put the feet of `animals`, a mask, straight onto the ground under them."""

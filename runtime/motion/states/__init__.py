@@ -13,7 +13,7 @@ from ..steering import Steered
 from .airborne import Airborne
 from .animated import Animated
 from .attached import Attached
-from .base import Kit, MotionState
+from .base import MotionState, StateContext
 from .fallen import Blasted, GettingUp, Jolted, Limp
 from .jump import Jump
 from .machine import Machine
@@ -44,7 +44,7 @@ def compile_states(graph: Graph, context: Context, steered: Steered) -> Machine:
     rows = [row for slot in slots for row in slot.clips]
     roles = {row.role: np.array([context.indices[r.clip] for r in rows if r.role == row.role]) for row in rows}
     anatomy, bank = context.anatomy, context.bank
-    kit = Kit(graph, anatomy, bank, roles, RootMotion(bank.clips), steered, Incline(anatomy))
+    kit = StateContext(graph, anatomy, bank, roles, RootMotion(bank.clips), steered, Incline(anatomy))
     stages = {name: _STAGE_OF[type(node)] for name, node in context.nodes.items() if type(node) in _STAGE_OF}
     try:
         return Machine(kit, [state(kit) for state in STATE_TYPES], stages)

@@ -7,7 +7,7 @@ from ...arrays import GRAVITY, UP, Array
 from ...state import Arrays
 from ..incline import face_slope
 from .attached import board
-from .base import Kit, MotionState, Step
+from .base import MotionState, StateContext, Step
 from .jump import Leaps
 
 _FASTEST_FALL = 50.0  # metres a second
@@ -25,7 +25,7 @@ class Airborne(MotionState):
     name = "airborne"
     stages = ("aim", "slope", "ik")
 
-    def __init__(self, kit: Kit) -> None:
+    def __init__(self, kit: StateContext) -> None:
         super().__init__(kit)
         self._leaps = Leaps(kit)
 

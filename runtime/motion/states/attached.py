@@ -9,7 +9,7 @@ from ...arrays import GRAVITY, UP, Array
 from ...physics.proxy import ProxyBody, brace_for
 from ...plane import flat, heading_of, spatial, upright, wrapped
 from ...state import Arrays
-from .base import STAGES, Kit, MotionState, Step
+from .base import STAGES, MotionState, StateContext, Step
 from .walking import fade_clip, take_off
 
 # In units of sqrt(hip height / g): the half-life of the height and tilt by which an animal boards off the deck.
@@ -23,7 +23,7 @@ class Attached(MotionState):
     name = "attached"
     stages = ("aim", "ik")
 
-    def __init__(self, kit: Kit) -> None:
+    def __init__(self, kit: StateContext) -> None:
         super().__init__(kit)
         self._riding, self._proxy = kit.graph.riding, ProxyBody(kit.graph.proxy, kit.anatomy)
         events = kit.bank.events.names

@@ -4,7 +4,7 @@
 To add a state:
 
 1. Subclass `MotionState`, give it a `name` and its `stages`, and list it in `STATE_TYPES` (`__init__.py`). It is built
-   once for each program, from a `Kit`; its settings belong on `Graph`. It holds nothing that changes.
+   once for each program, from a `StateContext`; its settings belong on `Graph`. It holds nothing that changes.
 2. Return its arrays from `start`. They are `[animal, ...]` for the whole herd, and snapshots keep them.
 3. Put animals in it with `step.switch(animals, name)`, having filled their rows of `step.own(name)`: from another
    state, or from an action of the herd (`stunts.py`), which gets a step from `self._between_ticks()`.
@@ -45,7 +45,7 @@ _STILL = ("speed", "turn_rate", "step_speed", "glance", "turn_angle", "bend", "l
 
 
 @dataclass(frozen=True, eq=False)
-class Kit:
+class StateContext:
     """What states are built from."""
 
     graph: "Graph"
@@ -68,7 +68,7 @@ class MotionState:
     stages: ClassVar[tuple[str, ...]] = STAGES
     """Those that it wants. A stage that is left out fades from the graph for its animals."""
 
-    def __init__(self, kit: Kit) -> None:
+    def __init__(self, kit: StateContext) -> None:
         self.kit = kit
 
     def start(self, count: int) -> Arrays:
@@ -93,7 +93,13 @@ class Step:
     """One tick of a herd, or the moment between two."""
 
     def __init__(
-        self, kit: Kit, states: Mapping[str, MotionState], state: State, ground: Ground, props: Props, dt: float
+        self,
+        kit: StateContext,
+        states: Mapping[str, MotionState],
+        state: State,
+        ground: Ground,
+        props: Props,
+        dt: float,
     ) -> None:
         self.kit, self.states, self.state, self.ground, self.props, self.dt = kit, states, state, ground, props, dt
         self.index = 0

@@ -15,7 +15,7 @@ from ...physics.setup import GROUPS
 from ...physics.solver import Drive, Solver
 from ...plane import flat, spatial, upright, wrapped
 from ...state import Arrays
-from .base import Kit, MotionState, Step
+from .base import MotionState, StateContext, Step
 from .walking import Pushed
 
 GET_UP, FLAIL = "get_up", "flail"
@@ -36,7 +36,7 @@ class Physical(MotionState):
 
     setting: ClassVar[str]
 
-    def __init__(self, kit: Kit) -> None:
+    def __init__(self, kit: StateContext) -> None:
         super().__init__(kit)
         self.settings, setups = kit.graph.falling, {setup.name: setup for setup in kit.anatomy.ragdolls}
         wanted = getattr(self.settings, self.setting)
@@ -128,7 +128,7 @@ class Physical(MotionState):
         return local
 
 
-def _posed(kit: Kit, local: Array, graph: FinalPose) -> FinalPose:
+def _posed(kit: StateContext, local: Array, graph: FinalPose) -> FinalPose:
     """Physics moves only the joints, so the curves stay those of the `graph`."""
     anatomy = kit.anatomy
     model = anatomy.skeleton.to_model(local)
@@ -166,7 +166,7 @@ class Limp(Physical):
     stages = ("slope",)
     setting = "fall_ragdoll"
 
-    def __init__(self, kit: Kit) -> None:
+    def __init__(self, kit: StateContext) -> None:
         super().__init__(kit)
         self._clips = kit.roles.get(GET_UP, np.empty(0, int))
         if self._setup:

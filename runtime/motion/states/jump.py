@@ -11,7 +11,7 @@ from ...state import Arrays
 from ..ground import probe_at, rise
 from ..incline import face_slope
 from .animated import Animated
-from .base import STAGES, Kit, Step
+from .base import STAGES, StateContext, Step
 
 JUMP = "jump"
 """The role of jump clips."""
@@ -35,7 +35,7 @@ _TERRAIN = STAGES.index("terrain")
 class Leaps:
     """What the graph's jump clips do. Arrays are `[leap]`; phases are `lifts`, `lands` and `arrivals`."""
 
-    def __init__(self, kit: Kit) -> None:
+    def __init__(self, kit: StateContext) -> None:
         self.clips = kit.roles.get(JUMP, np.zeros(0, np.intp))
         clips = [kit.bank.clips[index] for index in self.clips]
         self.lifts, self.lands = np.array([_flight(clip) for clip in clips]).reshape(-1, 2).T
@@ -71,7 +71,7 @@ class Jump(Animated):
 
     name = "jump"
 
-    def __init__(self, kit: Kit) -> None:
+    def __init__(self, kit: StateContext) -> None:
         super().__init__(kit)
         self.leaps = Leaps(kit)
 

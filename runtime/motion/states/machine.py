@@ -10,7 +10,7 @@ from ...graph.pose import FinalPose, with_rows
 from ...physics.props import Props
 from ...state import Arrays, State
 from ..ground import Ground
-from .base import STAGES, Kit, MotionState, Step
+from .base import STAGES, MotionState, StateContext, Step
 
 # In units of sqrt(hip height / g): how long a stage takes to fade from the graph, or back.
 _STAGE_FADE = 0.3
@@ -19,7 +19,7 @@ _STAGE_FADE = 0.3
 class Machine:
     """The states of one program. The first is where animals begin, and costs nothing extra while all are in it."""
 
-    def __init__(self, kit: Kit, states: list[MotionState], stages: Mapping[str, str]) -> None:
+    def __init__(self, kit: StateContext, states: list[MotionState], stages: Mapping[str, str]) -> None:
         """`stages` gives the stage of each node that is in one, inputs first."""
         self.kit, self.states = kit, {state.name: state for state in states}
         self._list, self._stages = states, {node: STAGES.index(stage) for node, stage in stages.items()}

@@ -8,7 +8,7 @@ from ...physics.proxy import ProxyBody
 from ...physics.rope import Ropes
 from ...plane import spatial
 from ...state import Arrays
-from .base import Kit, MotionState, Step
+from .base import MotionState, StateContext, Step
 
 # In units of sqrt(hip height / g): how long a clip takes to fade after its state is over.
 _FADE = 1.0
@@ -37,7 +37,7 @@ class Pushed(MotionState):
 
     name = "proxy"
 
-    def __init__(self, kit: Kit) -> None:
+    def __init__(self, kit: StateContext) -> None:
         super().__init__(kit)
         self.proxy = ProxyBody(kit.graph.proxy, kit.anatomy)
         self.ropes = Ropes(kit.graph.proxy, self.proxy)

@@ -4,7 +4,7 @@ To add a command, write a frozen dataclass with a `run` method and name it in `C
 the file. `run` gives orders, and yields wherever a tick is due; the next command starts when it returns.
 """
 
-from . import acting, falls, moving, stunts
+from . import acting, falls, moving, physical
 from .base import Command
 
 COMMANDS: dict[str, type[Command]] = {
@@ -22,12 +22,12 @@ COMMANDS: dict[str, type[Command]] = {
     "set": acting.Set,
     "hit": falls.Hit,
     "explode": falls.Explode,
-    "jump": stunts.Jump,
-    "perform": stunts.Perform,
-    "push": stunts.Push,
-    "tether": stunts.Tether,
-    "reel": stunts.Reel,
-    "untether": stunts.Untether,
-    "haul": stunts.Haul,
+    "jump": physical.Jump,
+    "perform": physical.Perform,
+    "push": physical.Push,
+    "tether": physical.Tether,
+    "reel": physical.Reel,
+    "untether": physical.Untether,
+    "haul": physical.Haul,
 }
 """By the word after `do`."""

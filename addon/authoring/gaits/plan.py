@@ -1,0 +1,105 @@
+"""Everything that the parts of the generator share."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ....runtime.anatomy import Anatomy
+from ....runtime.arrays import Array
+from ..signals.cycles import wave
+from .patterns import Pattern
+from .recipe import GaitRecipe
+from .timing import BRIEFEST_SWING, Timing
+
+# How a look is shared out, in degrees: the neck goes first, the spine follows, and then the whole body strafes.
+_LOOKS = [0, 45, 90, 135, 180]
+_HIP_YAW = [0, 0, 12, 42, 80]
+_CHEST_YAW = [0, 12, 40, 76, 112]
+# Turning on the spot, the head leads and the spine follows.
+_TURNING_LOOK = 35
+# A step as low as this many body lengths reads as a shuffle. None is raised beyond this many hip heights.
+_LOWEST_STEP, _HIGHEST_RAISED_STEP = 0.04, 0.4
+# How far a foot carries on backwards after lift-off, and reaches past its landing, in hip heights.
+_OVERSHOOT = 0.06
+# Below this many body lengths a foot seems to touch the ground. Its ramps last this many times as long as it does.
+_SEEMS_DOWN, _RAMP_MARGIN = 0.02, 2.0
+
+ARC_POWER = 1.5
+"""A foot's height in swing is a half sine to this power."""
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    anatomy: Anatomy
+    recipe: GaitRecipe
+    pattern: Pattern
+    timing: Timing
+
+    @property
+    def height(self) -> float:
+        return self.anatomy.hip_height
+
+    @cached_property
+    def lift(self) -> Array:
+        """`[foot]` metres that a foot rises. A long, low animal steps higher for its legs than its species does."""
+        usual = self.recipe.usual_pattern
+        least = min(_LOWEST_STEP * self.anatomy.body_length / self.height, _HIGHEST_RAISED_STEP)
+        gain = np.maximum(least / np.array([usual.fore_lift, usual.hind_lift]), 1)
+        return np.repeat(gain * [self.pattern.fore_lift, self.pattern.hind_lift], 2) * self.height
+
+    @cached_property
+    def folding(self) -> Array:
+        """`[foot]` the share of its usual folding that a leg has time for in its swing. All of it would be a snap."""
+        return np.minimum((1 - self.timing.duty) * self.timing.duration / BRIEFEST_SWING, 1) ** 2
+
+    @cached_property
+    def lag(self) -> Array:
+        """`[sample, foot]` the share of a stride by which each foot is behind its place at mid-stance.
+
+        In swing the foot eases from standing still on the ground to an even speed and back, so it neither skids off
+        nor skids in. The ramps are as long as the overshoot allows, or as the foot needs to get clear of the ground.
+        """
+        timing = self.timing
+        allowed = _OVERSHOOT * self.height / (0.3 * timing.stride * (1 - timing.duty) ** 2)
+        needed = _RAMP_MARGIN * (_SEEMS_DOWN * self.anatomy.body_length / self.lift) ** (1 / ARC_POWER) / np.pi
+        ramp = np.clip(np.maximum(allowed, needed), 0.12, 0.42)
+
+        def covered(swing: Array) -> Array:
+            t = np.minimum(swing / ramp, 1)
+            return (ramp * (t**3 - t**4 / 2) + np.maximum(swing - ramp, 0)) / (1 - ramp)
+
+        progress = np.where(timing.swing < 0.5, covered(timing.swing), 1 - covered(1 - timing.swing))
+        return timing.since_landing - timing.duty / 2 - progress
+
+    @cached_property
+    def airborne(self) -> Array:
+        """`[sample, foot]` from 0 on the ground to 1 at mid-swing."""
+        return np.sin(np.pi * self.timing.swing) ** 2
+
+    @cached_property
+    def foot_yaw(self) -> Array:
+        """`[sample, foot]` radians to the left of the root's facing."""
+        return np.repeat(self.end_yaw, 2) - self.timing.turn_rate * self.lag * self.timing.duration
+
+    @cached_property
+    def head_yaw(self) -> float:
+        """Radians to the left of the root's facing."""
+        return float(np.radians(self.recipe.look + _TURNING_LOOK * np.sign(self.timing.turn_rate)))
+
+    @cached_property
+    def end_yaw(self) -> Array:
+        """`[2]` the steady yaw of the chest and of the hips."""
+        look = abs(np.degrees(self.head_yaw))
+        return np.sign(self.head_yaw) * np.radians([np.interp(look, _LOOKS, end) for end in (_CHEST_YAW, _HIP_YAW)])
+
+    def curve(self, name: str) -> Array:
+        return self.recipe.curve(name, self.timing.phase)
+
+    def left_minus_right(self, delay: Array | float) -> Array:
+        """`[sample, 2]` for the fore and the hind pair: 1 at `delay` after the left lands, -1 after the right.
+
+        It fades as the two feet come to move together.
+        """
+        feet = wave(self.timing.since_landing, delay)
+        return (feet[:, ::2] - feet[:, 1::2]) / 2

@@ -1,0 +1,80 @@
+"""The path of each foot over the ground."""
+
+import numpy as np
+
+from ....runtime import quat
+from ....runtime.anatomy import FORE, HIND
+from ....runtime.arrays import FORWARD, LEFT, TINY, UP, Array, dot, length, normalize, smoothstep
+from ..signals.cycles import spline
+from .plan import ARC_POWER, Plan
+
+# Room left between feet that pass each other, in foot widths.
+_PASSING_ROOM = 1.15
+
+
+def toe_paths(plan: Plan, centres: Array) -> Array:
+    """`[sample, foot, 2]` toe positions, for toes at `centres` at mid-stance."""
+    seconds = plan.lag * plan.timing.duration
+    turned = (centres[:, 0] + 1j * centres[:, 1]) * np.exp(-1j * plan.timing.turn_rate * seconds)
+    return np.dstack([turned.real, turned.imag]) - seconds[..., None] * plan.timing.velocity
+
+
+def heights(plan: Plan) -> Array:
+    """`[sample, foot]` metres under each foot. It leaves the ground briskly and is set down with care."""
+    swing = plan.timing.swing
+    arc = np.sin(np.pi * swing ** np.array([0.95, 0.95, 0.85, 0.85])) ** ARC_POWER
+    curves = [plan.recipe.curve("fore_step", swing[:, FORE]), plan.recipe.curve("hind_step", swing[:, HIND])]
+    return arc * plan.lift * np.maximum(1 + np.concatenate(curves, axis=1), 0.2)
+
+
+def over_step(plan: Plan, stance_keys: list[tuple[float, float]], swing_keys: list[tuple[float, float]]) -> Array:
+    """`[sample, foot]` a smooth curve through keys given as shares of each foot's stance and swing."""
+    timing = plan.timing
+    values = np.empty_like(timing.since_landing)
+    for duty in set(timing.duty.tolist()):
+        keys = [(at * duty, value) for at, value in stance_keys]
+        keys += [(duty + at * (1 - duty), value) for at, value in swing_keys]
+        values[:, timing.duty == duty] = spline(keys, timing.since_landing[:, timing.duty == duty])
+    return values
+
+
+def travel_directions(plan: Plan, points: Array) -> Array:
+    """`[foot, 2]` the way that the body moves over each of `points`."""
+    return normalize(plan.timing.velocity + plan.timing.turn_rate * points[:, ::-1] * [-1, 1])
+
+
+def keep_apart(plan: Plan, centres: Array, aside: Array) -> Array:
+    """Mid-stance toe positions `[foot, 2]`, moved into lanes of their own wherever two feet would meet.
+
+    `aside` `[foot]` is how far the middle of each sole is to the left of its toe.
+    """
+    soles = plan.anatomy.soles.points
+    width, foot_length = (np.ptp(soles[..., axis], axis=1).mean() for axis in (0, 1))
+    to_middle = aside[:, None] * quat.rotate(quat.about(UP, np.repeat(plan.end_yaw, 2)), LEFT)[:, :2]
+    centres = centres + to_middle
+    along = travel_directions(plan, centres)
+
+    for end, pair in enumerate((FORE, HIND)):
+        facing = quat.about(UP, plan.end_yaw[end])
+        left, forward = quat.rotate(facing, LEFT)[:2], quat.rotate(facing, FORWARD)[:2]
+        travel = normalize(along[pair].sum(0))
+        across = np.array([-travel[1], travel[0]])
+        across *= 1 if dot(across, left + 0.1 * forward) >= 0 else -1
+        room = _PASSING_ROOM * (width * abs(dot(across, left)) + foot_length * abs(dot(across, forward)))
+        gap = -np.diff(toe_paths(plan, centres)[:, pair], axis=1)[:, 0]
+        if np.abs(gap @ travel).min() < room or np.ptp(np.sign(gap @ travel)):
+            centres[pair] += np.array([[0.5], [-0.5]]) * across * max(room - (gap @ across).mean(), 0)
+
+    # Hind feet that reach the fore feet pass outside them.
+    if plan.timing.turn_rate == 0 and abs(along[0, 0]) < 0.5:
+        toes = toe_paths(plan, centres)
+        nearest = (toes[:, HIND, 1] - toes[:, FORE, 1]).min()
+        need = _PASSING_ROOM * width * smoothstep((2.5 * foot_length - nearest) / max(foot_length, TINY))
+        side = np.array([1, -1])
+        outside = (centres[HIND, 0] - centres[FORE, 0]) * side
+        short = np.maximum(need - outside, 0) * (outside > -need)
+        spare = np.maximum((length(centres[0] - centres[1]) - _PASSING_ROOM * width) / 2, 0)
+        inward = np.minimum(short / 2, spare)
+        centres[FORE, 0] -= side * inward
+        centres[HIND, 0] += side * (short - inward)
+    return centres - to_middle

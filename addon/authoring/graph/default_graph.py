@@ -1,0 +1,131 @@
+"""Complete graphs from the clips at hand, so that nobody has to wire one."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import pairwise
+
+from ....runtime import Clip, FootfallError, Graph
+from ....runtime.graph.node import Node
+from ....runtime.graph.nodes import (
+    Additive,
+    BlendSpace1D,
+    BlendSpace2D,
+    ClipPlayer,
+    Fade,
+    FootLock,
+    GaitSelector,
+    LegIK,
+    SpineBend,
+    StrideWarp,
+    ToeBlend,
+)
+from ....runtime.graph.nodes.blend_space import Sample, Sample2D
+from ....runtime.graph.nodes.gaits import Gait, Pivot
+from ....runtime.motion.steering import Steering
+from . import gait_set
+from .action_layers import with_actions
+from .motion_layers import with_motion
+from .replacements import is_polished
+from .terrain_layers import with_terrain
+
+GAITS, GROUNDING, IDLE = "Gaits", "Grounding", "Idle"
+BLEND_SPACE, STRIDE_WARP, SPINE_BEND = "Blend Space", "Stride Warp", "Spine Bend"
+TOE_BLEND, FOOT_LOCK, LEG_IK = "Toe Blend", "Foot Lock", "Leg IK"
+
+# Times are shares of the slowest gait's cycle, so that they follow the animal's size.
+_GAIT_BLEND = 0.2
+_SETTLE, _LIFT = 0.35, 0.12
+_IDLE_IN, _IDLE_OUT = 0.8, 0.4
+_RELEASE = 0.05
+# Gaits change this far below the geometric mean of their speeds, since a stride shortens more easily than it grows.
+_EARLY_CHANGE = 0.88
+
+
+def default_graph(clips: Iterable[Clip], style: str = "gaited") -> Graph:
+    """Locomotion in one of `gears.STYLES`, with every layer that `clips` allow.
+
+    Each plain gait is a gear, and one is enough: `assembly.assemble` passes those that were cast.
+    `gears.completed` makes the clips that a style can use besides.
+    """
+    clips, build = list(clips), blended_graph if gait_set.checked_style(style) == "blended" else gaited_graph
+    return with_terrain(with_actions(with_motion(build(clips), clips), clips), clips)
+
+
+def gaited_graph(clips: Iterable[Clip]) -> Graph:
+    """Gaits by speed, which freeze into their grounded variants under the additive idle.
+
+    A gait that has a family is a blend space over its speeds, unless it is polished: the family lacks the polish.
+    """
+    clips = list(clips)
+    rows, spaces = _gears(clips, gait_set.choose_gaits(clips))
+    return _around(clips, rows, spaces, SpineBend(SPINE_BEND))
+
+
+def blended_graph(clips: Iterable[Clip]) -> Graph:
+    """A family blended by speed and by the angle that the animal faces. Gaits that outrun it stay as gears."""
+    clips = list(clips)
+    gait = gait_set.blended_gait(clips)
+    if gait is None:
+        raise FootfallError("The blended style needs a family: one gait at several speeds. Make one from the trot.")
+    family, grounded = gait_set.family_of(clips, gait), gait_set.grounded_names(clips)
+    samples = tuple(Sample2D(clip.name, grounded.get(clip.name), clip.speed, gait_set.look_of(clip)) for clip in family)
+    fastest = max(family, key=lambda clip: clip.speed)
+    faster = [clip for clip in gait_set.choose_gaits(clips) if clip.speed > gait_set.LEAST_SPEED_RATIO * fastest.speed]
+    rows, spaces = _gears(clips, [fastest, *(clip for clip in faster if clip is not gait)], skip=1)
+    # Look variants carry their own arc. Without them, the spine is bent as in the gaited style.
+    bend = SpineBend(SPINE_BEND, bend=0.0, look=0.0) if any(map(gait_set.look_of, family)) else SpineBend(SPINE_BEND)
+    space = BlendSpace2D(BLEND_SPACE, samples, grounding=GROUNDING)
+    return _around(clips, [Gait(gait.name, space=BLEND_SPACE), *rows], [space, *spaces], bend)
+
+
+def _gears(clips: list[Clip], gaits: list[Clip], skip: int = 0) -> tuple[list[Gait], list[Node]]:
+    """The selector's rows for `gaits`, but for the first `skip`, and the blend spaces that they play."""
+    grounded = gait_set.grounded_names(clips)
+    starts = [0.0, *(_change_speed(slower.speed, faster.speed) for slower, faster in pairwise(gaits))]
+    rows: list[Gait] = []
+    spaces: list[Node] = []
+    for gait, start in list(zip(gaits, starts, strict=True))[skip:]:
+        lead = gait_set.other_lead(clips, gait)
+        row = Gait(gait.name, grounded.get(gait.name), start, lead.name if lead else None)
+        members = [
+            clip for clip in gait_set.family_of(clips, gait) if not (gait_set.look_of(clip) or is_polished(gait))
+        ]
+        # The animal stops in its slowest gear, which must be able to put its feet down.
+        members = [clip for clip in members if start or clip.name in grounded or gait.name not in grounded]
+        by_speed = {clip.speed: clip.name for clip in (*members, gait)}
+        if len(by_speed) > 1:
+            samples = tuple(Sample(name, grounded.get(name), speed) for speed, name in sorted(by_speed.items()))
+            spaces.append(BlendSpace1D(f"{str(gait.gait).title()} Speeds", samples, grounding=GROUNDING))
+            row = replace(row, space=spaces[-1].name)
+        rows.append(row)
+    return rows, spaces
+
+
+def _change_speed(slower: float, faster: float) -> float:
+    return max(_EARLY_CHANGE * math.sqrt(slower * faster), slower * math.sqrt(gait_set.LEAST_SPEED_RATIO))
+
+
+def _around(clips: list[Clip], rows: list[Gait], spaces: list[Node], bend: SpineBend) -> Graph:
+    """The graph that both styles share, from the gears to leg IK."""
+    cycle = gait_set.choose_gaits(clips)[0].duration
+    grounded, turns = gait_set.grounded_names(clips), gait_set.pivots(clips)
+    pivots = tuple(Pivot(clip.name, grounded.get(clip.name)) for clip in turns)
+    nodes: list[Node] = [
+        Fade(GROUNDING, "step_speed", fade_in=_SETTLE * cycle, fade_out=_LIFT * cycle),
+        *spaces,
+        GaitSelector(GAITS, tuple(rows), grounding=GROUNDING, blend=_GAIT_BLEND * cycle, pivots=pivots),
+        ToeBlend(TOE_BLEND, GAITS),
+        StrideWarp(STRIDE_WARP, TOE_BLEND, GAITS),
+        replace(bend, pose=STRIDE_WARP),
+        FootLock(FOOT_LOCK, SPINE_BEND, release=_RELEASE * cycle),
+    ]
+    idles = [clip for clip in clips if clip.gait == "idle" and clip.reference and not clip.variant]
+    if idles:
+        nodes += [
+            Fade("Idle Weight", "step_speed", fade_in=_IDLE_IN * cycle, fade_out=_IDLE_OUT * cycle),
+            ClipPlayer("Idle Clip", idles[0].name),
+            Additive(IDLE, FOOT_LOCK, "Idle Clip", "Idle Weight"),
+        ]
+    steering = Steering(pivot_rate=min((abs(clip.turn_rate) for clip in turns), default=0.0))
+    return Graph((*nodes, LegIK(LEG_IK, nodes[-1].name)), LEG_IK, steering=steering)

@@ -1,0 +1,1 @@
+"""Posing a body and planting its feet, for every maker of clips."""

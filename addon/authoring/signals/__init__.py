@@ -1,0 +1,1 @@
+"""Sampled and periodic signals: splines, smoothing and key reduction."""

@@ -1,0 +1,1 @@
+"""A clip's rate, length and travel."""

@@ -1,1 +1,0 @@
-"""What every maker of clips works with: signals, posing, planting feet, travel and timing."""

@@ -1,0 +1,1 @@
+"""Making, analysing, repairing and refreshing clips."""

@@ -1,0 +1,115 @@
+"""Repairing the clips that an animator already has, cutting loops from long takes, and retargeting."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from bpy.types import Action, Object
+
+from ....runtime.anatomy import Anatomy
+from ....runtime.clip import Clip
+from ....runtime.errors import FootfallError
+from ...authoring.repair import RepairRecipe, cut_strides, repair, retarget
+from ...authoring.repair.long_takes import is_long_take
+from ...authoring.timing.rates import checked_rate
+from ...scene.clips.actions import clip_actions, clip_info, clip_name, read_clip
+from ...scene.rig.building import GameRig
+from ...scene.source.mappings import mapping_of
+from ..progress import Progress, silent
+from ..rig import building, lookup
+from .creating import add_clip, authoring_anatomy, derive, derived_from, require_clip
+from .recipes import recipe_kind
+from .regenerating import ready
+from .staleness import inputs_of
+
+
+class Donor(NamedTuple):
+    """An animal to take clips from. It holds no Blender data, so it outlives its file."""
+
+    name: str
+    anatomy: Anatomy
+    clips: list[Clip]
+
+
+def repair_clip(rig: GameRig, action: Action | str, settings: dict[str, Any]) -> Action:
+    """Repairing a repaired clip makes it again from its source, with `settings` laid over its own."""
+    source = require_clip(rig, action)
+    if recipe_kind(source) == "repaired" and (inputs := inputs_of(source)):
+        source, settings = inputs["source"], clip_info(source).recipe | settings
+    if clip_info(source).origin == "grounded":
+        raise FootfallError(f"Clip '{clip_name(source)}' is a grounded variant. Repair the clip that it came from.")
+    if other := settings.get("align_with"):
+        settings = settings | {"align_with": clip_name(require_clip(rig, other))}
+    return derive(rig, RepairRecipe.from_json(settings).to_json(), source)
+
+
+def cut_loops(rig: GameRig, action: Action | str, fps: int) -> list[Action]:
+    source = require_clip(rig, action)
+    loops = cut_strides(authoring_anatomy(rig), read_clip(rig, source), checked_rate(fps))
+    return [add_clip(rig, loop, {"source": source}) for loop in loops]
+
+
+def repair_originals(rig: GameRig, fps: int, progress: Progress) -> None:
+    """Repair every original with a gait that has no repaired clip yet. A long take gives a loop of each gait."""
+    anatomy = authoring_anatomy(rig)
+    bare = [a for a in clip_actions(rig) if clip_info(a).origin == "original" and not repairs_of(rig, a)]
+    for done, action in enumerate(bare):
+        clip = read_clip(rig, action)
+        progress(done / len(bare), f"Repairing {clip.name}")
+        if is_long_take(anatomy, clip):
+            cut_loops(rig, action, fps)
+        elif clip.gait not in (None, "idle"):
+            repair_clip(rig, action, {"fps": fps})
+
+
+def repairs_of(rig: GameRig, source: Action) -> list[Action]:
+    return [action for action in derived_from(rig, source) if clip_info(action).origin == "repaired"]
+
+
+def donor_of(obj: Object) -> Donor:
+    """The animal's own, repaired and generated clips."""
+    name = lookup.armature_of(obj).name
+    if lookup.find_game_rig(obj):
+        rig = ready(obj)
+        whole = (a for a in clip_actions(rig) if clip_info(a).origin not in ("grounded", "additive"))
+        return Donor(name, authoring_anatomy(rig), [read_clip(rig, a) for a in whole if recipe_kind(a) != "take"])
+    source = lookup.require_source(obj)
+    with building.trial_rig(source, mapping_of(source), None) as trial:
+        return Donor(name, trial.anatomy, building.trial_clips(trial, silent).clips)
+
+
+def retarget_clips(
+    rig: GameRig, donor: Donor, names: Sequence[str] | None, fps: int, progress: Progress
+) -> list[Action]:
+    """By default, every clip of the donor's but for families and originals that have been repaired."""
+    anatomy, fps = authoring_anatomy(rig), checked_rate(fps)
+    chosen, made = _chosen(donor, names), []
+    for done, clip in enumerate(chosen):
+        progress(done / len(chosen), f"Retargeting {clip.name}")
+        made += [retarget(donor.anatomy, each, anatomy, fps) for each in _cleaned(donor.anatomy, clip, fps)]
+    return [add_clip(rig, replace(clip, name=f"{clip.name}_retargeted")) for clip in made]
+
+
+def _chosen(donor: Donor, names: Sequence[str] | None) -> list[Clip]:
+    if not donor.clips:
+        raise FootfallError(f"'{donor.name}' has no clips to retarget. Choose an animated animal.")
+    if names is None:
+        repaired = {clip.source for clip in donor.clips if clip.origin == "repaired"}
+        return [clip for clip in donor.clips if clip.name not in repaired and clip.recipe.get("kind") != "family"]
+    named = {clip.recipe.get("action"): clip for clip in donor.clips} | {clip.name: clip for clip in donor.clips}
+    for name in names:
+        if name not in named:
+            choices = ", ".join(clip.name for clip in donor.clips)
+            raise FootfallError(f"'{donor.name}' has no clip '{name}'. Choose one of its clips: {choices}.")
+    return [named[name] for name in names]
+
+
+def _cleaned(anatomy: Anatomy, clip: Clip, fps: int) -> list[Clip]:
+    """Gaits are repaired first, so that the donor's faults are not carried over."""
+    if clip.origin != "original":
+        return [clip]
+    if is_long_take(anatomy, clip):
+        return cut_strides(anatomy, clip, fps)
+    if clip.gait in (None, "idle"):
+        return [clip]
+    return [replace(repair(anatomy, clip, RepairRecipe(fps=fps)), name=clip.name)]

@@ -1,0 +1,1 @@
+"""Exports, bundles and review pages."""

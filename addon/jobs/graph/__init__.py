@@ -1,0 +1,1 @@
+"""Choosing a game rig's gaits, and giving it a graph."""

@@ -1,0 +1,1 @@
+"""Ragdolls, and the clips of an animal that falls."""

@@ -1,0 +1,1 @@
+"""Building, setting up, describing and removing game rigs."""

@@ -1,0 +1,122 @@
+"""From any object of an animal to its rigs, its mapping and its species."""
+
+import json
+import math
+import os
+from collections.abc import Sequence
+
+import bpy
+from bpy.types import Object
+
+from ....runtime.errors import FootfallError
+from ...authoring.gaits.species import SPECIES, Species, species_named, suggest_species
+from ...authoring.rig.mapping import Mapping
+from ...scene.files.own_species import find_species
+from ...scene.game_rig import RIG_PROPERTY
+from ...scene.rig.building import GameRig, game_rig_of
+from ...scene.source.mappings import detect_mapping, load_preset, store_mapping
+from ...scene.storage.properties import reading
+
+SPECIES_PROPERTY = "footfall_species"
+"""On the game rig; until there is one, on the animator's rig. A built-in's name, or a whole species as JSON."""
+NORMAL_PROPERTY = "footfall_reverse_of"
+"""On a reverse-chain rig: the game rig that it was made from."""
+
+
+def armature_of(obj: Object | None) -> Object:
+    """`obj` if it is an armature; else the one that deforms or carries it."""
+    if not isinstance(obj, Object | None):
+        raise FootfallError(f"{obj!r} is not an object. Give the animal's rig itself, from `bpy.data.objects`.")
+    found = obj
+    while found is not None and found.type != "ARMATURE":
+        found = found.find_armature() or found.parent
+    if found is None:
+        what = f"'{obj.name}' has no armature" if obj else "Nothing is selected"
+        raise FootfallError(f"{what}. Select the animal's rig, or a mesh that it moves.")
+    return found
+
+
+def find_game_rig(obj: Object | None) -> GameRig | None:
+    """The animal's game rig, if it has one. A reverse-chain rig leads to the normal one."""
+    rig = game_rig_of(obj)
+    normal = rig and rig.object.get(NORMAL_PROPERTY)
+    return GameRig(normal) if isinstance(normal, Object) and RIG_PROPERTY in normal and normal.users_collection else rig
+
+
+def require_game_rig(obj: Object) -> GameRig:
+    rig = find_game_rig(armature_of(obj))
+    if rig is None:
+        raise FootfallError(f"'{obj.name}' has no game rig yet. Build the game rig first.")
+    return rig
+
+
+def find_reverse_rig(rig: GameRig) -> GameRig | None:
+    made = (obj for obj in bpy.data.objects if obj.get(NORMAL_PROPERTY) == rig.object)
+    return next((GameRig(obj) for obj in made if obj.users_collection), None)
+
+
+def find_source(obj: Object) -> Object | None:
+    """The animator's own rig; None for a game rig that has lost it."""
+    armature = armature_of(obj)
+    return require_game_rig(armature).source if RIG_PROPERTY in armature else armature
+
+
+def require_source(obj: Object) -> Object:
+    source = find_source(obj)
+    if source is None:
+        raise FootfallError(
+            f"'{armature_of(obj).name}' is a game rig, and the rig it was built from is not in this file. "
+            "Start from the file that has it."
+        )
+    return source
+
+
+def detect(obj: Object, feet: Sequence[str] | None) -> Mapping:
+    source = require_source(obj)
+    mapping = detect_mapping(source, feet)
+    store_mapping(source, mapping)
+    return mapping
+
+
+def stand_up(source: Object, feet: Sequence[str] | None) -> None:
+    """Turn a rig that was imported as Y-up, if only Z-up makes an animal of it. BVH files do not say which."""
+    try:
+        detect_mapping(source, feet)
+    except FootfallError as refusal:
+        source.rotation_euler.x -= math.pi / 2
+        try:
+            detect_mapping(source, feet)
+        except FootfallError:
+            source.rotation_euler.x += math.pi / 2
+            raise refusal from None
+
+
+def apply_preset(obj: Object, path: str | os.PathLike[str]) -> None:
+    store_mapping(require_source(obj), load_preset(path))
+
+
+def set_species(obj: Object, wanted: str | os.PathLike[str] | Species) -> None:
+    rig = find_game_rig(armature_of(obj))
+    holder = rig.object if rig else armature_of(obj)
+    if holder.library:
+        raise FootfallError(f"'{holder.name}' is linked from another file. Build a game rig for it here first.")
+    species = wanted if isinstance(wanted, Species) else find_species(wanted)
+    is_built_in = species.name in SPECIES and species == species_named(species.name)
+    # The user's own is stored whole, so that the file works on a machine that lacks it.
+    holder[SPECIES_PROPERTY] = species.name if is_built_in else json.dumps(species.to_json())
+
+
+def chosen_species(obj: Object) -> Species | None:
+    rig = find_game_rig(armature_of(obj))
+    holders = (rig.object, rig.source) if rig else (armature_of(obj),)
+    return next((_stored_species(holder) for holder in holders if holder and holder.get(SPECIES_PROPERTY)), None)
+
+
+def _stored_species(holder: Object) -> Species:
+    with reading(f"The species of '{holder.name}'", "Choose it again."):
+        text = holder[SPECIES_PROPERTY]
+        return Species.from_json(json.loads(text)) if text.startswith("{") else species_named(text)
+
+
+def species_of(rig: GameRig) -> Species:
+    return chosen_species(rig.object) or suggest_species(rig.anatomy)

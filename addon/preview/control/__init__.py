@@ -1,0 +1,1 @@
+"""From keys and controllers to a recorded run."""

@@ -1,0 +1,1 @@
+"""The temporary rigs that the preview poses."""

@@ -1,0 +1,1 @@
+"""A game rig's clips as actions, with the animator's edits to them."""

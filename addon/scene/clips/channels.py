@@ -1,0 +1,197 @@
+"""A clip's poses, curves and holds to and from the F-curves of a game rig's armature."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import bpy
+import numpy as np
+from bpy.types import Action, FCurve
+from mathutils import Euler, Quaternion
+
+from ....runtime import rigid
+from ....runtime.arrays import Array, length
+from ....runtime.channels import Channel, Channels, bone_scales, with_scales
+from ....runtime.clip import Clip
+from ....runtime.scaling import floored, from_inherited, to_inherited
+from ...authoring.rig.following import with_carried_holds
+from .. import compat
+from ..game_rig import GameRig
+from ..rig.armatures import NAME_PROPERTY
+from .fcurves import held_frames, set_keys, set_linear_keys, values_at
+from .shape_curves import shape_at, shape_path
+
+# In the order of a rigid transform's seven numbers.
+_CHANNELS = (*(("rotation_quaternion", i) for i in range(4)), *(("location", i) for i in range(3)))
+_PROPERTIES = {"rotation": "rotation_quaternion", "location": "location", "scale": "scale"}
+_SHAPE_GROUP = "Shape Keys"
+
+Address = tuple[str, int]
+"""An F-curve's data path and array index."""
+Curves = dict[Address, FCurve]
+
+
+class Keys(NamedTuple):
+    """As the fields of a `Clip`."""
+
+    poses: Array
+    curves: Channels
+    holds: Channels
+
+
+def scene_fps() -> float:
+    render = bpy.context.scene.render
+    return float(render.fps / render.fps_base)
+
+
+def curves_of(rig: GameRig, action: Action) -> Curves:
+    return {(curve.data_path, curve.array_index): curve for curve in compat.fcurves(action, rig.object)}
+
+
+def to_basis(rig: GameRig, local: Array, scales: Array | None = None) -> Array:
+    """What the pose bones' rotation and location must hold for local poses `[..., bone, 7]` under `scales`."""
+    local = to_inherited(rig.anatomy.skeleton, local, scales)
+    basis = rigid.relative(rig.anatomy.skeleton.rest, local)
+    frame = _root_frame(rig)
+    basis[..., 0, :] = rigid.relative(frame, rigid.compose(local[..., 0, :], frame))
+    return basis
+
+
+def from_basis(rig: GameRig, basis: Array, scales: Array | None = None) -> Array:
+    local = rigid.compose(rig.anatomy.skeleton.rest, basis)
+    frame = _root_frame(rig)
+    local[..., 0, :] = rigid.compose(rigid.compose(frame, basis[..., 0, :]), rigid.inverse(frame))
+    return from_inherited(rig.anatomy.skeleton, local, scales)
+
+
+def write_keys(rig: GameRig, action: Action, clip: Clip, frames: Array, keep: bool = False) -> None:
+    """Replace all the curves of `action` with a key at each of `frames`: linear, or constant where `clip` holds.
+
+    With `keep`, modifiers stay, and so does every curve that is not a bone's rotation or location.
+    """
+    names = rig.anatomy.skeleton.names
+    wanted, curves = all_channels(names), compat.fcurves(action, rig.object)
+    if keep:
+        found = curves_of(rig, action)
+        for at, (path, index, bone) in enumerate(wanted):
+            if (path, index) not in found:
+                found[path, index] = compat.new_fcurves(action, rig.object, [(path, index, bone)])[0]
+                if clip.loop:
+                    _make_cyclic([found[path, index]], at)
+        curves = [found[path, index] for path, index, _ in wanted]
+    # Making curves costs more than filling them, and sliders rewrite an action many times a second.
+    elif len(curves) != len(wanted) or not all(
+        curve.data_path == path and curve.array_index == index and _is_plain(curve, clip.loop)
+        for curve, (path, index, _) in zip(curves, wanted, strict=True)
+    ):
+        compat.clear_fcurves(action, rig.object)
+        curves = compat.new_fcurves(action, rig.object, wanted)
+        if clip.loop:
+            _make_cyclic(curves)
+    count = len(frames)
+    keys = np.empty((len(curves), count, 2), np.float32)
+    keys[..., 0] = frames
+    keys[..., 1] = to_basis(rig, clip.poses, clip.scales).reshape(count, -1).T
+    holds = {address: held for channel, held in clip.holds.items() for address in addresses(names, channel)}
+    for curve, row, (path, index, _) in zip(curves, keys.reshape(len(curves), -1), wanted, strict=True):
+        set_linear_keys(curve, row, holds.get((path, index)))
+    present = curves_of(rig, action) if keep and clip.curves else {}
+    for channel, values in clip.curves.items():
+        group = _SHAPE_GROUP if channel.kind == "shape" else names[int(channel.target)]
+        for address, column in zip(addresses(names, channel), values.T, strict=True):
+            if address not in present:
+                (curve,) = compat.new_fcurves(action, rig.object, [(*address, group)])
+                set_keys(curve, frames, column, holds.get(address))
+                if clip.loop:
+                    curve.modifiers.new("CYCLES")
+    action.update_tag()
+
+
+def set_cyclic(rig: GameRig, action: Action, loop: bool) -> None:
+    """Make the bones' curves repeat, or stop them repeating."""
+    found = curves_of(rig, action)
+    for at, (path, index, _) in enumerate(all_channels(rig.anatomy.skeleton.names)):
+        if curve := found.get((path, index)):
+            if loop and not curve.modifiers:
+                _make_cyclic([curve], at)
+            elif not loop and curve.modifiers and curve.modifiers[0].type == "CYCLES":
+                curve.modifiers.remove(curve.modifiers[0])
+
+
+def read_keys(rig: GameRig, action: Action, frames: Array) -> Keys:
+    """What `action` plays at `frames`. A channel with no curve is at rest."""
+    found, skeleton = curves_of(rig, action), rig.anatomy.skeleton
+    paths = {path for path, _ in found}
+    # Blender carries a bone's new name into some actions and not others.
+    renamed = {bone.get(NAME_PROPERTY): bone.name for bone in rig.object.data.bones}
+    holds: dict[Channel, Array] = {}
+
+    def values(channel: Channel, path: str, defaults: tuple[float, ...]) -> Array:
+        own = [found.get((path, index)) for index in range(len(defaults))]
+        if held := [flags for curve in own if (flags := held_frames(curve, frames)) is not None]:
+            holds[channel] = np.any(held, axis=0)
+        return np.array([values_at(curve, frames, value) for curve, value in zip(own, defaults, strict=True)]).T
+
+    basis, scales = np.empty((len(frames), len(skeleton), 7), np.float32), np.ones((len(frames), len(skeleton), 3))
+    for at, name in enumerate(skeleton.names):
+        # A deleted bone's curves are still there to read, and a rebuild relies on that.
+        mode = getattr(rig.object.pose.bones.get(name), "rotation_mode", "QUATERNION")
+        is_known = name in rig.object.data.bones or bone_path(name, "location") in paths
+        bone, turn = bone_path(name if is_known else renamed.get(name, name), ""), Channel("rotation", at)
+        if mode == "QUATERNION":
+            basis[:, at, :4] = values(turn, f"{bone}rotation_quaternion", (1, 0, 0, 0))
+        elif mode == "AXIS_ANGLE":
+            basis[:, at, :4] = [
+                Quaternion(v[1:], v[0]) for v in values(turn, f"{bone}rotation_axis_angle", (0, 0, 1, 0))
+            ]
+        else:
+            basis[:, at, :4] = [
+                Euler(v, mode).to_quaternion() for v in values(turn, f"{bone}rotation_euler", (0, 0, 0))
+            ]
+        basis[:, at, 4:] = values(Channel("location", at), f"{bone}location", (0, 0, 0))
+        if f"{bone}scale" in paths:
+            scales[:, at] = floored(values(Channel("scale", at), f"{bone}scale", (1, 1, 1)))
+    shapes = ((Channel("shape", key), path) for path in sorted(paths) if (key := shape_at(path)) is not None)
+    rest = rig.anatomy.shapes
+    curves = {each: values(each, path, (rest[str(each.target)],)) for each, path in shapes if each.target in rest}
+    curves = with_scales(curves, scales)
+    size = length(basis[..., :4])[..., None]
+    basis[..., :4] = np.where(size > 0, basis[..., :4], rigid.IDENTITY[:4]) / np.where(size > 0, size, 1)
+    poses = from_basis(rig, basis, bone_scales(curves, len(skeleton)))
+    return Keys(poses, curves, with_carried_holds(rig.anatomy, curves, holds))
+
+
+def _root_frame(rig: GameRig) -> Array:
+    """The root bone's axes in Blender: the identity, unless the rig was made with an upright root."""
+    root = rig.object.data.bones.get(rig.anatomy.skeleton.names[0])
+    return np.array([*root.matrix_local.to_quaternion(), 0, 0, 0], np.float32) if root else rigid.IDENTITY
+
+
+def bone_path(bone: str, channel: str) -> str:
+    return f'pose.bones["{bpy.utils.escape_identifier(bone)}"].{channel}'
+
+
+def addresses(names: tuple[str, ...], channel: Channel) -> list[Address]:
+    """Those of the curves that hold `channel`, for bones called `names`."""
+    if isinstance(channel.target, str):
+        return [(shape_path(channel.target), 0)]
+    path = bone_path(names[channel.target], _PROPERTIES[channel.kind])
+    return [(path, index) for index in range(channel.width)]
+
+
+@lru_cache(maxsize=256)
+def all_channels(names: tuple[str, ...]) -> list[tuple[str, int, str]]:
+    """`(data path, array index, bone)` of every number in a pose of these bones."""
+    return [(bone_path(name, channel), index, name) for name in names for channel, index in _CHANNELS]
+
+
+def _is_plain(curve: FCurve, loop: bool) -> bool:
+    modifiers = curve.modifiers
+    return not curve.mute and len(modifiers) == loop and (not loop or modifiers[0].type == "CYCLES")
+
+
+def _make_cyclic(curves: list[FCurve], first: int = 0) -> None:
+    for at, curve in enumerate(curves, first):
+        cycles = curve.modifiers.new("CYCLES")
+        # The root's travel adds up from one cycle to the next.
+        if at < len(_CHANNELS) and _CHANNELS[at][0] == "location":
+            cycles.mode_before = cycles.mode_after = "REPEAT_OFFSET"

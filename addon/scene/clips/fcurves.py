@@ -1,0 +1,171 @@
+"""Single F-curves: their keys as arrays, and stretching them in time."""
+
+import hashlib
+from array import array
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from bpy.types import Action, FCurve, FModifier, bpy_struct
+
+from ....runtime.arrays import Array
+from ...authoring.rig.following import just_before, steps
+from ..bulk import column
+from ..transaction.backups import plain_settings
+
+_CONSTANT, _LINEAR, _BEZIER = 0, 1, 2
+# Settings that only change how the interface looks.
+_COSMETIC = {"active", "show_expanded", "name"}
+_SAME_FRAME = 1e-3
+# The settings that are counted in frames, by type of modifier.
+_RANGE = ("frame_start", "frame_end", "blend_in", "blend_out")
+_IN_FRAMES = {"NOISE": ("scale", "offset"), "STEPPED": ("frame_step", "frame_offset"), "LIMITS": ("min_x", "max_x")}
+
+
+def keys_of(curve: FCurve, part: str = "co") -> Array:
+    """`[key, 2]` frames and values."""
+    return column(curve.keyframe_points, part, 2)
+
+
+def keys_stamp(action: Action | None, curves: Iterable[FCurve]) -> str:
+    """A digest of all that decides what `curves` play, and of the range and markers of their `action`."""
+    found = hashlib.sha256()
+    if action:
+        span = action.use_frame_range and (tuple(action.frame_range), action.use_cyclic)
+        found.update(repr([span, sorted((marker.frame, marker.name) for marker in action.pose_markers)]).encode())
+    for address, curve in sorted(((f"{c.data_path}{c.array_index}", c) for c in curves), key=lambda pair: pair[0]):
+        points = curve.keyframe_points
+        kinds = column(points, "interpolation", 1, np.int32)
+        found.update(
+            f"{address}{curve.mute}{curve.extrapolation}".encode() + kinds.tobytes() + keys_of(curve).tobytes()
+        )
+        most = max(kinds.ravel().tolist(), default=_LINEAR)
+        if most >= _BEZIER:
+            found.update(keys_of(curve, "handle_left").tobytes() + keys_of(curve, "handle_right").tobytes())
+        if most > _BEZIER:
+            found.update(repr([(key.easing, key.back, key.amplitude, key.period) for key in points]).encode())
+        for modifier in curve.modifiers:
+            envelope = [settings_of(point) for point in getattr(modifier, "control_points", ())]
+            found.update(repr([modifier.type, settings_of(modifier), envelope]).encode())
+    return found.hexdigest()[:32]
+
+
+def settings_of(struct: bpy_struct) -> dict[str, Any]:
+    """Those of a modifier, constraint or driver target that bear on what it does."""
+    return {name: value for name, value in plain_settings(struct).items() if name not in _COSMETIC}
+
+
+def set_keys(curve: FCurve, frames: Array, values: Array, held: Array | None = None) -> None:
+    """Replace the curve's keys with new ones. They are linear, but for those that `held` `[key - 1]` makes constant."""
+    curve.keyframe_points.clear()
+    set_linear_keys(curve, np.column_stack([frames, values]).astype(np.float32).ravel(), held)
+
+
+def set_linear_keys(curve: FCurve, keys: Array, held: Array | None = None) -> None:
+    """The same from float32 frames and values by turns. It is quick where the curve has that many already."""
+    points, count = curve.keyframe_points, len(keys) // 2
+    if len(points) != count:
+        points.clear()
+        points.add(count)
+    points.foreach_set("interpolation", _linear(count) if held is None else np.append(~held, True).astype(np.int32))
+    points.foreach_set("co", keys)
+    curve.update()
+
+
+def is_playing(curve: FCurve | None) -> bool:
+    return not (curve is None or curve.mute or curve.is_empty or (curve.group and curve.group.mute))
+
+
+def values_at(curve: FCurve | None, frames: Array, default: float) -> Array:
+    """`[frame]` what the curve plays, or `default` if it does not."""
+    if curve is None or not is_playing(curve):
+        return np.full(len(frames), default, np.float32)
+    if (values := _own_values(curve, frames)) is not None:
+        return values
+    return np.array([curve.evaluate(frame) for frame in frames.tolist()], np.float32)
+
+
+def has_constant_keys(curve: FCurve) -> bool:
+    points = curve.keyframe_points
+    kinds = array("i", bytes(4 * len(points)))
+    points.foreach_get("interpolation", kinds)
+    return _CONSTANT in kinds[:-1]
+
+
+def has_steps(curve: FCurve) -> bool:
+    """Whether it may jump: by a Constant key, or a Stepped modifier."""
+    return has_constant_keys(curve) or any(each.type == "STEPPED" and not each.mute for each in added_modifiers(curve))
+
+
+def held_frames(curve: FCurve | None, frames: Array) -> Array | None:
+    """`[frame - 1]` whether the curve keeps each frame's value until the next; None if it has no steps."""
+    if curve is None or not (has_steps(curve) and is_playing(curve)):
+        return None
+    if _own_values(curve, frames) is not None:
+        return column(curve.keyframe_points, "interpolation", 1, np.int32)[:-1, 0] == _CONSTANT
+    return steps(values_at(curve, frames, 0)[:, None], values_at(curve, just_before(frames), 0)[:, None])
+
+
+def _own_values(curve: FCurve, frames: Array) -> Array | None:
+    """The keys' values, if the curve has a key on each of `frames` and no others, and no modifier changes them."""
+    if len(curve.keyframe_points) != len(frames) or added_modifiers(curve):
+        return None
+    keys = np.empty(2 * len(frames), np.float32)
+    curve.keyframe_points.foreach_get("co", keys)
+    times = keys[::2]
+    # Comparing bytes is ten times quicker, and settles it for keys that are as they were written.
+    is_same = times.tobytes() == frames.astype(np.float32).tobytes() or np.abs(times - frames).max() < _SAME_FRAME
+    return keys[1::2] if is_same else None
+
+
+@lru_cache(maxsize=8)
+def _linear(count: int) -> Array:
+    return np.full(count, _LINEAR, np.int32)
+
+
+def added_modifiers(curve: FCurve) -> list[FModifier]:
+    """All but the one that makes a loop repeat."""
+    modifiers = curve.modifiers
+    count = len(modifiers)
+    return [] if not count else modifiers[1:] if modifiers[0].type == "CYCLES" else modifiers[:]
+
+
+@contextmanager
+def keys_only(curve: FCurve) -> Iterator[None]:
+    """Within the block, the curve evaluates without its modifiers."""
+    active = [modifier for modifier in curve.modifiers if not modifier.mute]
+    for modifier in active:
+        modifier.mute = True
+    try:
+        yield
+    finally:
+        for modifier in active:
+            modifier.mute = False
+
+
+def stretch_keys(curve: FCurve, start: float, ratio: float) -> None:
+    """Move frame `start` to 0, and multiply the time from there by `ratio`."""
+    for part in ("co", "handle_left", "handle_right"):
+        keys = keys_of(curve, part)
+        keys[:, 0] = (keys[:, 0].astype(np.float64) - start) * ratio
+        curve.keyframe_points.foreach_set(part, keys.ravel())
+    curve.update()
+
+
+def stretch_modifier(modifier: FModifier, ratio: float) -> None:
+    """Make it do at frame `t * ratio` what it did at `t`."""
+    values = {name: getattr(modifier, name) * ratio for name in (*_RANGE, *_IN_FRAMES.get(modifier.type, ()))}
+    # Twice, since Blender keeps each end of a range within the other's old value.
+    for name, value in 2 * list(values.items()):
+        setattr(modifier, name, value)
+    if modifier.type == "FNGENERATOR":
+        modifier.phase_multiplier /= ratio
+    elif modifier.type == "ENVELOPE":
+        for point in modifier.control_points:
+            point.frame *= ratio
+    elif modifier.type == "GENERATOR":
+        for at, value in enumerate(modifier.coefficients[:]):
+            # A factorised polynomial lists each factor's slope, then its constant.
+            modifier.coefficients[at] = value / ratio ** (at if modifier.mode == "POLYNOMIAL" else 1 - at % 2)

@@ -1,0 +1,1 @@
+"""Opening models and species, and writing outputs safely."""

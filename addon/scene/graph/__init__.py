@@ -1,0 +1,1 @@
+"""A game rig's animation graph, and the clips that it plays."""

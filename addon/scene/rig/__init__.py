@@ -1,0 +1,1 @@
+"""Building the game rig and its meshes, and what it keeps besides clips."""

@@ -1,0 +1,1 @@
+"""The ground and the props of a take, as objects."""

@@ -1,0 +1,1 @@
+"""Versioned records in custom properties, and their migrations."""

@@ -1,0 +1,1 @@
+"""The Clips, Check and Variants panels, and the list of clips."""

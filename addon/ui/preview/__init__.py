@@ -1,0 +1,1 @@
+"""The Preview panel and its operators."""
