@@ -16,7 +16,7 @@ from ..authoring.scenario.scenarios import load_scenario
 from ..export import check_output
 from ..jobs import controls
 from ..jobs.export import reviewing, showcase
-from ..jobs.graph import gaits
+from ..jobs.graph import driving
 from ..jobs.progress import Progress, part
 from ..jobs.rig import lookup
 from ..scene.files import loading, outputs
@@ -108,7 +108,7 @@ def play(arguments: argparse.Namespace, progress: Progress) -> Result:
     with characters.opened(arguments.file, settings, progress) as source, _together(paths) as temporary:
         rig = characters.set_up(source, settings, part(progress, 0.1, 0.2), own_gaits=True)
         characters.choose_gaits(rig, settings)
-        passed_over = gaits.selection_of(lookup.require_game_rig(rig), settings.generate, only_gaits=True).notes
+        passed_over = driving.selection_of(lookup.require_game_rig(rig), settings.generate, only_gaits=True).notes
         take = api.play(
             rig,
             scenario,

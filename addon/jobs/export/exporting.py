@@ -25,7 +25,7 @@ from ...authoring.timing.rates import checked_rate
 from ...authoring.timing.retiming import resampled
 from ...authoring.timing.travel import in_place, with_root_motion
 from ...export import ENGINES, PLAIN, Contents, Keys, Preset, Sampler, check_output, for_engine, source_skeleton, write
-from ...export.names import uniquely_named
+from ...export.names import free_name, uniquely_named
 from ...scene.clips.actions import clip_actions, clip_infos, clip_name, read_clip
 from ...scene.graph.own_graph import own_graph
 from ...scene.rig.additions import added_bones
@@ -87,7 +87,7 @@ class _Target:
         """`clip`, which is on the anatomy `own`, as it will be written."""
         if clip.recipe.get("kind") != "take":
             clip = (with_root_motion if self.options.root_motion else in_place)(own, clip)
-        if clip.name == prepare.free_name(TAKE, clip.origin, [TAKE]):
+        if clip.name == free_name(TAKE, clip.origin, [TAKE]):
             # It gave way to a clip of the animator's, which may not be going into this file.
             clip = replace(clip, name=TAKE)
         # Resampled on the hierarchy it was made for, so that every skeleton shows the same skin.

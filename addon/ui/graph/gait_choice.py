@@ -5,7 +5,7 @@ from bpy.types import Context, Menu, UILayout
 
 from ...authoring.graph.gait_selection import Choice
 from ...authoring.graph.speed_slots import PLACES
-from ...jobs.graph import gaits
+from ...jobs.graph import driving
 from ..clips import status
 from ..common import GameRigOperator, SidebarPanel, active_rig, fact, paragraph, require_rig, title
 from ..gaits.panel import FOOTFALL_PT_gaits
@@ -24,7 +24,7 @@ class FOOTFALL_OT_choose_gait(GameRigOperator):
     clip: StringProperty(name="Clip", description="The clip to play; none for the automatic choice")
 
     def run(self, context: Context) -> None:
-        gaits.choose_gait(require_rig(context), self.gait, self.clip or None)
+        driving.choose_gait(require_rig(context), self.gait, self.clip or None)
 
 
 class _GaitMenu(Menu):
