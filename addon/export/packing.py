@@ -14,8 +14,11 @@ _LONGEST_PATH = 1023
 _LOCAL_PATH = re.compile(r"""(^|[\s"'=])(~?/+[^/\s]+/|[A-Za-z]:[\\/]|\\\\\w|file:)""")
 
 
-def pack_materials(objects: Iterable[Object], undo: ExitStack) -> dict[ID, ID]:
-    """Give `objects` local copies of their materials, node groups and images. Returns the copy of each original."""
+def pack_materials(objects: Iterable[Object], undo: ExitStack, pack: bool) -> dict[ID, ID]:
+    """Give `objects` local copies of their materials, node groups and images. Returns the copy of each original.
+
+    Without `pack`, each image gets the absolute path of its file, which an exporter cannot work out for a linked one.
+    """
     copies: dict[ID, ID] = {}
     undo.callback(lambda: bpy.data.batch_remove(list(copies.values())))
 
@@ -23,7 +26,11 @@ def pack_materials(objects: Iterable[Object], undo: ExitStack) -> dict[ID, ID]:
         if block not in copies:
             copy = copies[block] = block.copy()
             if isinstance(copy, Image):
-                _pack(copy, bpy.path.abspath(block.filepath_raw, library=block.library))
+                file = bpy.path.abspath(block.filepath_raw, library=block.library)
+                if pack:
+                    _pack(copy, file)
+                else:
+                    copy.filepath_raw = file
             tree = getattr(copy, "node_tree", copy)
             for node in getattr(tree, "nodes", ()):
                 for pointer in ("image", "node_tree"):

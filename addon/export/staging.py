@@ -68,7 +68,7 @@ def export_scene(contents: Contents, suffix: str, stamp: str | None) -> Iterator
         props = _add_scenery(contents, scene, objects)
         collider = _add_collider(contents, scene, objects, suffix) if contents.has_collider_mesh else ()
         if suffix == ".blend" or (suffix == ".fbx" and any(image.library for image in bpy.data.images)):
-            copies = pack_materials(scene.objects, passing)
+            copies = pack_materials(scene.objects, passing, pack=suffix == ".blend")
             drop_paths([*copies.values(), *scene.objects, *(obj.data for obj in scene.objects if obj.data)])
             for kind, base in (("materials", Material), ("node_groups", NodeTree), ("images", Image)):
                 _claim_names(names, kind, [(old.name, new) for old, new in copies.items() if isinstance(old, base)])

@@ -110,7 +110,7 @@ def test_an_operator_that_fails_in_its_second_step_takes_back_its_first(addon, m
         raise api.FootfallError("No.")
 
     add_animal()
-    monkeypatch.setattr(ui.rig, "select_some_clip", refuse)
+    monkeypatch.setattr(ui.rig.operators, "select_some_clip", refuse)
     before = file_state()
     with pytest.raises(RuntimeError, match="No"):
         bpy.ops.footfall.build()
@@ -123,7 +123,7 @@ def hooks():
     drawers = (draw for menu in menus for draw in getattr(getattr(menu, "draw", None), "_draw_funcs", ()))
     kinds = (bpy.types.Scene, bpy.types.WindowManager, bpy.types.Object, bpy.types.Action, bpy.types.NodeTree)
     config = bpy.context.window_manager.keyconfigs.addon
-    timers = (ui.nodes.editing._watch, ui.nodes.areas.frame_all, ui.gait_curves.sync, live._on_timer)
+    timers = (ui.graph.editing._watch, ui.graph.areas.frame_all, ui.gaits.curves.sync, live._on_timer)
     return {
         "handlers": sum("footfall" in f.__module__ for found in handlers if isinstance(found, list) for f in found),
         "menu entries": sum("footfall" in draw.__module__ for draw in drawers),
@@ -137,7 +137,7 @@ def hooks():
 def test_disabling_and_enabling_leaks_nothing(addon):
     enabled = hooks()
     assert all(enabled[kind] for kind in ("handlers", "menu entries", "properties", "classes"))
-    for timer in (ui.nodes.areas.frame_all, ui.gait_curves.sync):
+    for timer in (ui.graph.areas.frame_all, ui.gaits.curves.sync):
         bpy.app.timers.register(timer, first_interval=60)
     addon.unregister()
     disabled = hooks()

@@ -319,7 +319,9 @@ def _new_layer(rig: GameRig, action: Action, made: Baseline, curves: Curves, bon
     known, written = layered(made.basis[:, made.bones.index(bone)], made.layers.get(bone, []), made.hip_height)
     own, order = _bone_curves(curves, bone), _euler_order(rig, curves, bone)
     keyed = ((keys_of(curve)[:, 0].astype(float) - start) / (end - start or 1) for curve in own if curve)
-    phases = merged_phases(known, *keyed)
+    # A frame range that was extended past the keys has frames that no key stands on.
+    every_frame = np.linspace(0, 1, round((len(made.basis) - 1) * stretch_of(action, len(made.basis) - 1)) + 1)
+    phases = merged_phases(known, every_frame, *keyed)
     frames = start + phases * (end - start)
     edited = _keyed_values(own, frames, rigid.IDENTITY)
     if order:

@@ -134,8 +134,8 @@ def added_modifiers(curve: FCurve) -> list[FModifier]:
 
 @contextmanager
 def keys_only(curve: FCurve) -> Iterator[None]:
-    """Within the block, the curve evaluates without its modifiers."""
-    active = [modifier for modifier in curve.modifiers if not modifier.mute]
+    """Within the block, the curve evaluates without its `added_modifiers`."""
+    active = [modifier for modifier in added_modifiers(curve) if not modifier.mute]
     for modifier in active:
         modifier.mute = True
     try:

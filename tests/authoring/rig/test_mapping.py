@@ -31,14 +31,14 @@ def test_leg_bones_run_from_top_to_toe(mapping):
     [
         (lambda data: data.update(version=2), "newer Footfall"),
         (lambda data: data.pop("version"), "no version"),
-        (lambda data: data.update(wings=[]), "unknown key 'wings'"),
-        (lambda data: data.pop("spine"), "lacks 'spine'"),
+        (lambda data: data.update(wings=[]), "no setting 'wings'"),
+        (lambda data: data.pop("spine"), "needs the setting 'spine'"),
         (lambda data: data.update(spine="back0"), "'spine' must be a list"),
         (lambda data: data.update(head=3), "'head' must be"),
         (lambda data: data.update(stance=["Idle"]), "'stance' must be"),
         (lambda data: data.update(danglers=3), "'danglers' must be"),
         (lambda data: data.update(legs=[]), "'legs' must be a table"),
-        (lambda data: data["legs"].pop("HR"), "lacks 'HR'"),
+        (lambda data: data["legs"].pop("HR"), "needs all of FL, FR, HL, HR"),
         (lambda data: data["legs"]["FL"].update(knee_forward="yes"), "true or false"),
     ],
 )

@@ -205,7 +205,7 @@ def test_characters_inherit_and_their_typing_is_forgiven(tmp_path):
         ("gaits.walk.crouch = 9", "crouch is 9"),
         ('repairs.Run.trim = "no"', "true or false"),
         ("split.Take = {walk = [1]}", "first and last"),
-        ("allow_scripts = true", "no config setting"),
+        ("allow_scripts = true", "no setting 'allow_scripts'"),
     ],
 )
 def test_a_bad_config_bakes_nothing(bake, tmp_path, text, message):

@@ -121,8 +121,8 @@ def test_a_tick_follows_a_renamed_mesh_and_an_edit_returns_with_its_mesh(rig, tm
 
 
 def test_godot_gets_no_mesh_of_the_source_under_a_bones_name_or_a_command(rig, tmp_path):
-    rig.source.children[0].name, bpy.data.objects["Armour"].hide_render = "Collar_col", False
-    next(obj for obj in rig.source.children if obj.type == "MESH" and obj.name != "Collar_col").name = "tail"
+    bpy.data.objects["Armour"].hide_render = False
+    bpy.data.objects["Armour"].name, bpy.data.objects["Dog body"].name = "Collar_col", "tail"
     api.export(rig.object, tmp_path / "dog.glb", engine="godot", skeleton="source")
     names = {node["name"] for node in Glb(tmp_path / "dog.glb").json["nodes"] if "mesh" in node}
     assert names == {"Collar_col_mesh", "tail_mesh"}

@@ -8,7 +8,7 @@ import pytest
 
 from footfall.addon import api
 from footfall.addon.authoring.graph import assembly
-from footfall.addon.jobs.graph import gaits
+from footfall.addon.jobs.graph import driving
 from footfall.addon.preview import live
 from footfall.addon.scene import compat
 from footfall.addon.scene.clips.actions import clip_actions, clip_name, find_action, read_clip, remove_clip, write_clip
@@ -86,7 +86,7 @@ def test_a_gait_polished_on_the_controls_ships(rig, tmp_path, has_graph):
 
 def test_a_pick_follows_a_rename_and_ends_with_its_clip(rig):
     second = api.generate_gait(rig.object, "walk", name="other")
-    gaits.choose_gait(rig, "Walk", second)
+    driving.choose_gait(rig, "Walk", second)
     second.name = "plod"
     assert shown(rig) == ["plod", "trot"]
     remove_clip(second)
@@ -105,10 +105,10 @@ def test_a_pick_follows_a_rename_and_ends_with_its_clip(rig):
 )
 def test_a_clip_that_cannot_serve_is_refused(rig, gait, clip, words):
     api.generate_gait(rig.object, "trot", name="brisk")
-    gaits.choose_gait(rig, "trot", "trot")
+    driving.choose_gait(rig, "trot", "trot")
     before = rig.object[PICKS.name]
     with pytest.raises(api.FootfallError, match=words):
-        gaits.choose_gait(rig, gait, clip)
+        driving.choose_gait(rig, gait, clip)
     assert rig.object[PICKS.name] == before
 
 
@@ -116,7 +116,7 @@ def test_a_pick_that_the_rigs_own_graph_does_not_play_is_refused(rig):
     ops.build_graph()
     api.generate_gait(rig.object, "walk", name="other")
     with pytest.raises(api.FootfallError, match="graph of its own"):
-        gaits.choose_gait(rig, "walk", "other")
+        driving.choose_gait(rig, "walk", "other")
 
 
 def test_the_panel_chooses_again_only_after_a_change(rig, monkeypatch):

@@ -46,7 +46,10 @@ def test_a_correction_survives_saving_and_is_checked(wolf, tmp_path):
     wolf = reopened(tmp_path / "saved.blend")
     assert mappings.mapping_of(wolf) == corrected
     wolf.data.bones["head"].name = "skull"
-    with pytest.raises(FootfallError, match="no bone 'head'"):
+    assert mappings.mapping_of(wolf) == replace(corrected, head="skull")
+    mappings.store_mapping(wolf, replace(corrected, head="skull", danglers=(*corrected.danglers, ("jaw",))))
+    wolf.data.bones["jaw"].name = "chin"
+    with pytest.raises(FootfallError, match="no bone 'jaw'"):
         mappings.mapping_of(wolf)
 
 

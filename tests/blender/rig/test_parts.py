@@ -84,7 +84,7 @@ def test_hiding_the_whole_animal_or_previewing_it_changes_nothing():
 def test_an_unticked_clip_is_followed_through_a_rename():
     rig = build_game_rig(add_animal()[0], MAPPING)
     action = write_clip(rig, wobble(rig.anatomy))
-    choice = ExportChoice({"Dog body": False}, frozenset({"mount"}), frozenset({"wobble", "unmade"}))
+    choice = ExportChoice({"Dog body": False}, ("mount",), ("wobble", "unmade"))
     store_choice(rig, choice)
     assert stored_choice(rig) == choice
     set_info(action, name="sway")
