@@ -8,8 +8,7 @@ import numpy as np
 
 from ....runtime.files import scratch_folder
 from ...authoring.gif import choose_palette, write_gif
-from .. import compat
-from . import studio
+from .. import compat, studio
 
 PALETTE_FRAMES = 8
 _TARGA_HEADER = 18

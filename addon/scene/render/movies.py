@@ -12,12 +12,12 @@ from mathutils import Matrix, Vector
 
 from ....runtime.errors import FootfallError
 from ...authoring.gif import MOST_FPS
-from .. import compat
+from .. import compat, studio
 from ..bulk import positions
 from ..clips.channels import scene_fps
 from ..files.outputs import atomic_output
 from ..scenario.props import props_in
-from . import stand_in, studio
+from . import stand_in
 from .gifs import shoot_gif
 from .shots import TILES_PER_ANIMAL, add_floor, looking, rectangle, take_shots, transform
 

@@ -9,9 +9,10 @@ import numpy as np
 from mathutils import Matrix
 
 from ....runtime.errors import FootfallError
+from .. import studio
 from ..clips.actions import clip_name
 from ..files.outputs import atomic_output
-from . import stand_in, studio
+from . import stand_in
 from .shots import TILES_PER_ANIMAL, Shot, add_floor, looking, rectangle, take_shots, transform
 
 # How far each view turns the animal about Z, in degrees, before a camera that looks along +Y.

@@ -8,8 +8,9 @@ import numpy as np
 from mathutils import Matrix
 
 from ....runtime.arrays import transformed
+from .. import studio
 from ..bulk import positions
-from . import stand_in, studio
+from . import stand_in
 
 TILES_PER_ANIMAL = 4
 

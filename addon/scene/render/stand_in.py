@@ -9,11 +9,10 @@ import numpy as np
 from mathutils import Matrix, Vector
 
 from ....runtime.errors import FootfallError
-from .. import compat
+from .. import compat, studio
 from ..bulk import positions
 from ..clips.shape_curves import set_shapes
 from ..game_rig import RIG_PROPERTY, GameRig
-from . import studio
 
 BARE_SKIN: studio.Colour = (0.55, 0.33, 0.17)
 DEFAULT_GREY = 0.8

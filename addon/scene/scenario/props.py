@@ -9,10 +9,9 @@ from bpy.types import Object
 from ....runtime import quat
 from ....runtime.arrays import TINY, Array, length, normalize
 from ...authoring.scenario.props import Moving
-from .. import compat
+from .. import compat, studio
 from ..clips.channels import scene_fps
 from ..clips.fcurves import keys_of, set_keys
-from ..render import studio
 from ..transaction.backups import discard, used_only_by
 from .scenery import is_as_laid, mark_as_laid
 

@@ -6,8 +6,7 @@ import bpy
 import numpy as np
 import pytest
 
-from footfall.addon.scene import render
-from footfall.addon.scene.render import studio
+from footfall.addon.scene import render, studio
 from footfall.runtime.errors import FootfallError
 
 CELL = (64, 64)

@@ -10,10 +10,11 @@ from preview_kit import drive, scene_state, start, wolf_to_drive
 
 from footfall.addon.preview import live
 from footfall.addon.preview.rig import preview_rig
+from footfall.addon.scene import studio
 from footfall.addon.scene.clips.actions import write_clip
 from footfall.addon.scene.clips.shape_curves import drive_shapes
 from footfall.addon.scene.compat import assign_action
-from footfall.addon.scene.render import stand_in, studio
+from footfall.addon.scene.render import stand_in
 from footfall.addon.scene.rig.building import GameRig
 from footfall.addon.scene.rig.shape_offsets import shape_offsets
 from footfall.runtime.channels import Channel

@@ -88,7 +88,7 @@ def test_an_unticked_clip_is_followed_through_a_rename():
     store_choice(rig, choice)
     assert stored_choice(rig) == choice
     set_info(action, name="sway")
-    assert stored_choice(rig).unticked_clips == {"sway", "unmade"}
+    assert stored_choice(rig).unticked_clips == ("sway", "unmade")
 
 
 def test_sockets_are_kept_and_controls_are_not():

@@ -13,7 +13,7 @@ import bpy
 import numpy as np
 from mathutils import Vector
 
-from ....runtime.files import scratch_folder
+from ...runtime.files import scratch_folder
 
 WORKBENCH = "BLENDER_WORKBENCH"
 CYCLES = "CYCLES"
