@@ -103,7 +103,13 @@ def save_bundle(bundle: Bundle, path: str | os.PathLike[str]) -> dict[str, Store
     _limit("bytes of description", len(text))
     head = zlib.compress(text, zlib.Z_BEST_COMPRESSION)
     body = b"".join([head, *blocks])
-    _write(path, _PREAMBLE.pack(_MAGIC, VERSION, len(head), len(body), zlib.crc32(body)) + body)
+    data = _PREAMBLE.pack(_MAGIC, VERSION, len(head), len(body), zlib.crc32(body)) + body
+    try:
+        with scratch_folder(path.parent) as scratch:
+            (scratch / path.name).write_bytes(data)
+            (scratch / path.name).replace(path)
+    except OSError as error:
+        raise unwritable(path, error) from error
     return stored
 
 
@@ -120,15 +126,6 @@ def load_bundle(path: str | os.PathLike[str]) -> Bundle:
     except (*MALFORMED, zlib.error) as error:
         raise FootfallError(f"Cannot load '{path}'. {_damaged('its contents do not fit together')}") from error
     return bundle
-
-
-def _write(path: Path, data: bytes) -> None:
-    try:
-        with scratch_folder(path.parent) as scratch:
-            (scratch / path.name).write_bytes(data)
-            (scratch / path.name).replace(path)
-    except OSError as error:
-        raise unwritable(path, error) from error
 
 
 def _read(path: Path) -> tuple[bytes, bytes]:
@@ -229,9 +226,8 @@ def _check_clips(anatomy: Anatomy, clips: tuple[Clip, ...]) -> None:
         numbers += [lift - land for spans in clip.contacts for land, lift in spans]
         words = [clip.name, clip.gait or "", clip.variant or "", *(name for _, name in clip.events)]
         is_whole = all(map(math.isfinite, numbers)) and all(isinstance(word, str) for word in words)
-        is_whole &= clip.kind in CLIP_KINDS and all(
-            np.abs(each).max() < _LARGEST_CURVE for each in clip.curves.values()
-        )
+        is_whole &= clip.kind in CLIP_KINDS
+        is_whole &= all(np.abs(values).max() < _LARGEST_CURVE for values in clip.curves.values())
         _require(is_whole and len(clip.contacts) == len(FEET), f"clip '{clip.name}' is described wrongly")
 
 

@@ -55,3 +55,10 @@ def renumbered(channels: Channels, bones: Mapping[int, int]) -> dict[Channel, Ar
         elif channel.target in bones:
             moved[Channel(channel.kind, int(bones[channel.target]))] = values
     return moved
+
+
+def values_of(channel: Channel, poses: Array, curves: Channels) -> Array:
+    """`[pose, width]` of a channel, to find where it changes. A curve that is missing never does, and is all zero."""
+    if channel.kind in ("rotation", "location"):
+        return poses[:, int(channel.target), np.s_[:4] if channel.kind == "rotation" else np.s_[4:]]
+    return curves.get(channel, np.zeros((len(poses), channel.width)))

@@ -78,7 +78,7 @@ class Falls(PhysicalActions):
 
     @property
     def _pace(self) -> float:
-        return GRAVITY * self.program.machine.kit.beat
+        return GRAVITY * self.program.anatomy.beat
 
     def _with_ragdoll(self) -> Step:
         if not self.program.anatomy.ragdolls:

@@ -4,7 +4,7 @@
 import math
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -31,12 +31,9 @@ KEPT = "kept/"
 """Arrays that a caller adds to `Herd.state` under a name that starts so are in snapshots, and outlive `load`."""
 # In ticks. Sums of frame times miss a whole tick by far less, and must not come out a tick short.
 _ROUNDING = 1e-6
-# Far above any real speed, place or parameter, and low enough that float32 arithmetic stays finite.
-_LARGEST = 1e9
 # What the caller asks of the motion state, and the value of each that asks for nothing.
-_NO_WISH = {"wanted_speed": 0.0, "wanted_turn": 0.0} | dict.fromkeys(
-    ("wanted_heading", "wanted_course", "face_target"), np.nan
-)
+_NO_REQUEST = {"wanted_speed": 0.0, "wanted_turn": 0.0}
+_NO_REQUEST |= dict.fromkeys(("wanted_heading", "wanted_course", "face_target"), np.nan)
 
 
 class Event(NamedTuple):
@@ -200,10 +197,8 @@ class Herd(Falls):
         Steer by `turn`, from 1 (the tightest turn to the left) to -1, or else towards `heading`.
         With a `course`, travel that way at once, whichever way the body points, and turn more nimbly.
         """
-        wanted_speed, wanted_turn = (
-            self.checked("speed", speed, animals),
-            self.checked("turn", turn, animals),
-        )
+        wanted_speed = self.checked("speed", speed, animals)
+        wanted_turn = self.checked("turn", turn, animals)
         wanted_heading = np.nan if heading is None else self.checked("heading", heading, animals)
         wanted_course = np.nan if course is None else self.checked("course", course, animals)
         if (wanted_speed < 0).any():
@@ -294,19 +289,19 @@ class Herd(Falls):
         self._step()
 
     def _step(self) -> None:
-        machine, motion, wishes = self.program.machine, self.state["motion"], {}
+        machine, motion, requests = self.program.machine, self.state["motion"], {}
         if len(held := self.state["holds"]["held"].nonzero()[0]):
-            wishes = {name: motion[name].copy() for name in _NO_WISH}
-            for name, nothing in _NO_WISH.items():
+            requests = {name: motion[name].copy() for name in _NO_REQUEST}
+            for name, nothing in _NO_REQUEST.items():
                 motion[name][held] = nothing
         self.ticks += 1
-        step = machine.step(self.state, self.ground, self._props, 1 / TICK_RATE)
+        step = Step(machine, self.state, self.ground, self._props, 1 / TICK_RATE)
         step.index, step.collider = self.ticks, self.collider
         if len(self._props):
             self._props.step(step.dt)
         machine.move(step)
         tick = self._evaluate(step)
-        motion |= wishes
+        motion |= requests
         motion["move_asked"].fill(0)
         for asked in self._asked:
             asked.fill(False)
@@ -315,15 +310,11 @@ class Herd(Falls):
             machine.react(step, counts)
 
     def _between_ticks(self) -> Step:
-        return self.program.machine.step(self.state, self.ground, self._props, 0.0)
+        return Step(self.program.machine, self.state, self.ground, self._props, 0.0)
 
     def advance(self, seconds: float) -> int:
         """Play the whole ticks that fit, keep the remainder for the next call, and return how many it was."""
-        if not 0 <= seconds < math.inf:
-            raise FootfallError(f"A herd cannot advance by {seconds} seconds. To go back, restore a snapshot.")
-        due = self._spare + seconds * TICK_RATE
-        ticks = math.floor(due + _ROUNDING)
-        self._spare = due - ticks
+        ticks, self._spare = whole_ticks(self._spare, seconds, "herd")
         self._fired = []
         for _ in range(ticks):
             self._step()
@@ -359,20 +350,18 @@ class Herd(Falls):
             value = np.full(shape, parameter.default, bool if parameter.kind == "bool" else np.float32)
             fresh[f"parameter/{parameter.name}"] = {"value": value}
         fresh |= {name: arrays for name, arrays in self.state.items() if name.startswith(KEPT)}
-        shown = {"pose": self.state["pose"]} if "pose" in self.state and self._fits(program) else {}
+        fits = "pose" in self.state and self.poses.shape[1] == len(program.anatomy.skeleton)
+        shown = {"pose": self.state["pose"]} if fits else {}
         self.program, self.state = program, carried_over(self.state, fresh) | shown
         self._props.state = self.state.get("props", self._props.state)
         program.machine.release(self._between_ticks())
         names = (parameter.name for parameter in program.graph.parameters)
         self._parameters = {name: self.state[f"parameter/{name}"]["value"] for name in names}
         self._asked = [self.state[f"action/{name}"]["asked"] for name in program.actions]
-        self._incline, is_uneven = program.machine.kit.incline, not isinstance(self.ground, FlatGround)
+        self._incline, is_uneven = program.machine.context.incline, not isinstance(self.ground, FlatGround)
         on = {item.name: item.starts_on or (is_uneven and program.ops[item.name].on_terrain) for item in program.stages}
         self._off = {name for name in on if not self._switches.get(name, on[name])}
         self._show_again()
-
-    def _fits(self, program: Program) -> bool:
-        return bool(self.poses.shape[1] == len(program.anatomy.skeleton))
 
     def _show_again(self) -> None:
         """Pose the herd without letting time pass."""
@@ -396,20 +385,14 @@ class Herd(Falls):
         if node not in self.program.ops:
             raise FootfallError(f"No node '{node}' leads to the graph's output. Check its name and links.")
 
-    def checked(self, name: str, value: Any, animals: Animals, shape: tuple[int, ...] = ()) -> Array:
-        """`value` as finite float64 numbers, one of `shape` for each of `animals`."""
-        try:
-            chosen = self.speeds[animals]
-        except IndexError as error:
-            raise FootfallError(f"The herd has animals 0 to {self.count - 1}, not {animals}.") from error
-        try:
-            array = np.broadcast_to(np.asarray(value, np.float64), (*chosen.shape, *shape))
-        except (TypeError, ValueError) as error:
-            each = f"{shape[0]} numbers" if shape else "one number"
-            raise FootfallError(f"'{name}' needs {each}, for all the animals or for each.") from error
-        if not (np.abs(array) < _LARGEST).all():
-            raise FootfallError(f"'{name}' must be a finite number under {_LARGEST:g}.")
-        return array
+
+def whole_ticks(spare: float, seconds: float, what: str) -> tuple[int, float]:
+    """The whole ticks in `spare` ticks plus `seconds`, and the remainder. `what` names the caller in errors."""
+    if not 0 <= seconds < math.inf:
+        raise FootfallError(f"A {what} cannot advance by {seconds} seconds. To go back, restore a snapshot.")
+    due = spare + seconds * TICK_RATE
+    ticks = math.floor(due + _ROUNDING)
+    return ticks, due - ticks
 
 
 def _require(what: str, name: str, known: Collection[str]) -> None:

@@ -31,6 +31,8 @@ _ON_THE_GROUND = (Procedural.name, Pushed.name, Recovering.name)
 _LIFTS = 0.3
 # In the same unit: how fast a rope is reeled unless the caller says.
 _REELING = 0.35
+# Far above any real speed, place or parameter, and low enough that float32 arithmetic stays finite.
+_LARGEST = 1e9
 
 
 class PhysicalActions(ABC):
@@ -40,9 +42,6 @@ class PhysicalActions(ABC):
     state: State
     count: int
     _props: Props
-
-    @abstractmethod
-    def checked(self, name: str, value: Any, animals: Animals, shape: tuple[int, ...] = ()) -> Array: ...
 
     @abstractmethod
     def _between_ticks(self) -> Step: ...
@@ -103,23 +102,20 @@ class PhysicalActions(ABC):
                 f"The graph's motion slot has no '{role}'. It has: {', '.join(self.program.roles) or 'none'}."
             )
         step, chosen = self._on_the_ground("play a clip", animals)
-        self._state(Animated).begin(step, chosen, self.program.machine.kit.roles[role][0])
+        self._state(Animated).begin(step, chosen, self.program.machine.context.roles[role][0])
 
     def push(self, velocity: ArrayLike, at: ArrayLike | None = None, animals: Animals = EVERY) -> None:
         """Add a world `velocity`, which the animal skids and steps out of. Enough of it upwards throws it.
 
         A push `at` a world point also turns the body. An animal whose root a clip or a ragdoll moves is not moved.
         """
-        kick, chosen, step = (
-            self._each("velocity", velocity, animals, (3,)),
-            self._chosen(animals),
-            self._between_ticks(),
-        )
+        kick = self._each("velocity", velocity, animals, (3,))
+        chosen, step = self._chosen(animals), self._between_ticks()
         roots = step.body["root"][chosen, 4:]
         arms = flat((roots if at is None else self._each("at", at, animals, (3,))) - roots)
         flies, stands = step.is_in("airborne")[chosen], step.is_in(*_ON_THE_GROUND, Attached.name)[chosen]
         step.own("airborne")["velocity"][chosen[flies]] += kick[flies]
-        thrown = stands & (kick[:, 2] > _LIFTS * GRAVITY * step.kit.beat)
+        thrown = stands & (kick[:, 2] > _LIFTS * GRAVITY * step.context.anatomy.beat)
         step.body["root"][chosen[thrown]] = upright(roots[thrown], step.body["heading"][chosen[thrown]])
         take_off(step, chosen[thrown], step.body["velocity"][chosen[thrown]] + kick[thrown])
         slides = stands & ~thrown
@@ -153,11 +149,9 @@ class PhysicalActions(ABC):
     def reel(self, metres: ArrayLike, speed: ArrayLike | None = None, animals: Animals = EVERY) -> None:
         """Shorten or pay out a rope to `metres`, at `speed` metres a second or else at a slow walk."""
         chosen, ropes = self._chosen(animals), self.state["motion/proxy"]
-        usual = _REELING * GRAVITY * self.program.machine.kit.beat
-        wanted, pace = (
-            self._not_negative("metres", metres, animals),
-            self._not_negative("speed", usual if speed is None else speed, animals),
-        )
+        usual = _REELING * GRAVITY * self.program.anatomy.beat
+        wanted = self._not_negative("metres", metres, animals)
+        pace = self._not_negative("speed", usual if speed is None else speed, animals)
         for animal in chosen[ropes["end"][chosen] == LOOSE][:1]:
             raise FootfallError(f"Animal {animal} has no rope to reel. Tether it first.")
         ropes["wanted_length"][chosen], ropes["reel_speed"][chosen] = wanted, pace
@@ -203,6 +197,21 @@ class PhysicalActions(ABC):
         """Let go of the parent, and keep its velocity. An animal that is still over a deck lands on it again."""
         chosen, step = self._chosen(animals), self._between_ticks()
         leave(step, chosen[step.is_in(Attached.name)[chosen]])
+
+    def checked(self, name: str, value: Any, animals: Animals, shape: tuple[int, ...] = ()) -> Array:
+        """`value` as finite float64 numbers, one of `shape` for each of `animals`."""
+        try:
+            chosen = self.state["motion"]["speed"][animals]
+        except IndexError as error:
+            raise FootfallError(f"The herd has animals 0 to {self.count - 1}, not {animals}.") from error
+        try:
+            array = np.broadcast_to(np.asarray(value, np.float64), (*chosen.shape, *shape))
+        except (TypeError, ValueError) as error:
+            each = f"{shape[0]} numbers" if shape else "one number"
+            raise FootfallError(f"'{name}' needs {each}, for all the animals or for each.") from error
+        if not (np.abs(array) < _LARGEST).all():
+            raise FootfallError(f"'{name}' must be a finite number under {_LARGEST:g}.")
+        return array
 
     def _state(self, kind: type) -> Any:
         return self.program.machine.states[kind.name]  # type: ignore[attr-defined]

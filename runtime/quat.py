@@ -25,7 +25,6 @@ multiply = Bilinear(_PRODUCT)
 """`multiply(a, b)` turns by b, then by a."""
 
 _dot_and_cross = Bilinear(_PRODUCT[1:, 1:] * -_CONJUGATE)
-_by_yaw = Bilinear(_PRODUCT[::3])
 _matrix = Bilinear(SANDWICH.reshape(4, 4, 9))
 
 
@@ -59,11 +58,6 @@ def about(axis: Array, angle: Array | float) -> Array:
     q[..., :1] = np.cos(half)
     q[..., 1:] = vector
     return q
-
-
-def yawed(q: Array, half: Array) -> Array:
-    """`q`, then a turn about Z. `half` `[...]` is half of that turn, as a complex number of length 1."""
-    return _by_yaw(half[..., None].view(half.real.dtype), q)
 
 
 def from_vector(turn: Array) -> Array:

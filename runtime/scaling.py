@@ -93,10 +93,8 @@ def _stretch(skeleton: Skeleton, poses: Array, scales: Array) -> Array:
     turns = quat.to_matrix(poses[..., :4].astype(np.float64))
     stretch = np.eye(3) * floored(scales)[..., None, :]
     for bones, parents in skeleton.levels:
-        turn = turns[..., bones, :, :]
-        stretch[..., bones, :, :] = (
-            turn.swapaxes(-1, -2) @ stretch[..., parents, :, :] @ turn @ stretch[..., bones, :, :]
-        )
+        turn, inherited = turns[..., bones, :, :], stretch[..., parents, :, :]
+        stretch[..., bones, :, :] = turn.swapaxes(-1, -2) @ inherited @ turn @ stretch[..., bones, :, :]
     return stretch
 
 

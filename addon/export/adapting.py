@@ -2,9 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
-from dataclasses import fields, is_dataclass, replace
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import fields, replace
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from ...runtime.arrays import Array
 from ...runtime.channels import Channels
 from ...runtime.graph.blending import reference_of
 from ...runtime.graph.masks import Part
+from ...runtime.graph.node import renamed
 from ..authoring.graph.node_fields import with_clips_renamed
 from .contents import Contents
 from .engines.presets import Preset
@@ -34,12 +34,13 @@ def for_engine(contents: Contents, preset: Preset) -> Contents:
     clips, references = _with_references(anatomy, contents.clips)
     names = safe_names([clip.name for clip in clips], "clip", preset.clip_commands)
     names = {clip.name: names[clip.name] + preset.loop_suffix * clip.loop for clip in clips}
+    graph = contents.graph and with_clips_renamed(contents.graph, names)
     return replace(
         contents,
         anatomy=anatomy,
         clips=tuple(replace(c, name=names[c.name], source=names.get(c.source or "", c.source)) for c in clips),
         keys=(*contents.keys, *(_pose_keys(contents, clip) for clip in clips[len(contents.clips) :])),
-        graph=contents.graph and _with_bones_renamed(with_clips_renamed(contents.graph, names), bones),
+        graph=renamed(graph, bones, lambda item: item in fields(Part) and item.name == "bone"),
         preset=preset,
         bone_names=bones,
         clip_names=names,
@@ -104,14 +105,3 @@ def _is_same(anatomy: Anatomy, clip: Clip, pose: Array, curves: Channels) -> boo
         rest = channel.at_rest(anatomy.shapes)
         changes.append(clip.curves.get(channel, rest) - curves.get(channel, rest))
     return all(np.abs(change).max() < _SAME_POSE for change in changes)
-
-
-def _with_bones_renamed(settings: Any, names: Mapping[str, str]) -> Any:
-    if isinstance(settings, Part):
-        return replace(settings, bone=names.get(settings.bone, settings.bone))
-    if isinstance(settings, tuple):
-        return tuple(_with_bones_renamed(row, names) for row in settings)
-    if is_dataclass(settings) and not isinstance(settings, type):
-        parts = {item.name: _with_bones_renamed(getattr(settings, item.name), names) for item in fields(settings)}
-        return replace(settings, **parts)
-    return settings

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from ..arrays import Array
 from ..errors import FootfallError
-from ..herd import TICK_RATE, Herd, Snapshot
+from ..herd import Herd, Snapshot, whole_ticks
 from .pilot import Pilot
 from .spacing import Group, pushes
 
@@ -19,8 +19,6 @@ ROOM = 1.1
 _GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 # The area that `scatter` gives each animal, as a multiple of that of its room.
 _ELBOW_ROOM = 2.0
-# In ticks. Sums of frame times miss a whole tick by far less.
-_ROUNDING = 1e-6
 
 
 class Crowd:
@@ -68,11 +66,7 @@ class Crowd:
 
     def due(self, seconds: float) -> int:
         """How many ticks to play for `seconds` more. The remainder is kept for the next call."""
-        if not 0 <= seconds < math.inf:
-            raise FootfallError(f"A crowd cannot advance by {seconds} seconds. To go back, restore a snapshot.")
-        self._spare += seconds * TICK_RATE
-        ticks = math.floor(self._spare + _ROUNDING)
-        self._spare -= ticks
+        ticks, self._spare = whole_ticks(self._spare, seconds, "crowd")
         return ticks
 
     def advance(self, seconds: float) -> int:

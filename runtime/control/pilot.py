@@ -13,7 +13,7 @@ from ..graph.nodes.look_at import LOOK_TARGET, LOOKING
 from ..herd import KEPT, Herd
 from ..motion.ground import rise
 from ..physical_actions import EVERY, Animals
-from ..plane import direction, wrapped
+from ..plane import direction, flat, wrapped
 from ..state import Arrays
 from .curve import Curve, Routes
 from .limits import Limits
@@ -101,7 +101,7 @@ class Pilot:
         self.curves[index:] = self.curves[index:] or [curve]
         chosen[animals] = True
         is_new &= chosen
-        orders["progress"][is_new], orders["arrived"][is_new] = curve.nearest(self._places()[is_new]), False
+        orders["progress"][is_new], orders["arrived"][is_new] = curve.nearest(flat(self.herd.roots[is_new, 4:])), False
 
     def go_to(self, target: ArrayLike, speed: ArrayLike, within: ArrayLike = 0.0, animals: Animals = EVERY) -> None:
         """Stop `within` metres of a world X and Y. Call it again whenever the target moves."""
@@ -138,10 +138,10 @@ class Pilot:
             self._drive_by_view(np.flatnonzero(mode == _VIEW))
         if not present[_FOLLOW:].any():
             return
-        limits, places = Limits.of(self.herd.program), self._places()
+        limits, places = Limits.of(self.herd.program), flat(self.herd.roots[:, 4:])
         offsets, speeds = np.zeros_like(places), np.zeros(len(places))
-        planners = {_FOLLOW: self._along, _GO_TO: self._to, _CIRCLE: self._round, _CHARGE: self._through}
-        for kind, planner in (planners | {_WANDER: self._about}).items():
+        planners = self._plan_follow, self._plan_go_to, self._plan_circle, self._plan_charge, self._plan_wander
+        for kind, planner in enumerate(planners, _FOLLOW):
             if present[kind]:
                 some = np.flatnonzero(mode == kind)
                 offsets[some], speeds[some] = planner(some, places[some], limits)
@@ -171,9 +171,6 @@ class Pilot:
         for name, value in checked.items():
             orders[name][animals] = value
 
-    def _places(self) -> Array:
-        return self.herd.roots[:, 4] + 1j * self.herd.roots[:, 5]
-
     def _can_look(self) -> bool:
         return {LOOK_TARGET, LOOKING} <= {parameter.name for parameter in self.herd.program.graph.parameters}
 
@@ -190,9 +187,8 @@ class Pilot:
             anatomy = herd.program.anatomy
             # As the view passes behind, the head comes back to the middle instead of whipping across.
             look *= np.minimum(1, (np.pi - np.abs(aside)) / (_MOST_LOOK / 2))
-            points = herd.roots[some, 4:] + direction(heading + look, orders["pitch"][some]) * (
-                _GAZE * anatomy.body_length
-            )
+            gaze = direction(heading + look, orders["pitch"][some])
+            points = herd.roots[some, 4:] + gaze * (_GAZE * anatomy.body_length)
             points[:, 2] += anatomy.hip_height
             herd.look_at(points, animals=some)
 
@@ -225,10 +221,10 @@ class Pilot:
         speed = np.minimum(orders["speed"][some], limits.stop_speed(distance - reach + near / 2)) * ~arrived
         return _Plan(self._reachable(some, offset, reach / 2, limits), speed)
 
-    def _to(self, some: Array, places: Array, limits: Limits) -> _Plan:
+    def _plan_go_to(self, some: Array, places: Array, limits: Limits) -> _Plan:
         return self._arrive(some, self.orders["target"][some] - places, self.orders["radius"][some], limits)
 
-    def _through(self, some: Array, places: Array, limits: Limits) -> _Plan:
+    def _plan_charge(self, some: Array, places: Array, limits: Limits) -> _Plan:
         orders = self.orders
         offset = orders["target"][some] - places
         distance = np.abs(offset)
@@ -240,7 +236,7 @@ class Pilot:
         offset = self._reachable(some, offset, limits.body_length / 2, limits)
         return _Plan(np.where(runs_on, forward * limits.radius, offset), orders["speed"][some])
 
-    def _round(self, some: Array, places: Array, limits: Limits) -> _Plan:
+    def _plan_circle(self, some: Array, places: Array, limits: Limits) -> _Plan:
         orders = self.orders
         radius = np.maximum(orders["radius"][some], _SMALLEST_CIRCLE * limits.radius)
         outward = places - orders["target"][some]
@@ -249,7 +245,7 @@ class Pilot:
         aim = radius * np.exp(1j * (np.angle(outward) + ahead * orders["turn"][some]))
         return _Plan(aim - outward, np.minimum(orders["speed"][some], limits.bend_speed(1 / radius)))
 
-    def _about(self, some: Array, places: Array, limits: Limits) -> _Plan:
+    def _plan_wander(self, some: Array, places: Array, limits: Limits) -> _Plan:
         orders = self.orders
         seed = orders["progress"][some] + some * math.pi**2 + limits.body_length
         share, angle = ((seed * seed)[:, None] * _SCATTER % 1).T
@@ -257,7 +253,7 @@ class Pilot:
         orders["progress"][some] += np.abs(goal - places) < 2 * limits.radius
         return _Plan(goal - places, orders["speed"][some])
 
-    def _along(self, some: Array, places: Array, limits: Limits) -> _Plan:
+    def _plan_follow(self, some: Array, places: Array, limits: Limits) -> _Plan:
         """The point aimed at keeps its distance ahead of the animal, and never goes back."""
         key = (limits, len(self.curves))
         if self._routes is None or self._routes[0] != key:

@@ -130,15 +130,15 @@ class Recorder:
             )
         if not 0 <= herd < len(self.crowd.herds):
             raise FootfallError(f"The crowd has herds 0 to {len(self.crowd.herds) - 1}, not {herd}.")
-        reel, now, seen = TakeRecorder(self.crowd.herds[herd], animal, fps), self.crowd.snapshot(), self._seen
+        recorder, now, seen = TakeRecorder(self.crowd.herds[herd], animal, fps), self.crowd.snapshot(), self._seen
         self.seek(start)
-        reel.add()
+        recorder.add()
         for _ in range(start, end):
             self._play_logged()
-            reel.add()
+            recorder.add()
         self.crowd.restore(now)
         self._seen = seen
-        return reel.clip(TAKE)
+        return recorder.clip(TAKE)
 
     def _play_logged(self) -> None:
         for (herd, name, part), animals, values in self._log[self.tick - self.first]:

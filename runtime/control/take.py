@@ -10,13 +10,12 @@ import numpy as np
 
 from ..anatomy import Anatomy
 from ..arrays import Array
-from ..channels import Channel, Channels
+from ..channels import Channel, Channels, values_of
 from ..clip import Clip, Contacts
 from ..errors import FootfallError
 from ..graph.curves import CurveTable
 from ..graph.events import FOOTFALLS
 from ..herd import TICK_RATE, Herd
-from ..holds import values_of
 
 TAKE = "take"
 MAX_FPS = 1000

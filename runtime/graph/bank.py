@@ -85,6 +85,10 @@ class ClipBank:
         clips, weights = self._first.searchsorted(rows, side="right") - 1, mix.weights[:, ::2] + later
         return clips, (rows - self._first[clips] + later / np.maximum(weights, TINY)) / self.frames[clips], weights
 
+    def pose_at(self, clips: Array, phases: Array) -> Pose:
+        """One clip for each of `phases` `[animal]`, unblended. `clips` is `[animal]`, or `[1]` for all."""
+        return self.sample(self.mix(clips[:, None], phases[:, None], np.ones((len(phases), 1))))
+
     def sample(self, mix: Mix) -> Pose:
         count, terms = mix.rows.shape
         rows, weights = mix.rows, mix.weights[:, None]

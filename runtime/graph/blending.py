@@ -27,9 +27,8 @@ def blended(bank: ClipBank, base: Pose, other: Pose, shares: Array, curve_shares
     """`shares` `[animal, bone]` is the share of `other`. Goals follow their feet, and by default so do curves."""
     feet, curves = shares[:, bank.anatomy.feet], base.curves
     if curves.size:
-        curves = curves + (other.curves - curves) * (
-            bank.curves.shares(shares) if curve_shares is None else curve_shares
-        )
+        curve_shares = bank.curves.shares(shares) if curve_shares is None else curve_shares
+        curves = curves + (other.curves - curves) * curve_shares
     return Pose(rigid.blend(base.local, other.local, shares), blended_goals(base.goals, other.goals, feet), curves)
 
 

@@ -61,9 +61,8 @@ class CurveTable:
         for channel, held in clip.holds.items():
             lead = int(min(_FLAG_LEAD * clip.fps, clip.frames))
             steps = np.append(0, np.pad(held, (0, lead), "wrap" if clip.loop else "constant").cumsum())
-            rows[:-1, self._flags[channel]] = arrivals[:, self._flags[channel]] = (
-                steps[lead + 1 :] > steps[: clip.frames]
-            )
+            flag = self._flags[channel]
+            rows[:-1, flag] = arrivals[:, flag] = steps[lead + 1 :] > steps[: clip.frames]
             if columns := self._values.get(channel):
                 arrivals[held, columns] = rows[:-1][held, columns]
         return rows, arrivals
@@ -102,13 +101,12 @@ class CurveTable:
         if other._columns == self._columns:
             return state
         theirs = {column: at for at, column in enumerate(other._columns)}
-        shared = np.array([(at, theirs[c]) for at, c in enumerate(self._columns) if c in theirs], np.intp).reshape(
-            -1, 2
-        )
+        ours = [at for at, column in enumerate(self._columns) if column in theirs]
+        sources = [theirs[self._columns[at]] for at in ours]
 
         def moved(curves: Array) -> Array:
             result = np.tile(self.rest, (len(curves), 1))
-            result[:, shared[:, 0]] = curves[:, shared[:, 1]]
+            result[:, ours] = curves[:, sources]
             return result
 
         return {

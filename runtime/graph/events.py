@@ -66,6 +66,7 @@ class Crossings:
         self._ahead = self._passed + np.nan
 
     def add(self, clips: Array, before: Array, after: Array, weights: Array, laps: Array) -> None:
+        """Report clocks that moved, shaped as for `ClipBank.mix`. `laps` counts loop seams, negative backwards."""
         table = self._table
         if not len(table.clips):
             return

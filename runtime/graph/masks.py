@@ -9,6 +9,7 @@ import numpy as np
 from ..anatomy import FORE, HIND, Anatomy
 from ..arrays import Array
 from ..errors import FootfallError
+from .spine import neck_and_head
 
 PartName = Literal["head", "neck", "spine", "tail", "danglers", "forelegs", "hind_legs", "all", "bone"]
 
@@ -40,12 +41,11 @@ def _bones(anatomy: Anatomy, row: Part) -> Array:
     skeleton = anatomy.skeleton
     if row.part == "spine":
         return np.array(anatomy.spine)
-    head = [] if anatomy.head is None else [anatomy.head]
     # On a reverse-chain skeleton a leg hangs from its foot, and its girdle from the spine.
     legs = [[leg.segments[0], leg.foot, leg.foot if leg.girdle is None else leg.girdle] for leg in anatomy.legs]
     tops = {
-        "head": head,
-        "neck": [*anatomy.neck, *head],
+        "head": [] if anatomy.head is None else [anatomy.head],
+        "neck": neck_and_head(anatomy),
         "tail": anatomy.tail[:1],
         "danglers": [chain[0] for chain in anatomy.danglers],
         "forelegs": np.ravel(legs[FORE]).tolist(),

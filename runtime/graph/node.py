@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: MIT
 """What a node is: frozen data with typed inputs, which compiles to an operation."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, fields, is_dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import Field, dataclass, field, fields, is_dataclass, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from ..anatomy import Anatomy
@@ -19,6 +19,11 @@ if TYPE_CHECKING:
 Kind = Literal["pose", "additive", "float", "bool", "vector"]
 """What a link carries."""
 POSE_KINDS = ("pose", "additive")
+Limit = tuple[Callable[[float], bool], str]
+"""A test that a setting must pass, and what the error advises if it does not."""
+POSITIVE: Limit = (lambda value: value > 0, "Make it more than zero.")
+NOT_NEGATIVE: Limit = (lambda value: value >= 0, "Make it zero or more.")
+UNDER_ONE: Limit = (lambda value: 0 <= value < 1, "Keep it from 0 to under 1.")
 
 
 class GraphError(FootfallError):
@@ -37,6 +42,11 @@ def socket(kind: Kind | Literal["clip"], default: str | float | None = "") -> An
     return field(default=default, metadata={"kind": kind})
 
 
+def limited(default: float, limit: Limit) -> Any:
+    """A numeric field that the compiler checks."""
+    return field(default=default, metadata={"limit": limit})
+
+
 def sockets(settings: Any) -> Iterator[tuple[str, str, str]]:
     """`(field, kind, the name it holds)` for a node, and for the rows of any list in it."""
     for item in fields(settings):
@@ -46,6 +56,19 @@ def sockets(settings: Any) -> Iterator[tuple[str, str, str]]:
         elif isinstance(value, tuple):
             for row in filter(is_dataclass, value):
                 yield from sockets(row)
+
+
+def renamed(settings: Any, names: Mapping[str, str], is_chosen: Callable[[Field[Any]], bool]) -> Any:
+    """A graph, or any part of one, with `names` applied to the chosen fields at every depth."""
+
+    def visit(value: Any, renames: bool) -> Any:
+        if isinstance(value, tuple):
+            return tuple(visit(row, renames) for row in value)
+        if is_dataclass(value) and not isinstance(value, type):
+            return replace(value, **{f.name: visit(getattr(value, f.name), is_chosen(f)) for f in fields(value)})
+        return names.get(value, value) if renames else value
+
+    return visit(settings, False)
 
 
 @dataclass(frozen=True)
@@ -117,7 +140,7 @@ class ValueOp(Op):
 
 class PoseOp(Op):
     reports_events = False
-    """Whether it calls `tick.played` for whatever should fire. If not, and it has clips, their events are read from
+    """Whether it calls `Crossings.add` for whatever should fire. If not, and it has clips, their events are read from
     how its `Mix` moves, which must be by less than half a loop in a tick."""
     sets_targets = False
     """Whether its pose has the IK target bones on its goals already."""
@@ -140,15 +163,3 @@ class PoseOp(Op):
     def remaining(self, tick: "Tick", state: Arrays) -> Array | None:
         """`[animal]` seconds to its end, if it has one."""
         return None
-
-
-def require_positive(node: Node, *names: str) -> None:
-    for name in names:
-        if not getattr(node, name) > 0:
-            raise FootfallError(f"'{name}' is {getattr(node, name)}. Make it more than zero.")
-
-
-def require_not_negative(settings: Any, *names: str) -> None:
-    for name in names:
-        if not getattr(settings, name) >= 0:
-            raise FootfallError(f"'{name}' is {getattr(settings, name)}. Make it zero or more.")

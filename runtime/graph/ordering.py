@@ -1,11 +1,11 @@
 # SPDX-License-Identifier: MIT
 """The one rule about the order of the foot nodes: a foot is held after the slope has moved it."""
 
-from dataclasses import fields, is_dataclass, replace
+from dataclasses import Field, replace
 from typing import Any
 
 from .definition import Graph
-from .node import Node, sockets
+from .node import Node, renamed, sockets
 from .nodes import FootLock, LegIK, Slope
 
 
@@ -14,7 +14,7 @@ def locks_after_slopes(graph: Graph) -> Graph:
     for name in [node.name for node in graph.nodes if isinstance(node, Slope)]:
         if lock := _lock_before(graph, name):
             links = {name: lock.name, lock.name: lock.pose}
-            nodes = [_relinked(node, links) for node in graph.nodes if node.name != lock.name]
+            nodes = [renamed(node, links, _is_pose_link) for node in graph.nodes if node.name != lock.name]
             nodes.insert([node.name for node in nodes].index(name) + 1, replace(lock, pose=name))
             graph = replace(graph, nodes=tuple(nodes), output=lock.name if graph.output == name else graph.output)
     return graph
@@ -31,13 +31,6 @@ def _lock_before(graph: Graph, slope: str) -> FootLock | None:
     return node if isinstance(node, FootLock) and node.pose else None
 
 
-def _relinked(settings: Any, links: dict[str, str]) -> Any:
-    """A node or one of its rows, with its pose inputs changed by `links`. A `slope` input names that very node."""
-    changes: dict[str, Any] = {}
-    for item in fields(settings):
-        value = getattr(settings, item.name)
-        if item.metadata.get("kind") == "pose" and item.name != "slope":
-            changes[item.name] = links.get(value, value)
-        elif isinstance(value, tuple) and all(map(is_dataclass, value)):
-            changes[item.name] = tuple(_relinked(row, links) for row in value)
-    return replace(settings, **changes)
+def _is_pose_link(item: Field[Any]) -> bool:
+    """A `slope` input refers to the slope node itself, so it is never relinked."""
+    return item.metadata.get("kind") == "pose" and item.name != "slope"

@@ -71,7 +71,7 @@ class Program:
     @property
     def roles(self) -> tuple[str, ...]:
         """What the motion slot has clips for: the names that `Herd.perform` takes."""
-        return tuple(self.machine.kit.roles)
+        return tuple(self.machine.context.roles)
 
     @property
     def watched(self) -> list[str]:
@@ -207,6 +207,8 @@ def _check_settings(settings: Any) -> None:
             raise FootfallError(f"'{label}' is {value}. Make it a finite number.")
         if get_origin(item.type) is Literal and value not in get_args(item.type):
             raise FootfallError(f"'{label}' is '{value}'. Make it one of {', '.join(get_args(item.type))}.")
+        if (limit := item.metadata.get("limit")) and not limit[0](value):
+            raise FootfallError(f"'{label}' is {value}. {limit[1]}")
         for row in filter(is_dataclass, value if isinstance(value, tuple) else ()):
             _check_settings(row)
 

@@ -11,6 +11,16 @@ from ..arrays import Array
 from ..kinematics import Kinematics
 
 
+def neck_and_head(anatomy: Anatomy) -> list[int]:
+    return [*anatomy.neck, *([] if anatomy.head is None else [anatomy.head])]
+
+
+def along_spine(anatomy: Anatomy) -> Array:
+    """Each spine bone's place from 0 at the hips to 1 at the chest; a lone bone is at 0.5."""
+    count = len(anatomy.spine)
+    return np.linspace(0, 1, count) if count > 1 else np.array([0.5])
+
+
 class SpineTurn:
     """Spreads two angles over the spine, neck and tail, whichever way their hierarchy runs."""
 

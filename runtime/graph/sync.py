@@ -1,10 +1,6 @@
 # SPDX-License-Identifier: MIT
 """Unlike cycles kept in step, and what their footfalls say about them."""
 
-import math
-from collections.abc import Sequence
-from dataclasses import dataclass
-
 import numpy as np
 
 from ..arrays import Array
@@ -44,31 +40,3 @@ def lead_of(clip: Clip) -> int:
     left, right = footfalls(clip)[:2]
     delay = float(np.angle(left * right.conj())) / (2 * np.pi)
     return int(np.sign(delay)) if _LEAD_DELAYS[0] < abs(delay) < _LEAD_DELAYS[1] else 0
-
-
-@dataclass(frozen=True, eq=False)
-class Sync:
-    """One clock for several loops. It counts strides, and no clip speeds up or slows down within its loop."""
-
-    counts: Array
-    """`[clip]` units of the clock in each loop."""
-    lags: Array
-    """`[clip]` units by which each is played ahead, to make up for its lag."""
-
-    @classmethod
-    def by_time(cls, clips: Sequence[Clip]) -> "Sync":
-        return cls(np.ones(len(clips), int), np.zeros(len(clips)))
-
-    @classmethod
-    def by_footfall(cls, clips: Sequence[Clip]) -> "Sync":
-        leader = next((clip for clip in clips if footfalls(clip).any()), clips[0])
-        return cls(np.array(list(map(stride_count, clips))), np.array([lag_behind(clip, leader) for clip in clips]))
-
-    @property
-    def period(self) -> int:
-        """Where the clock wraps: every clip has then played a whole number of times."""
-        return math.lcm(*self.counts.tolist())
-
-    def phases(self, clock: Array, clips: Array) -> Array:
-        """The phases, not yet wrapped, of `clips` (indices) at `clock`."""
-        return (clock + self.lags[clips]) / self.counts[clips]

@@ -115,31 +115,35 @@ class Tick:
 
     def run(self, ops: Mapping[str, Op], bank: ClipBank, output: str, off: Set[str]) -> FinalPose:
         """Evaluate `ops`, in which inputs come before their users, passing over the stages in `off`."""
-        self._ops, self._bank, self._off = ops, bank, off
+        self._bank, self._off = bank, off
+        self._pose_ops: dict[str, PoseOp] = {}
         self.crossings = Crossings(bank.events, self._state["events"], self.count)
         for name, op in ops.items():
             if isinstance(op, ValueOp):
                 self._values[name] = op.value(self, self._state[owner(name)])
+            elif isinstance(op, PoseOp):
+                self._pose_ops[name] = op
         self.weights[output] = np.ones(self.count, np.float32)
-        for name, op in reversed(list(ops.items())):
-            if name in self.weights and isinstance(op, PoseOp):
-                if name in off and op.bypass is not None:
-                    self._bypassed.add(name)
-                    self.weigh(op.bypass, self.weights.pop(name))
-                elif name in self.skipped and op.bypass is not None:
-                    self._bypassed.add(name)
-                    weight = self.weights.pop(name)
-                    self.weigh(op.bypass, (weight * self.skipped[name]).astype(np.float32))
-                    self.weigh(name, (weight * (1 - self.skipped[name])).astype(np.float32))
-                    if name in self.weights:
-                        op.update(self, self._state[owner(name)], self.weights[name])
-                else:
-                    op.update(self, self._state[owner(name)], self.weights[name])
+        for name, op in reversed(self._pose_ops.items()):
+            if name in self.weights and op.bypass is not None and (name in off or name in self.skipped):
+                self._bypass(name, op.bypass)
+            if name in self.weights:
+                op.update(self, self._state[owner(name)], self.weights[name])
         local, goals, curves = self.pose(output)
-        if not self._pose_op(output).sets_targets or output in self._bypassed:
+        if not self._pose_ops[output].sets_targets or output in self._bypassed:
             local = local.copy()
             local[:, bank.anatomy.targets] = ankle_targets(goals)
         return FinalPose(local, goals.place, goals.contact, curves)
+
+    def _bypass(self, node: str, source: str) -> None:
+        """Pass a node's weight to its input: all of it if it is off, or else the share that motion states skip."""
+        self._bypassed.add(node)
+        weight = self.weights.pop(node)
+        if node in self._off:
+            self.weigh(source, weight)
+        else:
+            self.weigh(source, (weight * self.skipped[node]).astype(np.float32))
+            self.weigh(node, (weight * (1 - self.skipped[node])).astype(np.float32))
 
     def value(self, source: str | float) -> Array:
         """`[animal, ...]` what a value input holds."""
@@ -155,20 +159,9 @@ class Tick:
         elif np.count_nonzero(weight):
             self.weights[node] = weight
 
-    def played(self, clips: Array, before: Array, after: Array, weights: Array, laps: Array) -> None:
-        """Report clocks that moved, so that the events between their phases fire. Shapes are as for `ClipBank.mix`.
-
-        `laps` counts the seams that a loop passed, negative backwards.
-        """
-        self.crossings.add(clips, before, after, weights, laps)
-
     def asked(self, action: str) -> Array:
         """`[animal]` whether the caller has asked for `action` since the last step."""
         return self._state[f"action/{action}"]["asked"]
-
-    def hold(self, animals: Array) -> None:
-        """Brake `animals`, an `[animal]` mask, and keep them from moving off in the next step."""
-        self.held |= animals
 
     def perform(self, actions: Sequence[str], chosen: Array) -> None:
         """Report each animal's action: `chosen` `[animal]` indexes `actions`, or is negative for none."""
@@ -177,17 +170,12 @@ class Tick:
 
     def restart(self, nodes: Iterable[str], animals: Array) -> None:
         for name in nodes:
-            self._pose_op(name).restart(self._state[owner(name)], animals)
+            self._pose_ops[name].restart(self._state[owner(name)], animals)
 
     def remaining(self, nodes: Iterable[str]) -> Array:
         """`[animal]` seconds until the last of `nodes` ends; 0 if none has an end."""
-        times = (self._pose_op(name).remaining(self, self._state[owner(name)]) for name in nodes)
+        times = (self._pose_ops[name].remaining(self, self._state[owner(name)]) for name in nodes)
         return np.max([np.zeros(self.count), *(time for time in times if time is not None)], axis=0)
-
-    def _pose_op(self, node: str) -> PoseOp:
-        op = self._ops[node]
-        assert isinstance(op, PoseOp)
-        return op
 
     def matters(self, node: str) -> bool:
         """Whether some animal shows the node's result, even if that is only its input, passed on."""
@@ -205,7 +193,7 @@ class Tick:
     def result(self, node: str) -> Pose | Mix:
         """A node's output as it comes. Blends should join mixes, and leave the sampling to a later node."""
         if node not in self._results:
-            op = self._pose_op(node)
+            op = self._pose_ops[node]
             if op.bypass is not None and (node in self._off or (node in self.skipped and node not in self.weights)):
                 return self.result(op.bypass)
             self._results[node] = result = op.pose(self, self._state[owner(node)])

@@ -13,9 +13,10 @@ import numpy as np
 from ..anatomy import FORE, HIND, Anatomy
 from ..arrays import GRAVITY, TINY, Array
 from ..errors import FootfallError
-from ..plane import heading_of, upright, wrapped
+from ..graph.spine import neck_and_head
+from ..plane import heading_of, spatial, upright, wrapped
 from ..state import Arrays
-from .ground import FlatGround, Ground, probe_at, rise
+from .ground import SKY, FlatGround, Ground, probe_at, rise
 
 # In hip heights: what it rides over, what it steps down, and the flesh that it assumes round bare bones.
 _STEP, _DROP, _FLESH = 0.45, 1.1, 0.12
@@ -32,7 +33,6 @@ _SHUFFLE = 0.3
 _MOST_SWEEPS, _PUSHES, _MOST_CEILINGS = 6, 3, 6
 _ALONG = np.linspace(0, 1, 13)
 _RING = np.exp(2j * np.pi * (np.arange(32) + 0.5) / 32)
-_SKY = 1e9
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,7 +104,7 @@ class Collider:
         speed = body["speed"][some] * np.clip(rise(forward, place - start[some]) / meant, 0, 1)
         body["speed"][some], body["heading"][some] = speed, heading
         body["step_speed"][some] = np.maximum(speed, np.abs(heading - was[some]) / dt * self.body_length / 2)
-        body["root"][some, :6] = upright(_level(place), heading)[:, :6]
+        body["root"][some, :6] = upright(spatial(place), heading)[:, :6]
 
     def _placed(self, place: Array, heading: Array) -> Array:
         """`[animal, feeler]` in the world."""
@@ -132,7 +132,7 @@ class Collider:
         for place in (end + shift, start + shift):
             if len(rows := np.flatnonzero(todo & ~done)):
                 rows = rows[~world.swept(some[rows], before[rows], self._placed(place[rows], was[rows])).any(1)]
-                body["root"][some[rows], :6] = upright(_level(place[rows]), was[rows])[:, :6]
+                body["root"][some[rows], :6] = upright(spatial(place[rows]), was[rows])[:, :6]
                 body["heading"][some[rows]], done[rows] = was[rows], True
         return done
 
@@ -185,7 +185,7 @@ class _World:
         hull, each = self.collider, animals.reshape(-1, *[1] * (points.ndim - 1))
         level = (self.heights[each] + rise(self.gradients[each], points - self.places[each])).ravel()
         flat, top = points.ravel(), level + hull.height
-        found = probe_at(self.ground, flat, np.array(_SKY)).heights
+        found = probe_at(self.ground, flat, np.array(SKY)).heights
         # An odd number of surfaces overhead is the inside of a wall; an even number is a bridge.
         inside = np.zeros(len(flat), bool)
         for _ in range(_MOST_CEILINGS):
@@ -221,10 +221,6 @@ class _World:
         return normals, depths * (is_felt | ~solid[:, 0])
 
 
-def _level(places: Array) -> Array:
-    return np.stack([places.real, places.imag, np.zeros(len(places))], axis=1)
-
-
 def fit_collider(anatomy: Anatomy, skin: Array | None = None) -> Collider:
     """Fit the trunk, legs and head, without the tail, ears or antlers.
 
@@ -236,7 +232,7 @@ def fit_collider(anatomy: Anatomy, skin: Array | None = None) -> Collider:
         skin = (joints[:, None] + _FLESH * size * np.concatenate([np.eye(3), -np.eye(3)])).reshape(-1, 3)
     if skin.shape[1:] != (3,) or not np.isfinite(skin).all():
         raise FootfallError("A collider needs three finite numbers for each point of the skin.")
-    upper = [*anatomy.spine, *anatomy.neck, *([] if anatomy.head is None else [anatomy.head])]
+    upper = [*anatomy.spine, *neck_and_head(anatomy)]
     ceiling = joints[upper, 2].max() + 2 * _FLESH * size
     overhang = _OVERHANG * anatomy.body_length
     chest, rump = soles[FORE, :, 1].min() - overhang, soles[HIND, :, 1].max() + overhang
@@ -247,8 +243,7 @@ def fit_collider(anatomy: Anatomy, skin: Array | None = None) -> Collider:
     back = points[:, 1].max()
     front = min(points[:, 1].min(), chest)
     shoulder, hip = max(chest, front + half), back - min(half, back) / 2
-    left = np.array(
-        [_NOSE * half + 1j * front, half + 1j * min(shoulder, 0), half + 1j * hip, _RUMP * half + 1j * back]
-    )
+    nose, tail = _NOSE * half + 1j * front, _RUMP * half + 1j * back
+    left = np.array([nose, half + 1j * min(shoulder, 0), half + 1j * hip, tail])
     outline = np.concatenate([left, -left[::-1].conj()])
     return Collider(outline, float(points[:, 2].max()), _STEP * size, size, anatomy.body_length)

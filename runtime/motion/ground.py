@@ -11,6 +11,8 @@ from ..plane import flat
 
 STEEPEST = 1.0
 """The most rise for each metre that a body or a foot leans to: 45 degrees."""
+SKY = 1e9
+"""A height above any ground, from which a probe finds the highest."""
 
 
 class Hits(NamedTuple):

@@ -10,7 +10,7 @@ from ..arrays import GRAVITY, Array
 from ..plane import flat, upright
 from ..springs import lags
 from ..state import Arrays
-from .ground import STEEPEST, FlatGround, Ground, gradients, probe_at, rise, slope_angles
+from .ground import SKY, STEEPEST, FlatGround, Ground, gradients, probe_at, rise, slope_angles
 
 # Rows of probes, in body lengths behind the root: three round the fore feet and three round the hind.
 _ROWS = np.array([-0.66, -0.47, -0.28, 0.28, 0.47, 0.66])
@@ -20,8 +20,7 @@ _ASIDE, _ABOVE, _BELOW = 0.2, 0.75, 0.75
 _LAG = 0.35
 # In between, the animal follows the plane that it has. The filters are slow enough to hide that.
 _TICKS_A_FIT = 4
-_SKY = 1e9
-_FASTEST_FALL = 50.0  # metres a second
+FASTEST_FALL = 50.0  # metres a second
 # Each fit lets the probes of the next start nearer the ground.
 _SETTLING_FITS = 3
 
@@ -63,7 +62,7 @@ class Incline:
         heights[:], grades[:, :3] = heights.dot(lags(kept, 3)), grades[:, :3].dot(lags(kept, 3))
         root[:, 6] = heights[:, 2]
         if np.count_nonzero(is_falling):
-            speed = np.minimum(body["fall_speed"] + GRAVITY * dt, _FASTEST_FALL)
+            speed = np.minimum(body["fall_speed"] + GRAVITY * dt, FASTEST_FALL)
             falling = previous_root[:, 6] - speed * dt
             is_falling &= falling > root[:, 6]
             root[is_falling, 6], body["fall_speed"] = falling[is_falling], speed * is_falling
@@ -74,7 +73,7 @@ class Incline:
         root = body["root"][animals]
         here, facing = flat(root[:, 4:]), np.exp(1j * body["heading"][animals])
         height = probe_at(ground, here, root[:, 6] + self._height).heights
-        height = np.where(np.isnan(height), probe_at(ground, here, np.array(_SKY)).heights, height)
+        height = np.where(np.isnan(height), probe_at(ground, here, np.array(SKY)).heights, height)
         height, gradient = np.where(np.isnan(height), root[:, 6], height), np.zeros_like(here)
         for _ in range(_SETTLING_FITS):
             fitted, gradient, facet, _ = self._fit(ground, here, facing, height, gradient, here)

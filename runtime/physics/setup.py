@@ -2,7 +2,7 @@
 """A ragdoll set-up: plain data that an animator can edit and a file can hold."""
 
 from dataclasses import asdict, dataclass
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from ..errors import FootfallError
 from ..parsing import parse
@@ -10,7 +10,7 @@ from ..parsing import parse
 VERSION = 1
 MOST_PARTS = 64
 Group = Literal["trunk", "neck", "head", "tail", "forelegs", "hindlegs"]
-GROUPS: tuple[Group, ...] = ("trunk", "neck", "head", "tail", "forelegs", "hindlegs")
+GROUPS: tuple[Group, ...] = get_args(Group)
 
 
 @dataclass(frozen=True)

@@ -153,9 +153,8 @@ class Solver:
         rates = spin - np.where(self.jointed, spin[:, doll.parents], 0)
 
         limp = np.ones((1, 1)) if drive is None else 1 - drive.strength
-        free = self._free_flight(
-            turns, centre_rows, spin, moving - UP * (GRAVITY * dt * np.maximum(limp, limp[:, :1])[..., None])
-        )
+        falling = moving - UP * (GRAVITY * dt * np.maximum(limp, limp[:, :1])[..., None])
+        free = self._free_flight(turns, centre_rows, spin, falling)
         motors = self._motors(drive, joints, to_parent, dt, done)
         contacts = _Contacts(self, pivots, turns, origin, planes, state["loads"], dt)
         limits = _Limits(self, joints, to_parent, dt)

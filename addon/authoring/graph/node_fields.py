@@ -4,7 +4,7 @@ import ast
 import inspect
 import re
 from collections.abc import Mapping
-from dataclasses import MISSING, Field, dataclass, fields, is_dataclass, replace
+from dataclasses import MISSING, dataclass, fields, is_dataclass, replace
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
@@ -12,7 +12,7 @@ from types import NoneType, UnionType
 from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
 
 from ....runtime import Graph
-from ....runtime.graph.node import POSE_KINDS, Node, ValueOp, sockets
+from ....runtime.graph.node import POSE_KINDS, Node, ValueOp, renamed, sockets
 
 T = TypeVar("T")
 
@@ -55,10 +55,11 @@ class Entry:
 @cache
 def entries_of(cls: type, without: tuple[str, ...] = ()) -> tuple[Entry, ...]:
     hints, notes = get_type_hints(cls), _field_notes(cls)
+    defaults = {item.name: item.default for item in fields(cls) if item.default is not MISSING}
     return tuple(
-        _entry(item.name, hints[item.name], item.metadata.get("kind", ""), notes.get(item.name, ""), _default(item))
+        _entry(name, hints[name], item.metadata.get("kind", ""), notes.get(name, ""), defaults.get(name))
         for item in fields(cls)
-        if item.name not in without
+        if (name := item.name) not in without
     )
 
 
@@ -100,16 +101,7 @@ def clip_names(graph: Graph) -> set[str]:
 
 def with_clips_renamed(settings: T, names: Mapping[str, str]) -> T:
     """A graph, or any part of one, with other names in its clip fields."""
-
-    def renamed(value: Any, is_clip: bool) -> Any:
-        if isinstance(value, tuple):
-            return tuple(renamed(row, is_clip) for row in value)
-        if is_dataclass(value) and not isinstance(value, type):
-            clips = {item.name: item.metadata.get("kind") == "clip" for item in fields(value)}
-            return replace(value, **{key: renamed(getattr(value, key), flag) for key, flag in clips.items()})
-        return names.get(value, value) if is_clip else value
-
-    result: T = renamed(settings, False)
+    result: T = renamed(settings, names, lambda item: item.metadata.get("kind") == "clip")
     return result
 
 
@@ -130,10 +122,6 @@ def _entry(name: str, hint: Any, kind: str, tooltip: str, default: Any) -> Entry
     if isinstance(hint, type) and is_dataclass(hint):
         return replace(entry, shape="group", entries=entries_of(hint))
     return entry if others else replace(entry, shape=_PLAIN.get(hint, "other"))
-
-
-def _default(item: "Field[Any]") -> Any:
-    return None if item.default is MISSING else item.default
 
 
 def _field_notes(cls: type) -> dict[str, str]:

@@ -12,6 +12,8 @@ from ....runtime import quat, rigid
 from ....runtime.anatomy import Anatomy, Leg
 from ....runtime.arrays import FORWARD, LEFT, UP, Array, cross, normalize
 from ....runtime.feet.trunk import end_points, trunk_move
+from ....runtime.graph.spine import along_spine as along_spine
+from ....runtime.graph.spine import neck_and_head as neck_and_head
 from ....runtime.skeleton import Skeleton
 from .tails import bases_of_tail, hinged_at_base
 
@@ -53,10 +55,6 @@ def aimed(anatomy: Anatomy, local: Array, bones: Sequence[int], turns: Array) ->
     return hinged_at_base(anatomy, local) if anatomy.tail and anatomy.tail[0] in bones else local
 
 
-def neck_and_head(anatomy: Anatomy) -> list[int]:
-    return [*anatomy.neck, *([] if anatomy.head is None else [anatomy.head])]
-
-
 def along_chain(chain: Sequence[int]) -> Array:
     """How far along a chain each of its bones ends, up to 1 for the last."""
     return np.arange(1, len(chain) + 1) / len(chain)
@@ -65,12 +63,6 @@ def along_chain(chain: Sequence[int]) -> Array:
 def is_trunk(dangler: Sequence[int]) -> bool:
     """Whether a chain on the head is long enough to be an elephant's trunk, and no ear."""
     return len(dangler) > _LONGEST_EAR
-
-
-def along_spine(anatomy: Anatomy) -> Array:
-    """Each spine bone's place from 0 at the hips to 1 at the chest; a lone bone is at 0.5."""
-    count = len(anatomy.spine)
-    return np.linspace(0, 1, count) if count > 1 else np.array([0.5])
 
 
 def trunk_ends(anatomy: Anatomy, model: Array) -> Array:

@@ -7,9 +7,8 @@ import numpy as np
 from ....runtime import quat, rigid
 from ....runtime.anatomy import Anatomy
 from ....runtime.arrays import Array, smoothstep
-from ....runtime.channels import Channel
+from ....runtime.channels import Channel, values_of
 from ....runtime.clip import Clip
-from ....runtime.holds import values_of
 from ..analysis.tracks import frame_steps, moving_range
 from ..timing.retiming import cut
 

@@ -10,10 +10,9 @@ import numpy as np
 from ....runtime import quat, rigid
 from ....runtime.anatomy import HIND, Anatomy
 from ....runtime.arrays import Array, length, normalize
-from ....runtime.channels import Channel
+from ....runtime.channels import Channel, values_of
 from ....runtime.clip import Clip
 from ....runtime.errors import FootfallError
-from ....runtime.holds import values_of
 from ....runtime.scaling import floored
 from ..posing.body import turns_from_rest
 from ..posing.feet import footing_of

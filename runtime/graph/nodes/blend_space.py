@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """Loops laid out along one or two axes, and blended in step."""
 
+import math
 from dataclasses import dataclass
 from typing import Literal
 
@@ -13,7 +14,7 @@ from ...state import Arrays, spread
 from ..blending import are_additive, reference_of
 from ..node import Context, Node, PoseOp, socket
 from ..pose import Mix
-from ..sync import OUT_OF_STEP, Sync, are_in_step, lag_behind, stride_count
+from ..sync import OUT_OF_STEP, are_in_step, footfalls, lag_behind, stride_count
 from ..tick import Tick
 from .stride_warp import StrideScale
 
@@ -56,7 +57,7 @@ class BlendSpace1D(Node):
     engine = "Unreal: Blend Space 1D with sync markers. Unity: a 1D blend tree. Godot: AnimationNodeBlendSpace1D"
 
     def compile(self, context: Context) -> PoseOp:
-        return Space(self, context, [(sample.x, 0.0) for sample in self.samples], None)
+        return Space(self, context)
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ class BlendSpace2D(Node):
     engine = "Unreal: Blend Space with sync markers. Unity: a 2D blend tree. Godot: AnimationNodeBlendSpace2D"
 
     def compile(self, context: Context) -> PoseOp:
-        return Space(self, context, [(sample.x, sample.y) for sample in self.samples], self.y)
+        return Space(self, context)
 
 
 class _Layout:
@@ -113,14 +114,10 @@ class _Layout:
 class Space(PoseOp):
     """A compiled blend space. A gait selector may set its `clock`, which counts strides."""
 
-    def __init__(
-        self,
-        node: BlendSpace1D | BlendSpace2D,
-        context: Context,
-        places: list[tuple[float, float]],
-        y: str | float | None,
-    ) -> None:
-        self._node, self._y, self._bank = node, y, context.bank
+    def __init__(self, node: BlendSpace1D | BlendSpace2D, context: Context) -> None:
+        self._node, self._bank = node, context.bank
+        self._y = node.y if isinstance(node, BlendSpace2D) else None
+        places = [(sample.x, sample.y if isinstance(sample, Sample2D) else 0.0) for sample in node.samples]
         self._scale = StrideScale(context, node.name)
         self._clips = clips = [context.clip(sample.clip) for sample in node.samples]
         grounded = [context.clip(sample.grounded) for sample in node.samples if sample.grounded]
@@ -130,9 +127,15 @@ class Space(PoseOp):
         self._layout = _Layout(np.array(places))
         self._indices = np.array([context.indices[sample.clip] for sample in node.samples])
         self._grounded = np.array([context.indices[sample.grounded or sample.clip] for sample in node.samples])
-        self._sync = Sync.by_footfall(clips) if node.sync == "footfall" else Sync.by_time(clips)
-        self._period = self._sync.period
-        self._durations = np.array([clip.duration for clip in clips]) / self._sync.counts
+        # `[clip]` units of the shared clock in each loop, and by which each is played ahead to make up for its lag.
+        self._counts, self._lags = np.ones(len(clips), int), np.zeros(len(clips))
+        if node.sync == "footfall":
+            leader = next((clip for clip in clips if footfalls(clip).any()), clips[0])
+            self._counts = np.array([stride_count(clip) for clip in clips])
+            self._lags = np.array([lag_behind(clip, leader) for clip in clips])
+        # The clock wraps once every clip has played a whole number of times.
+        self._period = math.lcm(*self._counts.tolist())
+        self._durations = np.array([clip.duration for clip in clips]) / self._counts
         self._speeds = np.array([clip.speed for clip in clips])
         self._travels = np.array([clip.velocity for clip in clips]) * self._durations[:, None]
         self.warnings = _stumbles(clips, node.sync)
@@ -141,7 +144,7 @@ class Space(PoseOp):
         """The clock when `clip`, played in step with this space, begins; and the units that it lasts."""
         if self._node.sync == "time":
             return 0.0, 1
-        return -lag_behind(clip, self._clips[0]) - self._sync.lags[0], stride_count(clip)
+        return -lag_behind(clip, self._clips[0]) - self._lags[0], stride_count(clip)
 
     def start(self, count: int) -> Arrays:
         terms = (count, 2 if self._y is None else 4)
@@ -168,7 +171,7 @@ class Space(PoseOp):
 
     def pose(self, tick: Tick, state: Arrays) -> Mix:
         samples, shares = state["samples"], state["shares"]
-        phases = self._sync.phases(state["clock"][:, None], samples) % 1
+        phases = (state["clock"][:, None] + self._lags[samples]) / self._counts[samples] % 1
         grounded = shares * np.minimum(np.maximum(tick.value(self._node.grounding), 0), 1)[:, None]
         weights = np.hstack([shares - grounded, grounded])
         playing = np.flatnonzero(weights.any(0))
@@ -194,12 +197,9 @@ def _stumbles(clips: list[Clip], sync: str) -> tuple[str, ...]:
     warnings = []
     for clip in clips:
         pair = f"'{leader.name}' and '{clip.name}'"
+        starts_apart = stride_count(clip) != stride_count(leader) or abs(lag_behind(clip, leader)) > OUT_OF_STEP
         if not are_in_step(clip, leader):
             warnings.append(f"{pair} have different footfalls, so their blend stumbles. Use a gait selector.")
-        elif sync == "time" and clip.speed and _starts_apart(clip, leader):
+        elif sync == "time" and clip.speed and starts_apart:
             warnings.append(f"{pair} are out of step by time, so their blend shuffles. Sync them by footfall.")
     return tuple(warnings)
-
-
-def _starts_apart(clip: Clip, leader: Clip) -> bool:
-    return stride_count(clip) != stride_count(leader) or abs(lag_behind(clip, leader)) > OUT_OF_STEP

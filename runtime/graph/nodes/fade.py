@@ -7,7 +7,7 @@ import numpy as np
 
 from ...arrays import Array
 from ...state import Arrays
-from ..node import Context, Node, ValueOp, require_positive, socket
+from ..node import POSITIVE, Context, Node, ValueOp, limited, socket
 from ..tick import Tick
 
 
@@ -19,15 +19,14 @@ class Fade(Node):
     """The number to test."""
     threshold: float = 0.0
     """The most that it may be."""
-    fade_in: float = 0.25
+    fade_in: float = limited(0.25, POSITIVE)
     """Seconds to rise to 1."""
-    fade_out: float = 0.15
+    fade_out: float = limited(0.15, POSITIVE)
     """Seconds to fall to 0."""
 
     engine = "Unreal: Blend Poses by Bool. Unity: a transition. Godot: AnimationNodeTransition"
 
     def compile(self, context: Context) -> ValueOp:
-        require_positive(self, "fade_in", "fade_out")
         return _Fade(self)
 
 

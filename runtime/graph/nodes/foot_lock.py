@@ -11,7 +11,7 @@ from ...arrays import LEFT, TINY, Array, smoothstep
 from ...feet.goals import Goals
 from ...plane import flat
 from ...state import Arrays
-from ..node import Context, Node, PoseOp, require_positive, socket
+from ..node import POSITIVE, Context, Node, PoseOp, limited, socket
 from ..pose import Pose
 from ..tick import Tick
 
@@ -34,15 +34,14 @@ class FootLock(Node):
 
     pose: str = socket("pose")
     """The pose whose foot goals are held."""
-    reach: float = 0.16
+    reach: float = limited(0.16, POSITIVE)
     """The largest offset, in body lengths. Beyond it the foot takes a small step of its own."""
-    release: float = 0.05
+    release: float = limited(0.05, POSITIVE)
     """The half-life, in seconds, of the offset of a lifted foot."""
 
     engine = "Unreal: Foot Placement. Unity and Godot: a script that moves the IK targets"
 
     def compile(self, context: Context) -> PoseOp:
-        require_positive(self, "reach", "release")
         return _Lock(self, context)
 
 

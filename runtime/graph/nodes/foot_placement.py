@@ -95,7 +95,7 @@ class Placement(PoseOp):
         if tick.is_flat or not self.is_wanted:
             return tick.result(self._node.pose)
         local, goals, curves = tick.pose(self._node.pose)
-        _go_by(state, tick.travel)
+        _follow_root(state, tick.travel)
         if np.count_nonzero(is_new := tick.resumes(self._node.name, state["seen"])):
             self._begin(tick, state, goals.place, is_new)
         is_swinging = goals.contact < _PLANTED
@@ -113,15 +113,16 @@ class Placement(PoseOp):
             self._probe(tick, state, goals._replace(place=toe), path, is_due.nonzero())
         return Pose(local, self._placed(tick, state, goals, toe, path + state["correction"]), curves)
 
-    def _land(self, tick: Tick) -> LocalGround:
-        return LocalGround(
-            tick.ground, flat(tick.root[:, 4:]), tick.root[:, 6], tick.facing, tick.incline, self._height
-        )
+    def _local_ground(self, tick: Tick) -> LocalGround:
+        root = tick.root
+        return LocalGround(tick.ground, flat(root[:, 4:]), root[:, 6], tick.facing, tick.incline, self._height)
 
     def _begin(self, tick: Tick, state: Arrays, toe: Array, animals: Array) -> None:
         """Put the feet of `animals`, a mask, straight onto the ground under them."""
         soles = self._planner.soles
-        heights, slopes, _ = self._land(tick).of(np.s_[animals, None, None]).probe(toe[animals, :, None] + soles)
+        heights, slopes, _ = (
+            self._local_ground(tick).of(np.s_[animals, None, None]).probe(toe[animals, :, None] + soles)
+        )
         gradient = slopes.mean(-1)
         for name in (*_VECTORS, "correction", "path", "is_planned"):
             state[name][animals] = 0
@@ -140,7 +141,7 @@ class Placement(PoseOp):
         is_due = ~state["is_planned"] | (strayed > _STRAY * self._height + _STRAY_AFAR * way)
         if not len((steps := (feet & is_due).nonzero())[0]):
             return
-        land, feet, way = self._land(tick).of(steps[0]), steps[1], np.where(is_still, self._height, way)[steps]
+        land, feet, way = self._local_ground(tick).of(steps[0]), steps[1], np.where(is_still, self._height, way)[steps]
         hold = self._planner.foothold(land, feet, aim[steps], state["shift"][steps], way, self._node.avoid_edges)
         start, height = state["toe"][steps], state["height"][steps]
         ends, heights = np.array([start, aim[steps] + hold.shift]).T, np.array([height, hold.height]).T
@@ -161,7 +162,7 @@ class Placement(PoseOp):
     def _probe(self, tick: Tick, state: Arrays, goals: Goals, path: Array, feet: tuple[Array, ...]) -> None:
         """Correct the paths of `feet`: a planted foot stands on the ground, and a swinging one clears it."""
         soles = self._planner.soles[feet[1]] * np.exp(1j * goals.yaw[feet])[:, None]
-        heights, slopes, _ = self._land(tick).of((feet[0], None)).probe(goals.place[feet][:, None] + soles)
+        heights, slopes, _ = self._local_ground(tick).of((feet[0], None)).probe(goals.place[feet][:, None] + soles)
         above = highest(heights - rise(state["gradient"][feet][:, None], soles)) - path[feet]
         is_swinging, clearing = state["is_planned"][feet], np.maximum(above - np.maximum(goals.lift[feet], 0.0), 0.0)
         state["correction"][feet] = np.where(is_swinging, clearing, above)
@@ -185,7 +186,7 @@ class Placement(PoseOp):
         return goals._replace(place=toe, gradient=gradient, ground=ground, sag=sag, descent=descent, nearness=nearness)
 
 
-def _go_by(state: Arrays, travel: Travel) -> None:
+def _follow_root(state: Arrays, travel: Travel) -> None:
     """Keep the state still in the world while the root moves."""
     turn, offset, up = travel
     for name in _PLACES:

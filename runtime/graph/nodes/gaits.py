@@ -11,7 +11,7 @@ from ...errors import FootfallError
 from ...plane import spatial
 from ...state import Arrays, spread
 from ..blending import unit
-from ..node import Context, Node, PoseOp, require_positive, socket
+from ..node import POSITIVE, UNDER_ONE, Context, Node, PoseOp, limited, socket
 from ..pose import Mix
 from ..sync import lead_of
 from ..tick import Tick
@@ -69,9 +69,9 @@ class GaitSelector(Node):
     """Metres a second that choose the gait, and that the feet must match."""
     grounding: str | float = socket("float", 0.0)
     """The share of the grounded variants, which play at the same phase."""
-    hysteresis: float = 0.06
+    hysteresis: float = limited(0.06, UNDER_ONE)
     """The share by which the speed must pass a threshold to change the gait."""
-    blend: float = 0.2
+    blend: float = limited(0.2, POSITIVE)
     """Seconds that a change of gait takes."""
     turn_rate: str | float = socket("float", "turn_rate")
     """Radians a second to the left, which choose the lead and drive the pivots."""
@@ -81,11 +81,8 @@ class GaitSelector(Node):
     engine = "Unreal: Blend Poses by Int with play rates. Unity: states with a speed multiplier"
 
     def compile(self, context: Context) -> PoseOp:
-        require_positive(self, "blend")
         if not self.gaits:
             raise FootfallError("it has no gaits. Add a walk, a trot or a gallop.")
-        if not 0 <= self.hysteresis < 1:
-            raise FootfallError(f"'hysteresis' is {self.hysteresis}. Keep it from 0 to under 1.")
         for gait in self.gaits:
             _check_gait(gait, context)
         for slower, faster in pairwise(self.gaits):
@@ -154,8 +151,7 @@ class _Selector(PoseOp):
 
     def _feet(self, cycle: int, phases: Array, length: float) -> Array:
         """`[phase, foot, 4]` where the feet are, in body lengths, and whether they are down."""
-        column = phases.reshape(-1, 1) % 1
-        goals = self._bank.sample(self._bank.mix(self._clips[[cycle]], column, np.ones_like(column))).goals
+        goals = self._bank.pose_at(self._clips[[cycle]], phases.ravel() % 1).goals
         return np.dstack([spatial(goals.place, goals.lift) / length, goals.contact * _CONTACT_MISMATCH])
 
     def _match_phases(self, speeds: list[float], length: float) -> Array:

@@ -11,9 +11,9 @@ from ...arrays import FORWARD, Array
 from ...errors import FootfallError
 from ...springs import lags
 from ...state import Arrays
-from ..node import Context, Node, PoseOp, require_positive, socket
+from ..node import POSITIVE, Context, Node, PoseOp, limited, socket
 from ..pose import Mix, Pose
-from ..spine import ReversedLegs, SpineTurn
+from ..spine import ReversedLegs, SpineTurn, along_spine, neck_and_head
 from ..tick import Tick
 from .foot_placement import FootPlacement, Placement
 
@@ -33,17 +33,14 @@ class GiveWay(Node):
     """The pose whose trunk is moved. Leg IK must follow."""
     feet: str = socket("pose")
     """The foot placement before this node. The trunk starts down as soon as that has chosen a low foothold."""
-    extension: float = 0.96
+    extension: float = limited(0.96, (lambda value: 0.5 <= value <= 1, "Keep it from 0.5 to 1."))
     """The share of its full length to which a leg is stretched, unless the clip has it straighter."""
-    most: float = 0.35
+    most: float = limited(0.35, POSITIVE)
     """The farthest that an end of the trunk comes down, in hip heights."""
 
     engine = "Unreal: Full Body IK. Unity and Godot: a script that lowers the hips and the chest"
 
     def compile(self, context: Context) -> PoseOp:
-        require_positive(self, "most")
-        if not 0.5 <= self.extension <= 1:
-            raise FootfallError(f"'extension' is {self.extension}. Keep it from 0.5 to 1.")
         if not isinstance(context.nodes.get(self.feet), FootPlacement):
             raise FootfallError(f"'{self.feet}' is not a foot placement. Link the one that comes before.")
         placement = context.ops[self.feet]
@@ -55,9 +52,8 @@ class _GiveWay(PoseOp):
 
     def __init__(self, node: GiveWay, anatomy: Anatomy, is_wanted: bool) -> None:
         self._node, self._anatomy, self._is_wanted = node, anatomy, is_wanted
-        along = np.linspace(0, 1, len(anatomy.spine)) if len(anatomy.spine) > 1 else [0.5]
-        own = {bone: (share, 1 - share) for bone, share in zip(anatomy.spine, along, strict=True)}
-        own |= dict.fromkeys([*anatomy.neck, *([] if anatomy.head is None else [anatomy.head])], (0.0, 0.0))
+        own = {bone: (share, 1 - share) for bone, share in zip(anatomy.spine, along_spine(anatomy), strict=True)}
+        own |= dict.fromkeys(neck_and_head(anatomy), (0.0, 0.0))
         self._roll, self._reversed_legs = SpineTurn(anatomy, own), ReversedLegs(anatomy)
         self.bypass = node.pose
 

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...errors import FootfallError
 from ...feet.solver import FootSolver
 from ...state import Arrays
-from ..node import Context, Node, PoseOp, require_not_negative, socket
+from ..node import NOT_NEGATIVE, UNDER_ONE, Context, Node, PoseOp, limited, socket
 from ..pose import Pose
 from ..tick import Tick
 
@@ -22,17 +21,14 @@ class LegIK(Node):
 
     pose: str = socket("pose")
     """The pose whose legs are solved."""
-    softness: float = 0.0
+    softness: float = limited(0.0, UNDER_ONE)
     """The last share of a leg's reach, over which it eases towards straight and falls short."""
-    crouch: float = 0.1
+    crouch: float = limited(0.1, NOT_NEGATIVE)
     """The most that an end of the trunk comes down to keep a foot in reach, in hip heights. Give Way allows more."""
 
     engine = "Unreal: Leg IK. Unity: Two Bone or Chain IK Constraint. Godot: an IK skeleton modifier"
 
     def compile(self, context: Context) -> PoseOp:
-        if not 0 <= self.softness < 1:
-            raise FootfallError(f"'softness' is {self.softness}. Keep it from 0 to under 1.")
-        require_not_negative(self, "crouch")
         return _Solve(self, context)
 
 

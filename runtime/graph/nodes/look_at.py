@@ -13,7 +13,7 @@ from ...plane import direction
 from ...springs import follow
 from ...state import Arrays
 from ..blending import reference_of, scaled, unit
-from ..node import Context, Node, PoseOp, require_not_negative, socket
+from ..node import NOT_NEGATIVE, Context, Node, PoseOp, limited, socket
 from ..pose import Mix, Pose
 from ..tick import Tick
 
@@ -49,17 +49,14 @@ class LookAt(Node):
     """The point to look at, in world space."""
     weight: str | float = socket("float", 1.0)
     """How much to look, from 0 to 1. The head eases to any change."""
-    aim: float = 0.75
+    aim: float = limited(0.75, (lambda value: 0 <= value <= 1, "Keep it from 0 to 1."))
     """How much of the base's own turning of the head is cancelled. At 1 the head points exactly at the target."""
-    half_life: float = 0.1
+    half_life: float = limited(0.1, NOT_NEGATIVE)
     """Seconds for the head to cover half of a turn."""
 
     engine = "Unreal: Aim Offset. Unity: a 2D blend tree on an additive layer. Godot: BlendSpace2D under Add2"
 
     def compile(self, context: Context) -> PoseOp:
-        require_not_negative(self, "half_life")
-        if not 0 <= self.aim <= 1:
-            raise FootfallError(f"'aim' is {self.aim}. Keep it from 0 to 1.")
         return _Look(self, context)
 
 
@@ -78,8 +75,8 @@ class _Look(PoseOp):
         self._rest = skeleton.model_rest[self._head]
 
         clips = [context.clip(getattr(node, side)) for side in _SIDES]
-        indices = np.array([[context.indices[clip.name]] for clip in clips])
-        self._poses = context.bank.sample(context.bank.mix(indices, np.ones((4, 1)), np.ones((4, 1)))).local
+        indices = np.array([context.indices[clip.name] for clip in clips])
+        self._poses = context.bank.pose_at(indices, np.ones(4)).local
         references = np.stack([reference_of(anatomy, clip) for clip in clips])
         turns = self._facing(rigid.add(references, self._poses)) - self._facing(references)
         self._most, self._least = turns[[0, 2], [0, 1]], turns[[1, 3], [0, 1]]

@@ -11,7 +11,7 @@ from ...errors import FootfallError
 from ...state import Arrays
 from .. import inertia
 from ..blending import averaged
-from ..node import Context, Node, PoseOp, require_not_negative, socket
+from ..node import NOT_NEGATIVE, Context, Node, PoseOp, limited, socket
 from ..pose import Mix, Pose
 from ..tick import Tick
 
@@ -46,11 +46,11 @@ class Transition:
     """A condition that must hold, if any."""
     negate: bool = False
     """The condition must not hold instead."""
-    after: float = 0.0
+    after: float = limited(0.0, NOT_NEGATIVE)
     """The least seconds spent in the state."""
     at_end: bool = False
     """Wait for the end of the state's clips that do not loop."""
-    duration: float = 0.2
+    duration: float = limited(0.2, NOT_NEGATIVE)
     """Seconds that it takes."""
     blend: Literal["cross_fade", "inertialize"] = "cross_fade"
     """A cross-fade plays both states. Inertialization plays only the new one, and lets the difference die away."""
@@ -75,7 +75,6 @@ class StateMachine(Node):
             if not name or names.count(name) > 1:
                 raise FootfallError(f"each state needs a name of its own, and '{name}' is not one. Rename it.")
         for way in self.transitions:
-            require_not_negative(way, "after", "duration")
             for name in (way.source or way.target, way.target):
                 if name not in names:
                     raise FootfallError(f"a transition names the state '{name}'. Use one of {', '.join(names)}.")
@@ -131,7 +130,7 @@ class _Machine(PoseOp):
         shares = state["faded_from"] * (1 - done) + (state["state"][:, None] == self._order) * done
         state["shares"] = shares = shares.astype(np.float32)
         if self._standing.any():
-            tick.hold(active & (shares[:, self._standing].any(1) | state["waiting"].any(1)))
+            tick.held |= active & (shares[:, self._standing].any(1) | state["waiting"].any(1))
         for index in np.flatnonzero(shares.any(0)):
             tick.weigh(self._node.states[index].pose, weight * shares[:, index])
 

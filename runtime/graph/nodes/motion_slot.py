@@ -70,16 +70,14 @@ class _Slot(PoseOp):
         if tick.dt and body["clip_share"].any():
             columns = (body["clip"], body["clip_before"], body["clip_phase"], body["clip_share"] * weight)
             clips, before, after, shares = (column[:, None] for column in columns)
-            tick.played(clips, before, after, shares, (after < before) * 1.0)
+            tick.crossings.add(clips, before, after, shares, (after < before) * 1.0)
 
     def pose(self, tick: Tick, state: Arrays) -> Pose | Mix:
         body = tick.body
         if not len(some := np.flatnonzero(body["clip_share"])):
             return tick.result(self._base)
         clips, phases = body["clip"][some], body["clip_phase"][some]
-        local, goals, curves = self._bank.sample(
-            self._bank.mix(clips[:, None], phases[:, None], np.ones((len(some), 1)))
-        )
+        local, goals, curves = self._bank.pose_at(clips, phases)
         place = self._roots.keyed(clips, phases)
         back = rigid.inverse(upright(place[:, :3], place[:, 3]))[:, None].astype(np.float32)
         local[:, self._tops] = rigid.compose(back, local[:, self._tops])
@@ -90,9 +88,8 @@ class _Slot(PoseOp):
         goals = goals._replace(ankle=rigid.turned(back[..., :4], goals.ankle), place=flat(toes), lift=toes[..., 2])
         goals = goals._replace(sweep=base.goals.sweep, travel=base.goals.travel)
         posed = blended(self._bank, base, Pose(local, goals, curves), shares)
-        return whole.with_rows(
-            some, posed._replace(goals=self._stepping(posed.goals, base.goals, goals, shares[:, :1]))
-        )
+        goals = self._stepping(posed.goals, base.goals, goals, shares[:, :1])
+        return whole.with_rows(some, posed._replace(goals=goals))
 
     def _stepping(self, goals: Goals, base: Goals, clip: Goals, share: Array) -> Goals:
         """`goals`, with each foot lifted that the blend would drag over the ground. The foot lock holds the others."""

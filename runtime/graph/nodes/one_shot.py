@@ -12,7 +12,7 @@ from ...feet.solver import FootSolver
 from ...state import Arrays
 from ..blending import Adder, are_additive, blended
 from ..masks import Part, bone_weights
-from ..node import Context, Node, PoseOp, require_not_negative, socket
+from ..node import NOT_NEGATIVE, Context, Node, PoseOp, limited, socket
 from ..pose import Mix, Pose
 from ..tick import Tick
 
@@ -50,13 +50,13 @@ class OneShot(Node):
     """The pose between actions, which keeps playing under them."""
     variants: tuple[Variant, ...] = ()
     """The actions and their clips: all additives, or none."""
-    fade_in: float = 0.25
+    fade_in: float = limited(0.25, NOT_NEGATIVE)
     """Seconds to blend into an action."""
-    fade_out: float = 0.3
+    fade_out: float = limited(0.3, NOT_NEGATIVE)
     """Seconds to blend back, ending with the clip, or once a held action is let go."""
-    settle: float = 1.0
+    settle: float = limited(1.0, NOT_NEGATIVE)
     """The most seconds that a standing action waits, once the animal has stopped, for all its feet to be down."""
-    seed: int = 0
+    seed: int = limited(0, NOT_NEGATIVE)
     """Changes which variants are drawn."""
     mask: tuple[Part, ...] = ()
     """The bones that the actions move; all of them if there are no rows."""
@@ -64,7 +64,6 @@ class OneShot(Node):
     engine = "Unreal: a montage Slot. Unity: a trigger to a state from Any State. Godot: AnimationNodeOneShot"
 
     def compile(self, context: Context) -> PoseOp:
-        require_not_negative(self, "fade_in", "fade_out", "settle", "seed")
         if not self.variants:
             raise FootfallError("it has no actions. Add a clip.")
         for variant in self.variants:
@@ -92,8 +91,7 @@ class _Shot(PoseOp):
         self._add = Adder(context.bank, self._mask) if are_additive(clips) else None
         # A reverse chain plays without leg IK, and nothing else would bring its legs to the feet.
         self._solver = FootSolver(context.anatomy) if context.anatomy.is_reversed else None
-        column = np.ones((len(clips), 1))
-        self._first_places = self._bank.sample(self._bank.mix(self._clips[:, None], 0 * column, column)).goals.place
+        self._first_places = self._bank.pose_at(self._clips, np.zeros(len(clips))).goals.place
 
     def start(self, count: int) -> Arrays:
         return {
@@ -137,7 +135,7 @@ class _Shot(PoseOp):
                 # The base plays on unseen, perhaps for ever, and a dead animal must not fire its idle's events.
                 tick.crossings.mute(holding & (weight >= 1))
         for variants in (state["playing"], state["next"]):
-            tick.hold((variants != _NONE) & self._standing[variants])
+            tick.held |= (variants != _NONE) & self._standing[variants]
             tick.perform(self.actions, np.where(variants != _NONE, self._action_of[variants], _NONE))
 
     def _drawn(self, state: Arrays, animals: Array, action: int) -> Array:
@@ -176,7 +174,8 @@ class _Shot(PoseOp):
             state["plays"][begins] += np.uint64(1)
         before, on = state["phase"], playing != _NONE
         state["phase"] = after = np.minimum(before + tick.dt / self._durations[playing], 1) * on
-        tick.played(self._clips[playing, None], before[:, None], after[:, None], on[:, None], np.zeros((tick.count, 1)))
+        laps = np.zeros((tick.count, 1))
+        tick.crossings.add(self._clips[playing, None], before[:, None], after[:, None], on[:, None], laps)
 
     def pose(self, tick: Tick, state: Arrays) -> Pose | Mix:
         node = self._node
@@ -194,7 +193,7 @@ class _Shot(PoseOp):
 
         whole = tick.pose(node.base)
         base = whole.rows(some)
-        shot = self._bank.sample(self._bank.mix(self._clips[variants, None], phase[:, None], np.ones((len(some), 1))))
+        shot = self._bank.pose_at(self._clips[variants], phase)
         if self._add:
             return whole.with_rows(some, self._add(base, shot, share))
         shares = share[:, None] * self._mask

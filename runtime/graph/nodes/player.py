@@ -98,7 +98,8 @@ class _Player(PoseOp):
         phase = before + (weight > 0) * tick.value(self._rate).astype(float) * (tick.dt / self.clip.duration)
         state["phase"] = after = phase % 1 if self.clip.loop else phase.clip(0, 1)
         if self.clip.events:
-            tick.played(self._index, before[:, None], after[:, None], weight[:, None], np.rint(phase - after)[:, None])
+            laps = np.rint(phase - after)[:, None]
+            tick.crossings.add(self._index, before[:, None], after[:, None], weight[:, None], laps)
 
     def pose(self, tick: Tick, state: Arrays) -> Mix:
         return self._bank.mix(self._index, state["phase"][:, None], np.ones((tick.count, 1), np.float32))

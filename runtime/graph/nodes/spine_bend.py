@@ -11,7 +11,7 @@ from ...plane import flat
 from ...state import Arrays
 from ..node import Context, Node, PoseOp, socket
 from ..pose import Mix, Pose
-from ..spine import ReversedLegs, SpineTurn, leg_parents
+from ..spine import ReversedLegs, SpineTurn, leg_parents, neck_and_head
 from ..tick import Tick
 
 # Shares of the bend by which the chest and the hips, and so their feet, turn from the root.
@@ -46,7 +46,7 @@ class SpineBend(Node):
 
 def _yaw_shares(anatomy: Anatomy) -> dict[int, tuple[float, float]]:
     """Each bone's turn in model space, for one radian of bend and for one of look."""
-    spine, neck = list(anatomy.spine), [*anatomy.neck, *([] if anatomy.head is None else [anatomy.head])]
+    spine, neck = list(anatomy.spine), neck_and_head(anatomy)
     chest = _ENDS[0] if len(spine) > 1 else 0.0
     own = {bone: (share, 0.0) for bone, share in zip(spine, np.linspace(-chest, chest, len(spine)), strict=True)}
     for done, bone in enumerate(neck, 1):

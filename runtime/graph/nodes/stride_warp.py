@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...arrays import Array
+from ...clip import Clip
 from ...errors import FootfallError
 from ...state import Arrays
-from ..node import Context, Node, PoseOp, socket, sockets
+from ..node import UNDER_ONE, Context, Node, PoseOp, limited, socket, sockets
 from ..pose import Mix, Pose
 from ..tick import Tick
 
@@ -25,7 +26,7 @@ class StrideWarp(Node):
     """The pose whose foot goals are moved."""
     gaits: str = socket("pose")
     """The gait selector or blend space, before this node, whose strides are warped."""
-    rate_range: float = 0.2
+    rate_range: float = limited(0.2, UNDER_ONE)
     """The share by which the play rate may differ from the authored one while the stride can take up the rest."""
     shortest: float = 0.65
     """The shortest stride, as a share of the authored one."""
@@ -37,8 +38,6 @@ class StrideWarp(Node):
     def compile(self, context: Context) -> PoseOp:
         if not 0 < self.shortest <= 1 <= self.longest:
             raise FootfallError("'shortest' must be above 0 and at most 1, and 'longest' at least 1.")
-        if not 0 <= self.rate_range < 1:
-            raise FootfallError(f"'rate_range' is {self.rate_range}. Keep it from 0 to under 1.")
         if "stride" not in context.ops[self.gaits].start(1):
             raise FootfallError(f"'{self.gaits}' has no strides to warp. Link a gait selector or a blend space.")
         return _Warp(self, context)
@@ -67,7 +66,7 @@ class _Warp(PoseOp):
         self._node = node
         anatomy = context.anatomy
         self._middles = anatomy.soles.points[..., 1].mean(1).astype(float)
-        sweep = max(_half_sweep(context, index) for index in range(len(context.bank.clips)))
+        sweep = max(_half_sweep(clip, anatomy.hip_height) for clip in context.bank.clips)
         # A leg that reaches further along the ground reaches less far down.
         self._drop = sweep**2 / anatomy.hip_height
         self.bypass = node.pose
@@ -89,8 +88,7 @@ class _Warp(PoseOp):
         return Pose(local, goals, curves)
 
 
-def _half_sweep(context: Context, index: int) -> float:
+def _half_sweep(clip: Clip, hip_height: float) -> float:
     """Half the ground that a planted foot covers in one clip, in metres."""
-    clip = context.bank.clips[index]
     stances = [lift - land for spans in clip.contacts for land, lift in spans if lift - land < 1]
-    return min(max(stances, default=0) * clip.speed * clip.duration, context.anatomy.hip_height) / 2
+    return min(max(stances, default=0) * clip.speed * clip.duration, hip_height) / 2

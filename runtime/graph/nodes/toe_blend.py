@@ -53,8 +53,7 @@ class _Correct(PoseOp):
         clip, anatomy = bank.clips[index], self._anatomy
         if clip.reference or not (clip.speed or clip.turn_rate):
             return np.zeros(clip.frames + 1, bool)
-        halves = clip.phases[:-1, None] + 0.5 / clip.frames
-        pose = bank.sample(bank.mix(np.array([index]), halves, np.ones_like(halves)))
+        pose = bank.pose_at(np.array([index]), clip.phases[:-1] + 0.5 / clip.frames)
         lowest = anatomy.sole_points(anatomy.skeleton.to_model(pose.local))[..., 2].min(-1)
         return np.append((lowest < -_DIP * anatomy.body_length).any(1), False)
 

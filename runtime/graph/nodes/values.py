@@ -14,7 +14,15 @@ from ...errors import FootfallError
 from ...springs import follow
 from ...state import Arrays
 from ..blending import unit
-from ..node import Context, Kind, Node, ValueOp, require_not_negative, socket
+from ..node import (
+    NOT_NEGATIVE,
+    Context,
+    Kind,
+    Node,
+    ValueOp,
+    limited,
+    socket,
+)
 from ..tick import Tick
 
 _IN_SCRIPT = "Unreal: a maths node. Unity and Godot: a script that sets a parameter"
@@ -141,10 +149,8 @@ class Choose(Node):
     engine = "Unreal: Select Float. Unity and Godot: a script that sets a parameter"
 
     def compile(self, context: Context) -> ValueOp:
-        return _Formula("float", self._chosen)
-
-    def _chosen(self, tick: Tick) -> Array:
-        return np.where(tick.value(self.condition), tick.value(self.if_true), tick.value(self.if_false))
+        inputs = self.condition, self.if_true, self.if_false
+        return _Formula("float", lambda tick: np.where(*map(tick.value, inputs)))
 
 
 @dataclass(frozen=True)
@@ -192,17 +198,16 @@ class Filter(Node):
 
     value: str | float = socket("float", "speed")
     """The number to follow. The filter starts on it."""
-    half_life: float = 0.1
+    half_life: float = limited(0.1, NOT_NEGATIVE)
     """Seconds to cover half of a jump; 0 for no smoothing."""
-    max_rate: float = 0.0
+    max_rate: float = limited(0.0, NOT_NEGATIVE)
     """The most it changes in a second; 0 for no limit."""
-    dead_zone: float = 0.0
+    dead_zone: float = limited(0.0, NOT_NEGATIVE)
     """Inputs this near zero count as zero, and others as this much nearer."""
 
     engine = "Unreal: an input's interpolation. Unity: SetFloat with damping. Godot: a script that sets a parameter"
 
     def compile(self, context: Context) -> ValueOp:
-        require_not_negative(self, "half_life", "max_rate", "dead_zone")
         return _Filter(self)
 
 

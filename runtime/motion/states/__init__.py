@@ -44,9 +44,9 @@ def compile_states(graph: Graph, context: Context, steered: Steered) -> Machine:
     rows = [row for slot in slots for row in slot.clips]
     roles = {row.role: np.array([context.indices[r.clip] for r in rows if r.role == row.role]) for row in rows}
     anatomy, bank = context.anatomy, context.bank
-    kit = StateContext(graph, anatomy, bank, roles, RootMotion(bank.clips), steered, Incline(anatomy))
+    shared = StateContext(graph, anatomy, bank, roles, RootMotion(bank.clips), steered, Incline(anatomy))
     stages = {name: _STAGE_OF[type(node)] for name, node in context.nodes.items() if type(node) in _STAGE_OF}
     try:
-        return Machine(kit, [state(kit) for state in STATE_TYPES], stages)
+        return Machine(shared, [state(shared) for state in STATE_TYPES], stages)
     except FootfallError as error:
         raise GraphError(slots[0].name if slots else graph.output, str(error)) from error

@@ -5,12 +5,11 @@ import numpy as np
 
 from ...arrays import GRAVITY, UP, Array
 from ...state import Arrays
-from ..incline import face_slope
+from ..incline import FASTEST_FALL, face_slope
 from .attached import board
 from .base import MotionState, StateContext, Step
 from .jump import Leaps
 
-_FASTEST_FALL = 50.0  # metres a second
 # Hip heights above the root from which ground still catches an animal that comes in from the side.
 _CATCH = 0.75
 # In units of sqrt(hip height / g): how long the legs take to leave their gait, and the body to level out.
@@ -25,9 +24,9 @@ class Airborne(MotionState):
     name = "airborne"
     stages = ("aim", "slope", "ik")
 
-    def __init__(self, kit: StateContext) -> None:
-        super().__init__(kit)
-        self._leaps = Leaps(kit)
+    def __init__(self, context: StateContext) -> None:
+        super().__init__(context)
+        self._leaps = Leaps(context)
 
     def start(self, count: int) -> Arrays:
         # The floor catches an animal that has no ground under it at all.
@@ -37,12 +36,12 @@ class Airborne(MotionState):
         body, dt = step.body, step.dt
         before, velocity = body["root"][animals, 4:], own["velocity"][animals]
         after = before + velocity * dt - UP * (GRAVITY * dt * dt / 2)
-        velocity[:, 2] = np.maximum(velocity[:, 2] - GRAVITY * dt, -_FASTEST_FALL)
+        velocity[:, 2] = np.maximum(velocity[:, 2] - GRAVITY * dt, -FASTEST_FALL)
         own["velocity"][animals] = velocity
-        body["ground_gradients"][animals] *= np.exp(-dt / (_TUCK * self.kit.beat))
+        body["ground_gradients"][animals] *= np.exp(-dt / (_TUCK * self.beat))
         face_slope(body, np.exp(1j * body["heading"][animals]), animals)
 
-        tops = np.column_stack([after[:, :2], before[:, 2] + _CATCH * self.kit.anatomy.hip_height])
+        tops = np.column_stack([after[:, :2], before[:, 2] + _CATCH * self.context.anatomy.hip_height])
         ground = step.ground.probe(tops).heights
         ground = np.where(np.isnan(ground), np.minimum(own["floor"][animals], before[:, 2]), ground)
         decks, deck_heights = step.props.under(tops)
@@ -63,10 +62,10 @@ class Airborne(MotionState):
         if not len(leaps.clips):
             return
         left = (rising + np.sqrt(rising**2 + 2 * GRAVITY * height)) / GRAVITY
-        flown = 1 - (1 - _HELD) * np.minimum(left / (_REACH * self.kit.beat), 1)
+        flown = 1 - (1 - _HELD) * np.minimum(left / (_REACH * self.beat), 1)
         leap = leaps.entry_speeds.argmin()
         phase = leaps.lifts[leap] + (leaps.lands[leap] - leaps.lifts[leap]) * flown
-        share = np.minimum(step.body["clip_share"][animals] + step.dt / (_TUCK * self.kit.beat), 1)
+        share = np.minimum(step.body["clip_share"][animals] + step.dt / (_TUCK * self.beat), 1)
         goes_on = (step.body["clip"][animals] == leaps.clips[leap]) & (step.body["clip_share"][animals] > 0)
         phase = np.where(goes_on, np.maximum(phase, step.body["clip_phase"][animals]), phase)
         step.show(animals, leaps.clips[leap], np.minimum(phase, leaps.lands[leap]), share)

@@ -10,7 +10,7 @@ from .base import MotionState, Step
 
 # In units of sqrt(hip height / g): how long the clip takes to come and go, and the body to straighten from a turn.
 _FADE = 0.6
-_CARRIAGE = ("glance", "turn_angle", "bend", "lean", "face_angle", "bracing")
+_TURN_POSTURE = ("glance", "turn_angle", "bend", "lean", "face_angle", "bracing")
 
 
 class Animated(MotionState):
@@ -31,7 +31,7 @@ class Animated(MotionState):
 
     def move(self, step: Step, own: Arrays, animals: Array) -> None:
         clips = step.body["clip"][animals]
-        phases = np.minimum(step.body["clip_phase"][animals] + step.dt / self.kit.roots.durations[clips], 1)
+        phases = np.minimum(step.body["clip_phase"][animals] + step.dt / self.context.roots.durations[clips], 1)
         moved, lift = self.play(step, own, animals, phases)
         with step.part(animals) as part:
             part["root"] = upright(part["root"][:, 4:] + spatial(moved), part["heading"])
@@ -43,10 +43,10 @@ class Animated(MotionState):
     def play(self, step: Step, own: Arrays, animals: Array, phases: Array) -> tuple[Array, Array]:
         """Show and turn to `phases`. Returns how far the root must go, X + iY in the world, and its height."""
         body, dt = step.body, step.dt
-        clips, fade = body["clip"][animals], _FADE * self.kit.beat
-        before, after = self.kit.roots.travel(clips, np.stack([body["clip_phase"][animals], phases]))
+        clips, fade = body["clip"][animals], _FADE * self.beat
+        before, after = self.context.roots.travel(clips, np.stack([body["clip_phase"][animals], phases]))
         own["come_in"][animals] = share = np.minimum(own["come_in"][animals] + dt / fade, 1)
-        step.show(animals, clips, phases, np.minimum(share, (1 - phases) * self.kit.roots.durations[clips] / fade))
+        step.show(animals, clips, phases, np.minimum(share, (1 - phases) * self.context.roots.durations[clips] / fade))
 
         share, turn = smoothstep(share), after[:, 3] - before[:, 3]
         moved = flat(after - before) * np.exp(1j * (body["heading"][animals] - before[:, 3]))
@@ -54,6 +54,6 @@ class Animated(MotionState):
         body["heading"][animals] += turn
         body["turn_rate"][animals] = turn / dt
         body["speed"][animals] = body["step_speed"][animals] = np.abs(moved) / dt
-        for name in _CARRIAGE:
+        for name in _TURN_POSTURE:
             body[name][animals] *= np.exp(-dt / fade)
         return moved, after[:, 2] * share

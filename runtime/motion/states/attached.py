@@ -23,13 +23,13 @@ class Attached(MotionState):
     name = "attached"
     stages = ("aim", "ik")
 
-    def __init__(self, kit: StateContext) -> None:
-        super().__init__(kit)
-        self._riding, self._proxy = kit.graph.riding, ProxyBody(kit.graph.proxy, kit.anatomy)
-        events = kit.bank.events.names
+    def __init__(self, context: StateContext) -> None:
+        super().__init__(context)
+        self._riding, self._proxy = context.graph.riding, ProxyBody(context.graph.proxy, context.anatomy)
+        events = context.bank.events.names
         strengths = {row.event: row.strength for row in self._riding.impulses}
         speeds = [*[self._riding.footfall] * len(FEET), *(strengths.get(name, 0) for name in events[len(FEET) :])]
-        self._impulses = np.array(speeds) * GRAVITY * kit.beat
+        self._impulses = np.array(speeds) * GRAVITY * self.beat
 
     def start(self, count: int) -> Arrays:
         return {
@@ -47,7 +47,7 @@ class Attached(MotionState):
         yaw = heading_of(deck)
         before = upright(spatial(own["place"][animals]), own["heading"][animals])
         with step.part(animals) as part:
-            wishes = {name: part[name] for name in ("wanted_heading", "wanted_course", "face_target")}
+            requests = {name: part[name] for name in ("wanted_heading", "wanted_course", "face_target")}
             heading = part["heading"]
             part["root"], part["heading"] = before.copy(), own["heading"][animals]
             part["wanted_heading"], part["drift"] = part["wanted_heading"] - yaw, part["drift"] / np.exp(1j * yaw)
@@ -55,17 +55,16 @@ class Attached(MotionState):
             part["face_target"] = spatial((flat(part["face_target"]) - flat(deck[:, 4:])) / np.exp(1j * yaw))[:, :2]
             for name in _LEVEL:
                 part[name][:] = 0
-            self.kit.steered.step(part, step.ground, dt)
+            self.context.steered.step(part, step.ground, dt)
             self._proxy.skid(part, dt)
             local = part["root"]
             own["place"][animals], own["heading"][animals] = flat(local[:, 4:]), part["heading"]
-            own["gap"][animals] = gap = rigid.blend(
-                own["gap"][animals], rigid.IDENTITY, 1 - 0.5 ** (dt / (_BOARDING * self.kit.beat))
-            )
+            closed = 1 - 0.5 ** (dt / (_BOARDING * self.beat))
+            own["gap"][animals] = gap = rigid.blend(own["gap"][animals], rigid.IDENTITY, closed)
             part["root"] = rigid.compose(rigid.compose(deck, local), gap)
             part["heading"] = heading + wrapped(yaw + part["heading"] - heading)
             part["drift"] = part["drift"] * np.exp(1j * yaw)
-            part.update(wishes)
+            part.update(requests)
             self._brace(step, part, parent)
         step.carried_root[animals] = rigid.compose(rigid.compose(deck, before), gap)
         fade_clip(step, animals)
@@ -84,10 +83,10 @@ class Attached(MotionState):
     def _brace(self, step: Step, part: Arrays, parent: Array) -> None:
         """Lean along the weight that it feels, as that will be once the deck has turned a little further."""
         props, root = step.props, part["root"]
-        felt = GRAVITY * UP + props.acceleration_at(parent, root[:, 4:] + UP * self.kit.anatomy.hip_height / 2)
-        ahead = quat.from_vector(props.state["spin"][parent] * (self._riding.foresight * self.kit.beat))
+        felt = GRAVITY * UP + props.acceleration_at(parent, root[:, 4:] + UP * self.context.anatomy.hip_height / 2)
+        ahead = quat.from_vector(props.state["spin"][parent] * (self._riding.foresight * self.beat))
         felt = quat.rotate(quat.inverse(quat.multiply(ahead, root[:, :4])), felt)
-        lag = self._riding.lag * self.kit.beat
+        lag = self._riding.lag * self.beat
         brace_for(part, flat(felt) / np.maximum(felt[:, 2], GRAVITY / 2), np.ones(len(root)), lag, step.dt)
 
     def react(self, step: Step, own: Arrays, animals: Array, fired: Array) -> None:

@@ -7,7 +7,7 @@ To add a state:
    once for each program, from a `StateContext`; its settings belong on `Graph`. It holds nothing that changes.
 2. Return its arrays from `start`. They are `[animal, ...]` for the whole herd, and snapshots keep them.
 3. Put animals in it with `step.switch(animals, name)`, having filled their rows of `step.own(name)`: from another
-   state, or from an action of the herd (`stunts.py`), which gets a step from `self._between_ticks()`.
+   state, or from an action of the herd (`physical_actions.py`), which gets a step from `self._between_ticks()`.
 4. `move` runs before the graph and `finish` after it, each only for the animals that are in the state, and not at
    all if there are none. `step.show` makes the graph play a clip, and `step.hold_still` stops its gaits.
 5. Hand back with `step.walk_on(animals, velocity)`.
@@ -37,6 +37,7 @@ from ..steering import Steered
 
 if TYPE_CHECKING:
     from ...graph.definition import Graph
+    from .machine import Machine
 
 STAGES = ("aim", "slope", "terrain", "ik")
 """The parts of a graph that a state can leave out: look-at; the slope; foot placement; foot lock and leg IK."""
@@ -57,19 +58,14 @@ class StateContext:
     steered: Steered
     incline: Incline
 
-    @property
-    def beat(self) -> float:
-        """Seconds: sqrt(hip height / g), the unit of times that follow the animal's size."""
-        return self.anatomy.beat
-
 
 class MotionState:
     name: ClassVar[str]
     stages: ClassVar[tuple[str, ...]] = STAGES
     """Those that it wants. A stage that is left out fades from the graph for its animals."""
 
-    def __init__(self, kit: StateContext) -> None:
-        self.kit = kit
+    def __init__(self, context: StateContext) -> None:
+        self.context, self.beat = context, context.anatomy.beat
 
     def start(self, count: int) -> Arrays:
         """Its arrays for `count` new animals."""
@@ -92,16 +88,9 @@ class MotionState:
 class Step:
     """One tick of a herd, or the moment between two."""
 
-    def __init__(
-        self,
-        kit: StateContext,
-        states: Mapping[str, MotionState],
-        state: State,
-        ground: Ground,
-        props: Props,
-        dt: float,
-    ) -> None:
-        self.kit, self.states, self.state, self.ground, self.props, self.dt = kit, states, state, ground, props, dt
+    def __init__(self, machine: "Machine", state: State, ground: Ground, props: Props, dt: float) -> None:
+        self.context, self.states = machine.context, machine.states
+        self.state, self.ground, self.props, self.dt = state, ground, props, dt
         self.index = 0
         """Ticks since the herd began."""
         self.collider: Collider | None = None
@@ -143,10 +132,10 @@ class Step:
         """After moving roots over the map: keep them out of walls, and set their height. `body` may be a `part`."""
         if self.collider:
             self.collider.slide(body, previous_root, self.ground, self.dt)
-        self.kit.incline.follow(body, previous_root, self.ground, self.dt, self.index)
+        self.context.incline.follow(body, previous_root, self.ground, self.dt, self.index)
 
     def show(self, animals: Array, clip: Array | int, phase: Array | float, share: Array | float = 1.0) -> None:
-        """Make the graph's `MotionSlot` show a clip of `kit.roles`, until told otherwise. Events passed fire."""
+        """Make the graph's `MotionSlot` show a clip of `context.roles`, until told otherwise. Events passed fire."""
         body = self.body
         goes_on = (body["clip"][animals] == clip) & (body["clip_share"][animals] > 0)
         body["clip_before"][animals] = np.where(goes_on, body["clip_phase"][animals], phase)
@@ -170,6 +159,6 @@ class Step:
         """
         self.body["root"][animals] = upright(self.body["root"][animals, 4:], self.body["heading"][animals])
         if settle:
-            self.kit.incline.settle(self.body, animals, self.ground)
+            self.context.incline.settle(self.body, animals, self.ground)
         self.carry_on(animals, velocity)
         self.switch(animals, "recovering")

@@ -6,6 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from ... import quat, rigid
+from ...anatomy import Anatomy
 from ...arrays import Array, cross, dot, length, smoothstep
 from ...errors import FootfallError
 from ...feet.toes import footprints, toe_shares
@@ -36,31 +37,28 @@ class Physical(MotionState):
 
     setting: ClassVar[str]
 
-    def __init__(self, kit: StateContext) -> None:
-        super().__init__(kit)
-        self.settings, setups = kit.graph.falling, {setup.name: setup for setup in kit.anatomy.ragdolls}
+    def __init__(self, context: StateContext) -> None:
+        super().__init__(context)
+        self.settings, setups = context.graph.falling, {setup.name: setup for setup in context.anatomy.ragdolls}
         wanted = getattr(self.settings, self.setting)
         if wanted and setups and wanted not in setups:
             raise FootfallError(f"there is no ragdoll '{wanted}' for '{self.setting}'. There is: {', '.join(setups)}.")
         self._setup = setups.get(wanted) or next(iter(setups.values()), None)
         if self._setup:
-            self.doll = Ragdoll(self._setup, kit.anatomy)
+            self.doll = Ragdoll(self._setup, context.anatomy)
             self.solver = Solver(self.doll)
             self.shares = np.array([getattr(self.settings.strengths, group) for group in GROUPS])[self.doll.groups]
 
     def start(self, count: int) -> Arrays:
         if not self._setup:
             return {}
-        parts, rest = len(self.doll.bones), self.kit.anatomy.skeleton.rest
+        parts, rest = len(self.doll.bones), self.context.anatomy.skeleton.rest
         own = self.solver.start(np.tile(rigid.IDENTITY.astype(float), (count, parts, 1)), np.zeros((count, parts, 6)))
         # `aim` is where the motors pulled last, and `local` poses the bones that are no part.
         own |= {"aim": own["joints"].copy(), "local": np.tile(rest, (count, 1, 1))}
         own |= {name: np.zeros((count, 3)) for name in ("kick", "spin", "at")}
-        return own | {name: np.zeros(count) for name in ("clock", "still", "matching")} | self._flags(count)
-
-    @staticmethod
-    def _flags(count: int) -> Arrays:
-        return {name: np.zeros(count, bool) for name in ("is_new", "was_animated")}
+        own |= {name: np.zeros(count) for name in ("clock", "still", "matching")}
+        return own | {name: np.zeros(count, bool) for name in ("is_new", "was_animated")}
 
     def strike(self, step: Step, animals: Array, kick: Array, at: Array, spin: Array) -> None:
         """Enter the state with a world velocity `kick` that is strongest `at` a point (NaN for all alike)."""
@@ -87,7 +85,7 @@ class Physical(MotionState):
         for name in _SOLVER_ARRAYS:
             own[name][animals[is_sound]] = after[name][is_sound]
         own["aim"][animals] = aim
-        own["clock"][animals] += step.dt / self.kit.beat
+        own["clock"][animals] += step.dt / self.beat
         own["local"][animals] = rigid.blend(own["local"][animals], pose.local, strength.max(1)[:, None])
         return ~is_sound
 
@@ -100,9 +98,8 @@ class Physical(MotionState):
         local = step.previous_pose.local[new]
         joints = doll.joints(step.previous_root[new], local)
         carried = np.pad(step.body["velocity"][new], [(0, 0), (3, 0)])[:, None]
-        velocities = np.where(
-            own["was_animated"][new, None, None], doll.velocities(joints, aim[is_new], step.dt), carried
-        )
+        animated = doll.velocities(joints, aim[is_new], step.dt)
+        velocities = np.where(own["was_animated"][new, None, None], animated, carried)
         own["joints"][new], own["velocities"][new], own["loads"][new] = joints, velocities, 0
         own["aim"][new], own["local"][new], own["is_new"][new] = joints, local, False
 
@@ -128,15 +125,13 @@ class Physical(MotionState):
         return local
 
 
-def _posed(kit: StateContext, local: Array, graph: FinalPose) -> FinalPose:
+def _posed(anatomy: Anatomy, local: Array, graph: FinalPose) -> FinalPose:
     """Physics moves only the joints, so the curves stay those of the `graph`."""
-    anatomy = kit.anatomy
     model = anatomy.skeleton.to_model(local)
     local[:, anatomy.targets] = model[:, anatomy.feet]
     prints = footprints(anatomy.sole_points(model), toe_shares(anatomy))
-    return FinalPose(
-        local, flat(prints), (prints[..., 2] < _TOUCHING * anatomy.hip_height).astype(np.float32), graph.curves
-    )
+    contacts = (prints[..., 2] < _TOUCHING * anatomy.hip_height).astype(np.float32)
+    return FinalPose(local, flat(prints), contacts, graph.curves)
 
 
 class Jolted(Physical, Pushed):
@@ -151,12 +146,11 @@ class Jolted(Physical, Pushed):
     def finish(self, step: Step, own: Arrays, animals: Array, pose: FinalPose) -> FinalPose:
         recovered = own["clock"][animals, None] / self.settings.recovery
         if step.dt:
-            failed = self.simulate(
-                step, own, animals, pose, self.shares + (1 - self.shares) * recovered.clip(0, 1) ** 3
-            )
+            strength = self.shares + (1 - self.shares) * recovered.clip(0, 1) ** 3
+            failed = self.simulate(step, own, animals, pose, strength)
             step.switch(animals[failed], Pushed.name)
         local = rigid.blend(self.shown(step, own, animals), pose.local, smoothstep(3 * recovered - 2))
-        return _posed(self.kit, local, pose)._replace(contacts=pose.contacts)
+        return _posed(self.context.anatomy, local, pose)._replace(contacts=pose.contacts)
 
 
 class Limp(Physical):
@@ -166,11 +160,11 @@ class Limp(Physical):
     stages = ("slope",)
     setting = "fall_ragdoll"
 
-    def __init__(self, kit: StateContext) -> None:
-        super().__init__(kit)
-        self._clips = kit.roles.get(GET_UP, np.empty(0, int))
+    def __init__(self, context: StateContext) -> None:
+        super().__init__(context)
+        self._clips = context.roles.get(GET_UP, np.empty(0, int))
         if self._setup:
-            first = [kit.bank.clips[clip].poses[0] for clip in self._clips] or [kit.anatomy.skeleton.rest]
+            first = [context.bank.clips[clip].poses[0] for clip in self._clips] or [context.anatomy.skeleton.rest]
             self._middles, self._axes, self._ups = self._lie(self.doll.joints(rigid.IDENTITY, np.array(first)))
 
     def _lie(self, joints: Array) -> tuple[Array, Array, Array]:
@@ -189,9 +183,8 @@ class Limp(Physical):
         step.hold_still(animals[~is_new])
         loose = animals[~is_new & (own["matching"][animals] == 0)]
         if len(loose):
-            self._follow(
-                step, own, loose, np.zeros(len(loose), int), 1 - np.exp(-step.dt / (_ROOT_LAG * self.kit.beat))
-            )
+            share = 1 - np.exp(-step.dt / (_ROOT_LAG * self.beat))
+            self._follow(step, own, loose, np.zeros(len(loose), int), share)
             self._choose(step, own, loose[own["still"][loose] > self.settings.lies_for])
         is_overdue = (own["clock"][animals] > self.settings.patience) & (own["matching"][animals] == 0)
         self._rise(step, own, animals[(own["matching"][animals] > _MATCHING) | is_overdue])
@@ -204,7 +197,7 @@ class Limp(Physical):
         body["heading"][animals] += turn * (share if share == 1 else share * np.abs(axes) ** 2)
         place = middles - self._middles[clips] * np.exp(1j * body["heading"][animals])
         body["root"][animals] = upright(spatial(place, own["joints"][animals, 0, 6]), body["heading"][animals])
-        self.kit.incline.settle(body, animals, step.ground)
+        self.context.incline.settle(body, animals, step.ground)
 
     def _choose(self, step: Step, own: Arrays, animals: Array) -> None:
         if not len(self._clips):
@@ -213,7 +206,7 @@ class Limp(Physical):
             nearest = dot(self._lie(own["joints"][animals])[2][:, None], self._ups).argmax(1)
             self._follow(step, own, animals, nearest, 1)
             step.show(animals, self._clips[nearest], 0.0)
-            own["matching"][animals] = step.dt / self.kit.beat
+            own["matching"][animals] = step.dt / self.beat
 
     def _rise(self, step: Step, own: Arrays, animals: Array) -> None:
         """Also the watchdog's way out, for a ragdoll that will not settle: it then has no clip, and just blends."""
@@ -231,7 +224,7 @@ class Limp(Physical):
 
     def finish(self, step: Step, own: Arrays, animals: Array, pose: FinalPose) -> FinalPose:
         if step.dt:
-            beats, is_matching = step.dt / self.kit.beat, own["matching"][animals] > 0
+            beats, is_matching = step.dt / self.beat, own["matching"][animals] > 0
             # The pose to match is still, however the root and the clip were changed to show it.
             own["aim"][animals[is_matching]] = self.doll.joints(step.body["root"][animals], pose.local)[is_matching]
             failed = self.simulate(step, own, animals, pose, self._strength(step, own, animals))
@@ -239,7 +232,7 @@ class Limp(Physical):
             own["still"][animals] = (own["still"][animals] + beats) * is_slow
             own["matching"][animals[is_matching]] += beats
             self._rise(step, own, animals[failed])
-        return _posed(self.kit, self.shown(step, own, animals), pose)
+        return _posed(self.context.anatomy, self.shown(step, own, animals), pose)
 
 
 class Blasted(Limp):
@@ -254,15 +247,15 @@ class Blasted(Limp):
 
     def move(self, step: Step, own: Arrays, animals: Array) -> None:
         flailing = animals[~own["is_new"][animals] & (own["matching"][animals] == 0)]
-        for clip in self.kit.roles.get(FLAIL, [])[:1]:
-            own["flail_phase"][flailing] += step.dt / self.kit.roots.durations[clip]
+        for clip in self.context.roles.get(FLAIL, [])[:1]:
+            own["flail_phase"][flailing] += step.dt / self.context.roots.durations[clip]
             step.show(flailing, clip, own["flail_phase"][flailing] % 1, np.minimum(2 * own["clock"][flailing], 1))
         super().move(step, own, animals)
 
     def _strength(self, step: Step, own: Arrays, animals: Array) -> Array:
         is_down = own["loads"][animals][:, self.doll.groups[self.doll.ball_parts] == GROUPS.index("trunk")].any(1)
         left = smoothstep(2 - 2 * own["clock"][animals] / self.settings.flails_for) * ~is_down
-        flailing = np.outer(left * (FLAIL in self.kit.roles), self.shares * (self.doll.parents >= 0))
+        flailing = np.outer(left * (FLAIL in self.context.roles), self.shares * (self.doll.parents >= 0))
         return np.maximum(flailing, super()._strength(step, own, animals))
 
 
@@ -273,13 +266,15 @@ class GettingUp(MotionState):
     stages = ("slope",)
 
     def start(self, count: int) -> Arrays:
-        rest = self.kit.anatomy.skeleton.rest
-        return {"local": np.tile(rest, (count, 1, 1)), "clock": np.zeros(count)} if self.kit.anatomy.ragdolls else {}
+        rest = self.context.anatomy.skeleton.rest
+        return (
+            {"local": np.tile(rest, (count, 1, 1)), "clock": np.zeros(count)} if self.context.anatomy.ragdolls else {}
+        )
 
     def move(self, step: Step, own: Arrays, animals: Array) -> None:
         clips, phases, shares = (step.body[name][animals] for name in ("clip", "clip_phase", "clip_share"))
-        own["clock"][animals] += step.dt / self.kit.beat
-        phases = np.minimum(phases + step.dt / self.kit.roots.durations[clips], 1)
+        own["clock"][animals] += step.dt / self.beat
+        phases = np.minimum(phases + step.dt / self.context.roots.durations[clips], 1)
         step.hold_still(animals)
         step.show(animals, clips, phases, shares)
         done = animals[(own["clock"][animals] >= _BLEND_IN) & ((phases >= 1) | (shares == 0))]
@@ -290,7 +285,7 @@ class GettingUp(MotionState):
         share = smoothstep(own["clock"][animals, None] / _BLEND_IN)
         if (share == 1).all():
             return None
-        return _posed(self.kit, rigid.blend(own["local"][animals], pose.local, share), pose)
+        return _posed(self.context.anatomy, rigid.blend(own["local"][animals], pose.local, share), pose)
 
 
 PHYSICAL = (Jolted.name, Limp.name, Blasted.name)

@@ -35,16 +35,16 @@ _TERRAIN = STAGES.index("terrain")
 class Leaps:
     """What the graph's jump clips do. Arrays are `[leap]`; phases are `lifts`, `lands` and `arrivals`."""
 
-    def __init__(self, kit: StateContext) -> None:
-        self.clips = kit.roles.get(JUMP, np.zeros(0, np.intp))
-        clips = [kit.bank.clips[index] for index in self.clips]
+    def __init__(self, context: StateContext) -> None:
+        self.clips = context.roles.get(JUMP, np.zeros(0, np.intp))
+        clips = [context.bank.clips[index] for index in self.clips]
         self.lifts, self.lands = np.array([_flight(clip) for clip in clips]).reshape(-1, 2).T
         arrivals = [next((phase for phase, name in clip.events if name == ARRIVAL), 1.0) for clip in clips]
         self.arrivals = np.clip(arrivals, self.lands, 1)
         frame = np.array([1 / clip.frames for clip in clips])
         phases = np.stack([0 * frame, frame, self.lifts, (self.lifts + self.lands) / 2, self.lands, self.arrivals])
-        start, second, lift, top, land, arrival = kit.roots.travel(self.clips, phases)
-        durations = kit.roots.durations[self.clips]
+        start, second, lift, top, land, arrival = context.roots.travel(self.clips, phases)
+        durations = context.roots.durations[self.clips]
         self.entry_speeds = np.abs(flat(second - start)) / (frame * durations)
         self.run_ups, self.flights, self.run_outs = (
             np.abs(flat(b - a)) for a, b in ((start, lift), (lift, land), (land, arrival))
@@ -71,9 +71,9 @@ class Jump(Animated):
 
     name = "jump"
 
-    def __init__(self, kit: StateContext) -> None:
-        super().__init__(kit)
-        self.leaps = Leaps(kit)
+    def __init__(self, context: StateContext) -> None:
+        super().__init__(context)
+        self.leaps = Leaps(context)
 
     def start(self, count: int) -> Arrays:
         return super().start(count) | {
@@ -91,7 +91,7 @@ class Jump(Animated):
 
     def ranges(self, speed: Array) -> Array:
         """`[animal, 2]` metres to the nearest and the farthest target."""
-        leaps, limits, leap = self.leaps, self.kit.graph.jumping, self._nearest_leap(speed)[:, None]
+        leaps, limits, leap = self.leaps, self.context.graph.jumping, self._nearest_leap(speed)[:, None]
         return leaps.run_ups[leap] + leaps.run_outs[leap] + leaps.flights[leap] * (limits.shortest, limits.longest)
 
     def _nearest_leap(self, speed: Array) -> Array:
@@ -110,12 +110,12 @@ class Jump(Animated):
         there = {name: array[animals] for name, array in body.items()}
         there["heading"] = heading + wrapped(np.angle(1j * (targets - here)) - heading)
         there["root"] = upright(spatial(targets, heights), there["heading"])
-        self.kit.incline.settle(there, np.arange(len(animals)), step.ground)
+        self.context.incline.settle(there, np.arange(len(animals)), step.ground)
         own["places"][animals] = np.stack([here, targets], 1)
         own["heights"][animals] = np.stack([body["root"][animals, 6], there["root"][:, 6]], 1)
         own["gradients"][animals] = np.stack([body["ground_gradients"][animals, 2], there["ground_gradients"][:, 2]], 1)
         entry = leaps.entry_speeds[leap]
-        runs = entry > _STANDING * GRAVITY * self.kit.beat
+        runs = entry > _STANDING * GRAVITY * self.beat
         own["leap"][animals], own["rate"][animals] = leap, np.where(runs, (speed / (entry + TINY)).clip(*_RATES), 1)
         own["stretch"][animals] = own["turn"][animals] = own["arc"][animals] = 0
         self.begin(step, animals, leaps.clips[leap])
@@ -125,7 +125,7 @@ class Jump(Animated):
         self, step: Step, animals: Array, leap: Array, targets: Array | None, clamp: bool
     ) -> tuple[Array, Array]:
         """The targets, and the height of the ground at each."""
-        leaps, limits, size = self.leaps, self.kit.graph.jumping, self.kit.anatomy.hip_height
+        leaps, limits, size = self.leaps, self.context.graph.jumping, self.context.anatomy.hip_height
         root, forward = step.body["root"][animals], -1j * np.exp(1j * step.body["heading"][animals])
         on_foot = leaps.run_ups[leap] + leaps.run_outs[leap]
         nearest, farthest = self.ranges(step.body["speed"][animals]).T
@@ -162,7 +162,7 @@ class Jump(Animated):
         leap = np.minimum(leap, len(leaps.clips) - 1)
         before, lift, land = body["clip_phase"][animals], leaps.lifts[leap], leaps.lands[leap]
         rate = np.where((before >= lift) & (before < land), own["air_rate"][animals], own["rate"][animals])
-        phases = np.minimum(before + rate * step.dt / self.kit.roots.durations[leaps.clips[leap]], 1)
+        phases = np.minimum(before + rate * step.dt / self.context.roots.durations[leaps.clips[leap]], 1)
         moved, height = self.play(step, own, animals, phases)
         place = flat(body["root"][animals, 4:])
         was, flown = (((phase - lift) / (land - lift)).clip(0, 1) for phase in (before, phases))
@@ -191,9 +191,8 @@ class Jump(Animated):
         """Fit the flight to what is left of the way from `place`, where the feet have just left the ground."""
         leaps, body = self.leaps, step.body
         clips, heading = leaps.clips[leap], body["heading"][animals]
-        flown = self.kit.roots.travel(clips, body["clip_phase"][animals]) - self.kit.roots.travel(
-            clips, leaps.lifts[leap]
-        )
+        roots = self.context.roots
+        flown = roots.travel(clips, body["clip_phase"][animals]) - roots.travel(clips, leaps.lifts[leap])
         place = place - flat(flown) * np.exp(1j * heading) * np.cos(body["slope_pitch"][animals])
         places, gradients = own["places"][animals], own["gradients"][animals]
         way = places[:, 1] - place

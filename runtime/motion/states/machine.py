@@ -7,9 +7,7 @@ import numpy as np
 
 from ...arrays import Array
 from ...graph.pose import FinalPose, with_rows
-from ...physics.props import Props
 from ...state import Arrays, State
-from ..ground import Ground
 from .base import STAGES, MotionState, StateContext, Step
 
 # In units of sqrt(hip height / g): how long a stage takes to fade from the graph, or back.
@@ -19,9 +17,9 @@ _STAGE_FADE = 0.3
 class Machine:
     """The states of one program. The first is where animals begin, and costs nothing extra while all are in it."""
 
-    def __init__(self, kit: StateContext, states: list[MotionState], stages: Mapping[str, str]) -> None:
+    def __init__(self, context: StateContext, states: list[MotionState], stages: Mapping[str, str]) -> None:
         """`stages` gives the stage of each node that is in one, inputs first."""
-        self.kit, self.states = kit, {state.name: state for state in states}
+        self.context, self.states = context, {state.name: state for state in states}
         self._list, self._stages = states, {node: STAGES.index(stage) for node, stage in stages.items()}
         self._absent = np.array([[stage not in state.stages for stage in STAGES] for state in states], float)
 
@@ -29,13 +27,10 @@ class Machine:
         own = {f"motion/{state.name}": state.start(count) for state in self._list}
         return own | {"stages": {"skipped": np.zeros((count, len(STAGES)))}}
 
-    def step(self, state: State, ground: Ground, props: Props, dt: float) -> Step:
-        return Step(self.kit, self.states, state, ground, props, dt)
-
     def release(self, step: Step) -> None:
         """Send back to walking those whose clip or prop is gone, after a change of program or a restore."""
         body = step.body
-        known = np.concatenate([[], *self.kit.roles.values()])
+        known = np.concatenate([[], *self.context.roles.values()])
         is_lost = (body["clip_share"] > 0) & ~np.isin(body["clip"], known)
         is_lost |= step.is_in("attached") & (step.own("attached")["parent"] >= len(step.props))
         if len(lost := np.flatnonzero(is_lost)):
@@ -61,7 +56,7 @@ class Machine:
             for state, own, animals in list(self._occupied(step)):
                 state.move(step, own, animals)
         if not is_plain or np.count_nonzero(stages["skipped"]):
-            most = step.dt / (_STAGE_FADE * self.kit.beat)
+            most = step.dt / (_STAGE_FADE * self.context.anatomy.beat)
             stages["skipped"] += np.clip((0 if is_plain else step.skipped) - stages["skipped"], -most, most)
 
     def passed_over(self, step: Step) -> Arrays:

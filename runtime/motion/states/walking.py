@@ -28,7 +28,7 @@ class Procedural(MotionState):
         _fall(step, animals)
 
     def _walk(self, step: Step, body: Arrays, previous_root: Array) -> None:
-        self.kit.steered.step(body, step.ground, step.dt)
+        self.context.steered.step(body, step.ground, step.dt)
         step.follow_ground(body, previous_root)
 
 
@@ -37,10 +37,10 @@ class Pushed(MotionState):
 
     name = "proxy"
 
-    def __init__(self, kit: StateContext) -> None:
-        super().__init__(kit)
-        self.proxy = ProxyBody(kit.graph.proxy, kit.anatomy)
-        self.ropes = Ropes(kit.graph.proxy, self.proxy)
+    def __init__(self, context: StateContext) -> None:
+        super().__init__(context)
+        self.proxy = ProxyBody(context.graph.proxy, context.anatomy)
+        self.ropes = Ropes(context.graph.proxy, self.proxy)
 
     def start(self, count: int) -> Arrays:
         return self.ropes.start(count)
@@ -48,7 +48,7 @@ class Pushed(MotionState):
     def move(self, step: Step, own: Arrays, animals: Array) -> None:
         body, ropes = step.body, step.own(Pushed.name)
         with step.part(animals) as part:
-            self.kit.steered.step(part, step.ground, step.dt)
+            self.context.steered.step(part, step.ground, step.dt)
             self.proxy.skid(part, step.dt)
         self.ropes.pull(ropes, body, animals, step.props, step.dt)
         with step.part(animals) as part:
@@ -78,8 +78,8 @@ class Recovering(Pushed):
 def fade_clip(step: Step, animals: Array) -> Array:
     """Play on whatever is on show, and return the share that is left of it."""
     clips, phases, shares = (step.body[name][animals] for name in ("clip", "clip_phase", "clip_share"))
-    shares = np.maximum(shares - step.dt / (_FADE * step.kit.beat), 0)
-    step.show(animals, clips, np.minimum(phases + step.dt / step.kit.roots.durations[clips], 1), shares)
+    shares = np.maximum(shares - step.dt / (_FADE * step.context.anatomy.beat), 0)
+    step.show(animals, clips, np.minimum(phases + step.dt / step.context.roots.durations[clips], 1), shares)
     return shares
 
 
