@@ -9,6 +9,7 @@ import bpy
 from bpy.types import Action, Object
 
 from ...runtime.errors import FootfallError
+from ...runtime.parsing import located
 from .. import api
 from ..jobs.clips import repairing
 from ..jobs.clips.recipes import recipe_kind
@@ -19,7 +20,7 @@ from ..scene import compat
 from ..scene.clips.actions import clip_actions, clip_infos, clip_name
 from ..scene.files import loading
 from ..scene.source.survey import find_rig
-from .settings import Settings, located
+from .settings import EXPORT_KEYS, Settings
 
 
 @contextmanager
@@ -74,9 +75,8 @@ def set_up(obj: Object, settings: Settings, progress: Progress, own_gaits: bool 
     if rig and (settings.mapping or settings.feet):
         # The file's game rig was built for other legs.
         api.build_game_rig(obj, rig.anatomy.hip_height)
-    if (settings.split or settings.repairs or settings.kinds or settings.as_is) and (
-        rig is None or settings.hip_height
-    ):
+    needs_rig = settings.split or settings.repairs or settings.kinds or settings.as_is
+    if needs_rig and (rig is None or settings.hip_height):
         api.build_game_rig(obj, settings.hip_height, None if rig else settings.species)
     for name, ranges in settings.split.items():
         api.split(obj, _clip(obj, name), ranges)
@@ -124,21 +124,7 @@ def check_export(path: Path, settings: Settings) -> None:
 
 
 def export(rig: Object, path: Path, settings: Settings, progress: Progress) -> dict[str, Any]:
-    written = api.export(
-        rig,
-        path,
-        engine=settings.engine,
-        import_script=settings.import_script,
-        collider=settings.collider,
-        reverse_chain=settings.reverse_chain,
-        root_motion=settings.root_motion,
-        fps=settings.fps,
-        skeleton=settings.skeleton,
-        clips=settings.clips,
-        meshes=settings.meshes,
-        sockets=settings.sockets,
-        progress=progress,
-    )
+    written = api.export(rig, path, progress=progress, **{key: getattr(settings, key) for key in EXPORT_KEYS})
     if bpy.app.autoexec_fail and not settings.allow_scripts:
         written["notes"].append(
             "The file's scripts and Python drivers were not run. If you trust it, use --allow-scripts."

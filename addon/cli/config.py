@@ -9,14 +9,12 @@ from ...runtime.errors import FootfallError, suggestion
 from ...runtime.parsing import keyed, located, table
 from ..authoring.toml_text import read_toml
 from ..scene.files.loading import sample_name
-from .settings import KEYS, Settings, flag_values, folded, laid_over, model_at, read_values, typed_path
+from .settings import EXPORT_KEYS, KEYS, Settings, flag_values, folded, laid_over, model_at, read_values, typed_path
 
 VERSION = 1
 NAME = "{name}"
 """In a path, stands for the character's name."""
 
-_PARTS = ("clips", "meshes", "sockets")
-_OUTPUT_KEYS = ("engine", "import_script", "collider", "reverse_chain", "root_motion", "fps", "skeleton", *_PARTS)
 _PLACES = ("file", "outputs")
 
 
@@ -113,7 +111,7 @@ def _character(
         file = model_at(str(own.get("file", top.get("file"))).replace(NAME, name), folder)
         listed, outputs = own.get("outputs", top.get("outputs", [])), []
         for entry in listed if isinstance(listed, list) else [listed]:
-            output = keyed(entry if isinstance(entry, dict) else {"file": entry}, ["file", *_OUTPUT_KEYS], "An output")
+            output = keyed(entry if isinstance(entry, dict) else {"file": entry}, ["file", *EXPORT_KEYS], "An output")
             if "file" not in output:
                 raise FootfallError('An output has no file. Add one, such as file = "build/fox.glb".')
             path = folder / str(typed_path(output["file"])).replace(NAME, name)

@@ -1,6 +1,7 @@
 """The commands and their flags."""
 
 import argparse
+from collections.abc import Callable
 from typing import Any, NoReturn
 
 from ...runtime.clip import CLIP_KINDS
@@ -37,17 +38,14 @@ def build_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"footfall {version()}")
     group = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
 
-    demo = _command(group, "demo", "animate a sample animal, export it and render a preview")
-    demo.set_defaults(run=commands.demo, describe=text.demo)
+    demo = _command(group, commands.demo, text.demo, "animate a sample animal, export it and render a preview")
     demo.add_argument("--species", metavar="NAME", default="wolf", help=f"{', '.join(SAMPLES)} (default: wolf)")
     demo.add_argument("-o", "--output", metavar="DIR", default="demo", help="where to write (default: demo)")
 
-    inspect = _command(group, "inspect", "list a rig's anatomy and clips")
-    inspect.set_defaults(run=commands.inspect, describe=text.inspect)
+    inspect = _command(group, commands.inspect, text.inspect, "list a rig's anatomy and clips")
     _add_character(inspect)
 
-    bake = _command(group, "bake", "export a game skeleton with gaits, grounded variants and an idle")
-    bake.set_defaults(run=commands.bake, describe=text.bake)
+    bake = _command(group, commands.bake, text.bake, "export a game skeleton with gaits, grounded variants and an idle")
     _add_output(bake, required=False)
     bake.add_argument(
         "--generate",
@@ -78,8 +76,7 @@ def build_parser() -> argparse.ArgumentParser:
     many.add_argument("--only", metavar="NAME", action="append", help="bake this character alone; repeatable")
     many.add_argument("--force", action="store_true", help="also bake what has not changed")
 
-    play = _command(group, "play", "run a scenario through the animation graph and export the take")
-    play.set_defaults(run=commands.play, describe=text.play)
+    play = _command(group, commands.play, text.play, "run a scenario through the animation graph and export the take")
     play.add_argument("--scenario", metavar="NAME", required=True, help=f"{', '.join(SCENARIOS)}, or a .toml file")
     play.add_argument("--style", choices=STYLES, default=STYLES[0], help="discrete gaits (default), or a blend space")
     play.add_argument("--terrain", choices=METHODS, help="how the animal follows uneven ground (default: full)")
@@ -90,8 +87,7 @@ def build_parser() -> argparse.ArgumentParser:
     play.add_argument("--video-step", metavar="N", type=int, help="render every Nth frame (default: about 15 a second)")
     _add_character(play)
 
-    check = _command(group, "check", "find sliding, sinking, seams and pops in a file's clips")
-    check.set_defaults(run=commands.check, describe=text.check)
+    check = _command(group, commands.check, text.check, "find sliding, sinking, seams and pops in a file's clips")
     check.add_argument("--clips", metavar="NAMES", help="only these, with commas between (default: all)")
     limits = ", ".join(f"{name}={value:g}" for name, value in vars(Limits()).items())
     check.add_argument("--limit", metavar="KIND=N", action="append", default=[], help=f"repeatable; now {limits}")
@@ -103,9 +99,12 @@ def build_parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _command(group: Any, name: str, summary: str) -> argparse.ArgumentParser:
+def _command(group: Any, run: Callable[..., Any], describe: Callable[..., str], summary: str) -> Any:
+    """The command has the name of its function, `run`."""
     description = f"{summary[0].upper()}{summary[1:]}."
-    return group.add_parser(name, help=summary, description=description, allow_abbrev=False)
+    command = group.add_parser(run.__name__, help=summary, description=description, allow_abbrev=False)
+    command.set_defaults(run=run, describe=describe)
+    return command
 
 
 def _count(text: str) -> int:

@@ -19,17 +19,17 @@ from .console import Console
 from .settings import flag_values
 from .worker import Answer, Worker, named_inputs
 
-_SECONDS_BETWEEN_LOOKS = 0.05
+_POLL_SECONDS = 0.05
 # An absolute path, up to its last separator.
 _FOLDERS = re.compile(r"""(?<![^\s'"(])([A-Za-z]:)?[/\\]([^'"/\\]*[/\\])*""")
 
 
 @dataclass(eq=False)
 class _Bake:
-    """One character's way through a run."""
+    """One character's state during a run."""
 
     character: Character
-    ledger: BakeCache
+    cache: BakeCache
     stale: list[Output] = field(default_factory=list)
     made: list[Output] = field(default_factory=list)
     error: str | None = None
@@ -46,7 +46,7 @@ def bake_all(arguments: argparse.Namespace, console: Console) -> dict[str, Any]:
     wanted = None if arguments.no_report else arguments.report or config.report
     report = reviewing.check_page(wanted) if wanted else None
     bakes = [_Bake(character, BakeCache(config.path, character)) for character in config.characters]
-    outputs.check_writable(bakes[0].ledger.path)
+    outputs.check_writable(bakes[0].cache.path)
     _run(bakes, arguments, report is not None, console)
     if report:
         outputs.sweep(report)
@@ -102,7 +102,7 @@ def _run(bakes: list[_Bake], arguments: argparse.Namespace, review: bool, consol
                 steps = [(*worker.progress(), bake.character.name) for bake, worker in running.items()]
                 done = (finished + len(ended) + sum(share for share, _, _ in steps)) / len(bakes)
                 console(done, "; ".join(f"{name}: {step}" for _, step, name in steps))
-                time.sleep(_SECONDS_BETWEEN_LOOKS)
+                time.sleep(_POLL_SECONDS)
             for bake in ended:
                 finished += 1
                 console.say(f"[{finished}/{len(bakes)}] {bake.character.name}: {bake.status}")
@@ -115,8 +115,8 @@ def _run(bakes: list[_Bake], arguments: argparse.Namespace, review: bool, consol
 
 def _start(bake: _Bake, force: bool, review: bool) -> Worker | None:
     """None if there is nothing to do, or nothing that can be done."""
-    bake.stale = [output for output in bake.character.outputs if force or not bake.ledger.result(output)]
-    review = review and (force or not bake.ledger.result(None))
+    bake.stale = [output for output in bake.character.outputs if force or not bake.cache.result(output)]
+    review = review and (force or not bake.cache.result(None))
     try:
         for output in bake.stale:
             outputs.sweep(output.path)
@@ -132,11 +132,11 @@ def _record(bake: _Bake, answer: Answer) -> None:
     for output in bake.stale:
         if made := answer["outputs"].get(str(output.path)):
             bake.made.append(output)
-            bake.ledger.note(output, made["result"], made["files"])
+            bake.cache.note(output, made["result"], made["files"])
     if "review" in answer:
-        bake.ledger.note(None, answer["review"], {})
+        bake.cache.note(None, answer["review"], {})
     if bake.made or "review" in answer:
-        bake.ledger.save(answer["inputs"])
+        bake.cache.save(answer["inputs"])
 
 
 def _close(bake: _Bake, worker: Worker) -> None:
@@ -146,7 +146,7 @@ def _close(bake: _Bake, worker: Worker) -> None:
 
 
 def _reviewed(bake: _Bake) -> dict[str, Any]:
-    character, review = bake.character, bake.ledger.result(None)
+    character, review = bake.character, bake.cache.result(None)
     if bake.error or not review:
         return {"name": character.name, "error": _without_folders(bake.error or "", character)}
     return review | {"name": character.name, "facts": [*review["facts"], *(o.path.name for o in character.outputs)]}
@@ -164,7 +164,7 @@ def _without_folders(message: str, character: Character) -> str:
 def _described(bake: _Bake) -> dict[str, Any]:
     def described(output: Output) -> dict[str, Any]:
         status = "baked" if output in bake.made else "failed" if output in bake.stale else "skipped"
-        result = bake.ledger.result(output) if status != "failed" else None
+        result = bake.cache.result(output) if status != "failed" else None
         return (result or {}) | {"file": str(output.path), "status": status}
 
     character = bake.character

@@ -104,11 +104,15 @@ def _feet(value: Any) -> tuple[str, ...]:
     return names
 
 
+def _gait_name(typed: str) -> str:
+    return "_".join(filter(None, split_gait_name(typed)))
+
+
 def _gaits(value: Any) -> tuple[str, ...]:
     names = _names(value)
     if [name.lower() for name in names] == ["none"]:
         return ()
-    return tuple("_".join(filter(None, split_gait_name(name))) for name in names)
+    return tuple(map(_gait_name, names))
 
 
 def _species(value: Any) -> str:
@@ -130,7 +134,7 @@ def _gait_recipes(value: Any) -> dict[str, dict[str, Any]]:
             recipe = table_arguments(GaitRecipe, data, "The gait")
             if "species" in recipe:
                 raise FootfallError("The species is the whole character's. Set it there.")
-            name = typed.strip() if "gait" in recipe else "_".join(filter(None, split_gait_name(typed)))
+            name = typed.strip() if "gait" in recipe else _gait_name(typed)
             checked = GaitRecipe.from_json({"gait": name} | recipe)
             recipes[name] = recipe | ({"curves": checked.curves} if "curves" in recipe else {})
     return recipes
@@ -224,13 +228,16 @@ class Settings:
     as_is: _Switch = False
     """Add none of the usual clips to a working file."""
     allow_scripts: bool = False
-    """Only a flag: a config file may come from the same stranger as the .blend."""
+    """Only a flag: a config file is no more trusted than the .blend that it names."""
     limits: Annotated[dict[str, float], _limits] = field(default_factory=dict)
     blend_spaces: Annotated[tuple[tuple[str, ...], ...], _groups] = ()
     transitions: Annotated[tuple[tuple[str, ...], ...], _groups] = ()
 
 
 KEYS = tuple(key for key in hints_of(Settings) if key != "allow_scripts")
+_PARTS = ("clips", "meshes", "sockets")
+EXPORT_KEYS = ("engine", "import_script", "collider", "reverse_chain", "root_motion", "fps", "skeleton", *_PARTS)
+"""Those that are arguments of `api.export`, which each output of a config may set for itself."""
 
 
 def flag_values(arguments: argparse.Namespace) -> dict[str, Any]:

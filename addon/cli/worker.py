@@ -46,7 +46,7 @@ Answer = dict[str, Any]
 
 
 class Worker:
-    """The side that waits. `outputs` are those of the character that need making."""
+    """The parent's handle on a baking process. `outputs` are those of the character that need making."""
 
     def __init__(self, character: Character, outputs: Sequence[Output], review: bool) -> None:
         self._scratch = ExitStack()
@@ -113,7 +113,7 @@ def command() -> list[str]:
 
 
 def _environment(folder: Path) -> dict[str, str]:
-    """One in which `footfall` is this very code, which as an extension or a checkout is on no import path."""
+    """An environment in which `footfall` imports this code: an extension or a checkout is on no import path."""
     (folder / "footfall").mkdir()
     (folder / "footfall" / "__init__.py").write_text(f"__path__ = [{str(_ROOT)!a}]\n", encoding="ascii")
     inherited = dict(os.environ)
@@ -127,7 +127,7 @@ def _environment(folder: Path) -> dict[str, str]:
 
 
 def work(job_folder: str) -> None:
-    """The side that bakes."""
+    """The entry point of the baking process."""
     folder = Path(job_folder)
 
     def progress(done: float, step: str) -> None:

@@ -29,13 +29,13 @@ class Playing:
 
 @dataclass(frozen=True)
 class Stage:
-    """Who is there, and on what. A change starts the run again."""
+    """The animals and the ground. A change starts the run again."""
 
     ground: GroundKind = "FLAT"
     terrain: int | None = None
     """The object or collection."""
     herd: int = 1
-    """Animals of each kind."""
+    """Animals for each game rig."""
     others: bool = False
     """Whether the scene's other game rigs join in."""
     timeline: bool = False

@@ -1,4 +1,4 @@
-"""Adding things to Blender so that none can be left behind."""
+"""Registers classes, properties and handlers with Blender, and undoes each registration on closing."""
 
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack

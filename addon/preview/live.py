@@ -19,7 +19,7 @@ INTERVAL = 1 / 120
 session: Session | None = None
 """The one that is running."""
 failure = ""
-"""Why the last session ended, if not by the animator's wish."""
+"""Why the last session ended, unless the animator stopped it."""
 
 _hooks = Hooks()
 _last_tick = 0.0

@@ -1,7 +1,7 @@
-"""The running preview: a driver, the doubles that show it, and the view that follows.
+"""The running preview: a driver, the preview rigs that show it, and the view that follows.
 
-Between ticks the session holds Blender data only through its doubles. `suspend` lets go of those, and the next tick
-reads the rigs and their clips again, so edits show at once and undo, saving or exporting never meet a double.
+Between ticks the session holds Blender data only through its preview rigs. `suspend` removes those, and the next tick
+reads the game rigs and their clips again, so edits show at once and undo, saving and exporting never see a copy.
 """
 
 from collections.abc import Callable
@@ -32,8 +32,8 @@ from .viewport.view import FollowingView, Subject
 
 LONGEST_STEP = 0.25
 """Seconds. After a longer stall the animal carries on from where it was, rather than race to catch up."""
-LOOK_INTERVAL = 0.1
-"""Seconds between looks for edited keys."""
+POLL_INTERVAL = 0.1
+"""Seconds between checks for edited keys."""
 CATCH_UP = 120
 """The most ticks played at once on the way to the timeline's frame, so that Blender stays responsive."""
 
@@ -51,32 +51,26 @@ class Session:
         """`choose` is asked on every tick. Without `fit`, only a rig that has a ragdoll of its own can fall."""
         self.view = view
         self.choices = choose()
-        self.kinds = [LiveProgram(rig, fit)]
+        self.lead = LiveProgram(rig, fit)
+        self.programs = [self.lead]
+        """One for each game rig that is playing."""
         self.left_out = ""
         """Why some other game rig has not joined in."""
         self._choose, self._fit = choose, fit
         self._writers: list[tuple[PoseWriter, ShapeWriter]] = []
         self._preview_rigs: list[int] = []
-        self._since_look, self._is_stale = 0.0, False
+        self._since_poll, self._is_stale = 0.0, False
         self._posed: tuple[Moment, object] | None = None
         self._keyed: object = None
         self._stage(rig.object)
 
     @property
     def rig_uid(self) -> int:
-        return self.kinds[0].uid
+        return self.lead.uid
 
     @property
     def library(self) -> Library:
-        return self.kinds[0].library
-
-    @property
-    def solo(self) -> str | None:
-        return self.kinds[0].solo
-
-    @property
-    def fault(self) -> str:
-        return self.kinds[0].fault
+        return self.lead.library
 
     @property
     def preview_rig(self) -> Object | None:
@@ -87,12 +81,8 @@ class Session:
         """Grounding is no stage of the program, but is switched like one."""
         return self.choices.playing.grounding if stage == GROUNDING else self.driver.herd.is_on(stage)
 
-    def play_alone(self, node: str | None) -> None:
-        """Play only what feeds one node of the rig's own graph; None for all of it."""
-        self.kinds[0].solo = node
-
     def tick(self, seconds: float) -> bool:
-        """Play on, pose the doubles, and return whether there is anything new to draw.
+        """Play on, pose the preview rigs, and return whether there is anything new to draw.
 
         Raises if the rig or its gaits are gone.
         """
@@ -101,14 +91,14 @@ class Session:
             raise FootfallError("The preview has stopped, because its game rig is no longer in the scene.")
         before, self.choices = self.choices, self._choose()
         present = {other.session_uid for other in bpy.context.scene.objects}
-        if self.choices.stage != before.stage or not present.issuperset(kind.uid for kind in self.kinds):
+        if self.choices.stage != before.stage or not present.issuperset(live.uid for live in self.programs):
             self.suspend()
             self._restage(obj)
         elif not present.issuperset(self._preview_rigs) or self.choices.hands_off != before.hands_off:
             self.suspend()
         self._follow_edits(seconds, self.choices != before)
         if not self._preview_rigs:
-            self._put_up()
+            self._add_preview_rigs()
         self._aim()
         if self.choices.stage.timeline:
             self._seek_frame()
@@ -116,7 +106,7 @@ class Session:
             self.driver.advance(min(seconds, LONGEST_STEP) * self.choices.rate)
             self.scenery.go_to(self.driver.run.tick)
         moment, run = self.driver.run.moment, self.driver.run
-        rest = self.choices, self.driver.is_paused, run.is_replaying, self.fault, self._preview_rigs
+        rest = self.choices, self.driver.is_paused, run.is_replaying, self.lead.fault, self._preview_rigs
         if self._posed and self._posed[0] is moment and self._posed[1] == rest:
             for writer, _ in self._writers:
                 writer.keep()
@@ -127,8 +117,8 @@ class Session:
 
     def take(self, fps: float) -> Clip:
         """The lead's run as it was seen, on the game skeleton, with the travel on the root bone."""
-        played, anatomy = self.driver.herd.program.anatomy, self.kinds[0].anatomy
-        ticks = self.driver.run.film.clip(played)
+        played, anatomy = self.driver.herd.program.anatomy, self.lead.anatomy
+        ticks = self.driver.run.history.clip(played)
         if played.skeleton is not anatomy.skeleton:
             ticks = convert_clip(ticks, played, anatomy)
         return in_whole_frames(anatomy, ticks, fps)
@@ -137,36 +127,35 @@ class Session:
         """Put the scene back as it was, until the next tick."""
         self._writers, self._preview_rigs, self._posed, self._is_stale = [], [], None, True
         preview_rig.remove_preview_rigs()
-        self.scenery.go_home(evaluate=False)
+        self.scenery.restore_frame(evaluate=False)
 
     def close(self) -> None:
-        self.scenery.go_home()
+        self.scenery.restore_frame()
         self.suspend()
         if self.view:
             self.view.restore()
 
     def _stage(self, obj: Object) -> None:
         stage, playing = self.choices.stage, self.choices.playing
-        is_uneven = stage.is_uneven
-        self.kinds, self.left_out = self.kinds[:1], ""
-        self.kinds[0].refresh(GameRig(obj), playing, is_uneven, thorough=True)
+        self.programs, self.left_out = [self.lead], ""
+        self.lead.refresh(GameRig(obj), playing, stage.is_uneven, thorough=True)
         for other in _other_rigs(obj) if stage.others else ():
             try:
-                kind = LiveProgram(GameRig(other), self._fit)
-                kind.refresh(GameRig(other), playing, is_uneven, thorough=True)
-                self.kinds.append(kind)
+                live = LiveProgram(GameRig(other), self._fit)
+                live.refresh(GameRig(other), playing, stage.is_uneven, thorough=True)
+                self.programs.append(live)
             except FootfallError as error:
                 self.left_out = f"'{other.name}' is left out. {error}"
-        self.scenery = Scenery(self.choices, self.kinds, obj.matrix_world)
-        pairs = zip(self.kinds, self.scenery.grounds, strict=True)
-        self.scenery.herds = herds = [Herd(kind.program, stage.herd, ground) for kind, ground in pairs]
-        for kind, herd in zip(self.kinds, herds, strict=True):
-            kind.load_into(herd, playing)
-        self.driver = Driver(herds, self._bring_world_to, stage.props)
-        self.driver.script = partial(timeline.obey, herds[0]) if stage.timeline else None
+        self.scenery = Scenery(self.choices, self.programs, obj.matrix_world)
+        pairs = zip(self.programs, self.scenery.grounds, strict=True)
+        self.scenery.herds = herds = [Herd(live.program, stage.herd, ground) for live, ground in pairs]
+        for live, herd in zip(self.programs, herds, strict=True):
+            live.load_into(herd, playing)
+        self.driver = Driver(herds, self._move_scenery, stage.props)
+        self.driver.script = partial(timeline.inputs_at, herds[0]) if stage.timeline else None
         self._keyed, self._is_stale = None, False
         if stage.timeline:
-            self.scenery.go_home()
+            self.scenery.restore_frame()
 
     def _restage(self, obj: Object) -> None:
         """Start again with other animals or ground, but the same switches."""
@@ -176,45 +165,45 @@ class Session:
         for name in changed & {stage.name for stage in self.driver.herd.program.stages}:
             self.driver.switch(name, False)
 
-    def _bring_world_to(self, tick: int, carries: bool) -> None:
+    def _move_scenery(self, tick: int, carries: bool) -> None:
         self.scenery.go_to(tick, carries)
         if carries and self.scenery.is_animated:
             self._aim()
 
-    def _follow_edits(self, seconds: float, is_chosen_anew: bool) -> None:
-        self._since_look += seconds
-        rigs = [in_scene(kind.uid) for kind in self.kinds]
-        is_due = self._is_stale or is_chosen_anew or self._since_look >= LOOK_INTERVAL
-        if is_due or self.kinds[0].is_rewired(rigs[0]):
-            self.scenery.look(self.choices)
-            for kind, obj, herd in zip(self.kinds, rigs, self.driver.crowd.herds, strict=True):
+    def _follow_edits(self, seconds: float, has_new_choices: bool) -> None:
+        self._since_poll += seconds
+        rigs = [in_scene(live.uid) for live in self.programs]
+        is_due = self._is_stale or has_new_choices or self._since_poll >= POLL_INTERVAL
+        if is_due or self.lead.is_rewired(rigs[0]):
+            self.scenery.check_animation(self.choices)
+            for live, obj, herd in zip(self.programs, rigs, self.driver.crowd.herds, strict=True):
                 skeleton = herd.program.anatomy.skeleton
-                if kind.refresh(GameRig(obj), self.choices.playing, self.choices.stage.is_uneven, self._is_stale):
-                    self._load(kind, herd, skeleton.names != kind.program.anatomy.skeleton.names)
-            self._since_look, self._is_stale = 0.0, False
+                if live.refresh(GameRig(obj), self.choices.playing, self.choices.stage.is_uneven, self._is_stale):
+                    self._load(live, herd, skeleton.names != live.program.anatomy.skeleton.names)
+            self._since_poll, self._is_stale = 0.0, False
         if not self.scenery.is_animated:
             self.scenery.refresh(carries=self.driver.run.is_recording)
 
-    def _load(self, kind: LiveProgram, herd: Herd, has_other_bones: bool) -> None:
+    def _load(self, live: LiveProgram, herd: Herd, has_other_bones: bool) -> None:
         run = self.driver.run
-        is_other = has_other_bones or kind.program.anatomy.is_reversed != herd.program.anatomy.is_reversed
-        kind.load_into(herd, self.choices.playing)
+        is_other = has_other_bones or live.program.anatomy.is_reversed != herd.program.anatomy.is_reversed
+        live.load_into(herd, self.choices.playing)
         if is_other:
             # Earlier poses are of another skeleton, and can no longer be shown.
-            run.show(run.film.last)
-            run.film.keep(run.tick, run.tick)
+            run.show(run.history.last)
+            run.history.keep(run.tick, run.tick)
         run.retake()
 
-    def _put_up(self) -> None:
+    def _add_preview_rigs(self) -> None:
         preview_rig.remove_preview_rigs()
-        for kind, herd in zip(self.kinds, self.driver.crowd.herds, strict=True):
-            rig = GameRig(in_scene(kind.uid))
+        for live, herd in zip(self.programs, self.driver.crowd.herds, strict=True):
+            rig = GameRig(in_scene(live.uid))
             # Blender's editors list no keys of a hidden object, and nobody can pose one.
             originals = () if self.choices.hands_off else filter(None, (rig.object, rig.source))
             hidden = [obj for original in originals for obj in (original, *skinned_meshes(original))]
             preview_rigs = preview_rig.add_preview_rigs(rig.object, hidden, herd.count, self.scenery.space)
             armatures = [each.armature for each in preview_rigs]
-            self._writers.append((PoseWriter(kind.anatomy.skeleton, armatures), ShapeWriter(preview_rigs)))
+            self._writers.append((PoseWriter(live.anatomy.skeleton, armatures), ShapeWriter(preview_rigs)))
             self._preview_rigs += [armature.session_uid for armature in armatures]
 
     def _aim(self) -> None:
@@ -227,26 +216,26 @@ class Session:
         self.driver.aims = Aims(controller, self.scenery.place_of(target) if target else None, curve, yaw, pitch)
 
     def _seek_frame(self) -> None:
-        """A frame that has been played is shown from the film, so it is the same from whichever side it is reached."""
+        """A frame that has been played is shown from the history, so it is the same in either direction."""
         driver, aims, wanted = self.driver, self.driver.aims, tick_at(bpy.context.scene)
         herd, world = driver.herd, (aims.controller, self.choices.target, edits(self.choices))
         switches = tuple(herd.is_on(stage.name) for stage in herd.program.stages)
-        keyed = timeline.fingerprint(), [kind.program for kind in self.kinds], switches, world
-        if keyed != self._keyed or wanted < driver.run.film.first:
+        keyed = timeline.fingerprint(), [live.program for live in self.programs], switches, world
+        if keyed != self._keyed or wanted < driver.run.history.first:
             self._keyed = keyed
             driver.restart()
         driver.run.show(wanted)
         driver.play(min(wanted - driver.run.tick, CATCH_UP))
-        self.scenery.go_home()
+        self.scenery.restore_frame()
 
     def _pose(self, moment: Moment) -> None:
-        herds = zip(self.kinds, self._writers, moment.roots, moment.poses, moment.curves, moment.tables, strict=True)
-        for kind, (bones, shapes), roots, poses, curves, table in herds:
-            shown = shown_on(kind.anatomy.skeleton, kind.program.anatomy.skeleton, poses, curves, table)
+        herds = zip(self.programs, self._writers, moment.roots, moment.poses, moment.curves, moment.tables, strict=True)
+        for live, (bones, shapes), roots, poses, curves, table in herds:
+            shown = shown_on(live.anatomy.skeleton, live.program.anatomy.skeleton, poses, curves, table)
             bones.write_poses(shown.local, roots, shown.scales)
             shapes.write(shown.shapes)
         if self.view:
-            subject = Subject(self.kinds[0].anatomy, self.scenery.space, self.driver.herd.ground)
+            subject = Subject(self.lead.anatomy, self.scenery.space, self.driver.herd.ground)
             self.view.follow(self.choices.camera, subject, moment, swings=self.driver.aims.mode != "VIEW")
 
 

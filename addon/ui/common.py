@@ -1,4 +1,4 @@
-"""What every panel and operator shares: the animal in hand, error reports, progress and wrapped text."""
+"""What every panel and operator shares: the active animal, error reports, progress and wrapped text."""
 
 import textwrap
 from collections.abc import Callable, Iterator
@@ -30,6 +30,9 @@ NO_SOURCE = "The armature that this game rig was built from is gone"
 _SIDEBAR_EDGES, _ICON_AND_BOX = 38, 60
 
 _POP_UP_LETTERS = 100
+
+Need = tuple[Callable[[Context], object], str]
+"""A test that must pass for a button to be enabled, and what to say while it fails."""
 
 _refusals: dict[tuple[str, int], str] = {}
 
@@ -95,12 +98,14 @@ class SidebarPanel(bpy.types.Panel):
 
 
 class Button(bpy.types.Operator):
-    """Subclasses write `obstacle` and `run`."""
+    """Subclasses list their `needs` and write `run`, which may report to `self.progress`."""
+
+    needs: tuple[Need, ...] = ()
 
     @classmethod
     def obstacle(cls, context: Context) -> str | None:
         """Why the button is disabled, if it is."""
-        raise NotImplementedError
+        return next((message for is_met, message in cls.needs if not is_met(context)), None)
 
     @classmethod
     def poll(cls, context: Context) -> bool:
@@ -114,7 +119,7 @@ class Button(bpy.types.Operator):
 
     def execute(self, context: Context) -> set[str]:
         try:
-            with self.guard():
+            with self.guard(), cursor_progress(context) as self.progress:
                 outcome = self.run(context)
         except FootfallError as error:
             self.warn(str(error), "ERROR")
@@ -124,7 +129,7 @@ class Button(bpy.types.Operator):
         return {"FINISHED"}
 
     def guard(self) -> AbstractContextManager[None]:
-        """What `run` runs within."""
+        """The context manager around `run`."""
         return nullcontext()
 
     def run(self, context: Context) -> str | None:
@@ -132,7 +137,7 @@ class Button(bpy.types.Operator):
         raise NotImplementedError
 
     def warn(self, message: str, level: str = "WARNING") -> None:
-        """Blender's pop-up does not wrap, so the cure at a message's end would be off the screen."""
+        """Blender's pop-up does not wrap, so the advice at a message's end would be off the screen."""
         is_clicked = self.options.is_invoke and not bpy.app.background
         self.report({level}, textwrap.fill(message, _POP_UP_LETTERS) if is_clicked else message)
 
@@ -141,10 +146,7 @@ class Operator(Button):
     """Changes the animal, wholly or not at all, while the preview's copies are out of the way."""
 
     bl_options = {"UNDO"}
-
-    @classmethod
-    def obstacle(cls, context: Context) -> str | None:
-        return None if active_armature(context) else NO_ANIMAL
+    needs: tuple[Need, ...] = ((active_armature, NO_ANIMAL),)
 
     def guard(self) -> AbstractContextManager[None]:
         live.suspend()
@@ -153,19 +155,22 @@ class Operator(Button):
 
 
 class GameRigOperator(Operator):
-    @classmethod
-    def obstacle(cls, context: Context) -> str | None:
-        return super().obstacle(context) or (None if active_rig(context) else NO_GAME_RIG)
+    """`run` finds the active game rig in `self.rig`."""
+
+    needs = (*Operator.needs, (active_rig, NO_GAME_RIG))
+
+    def guard(self) -> AbstractContextManager[None]:
+        guard = super().guard()
+        self.rig = require_rig(bpy.context)
+        return guard
 
 
 class SourceOperator(Operator):
-    @classmethod
-    def obstacle(cls, context: Context) -> str | None:
-        return super().obstacle(context) or (None if active_source(context) else NO_SOURCE)
+    needs = (*Operator.needs, (active_source, NO_SOURCE))
 
 
 def overlay(draw: Callable[[Context], None]) -> Callable[[], None]:
-    """Make a draw handler that rests during a preview and while overlays are off. The panels report damaged data."""
+    """Make a draw handler that is off during a preview and with the overlays. The panels report damaged data."""
 
     @wraps(draw)
     def handler() -> None:

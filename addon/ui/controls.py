@@ -18,7 +18,6 @@ from .common import (
     SidebarPanel,
     active_rig,
     active_source,
-    cursor_progress,
     draw_refusal,
     editing,
     paragraph,
@@ -71,9 +70,7 @@ class FootfallControls(PropertyGroup):
 
 
 class _ControlsOperator(GameRigOperator):
-    @classmethod
-    def obstacle(cls, context: Context) -> str | None:
-        return super().obstacle(context) or (None if active_source(context) else NO_SOURCE)
+    needs = (*GameRigOperator.needs, (active_source, NO_SOURCE))
 
 
 class FOOTFALL_OT_write_to_controls(ClipOperator):
@@ -81,16 +78,14 @@ class FOOTFALL_OT_write_to_controls(ClipOperator):
 
     bl_idname = "footfall.write_to_controls"
     bl_label = "Write to Controls"
-
-    @classmethod
-    def obstacle(cls, context: Context) -> str | None:
-        return super().obstacle(context) or (None if active_source(context) else NO_SOURCE)
+    needs = (*ClipOperator.needs, (active_source, NO_SOURCE))
 
     def run(self, context: Context) -> str:
-        rig, tolerance = require_rig(context), context.scene.footfall_control_fields.tolerance / _PERCENT
-        with cursor_progress(context) as progress:
-            written = api.write_to_controls(rig.object, selected_clip(context), tolerance=tolerance, progress=progress)
-        controls.play(rig.source, written.action)
+        tolerance = context.scene.footfall_control_fields.tolerance / _PERCENT
+        written = api.write_to_controls(
+            self.rig.object, selected_clip(context), tolerance=tolerance, progress=self.progress
+        )
+        controls.play(self.rig.source, written.action)
         return (
             f"Wrote '{written.action.name}' with {written.keys} keys. Planted feet are within "
             f"{written.foot_error:.2%} of the hip height, and the trunk within {written.trunk_error:.2%}"
@@ -104,7 +99,7 @@ class FOOTFALL_OT_find_controls(_ControlsOperator):
     bl_label = "Find Controls"
 
     def run(self, context: Context) -> str:
-        found = api.find_controls(require_rig(context).object)
+        found = api.find_controls(self.rig.object)
         return f"Found {sum(map(len, found.parts.values()))} controls"
 
 
@@ -119,7 +114,7 @@ class FOOTFALL_OT_drop_control(_ControlsOperator):
 
     def run(self, context: Context) -> None:
         part, bones = _chosen(context)
-        api.set_controls(require_rig(context).object, part, [bone for bone in bones if bone != self.bone])
+        api.set_controls(self.rig.object, part, [bone for bone in bones if bone != self.bone])
 
 
 class FOOTFALL_OT_add_ik_controls(_ControlsOperator):
@@ -129,7 +124,7 @@ class FOOTFALL_OT_add_ik_controls(_ControlsOperator):
     bl_label = "Add IK Controls"
 
     def run(self, context: Context) -> str:
-        api.add_ik_controls(require_rig(context).object)
+        api.add_ik_controls(self.rig.object)
         return "Added foot controls and poles. Clips written from now on use them"
 
 
@@ -140,7 +135,7 @@ class FOOTFALL_OT_remove_ik_controls(_ControlsOperator):
     bl_label = "Remove IK Controls"
 
     def run(self, context: Context) -> None:
-        api.remove_ik_controls(require_rig(context).object)
+        api.remove_ik_controls(self.rig.object)
 
 
 class FOOTFALL_PT_controls(SidebarPanel):

@@ -5,13 +5,7 @@ from math import degrees, radians
 from typing import Any
 
 import bpy
-from bpy.props import (
-    BoolProperty,
-    FloatProperty,
-    FloatVectorProperty,
-    PointerProperty,
-    StringProperty,
-)
+from bpy.props import BoolProperty, FloatProperty, FloatVectorProperty, PointerProperty, StringProperty
 from bpy.types import Context, PropertyGroup, UILayout, WindowManager
 
 from ...runtime.errors import FootfallError
@@ -53,14 +47,16 @@ def _part(context: Context) -> Part | None:
     return next((part for part in setup.parts if part.bone == chosen), setup.parts[0]) if setup else None
 
 
-def _field(name: str, of_part: bool, blank: Any = 0.0, angles: bool = False) -> dict[str, Any]:
-    """The getter and setter that make a property a view of the stored set-up."""
+def _field(name: str, label: str, description: str, **options: Any) -> Any:
+    """A property that is a view of the stored set-up, or of its chosen part."""
+    of_part, angles = name not in ("friction", "tone"), options.get("subtype") == "EULER"
+    is_vector = options.get("subtype") in ("EULER", "TRANSLATION")
 
     def read(_fields: PropertyGroup) -> Any:
         with suppress(FootfallError):
             if owner := (_part if of_part else _setup)(bpy.context):
                 return tuple(map(radians, getattr(owner, name))) if angles else getattr(owner, name)
-        return blank
+        return (0.0, 0.0, 0.0) if is_vector else 0.0
 
     def write(_fields: PropertyGroup, value: Any) -> None:
         with editing(_TOPIC):
@@ -71,7 +67,8 @@ def _field(name: str, of_part: bool, blank: Any = 0.0, angles: bool = False) -> 
                 api.change_ragdoll(require_rig(bpy.context).object, setup.name, bone, **{name: value})
         redraw_views()
 
-    return {"get": read, "set": write}
+    make = FloatVectorProperty if is_vector else FloatProperty
+    return make(name=label, description=description, get=read, set=write, **options)
 
 
 def _choice(name: str) -> dict[str, Any]:
@@ -95,52 +92,20 @@ def _choice(name: str) -> dict[str, Any]:
     return {"get": read, "set": write, "search": search, "search_options": set()}
 
 
-_POINT = (0.0, 0.0, 0.0)
-
-
 class FOOTFALL_PG_ragdoll(PropertyGroup):
     show: BoolProperty(name="Show Capsules", description="Draw the ragdoll over the game rig", default=False)
     chosen_setup: StringProperty(options={"HIDDEN"})
     chosen_part: StringProperty(options={"HIDDEN"})
     setup_name: StringProperty(name="Set-Up", description="The set-up to edit", **_choice("setup"))
     part_name: StringProperty(name="Part", description="The bone whose part to edit", **_choice("part"))
-    friction: FloatProperty(
-        name="Friction", description="Against the ground", min=0, max=5, **_field("friction", False)
-    )
-    tone: FloatProperty(
-        name="Tone",
-        description="How far joints resist being moved",
-        min=0,
-        max=1,
-        subtype="FACTOR",
-        **_field("tone", False),
-    )
-    mass: FloatProperty(name="Mass", description="Of this part", min=1e-6, unit="MASS", **_field("mass", True))
-    radius: FloatProperty(
-        name="Radius", description="Of its capsule", min=1e-4, step=0.2, unit="LENGTH", **_field("radius", True)
-    )
-    start: FloatVectorProperty(
-        name="From",
-        description="One end of the capsule, at rest",
-        subtype="TRANSLATION",
-        step=0.2,
-        **_field("start", True, _POINT),
-    )
-    end: FloatVectorProperty(
-        name="To", description="The other end, at rest", subtype="TRANSLATION", step=0.2, **_field("end", True, _POINT)
-    )
-    low: FloatVectorProperty(
-        name="Least",
-        description="The least turn from rest, about the animal's axes",
-        subtype="EULER",
-        **_field("low", True, _POINT, True),
-    )
-    high: FloatVectorProperty(
-        name="Most",
-        description="The greatest turn from rest, about the animal's axes",
-        subtype="EULER",
-        **_field("high", True, _POINT, True),
-    )
+    friction: _field("friction", "Friction", "Against the ground", min=0, max=5)
+    tone: _field("tone", "Tone", "How far joints resist being moved", min=0, max=1, subtype="FACTOR")
+    mass: _field("mass", "Mass", "Of this part", min=1e-6, unit="MASS")
+    radius: _field("radius", "Radius", "Of its capsule", min=1e-4, step=0.2, unit="LENGTH")
+    start: _field("start", "From", "One end of the capsule, at rest", subtype="TRANSLATION", step=0.2)
+    end: _field("end", "To", "The other end, at rest", subtype="TRANSLATION", step=0.2)
+    low: _field("low", "Least", "The least turn from rest, about the animal's axes", subtype="EULER")
+    high: _field("high", "Most", "The greatest turn from rest, about the animal's axes", subtype="EULER")
 
 
 class FOOTFALL_OT_fit_ragdoll(GameRigOperator):
@@ -153,16 +118,14 @@ class FOOTFALL_OT_fit_ragdoll(GameRigOperator):
     name: StringProperty(name="Name", description="What motion states call it", default=fitting.DEFAULT)
 
     def run(self, context: Context) -> str:
-        setup = api.fit_ragdoll(require_rig(context).object, self.name)
+        setup = api.fit_ragdoll(self.rig.object, self.name)
         fields = context.window_manager.footfall_ragdoll
         fields.setup_name, fields.show = self.name, True
         return f"'{self.name}' has {len(setup['parts'])} parts"
 
 
 class _SetupOperator(GameRigOperator):
-    @classmethod
-    def obstacle(cls, context: Context) -> str | None:
-        return super().obstacle(context) or (None if _setup(context) else "Press Fit Ragdoll first")
+    needs = (*GameRigOperator.needs, (_setup, "Press Fit Ragdoll first"))
 
 
 class FOOTFALL_OT_widen_ragdoll(_SetupOperator):
@@ -172,7 +135,7 @@ class FOOTFALL_OT_widen_ragdoll(_SetupOperator):
     bl_label = "Widen Limits to Clips"
 
     def run(self, context: Context) -> None:
-        fitting.widen(require_rig(context), context.window_manager.footfall_ragdoll.setup_name)
+        fitting.widen(self.rig, context.window_manager.footfall_ragdoll.setup_name)
 
 
 class FOOTFALL_OT_remove_ragdoll(_SetupOperator):
@@ -182,7 +145,7 @@ class FOOTFALL_OT_remove_ragdoll(_SetupOperator):
     bl_label = "Remove Ragdoll"
 
     def run(self, context: Context) -> None:
-        fitting.remove(require_rig(context), context.window_manager.footfall_ragdoll.setup_name)
+        fitting.remove(self.rig, context.window_manager.footfall_ragdoll.setup_name)
 
 
 class FOOTFALL_PT_ragdoll(SidebarPanel):

@@ -1,4 +1,4 @@
-"""Animals under an animator's hands: controls in, a recorded run out. Nothing here touches Blender."""
+"""Turns the animator's controls into a recorded run of the herds. Nothing here touches Blender."""
 
 import math
 import time
@@ -148,7 +148,7 @@ class Driver:
 
     def play(self, ticks: int) -> None:
         for _ in range(ticks):
-            is_new, began = self.run.tick == self.run.film.last, time.thread_time()
+            is_new, began = self.run.tick == self.run.history.last, time.thread_time()
             self.run.step(self._give_orders)
             if is_new:
                 self._times.append(time.thread_time() - began)
@@ -159,7 +159,7 @@ class Driver:
             (self.wanted_speed, left), forward = self.script(self.run.tick), 1
         elif self.aims.mode != "VIEW":
             self._scale_speed(math.exp2(forward / (DOUBLING_TIME * TICK_RATE)))
-        # There the keys give only the direction, and holding one must move the animal.
+        # With the view controller the keys give only the direction, and holding one must move the animal.
         least = self._speeds()[0] if self.aims.mode == "VIEW" else 0.0
         self._orders.give(self.aims, self.wanted_speed or least, left, forward)
         return self.wanted_speed

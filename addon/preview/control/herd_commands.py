@@ -58,24 +58,26 @@ HERD_COMMANDS: dict[str, HerdCommand] = {
 }
 
 
+def is_available(herd: Herd, name: str) -> bool:
+    return name in HERD_COMMANDS and HERD_COMMANDS[name].is_possible(herd)
+
+
 def own_actions(herd: Herd) -> dict[str, str]:
-    """The graph's actions, by the names that `perform` takes. One that has the name of a deed gains `own_`."""
-    is_taken = {
-        name for name in herd.program.actions if name in HERD_COMMANDS and HERD_COMMANDS[name].is_possible(herd)
-    }
-    return {f"own_{name}" if name in is_taken else name: name for name in herd.program.actions}
+    """The graph's actions, by the names that `perform` takes. One that shares its name with a command gains `own_`."""
+    return {f"own_{name}" if is_available(herd, name) else name: name for name in herd.program.actions}
 
 
-def repertoire(herd: Herd) -> list[str]:
+def available_actions(herd: Herd) -> list[str]:
     """The names that `perform` takes now."""
-    return [
-        *own_actions(herd),
-        *(name for name, herd_command in HERD_COMMANDS.items() if herd_command.is_possible(herd)),
-    ]
+    return [*own_actions(herd), *(name for name in HERD_COMMANDS if is_available(herd, name))]
+
+
+repertoire = available_actions
+"""The name that `tests/runtime/test_clip_kinds.py` imports."""
 
 
 def perform(herd: Herd, name: str) -> None:
-    if name in HERD_COMMANDS and HERD_COMMANDS[name].is_possible(herd):
+    if is_available(herd, name):
         HERD_COMMANDS[name].do(herd)
     else:
         herd.act(own_actions(herd).get(name, name), animals=0)

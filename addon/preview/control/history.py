@@ -14,7 +14,7 @@ from ....runtime.control.take import Frame, tick_clip
 from ....runtime.graph.curves import CurveTable
 from ..overlays.readings import gait_of, state_of, weights_of
 
-# A foot that is still being put down, or already lifted, is not yet or no longer meant to stand still.
+# Below this contact weight a foot is landing or lifting, so its motion does not count as slip.
 _FIRMLY_DOWN = 0.9
 # In hip heights: how far above a sole the ground under it is sought.
 _PROBE = 0.2
@@ -57,7 +57,7 @@ class Moment(NamedTuple):
     """Each with its world transform."""
 
 
-class Film:
+class History:
     def __init__(self) -> None:
         self._moments: deque[Moment] = deque()
 
@@ -88,7 +88,7 @@ class Film:
             self._moments.popleft()
 
     def add(self, herds: Sequence[Herd], wanted_speed: float, carried: Array | None = None) -> None:
-        """Note the herds as they are, in place of any moment from their tick on.
+        """Record the herds as they are, in place of any moment from their tick on.
 
         `carried` is the lead's root before the tick but after the ground moved it: riding along is not slipping.
         """
@@ -132,7 +132,7 @@ class Film:
         slides = np.zeros(len(FEET))
         if last and last.soles.shape == soles.shape:
             root = last.roots[0][0] if carried is None else carried
-            if deck := _deck_of(lead):
+            if deck := _ridden_prop(lead):
                 root = rigid.compose(lead.props[deck], rigid.relative(last.props[deck], root))
             moved = world - rigid.apply(root, last.soles)
             slides = np.hypot(moved[..., 0], moved[..., 1]).min(1) / anatomy.body_length
@@ -146,7 +146,7 @@ class Film:
         return tuple(prints)
 
 
-def _deck_of(lead: Herd) -> Prop | None:
+def _ridden_prop(lead: Herd) -> Prop | None:
     """What the lead is riding on."""
     is_riding = lead.motion_states[0] == "attached"
     return list(lead.props)[lead.state["motion/attached"]["parent"][0]] if is_riding else None
@@ -160,7 +160,7 @@ def contacts_of(moments: Iterable[Moment], ticks: float) -> Contacts:
 
 
 def footprints(moments: Iterable[Moment]) -> list[Footprint]:
-    """Each one as it was last seen."""
+    """Each footprint once, with its latest slip."""
     return list({(foot, p.tick): p for moment in moments for foot, p in enumerate(moment.prints) if p}.values())
 
 

@@ -9,7 +9,7 @@ from bpy.types import Event, KeyConfig, KeyMapItem
 
 from ....runtime import TICK_RATE
 from .driver import Control, Driver
-from .herd_commands import HERD_COMMANDS, own_actions
+from .herd_commands import HERD_COMMANDS, is_available, own_actions
 
 KEYMAP, OPERATOR = "3D View Generic", "footfall.preview_key"
 LEAVE, HANDS_OFF = "leave", "hands_off"
@@ -34,7 +34,7 @@ class Command(NamedTuple):
     label: Callable[[Driver], str | None] | None = None
     """What it does for this animal, or None for nothing. Without this, its title."""
     line: str = ""
-    """Commands with the same share a line of the legend."""
+    """Commands with the same value share a line of the legend."""
     drives: bool = True
     """False for those that also serve while the timeline has the controls."""
     repeats: bool = False
@@ -73,13 +73,11 @@ def _action(index: int, key: str) -> Command:
     return Command(f"Action {index + 1}", (key,), lambda d: d.act(name(d)), label=lambda d: words(name(d)) or None)
 
 
-def _deed(name: str) -> Command:
+def _herd_command(name: str) -> Command:
     def label(driver: Driver) -> str | None:
-        return (
-            words(name) if HERD_COMMANDS[name].is_possible(driver.herd) or name in driver.herd.program.actions else None
-        )
+        return words(name) if is_available(driver.herd, name) or name in driver.herd.program.actions else None
 
-    line = f"deeds {list(HERD_COMMANDS).index(name) // 3}"
+    line = f"commands {list(HERD_COMMANDS).index(name) // 3}"
     return Command(words(name), (HERD_COMMANDS[name].key,), lambda driver: driver.act(name), label=label, line=line)
 
 
@@ -107,7 +105,7 @@ COMMANDS: dict[str, Command] = {
         f"action_{index + 1}": _action(index, key)
         for index, key in enumerate([*_ACTION_KEYS, *(_SHIFT + key for key in _ACTION_KEYS)])
     },
-    **{name: _deed(name) for name in HERD_COMMANDS},
+    **{name: _herd_command(name) for name in HERD_COMMANDS},
     "pause": Command("Pause", ("P",), Driver.toggle_pause, line="time"),
     "slow_motion": _cycle("Slow motion", "M", "footfall_rate", "time", drives=True),
     "step_back": _step("Step back", "COMMA", -1),
@@ -141,7 +139,7 @@ def unbind(config: KeyConfig) -> None:
 
 
 def bindings() -> dict[str, list[KeyMapItem]]:
-    """Each command's items, as the animator has set them. They are only valid for now."""
+    """Each command's items, as the animator has set them. Do not keep them: Blender may free them."""
     configs = bpy.context.window_manager.keyconfigs
     found: dict[str, list[KeyMapItem]] = {name: [] for name in COMMANDS}
     # Blender merges the add-on's items into the user's a moment after they are added.

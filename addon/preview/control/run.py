@@ -5,7 +5,7 @@ from collections.abc import Callable
 from ....runtime import TICK_RATE
 from ....runtime.arrays import Array
 from ....runtime.control import Crowd, Recorder
-from .history import Film, Moment
+from .history import History, Moment
 
 LONGEST = 300.0
 """Seconds that are kept. A large herd keeps less."""
@@ -17,13 +17,13 @@ World = Callable[[int, bool], None]
 
 
 class Run:
-    """The playhead shows the film, which is what was seen. The crowd waits at the end of the film."""
+    """The playhead shows recorded moments from the history. The simulated crowd stays at its last tick."""
 
     def __init__(self, crowd: Crowd, world: World) -> None:
         self._crowd, self._world, self._origin = crowd, world, crowd.snapshot()
         each_second = TICK_RATE * sum(herd.poses.nbytes + herd.curves.nbytes for herd in crowd.herds)
         self._recorder = Recorder(crowd, min(max(_MOST_BYTES / each_second, _SHORTEST), LONGEST))
-        self.film = Film()
+        self.history = History()
         self.tick = 0
         """The playhead."""
         self.is_replaying = False
@@ -32,12 +32,22 @@ class Run:
 
     @property
     def moment(self) -> Moment:
-        return self.film.at(self.tick)
+        return self.history.at(self.tick)
+
+    @property
+    def film(self) -> History:
+        """The name by which `jobs.preview.baking` reads `history`."""
+        return self.history
+
+    @property
+    def playhead(self) -> float:
+        """From 0 at the first tick of the history to 1 at its last."""
+        return (self.tick - self.history.first) / max(self.history.last - self.history.first, 1)
 
     @property
     def is_recording(self) -> bool:
         """Whether the next tick is a new one."""
-        return self.tick == self.film.last and not self.is_replaying
+        return self.tick == self.history.last and not self.is_replaying
 
     def restart(self) -> None:
         self._world(0, False)
@@ -50,7 +60,7 @@ class Run:
 
     def step(self, give_orders: Callable[[], float]) -> None:
         """Go one tick on. For a new one, `give_orders` is called, and returns the speed that it asked for."""
-        if self.tick < self.film.last:
+        if self.tick < self.history.last:
             self.tick += 1
             return
         lead, self._carried = self._crowd.herds[0], None
@@ -58,32 +68,30 @@ class Run:
         self._world(self.tick + 1, not self.is_replaying)
         if self.is_replaying:
             self._recorder.seek(self.tick + 1)
-            wanted, self.is_replaying = (
-                float(self._crowd.pilots[0].orders["speed"][0]),
-                lead.ticks < self._recorder.last,
-            )
+            wanted = float(self._crowd.pilots[0].orders["speed"][0])
+            self.is_replaying = lead.ticks < self._recorder.last
         else:
             wanted, self._carried = give_orders(), lead.roots[0].copy()
             self._recorder.step()
         self.tick = lead.ticks
-        self.film.add(self._crowd.herds, wanted, self._carried)
-        self.film.keep(self._recorder.first, self.tick)
+        self.history.add(self._crowd.herds, wanted, self._carried)
+        self.history.keep(self._recorder.first, self.tick)
 
     def show(self, tick: int) -> None:
-        """Move the playhead, no further than the film goes."""
-        self.tick = min(max(tick, self.film.first), self.film.last)
+        """Move the playhead, no further than the history goes."""
+        self.tick = min(max(tick, self.history.first), self.history.last)
 
     def retake(self) -> None:
-        """Note the last moment again, so that a switch shows while the run is paused there."""
-        if self.tick == self.film.last:
-            self.film.add(self._crowd.herds, self.moment.wanted_speed, self._carried)
+        """Record the last moment again, so that a switch shows while the run is paused there."""
+        if self.tick == self.history.last:
+            self.history.add(self._crowd.herds, self.moment.wanted_speed, self._carried)
 
     def take_over(self) -> None:
         """Record from the playhead on, in place of what followed."""
-        if self.tick < self.film.last:
+        if self.tick < self.history.last:
             self._world(self.tick, False)
             self._recorder.seek(self.tick, lambda: self._world(self._crowd.ticks + 1, False))
-            self.film.keep(0, self.tick)
+            self.history.keep(0, self.tick)
         self.is_replaying = False
 
     def replay(self) -> None:
@@ -94,6 +102,6 @@ class Run:
         self.is_replaying = self.tick < self._recorder.last
 
     def _begin(self) -> None:
-        self.film, self.tick, self.is_replaying = Film(), self._crowd.ticks, False
+        self.history, self.tick, self.is_replaying = History(), self._crowd.ticks, False
         self._carried = None
-        self.film.add(self._crowd.herds, 0.0)
+        self.history.add(self._crowd.herds, 0.0)

@@ -10,7 +10,7 @@ from ....runtime import TICK_RATE, Herd
 from ...scene.clips.channels import scene_fps
 from ...scene.clips.fcurves import keys_of
 from ...scene.compat import playing_fcurves
-from .herd_commands import perform, repertoire
+from .herd_commands import available_actions, perform
 
 SPEED, TURN, ACTION = INPUTS = ("footfall_speed", "footfall_turn", "footfall_action")
 """Properties of the scene."""
@@ -27,17 +27,17 @@ def action_number(name: str) -> int:
 def fingerprint() -> Hashable:
     """Changes whenever the run that the keys ask for does."""
     scene, curves = bpy.context.scene, _curves()
-    inputs = (_marks(curves[path]) if path in curves else getattr(scene, path) for path in (SPEED, TURN))
-    return scene.frame_start, scene_fps(), *inputs, ACTION in curves and _marks(curves[ACTION])
+    inputs = (_samples(curves[path]) if path in curves else getattr(scene, path) for path in (SPEED, TURN))
+    return scene.frame_start, scene_fps(), *inputs, ACTION in curves and _samples(curves[ACTION])
 
 
-def obey(herd: Herd, tick: int) -> tuple[float, float]:
+def inputs_at(herd: Herd, tick: int) -> tuple[float, float]:
     """Start an action whose key is reached in this tick, and return the speed and the turn."""
     scene, curves = bpy.context.scene, _curves()
     before, frame = (scene.frame_start + at * scene_fps() / TICK_RATE for at in (tick - 1, tick))
     if ACTION in curves:
         due = {round(number) for at, number in keys_of(curves[ACTION]).tolist() if before < at <= frame}
-        for name in repertoire(herd) if due else ():
+        for name in available_actions(herd) if due else ():
             if action_number(name) in due:
                 perform(herd, name)
     speed, turn = (curves[path].evaluate(frame) if path in curves else getattr(scene, path) for path in (SPEED, TURN))
@@ -49,7 +49,7 @@ def _curves() -> dict[str, FCurve]:
     return {curve.data_path: curve for curve in curves if curve.data_path in INPUTS and not curve.mute}
 
 
-def _marks(curve: FCurve) -> Hashable:
+def _samples(curve: FCurve) -> Hashable:
     """The keys, and values between and beyond them, which show interpolation and modifiers."""
     keys = keys_of(curve)
     between = [*(keys[1:, 0] + 2 * keys[:-1, 0]) / 3, bpy.context.scene.frame_end + 0.37]

@@ -17,9 +17,9 @@ from ...scene.rig.building import GameRig
 _touches: Counter[int] = Counter()
 
 
-class _Held(NamedTuple):
+class _Entry(NamedTuple):
     label: object
-    """All but the keys that the clip depends on."""
+    """Everything that the clip depends on, except its keys."""
     touches: int
     keys: str
     clip: Clip | None
@@ -30,11 +30,11 @@ class Library:
     """Holds no Blender data, so it lasts through undo."""
 
     def __init__(self) -> None:
-        self._held: dict[int, _Held] = {}
+        self._entries: dict[int, _Entry] = {}
 
     @property
     def clips(self) -> list[Clip]:
-        return [held.clip for held in self._held.values() if held.clip]
+        return [entry.clip for entry in self._entries.values() if entry.clip]
 
     def refresh(self, rig: GameRig, thorough: bool = True) -> bool:
         """Returns whether any clip changed.
@@ -43,19 +43,19 @@ class Library:
         reported. That covers whatever can be edited in its editors.
         """
         before, record = self.clips, hash(rig.object[RIG_PROPERTY])
-        self._held = {action.session_uid: self._fresh(rig, action, record, thorough) for action in clip_actions(rig)}
+        self._entries = {action.session_uid: self._fresh(rig, action, record, thorough) for action in clip_actions(rig)}
         return before != self.clips
 
-    def _fresh(self, rig: GameRig, action: Action, record: int, thorough: bool) -> _Held:
-        held, touches = self._held.get(action.session_uid), _touches[action.session_uid]
+    def _fresh(self, rig: GameRig, action: Action, record: int, thorough: bool) -> _Entry:
+        entry, touches = self._entries.get(action.session_uid), _touches[action.session_uid]
         label = action.name, action[CLIP_PROPERTY], write_token(action), record
-        if held and held.label == label and held.touches == touches and not thorough:
-            return held
+        if entry and entry.label == label and entry.touches == touches and not thorough:
+            return entry
         if clip_info(action).recipe_kind == "take":
-            return _Held(label, touches, "", None)
+            return _Entry(label, touches, "", None)
         keys = fingerprint(rig, action)
-        is_same = held and (held.label, held.keys) == (label, keys)
-        return _Held(label, touches, keys, held.clip if held and is_same else read_clip(rig, action))
+        is_same = entry and (entry.label, entry.keys) == (label, keys)
+        return _Entry(label, touches, keys, entry.clip if entry and is_same else read_clip(rig, action))
 
 
 def edits_of(data: Iterable[ID]) -> int:

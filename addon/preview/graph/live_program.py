@@ -26,7 +26,7 @@ from ...scene.rig.ragdolls import stored_ragdolls
 from ..choices import Playing
 from .library import Library
 
-_KINDS_CACHED = 8
+_RIGS_CACHED = 8
 
 FitRagdolls = Callable[[GameRig, list[Clip]], tuple[RagdollSetup, ...]]
 
@@ -64,13 +64,13 @@ class LiveProgram:
         """Compile again if anything has changed, and return whether there is a new program."""
         text, has_changed = rig.object.get(GRAPH_PROPERTY), self.library.refresh(rig, thorough)
         selected = _selected(rig, self.library.clips) if playing.tries_selected else None
-        wishes = request_of(rig)
-        made_from = text, self.solo, playing, is_uneven, selected, wishes, stored_ragdolls(rig)
+        request = request_of(rig)
+        made_from = text, self.solo, playing, is_uneven, selected, request, stored_ragdolls(rig)
         if made_from == self._made_from and not has_changed:
             return False
         self._made_from, self.fault = made_from, ""
         try:
-            self._program = self._compile(rig, wishes, selected, playing, is_uneven)
+            self._program = self._compile(rig, request, selected, playing, is_uneven)
         except FootfallError as error:
             if text is None or self._program is None or rig.anatomy.skeleton.names != self.anatomy.skeleton.names:
                 raise
@@ -96,13 +96,13 @@ class LiveProgram:
         return _fitted[rig.anatomy]
 
     def _compile(
-        self, rig: GameRig, wishes: GaitRequest, selected: Clip | None, playing: Playing, is_uneven: bool
+        self, rig: GameRig, request: GaitRequest, selected: Clip | None, playing: Playing, is_uneven: bool
     ) -> Program:
         anatomy, has_own = _with_ragdolls(rig.anatomy, self._ragdolls(rig)), GRAPH_PROPERTY in rig.object
         clips, falls = self.library.clips, [clip for clip in self.library.clips if fall_role(clip)]
         falls = [*sorted(falls, key=lambda clip: clip.origin != "original"), *_missing_falls(anatomy, *falls)]
-        tried = wishes if has_own else on_trial(rig.anatomy, clips, wishes, selected)
-        self.is_on_trial = tried != wishes and _gaits(rig, clips, tried) != _gaits(rig, clips, wishes)
+        tried = request if has_own else on_trial(rig.anatomy, clips, request, selected)
+        self.is_on_trial = tried != request and _gaits(rig, clips, tried) != _gaits(rig, clips, request)
         graph, clips = playable(rig, clips, tried, playing.style, falls=falls)
         if not has_own or all(node.name != self.solo for node in graph.nodes):
             self.solo = None
@@ -122,18 +122,18 @@ def in_scene(uid: int | None) -> Object | None:
 
 
 # These are cached because every edited key compiles the graph again.
-@lru_cache(_KINDS_CACHED)
+@lru_cache(_RIGS_CACHED)
 def _with_ragdolls(anatomy: Anatomy, ragdolls: tuple[RagdollSetup, ...]) -> Anatomy:
     return replace(anatomy, ragdolls=ragdolls)
 
 
-@lru_cache(_KINDS_CACHED)
+@lru_cache(_RIGS_CACHED)
 def _missing_falls(anatomy: Anatomy, *present: Clip) -> list[Clip]:
     return missing_fall_clips(anatomy, present) if anatomy.ragdolls else []
 
 
-def _gaits(rig: GameRig, clips: list[Clip], wishes: GaitRequest) -> list[str]:
-    return [clip.name for clip in select_gaits(rig.anatomy, clips, wishes).gaits]
+def _gaits(rig: GameRig, clips: list[Clip], request: GaitRequest) -> list[str]:
+    return [clip.name for clip in select_gaits(rig.anatomy, clips, request).gaits]
 
 
 def _without_grounding(graph: Graph) -> Graph:

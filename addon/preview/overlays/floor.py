@@ -1,4 +1,4 @@
-"""A chequered floor round the animal, which is only drawn: against it, speed and any sliding show."""
+"""A chequered floor round the animal, drawn as an overlay so that speed and foot sliding are visible."""
 
 import numpy as np
 

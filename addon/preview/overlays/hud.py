@@ -35,10 +35,9 @@ def _draw_status(session: Session, left: float, top: float) -> float:
     """Returns its lower edge."""
     run, shown, moment = session.driver.run, session.choices.overlays, session.driver.run.moment
     facts, has_title = _facts(session), bool({"STATE", "SPEED"} & shown)
-    weights = (
-        sorted(moment.weights, key=lambda row: not row[1]) if len(moment.weights) > _MOST_WEIGHTS else moment.weights
-    )
-    weights = weights[: _MOST_WEIGHTS * ("WEIGHTS" in shown)]
+    weights = list(moment.weights) if "WEIGHTS" in shown else []
+    if len(weights) > _MOST_WEIGHTS:
+        weights = sorted(weights, key=lambda row: not row[1])[:_MOST_WEIGHTS]
     lines = 1.4 * has_title + 1.8 * ("STATE" in shown) + len(facts) + len(weights) + 0.4 * bool(weights)
     if not lines:
         return top
@@ -52,9 +51,9 @@ def _draw_status(session: Session, left: float, top: float) -> float:
         mode, colour = _mode(session)
         card.down()
         card.text(mode, colour)
-        card.figure(f"{run.tick / TICK_RATE:.2f} of {run.film.last / TICK_RATE:.2f} s", GREY)
+        card.figure(f"{run.tick / TICK_RATE:.2f} of {run.history.last / TICK_RATE:.2f} s", GREY)
         card.down(0.7)
-        card.bar((run.tick - run.film.first) / max(run.film.last - run.film.first, 1), colour)
+        card.bar(run.playhead, colour)
         card.down(0.1)
     for label, value, colour in facts:
         card.down()
@@ -77,19 +76,19 @@ def _mode(session: Session) -> tuple[str, Colour]:
         return "Paused", ACCENT
     if driver.run.is_recording:
         return f"Recording{slowed}", _RECORDING
-    return f"{'Replay' if driver.run.tick == driver.run.film.last else 'Review'}{slowed}", _BAR
+    return f"{'Replay' if driver.run.tick == driver.run.history.last else 'Review'}{slowed}", _BAR
 
 
 def _facts(session: Session) -> list[tuple[str, str, Colour]]:
     driver, shown, facts = session.driver, session.choices.overlays, []
     if "STATE" in shown and session.scenery.is_uneven:
         facts.append(("Terrain method", keys.words(method_of(driver.herd) or "none"), GREY))
-    if "STATE" in shown and session.kinds[0].is_on_trial:
+    if "STATE" in shown and session.lead.is_on_trial:
         facts.append(("Gaits", "On trial, not as exported", ACCENT))
     if "FOOTPRINTS" in shown:
-        slip = max((mark.slip for mark in footprints(driver.run.film.before(driver.run.tick, TRAIL))), default=0.0)
+        slip = max((mark.slip for mark in footprints(driver.run.history.before(driver.run.tick, TRAIL))), default=0.0)
         red, green, blue = slip_colours([slip])[0]
-        centimetres = 100 * slip * session.kinds[0].anatomy.body_length
+        centimetres = 100 * slip * session.lead.anatomy.body_length
         facts.append(("Worst footprint's slip", f"{centimetres:.1f} cm", (red, green, blue, 1.0)))
     if "TICK_TIME" in shown:
         label = f"Tick of {driver.crowd.count} animals" if driver.crowd.count > 1 else "Tick"
@@ -119,7 +118,7 @@ def _draw_legend(session: Session, left: float, ceiling: float, scale: float) ->
 
 def _draw_footfalls(session: Session, left: float, scale: float) -> None:
     run = session.driver.run
-    moments, ticks = run.film.before(run.tick, CHART_SECONDS), CHART_SECONDS * TICK_RATE
+    moments, ticks = run.history.before(run.tick, CHART_SECONDS), CHART_SECONDS * TICK_RATE
     playhead = (len(moments) - 1) / ticks
     chart = Chart("Footfalls", contacts_of(moments, ticks), False, CHART_SECONDS, playhead, f"Last {CHART_SECONDS} s")
     layout = lay_out(chart, bpy.context, left)

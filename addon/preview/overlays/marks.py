@@ -42,7 +42,7 @@ _courses: WeakKeyDictionary[Scenery, GPUBatch] = WeakKeyDictionary()
 
 
 def draw_marks(session: Session) -> None:
-    run, shown, anatomy = session.driver.run, session.choices.overlays, session.kinds[0].anatomy
+    run, shown, anatomy = session.driver.run, session.choices.overlays, session.lead.anatomy
     moment, course = run.moment, session.scenery.course
     gpu.state.blend_set("ALPHA")
     gpu.state.depth_test_set("LESS_EQUAL")
@@ -59,11 +59,11 @@ def draw_marks(session: Session) -> None:
         gpu.state.depth_mask_set(False)
         if course or not session.scenery.is_uneven:
             _fill(*tiles(moment.roots[0][0, 4:] * (1, 1, 0), anatomy.hip_height))
-        if "FOOTPRINTS" in shown and (prints := footprints(run.film.before(run.tick, TRAIL))):
+        if "FOOTPRINTS" in shown and (prints := footprints(run.history.before(run.tick, TRAIL))):
             _draw_footprints(prints, run.tick, anatomy)
         if "COLLIDER" in shown:
-            for kind, roots in zip(session.kinds, moment.roots, strict=True):
-                _draw_colliders(kind.collider, roots)
+            for live, roots in zip(session.programs, moment.roots, strict=True):
+                _draw_colliders(live.collider, roots)
         if np.isfinite(moment.rope).all():
             _stroke(moment.rope, _ROPE, 3.0)
         gpu.state.depth_test_set("NONE")

@@ -19,7 +19,7 @@ class Shown(NamedTuple):
 
 
 def shown_on(skeleton: Skeleton, played: Skeleton, poses: Array, curves: Array, table: CurveTable) -> Shown:
-    """A herd's `poses` and `curves` on the game `skeleton`. It has `played` that one, or its reverse chain."""
+    """A herd's `poses` and `curves` on the game `skeleton`. `played` is that skeleton or its reverse chain."""
     scales = table.scales(curves)
     if scales is not None and (scales == 1).all():
         scales = None

@@ -1,6 +1,6 @@
 """The temporary copy of an animal that the preview moves, so that the real one is never posed.
 
-All that is needed to take a double down is stored on it. One that comes back with an undo step or a recovered
+All that is needed to remove a preview rig is stored on it. One that comes back with an undo step or a recovered
 file is therefore cleared away like any other.
 """
 
@@ -16,7 +16,7 @@ from ...scene.clips.shape_curves import driven_shapes
 from ...scene.source.survey import skinned_meshes
 
 MARK = "footfall_preview"
-"""On each object of a double, and on mesh data of its own.
+"""On each object of a preview rig, and on mesh data of its own.
 
 JSON: the object that it hides, by name, and whether that was selected.
 """
@@ -46,7 +46,7 @@ def add_preview_rigs(rig: Object, hidden: Iterable[Object], count: int, space: M
 
 
 def remove_preview_rigs() -> None:
-    """Remove every double in the file, and show again what it hid."""
+    """Remove every preview rig in the file, and show again what it hid."""
     preview_rigs = [obj for obj in bpy.data.objects if MARK in obj and obj.library is None]
     for obj in preview_rigs:
         if hidden := json.loads(obj[MARK]):

@@ -88,7 +88,7 @@ class PoseWriter:
 
 
 class ShapeWriter:
-    """Sets the shape keys of one double for each animal."""
+    """Sets the shape keys of one preview rig for each animal."""
 
     def __init__(self, preview_rigs: Sequence[PreviewRig]) -> None:
         self._keys: dict[str, list[tuple[int, bpy.types.ShapeKey]]] = {}

@@ -25,7 +25,7 @@ _BEZIER_STEPS, _ROUNDINGS = 16, 3
 class Scenery:
     """Holds no Blender data. Tick 0 of a run is the scene's first frame."""
 
-    def __init__(self, choices: Choices, kinds: Sequence[LiveProgram], space: Matrix) -> None:
+    def __init__(self, choices: Choices, programs: Sequence[LiveProgram], space: Matrix) -> None:
         scene = bpy.context.scene
         self.space = space.copy()
         """The world matrix of the space that the herds move in."""
@@ -36,24 +36,24 @@ class Scenery:
         self._scene, self._home = scene.session_uid, (scene.frame_current, scene.frame_subframe)
         self._tick: int | None = None
         self._curve: tuple[bytes, Curve | None] = b"", None
-        self.look(choices)
+        self.check_animation(choices)
         self.go_to(0)
-        self.grounds = self._grounds(choices, kinds)
+        self.grounds = self._grounds(choices, programs)
 
     @property
     def is_uneven(self) -> bool:
         return not isinstance(self.grounds[0], FlatGround)
 
-    def look(self, choices: Choices) -> None:
+    def check_animation(self, choices: Choices) -> None:
         """Find out whether there is animation to play."""
-        things = _things(choices)
+        objects = _watched(choices)
         is_wanted = choices.stage.play_scene or choices.stage.timeline
-        was, self.is_animated = self.is_animated, is_wanted and any(_moves(obj) for obj in things)
+        was, self.is_animated = self.is_animated, is_wanted and any(_moves(obj) for obj in objects)
         if was and not self.is_animated and not choices.stage.timeline:
-            self.go_home()
+            self.restore_frame()
 
     def go_to(self, tick: int, carries: bool = False) -> None:
-        """Bring animated things to `tick`. Ground that `carries` takes along the animals on it."""
+        """Bring animated objects to `tick`. Ground that `carries` takes along the animals on it."""
         if not self.is_animated or tick == self._tick:
             return
         scene = bpy.context.scene
@@ -64,7 +64,7 @@ class Scenery:
         self._tick = tick
         self.refresh(carries)
 
-    def go_home(self, evaluate: bool = True) -> None:
+    def restore_frame(self, evaluate: bool = True) -> None:
         """Put the scene back on the animator's frame."""
         scene = next((scene for scene in bpy.data.scenes if scene.session_uid == self._scene), None)
         if scene and self._tick is not None:
@@ -93,20 +93,20 @@ class Scenery:
                 self._curve = points.tobytes(), None
         return self._curve[1]
 
-    def _grounds(self, choices: Choices, kinds: Sequence[LiveProgram]) -> list[Ground]:
-        """One for each herd. Terrain that won't do leaves the floor flat, so that choosing another is one click."""
+    def _grounds(self, choices: Choices, programs: Sequence[LiveProgram]) -> list[Ground]:
+        """One for each herd. Unusable terrain gives a flat floor, so the preview runs on while another is chosen."""
         if choices.stage.ground == "HILLS":
-            self.course = rolling_hills(kinds[0].anatomy)
+            self.course = rolling_hills(programs[0].anatomy)
         elif choices.stage.ground == "COURSE":
-            self.course = obstacle_course(kinds[0].anatomy, kinds[0].collider.width)
+            self.course = obstacle_course(programs[0].anatomy, programs[0].collider.width)
         if self.course:
-            return [MeshGround(*self.course.whole)] * len(kinds)
+            return [MeshGround(*self.course.whole)] * len(programs)
         if source := _terrain(choices):
             try:
-                return [SceneGround(source, self.space) for _ in kinds]
+                return [SceneGround(source, self.space) for _ in programs]
             except FootfallError as error:
                 self.fault = str(error)
-        return [FlatGround()] * len(kinds)
+        return [FlatGround()] * len(programs)
 
 
 def tick_at(scene: Scene) -> int:
@@ -122,10 +122,10 @@ def _terrain(choices: Choices) -> Object | Collection | None:
 
 def edits(choices: Choices) -> int:
     """A count that rises whenever the terrain or the target is moved, reshaped or keyed."""
-    return edits_of(_things(choices))
+    return edits_of(_watched(choices))
 
 
-def _things(choices: Choices) -> list[Object]:
+def _watched(choices: Choices) -> list[Object]:
     source = _terrain(choices)
     terrain = [obj for obj in source.all_objects if not _is_animal(obj)] if isinstance(source, Collection) else [source]
     return [obj for obj in (*terrain, in_scene(choices.target)) if obj]

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from bpy.props import BoolProperty
 from bpy.types import Action, Context, Event, Gizmo, GizmoGroup, WindowManager
 
+from ....runtime.clip import Contacts
 from ....runtime.errors import FootfallError
 from ...authoring.chart import Grip, blend_verdict, dragged
 from ...jobs.clips.footfalls import FootfallEdit, is_inherited
@@ -40,22 +41,21 @@ def chart_of(context: Context) -> Chart | None:
     action = selected_clip(context) if context.window_manager.footfall_show_chart and not live.session else None
     if action is None:
         return None
-    info, contacts, (start, end) = clip_info(action), clip_info(action).contacts, action.frame_range
+    info, (start, end) = clip_info(action), action.frame_range
     length = max(end - start, 1e-6)
     phase = (context.scene.frame_current_final - start) / length
     speed = math.hypot(*info.velocity)
     facts = [f"{speed:.2f} m/s"] * bool(speed) + [f"{length / scene_fps():.2f} s"]
     pinned = (other for other in clip_actions(require_rig(context)) if other.footfall_compare and other != action)
+    compared = [(other, clip_info(other).contacts) for other in sorted(pinned, key=listing_order)[:_MOST_OVERLAYS]]
     overlays = tuple(
-        Overlay(
-            clip_name(other), theirs := clip_info(other).contacts, other.use_cyclic, blend_verdict(contacts, theirs)
-        )
-        for other in sorted(pinned, key=listing_order)[:_MOST_OVERLAYS]
+        Overlay(clip_name(other), theirs, other.use_cyclic, blend_verdict(info.contacts, theirs))
+        for other, theirs in compared
     )
     problem = refusal("clip")
     return Chart(
         info.name,
-        contacts,
+        info.contacts,
         info.loop,
         ticks=length,
         playhead=phase % 1 if info.loop else min(max(phase, 0), 1),
@@ -120,30 +120,29 @@ class FOOTFALL_OT_drag_footfall(ClipOperator):
 
     def modal(self, context: Context, event: Event) -> set[str]:
         edit, chart = self._edit, self._chart
+        is_released = event.type == "LEFTMOUSE" and event.value == "RELEASE"
         if event.type == "MOUSEMOVE":
             shift = self._layout.phase_at(event.mouse_region_x) - self._start
             shift = round(shift * chart.ticks) / chart.ticks if event.ctrl else shift
             contacts = dragged(edit.before, chart.loop, self._grip, self._start, self._start + shift, edit.lengths)
-            with editing("clip"):
-                edit.set(contacts if shift else edit.before)
-                show_changes(context, edit.rig, edit.action)
+            self._set(context, contacts if shift else edit.before)
             redraw_views()
-        elif event.type in {"ESC", "RIGHTMOUSE"}:
+        elif event.type in {"ESC", "RIGHTMOUSE"} or (is_released and edit.now == edit.before):
             self.cancel(context)
             return {"CANCELLED"}
-        elif event.type == "LEFTMOUSE" and event.value == "RELEASE":
-            if edit.now == edit.before:
-                self.cancel(context)
-                return {"CANCELLED"}
+        elif is_released:
             self._let_go(context)
             return {"FINISHED"}
         return {"RUNNING_MODAL"}
 
     def cancel(self, context: Context) -> None:
-        with editing("clip"):
-            self._edit.set(self._edit.before)
-            show_changes(context, self._edit.rig, self._edit.action)
+        self._set(context, self._edit.before)
         self._let_go(context)
+
+    def _set(self, context: Context, contacts: Contacts) -> None:
+        with editing("clip"):
+            self._edit.set(contacts)
+            show_changes(context, self._edit.rig, self._edit.action)
 
     def _let_go(self, context: Context) -> None:
         _state.grip, _state.is_dragging = None, False

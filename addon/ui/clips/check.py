@@ -18,7 +18,7 @@ from ...preview.hooks import Hooks
 from ...scene.clips.actions import clip_infos
 from ...scene.compat import select_bone
 from ...scene.rig.building import GameRig
-from ..common import GameRigOperator, SidebarPanel, active_rig, cursor_progress, paragraph, require_rig, title
+from ..common import GameRigOperator, SidebarPanel, active_rig, paragraph, require_rig, title
 from .panel import FOOTFALL_PT_clips, repair_and_select
 from .playback import select_clip
 
@@ -56,9 +56,8 @@ def chosen_limits(context: Context) -> dict[str, float]:
     return changed(Limits(**{item.name: round(getattr(own, item.name), 4) for item in fields(Limits)}))
 
 
-def _check(context: Context, rig: GameRig) -> str:
-    with cursor_progress(context) as progress:
-        report = api.check(rig.object, limits=chosen_limits(context), progress=progress)
+def _check(context: Context, rig: GameRig, progress: api.Progress) -> str:
+    report = api.check(rig.object, limits=chosen_limits(context), progress=progress)
     rig.object[REPORT_PROPERTY] = json.dumps(report | {"version": VERSION})
     return _summary(report)
 
@@ -74,7 +73,7 @@ class FOOTFALL_OT_check(GameRigOperator):
     bl_label = "Check Clips"
 
     def run(self, context: Context) -> str:
-        return _check(context, require_rig(context))
+        return _check(context, self.rig, self.progress)
 
 
 def _finding(context: Context, index: int) -> dict[str, Any]:
@@ -106,14 +105,14 @@ class FOOTFALL_OT_show_finding(GameRigOperator):
         )
 
     def run(self, context: Context) -> None:
-        rig, found = require_rig(context), _finding(context, self.index)
-        action = require_clip(rig, found["clip"])
+        found = _finding(context, self.index)
+        action = require_clip(self.rig, found["clip"])
         if context.screen and context.screen.is_animation_playing:
             bpy.ops.screen.animation_cancel(restore_frame=False)
-        select_clip(context, rig, action)
+        select_clip(context, self.rig, action)
         start, end = action.frame_range
         context.scene.frame_set(round(start + found["phase"] * (end - start)))
-        _pose_bone(context, rig, found["bone"])
+        _pose_bone(context, self.rig, found["bone"])
 
 
 def _pose_bone(context: Context, rig: GameRig, name: str) -> None:
@@ -149,11 +148,11 @@ class FOOTFALL_OT_repair_finding(GameRigOperator):
         return ""
 
     def run(self, context: Context) -> str:
-        rig, found = require_rig(context), _finding(context, self.index)
+        found = _finding(context, self.index)
         if found["repair"] is None:
             raise FootfallError(f"This has no automatic repair. {found['cure']}")
-        repair_and_select(context, rig, found["clip"], found["repair"])
-        return _check(context, rig)
+        repair_and_select(context, self.rig, found["clip"], found["repair"])
+        return _check(context, self.rig, self.progress)
 
 
 class FOOTFALL_PT_check(SidebarPanel):

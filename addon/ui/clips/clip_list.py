@@ -24,18 +24,18 @@ from . import status
 from .playback import POSE_KINDS, listing_order, select_clip, selected_clip, start_playing
 
 
-class ShownProgram(NamedTuple):
+class KindLabel(NamedTuple):
     title: str
     icon: str
     info: str
 
 
 KINDS = {
-    "gait": ShownProgram("Gait", "TRACKING_FORWARDS", "A loop that carries the animal along"),
-    "idle": ShownProgram("Idle", "FORCE_HARMONIC", "A loop on the spot"),
-    "one_shot": ShownProgram("One-Shot", "PLAY", "Plays once when it is asked for, and then the animal carries on"),
-    "hold": ShownProgram("Hold", "FF", "Plays once when it is asked for, and stays at its last pose"),
-    "pose": ShownProgram("Pose", "POSE_HLT", "A still pose, which the graph does not play by itself"),
+    "gait": KindLabel("Gait", "TRACKING_FORWARDS", "A loop that carries the animal along"),
+    "idle": KindLabel("Idle", "FORCE_HARMONIC", "A loop on the spot"),
+    "one_shot": KindLabel("One-Shot", "PLAY", "Plays once when it is asked for, and then the animal carries on"),
+    "hold": KindLabel("Hold", "FF", "Plays once when it is asked for, and stays at its last pose"),
+    "pose": KindLabel("Pose", "POSE_HLT", "A still pose, which the graph does not play by itself"),
 }
 KIND_ICONS = {
     "gait": "SHADERFX",

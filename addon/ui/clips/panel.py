@@ -1,4 +1,4 @@
-"""The Clips panel: what the selected clip turns out to be, and repairing, cutting and retargeting."""
+"""The Clips panel: the selected clip's analysis, and repairing, cutting and retargeting."""
 
 from dataclasses import fields
 from functools import lru_cache
@@ -25,44 +25,43 @@ from ..common import (
     SidebarPanel,
     active_rig,
     clip_fps,
-    cursor_progress,
     fact,
     paragraph,
     require_rig,
     title,
 )
 from .clip_list import KINDS, kind_of
-from .playback import ClipOperator, FullClipOperator, listing_order, select_clip, selected_clip
+from .playback import ClipOperator, FullClipOperator, listing_order, select_clip, selected_clip, selected_info
 
 # A foot whose own speed is this share off the clip's is shown in red.
 _SLIDING = 0.1
 _REPAIR_OPTIONS = [item.name for item in fields(RepairRecipe) if item.name != "fps"]
 
 
-class _OwnClipOperator(ClipOperator):
-    @classmethod
-    def obstacle(cls, context: Context) -> str | None:
-        if obstacle := super().obstacle(context):
-            return obstacle
-        return None if clip_info(selected_clip(context)).origin == "original" else "Select one of your own clips"
+_OWN_CLIP = (
+    *ClipOperator.needs,
+    (lambda context: selected_info(context).origin == "original", "Select one of your own clips"),
+)
 
 
-class FOOTFALL_OT_analyse(_OwnClipOperator):
+class FOOTFALL_OT_analyse(ClipOperator):
     """Find the selected clip's contacts, speed and gait again from its keys. Contacts you corrected are replaced"""
 
     bl_idname = "footfall.analyse"
     bl_label = "Analyse Again"
+    needs = _OWN_CLIP
 
     def run(self, context: Context) -> str:
-        found = api.analyse(require_rig(context).object, selected_clip(context), afresh=True)
+        found = api.analyse(self.rig.object, selected_clip(context), afresh=True)
         return f"'{found['name']}': {_gait_text(found)}"
 
 
-class FOOTFALL_OT_set_kind(_OwnClipOperator):
+class FOOTFALL_OT_set_kind(ClipOperator):
     """Say what kind of clip this is. Its loop flag and its place in the graph follow"""
 
     bl_idname = "footfall.set_kind"
     bl_label = "Kind"
+    needs = _OWN_CLIP
 
     kind: EnumProperty(
         name="Kind",
@@ -74,9 +73,8 @@ class FOOTFALL_OT_set_kind(_OwnClipOperator):
     )
 
     def run(self, context: Context) -> str:
-        rig = require_rig(context)
-        action = analysing.set_kind(rig, selected_clip(context), self.kind)
-        select_clip(context, rig, action)
+        action = analysing.set_kind(self.rig, selected_clip(context), self.kind)
+        select_clip(context, self.rig, action)
         return f"'{clip_name(action)}': {KINDS[kind_of(clip_info(action))].title}"
 
 
@@ -128,9 +126,9 @@ class FOOTFALL_OT_repair(FullClipOperator):
         return self.execute(context)
 
     def run(self, context: Context) -> str:
-        rig, settings = require_rig(context), {name: getattr(self, name) for name in _REPAIR_OPTIONS}
+        settings = {name: getattr(self, name) for name in _REPAIR_OPTIONS}
         settings |= {name: settings[name] or None for name in ("speed", "stride", "align_with")}
-        return f"Made '{clip_name(repair_and_select(context, rig, selected_clip(context), settings))}'"
+        return f"Made '{clip_name(repair_and_select(context, self.rig, selected_clip(context), settings))}'"
 
 
 class FOOTFALL_OT_cut_strides(FullClipOperator):
@@ -140,9 +138,8 @@ class FOOTFALL_OT_cut_strides(FullClipOperator):
     bl_label = "Cut Strides"
 
     def run(self, context: Context) -> str:
-        rig = require_rig(context)
-        made = api.cut_strides(rig.object, selected_clip(context), fps=clip_fps())
-        select_clip(context, rig, made[0])
+        made = api.cut_strides(self.rig.object, selected_clip(context), fps=clip_fps())
+        select_clip(context, self.rig, made[0])
         return f"Made {', '.join(map(clip_name, made))}"
 
 
@@ -163,8 +160,7 @@ def _their_clips(operator: Any, context: Context, _typed: str) -> list[str]:
     if obj is None or obj.type != "ARMATURE":
         return []
     if rig := lookup.find_game_rig(obj):
-        infos = map(clip_info, clip_actions(rig))
-        return [each.name for each in infos if each.origin not in ("grounded", "additive")]
+        return [each.name for each in clip_infos(rig) if each.origin not in ("grounded", "additive")]
     return tidy_names(obj, actions_for(obj))
 
 
@@ -173,13 +169,10 @@ class FOOTFALL_OT_retarget(GameRigOperator):
 
     bl_idname = "footfall.retarget"
     bl_label = "Retarget From"
+    needs = (*GameRigOperator.needs, (_other_animals, "Import another quadruped first"))
 
     source: StringProperty(name="Animal", description="The armature that has the clips", search=_animal_names)
     clip: StringProperty(name="Clip", description="Leave it empty for all of them", search=_their_clips)
-
-    @classmethod
-    def obstacle(cls, context: Context) -> str | None:
-        return super().obstacle(context) or (None if _other_animals(context) else "Import another quadruped first")
 
     def invoke(self, context: Context, event: Event) -> set[str]:
         if self.source not in (names := _animal_names(self, context, "")):
@@ -187,13 +180,12 @@ class FOOTFALL_OT_retarget(GameRigOperator):
         return set(context.window_manager.invoke_props_dialog(self))
 
     def run(self, context: Context) -> str:
-        rig, source = require_rig(context), context.scene.objects.get(self.source)
+        source = context.scene.objects.get(self.source)
         if source is None:
             raise FootfallError(f"There is no object '{self.source}' in the scene. Choose the other animal's armature.")
-        with cursor_progress(context) as progress:
-            clips = [self.clip] if self.clip else None
-            made = api.retarget(rig.object, source, clips, fps=clip_fps(), progress=progress)
-        select_clip(context, rig, made[0])
+        clips = [self.clip] if self.clip else None
+        made = api.retarget(self.rig.object, source, clips, fps=clip_fps(), progress=self.progress)
+        select_clip(context, self.rig, made[0])
         return f"Made {', '.join(map(clip_name, made))}"
 
 
@@ -204,7 +196,9 @@ class FOOTFALL_PT_clips(SidebarPanel):
     def fill(self, layout: UILayout, context: Context) -> None:
         rig, action = active_rig(context), selected_clip(context)
         if rig and action:
-            _draw_analysis(layout, _analysis(rig, action))
+            _draw_analysis(
+                layout, _analysis(rig.object.session_uid, action.session_uid, action.name, action[CLIP_PROPERTY])
+            )
         else:
             paragraph(layout, context, "Select a clip in the Gaits list to see its speed and contacts.")
         column = layout.column()
@@ -215,12 +209,8 @@ class FOOTFALL_PT_clips(SidebarPanel):
         column.operator(FOOTFALL_OT_retarget.bl_idname, text="Retarget From...", icon="ARMATURE_DATA")
 
 
-def _analysis(rig: GameRig, action: Action) -> dict[str, Any]:
-    return _remembered(rig.object.session_uid, action.session_uid, action.name, action[CLIP_PROPERTY])
-
-
 @lru_cache(maxsize=32)
-def _remembered(_rig: int, _uid: int, _name: str, _meaning: str) -> dict[str, Any]:
+def _analysis(_rig: int, _uid: int, _name: str, _info: str) -> dict[str, Any]:
     """Panels redraw on every frame, so the selected clip's keys are read only when its info changes."""
     rig = require_rig(bpy.context)
     return analysing.described(rig.anatomy, read_clip(rig, selected_clip(bpy.context)))
@@ -259,13 +249,8 @@ def _draw_analysis(layout: UILayout, found: dict[str, Any]) -> None:
     table.scale_y = 0.85
     _table_row(table, ["Foot", "m/s", "Down", "Lands"])
     for foot in FEET:
-        cells = [
-            foot,
-            f"{found['foot_speeds'][foot]:.2f}",
-            f"{found['duty'][foot]:.0%}",
-            f"{found['phases'][foot]:.0%}",
-        ]
-        _table_row(table, cells, alert=foot in sliding)
+        speed, duty, phase = (found[key][foot] for key in ("foot_speeds", "duty", "phases"))
+        _table_row(table, [foot, f"{speed:.2f}", f"{duty:.0%}", f"{phase:.0%}"], alert=foot in sliding)
     if sliding:
         table.label(text="The feet in red slide", icon="ERROR")
 

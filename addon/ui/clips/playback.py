@@ -5,6 +5,7 @@ from bpy.types import Action, Context
 
 from ...jobs.rig import lookup
 from ...scene.clips.actions import clip_actions, clip_info, clip_name, find_action, play_clip
+from ...scene.clips.info import ClipInfo
 from ...scene.game_rig import SOURCE_PROPERTY
 from ...scene.rig.building import GameRig
 from ..common import GameRigOperator, active_rig
@@ -19,6 +20,11 @@ def selected_clip(context: Context) -> Action | None:
     rig = active_rig(context)
     animation = rig and rig.object.animation_data
     return animation.action if rig and animation and animation.action in clip_actions(rig) else None
+
+
+def selected_info(context: Context) -> ClipInfo:
+    """Only where a clip is known to be selected."""
+    return clip_info(selected_clip(context))
 
 
 def select_clip(context: Context, rig: GameRig, action: Action) -> None:
@@ -66,17 +72,14 @@ def start_playing(context: Context) -> None:
 
 
 class ClipOperator(GameRigOperator):
-    @classmethod
-    def obstacle(cls, context: Context) -> str | None:
-        return super().obstacle(context) or (None if selected_clip(context) else "Select a clip in the Gaits list")
+    needs = (*GameRigOperator.needs, (selected_clip, "Select a clip in the Gaits list"))
 
 
 class FullClipOperator(ClipOperator):
     """For a clip that is neither a grounded variant nor an additive."""
 
-    @classmethod
-    def obstacle(cls, context: Context) -> str | None:
-        if obstacle := super().obstacle(context):
-            return obstacle
-        origin = clip_info(selected_clip(context)).origin
-        return f"The selected clip is {origin}. Select a gait" if origin in ("grounded", "additive") else None
+    needs = (
+        *ClipOperator.needs,
+        (lambda context: selected_info(context).origin != "grounded", "The selected clip is grounded. Select a gait"),
+        (lambda context: selected_info(context).origin != "additive", "The selected clip is additive. Select a gait"),
+    )

@@ -54,13 +54,13 @@ def additive_warnings(rig: GameRig, action: Action) -> list[str]:
 
 
 def gait_choices(rig: GameRig) -> tuple[Choice, ...]:
-    actions, wishes = clip_actions(rig), request_of(rig)
+    actions, request = clip_actions(rig), request_of(rig)
     keys = [(action.name, action[CLIP_PROPERTY], _fingerprint(rig, action)) for action in actions]
-    state = rig.anatomy, keys, wishes, rig.object.get(GRAPH_PROPERTY)
+    state = rig.anatomy, keys, request, rig.object.get(GRAPH_PROPERTY)
     if not _choices or _choices[0][0] != state:
         # The library keeps the clips that are unchanged, and with them their repairs.
         _library.refresh(rig)
-        _choices[:] = [(state, assembly.gait_choices(rig.anatomy, _library.clips, wishes, own_graph(rig.object)))]
+        _choices[:] = [(state, assembly.gait_choices(rig.anatomy, _library.clips, request, own_graph(rig.object)))]
     return _choices[0][1]
 
 

@@ -9,10 +9,18 @@ from ... import api
 from ...authoring.actions.idle import MOODS
 from ...jobs.rig import lookup
 from ...scene.clips.actions import clip_actions, clip_info, clip_name
-from ..common import GameRigOperator, SidebarPanel, active_rig, clip_fps, cursor_progress, require_rig, title
+from ..common import GameRigOperator, SidebarPanel, active_rig, clip_fps, require_rig, title
 from ..gaits.details import GaitOperator
 from .clip_list import KIND_ICONS
-from .playback import ClipOperator, FullClipOperator, listing_order, select_clip, select_some_clip, selected_clip
+from .playback import (
+    ClipOperator,
+    FullClipOperator,
+    listing_order,
+    select_clip,
+    select_some_clip,
+    selected_clip,
+    selected_info,
+)
 
 _NOISE = ("noise", "Noise Layer", "A long, slight layer to play over anything, so that no two loops look alike")
 _MOODS = [*((mood, title(mood), f"Stand and look {mood}") for mood in MOODS if mood != _NOISE[0]), _NOISE]
@@ -25,8 +33,7 @@ class FOOTFALL_OT_make_grounded(FullClipOperator):
     bl_label = "Grounded Variant"
 
     def run(self, context: Context) -> None:
-        rig = require_rig(context)
-        select_clip(context, rig, api.make_grounded(rig.object, selected_clip(context)))
+        select_clip(context, self.rig, api.make_grounded(self.rig.object, selected_clip(context)))
 
 
 class FOOTFALL_OT_mirror(ClipOperator):
@@ -36,8 +43,7 @@ class FOOTFALL_OT_mirror(ClipOperator):
     bl_label = "Mirror"
 
     def run(self, context: Context) -> None:
-        rig = require_rig(context)
-        select_clip(context, rig, api.mirror(rig.object, selected_clip(context)))
+        select_clip(context, self.rig, api.mirror(self.rig.object, selected_clip(context)))
 
 
 class FOOTFALL_OT_make_family(GaitOperator):
@@ -61,10 +67,9 @@ class FOOTFALL_OT_make_family(GaitOperator):
 
     def run(self, context: Context) -> str:
         looks = [round(self.widest * (step + 1) / self.looks) for step in range(self.looks)]
-        with cursor_progress(context) as progress:
-            made = api.make_family(
-                require_rig(context).object, selected_clip(context), speeds=self.speeds, looks=looks, progress=progress
-            )
+        made = api.make_family(
+            self.rig.object, selected_clip(context), speeds=self.speeds, looks=looks, progress=self.progress
+        )
         return f"The family of '{clip_name(selected_clip(context))}' has {len(made)} clips"
 
 
@@ -83,11 +88,11 @@ class FOOTFALL_OT_make_idle(GameRigOperator):
     )
 
     def run(self, context: Context) -> None:
-        rig, seconds = require_rig(context), max(self.seconds, 1) if self.seconds else None
+        seconds = max(self.seconds, 1) if self.seconds else None
         idle = api.make_idle(
-            rig.object, mood=self.mood, seconds=seconds, strength=self.strength, seed=self.seed, fps=clip_fps()
+            self.rig.object, mood=self.mood, seconds=seconds, strength=self.strength, seed=self.seed, fps=clip_fps()
         )
-        select_clip(context, rig, idle)
+        select_clip(context, self.rig, idle)
 
 
 def _clip_search(additive: bool) -> Callable[[object, Context, str], list[str]]:
@@ -102,21 +107,18 @@ def _clip_search(additive: bool) -> Callable[[object, Context, str], list[str]]:
 class _AdditiveOperator(ClipOperator):
     """Asks for a second clip, and warns of a base that will spoil the result."""
 
-    @classmethod
-    def obstacle(cls, context: Context) -> str | None:
-        if obstacle := super().obstacle(context):
-            return obstacle
-        is_additive = clip_info(selected_clip(context)).reference
-        return "The selected clip is an additive. Select an ordinary clip" if is_additive else None
+    needs = (
+        *ClipOperator.needs,
+        (lambda c: not selected_info(c).reference, "The selected clip is an additive. Select an ordinary clip"),
+    )
 
     def invoke(self, context: Context, event: Event) -> set[str]:
         heading = f"{self.bl_label}: {clip_name(selected_clip(context))}"
         return set(context.window_manager.invoke_props_dialog(self, title=heading))
 
     def show(self, context: Context, action: Action) -> None:
-        rig = require_rig(context)
-        select_clip(context, rig, action)
-        for warning in api.additive_warnings(rig.object, action):
+        select_clip(context, self.rig, action)
+        for warning in api.additive_warnings(self.rig.object, action):
             self.warn(warning)
 
 
@@ -129,7 +131,7 @@ class FOOTFALL_OT_make_additive(_AdditiveOperator):
     base: StringProperty(name="Minus", description="The clip to subtract", search=_clip_search(additive=False))
 
     def run(self, context: Context) -> None:
-        self.show(context, api.make_additive(require_rig(context).object, selected_clip(context), self.base))
+        self.show(context, api.make_additive(self.rig.object, selected_clip(context), self.base))
 
 
 class FOOTFALL_OT_apply_additive(_AdditiveOperator):
@@ -142,8 +144,9 @@ class FOOTFALL_OT_apply_additive(_AdditiveOperator):
     weight: FloatProperty(name="Weight", description="How much of the additive", default=1, min=0, max=2)
 
     def run(self, context: Context) -> None:
-        obj = require_rig(context).object
-        self.show(context, api.apply_additive(obj, self.additive, selected_clip(context), weight=self.weight))
+        self.show(
+            context, api.apply_additive(self.rig.object, self.additive, selected_clip(context), weight=self.weight)
+        )
 
 
 class FOOTFALL_OT_make_reverse_chain(GameRigOperator):
@@ -153,11 +156,9 @@ class FOOTFALL_OT_make_reverse_chain(GameRigOperator):
     bl_label = "Reverse-Chain Rig"
 
     def run(self, context: Context) -> str:
-        rig = require_rig(context)
-        with cursor_progress(context) as progress:
-            made = api.make_reverse_chain(rig.object, progress=progress)
-        select_some_clip(context, rig)
-        return f"'{made.name}' has every clip of '{rig.object.name}'"
+        made = api.make_reverse_chain(self.rig.object, progress=self.progress)
+        select_some_clip(context, self.rig)
+        return f"'{made.name}' has every clip of '{self.rig.object.name}'"
 
 
 class FOOTFALL_PT_variants(SidebarPanel):

@@ -8,7 +8,7 @@ from ... import api
 from ...jobs.export import choosing
 from ...scene.rig.building import GameRig
 from ...scene.rig.parts import UNTICKED
-from ..common import GameRigOperator, cursor_progress, require_rig
+from ..common import GameRigOperator
 
 _TITLES: dict[choosing.Kind, str] = {"meshes": "Meshes", "sockets": "Sockets", "clips": "Clips"}
 
@@ -30,12 +30,10 @@ class FOOTFALL_OT_tick(GameRigOperator):
         return f"Export {what}" if properties.state else f"Leave {what} out of exports"
 
     def run(self, context: Context) -> None:
-        rig = require_rig(context)
-        names = choosing.chosen(rig, self.kind, [self.item or "*"])
-        choosing.set_ticks(rig, self.kind, names, self.state)
-        if self.kind == "meshes" and rig.source:
-            with cursor_progress(context) as progress:
-                api.build_game_rig(rig.object, progress=progress)
+        names = choosing.chosen(self.rig, self.kind, [self.item or "*"])
+        choosing.set_ticks(self.rig, self.kind, names, self.state)
+        if self.kind == "meshes" and self.rig.source:
+            api.build_game_rig(self.rig.object, progress=self.progress)
 
 
 def draw_lists(layout: UILayout, rig: GameRig) -> None:

@@ -13,7 +13,7 @@ from ...authoring.timing.rates import FASTEST, SLOWEST
 from ...export import ENGINES
 from ...jobs.clips.creating import DEFAULT_FPS
 from ...preview.hooks import Hooks
-from ..common import GameRigOperator, SidebarPanel, active_rig, cursor_progress, paragraph, require_rig
+from ..common import GameRigOperator, SidebarPanel, active_rig, paragraph, require_rig
 from .lists import FOOTFALL_OT_tick, draw_lists
 
 FORMATS = [
@@ -65,20 +65,30 @@ class FootfallExport(PropertyGroup):
     )
 
 
-class FOOTFALL_OT_export(GameRigOperator):
+class SavesFile:
+    """A mix-in for an operator that asks where to write: Blender takes no properties from an operator base class."""
+
+    filepath: StringProperty(name="File", description="Where to write", subtype="FILE_PATH")
+    check_existing: BoolProperty(default=True, options={"HIDDEN"})
+
+    def ask_where(self, context: Context, name: str, folder: Path | None = None) -> set[str]:
+        self.filepath = str((folder or Path(self.filepath or bpy.data.filepath).parent) / name)
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+
+class FOOTFALL_OT_export(SavesFile, GameRigOperator):
     """Write the game rig, with the meshes, sockets and clips that are ticked, to a file"""
 
     bl_idname = "footfall.export"
     bl_label = "Export"
 
-    filepath: StringProperty(name="File", description="Where to write", subtype="FILE_PATH")
     engine: EnumProperty(
         name="Engine",
         description="Whose names, axes and units to use",
         items=ENGINE_CHOICES,
         options={"HIDDEN", "SKIP_SAVE"},
     )
-    check_existing: BoolProperty(default=True, options={"HIDDEN"})
     filter_glob: StringProperty(default=";".join(f"*{suffix}" for suffix in SUFFIXES), options={"HIDDEN"})
 
     @classmethod
@@ -92,14 +102,10 @@ class FOOTFALL_OT_export(GameRigOperator):
         return preset.suffix if preset else f".{context.scene.footfall_export.format}"
 
     def invoke(self, context: Context, event: Event) -> set[str]:
-        folder = Path(self.filepath or bpy.data.filepath).parent
         obj = require_rig(context).object
-        name = bpy.path.clean_name(obj.name)
         if last := last_exports.get(obj.session_uid):
-            folder, name = last.path.parent, last.path.stem
-        self.filepath = str(folder / (name + self.suffix(context)))
-        context.window_manager.fileselect_add(self)
-        return {"RUNNING_MODAL"}
+            return self.ask_where(context, last.path.stem + self.suffix(context), last.path.parent)
+        return self.ask_where(context, bpy.path.clean_name(obj.name) + self.suffix(context))
 
     def check(self, context: Context) -> bool:
         """Complete the name while the file browser is open, so that it can warn of overwriting."""
@@ -115,19 +121,18 @@ class FOOTFALL_OT_export(GameRigOperator):
         self.check(context)
         options, path = context.scene.footfall_export, bpy.path.abspath(self.filepath)
         known = require_rig(context).notes
-        with cursor_progress(context) as progress:
-            written = api.export(
-                require_rig(context).object,
-                path,
-                engine=self.engine if self.engine in ENGINES else None,
-                collider=options.collider and not path.lower().endswith(bundle.SUFFIX),
-                import_script=options.import_script and self.engine in ENGINES,
-                skeleton=options.skeleton,
-                reverse_chain=options.reverse_chain and options.skeleton == "game",
-                root_motion=options.root_motion and not path.lower().endswith(bundle.SUFFIX),
-                fps=options.fps,
-                progress=progress,
-            )
+        written = api.export(
+            require_rig(context).object,
+            path,
+            engine=self.engine if self.engine in ENGINES else None,
+            collider=options.collider and not path.lower().endswith(bundle.SUFFIX),
+            import_script=options.import_script and self.engine in ENGINES,
+            skeleton=options.skeleton,
+            reverse_chain=options.reverse_chain and options.skeleton == "game",
+            root_motion=options.root_motion and not path.lower().endswith(bundle.SUFFIX),
+            fps=options.fps,
+            progress=self.progress,
+        )
         rig = require_rig(context)
         # The rig's earlier notes are in its panel already.
         warnings = [note for note in written["notes"] if note not in known]

@@ -14,21 +14,18 @@ from ...cli import config
 from ...export import ENGINES
 from ...scene.files import outputs
 from ..clips.check import chosen_limits
-from ..common import GameRigOperator, SidebarPanel, cursor_progress, paragraph, require_rig
-from .panel import ENGINE_CHOICES, FOOTFALL_PT_export, last_exports
+from ..common import GameRigOperator, SidebarPanel, paragraph, require_rig
+from .panel import ENGINE_CHOICES, FOOTFALL_PT_export, SavesFile, last_exports
 
 
-class _SavingOperator(GameRigOperator):
+class _SavingOperator(SavesFile, GameRigOperator):
     """Asks where to write a file that ends in `suffix`."""
 
     bl_options: set[str] = set()
     suffix = ""
 
     def invoke(self, context: Context, event: Event) -> set[str]:
-        folder = Path(self.properties.filepath or bpy.data.filepath).parent
-        self.filepath: str = str(folder / (_name(context) + self.suffix))
-        context.window_manager.fileselect_add(self)
-        return {"RUNNING_MODAL"}
+        return self.ask_where(context, _name(context) + self.suffix)
 
     def check(self, context: Context) -> bool:
         """Complete the name while the file browser is open, so that it can warn of overwriting."""
@@ -49,20 +46,11 @@ class FOOTFALL_OT_write_config(_SavingOperator):
 
     bl_idname = "footfall.write_config"
     bl_label = "Write Bake Config"
+    needs = (*GameRigOperator.needs, (lambda _context: bpy.data.filepath, "Save the file first: the bake reads it"))
     suffix = ".toml"
 
-    filepath: StringProperty(name="File", description="Where to write", subtype="FILE_PATH")
-    engine: EnumProperty(
-        name="Engine",
-        description="Whose names, axes and units the bake uses",
-        items=ENGINE_CHOICES,
-    )
-    check_existing: BoolProperty(default=True, options={"HIDDEN"})
+    engine: EnumProperty(name="Engine", description="Whose names, axes and units the bake uses", items=ENGINE_CHOICES)
     filter_glob: StringProperty(default="*.toml", options={"HIDDEN"})
-
-    @classmethod
-    def obstacle(cls, context: Context) -> str | None:
-        return super().obstacle(context) or (None if bpy.data.filepath else "Save the file first: the bake reads it")
 
     def invoke(self, context: Context, event: Event) -> set[str]:
         if last := last_exports.get(require_rig(context).object.session_uid):
@@ -75,7 +63,7 @@ class FOOTFALL_OT_write_config(_SavingOperator):
         suffix = preset.suffix if preset else f".{options.format}"
         character = {
             "file": Path(os.path.relpath(blend, path.parent) if blend.anchor == path.anchor else blend).as_posix(),
-            "armature": require_rig(context).object.name,
+            "armature": self.rig.object.name,
             "as_is": True,
             "fps": options.fps,
             "engine": preset and preset.name,
@@ -102,15 +90,12 @@ class FOOTFALL_OT_write_review(_SavingOperator):
     bl_options = {"UNDO"}
     suffix = ".html"
 
-    filepath: StringProperty(name="File", description="Where to write", subtype="FILE_PATH")
     show: BoolProperty(name="Open It", description="Show the page in your web browser", default=True)
-    check_existing: BoolProperty(default=True, options={"HIDDEN"})
     filter_glob: StringProperty(default="*.html", options={"HIDDEN"})
 
     def run(self, context: Context) -> str:
         path, fps = self.target(context), context.scene.footfall_export.fps
-        with cursor_progress(context) as progress:
-            api.review(require_rig(context).object, path, fps=fps, limits=chosen_limits(context), progress=progress)
+        api.review(self.rig.object, path, fps=fps, limits=chosen_limits(context), progress=self.progress)
         if self.show and not bpy.app.background:
             bpy.ops.wm.url_open(url=path.as_uri())
         return f"Wrote {path}"

@@ -1,7 +1,7 @@
 """A gait's curves, one body part at a time, in Blender's own curve widget.
 
-Only a node can lend that widget, so there is a hidden node group. Nothing uses it, and so it is never saved. The
-widget tells nobody of a change: the panel notices one as it draws, and since drawing may not write, asks for `sync`.
+Only a node has that widget, so there is a hidden node group. It has no users, and so is never saved. The widget has
+no update callback: the panel notices a change as it draws, and since drawing may not write, schedules `sync`.
 """
 
 import json
@@ -14,7 +14,7 @@ from ... import api
 from ...authoring.gaits import CURVES
 from ...preview.hooks import Hooks
 from ...preview.viewport.framing import redraw_views
-from ..common import require_rig, title
+from ..common import title
 from .details import GaitOperator
 from .fields import GaitSubPanel, change_gait, selected_gait, settings_of, show_changes
 
@@ -105,9 +105,9 @@ class FOOTFALL_OT_reset_curve(GaitOperator):
     bl_label = "Reset Curve"
 
     def run(self, context: Context) -> None:
-        rig, settings, part = require_rig(context), settings_of(context), context.window_manager.footfall_curve
+        settings, part = settings_of(context), context.window_manager.footfall_curve
         curves = {name: keys for name, keys in settings.recipe.curves.items() if name != part} if settings else {}
-        show_changes(context, rig, api.update_gait(rig.object, selected_gait(context), curves=curves))
+        show_changes(context, self.rig, api.update_gait(self.rig.object, selected_gait(context), curves=curves))
 
 
 class FOOTFALL_PT_curves(GaitSubPanel):

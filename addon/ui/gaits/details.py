@@ -8,14 +8,11 @@ from ....runtime.anatomy import FEET
 from ... import api
 from ...authoring.gaits.style import Style
 from ..clips.playback import ClipOperator
-from ..common import require_rig
 from .fields import DETAIL_SLIDERS, GaitSubPanel, selected_gait, settings_of, show_changes
 
 
 class GaitOperator(ClipOperator):
-    @classmethod
-    def obstacle(cls, context: Context) -> str | None:
-        return super().obstacle(context) or (None if selected_gait(context) else "Select a generated gait")
+    needs = (*ClipOperator.needs, (selected_gait, "Select a generated gait"))
 
 
 class FOOTFALL_OT_reset_style(GaitOperator):
@@ -25,8 +22,7 @@ class FOOTFALL_OT_reset_style(GaitOperator):
     bl_label = "Reset All Sliders"
 
     def run(self, context: Context) -> None:
-        rig = require_rig(context)
-        show_changes(context, rig, api.update_gait(rig.object, selected_gait(context), **asdict(Style())))
+        show_changes(context, self.rig, api.update_gait(self.rig.object, selected_gait(context), **asdict(Style())))
 
 
 class FOOTFALL_PT_timing(GaitSubPanel):

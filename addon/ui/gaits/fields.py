@@ -66,9 +66,8 @@ def show_changes(context: Context, rig: GameRig, action: Action) -> None:
     select_clip(context, rig, action)
     if live.session:
         # The preview plays a gait together with its grounded variant.
-        regenerating.refresh_clips(
-            rig, [other for other in derived_from(rig, action) if recipe_kind(other) == "grounded"]
-        )
+        grounded = [other for other in derived_from(rig, action) if recipe_kind(other) == "grounded"]
+        regenerating.refresh_clips(rig, grounded)
 
 
 class GaitSubPanel(SidebarPanel):

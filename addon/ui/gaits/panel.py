@@ -24,7 +24,6 @@ from ..common import (
     SidebarPanel,
     active_rig,
     clip_fps,
-    cursor_progress,
     draw_refusal,
     paragraph,
     require_rig,
@@ -55,13 +54,12 @@ class FOOTFALL_OT_add_gait(GameRigOperator):
     )
 
     def run(self, context: Context) -> None:
-        rig = require_rig(context)
-        generated = [info.name for info in clip_infos(rig) if info.origin == "generated"]
+        generated = [info.name for info in clip_infos(self.rig) if info.origin == "generated"]
         usual = GaitRecipe(gait=self.gait).clip_name
         # A second walk must not replace the first, which the animator may have tuned.
         if usual in generated or f"{usual}_generated" in generated:
-            usual = free_name(usual, "original", [info.name for info in clip_infos(rig)])
-        select_clip(context, rig, api.generate_gait(rig.object, self.gait, name=usual, fps=clip_fps()))
+            usual = free_name(usual, "original", [info.name for info in clip_infos(self.rig)])
+        select_clip(context, self.rig, api.generate_gait(self.rig.object, self.gait, name=usual, fps=clip_fps()))
 
 
 class FOOTFALL_OT_remove_clip(ClipOperator):
@@ -71,15 +69,13 @@ class FOOTFALL_OT_remove_clip(ClipOperator):
     bl_label = "Remove Clip"
 
     def run(self, context: Context) -> None:
-        rig, chosen = require_rig(context), selected_clip(context)
+        chosen = selected_clip(context)
         if chosen and not chosen.is_editable:
             raise api.FootfallError(f"Action '{chosen.name}' is linked from another file. Remove it there.")
-        for action in (
-            *(other for other in derived_from(rig, chosen) if recipe_kind(other) in _DEPENDENT_KINDS),
-            chosen,
-        ):
-            remove_copy(rig, action)
-        select_some_clip(context, rig)
+        dependents = [other for other in derived_from(self.rig, chosen) if recipe_kind(other) in _DEPENDENT_KINDS]
+        for action in (*dependents, chosen):
+            remove_copy(self.rig, action)
+        select_some_clip(context, self.rig)
 
 
 class FOOTFALL_MT_add_gait(Menu):
@@ -107,10 +103,8 @@ class FOOTFALL_OT_refresh(GameRigOperator):
     bl_label = "Refresh Stale Clips"
 
     def run(self, context: Context) -> str:
-        rig = require_rig(context)
-        with cursor_progress(context) as progress:
-            names = api.refresh(rig.object, progress=progress)
-        select_some_clip(context, rig)
+        names = api.refresh(self.rig.object, progress=self.progress)
+        select_some_clip(context, self.rig)
         return f"Refreshed {listed(names)}" if names else "The game rig is up to date"
 
 
@@ -121,7 +115,7 @@ class FOOTFALL_OT_clear_edits(ClipOperator):
     bl_label = "Clear Hand Edits"
 
     def run(self, context: Context) -> None:
-        api.clear_edits(require_rig(context).object, selected_clip(context))
+        api.clear_edits(self.rig.object, selected_clip(context))
 
 
 class FOOTFALL_PT_gaits(SidebarPanel):
@@ -163,11 +157,10 @@ def _draw_list_buttons(buttons: UILayout, context: Context) -> None:
 
 def _draw_refresh(layout: UILayout, rig: GameRig, count: int) -> None:
     """Always there, since any slider can make a clip stale."""
-    text, icon = "Refresh from Your Rig", "FILE_REFRESH"
+    text = "Refresh from Your Rig"
     if count or status.is_reverse_stale(rig):
         text = f"Refresh {count} Stale Clip{'s' * (count > 1)}" if count else "Refresh Reverse Chain"
-        icon = STALE_ICON
-    layout.operator(FOOTFALL_OT_refresh.bl_idname, text=text, icon=icon)
+    layout.operator(FOOTFALL_OT_refresh.bl_idname, text=text, icon=STALE_ICON)
 
 
 def _draw_notes(layout: UILayout, context: Context, rig: GameRig, action: Action) -> None:

@@ -24,7 +24,7 @@ def draw_status(layout: UILayout, node: Node) -> None:
 
 def draw_solo(layout: UILayout, node: Node) -> None:
     session = editing.session_of(node.id_data)
-    icon = "SOLO_ON" if session and session.solo == node.name else "SOLO_OFF"
+    icon = "SOLO_ON" if session and session.lead.solo == node.name else "SOLO_OFF"
     layout.operator("footfall.solo_node", text="", icon=icon).node = node.name
 
 
@@ -32,6 +32,11 @@ def weight_of(node: Node) -> float:
     session = editing.session_of(node.id_data)
     herd = session.driver.herd if session else None
     return float(herd.weight(node.name)[0]) if herd and node.name in herd.program.ops else 0.0
+
+
+def input_at(node: Node, key: str) -> Any:
+    """The node's input with this socket key, or None."""
+    return next((item for item in node_tree.inputs_of(node, node_tree.entries_in(node)) if item.key == key), None)
 
 
 def draw_entries(layout: UILayout, holder: Any, entries: tuple[Entry, ...], node: Node | None) -> None:

@@ -1,4 +1,4 @@
-"""What follows an edit of a tree: its rig's graph is brought into step at once, and faults are looked for soon."""
+"""What follows an edit of a tree: its rig's graph is stored at once, and a timer checks it for errors."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -30,7 +30,7 @@ COLOURS: dict[Family, Colour] = {
 FAULT_COLOUR: Colour = (0.55, 0.07, 0.07)
 PLAIN_COLOUR: Colour = (0.19, 0.19, 0.19)
 
-# Seconds between looks at the open editors.
+# Seconds between checks of the open editors.
 _DRIVING_INTERVAL, _IDLE_INTERVAL = 0.1, 0.4
 
 
@@ -51,7 +51,7 @@ _pauses: list[None] = []
 
 @contextmanager
 def batch() -> Iterator[None]:
-    """Within the block, edits set nothing off."""
+    """Within the block, edits trigger no updates."""
     _pauses.append(None)
     try:
         yield
@@ -76,7 +76,11 @@ def store(tree: NodeTree) -> None:
 
 def settle(tree: NodeTree) -> None:
     """Bring names and sockets into line with the settings, and store the graph."""
-    if is_paused() or tree.library or not _is_readable(tree):
+    if is_paused() or tree.library:
+        return
+    try:
+        node_tree.check_readable(tree)
+    except FootfallError:
         return
     with batch():
         for node in node_tree.working_nodes(tree):
@@ -143,14 +147,6 @@ def register(hooks: Hooks) -> None:
     hooks.callback(_forget)
 
 
-def _is_readable(tree: NodeTree) -> bool:
-    try:
-        node_tree.check_readable(tree)
-    except FootfallError:
-        return False
-    return True
-
-
 def _compile(tree: NodeTree, report: Report) -> None:
     checked, report.checked = report.checked, None
     rig, (data, _) = rig_of(tree), node_tree.read_tree(tree)
@@ -174,7 +170,7 @@ def _compile(tree: NodeTree, report: Report) -> None:
     program = compile_graph(Graph.from_json(data), rig.anatomy, report.library.clips)
     ops = dict(program.ops)
     for node in program.graph.nodes:
-        # What a value node gives shows in its colour before it is linked, too.
+        # Compile unlinked value nodes too, so that their sockets have the colour of their type.
         if node.name not in ops and family_of(type(node)) == "Values":
             with suppress(FootfallError, KeyError):
                 ops[node.name] = node.compile(Context(rig.anatomy, program.bank, {}))

@@ -24,7 +24,7 @@ class FOOTFALL_OT_choose_gait(GameRigOperator):
     clip: StringProperty(name="Clip", description="The clip to play; none for the automatic choice")
 
     def run(self, context: Context) -> None:
-        driving.choose_gait(require_rig(context), self.gait, self.clip or None)
+        driving.choose_gait(self.rig, self.gait, self.clip or None)
 
 
 class _GaitMenu(Menu):

@@ -13,9 +13,9 @@ from ...scene.graph import node_tree, own_graph
 from ...scene.transaction import transaction
 from ...scene.transaction.backups import keep_whole
 from ..clips.playback import selected_clip
-from ..common import Button, GameRigOperator, Operator, active_rig, cursor_progress, require_rig
+from ..common import Button, GameRigOperator, Operator, active_rig
 from ..rig.operators import make_drivable
-from . import editing
+from . import drawing, editing
 from .areas import open_editor
 from .tree import show, tidy
 
@@ -30,6 +30,11 @@ _CONSTANT = " "
 _sources: list[tuple[str, str, str, str, int]] = []
 
 
+def has_own_graph(context: Context) -> bool:
+    rig = active_rig(context)
+    return rig is not None and own_graph.GRAPH_PROPERTY in rig.object
+
+
 class FOOTFALL_OT_build_graph(Operator):
     """Wire a complete animation graph from the animal's clips, making any that it lacks, and open it as nodes"""
 
@@ -39,24 +44,21 @@ class FOOTFALL_OT_build_graph(Operator):
     style: EnumProperty(name="Style", description="How the animal gets about", items=STYLES)
 
     def invoke(self, context: Context, event: Event) -> set[str]:
-        if _has_graph(context):
+        if has_own_graph(context):
             message = "Your changes to the present graph will be lost"
             return set(context.window_manager.invoke_confirm(self, event, message=message, confirm_text="Replace"))
         return self.execute(context)
 
     def run(self, context: Context) -> str:
-        with cursor_progress(context) as progress:
-            rig = make_drivable(context, progress)
-            tried = selected_clip(context) if context.window_manager.footfall_try_selected else None
-            graph = ready_graph(rig, self.style, progress, tried)
+        rig = make_drivable(context, self.progress)
+        tried = selected_clip(context) if context.window_manager.footfall_try_selected else None
+        graph = ready_graph(rig, self.style, self.progress, tried)
         open_editor(context, show(rig, graph))
         return f"Built a graph of {len(graph.nodes)} nodes"
 
 
 class _OwnGraphOperator(GameRigOperator):
-    @classmethod
-    def obstacle(cls, context: Context) -> str | None:
-        return super().obstacle(context) or (None if _has_graph(context) else NO_GRAPH)
+    needs = (*GameRigOperator.needs, (has_own_graph, NO_GRAPH))
 
 
 class FOOTFALL_OT_open_graph(_OwnGraphOperator):
@@ -66,10 +68,9 @@ class FOOTFALL_OT_open_graph(_OwnGraphOperator):
     bl_label = "Open Graph"
 
     def run(self, context: Context) -> None:
-        rig = require_rig(context)
-        tree = own_graph.tree_of(rig.object)
-        if (tree is None or tree.bl_idname != node_tree.TREE_TYPE) and (graph := own_graph.own_graph(rig.object)):
-            tree = show(rig, graph)
+        tree = own_graph.tree_of(self.rig.object)
+        if (tree is None or tree.bl_idname != node_tree.TREE_TYPE) and (graph := own_graph.own_graph(self.rig.object)):
+            tree = show(self.rig, graph)
         open_editor(context, tree)
 
 
@@ -80,11 +81,11 @@ class FOOTFALL_OT_remove_graph(_OwnGraphOperator):
     bl_label = "Remove Graph"
 
     def run(self, context: Context) -> None:
-        own_graph.remove_graph(require_rig(context).object)
+        own_graph.remove_graph(self.rig.object)
 
 
 def edited_tree(context: Context) -> NodeTree | None:
-    """The graph in the editor at hand, or else the active animal's."""
+    """The graph in the current editor, or else the active animal's."""
     tree = getattr(context.space_data, "edit_tree", None)
     if tree is None and (rig := active_rig(context)):
         tree = own_graph.tree_of(rig.object)
@@ -95,10 +96,7 @@ class _TreeOperator(Button):
     """Subclasses write `edit`. Unlike the sidebar's operators, these leave the preview's copy in place."""
 
     bl_options = {"UNDO", "INTERNAL"}
-
-    @classmethod
-    def obstacle(cls, context: Context) -> str | None:
-        return None if edited_tree(context) else NO_GRAPH
+    needs = ((edited_tree, NO_GRAPH),)
 
     def run(self, context: Context) -> None:
         tree = edited_tree(context)
@@ -164,10 +162,10 @@ def _gives_pose(node: Node) -> bool:
 def _source_items(operator: Any, context: Context) -> list[tuple[str, str, str, str, int]]:
     tree = edited_tree(context)
     node = tree.nodes.get(operator.node) if tree else None
-    inputs = node_tree.inputs_of(node, node_tree.entries_in(node)) if node else ()
-    entry = next((item.entry for item in inputs if item.key == operator.key), None)
-    if tree is None or entry is None:
+    item = drawing.input_at(node, operator.key) if node else None
+    if tree is None or item is None:
         return []
+    entry = item.entry
     names = [(name, "Comes from the animal's motion", "ORIENTATION_GIMBAL") for name in MOTION_VALUES]
     names *= entry.kind == "float"
     names += [
@@ -197,9 +195,8 @@ class FOOTFALL_OT_bind_input(_TreeOperator):
 
     def edit(self, tree: NodeTree) -> None:
         node, source = tree.nodes[self.node], self.source
-        item = next(item for item in node_tree.inputs_of(node, node_tree.entries_in(node)) if item.key == self.key)
-        socket = node_tree.socket_for(node, self.key)
-        assert socket
+        item, socket = drawing.input_at(node, self.key), node_tree.socket_for(node, self.key)
+        assert item and socket
         for link in socket.links:
             tree.links.remove(link)
         socket.hide = item.holder != node
@@ -221,12 +218,7 @@ class FOOTFALL_OT_solo_node(_TreeOperator):
         session = editing.session_of(tree)
         if session is None:
             raise FootfallError("The preview is not running. Press Drive first.")
-        session.play_alone(None if session.solo == self.node else self.node)
-
-
-def _has_graph(context: Context) -> bool:
-    rig = active_rig(context)
-    return rig is not None and own_graph.GRAPH_PROPERTY in rig.object
+        session.lead.solo = None if session.lead.solo == self.node else self.node
 
 
 CLASSES = (

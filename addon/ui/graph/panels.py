@@ -8,10 +8,11 @@ from bpy.types import Context, Menu, Panel, UILayout
 from ....runtime.graph.nodes import NODE_TYPES
 from ...authoring.graph import node_fields
 from ...preview.hooks import Hooks
-from ...scene.graph import node_tree, own_graph
-from ..common import SidebarPanel, active_rig, big_button, paragraph
+from ...scene.graph import node_tree
+from ..common import SidebarPanel, big_button, paragraph
 from ..preview.operators import draw_actions
 from . import drawing, editing
+from .operators import has_own_graph
 
 FAMILIES = get_args(node_fields.Family)
 
@@ -22,8 +23,7 @@ class FOOTFALL_PT_graph(SidebarPanel):
 
     def fill(self, layout: UILayout, context: Context) -> None:
         layout.use_property_split = False
-        rig = active_rig(context)
-        has_graph = rig is not None and own_graph.GRAPH_PROPERTY in rig.object
+        has_graph = has_own_graph(context)
         if has_graph:
             big_button(layout, "footfall.open_graph", "NODETREE")
         layout.row().prop(context.scene, "footfall_style", expand=True)
@@ -87,8 +87,10 @@ def _draw_header(menu: Menu, context: Context) -> None:
     layout, tree = menu.layout, context.space_data.edit_tree
     report, session = editing.report_of(tree), editing.session_of(tree)
     layout.operator("footfall.tidy_graph")
-    if session and session.solo:
-        layout.operator("footfall.solo_node", text=f"{session.solo} alone", icon="SOLO_ON").node = session.solo
+    if session and session.lead.solo:
+        layout.operator(
+            "footfall.solo_node", text=f"{session.lead.solo} alone", icon="SOLO_ON"
+        ).node = session.lead.solo
     if report.problem:
         row = layout.row()
         row.alert = True

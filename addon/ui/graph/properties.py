@@ -9,17 +9,8 @@ from bpy.types import Action, Context, PropertyGroup
 
 from ...authoring.graph.node_fields import Entry
 from ...scene.clips.actions import clip_actions, clip_name, find_action
-from ...scene.graph.node_tree import (
-    clip_in,
-    entries_in,
-    given_key,
-    has_switch,
-    inputs_of,
-    locate,
-    name_key,
-    picker_key,
-    value_key,
-)
+from ...scene.graph import node_tree
+from ...scene.graph.node_tree import entries_in, given_key, has_switch, name_key, picker_key, value_key
 from ..common import title
 from . import editing
 
@@ -93,18 +84,18 @@ def _picker(entry: Entry, words: dict[str, Any]) -> Any:
         return [clip_name(action) for action in clip_actions(rig)] if rig else []
 
     return props.StringProperty(
-        **words, get=lambda holder: clip_in(holder, entry), set=pick, search=offer, search_options={"SORT"}
+        **words, get=lambda holder: node_tree.clip_in(holder, entry), set=pick, search=offer, search_options={"SORT"}
     )
 
 
 def _renamed(row: Any, context: Context) -> None:
     """Inputs follow a parameter to its new name, and transitions follow a state."""
-    old, new, owner = row.last_name, row.value_name, locate(row)[0]
+    old, new, owner = row.last_name, row.value_name, node_tree.locate(row)[0]
     row.last_name = new
     if old and not editing.is_paused():
         with editing.batch():
             if owner == row.id_data:
-                inputs = (item for node in owner.nodes for item in inputs_of(node, entries_in(node)))
+                inputs = (item for node in owner.nodes for item in node_tree.inputs_of(node, entries_in(node)))
                 uses = [(item.holder, name_key(item.entry)) for item in inputs]
             else:
                 uses = [(other, value_key(entry)) for other, entry in _row_texts(owner) if entry.name != "name"]
@@ -116,7 +107,7 @@ def _renamed(row: Any, context: Context) -> None:
 
 def _suggestions(holder: Any, entry: Entry) -> list[str]:
     """The rig's bones, or the names of the node's rows, such as its states."""
-    node, rig = locate(holder)[0], editing.rig_of(holder.id_data)
+    node, rig = node_tree.locate(holder)[0], editing.rig_of(holder.id_data)
     names = [row.value_name for row, inner in _row_texts(node) if inner.name == "name"]
     return list(rig.anatomy.skeleton.names) if rig and "bone" in entry.name else names
 

@@ -51,8 +51,7 @@ class FootfallSocket(bpy.types.NodeSocket):
     kind: StringProperty(default="pose")
 
     def draw(self, context: Context, layout: UILayout, node: bpy.types.Node, text: str) -> None:
-        inputs = () if self.is_output else node_tree.inputs_of(node, node_tree.entries_in(node))
-        item = next((item for item in inputs if item.key == self.key), None)
+        item = None if self.is_output else drawing.input_at(node, self.key)
         if item and not item.entry.is_pose and not self.is_linked:
             drawing.draw_input(layout, item.holder, item.entry, node, text)
         elif item and item.holder != node and self.kind == "pose" and self.links and editing.session_of(node.id_data):

@@ -11,13 +11,13 @@ from ...jobs.preview.watching import SourceWatch
 from ...jobs.ragdoll.fitting import ragdolls_of
 from ...preview import live
 from ...preview.control import keys
-from ...preview.control.herd_commands import repertoire
+from ...preview.control.herd_commands import available_actions
 from ...preview.hooks import Hooks
 from ...preview.session import Session
 from ...preview.viewport.view import FollowingView
 from ...scene.transaction import on_success
 from ..clips.playback import select_some_clip
-from ..common import Button, Operator, cursor_progress, title
+from ..common import Button, Operator, title
 from ..rig.operators import make_drivable
 from .settings import choices
 
@@ -31,11 +31,7 @@ class FOOTFALL_OT_preview(Operator):
     bl_label = "Drive"
     # Driving changes nothing, so only setting up is an undo step.
     bl_options: set[str] = set()
-
-    @classmethod
-    def obstacle(cls, context: Context) -> str | None:
-        is_ready = context.mode in {"OBJECT", "POSE"}
-        return super().obstacle(context) or (None if is_ready else "Switch to Object Mode or Pose Mode first")
+    needs = (*Operator.needs, (lambda c: c.mode in {"OBJECT", "POSE"}, "Switch to Object Mode or Pose Mode first"))
 
     def run(self, context: Context) -> None:
         live.stop()
@@ -43,8 +39,7 @@ class FOOTFALL_OT_preview(Operator):
         if context.screen and context.screen.is_animation_playing and not is_keyed:
             bpy.ops.screen.animation_cancel(restore_frame=False)
         before = _data_count()
-        with cursor_progress(context) as progress:
-            rig = make_drivable(context, progress)
+        rig = make_drivable(context, self.progress)
         if _data_count() != before:
             if not is_keyed:
                 select_some_clip(context, rig)
@@ -76,7 +71,7 @@ class FOOTFALL_OT_preview(Operator):
             names = (name for name in keys.commands_for(event) if keys.label_of(name, session.driver, hands_off))
             if name := next(names, ""):
                 if keys.COMMANDS[name].repeats or not event.is_repeat:
-                    _obey(self, session, name)
+                    _run_command(self, session, name)
                 return {"RUNNING_MODAL"} if live.session else {"CANCELLED"}
         return {"PASS_THROUGH"}
 
@@ -99,7 +94,7 @@ def _is_over_viewport(context: Context, event: Event) -> bool:
     )
 
 
-def _obey(operator: Button, session: Session, name: str) -> None:
+def _run_command(operator: Button, session: Session, name: str) -> None:
     try:
         if name == keys.LEAVE:
             live.stop()
@@ -124,21 +119,15 @@ class FOOTFALL_OT_preview_key(bpy.types.Operator):
         return False
 
 
+def running_session() -> Session:
+    """For operators and panels whose poll has seen the preview running."""
+    assert live.session
+    return live.session
+
+
 class _WhileDriving(Button):
-    """Subclasses write `act_on`."""
-
     bl_options = {"INTERNAL"}
-
-    @classmethod
-    def obstacle(cls, context: Context) -> str | None:
-        return None if live.session else NOT_RUNNING
-
-    def run(self, context: Context) -> None:
-        assert live.session
-        self.act_on(context, live.session)
-
-    def act_on(self, context: Context, session: Session) -> None:
-        raise NotImplementedError
+    needs = ((lambda _context: live.session, NOT_RUNNING),)
 
 
 class FOOTFALL_OT_leave_preview(_WhileDriving):
@@ -147,7 +136,7 @@ class FOOTFALL_OT_leave_preview(_WhileDriving):
     bl_idname = "footfall.leave_preview"
     bl_label = "Leave Preview"
 
-    def act_on(self, context: Context, session: Session) -> None:
+    def run(self, context: Context) -> None:
         live.stop()
 
 
@@ -164,10 +153,10 @@ class FOOTFALL_OT_preview_command(_WhileDriving):
         command = keys.COMMANDS.get(properties.command)
         return (command.tip or command.title) if command else ""
 
-    def act_on(self, context: Context, session: Session) -> None:
+    def run(self, context: Context) -> None:
         if self.command not in keys.COMMANDS:
             raise FootfallError(f"The preview has no command '{self.command}'. It has: {', '.join(keys.COMMANDS)}.")
-        _obey(self, session, self.command)
+        _run_command(self, running_session(), self.command)
 
 
 class FOOTFALL_OT_switch_stage(_WhileDriving):
@@ -184,10 +173,11 @@ class FOOTFALL_OT_switch_stage(_WhileDriving):
         engines = [stage.engine.replace(". ", "\n") for stage in stages if stage.name == properties.stage]
         return "\n\n".join([str(cls.__doc__), *engines])
 
-    def act_on(self, context: Context, session: Session) -> None:
+    def run(self, context: Context) -> None:
         if self.stage == GROUNDING:
             context.window_manager.footfall_grounding ^= True
         else:
+            session = running_session()
             session.driver.switch(self.stage, not session.is_on(self.stage))
 
 
@@ -199,8 +189,8 @@ class FOOTFALL_OT_act(_WhileDriving):
 
     action: StringProperty(name="Action", description="The name that the graph knows it by")
 
-    def act_on(self, context: Context, session: Session) -> None:
-        session.driver.act(self.action)
+    def run(self, context: Context) -> None:
+        running_session().driver.act(self.action)
 
 
 class FOOTFALL_OT_bake_take(_WhileDriving):
@@ -210,14 +200,13 @@ class FOOTFALL_OT_bake_take(_WhileDriving):
     bl_label = "Bake Take"
     bl_options = {"UNDO"}
 
-    def act_on(self, context: Context, session: Session) -> None:
-        action = bake_take(session, live.stop)
-        self.report({"INFO"}, f"Baked '{action.name}'")
+    def run(self, context: Context) -> str:
+        return f"Baked '{bake_take(running_session(), live.stop).name}'"
 
 
 def draw_actions(layout: UILayout, session: Session) -> None:
     grid = layout.grid_flow(row_major=True, columns=2, align=True)
-    for action in repertoire(session.driver.herd):
+    for action in available_actions(session.driver.herd):
         grid.operator(FOOTFALL_OT_act.bl_idname, text=title(action), icon="PLAY").action = action
 
 

@@ -10,14 +10,8 @@ from ...preview.control import keys
 from ...preview.session import Session
 from ...scene.graph.own_graph import GRAPH_PROPERTY
 from ..common import SidebarPanel, active_rig, big_button, paragraph
-from .operators import (
-    FOOTFALL_OT_bake_take,
-    FOOTFALL_OT_leave_preview,
-    FOOTFALL_OT_preview,
-    FOOTFALL_OT_preview_command,
-    FOOTFALL_OT_switch_stage,
-    draw_actions,
-)
+from . import operators
+from .operators import draw_actions, running_session
 from .played import draw_trial, played_gaits
 from .settings import OVERLAYS, overlay_property
 
@@ -28,9 +22,9 @@ class FOOTFALL_PT_preview(SidebarPanel):
     def fill(self, layout: UILayout, context: Context) -> None:
         scene, manager, session = context.scene, context.window_manager, live.session
         if session:
-            big_button(layout, FOOTFALL_OT_leave_preview.bl_idname, "PAUSE")
+            big_button(layout, operators.FOOTFALL_OT_leave_preview.bl_idname, "PAUSE")
         else:
-            big_button(layout, FOOTFALL_OT_preview.bl_idname, "PLAY")
+            big_button(layout, operators.FOOTFALL_OT_preview.bl_idname, "PLAY")
         layout.prop(scene, "footfall_ground")
         if scene.footfall_ground in {"OBJECT", "COLLECTION"}:
             layout.prop(scene, f"footfall_terrain_{scene.footfall_ground.lower()}")
@@ -51,7 +45,7 @@ def _problems(session: Session) -> list[str]:
     aims = session.driver.aims
     lacking = "a curve to follow" if aims.controller == "FOLLOW" else "a target"
     return [
-        session.fault and f"Playing the last good graph. {session.fault}",
+        session.lead.fault and f"Playing the last good graph. {session.lead.fault}",
         session.scenery.fault,
         session.left_out,
         f"Choose {lacking}. Until then, the keys steer." * (aims.mode != aims.controller),
@@ -64,32 +58,23 @@ class _SubPanel(SidebarPanel):
 
 
 class _WhileDriving(_SubPanel):
-    """Subclasses write `show`."""
-
     @classmethod
     def poll(cls, context: Context) -> bool:
         return live.session is not None
-
-    def fill(self, layout: UILayout, context: Context) -> None:
-        if live.session:
-            self.show(layout, context, live.session)
-
-    def show(self, layout: UILayout, context: Context, session: Session) -> None:
-        raise NotImplementedError
 
 
 class FOOTFALL_PT_preview_actions(_WhileDriving):
     bl_label = "Actions"
 
-    def show(self, layout: UILayout, context: Context, session: Session) -> None:
-        draw_actions(layout, session)
+    def fill(self, layout: UILayout, context: Context) -> None:
+        draw_actions(layout, running_session())
 
 
 class FOOTFALL_PT_preview_run(_WhileDriving):
     bl_label = "Rewind and Bake"
 
-    def show(self, layout: UILayout, context: Context, session: Session) -> None:
-        driver, layout.use_property_split = session.driver, False
+    def fill(self, layout: UILayout, context: Context) -> None:
+        driver, layout.use_property_split = running_session().driver, False
         if driver.script:
             paragraph(layout, context, "The timeline has the controls: scrub that.")
         column = layout.column()
@@ -99,14 +84,14 @@ class FOOTFALL_PT_preview_run(_WhileDriving):
         icons = {"rewind": "REW", "step_back": "FRAME_PREV", "pause": pause, "step": "FRAME_NEXT", "wind_on": "FF"}
         row.scale_x = len(icons)
         for command, icon in icons.items():
-            row.operator(FOOTFALL_OT_preview_command.bl_idname, text="", icon=icon).command = command
+            row.operator(operators.FOOTFALL_OT_preview_command.bl_idname, text="", icon=icon).command = command
         column.prop(context.window_manager, "footfall_playhead", slider=True)
         column.row().prop(context.window_manager, "footfall_rate", expand=True)
         row = column.row(align=True)
         for command, icon in (("replay", "FILE_REFRESH"), ("restart", "LOOP_BACK")):
             text = keys.COMMANDS[command].title.title()
-            row.operator(FOOTFALL_OT_preview_command.bl_idname, text=text, icon=icon).command = command
-        layout.operator(FOOTFALL_OT_bake_take.bl_idname, icon="ACTION")
+            row.operator(operators.FOOTFALL_OT_preview_command.bl_idname, text=text, icon=icon).command = command
+        layout.operator(operators.FOOTFALL_OT_bake_take.bl_idname, icon="ACTION")
 
 
 class FOOTFALL_PT_preview_overlays(_SubPanel):
@@ -142,7 +127,8 @@ class FOOTFALL_PT_preview_motion(_SubPanel):
 class FOOTFALL_PT_preview_stages(_WhileDriving):
     bl_label = "Stages"
 
-    def show(self, layout: UILayout, context: Context, session: Session) -> None:
+    def fill(self, layout: UILayout, context: Context) -> None:
+        session = running_session()
         herd, manager = session.driver.herd, context.window_manager
         layout.prop(manager, "footfall_engine_terms")
         layout.use_property_split = False
@@ -152,7 +138,7 @@ class FOOTFALL_PT_preview_stages(_WhileDriving):
             row = column.row()
             row.alignment = "LEFT"
             icon = "CHECKBOX_HLT" if session.is_on(name) else "CHECKBOX_DEHLT"
-            row.operator(FOOTFALL_OT_switch_stage.bl_idname, text=name, icon=icon, emboss=False).stage = name
+            row.operator(operators.FOOTFALL_OT_switch_stage.bl_idname, text=name, icon=icon, emboss=False).stage = name
             note = column.column()
             note.active = False
             paragraph(note, context, equivalent(engines, manager.footfall_engine_terms), "BLANK1")

@@ -3,6 +3,7 @@
 from bpy.types import Context, UILayout
 
 from ....runtime.graph.nodes import GaitSelector
+from ...authoring.graph.gait_set import is_plain_gait
 from ...preview import live
 from ...preview.session import Session
 from ...scene.clips.actions import clip_name
@@ -18,10 +19,7 @@ def played_gaits(session: Session) -> list[str]:
 
 def is_passed_over(session: Session, name: str) -> bool:
     """Whether the clip is a plain gait that is played neither itself nor repaired."""
-    is_gait = any(
-        clip.name == name and clip.gait and clip.speed and not clip.variant and clip.origin != "grounded"
-        for clip in session.library.clips
-    )
+    is_gait = any(clip.name == name and is_plain_gait(clip) for clip in session.library.clips)
     played = played_gaits(session)
     sources = [clip.source for clip in session.driver.herd.program.bank.clips if clip.name in played]
     return is_gait and name not in (*played, *sources)
@@ -43,6 +41,6 @@ def draw_trial(layout: UILayout, context: Context) -> None:
             paragraph(box, context, f"The exported graph does not play '{clip_name(action)}'.")
         elif is_left_out:
             paragraph(box, context, f"'{clip_name(action)}' does not fit among the gaits, even so.")
-        elif session.kinds[0].is_on_trial:
+        elif session.lead.is_on_trial:
             paragraph(box, context, "To export these gaits, pick them under Played Gaits.")
         box.prop(context.window_manager, "footfall_try_selected")

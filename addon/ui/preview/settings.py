@@ -1,7 +1,7 @@
 """The preview's properties.
 
-What describes the shot is the scene's, and is saved once it is set. What only concerns watching it, and all that a
-key can change, is the window manager's, which no file keeps.
+Those that describe the shot are on the scene, and are saved once set. Viewing options, and all that a key can
+change, are on the window manager, which is not saved.
 """
 
 from typing import Any
@@ -13,7 +13,7 @@ from bpy.types import Collection, Context, Object, Scene, WindowManager
 from ...preview import live
 from ...preview.choices import NEED_TARGET, Choices, Playing, Stage
 from ...preview.control import timeline
-from ...preview.control.herd_commands import repertoire
+from ...preview.control.herd_commands import available_actions
 from ...preview.hooks import Hooks
 from ...preview.rig.preview_rig import MARK
 from ..common import title
@@ -117,7 +117,7 @@ def _chosen(scene: Scene, pointer: str) -> int | None:
 
 
 def _actions(_scene: Scene, _context: Context | None) -> list[tuple[str, str, str, int]]:
-    for name in repertoire(live.session.driver.herd) if live.session else ():
+    for name in available_actions(live.session.driver.herd) if live.session else ():
         _action_items.setdefault(name, (name, title(name), "Start this at the key", timeline.action_number(name)))
     return list(_action_items.values())
 
@@ -137,32 +137,31 @@ def _timeline_chosen(scene: Scene, _context: Context) -> None:
 
 
 def _playhead(_manager: WindowManager) -> float:
-    run = live.session.driver.run if live.session else None
-    return 100 * (run.tick - run.film.first) / (run.film.last - run.film.first or 1) if run else 0.0
+    return 100 * live.session.driver.run.playhead if live.session else 0.0
 
 
 def _scrub(_manager: WindowManager, percent: float) -> None:
     if live.session:
-        film = live.session.driver.run.film
-        live.session.driver.scrub(round(film.first + percent / 100 * (film.last - film.first)))
+        history = live.session.driver.run.history
+        live.session.driver.scrub(round(history.first + percent / 100 * (history.last - history.first)))
 
 
-def _menu(name: str, description: str, items: Any, **more: Any) -> Any:
-    return EnumProperty(name=name, description=description, items=items, **({"options": set()} | more))
+def _menu(name: str, description: str, items: Any) -> Any:
+    return EnumProperty(name=name, description=description, items=items, options=set())
 
 
 def _switch(name: str, description: str, default: bool = False, **more: Any) -> Any:
     return BoolProperty(name=name, description=description, default=default, options=set(), **more)
 
 
+def _pointer(name: str, description: str, to: type, **more: Any) -> Any:
+    return PointerProperty(name=name, description=description, type=to, **more)
+
+
 _OF_SCENE = {
     "footfall_ground": _menu("Ground", "What the animals walk on", GROUNDS),
-    "footfall_terrain_object": PointerProperty(
-        name="Terrain", description="The object to walk on", type=Object, poll=_is_scenery
-    ),
-    "footfall_terrain_collection": PointerProperty(
-        name="Terrain", description="The collection to walk on", type=Collection
-    ),
+    "footfall_terrain_object": _pointer("Terrain", "The object to walk on", Object, poll=_is_scenery),
+    "footfall_terrain_collection": _pointer("Terrain", "The collection to walk on", Collection),
     "footfall_play_scene": _switch(
         "Play Its Animation",
         "Play the scene's frames along with the run, if the terrain or the target is animated. "
@@ -170,9 +169,7 @@ _OF_SCENE = {
         True,
     ),
     "footfall_controller": _menu("Control", "What tells the animal where to go", CONTROLLERS),
-    "footfall_target": PointerProperty(
-        name="Target", description="The object or curve that the controller makes for", type=Object, poll=_is_target
-    ),
+    "footfall_target": _pointer("Target", "The object or curve that the controller makes for", Object, poll=_is_target),
     "footfall_style": _menu("Style", "How the ready-made graph moves the animal", STYLES),
     "footfall_herd": IntProperty(
         name="Herd Size",

@@ -158,7 +158,7 @@ def test_edits_reach_the_running_preview_and_faults_are_marked(rig):
         editing.check(tree)
         play(0.3)
         editing.check(tree)
-        assert problem in session.fault
+        assert problem in session.lead.fault
         assert problem in editing.report_of(tree).problem
         assert [node.name for node in tree.nodes if node.color[0] > 4 * node.color[1]] == [name]
     assert live.session is session
@@ -166,7 +166,7 @@ def test_edits_reach_the_running_preview_and_faults_are_marked(rig):
     gaits.value_gaits.remove(1)
     editing.check(tree)
     play(0.1)
-    assert (session.fault, editing.report_of(tree).problem, session.driver.gaits) == ("", "", ["walk"])
+    assert (session.lead.fault, editing.report_of(tree).problem, session.driver.gaits) == ("", "", ["walk"])
 
 
 def test_the_graph_outlasts_renaming_and_the_node_classes(rig, tmp_path):

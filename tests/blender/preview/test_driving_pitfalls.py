@@ -12,7 +12,7 @@ from footfall.addon import api
 from footfall.addon.authoring.analysis import analyse
 from footfall.addon.authoring.gaits import GaitRecipe, generate_gait
 from footfall.addon.preview import live
-from footfall.addon.preview.control.history import Film
+from footfall.addon.preview.control.history import History
 from footfall.addon.preview.overlays.marks import SLIPS
 from footfall.addon.scene.source.mappings import store_mapping, stored_mapping
 from footfall.runtime import Graph, Herd, compile_graph
@@ -23,14 +23,14 @@ SPEED = 1.3
 
 def worst_footprint(wolf, walk, speed):
     """A clip player keeps the authored rate, however fast the root goes."""
-    herd, film = Herd(compile_graph(Graph((ClipPlayer("Walk", "walk"),), "Walk"), wolf, [walk])), Film()
+    herd, history = Herd(compile_graph(Graph((ClipPlayer("Walk", "walk"),), "Walk"), wolf, [walk])), History()
     herd.move(speed)
     herd.advance(1.5)
     assert herd.speeds[0] == pytest.approx(speed, rel=0.01)
     for _ in range(60):
         herd.step()
-        film.add([herd], speed)
-    return max(mark.slip for moment in film.before(film.last, 1) for mark in moment.prints if mark)
+        history.add([herd], speed)
+    return max(mark.slip for moment in history.before(history.last, 1) for mark in moment.prints if mark)
 
 
 def test_a_walk_is_measured_and_is_flagged_when_driven_a_fifth_too_fast():

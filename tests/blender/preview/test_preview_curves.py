@@ -1,4 +1,4 @@
-"""Bone scale and shape keys on the preview's doubles, in its takes, and in renders."""
+"""Bone scale and shape keys on the preview rigs, in its takes, and in renders."""
 
 from dataclasses import replace
 
@@ -58,7 +58,7 @@ def shown(anatomy):
 
 
 @pytest.mark.parametrize("legs", ["IK", "REVERSE"])
-def test_each_double_shows_its_own_curves_live_in_review_and_in_a_take(rig, legs):
+def test_each_preview_rig_shows_its_own_curves_live_in_review_and_in_a_take(rig, legs):
     anatomy = rig.anatomy
     bpy.context.scene.footfall_herd, bpy.context.window_manager.footfall_legs = 2, legs
     before = scene_state(), len(bpy.data.shape_keys)

@@ -27,7 +27,7 @@ def preview_rigs():
 
 
 @pytest.mark.parametrize("mode", ["OBJECT", pytest.param("POSE", marks=slow)])
-def test_driving_moves_a_double_and_leaves_the_scene_as_it_was(rig, mode):
+def test_driving_moves_a_preview_rig_and_leaves_the_scene_as_it_was(rig, mode):
     bpy.ops.object.mode_set(mode=mode)
     bpy.context.scene.frame_set(7)
     before = scene_state()
@@ -131,4 +131,4 @@ def test_a_render_shows_the_scene_without_it(rig, tmp_path):
     assert plain.any()
     assert np.array_equal(covered(), plain)
     live.tick(0.1)
-    assert live.session.double
+    assert live.session.preview_rig

@@ -32,7 +32,7 @@ def rig(addon, tmp_path_factory):
 
 def shown_pose():
     bpy.context.view_layer.update()
-    return np.array([bone.matrix for bone in live.session.double.pose.bones])
+    return np.array([bone.matrix for bone in live.session.preview_rig.pose.bones])
 
 
 def go_to_frame(frame):
@@ -104,7 +104,7 @@ def test_edits_legs_and_stages_take_effect_while_it_runs(rig):
     assert reverse.is_reversed
     assert not driver.herd.is_on("Leg IK")
     feet = reverse.skeleton.to_model(driver.herd.poses)[0, reverse.feet, 4:]
-    shown = [live.session.double.pose.bones[reverse.skeleton.names[foot]].head for foot in reverse.feet]
+    shown = [live.session.preview_rig.pose.bones[reverse.skeleton.names[foot]].head for foot in reverse.feet]
     assert np.array(shown) - lead() == pytest.approx(feet, abs=0.001)
     ops.switch_stage(stage="Idle")
     assert not driver.herd.is_on("Idle")
@@ -132,7 +132,7 @@ def test_rewind_replay_and_bake(rig):
     assert driver.is_paused
 
     def worst_slip():
-        return max(mark.slip for mark in footprints(driver.run.film.before(driver.run.tick, 1)))
+        return max(mark.slip for mark in footprints(driver.run.history.before(driver.run.tick, 1)))
 
     slip = worst_slip()
     ops.switch_stage(stage="Foot Lock")
@@ -144,7 +144,7 @@ def test_rewind_replay_and_bake(rig):
     drive("stop", 0.1)
     last = shown_pose()
     press("step")
-    assert driver.run.film.last == 31, "driving from the past records over the rest"
+    assert driver.run.history.last == 31, "driving from the past records over the rest"
     actions = len(clip_actions(rig))
     ops.bake_take("EXEC_DEFAULT", True)
     scene = bpy.context.scene
@@ -250,7 +250,7 @@ def test_it_plays_a_bundles_gaits_unless_the_selected_one_is_tried(rig, tmp_path
     api.export(rig.object, tmp_path / "wolf.footfall")
     (selector,) = (node for node in load_bundle(tmp_path / "wolf.footfall").graph.nodes if node.name == "Gaits")
     assert [gait.clip for gait in selector.gaits] == played
-    assert not live.session.kinds[0].is_on_trial
+    assert not live.session.lead.is_on_trial
     pace = api.generate_gait(rig.object, "pace", speed=0.8 * read_clip(rig, find_action(rig, "trot")).speed)
     api.export(rig.object, tmp_path / "wolf.blend", actions=[pace, *(find_action(rig, name) for name in played)])
     assert [gait["clip"] for gait in json.loads((tmp_path / "wolf.blend.json").read_text())["gaits"]] == played
@@ -258,11 +258,11 @@ def test_it_plays_a_bundles_gaits_unless_the_selected_one_is_tried(rig, tmp_path
     bpy.context.window_manager.footfall_try_selected = True
     live.tick(0)
     assert played_gaits(live.session)[0] == "walk"
-    assert live.session.kinds[0].is_on_trial
+    assert live.session.lead.is_on_trial
     ops.build_graph()
     live.tick(0)
     assert played_gaits(live.session)[0] == "walk"
-    assert not live.session.kinds[0].is_on_trial
+    assert not live.session.lead.is_on_trial
 
 
 @slow
@@ -272,7 +272,7 @@ def test_it_climbs_the_hills_without_sliding(rig):
     drive("gait_2", 2.5)
     run, hills = live.session.driver.run, live.session.scenery.course.obstacles
     assert lead()[2] > rig.anatomy.hip_height
-    assert max(mark.slip for mark in footprints(run.film.before(run.tick, 2))) < 0.02
+    assert max(mark.slip for mark in footprints(run.history.before(run.tick, 2))) < 0.02
     corners = hills.vertices[hills.faces]
     normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
     assert 20 < np.degrees(np.arctan2(np.hypot(*normals.T[:2]), normals[:, 2])).max() < 30
