@@ -6,7 +6,6 @@ blender -b --python scripts/bench.py -- [--json]
 
 import argparse
 import json
-import os
 import sys
 import time
 from pathlib import Path
@@ -20,6 +19,7 @@ import_checkout()
 
 from benchmarks import growth, ratios  # noqa: E402
 
+from footfall.addon import launch  # noqa: E402
 from footfall.addon.cli.console import hushed  # noqa: E402
 
 
@@ -47,6 +47,4 @@ def main() -> None:
 
 if __name__ == "__main__":
     main()
-    sys.stdout.flush()
-    # The bpy module can crash or hang while the interpreter shuts down.
-    os._exit(0)
+    launch.leave(0)

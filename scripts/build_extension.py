@@ -30,10 +30,7 @@ def build(output: Path) -> None:
             shutil.copytree(CHECKOUT / folder, source / folder)
         for file in SHIPPED_FILES:
             shutil.copy2(CHECKOUT / file, source)
-        for step in (
-            ["build", f"--source-dir={source}", f"--output-filepath={archive}"],
-            ["validate", str(archive)],
-        ):
+        for step in (["build", f"--source-dir={source}", f"--output-filepath={archive}"], ["validate", str(archive)]):
             subprocess.run([*tool, *step], check=True, capture_output=True, text=True)
         output.parent.mkdir(parents=True, exist_ok=True)
         shutil.move(archive, output)

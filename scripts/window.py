@@ -11,6 +11,7 @@ import subprocess
 import sys
 import traceback
 from collections.abc import Iterator
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -19,16 +20,23 @@ TIME_LIMIT = 600
 DONE = "done"
 """The file that a script leaves if it ran to its end: Blender's exit status does not say."""
 
+# Blender does not put a script's folder on the path.
+_IMPORT_CHECKOUT = f"""
+import sys
+sys.path.insert(0, {str(Path(__file__).resolve().parent)!r})
+import headless
+headless.import_checkout()
+"""
+
 Steps = Iterator[None]
 
 
 def launch(blender: Path, script: Path, folder: Path, *arguments: str) -> str:
-    """Run `script` with a fresh profile in `folder`, and return what Blender printed. Raises if it fails."""
+    """Run `script` with a fresh profile in `folder` and `footfall` importable. Returns Blender's output, or raises."""
     width, height = SIZE
     screen = ["xvfb-run", "--auto-servernum", "-s", f"-screen 0 {width}x{height}x24 -fbdir {folder}"]
     options = ["--factory-startup", "--enable-event-simulate", "-p", "0", "0", str(width), str(height)]
-    # Blender does not put a script's folder on the path.
-    options += ["--python-expr", f"import sys; sys.path.insert(0, {str(Path(__file__).resolve().parent)!r})"]
+    options += ["--python-expr", _IMPORT_CHECKOUT]
     ran = subprocess.run(
         [*screen, str(blender), *options, "--python", str(script), "--", str(folder), *arguments],
         env=os.environ | {"BLENDER_USER_RESOURCES": str(folder / "profile"), "PYTHONDONTWRITEBYTECODE": "1"},
@@ -62,7 +70,6 @@ def arguments() -> list[str]:
 def perform(steps: Steps) -> None:
     """Register the checkout, run `steps` between the window's events, and leave Blender."""
     import bpy
-    from headless import import_checkout
 
     def advance() -> float:
         try:
@@ -78,7 +85,6 @@ def perform(steps: Steps) -> None:
         sys.stderr.flush()
         os._exit(0)
 
-    import_checkout()
     sys.modules["footfall"].register()
     bpy.context.preferences.view.show_splash = False
     bpy.context.preferences.view.smooth_view = 0
@@ -107,6 +113,14 @@ def in_viewport() -> Any:
 
     window = bpy.context.window_manager.windows[0]
     return bpy.context.temp_override(window=window, area=viewport(), region=region("WINDOW"))
+
+
+def operate(name: str, *call: str | bool, **properties: object) -> Any:
+    """Call the operator `bpy.ops.<name>` from the 3D view."""
+    import bpy
+
+    with in_viewport():
+        return attrgetter(name)(bpy.ops)(*call, **properties)
 
 
 def open_sidebar() -> Steps:

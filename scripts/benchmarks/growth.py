@@ -9,20 +9,9 @@ from footfall.addon.authoring.graph.default_clips import default_clips
 from footfall.addon.scene.rig.building import GameRig
 from footfall.runtime import Herd
 
+from . import works
 from .frame import milliseconds
-from .works import (
-    COARSE,
-    HERD,
-    Clock,
-    Work,
-    bake_works,
-    build_rig,
-    busy_herd,
-    full_program,
-    resized,
-    rolling_hills,
-    tick_work,
-)
+from .works import COARSE, HERD, Clock, Work
 
 ANIMALS, BONES, FRAMES = (100, 1000, 10_000), (50, 250, 1000), (100, 1000, 10_000)
 SMALL_HERD = 10
@@ -39,20 +28,22 @@ def measure(ticks: int, clock: Clock) -> dict[str, object]:
 
     bones = {}
     for count in BONES:
-        rig = build_rig(count)
-        bones[count] = each(tick_work(rig, _on_hills(rig, SMALL_HERD)), count * SMALL_HERD)
-    rig = build_rig()
+        rig = works.build_rig(count)
+        bones[count] = each(works.tick_work(rig, _on_hills(rig, SMALL_HERD)), count * SMALL_HERD)
+    rig = works.build_rig()
     herd = _on_hills(rig, HERD)
     return {
-        "microseconds_by_animals": {count: each(resized(herd, count).step, count) for count in ANIMALS},
+        "microseconds_by_animals": {count: each(works.resized(herd, count).step, count) for count in ANIMALS},
         "microseconds_by_bones": bones,
-        "microseconds_by_frames": {count: each(bake_works(rig, count)["bake"][0], count, 1) for count in FRAMES},
-        "memory_growth": _growth(tick_work(rig, resized(herd, 1)), ticks),
+        "microseconds_by_frames": {count: each(works.bake_works(rig, count)["bake"][0], count, 1) for count in FRAMES},
+        "memory_growth": _growth(works.tick_work(rig, works.resized(herd, 1)), ticks),
     }
 
 
 def _on_hills(rig: GameRig, count: int) -> Herd:
-    return busy_herd(full_program(rig.anatomy, default_clips(rig.anatomy)), count, rolling_hills(COARSE))
+    return works.busy_herd(
+        works.full_program(rig.anatomy, default_clips(rig.anatomy)), count, works.rolling_hills(COARSE)
+    )
 
 
 def _growth(tick: Work, ticks: int) -> dict[str, int]:

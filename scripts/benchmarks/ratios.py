@@ -11,83 +11,65 @@ from footfall.addon.authoring.graph.default_clips import default_clips
 from footfall.addon.scene.clips.actions import write_clip
 from footfall.runtime import TICK_RATE
 
+from . import works
 from .frame import frame_figures, milliseconds
-from .works import (
-    COARSE,
-    CROWD,
-    FINE,
-    HERD,
-    STRIPS,
-    Clock,
-    Work,
-    bake_works,
-    build_rig,
-    busy_herd,
-    core_work,
-    full_program,
-    keying_work,
-    lean_action,
-    mixer_time,
-    nla_work,
-    ragdoll_work,
-    rolling_hills,
-    slider_work,
-    tick_work,
-)
+from .works import COARSE, CROWD, FINE, HERD, STRIPS, Clock, Work
 
-# A burst of any work lasts about as long, so that other load spoils a quick work no less than a slow one.
+# Every workload is timed in bursts of about this length, so that background load affects quick and slow ones alike.
 BURST_MS, FEWEST_CALLS = 12, 2
-# The works whose ratios have aims get so many times the rounds, so that each side meets a quiet moment.
+# Workloads whose ratios have targets get this many times the rounds, so that both sides get an undisturbed one.
 AIMED_ROUNDS = 3
 
 
-def least_times(works: dict[str, tuple[Work, int]], rounds: int, clock: Clock) -> dict[str, float]:
-    """Microseconds an animal in the best round. The works take turns, each with a burst of calls in a row."""
-    calls, least = dict.fromkeys(works, FEWEST_CALLS), dict.fromkeys(works, np.inf)
-    for _, (name, (work, _)) in itertools.product(range(rounds), works.items()):
+def least_times(timed: dict[str, tuple[Work, int]], rounds: int, clock: Clock) -> dict[str, float]:
+    """Microseconds an animal in the best round. The workloads take turns, each with a burst of calls in a row."""
+    calls, least = dict.fromkeys(timed, FEWEST_CALLS), dict.fromkeys(timed, np.inf)
+    for _, (name, (work, _)) in itertools.product(range(rounds), timed.items()):
         # The calls before those that count bring the work's data into the processor's cache.
         for _ in range(calls[name] - FEWEST_CALLS):
             work()
         least[name] = min(least[name], milliseconds(work, calls[name], clock).mean() or np.inf)
         calls[name] = max(FEWEST_CALLS, round(BURST_MS / least[name]))
-    return {name: least[name] * 1000 / count for name, (_, count) in works.items()}
+    return {name: least[name] * 1000 / count for name, (_, count) in timed.items()}
 
 
 def measure(rounds: int, clock: Clock) -> dict[str, object]:
-    rig = build_rig()
+    rig = works.build_rig()
     anatomy = rig.anatomy
     clips = default_clips(anatomy)
     played = [*clips, *missing_slope_poses(anatomy, [])]
-    program = full_program(anatomy, clips)
+    program = works.full_program(anatomy, clips)
     cycles = itertools.cycle(clip for clip in clips if not clip.reference)
     nine = [replace(next(cycles), name=f"strip_{number}") for number in range(STRIPS)]
-    actions = [lean_action(rig, clip) for clip in nine]
+    actions = [works.lean_action(rig, clip) for clip in nine]
     dense = [write_clip(rig, replace(clip, name=f"{clip.name}_dense", loop=False)) for clip in nine]
-    hills, fine = rolling_hills(COARSE), rolling_hills(FINE)
-    one, many = busy_herd(program, 1, hills), busy_herd(program, HERD, hills)
+    hills, fine = works.rolling_hills(COARSE), works.rolling_hills(FINE)
+    one, many = works.busy_herd(program, 1, hills), works.busy_herd(program, HERD, hills)
     aimed = {
-        "nla_single": (nla_work(rig, actions, 1), 1),
-        "single": (tick_work(rig, one), 1),
-        "ragdoll": (ragdoll_work(rig, played, hills), 1),
-        "nla_herd": (nla_work(rig, actions, HERD), HERD),
-        "herd": (tick_work(rig, many), HERD),
-        "core": (core_work(anatomy, nine), CROWD),
+        "nla_single": (works.nla_work(rig, actions, 1), 1),
+        "single": (works.tick_work(rig, one), 1),
+        "ragdoll": (works.ragdoll_work(rig, played, hills), 1),
+        "nla_herd": (works.nla_work(rig, actions, HERD), HERD),
+        "herd": (works.tick_work(rig, many), HERD),
+        "core": (works.core_work(anatomy, nine), CROWD),
     }
     parts = {
-        "nla_single_every_curve": (nla_work(rig, dense, 1), 1),
+        "nla_single_every_curve": (works.nla_work(rig, dense, 1), 1),
         "single_graph_only": (one.step, 1),
-        "single_graph_million": (busy_herd(program, 1, fine).step, 1),
-        "single_graph_flat": (busy_herd(program, 1).step, 1),
+        "single_graph_million": (works.busy_herd(program, 1, fine).step, 1),
+        "single_graph_flat": (works.busy_herd(program, 1).step, 1),
         "herd_graph_only": (many.step, HERD),
-        "herd_graph_million": (busy_herd(program, HERD, fine).step, HERD),
-        "herd_graph_flat": (busy_herd(program, HERD).step, HERD),
+        "herd_graph_million": (works.busy_herd(program, HERD, fine).step, HERD),
+        "herd_graph_flat": (works.busy_herd(program, HERD).step, HERD),
     }
     times = least_times(aimed, AIMED_ROUNDS * rounds, clock) | least_times(parts, rounds, clock)
-    times |= mixer_time(rig, actions)
+    times |= works.mixer_time(rig, actions)
     frame = frame_figures(rig, one, many, clock)
-    sliders = {gait: (slider_work(rig, gait), 1) for gait in ("walk", "trot", "gallop")}
-    edits = least_times(sliders | {"keyframe_insert": (keying_work(rig, clips[0].frames), 1)}, -(-rounds // 3), clock)
-    edits |= least_times(bake_works(rig), -(-rounds // 5), clock)
+    sliders = {gait: (works.slider_work(rig, gait), 1) for gait in ("walk", "trot", "gallop")}
+    edits = least_times(
+        sliders | {"keyframe_insert": (works.keying_work(rig, clips[0].frames), 1)}, -(-rounds // 3), clock
+    )
+    edits |= least_times(works.bake_works(rig), -(-rounds // 5), clock)
     slider = max(edits[gait] for gait in sliders)
     return {
         "single_vs_nla": round(times["single"] / times["nla_single"], 3),

@@ -55,11 +55,7 @@ def build_rig(bones: int = BONES) -> GameRig:
     step = last.vector.normalized() * max(last.length / max(missing, 1), SHORTEST_BONE)
     for _ in range(missing):
         parent, bone = source.data.edit_bones[tail[-1]], source.data.edit_bones.new("tail_tip")
-        bone.parent, bone.head, bone.tail = (
-            parent,
-            parent.tail,
-            parent.tail + step,
-        )
+        bone.parent, bone.head, bone.tail = parent, parent.tail, parent.tail + step
         tail.append(bone.name)
     bpy.ops.object.mode_set(mode="OBJECT")
     return build_game_rig(source, replace(mapping, tail=tuple(tail)))

@@ -3,12 +3,14 @@
 import bpy
 import window
 
+from footfall.addon.preview.overlays.chart import lay_out
+from footfall.addon.ui import common
+from footfall.addon.ui.clips import playback, status
+from footfall.addon.ui.clips.chart import chart_of
+
 
 def shown():
     """The chart, and a function from a foot and a phase to window pixels."""
-    from footfall.addon.preview.overlays.chart import lay_out
-    from footfall.addon.ui.clips.chart import chart_of
-
     with window.in_viewport():
         chart = chart_of(bpy.context)
         layout, region = lay_out(chart, bpy.context), window.region("WINDOW")
@@ -16,28 +18,22 @@ def shown():
 
 
 def journey():
-    from footfall.addon.ui import common
-    from footfall.addon.ui.clips import playback, status
-
     yield from window.open_sidebar()
     bpy.context.window_manager.footfall_show_chart = True
-    with window.in_viewport():
-        bpy.ops.footfall.add_sample("EXEC_DEFAULT", True, animal="wolf")
-        bpy.ops.footfall.set_up("EXEC_DEFAULT", True)
+    window.operate("footfall.add_sample", "EXEC_DEFAULT", True, animal="wolf")
+    window.operate("footfall.set_up", "EXEC_DEFAULT", True)
     yield from window.settle()
     first, at = shown()
     land, lift = first.contacts[0][0]
 
-    with window.in_viewport():
-        bpy.ops.screen.animation_play()
+    window.operate("screen.animation_play")
     yield from window.drag(at(0, land + 0.2), at(0, land + 0.3))
     window.send("LEFTMOUSE", "RELEASE", at(0, land + 0.3))
     yield from window.settle()
     moved = shown()[0].contacts
     assert abs(moved[0][0][0] - land - 0.1) < 0.01, "a bar is dragged while the clip plays"
     assert len(status.stale_clips(common.active_rig(bpy.context))) == 1
-    with window.in_viewport():
-        bpy.ops.screen.animation_cancel()
+    window.operate("screen.animation_cancel")
 
     yield from window.drag(at(0, lift + 0.1), at(0, lift))
     assert abs(shown()[0].contacts[0][0][1] - lift) < 0.01, "an end is dragged"
@@ -48,8 +44,7 @@ def journey():
     assert shown()[0].contacts == first.contacts
     assert not status.stale_clips(common.active_rig(bpy.context))
 
-    with window.in_viewport():
-        bpy.ops.wm.call_menu(name="FOOTFALL_MT_species")
+    window.operate("wm.call_menu", name="FOOTFALL_MT_species")
     yield from window.tap("ESC")
     for dialog in (
         "make_family",

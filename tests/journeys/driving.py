@@ -7,9 +7,16 @@ from dataclasses import replace
 from pathlib import Path
 
 import bpy
-import screenshots
+import pictures
 import window
 from mathutils import Euler, Vector
+
+import footfall
+from footfall.addon import ui
+from footfall.addon.preview import live
+from footfall.addon.preview.control import keys
+from footfall.addon.scene.source import mappings
+from footfall.addon.ui.preview.settings import OVERLAYS, overlay_property
 
 
 def state():
@@ -27,8 +34,7 @@ def until(condition):
 
 
 def drive():
-    with window.in_viewport():
-        bpy.ops.footfall.preview("INVOKE_DEFAULT")
+    window.operate("footfall.preview", "INVOKE_DEFAULT")
     yield from window.settle(1)
 
 
@@ -42,15 +48,12 @@ def press(*keys):
 
 def on_the_course():
     """The slow software window is paused, and the animal played on in whole ticks."""
-    from footfall.addon.preview import live
-    from footfall.addon.ui.preview.settings import OVERLAYS, overlay_property
-
-    yield from screenshots.stage("sample:wolf", "preview", "preview_run", "preview_overlays")
+    yield from pictures.stage("sample:wolf", "preview", "preview_run", "preview_overlays")
     scene, manager, space = bpy.context.scene, bpy.context.window_manager, window.viewport().spaces.active
     scene.footfall_ground, space.overlay.show_cursor = "COURSE", False
     yield from drive()
     session, view = live.session, space.region_3d
-    driver, size = session.driver, session.kinds[0].anatomy.hip_height
+    driver, size = session.driver, session.lead.anatomy.hip_height
     yield from press("P", "U", "P", "ONE")
     for name, *_ in OVERLAYS:
         setattr(manager, overlay_property(name), True)
@@ -63,7 +66,7 @@ def on_the_course():
     view.view_rotation = Euler((1.2, 0, 1.85)).to_quaternion()
     view.view_location.z -= 0.5 * size
     bpy.context.preferences.system.viewport_aa = "FXAA"
-    yield from screenshots.shoot("preview")
+    yield from pictures.shoot("preview")
 
     for name in ("WEIGHTS", "CHART", "TARGETS", "COLLIDER"):
         setattr(manager, overlay_property(name), False)
@@ -74,16 +77,13 @@ def on_the_course():
     driver.step(115)
     assert abs(session.view.angles(session.scenery.space)[0]) < 0.01, "the third person starts behind"
     view.view_rotation, view.view_distance = Euler((1.1, 0, 2.75)).to_quaternion(), 19 * size
-    yield from screenshots.shoot("preview-herd")
+    yield from pictures.shoot("preview-herd")
     space.show_region_ui = False
     scene.footfall_herd, bpy.context.preferences.system.viewport_aa = 1, "OFF"
     yield from window.settle(1)
 
 
 def with_other_keys():
-    from footfall.addon.preview import live
-    from footfall.addon.preview.control import keys
-
     driver = live.session.driver
     keys.bindings()["gait_3"][0].type = "NUMPAD_0"
     yield from press("L", "ONE", "ESC")
@@ -100,10 +100,6 @@ def with_other_keys():
 
 
 def through_disabling():
-    import footfall
-    from footfall.addon.preview import live
-    from footfall.addon.preview.control import keys
-
     footfall.unregister()
     yield from press("ONE")
     assert not (live.session or bpy.context.window.modal_operators or keys.bindings()["stop"])
@@ -115,25 +111,18 @@ def through_disabling():
 
 
 def through_an_export_dialog():
-    from footfall.addon.preview import live
-
     path = Path(window.arguments()[0]) / "scene.obj"
-    with window.in_viewport():
-        bpy.ops.wm.obj_export("INVOKE_DEFAULT", filepath=str(path))
-    yield from until(lambda: len(bpy.context.window_manager.windows) > 1 and not live.session.double)
+    window.operate("wm.obj_export", "INVOKE_DEFAULT", filepath=str(path))
+    yield from until(lambda: len(bpy.context.window_manager.windows) > 1 and not live.session.preview_rig)
     dialog = bpy.context.window_manager.windows[-1]
     with bpy.context.temp_override(window=dialog, area=dialog.screen.areas[0]):
         bpy.ops.file.execute()
-    yield from until(lambda: path.exists() and live.session.double)
+    yield from until(lambda: path.exists() and live.session.preview_rig)
     names = [line for line in path.read_text().splitlines() if line.startswith("o ")]
     assert len(names) == 2 and "preview" not in str(names), names
 
 
 def journey():
-    from footfall.addon import ui
-    from footfall.addon.preview import live
-    from footfall.addon.scene.source import mappings
-
     # Smoothing takes most of the time of a frame that is drawn in software.
     bpy.context.preferences.system.viewport_aa = "OFF"
     # Every panel starts open, so that each one is drawn.
@@ -142,15 +131,13 @@ def journey():
         cls.bl_options = set()
     ui.register()
     yield from window.open_sidebar()
-    with window.in_viewport():
-        bpy.ops.footfall.add_sample("EXEC_DEFAULT", True, animal="wolf")
-        bpy.ops.footfall.detect("EXEC_DEFAULT", True)
-        bpy.ops.footfall.set_up("EXEC_DEFAULT", True)
+    window.operate("footfall.add_sample", "EXEC_DEFAULT", True, animal="wolf")
+    window.operate("footfall.detect", "EXEC_DEFAULT", True)
+    window.operate("footfall.set_up", "EXEC_DEFAULT", True)
     source = bpy.data.objects["Wolf"]
     mappings.store_mapping(source, replace(mappings.stored_mapping(source), doubts=("A warning to draw.",)))
     for menu in ("VIEW3D_MT_armature_add", "FOOTFALL_MT_samples", "FOOTFALL_MT_add_gait"):
-        with window.in_viewport():
-            bpy.ops.wm.call_menu(name=menu)
+        window.operate("wm.call_menu", name=menu)
         yield from press("ESC")
     before = state()
 

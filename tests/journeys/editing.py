@@ -5,17 +5,21 @@ from pathlib import Path
 
 import bpy
 import numpy as np
-import screenshots
+import pictures
 import window
 from mathutils import Quaternion
+
+from footfall.addon import api
+from footfall.addon.export.readback.gltf import read_glb
+from footfall.addon.preview import live
+from footfall.addon.scene.rig.building import game_rig_of
+from footfall.addon.scene.source.survey import find_rig
 
 FRAME = 10
 
 
 def key_the_tail(source, control, angle):
     """As an animator would, on one frame of the walk. Returns the height of the tail's tip that Blender then shows."""
-    from footfall.addon.scene.rig.building import game_rig_of
-
     bpy.context.scene.frame_set(FRAME)
     bone = source.pose.bones[control]
     bone.matrix_basis = Quaternion((1, 0, 0), angle).to_matrix().to_4x4()
@@ -27,8 +31,6 @@ def key_the_tail(source, control, angle):
 
 
 def exported_height(rig, path):
-    from footfall.addon.export.readback.gltf import read_glb
-
     with window.in_viewport():
         assert bpy.ops.footfall.export(filepath=str(path)) == {"FINISHED"}
     file = read_glb(path, {"Walk": np.array([(FRAME - 1) / 30])})
@@ -37,20 +39,13 @@ def exported_height(rig, path):
 
 
 def previewed_height(rig):
-    from footfall.addon.preview import live
-
     (walk,) = (clip for clip in live.session.library.clips if clip.name == "Walk")
     return rig.anatomy.skeleton.to_model(walk.poses[FRAME - 1])[rig.anatomy.tail[-1], 6]
 
 
 def journey():
-    from footfall.addon import api
-    from footfall.addon.preview import live
-    from footfall.addon.scene.rig.building import game_rig_of
-    from footfall.addon.scene.source.survey import find_rig
-
     folder = Path(window.arguments()[0])
-    yield from screenshots.stage("sample:wolf", "rig", "gaits", "clips")
+    yield from pictures.stage("sample:wolf", "rig", "gaits", "clips")
     bpy.ops.wm.open_mainfile(filepath=str(folder / "fox.blend"), load_ui=False)
     yield from window.settle()
     source = bpy.context.view_layer.objects.active = find_rig()
@@ -59,8 +54,7 @@ def journey():
     rig, control = game_rig_of(source), api.find_controls(source).parts["tail"][0]
 
     first = key_the_tail(source, control, 0.6)
-    with window.in_viewport():
-        bpy.ops.footfall.preview("INVOKE_DEFAULT")
+    window.operate("footfall.preview", "INVOKE_DEFAULT")
     yield from window.settle()
     assert abs(previewed_height(rig) - first) < 1e-3
     assert abs(exported_height(rig, folder / "fox.glb") - first) < 1e-3
@@ -74,7 +68,7 @@ def journey():
     else:
         raise AssertionError("The preview never showed the edit")
     print(f"The preview showed the edit after {time.perf_counter() - start:.2f} s")
-    yield from screenshots.shoot("editing")
+    yield from pictures.shoot("editing")
     live.stop()
     assert abs(exported_height(rig, folder / "fox.glb") - second) < 1e-3
 
