@@ -221,7 +221,7 @@ def set_clip_kind(obj: Object, action: Action | str, kind: str | None) -> Action
 
 @transaction()
 def repair(obj: Object, action: Action | str, **settings: Any) -> Action:
-    """Make or update the clip's repaired twin. `settings` are a repair recipe's, such as `speed` or `align_with`."""
+    """Make or update the clip's repaired copy. `settings` are a repair recipe's, such as `speed` or `align_with`."""
     return repairing.repair_clip(building.up_to_date(obj), action, settings)
 
 

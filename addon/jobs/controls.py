@@ -12,12 +12,11 @@ from ..authoring.controls.parts import ControlMap
 from ..scene import compat
 from ..scene.clips.actions import clip_actions, clip_info, read_clip
 from ..scene.controls import finding, ik_layer
-from ..scene.controls.evaluator import puppet_of
+from ..scene.controls.evaluator import evaluator_of
 from ..scene.controls.record import CONTROLS
 from ..scene.controls.writing import Written, write_action
 from ..scene.files import outputs
-from ..scene.game_rig import source_and_link
-from ..scene.rig.building import GameRig
+from ..scene.game_rig import GameRig, source_and_link
 from ..scene.source.capture import lift_of
 from ..scene.transaction.backups import assign
 from .clips.creating import require_clip
@@ -35,7 +34,7 @@ def write(rig: GameRig, action: Action | str, tolerance: float, progress: Progre
     clip = read_clip(rig, require_clip(rig, action))
     progress(0, "Finding the controls")
     chosen, lift = CONTROLS.read(rig.object) or find(rig), lift_of(rig)
-    with puppet_of(rig) as evaluator:
+    with evaluator_of(rig) as evaluator:
         return write_action(
             evaluator, chosen, clip, lift, tolerance, lambda done: progress(0.1 + 0.85 * done, f"Posing {clip.name}")
         )
@@ -73,7 +72,7 @@ def play(source: Object, action: Action) -> None:
 
 
 def find(rig: GameRig) -> ControlMap:
-    with puppet_of(rig) as evaluator:
+    with evaluator_of(rig) as evaluator:
         found = finding.find_controls(evaluator)
     CONTROLS.write(rig.object, found)
     return found

@@ -1,4 +1,4 @@
-"""How long jobs say where they are."""
+"""Progress reporting for long jobs."""
 
 from collections.abc import Callable
 
@@ -7,7 +7,7 @@ Progress = Callable[[float, str], None]
 
 
 def silent(done: float, step: str) -> None:
-    """The `Progress` that nobody watches."""
+    """A `Progress` that reports nothing."""
 
 
 def part(progress: Progress, start: float, end: float) -> Progress:

@@ -18,12 +18,12 @@ from ..authoring.scenario.scenarios import Scenario, load_scenario
 from ..authoring.scenario.takes import play_scenario
 from ..scene.clips.actions import clip_infos, write_clip
 from ..scene.compat import assign_action
+from ..scene.game_rig import GameRig
 from ..scene.graph.playable import playable
 from ..scene.render import TERRAIN
-from ..scene.rig.building import GameRig
 from ..scene.rig.colliders import collider_of
 from ..scene.scenario.props import lay_props, remove_props
-from ..scene.scenario.scenery import is_as_laid, new_ground, reshape
+from ..scene.scenario.scenery import is_as_laid, new_scenery, reshape
 from ..scene.transaction.backups import assign, discard_objects
 from .clips.creating import named_among
 from .graph.driving import request_for
@@ -83,10 +83,8 @@ def remove_scenery() -> None:
 
 
 def _lay_terrain(rig: GameRig, terrain: Terrain) -> Object:
-    scene = bpy.context.scene
-    obj = next((obj for obj in scene.objects if _TERRAIN_PROPERTY in obj and is_as_laid(obj)), None)
-    if obj is None:
-        obj = new_ground(TERRAIN, _TERRAIN_PROPERTY, True)
+    laid = (obj for obj in bpy.context.scene.objects if _TERRAIN_PROPERTY in obj and is_as_laid(obj))
+    obj = next(laid, None) or new_scenery(TERRAIN, _TERRAIN_PROPERTY, True)
     reshape(obj, terrain.vertices, terrain.faces)
     bpy.context.view_layer.update()
     assign(obj, "matrix_world", rig.object.matrix_world)

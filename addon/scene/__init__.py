@@ -1,16 +1,14 @@
 """Blender data to arrays and back.
 
-| For | Modules |
+| Module | Holds |
 |---|---|
-| Reading the animator's rig | `survey`, `mappings`, `parts`, `attachments`, `isolation` |
-| Reading their actions | `actions`, `timing`, `default_pose`, `gltf_import`, `source_clip`, `capture` |
-| Noticing what they changed | `stamps`, `model_stamp`, `mesh_stamp`, `sync_state` |
-| The game rig | `game_rig`, `rig_record`, `armatures`, `game_meshes`, `skins`, `shaping`, `additions`, `ownership` |
-| Its clips | `clips`, `infos`, `made`, `edits`, `markers`, `channels`, `curves`, `shape_curves` |
-| What it plays | `playable`, `gait_picks` |
-| What else it keeps | `graphs`, `node_tree`, `ragdolls`, and `controls` for writing back to the animator's rig |
-| Its surroundings | `ground`, `props`, `colliders`, `sample` |
-| Failing safely | `transaction`, `snapshot`, `backups`, `stored` |
-| Files and pictures | `files`, `own_species`, `figures`, `render`, `studio` |
-| Blender itself | `compat`, `bulk` |
+| `source/` | Reading the animator's rig and actions, and noticing what they changed |
+| `game_rig`, `rig/` | The game rig's handle and record; building its armature and meshes |
+| `clips/` | Clips as actions, with the animator's edits |
+| `graph/` | The rig's graph, its node tree, and the clips that it plays |
+| `controls/` | Writing clips back to the animator's controls |
+| `ground`, `scenario/` | The scene as ground; the terrain and props of a take |
+| `storage/`, `transaction/` | Versioned records in custom properties; undoing a job that fails |
+| `files/`, `render/`, `studio` | Opening and writing files; contact sheets and movies |
+| `compat`, `bulk` | Differences between Blender versions; reading collections into arrays |
 """

@@ -140,17 +140,10 @@ def select_bone(bone: bpy.types.PoseBone, selected: bool = True) -> None:
     (bone if _POSE_BONES_SELECT else bone.bone).select = selected
 
 
-def set_video_output(image_settings: bpy.types.ImageFormatSettings) -> None:
-    """Make renders go to a video file."""
+def set_output_format(image_settings: bpy.types.ImageFormatSettings, file_format: str) -> None:
+    """Make renders go to a video file (`FFMPEG`) or to still images of `file_format`."""
     if hasattr(image_settings, "media_type"):
-        image_settings.media_type = "VIDEO"
-    image_settings.file_format = "FFMPEG"
-
-
-def set_image_output(image_settings: bpy.types.ImageFormatSettings, file_format: str = "PNG") -> None:
-    """Make renders go to still images."""
-    if hasattr(image_settings, "media_type"):
-        image_settings.media_type = "IMAGE"
+        image_settings.media_type = "VIDEO" if file_format == "FFMPEG" else "IMAGE"
     image_settings.file_format = file_format
 
 

@@ -38,9 +38,6 @@ class Link:
     """The action that the rest pose was taken from."""
     is_rebound: bool
 
-    def to_json(self) -> dict[str, Any]:
-        return {key: value.tolist() if isinstance(value, np.ndarray) else value for key, value in vars(self).items()}
-
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Link":
         offsets, to_game, basis = (np.array(data[key], float) for key in ("offsets", "to_game", "basis"))
@@ -66,7 +63,7 @@ class Record:
     """The source's meshes that the last build left out."""
 
     def store(self, obj: Object) -> None:
-        parts = self.anatomy.skeleton.to_json(), self.anatomy.to_json(), self.link and self.link.to_json()
+        parts = self.anatomy.skeleton.to_json(), self.anatomy.to_json(), self.link
         _RIG.write(obj, _Stored(self.key, *parts, self.notes, self.sockets, self.left_out))
 
 
@@ -151,7 +148,7 @@ def game_rig_of(obj: Object | None) -> GameRig | None:
 
 @lru_cache(maxsize=16)
 def build_stamp(anatomy: Anatomy) -> str:
-    """Tells one build of a rig from another, but for rounding."""
+    """A digest of the skeleton and anatomy that ignores rounding errors."""
     text = json.dumps([anatomy.skeleton.to_json(), replace(anatomy, shapes={}).to_json()])
     return digest(json.dumps(json.loads(text, parse_float=lambda number: float(np.round(float(number), 5)) + 0.0)))
 
@@ -168,7 +165,7 @@ def _armature_of(obj: Object | None) -> Object | None:
 
 
 def _is_present(obj: Object) -> bool:
-    """An object that was deleted in the viewport lives on for as long as a property points to it."""
+    """Whether it is in a collection. A deleted object stays in the file while a property points to it."""
     return bool(obj.users_collection)
 
 

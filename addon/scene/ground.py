@@ -44,7 +44,7 @@ class _Shape:
 class _Piece:
     shape: _Shape
     mark: Hashable
-    """What tells that its mesh has changed."""
+    """A value that changes when its mesh does."""
     matrix: Array
     """From its mesh to the herd's space."""
     merged: slice | None = None
@@ -57,20 +57,20 @@ class SceneGround:
     It holds no Blender data, so it survives undo. Meshes that an armature carries are animals, and left out.
     """
 
-    def __init__(self, source: Object | Collection, space: Any = None, depsgraph: Depsgraph | None = None) -> None:
+    def __init__(self, source: Object | Collection, space: Any = None) -> None:
         """`space` is the world matrix of the herd's space, which is that of its game rig; by default the world's."""
         self._is_object, self._uid = isinstance(source, Object), source.session_uid
         self._from_world = np.linalg.inv(np.eye(4) if space is None else np.array(space, np.float64))
         self._pieces: dict[Hashable, _Piece] = {}
-        self._pieces = self._read(source, depsgraph or bpy.context.evaluated_depsgraph_get())
+        self._pieces = self._read(source, bpy.context.evaluated_depsgraph_get())
         if not self._pieces:
             raise FootfallError(f"'{source.name}' has no faces to walk on. Choose a mesh, or a collection with one.")
         self._grid = _merged(list(self._pieces.values()))
         self._index_loose()
 
-    def refresh(self, depsgraph: Depsgraph | None = None, herd: Herd | None = None) -> None:
+    def refresh(self, herd: Herd | None = None) -> None:
         """Catch up with the scene, after a frame change or an edit. What has moved carries the `herd` on it."""
-        depsgraph = depsgraph or bpy.context.evaluated_depsgraph_get()
+        depsgraph = bpy.context.evaluated_depsgraph_get()
         sources = bpy.data.objects if self._is_object else (*bpy.data.collections, depsgraph.scene.collection)
         source = next((item for item in sources if item.session_uid == self._uid), None)
         now = self._read(source, depsgraph) if source else {}
@@ -177,22 +177,20 @@ def _positions(mesh: Mesh) -> Array:
 def _mark_of(mesh: Mesh, owner: int) -> Hashable:
     count = len(mesh.vertices)
     if count <= _READ_WHOLE:
-        corners = np.empty(len(mesh.loops), np.int32)
-        mesh.loops.foreach_get("vertex_index", corners)
+        corners = column(mesh.loops, "vertex_index", 1, np.int32)
         return count, zlib.crc32(_positions(mesh).data), zlib.crc32(corners.data)
     spots = np.linspace(0, count - 1, _SPOT_CHECKS).astype(int).tolist()
     return owner, count, len(mesh.loops), *(mesh.vertices[spot].co[:] for spot in spots)
 
 
 def _shape_of(mesh: Mesh) -> _Shape:
-    vertices, triangles = _positions(mesh), np.empty(3 * len(mesh.loop_triangles), np.int32)
-    mesh.loop_triangles.foreach_get("vertices", triangles)
-    triangles, is_finite = triangles.reshape(-1, 3), np.isfinite(vertices).all(1)
+    vertices, triangles = _positions(mesh), column(mesh.loop_triangles, "vertices", 3, np.int32)
+    is_finite = np.isfinite(vertices).all(1)
     return _Shape(np.where(is_finite[:, None], vertices, 0), triangles[is_finite[triangles].all(1)])
 
 
 def _merged(pieces: list[_Piece]) -> MeshGround:
-    """The grid of as many `pieces` as fit, each of which learns where it is in it."""
+    """The grid of as many `pieces` as fit, with `merged` set on each to its range of triangles."""
     vertices, triangles = [np.zeros((0, 3))], [np.zeros((0, 3), np.int32)]
     first_vertex = first = 0
     for piece in sorted(pieces, key=lambda piece: -len(piece.shape.triangles)):

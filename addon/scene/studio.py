@@ -14,6 +14,7 @@ import numpy as np
 from mathutils import Vector
 
 from ...runtime.files import scratch_folder
+from .bulk import column
 
 WORKBENCH = "BLENDER_WORKBENCH"
 CYCLES = "CYCLES"
@@ -146,8 +147,7 @@ def chequer() -> bpy.types.Material:
 
 def lay_tiles(mesh: bpy.types.Mesh, material: bpy.types.Material, plan: np.ndarray) -> None:
     """Cover `mesh` with a `chequer`; `plan` is each vertex's place on the floor, [vertex, 2], in tiles."""
-    corners = np.empty(len(mesh.loops), np.int32)
-    mesh.loops.foreach_get("vertex_index", corners)
+    corners = column(mesh.loops, "vertex_index", 1, np.int32)
     while mesh.uv_layers:
         mesh.uv_layers.remove(mesh.uv_layers[0])
     mesh.uv_layers.new().data.foreach_set("uv", (plan[corners] / 2).ravel())

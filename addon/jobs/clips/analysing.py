@@ -1,4 +1,4 @@
-"""What the animator's own clips turn out to be, with the contacts that they have corrected."""
+"""Finding the kind, gait, speed and contacts of the animator's own clips, keeping the contacts they corrected."""
 
 from dataclasses import replace
 from typing import Any
@@ -20,14 +20,14 @@ from ...scene.clips.actions import clip_info, read_clip, set_info
 from ...scene.clips.baseline import Provenance, provenance_of
 from ...scene.clips.edits import read_as_made, write_over
 from ...scene.clips.info import ClipInfo
-from ...scene.rig.building import GameRig
+from ...scene.game_rig import GameRig
 from .creating import remove_by_products, require_clip
 
 _FOUND = "found_contacts"
 """In an original's recipe: the contacts as analysed, which tell whether the animator has corrected them since."""
 _CHOSEN = "chosen_kind"
-"""In the same place: the kind that the animator chose."""
-# Polish that changes the measured speed by more than this share has changed the stride.
+"""In an original's recipe: the kind that the animator chose."""
+# If edits to a written action change its measured speed by more than this share, the measured motion is used.
 _NEW_PACE = 0.05
 _UNDERSTOOD = ("kind", "gait", "variant", "velocity", "turn_rate", "contacts")
 _DIGITS = 6
@@ -46,8 +46,7 @@ def analysed(anatomy: Anatomy, clip: Clip, earlier: ClipInfo | None = None) -> C
     found = replace(found, recipe=found.recipe | {_FOUND: found.contacts} | ({_CHOSEN: chosen} if chosen else {}))
     if earlier is None or not has_corrected_contacts(earlier):
         return found
-    corrected = replace(found, contacts=earlier.contacts)
-    return _summarised(anatomy, corrected)
+    return _summarised(anatomy, replace(found, contacts=earlier.contacts))
 
 
 def set_kind(rig: GameRig, action: Action | str, kind: str | None) -> Action:
@@ -68,7 +67,7 @@ def set_kind(rig: GameRig, action: Action | str, kind: str | None) -> Action:
 
 
 def _summarised(anatomy: Anatomy, clip: Clip) -> Clip:
-    """With the gait and speed that its contacts give, as far as its kind allows."""
+    """`clip` with the gait and speed that follow from its contacts, within the kind that the animator chose."""
     found, chosen = summarise(anatomy, clip).clip, clip.recipe.get(_CHOSEN)
     return replace(with_kind(anatomy, found, chosen), contacts=found.contacts) if chosen else found
 

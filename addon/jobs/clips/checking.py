@@ -14,15 +14,15 @@ from ....runtime.graph.nodes import BlendSpace1D, BlendSpace2D
 from ....runtime.physics.ragdoll import Ragdoll
 from ...authoring import check as rules
 from ...authoring.check import KINDS, Finding, Limits
-from ...scene.clips.actions import clip_actions, read_clip
 from ...scene.clips.channels import scene_fps
+from ...scene.game_rig import GameRig
 from ...scene.graph.own_graph import own_graph
+from ...scene.graph.playable import rig_clips
 from ...scene.rig.ragdolls import stored_ragdolls
 from ...scene.source.mappings import mapping_of
 from ...scene.transaction import transaction
 from ..progress import Progress, part
 from ..rig import building, lookup
-from .recipes import recipe_kind
 from .regenerating import ready
 
 Groups = Sequence[Sequence[str]]
@@ -37,7 +37,7 @@ def check(
     progress: Progress,
 ) -> dict[str, Any]:
     bounds = Limits.from_json(limits)
-    anatomy, clips = _clips_of(obj, part(progress, 0, 0.6))
+    anatomy, clips = clips_of(obj, part(progress, 0, 0.6))
     repaired = {clip.name for clip in clips} & {clip.source for clip in clips if clip.origin == "repaired"}
     chosen = [clip for clip in clips if clip.name not in repaired] if names is None else _named(clips, names)
     findings: list[Finding] = []
@@ -48,7 +48,7 @@ def check(
         findings += rules.clip_findings(anatomy, clip, bounds)
         findings += [found for doll in dolls for found in rules.ragdoll_findings(doll, clip, bounds)]
     findings += _between(anatomy, clips, blend_spaces, transitions, bounds)
-    findings += _in_graph(obj, anatomy, clips, bounds)
+    findings += _in_graph(rig, anatomy, clips, bounds)
     findings = list({(each.clip, each.kind, each.other): each for each in findings}.values())
     by_name = {clip.name: clip for clip in chosen}
     skipped = sorted(repaired) if names is None else []
@@ -63,12 +63,12 @@ def check(
     }
 
 
-def _clips_of(obj: Object, progress: Progress) -> tuple[Anatomy, list[Clip]]:
-    """What would be exported, takes aside: they have a ground of their own."""
+def clips_of(obj: Object, progress: Progress) -> tuple[Anatomy, list[Clip]]:
+    """The clips that an export would hold, without takes. An animal with no game rig gets a temporary one."""
     if lookup.find_game_rig(lookup.armature_of(obj)):
         with transaction():
             rig = ready(obj, progress)
-        return rig.anatomy, [read_clip(rig, action) for action in clip_actions(rig) if recipe_kind(action) != "take"]
+        return rig.anatomy, rig_clips(rig)
     source = lookup.require_source(obj)
     with building.trial_rig(source, mapping_of(source), None) as trial:
         return trial.anatomy, building.trial_clips(trial, progress).clips
@@ -92,9 +92,8 @@ def _between(
         yield from rules.transition_findings(anatomy, before, after, limits)
 
 
-def _in_graph(obj: Object, anatomy: Anatomy, clips: list[Clip], limits: Limits) -> Iterator[Finding]:
-    """The blend spaces of the rig's own graph. A clip that it names and the rig lacks is the compiler's to report."""
-    rig = lookup.find_game_rig(obj)
+def _in_graph(rig: GameRig | None, anatomy: Anatomy, clips: list[Clip], limits: Limits) -> Iterator[Finding]:
+    """Findings in the blend spaces of the rig's own graph. Missing clips are skipped: the compiler reports them."""
     graph = own_graph(rig.object) if rig else None
     for node in graph.nodes if graph else ():
         if isinstance(node, BlendSpace1D | BlendSpace2D):
@@ -111,7 +110,7 @@ def _named(clips: list[Clip], names: Sequence[str]) -> list[Clip]:
 
 
 def _described(finding: Finding, clip: Clip) -> dict[str, Any]:
-    """An original's frame is counted as in the animator's action."""
+    """A finding, ready for JSON. For an original, `frame` is a frame of the animator's action."""
     action = bpy.data.actions.get(clip.recipe.get("action", "")) if clip.origin == "original" else None
     start = action.frame_range[0] if action else 0.0
     kind = KINDS[finding.kind]

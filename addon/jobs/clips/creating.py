@@ -17,14 +17,23 @@ from ...authoring.timing.rates import checked_rate
 from ...authoring.variants.additives import base_warnings
 from ...authoring.variants.grounded import SETTLE
 from ...export.names import free_name
-from ...scene.clips.actions import clip_actions, clip_info, clip_infos, clip_name, find_action, read_clip, remove_clip
+from ...scene.clips.actions import (
+    clip_actions,
+    clip_info,
+    clip_infos,
+    clip_name,
+    find_action,
+    read_clip,
+    recipe_kind,
+    remove_clip,
+)
 from ...scene.clips.edits import is_touched, write_over
 from ...scene.clips.info import ClipInfo
 from ...scene.files.own_species import find_species
-from ...scene.rig.building import GameRig
+from ...scene.game_rig import GameRig
 from ..progress import Progress
 from ..rig import lookup
-from .recipes import CLIP_BUILDERS, Recipe, family_of, recipe_kind
+from .recipes import CLIP_BUILDERS, Recipe, family_of
 from .staleness import inputs_of, provenance_now
 
 DEFAULT_FPS = 30
@@ -33,11 +42,13 @@ DEFAULT_FPS = 30
 def make_gait(rig: GameRig, gait: str, name: str | None, settings: dict[str, Any]) -> Action:
     values = gait_settings(settings)
     values["species"] = values.get("species") or lookup.species_of(rig)
-    return add_clip(rig, generate_gait(authoring_anatomy(rig), GaitRecipe(gait=gait, **values), _given(name)))
+    if name is not None and not name.strip():
+        raise FootfallError("A clip's name cannot be blank. Give one, or leave it out.")
+    return add_clip(rig, generate_gait(authoring_anatomy(rig), GaitRecipe(gait=gait, **values), name))
 
 
 def gait_settings(settings: dict[str, Any]) -> dict[str, Any]:
-    """What a caller gave, as fields of a `GaitRecipe`."""
+    """A caller's keyword arguments, checked, as fields of a `GaitRecipe`."""
     values = arguments(GaitRecipe, settings, "The gait")
     if (species := values.pop("species", None)) is not None:
         values["species"] = species if isinstance(species, Species) else find_species(species)
@@ -61,7 +72,7 @@ def make_grounded(rig: GameRig, action: Action | str) -> Action:
 
 
 def derive(rig: GameRig, recipe: Recipe, *sources: Action | str) -> Action:
-    """Make or update the clip of `recipe`'s kind from `sources`, which are in the order of its maker's inputs."""
+    """Make or update the clip of `recipe`'s kind from `sources`, which are in the order of its builder's inputs."""
     authoring_anatomy(rig)
     builder, actions = CLIP_BUILDERS[recipe["kind"]], [require_clip(rig, source) for source in sources]
     return add_clip(rig, builder.make(rig, recipe, *actions), dict(zip(builder.inputs, actions, strict=True)))
@@ -94,7 +105,7 @@ def make_family(
 
 
 def add_clip(rig: GameRig, clip: Clip, inputs: dict[str, Action] | None = None) -> Action:
-    """Write a clip that was just made from `inputs`, over its earlier self if it has one."""
+    """Write a clip that was just made from `inputs`, replacing the earlier version if there is one."""
     return write_over(rig, named_among(clip, clip_infos(rig)), provenance_now(rig, inputs or {}))
 
 
@@ -118,12 +129,6 @@ def additive_warnings(rig: GameRig, action: Action) -> list[str]:
     role = {"difference": "base", "layered": "source"}.get(recipe_kind(action) or "")
     base = (inputs_of(action) or {}).get(role or "")
     return base_warnings(rig.anatomy, read_clip(rig, base)) if base else []
-
-
-def _given(name: str | None) -> str | None:
-    if name is not None and not name.strip():
-        raise FootfallError("A clip's name cannot be blank. Give one, or leave it out.")
-    return name
 
 
 def authoring_anatomy(rig: GameRig) -> Anatomy:

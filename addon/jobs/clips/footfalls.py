@@ -7,9 +7,9 @@ from bpy.types import Action
 from ....runtime.clip import Contacts
 from ...authoring.chart import Span
 from ...authoring.gaits import GaitRecipe
-from ...scene.clips.actions import clip_info, set_info
-from ...scene.rig.building import GameRig
-from .recipes import recipe_kind, recipe_of
+from ...scene.clips.actions import clip_info, recipe_kind, set_info
+from ...scene.game_rig import GameRig
+from .recipes import recipe_of
 from .regenerating import regenerate_gait
 from .staleness import inputs_of
 
@@ -23,7 +23,7 @@ def is_inherited(action: Action) -> bool:
 
 
 class FootfallEdit:
-    """Sets a clip's contacts any number of times, each time from how the clip was at first.
+    """Sets a clip's contacts repeatedly during a drag, each time relative to the clip's state at the start.
 
     A generated gait is made again to match them. Any other clip keeps its keys.
     """

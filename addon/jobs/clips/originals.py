@@ -20,6 +20,7 @@ from ...scene.clips.actions import (
     clip_name,
     is_renamed,
     read_clip,
+    recipe_kind,
     remove_clip,
     set_info,
 )
@@ -34,8 +35,7 @@ from ...scene.clips.edits import (
     write_over,
 )
 from ...scene.clips.shape_curves import set_shapes
-from ...scene.game_rig import source_and_link
-from ...scene.rig.building import GameRig
+from ...scene.game_rig import GameRig, source_and_link
 from ...scene.source.action_stamp import clip_stamp, rig_stamp
 from ...scene.source.actions import actions_for
 from ...scene.source.capture import capture, clips_of_source, shaped_meshes
@@ -51,9 +51,9 @@ from .splitting import parts_of
 _BAKING = "Baking the rig's actions"
 # In quaternion components and metres.
 _SAME_POSE = 1e-4
-# An action that has this share of a lost one's moving bones unchanged is that action under a new name.
+# A new action counts as a missing one, renamed, if this share of the moving bones is unchanged.
 _ALIKE = 0.5
-# So is one that differs by less than a quarter of its motion.
+# Weights the difference in motion, so that a difference of under a quarter also counts as a rename.
 _NUDGE = 2.0
 
 Copies = dict[str, list[Action]]
@@ -99,17 +99,17 @@ def update_originals(rig: GameRig, progress: Progress, everything: bool = False)
 
 def is_copy(action: Action) -> bool:
     """Whether the clip follows one of the animator's actions."""
-    return bool(clip_info(action).recipe_kind == "captured")
+    return recipe_kind(action) == "captured"
 
 
 def is_own_work(rig: GameRig, action: Action) -> bool:
     """Whether deleting the clip would lose something that cannot be made again."""
-    kind = clip_info(action).recipe_kind
+    kind = recipe_kind(action)
     if kind == "take" or is_touched(rig, action):
         return True
     if rig.anatomy.is_reversed:
         return False
-    # Without a record of its making, or without its action, a copy cannot be told from a clip keyed by hand.
+    # Without a baseline, or without its action, a copy cannot be told from a clip keyed by hand.
     return kind == "copy" or (is_copy(action) and (provenance_of(action) is None or rig.source is None))
 
 
@@ -122,15 +122,15 @@ def remove_copy(rig: GameRig, action: Action) -> None:
 
 
 def _copies(rig: GameRig) -> Copies:
-    """A duplicate of a copy becomes a clip of its own here."""
+    """The copies of each action. A copy that the animator duplicated is detached from its action here."""
     found: dict[tuple[str, str], Action] = {}
     own = [action for action in clip_actions(rig) if action.is_editable and is_copy(action)]
     for action in sorted(own, key=lambda action: (is_renamed(action), action.session_uid)):
         recipe = clip_info(action).recipe
-        key = recipe["action"], recipe.get("part", {}).get("name", "")
+        key = recipe["action"], _part_name(recipe)
         # The parts that version 1 split off did not remember their action.
         if not recipe["action"] or found.setdefault(key, action) != action:
-            _set_free(action, clip_name(found[key]) if key in found else recipe.get("part_of", ""))
+            _detach(action, clip_name(found[key]) if key in found else recipe.get("part_of", ""))
     copies: Copies = {}
     for (name, _), action in found.items():
         copies.setdefault(name, []).append(action)
@@ -152,7 +152,7 @@ def _with_shapes(rig: GameRig, shapes: dict[str, float]) -> GameRig:
 def _follow_renames(rig: GameRig, copies: Copies, lost: list[str], fresh: dict[str, Clip]) -> None:
     """Give the copies of each lost action to the new action that is most like it, if one is.
 
-    An action is known again by its poses. A pointer would keep alive one that the animator has discarded.
+    Actions are matched by their poses, because a pointer would keep a deleted action in the file.
     """
     for old in lost:
         made = read_as_made(rig, copies[old][0])
@@ -188,7 +188,7 @@ def _drop(rig: GameRig, name: str, copies: list[Action]) -> list[str]:
         kept += map(clip_name, derived_from(rig, action))
         if is_own_work(rig, action):
             kept.append(clip_name(action))
-            _set_free(action, clip_name(action))
+            _detach(action, clip_name(action))
         else:
             remove_clip(action)
     return [f"The action '{name}' is gone. These are your work, and stay without it: {listed(kept)}."] * bool(kept)
@@ -225,7 +225,7 @@ def _has_diverged(rig: GameRig, action: Action, fresh: Clip, provenance: Provena
     if provenance_of(action) is not None:
         is_rekeyed = clip_info(action).recipe.get("keys") != fresh.recipe["keys"]
         return is_rekeyed and has_edits(rig, action) and bool(_differing(rig, read_as_made(rig, action), fresh))
-    # Version 1 kept no record of a copy's making. Keys that no baking leaves are edits; any other change may be too.
+    # Version 1 stored no baseline. Keys that baking cannot produce are edits; any other difference may be one too.
     old = read_clip(rig, action)
     if old.frames == fresh.frames + 1 and old.loop and not fresh.loop:
         fresh = replace(fresh, loop=True).at(np.arange(old.frames + 1) / fresh.frames)
@@ -256,15 +256,15 @@ def _keep_both(rig: GameRig, action: Action, source: SourceClip) -> str:
     """Move the edits to a clip of their own. `action` stays, so that the graph and derived clips follow the source."""
     name = clip_name(action)
     kept = split_off_edits(rig, action, free_name(f"{name}_edited", "original", [m.name for m in clip_infos(rig)]))
-    _set_free(kept, name)
+    _detach(kept, name)
     return (
         f"'{source.action.name}' and its copy on the game rig had both changed. '{name}' now follows your action, and "
         f"the copy as it was is kept as '{clip_name(kept)}'."
     )
 
 
-def _set_free(action: Action, was: str) -> None:
-    """Make a copy a clip of its own, which follows no action."""
+def _detach(action: Action, was: str) -> None:
+    """Detach a copy from its action, so that it is no longer updated."""
     recipe = clip_info(action).recipe
     kept = {key: value for key, value in recipe.items() if key in ("found_contacts", "chosen_kind")}
     set_info(action, recipe=kept | {"kind": "copy", "copy_of": was})

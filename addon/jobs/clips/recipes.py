@@ -25,11 +25,11 @@ from ...authoring.variants.additives import apply_additive, make_additive
 from ...authoring.variants.edits import with_edits_of
 from ...authoring.variants.grounded import grounded
 from ...authoring.variants.mirror import mirrored
-from ...scene.clips.actions import clip_info, clip_name, find_action, read_clip
+from ...scene.clips.actions import clip_info, clip_name, find_action, read_clip, recipe_kind
 from ...scene.clips.channels import scene_fps
 from ...scene.clips.edits import has_edits, read_as_made
 from ...scene.clips.info import FASTEST
-from ...scene.rig.building import GameRig
+from ...scene.game_rig import GameRig
 from ...scene.storage.properties import reading
 from ..ragdoll.fitting import ragdolls_of
 
@@ -43,10 +43,6 @@ class ClipBuilder(NamedTuple):
     """The roles of the clips that it is made from. `source` is the one that `Clip.source` names."""
     identity: tuple[str, ...] = ()
     """The keys of the recipe that tell apart clips of this kind with one source."""
-
-
-def recipe_kind(action: Action) -> str | None:
-    return clip_info(action).recipe_kind
 
 
 def recipe_of(action: Action) -> GaitRecipe:
@@ -77,48 +73,21 @@ def family_of(rig: GameRig, recipe: Recipe, source: Action) -> dict[str, GaitRec
     )
 
 
-def _gait(rig: GameRig, recipe: Recipe) -> Clip:
-    return generate_gait(rig.anatomy, GaitRecipe.from_json(recipe))
-
-
-def _idle(rig: GameRig, recipe: Recipe) -> Clip:
-    return additive_idle(rig.anatomy, **{key: value for key, value in recipe.items() if key != "kind"})
-
-
-def _look(rig: GameRig, recipe: Recipe) -> Clip:
-    return look_pose(rig.anatomy, recipe["side"], recipe["fps"])
-
-
-def _slope(rig: GameRig, recipe: Recipe) -> Clip:
-    return slope_pose(rig.anatomy, recipe["variant"], recipe["fps"])
-
-
-def _rear(rig: GameRig, recipe: Recipe) -> Clip:
-    return rear_up(rig.anatomy, recipe["style"], recipe["fps"])
+def _one_for_each(key: str, generate: Callable[..., Clip]) -> ClipBuilder:
+    """A kind with one clip for each value of the recipe's `key`, made by `generate(anatomy, value, fps)`."""
+    return ClipBuilder(lambda rig, recipe: generate(rig.anatomy, recipe[key], recipe["fps"]), identity=(key,))
 
 
 def _get_up(rig: GameRig, recipe: Recipe) -> Clip:
     return get_up(rig.anatomy, ragdolls_of(rig)[0], recipe["side"], recipe["fps"])
 
 
-def _flail(rig: GameRig, recipe: Recipe) -> Clip:
-    return flail(rig.anatomy, recipe["fps"])
-
-
-def _jump(rig: GameRig, recipe: Recipe) -> Clip:
-    return jump(rig.anatomy, recipe["style"], recipe["fps"])
-
-
-def _brace(rig: GameRig, recipe: Recipe) -> Clip:
-    return brace_row(rig.anatomy, recipe["variant"], recipe["fps"])
+def _idle(rig: GameRig, recipe: Recipe) -> Clip:
+    return additive_idle(rig.anatomy, **{key: value for key, value in recipe.items() if key != "kind"})
 
 
 def _grounded(rig: GameRig, recipe: Recipe, source: Action) -> Clip:
     return grounded(rig.anatomy, read_clip(rig, source), recipe["settle"])
-
-
-def _mirror(rig: GameRig, _recipe: Recipe, source: Action) -> Clip:
-    return mirrored(rig.anatomy, read_clip(rig, source))
 
 
 def _difference(rig: GameRig, _recipe: Recipe, source: Action, base: Action) -> Clip:
@@ -157,17 +126,17 @@ def _stride(rig: GameRig, recipe: Recipe, source: Action) -> Clip:
 
 
 CLIP_BUILDERS = {
-    "gait": ClipBuilder(_gait),
+    "gait": ClipBuilder(lambda rig, recipe: generate_gait(rig.anatomy, GaitRecipe.from_json(recipe))),
     "idle": ClipBuilder(_idle),
-    "look": ClipBuilder(_look, identity=("side",)),
-    "slope": ClipBuilder(_slope, identity=("variant",)),
-    "rear": ClipBuilder(_rear, identity=("style",)),
+    "look": _one_for_each("side", look_pose),
+    "slope": _one_for_each("variant", slope_pose),
+    "rear": _one_for_each("style", rear_up),
     "get_up": ClipBuilder(_get_up, identity=("side",)),
-    "flail": ClipBuilder(_flail),
-    "jump": ClipBuilder(_jump, identity=("style",)),
-    "brace": ClipBuilder(_brace, identity=("variant",)),
+    "flail": ClipBuilder(lambda rig, recipe: flail(rig.anatomy, recipe["fps"])),
+    "jump": _one_for_each("style", jump),
+    "brace": _one_for_each("variant", brace_row),
     "grounded": ClipBuilder(_grounded, ("source",)),
-    "mirror": ClipBuilder(_mirror, ("source",)),
+    "mirror": ClipBuilder(lambda rig, _, source: mirrored(rig.anatomy, read_clip(rig, source)), ("source",)),
     "difference": ClipBuilder(_difference, ("source", "base"), identity=("base",)),
     "layered": ClipBuilder(_layered, ("source", "additive"), identity=("additive",)),
     "family": ClipBuilder(_family_member, ("source",), identity=("member",)),

@@ -11,7 +11,7 @@ from ...authoring.gaits import GaitRecipe, generate_gait
 from ...authoring.gaits.patterns import MIRRORED_FEET
 from ...scene.clips.actions import clip_info, clip_name
 from ...scene.clips.edits import write_over
-from ...scene.rig.building import GameRig
+from ...scene.game_rig import GameRig
 from ..progress import Progress, part, silent
 from ..rig import reversing
 from ..rig.building import up_to_date
@@ -21,7 +21,7 @@ from .staleness import inputs_of, is_reverse_stale, provenance_now, stale_clips
 
 
 def update_gait(rig: GameRig, action: Action, settings: dict[str, Any]) -> Action:
-    """Change some of a gait's settings, and make it again. What comes from it is then stale."""
+    """Change some of a gait's settings, and make it again. Clips derived from it become stale."""
     return regenerate_gait(rig, action, _changed(recipe_of(action), gait_settings(settings)))
 
 
@@ -31,7 +31,7 @@ def regenerate_gait(rig: GameRig, action: Action, recipe: GaitRecipe) -> Action:
 
 
 def refresh(rig: GameRig, progress: Progress = silent) -> list[str]:
-    """Follow the source, make the stale clips and the reverse-chain rig again, and return the names of those."""
+    """Sync with the source rig, make the stale clips and the reverse-chain rig again, and return the names of those."""
     rig = up_to_date(rig.object, part(progress, 0, 0.4))
     names = refresh_clips(rig, None, part(progress, 0.4, 0.7))
     if is_reverse_stale(rig):

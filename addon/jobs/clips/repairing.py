@@ -12,19 +12,17 @@ from ....runtime.errors import FootfallError
 from ...authoring.repair import RepairRecipe, cut_strides, repair, retarget
 from ...authoring.repair.long_takes import is_long_take
 from ...authoring.timing.rates import checked_rate
-from ...scene.clips.actions import clip_actions, clip_info, clip_name, read_clip
-from ...scene.rig.building import GameRig
-from ...scene.source.mappings import mapping_of
+from ...scene.clips.actions import clip_actions, clip_info, clip_name, read_clip, recipe_kind
+from ...scene.game_rig import GameRig
 from ..progress import Progress, silent
-from ..rig import building, lookup
+from ..rig import lookup
+from .checking import clips_of
 from .creating import add_clip, authoring_anatomy, derive, derived_from, require_clip
-from .recipes import recipe_kind
-from .regenerating import ready
 from .staleness import inputs_of
 
 
 class Donor(NamedTuple):
-    """An animal to take clips from. It holds no Blender data, so it outlives its file."""
+    """An animal to take clips from. It holds no Blender data, so it stays valid after its file is closed."""
 
     name: str
     anatomy: Anatomy
@@ -52,7 +50,8 @@ def cut_loops(rig: GameRig, action: Action | str, fps: int) -> list[Action]:
 def repair_originals(rig: GameRig, fps: int, progress: Progress) -> None:
     """Repair every original with a gait that has no repaired clip yet. A long take gives a loop of each gait."""
     anatomy = authoring_anatomy(rig)
-    bare = [a for a in clip_actions(rig) if clip_info(a).origin == "original" and not repairs_of(rig, a)]
+    originals = (action for action in clip_actions(rig) if clip_info(action).origin == "original")
+    bare = [a for a in originals if all(clip_info(other).origin != "repaired" for other in derived_from(rig, a))]
     for done, action in enumerate(bare):
         clip = read_clip(rig, action)
         progress(done / len(bare), f"Repairing {clip.name}")
@@ -62,20 +61,13 @@ def repair_originals(rig: GameRig, fps: int, progress: Progress) -> None:
             repair_clip(rig, action, {"fps": fps})
 
 
-def repairs_of(rig: GameRig, source: Action) -> list[Action]:
-    return [action for action in derived_from(rig, source) if clip_info(action).origin == "repaired"]
-
-
 def donor_of(obj: Object) -> Donor:
     """The animal's own, repaired and generated clips."""
-    name = lookup.armature_of(obj).name
-    if lookup.find_game_rig(obj):
-        rig = ready(obj)
-        whole = (a for a in clip_actions(rig) if clip_info(a).origin not in ("grounded", "additive"))
-        return Donor(name, authoring_anatomy(rig), [read_clip(rig, a) for a in whole if recipe_kind(a) != "take"])
-    source = lookup.require_source(obj)
-    with building.trial_rig(source, mapping_of(source), None) as trial:
-        return Donor(name, trial.anatomy, building.trial_clips(trial, silent).clips)
+    anatomy, clips = clips_of(obj, silent)
+    if rig := lookup.find_game_rig(obj):
+        anatomy = authoring_anatomy(rig)
+    whole = [clip for clip in clips if clip.origin not in ("grounded", "additive")]
+    return Donor(lookup.armature_of(obj).name, anatomy, whole)
 
 
 def retarget_clips(

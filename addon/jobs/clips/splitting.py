@@ -14,7 +14,7 @@ from ...scene.clips.actions import clip_actions, clip_info, clip_name, read_clip
 from ...scene.clips.baseline import Provenance, provenance_of
 from ...scene.clips.channels import scene_fps
 from ...scene.clips.edits import has_edits, write_over
-from ...scene.rig.building import GameRig
+from ...scene.game_rig import GameRig
 from ...scene.source.capture import capture, clips_of_source, lift_of
 from ...scene.source.source_clip import SourceClip
 from ...scene.source.timing import played_span
@@ -65,7 +65,7 @@ def split_clip(rig: GameRig, wanted: Action | str, ranges: Ranges | None) -> lis
 
 
 def _whole_again(rig: GameRig, wanted: Action | str) -> Action | None:
-    """For an action that has been split already, a new copy of all of it. Its parts go, but for edited ones."""
+    """For an action that has been split already, a new copy of all of it. Unedited parts are removed."""
     name = (wanted if isinstance(wanted, str) else getattr(wanted, "name", "")).casefold()
     recipes = {action: clip_info(action).recipe for action in clip_actions(rig)}
     parts = [a for a, r in recipes.items() if "part" in r and name in (r["part_of"].casefold(), r["action"].casefold())]
@@ -98,7 +98,7 @@ def _marked(source: SourceClip | None, first: float, last: float) -> Ranges:
 
 
 def _cut(rig: GameRig, clip: Clip, first: float, ranges: Ranges, is_marked: bool) -> list[Clip]:
-    """Markers that split a clip are no events."""
+    """The parts of `clip`. Markers that were used to split it do not become events."""
     parts, length = [], clip.duration * scene_fps()
     shared = {key: clip.recipe[key] for key in ("kind", "action", "keys") if key in clip.recipe}
     for name, frames in ranges.items():

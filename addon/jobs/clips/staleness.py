@@ -5,13 +5,12 @@ from functools import cache, partial
 
 from bpy.types import Action
 
-from ...scene.clips.actions import clip_actions, clip_name
+from ...scene.clips.actions import actions_but_takes, clip_actions, clip_name, recipe_kind
 from ...scene.clips.baseline import Provenance, provenance_of
 from ...scene.clips.edits import fingerprint
-from ...scene.game_rig import build_stamp, digest
-from ...scene.rig.building import GameRig
+from ...scene.game_rig import GameRig, build_stamp, digest
 from ..rig import lookup
-from .recipes import CLIP_BUILDERS, recipe_kind
+from .recipes import CLIP_BUILDERS
 
 ORIGINAL = "original"
 """The role of a game rig's clip in its copy on the reverse chain."""
@@ -20,7 +19,7 @@ Fingerprints = Callable[[Action], str]
 
 
 def provenance_now(rig: GameRig, inputs: dict[str, Action], prints: Fingerprints | None = None) -> Provenance:
-    """For a clip made now, from `inputs`."""
+    """The provenance of a clip that is made now from `inputs`."""
     prints = prints or partial(fingerprint, rig)
     parts = [build_stamp(rig.anatomy), *(prints(inputs[role]) for role in sorted(inputs))]
     return Provenance(inputs, digest("".join(parts)))
@@ -64,9 +63,8 @@ def is_reverse_stale(rig: GameRig, prints: Fingerprints | None = None) -> bool:
     twin = lookup.find_reverse_rig(rig)
     if twin is None or not twin.object.is_editable:
         return False
-    copies = {clip_name(action): action for action in clip_actions(twin) if provenance_of(action)}
-    originals = {clip_name(action): action for action in clip_actions(rig) if recipe_kind(action) != "take"}
-    copies = {name: action for name, action in copies.items() if recipe_kind(action) != "take"}
+    copies = {clip_name(action): action for action in actions_but_takes(twin) if provenance_of(action)}
+    originals = {clip_name(action): action for action in actions_but_takes(rig)}
     return copies.keys() != originals.keys() or not all(
         _is_current(rig, copies[name], {ORIGINAL: action}, prints) for name, action in originals.items()
     )

@@ -3,11 +3,11 @@
 import fnmatch
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Literal
+from typing import Any, Literal
 
 from ....runtime.errors import FootfallError, suggestion
 from ...scene.clips.actions import clip_actions, clip_name
-from ...scene.rig.building import GameRig
+from ...scene.game_rig import GameRig
 from ...scene.rig.meshes import source_name
 from ...scene.rig.parts import UNTICKED, socket_names, source_parts, store_choice, stored_choice
 
@@ -31,16 +31,11 @@ def set_ticks(rig: GameRig, kind: Kind, names: Iterable[str], is_ticked: bool) -
     """A change to the meshes takes effect with the next build."""
     choice, named = stored_choice(rig), frozenset(names)
     if kind == "meshes":
-        choice = replace(choice, meshes={**choice.meshes, **dict.fromkeys(named, is_ticked)})
-    elif kind == "sockets":
-        choice = replace(choice, unticked_sockets=_unticked(choice.unticked_sockets, named, is_ticked))
+        store_choice(rig, replace(choice, meshes={**choice.meshes, **dict.fromkeys(named, is_ticked)}))
     else:
-        choice = replace(choice, unticked_clips=_unticked(choice.unticked_clips, named, is_ticked))
-    store_choice(rig, choice)
-
-
-def _unticked(before: Iterable[str], names: frozenset[str], is_ticked: bool) -> tuple[str, ...]:
-    return tuple(sorted({*before} - names if is_ticked else {*before} | names))
+        before = set(choice.unticked_sockets if kind == "sockets" else choice.unticked_clips)
+        after: Any = tuple(sorted(before - named if is_ticked else before | named))
+        store_choice(rig, replace(choice, **{f"unticked_{kind}": after}))
 
 
 def chosen(rig: GameRig, kind: Kind, wanted: Names | None) -> list[str]:

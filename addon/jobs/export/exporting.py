@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 
 from bpy.types import Action, Object
 
-from ....runtime import bundle
+from ....runtime import Bundle, bundle, save_bundle
 from ....runtime.anatomy import Anatomy
 from ....runtime.clip import ORIGINS, Clip
 from ....runtime.errors import FootfallError
 from ....runtime.parsing import known
-from ...authoring.graph.node_fields import with_clips_renamed
+from ...authoring.graph.node_fields import clip_names, with_clips_renamed
 from ...authoring.rig.rebuild import listed
 from ...authoring.rig.reverse import convert_clip, reverse_anatomy, without_bones
 from ...authoring.rig.source_skeleton import SourceSkeleton
@@ -26,27 +26,30 @@ from ...authoring.timing.retiming import resampled
 from ...authoring.timing.travel import in_place, with_root_motion
 from ...export import ENGINES, PLAIN, Contents, Keys, Preset, Sampler, check_output, for_engine, source_skeleton, write
 from ...export.names import free_name, uniquely_named
-from ...scene.clips.actions import clip_actions, clip_infos, clip_name, read_clip
+from ...scene.clips.actions import clip_actions, clip_infos, clip_name, read_clip, recipe_kind
+from ...scene.files.outputs import atomic_output
+from ...scene.game_rig import GameRig
 from ...scene.graph.own_graph import own_graph
+from ...scene.graph.playable import playable
 from ...scene.rig.additions import added_bones
-from ...scene.rig.building import GameRig
 from ...scene.rig.meshes import source_name
 from ...scene.rig.parts import socket_names, source_parts
+from ...scene.rig.ragdolls import stored_ragdolls
 from ...scene.source.attachments import carried_empties
 from ...scene.transaction import scratch, transaction
-from ..clips.creating import require_clip
-from ..clips.recipes import recipe_kind
+from ..clips.creating import DEFAULT_FPS, require_clip
 from ..clips.regenerating import refresh_clips
 from ..clips.staleness import is_reverse_stale, stale_clips
 from ..graph.own_graph import shipped_graph
 from ..progress import Progress, part, silent
+from ..ragdoll.falling import ready_to_fall
 from ..rig import building, lookup
-from . import bundling, choosing
+from . import choosing
 from .choosing import Names
 
 SKELETONS = ("game", "source")
 
-# The notes of a build that are untrue of the source skeleton.
+# Matches the build notes that do not apply to the source skeleton.
 _OF_THE_GAME_RIG = re.compile(r"game rig|strongest bones|no weight|^Added ")
 
 
@@ -76,7 +79,7 @@ class _Gathered(NamedTuple):
 
 @dataclass(frozen=True)
 class _Target:
-    """What every clip is made to fit."""
+    """The skeleton, engine and options that every clip is converted for."""
 
     anatomy: Anatomy
     source: SourceSkeleton | None
@@ -88,7 +91,7 @@ class _Target:
         if clip.recipe.get("kind") != "take":
             clip = (with_root_motion if self.options.root_motion else in_place)(own, clip)
         if clip.name == free_name(TAKE, clip.origin, [TAKE]):
-            # It gave way to a clip of the animator's, which may not be going into this file.
+            # The take was renamed to avoid a clip of the animator's, which may not be going into this file.
             clip = replace(clip, name=TAKE)
         # Resampled on the hierarchy it was made for, so that every skeleton shows the same skin.
         even = resampled(own, clip, self.options.fps)
@@ -124,11 +127,7 @@ def export(obj: Object, path: str | os.PathLike[str], options: Options, progress
         gathered = _gather(rig, _chosen_actions(rig, options), target)
         progress(0.3, f"Writing {output.name}")
         if is_bundle:
-            clips, stored = bundling.write_bundle(rig, target.anatomy, [each.clip for each in gathered], output)
-            sizes = {
-                name: {"bytes": size, "loss_percent": round(100 * loss, 4)} for name, (size, loss) in stored.items()
-            }
-            written = {"beside": [], "joint_error": None, "clips": [_described(c, 0) | sizes[c.name] for c in clips]}
+            written = _write_bundle(rig, output, target.anatomy, [each.clip for each in gathered])
         else:
             written = _write_file(obj, rig, output, target, gathered, (meshes, sockets), notes)
     source = target.source
@@ -147,6 +146,21 @@ def export(obj: Object, path: str | os.PathLike[str], options: Options, progress
         "refreshed": refreshed,
         "notes": notes,
     }
+
+
+def _write_bundle(rig: GameRig, output: Path, anatomy: Anatomy, chosen: Sequence[Clip]) -> dict[str, Any]:
+    """Write the graph's clips as the preview plays them, and the rest of `chosen`, which are on `anatomy` already."""
+    ragdolls = stored_ragdolls(rig)
+    falls = ready_to_fall(rig, DEFAULT_FPS, keep=False)[1] if ragdolls else None
+    graph, played = playable(rig, species=lookup.species_of(rig), falls=falls)
+    played = [clip for clip in played if clip.name in clip_names(graph)]
+    if anatomy is not rig.anatomy:
+        played = [convert_clip(clip, rig.anatomy, anatomy) for clip in played]
+    clips = tuple({clip.name: clip for clip in (*chosen, *played)}.values())
+    with atomic_output(output) as temporary:
+        stored = save_bundle(Bundle(replace(anatomy, ragdolls=ragdolls), clips, graph), temporary)
+    sizes = {name: {"bytes": size, "loss_percent": round(100 * loss, 4)} for name, (size, loss) in stored.items()}
+    return {"beside": [], "joint_error": None, "clips": [_described(clip, 0) | sizes[clip.name] for clip in clips]}
 
 
 def _write_file(
@@ -205,7 +219,7 @@ def _chosen_actions(rig: GameRig, options: Options) -> list[Action]:
 
 @contextmanager
 def _as_asked(rig: GameRig, meshes: Sequence[str], options: Options, is_bundle: bool) -> Iterator[GameRig]:
-    """The rig with the ticks that the caller's names stand for, for the length of the block."""
+    """The rig with the clips or meshes that the caller named ticked, until the block ends."""
     lacking = set(meshes) - {source_name(mesh) for mesh in rig.meshes}
     if is_bundle and options.clips is not None:
         # A bundle cannot do without its gaits and layers, but it can without the animator's other clips.
@@ -254,13 +268,13 @@ def _source_parts(rig: GameRig, meshes: list[str], sockets: list[str]) -> tuple[
 
 
 def _has_socket(rig: GameRig, source: SourceSkeleton, name: str) -> bool:
-    """One that was added to the game rig by hand is not on the source."""
+    """Whether the source has the socket. One that was added to the game rig by hand is missing there."""
     added = [item.name for item in (*added_bones(rig), *carried_empties(rig.object))]
     return name in source.skeleton.names or name not in added
 
 
 def _mesh_notes(rig: GameRig, meshes: list[str], is_source: bool) -> list[str]:
-    """The rig's own notes list the meshes that it was built without."""
+    """Notes on meshes missing from this file. Those that the build left out are in the rig's own notes."""
     notes = []
     if left := [name for name in choosing.chosen(rig, "meshes", None) if name not in meshes]:
         notes.append(f"Meshes that were not asked for stay out: {listed(left)}.")

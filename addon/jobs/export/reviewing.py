@@ -11,12 +11,11 @@ from ....runtime.errors import FootfallError
 from ...authoring.review import animal_data, clip_data, page
 from ...authoring.timing.rates import checked_rate
 from ...authoring.timing.retiming import resampled
-from ...scene.clips.actions import clip_actions, read_clip
 from ...scene.files import outputs
+from ...scene.graph.playable import rig_clips
 from ...scene.render.figures import figure_of
 from ..clips import checking
 from ..clips.checking import Groups
-from ..clips.recipes import recipe_kind
 from ..clips.regenerating import ready
 from ..progress import Progress, part
 from ..rig import lookup
@@ -50,7 +49,7 @@ def review(
     checked = checking.check(rig.object, limits, None, blend_spaces, transitions, part(progress, 0, 0.7))
     progress(0.7, "Drawing the review")
     anatomy = rig.anatomy
-    clips = [read_clip(rig, action) for action in clip_actions(rig) if recipe_kind(action) != "take"]
+    clips = rig_clips(rig)
     clips.sort(
         key=lambda clip: (not clip.speed, clip.recipe.get("kind") == "family", _ORDER.index(clip.origin), clip.speed)
     )

@@ -8,8 +8,8 @@ from bpy.types import Action, Object
 from ...scene.clips.actions import clip_actions, clip_info
 from ...scene.compat import assign_action
 from ...scene.files import outputs
+from ...scene.game_rig import GameRig
 from ...scene.render import contact_sheet, movie
-from ...scene.rig.building import GameRig
 from .. import scenario
 from ..clips.creating import DEFAULT_FPS
 from ..progress import Progress, silent

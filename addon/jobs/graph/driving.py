@@ -13,14 +13,14 @@ from ...authoring.gaits import GaitRecipe, generate_gait
 from ...authoring.graph.gait_selection import GaitRequest, Selection, select_gaits
 from ...authoring.graph.speed_slots import PLACES, for_empty_places, missing_gaits
 from ...export.names import free_name
-from ...scene.clips.actions import clip_actions, clip_info, clip_infos, clip_name, read_clip
+from ...scene.clips.actions import clip_actions, clip_info, clip_infos, clip_name, read_clip, recipe_kind
 from ...scene.clips.info import ClipInfo
+from ...scene.game_rig import GameRig
 from ...scene.graph.gait_picks import store_picks, stored_picks
 from ...scene.graph.own_graph import own_graph
 from ...scene.graph.playable import playable, request_of, rig_clips
-from ...scene.rig.building import GameRig
 from ..clips.creating import add_clip, authoring_anatomy, derived_from, make_grounded, require_clip
-from ..clips.recipes import recipe_kind, recipe_of
+from ..clips.recipes import recipe_of
 from ..rig import lookup
 
 
@@ -41,25 +41,25 @@ def choose_gait(rig: GameRig, gait: str, clip: Action | str | None) -> None:
     store_picks(rig.object, picks)
 
 
-def _check_pick(rig: GameRig, gait: str, wishes: GaitRequest) -> None:
-    name, clips = wishes.picks[gait], _possible_gaits(rig)
+def _check_pick(rig: GameRig, gait: str, request: GaitRequest) -> None:
+    name, clips = request.picks[gait], _possible_gaits(rig)
     refusal = f"Clip '{name}' cannot be the {gait}"
-    if name in wishes.left_out:
+    if name in request.left_out:
         raise FootfallError(f"{refusal}: it is not ticked for export. Tick it in the Export panel.")
     before = {choice.gait for choice in select_gaits(rig.anatomy, clips, request_of(rig)).choices if choice.is_picked}
-    after = select_gaits(rig.anatomy, clips, wishes).choices
-    for failed in sorted(({gait} | before & wishes.picks.keys()) - {each.gait for each in after if each.is_picked}):
+    after = select_gaits(rig.anatomy, clips, request).choices
+    for failed in sorted(({gait} | before & request.picks.keys()) - {each.gait for each in after if each.is_picked}):
         losers = [other for choice in after if choice.gait == failed for other in choice.others]
         if failed != gait:
             raise FootfallError(
-                f"{refusal}: its speed leaves no room for '{wishes.picks[failed]}', your pick for the {failed}. "
+                f"{refusal}: its speed leaves no room for '{request.picks[failed]}', your pick for the {failed}. "
                 f"Set the {failed} back to automatic first."
             )
         why = losers[0].why_not if losers else _why_no_gait(read_clip(rig, require_clip(rig, name)))
         raise FootfallError(f"{refusal}: {why}. Choose another clip.")
     if own_graph(rig.object):
         (picked,) = (choice.clip for choice in after if choice.gait == gait)
-        nodes = playable(rig, wishes=wishes).graph.nodes
+        nodes = playable(rig, request=request).graph.nodes
         rows = [row.clip for node in nodes if isinstance(node, GaitSelector) for row in node.gaits]
         if picked is None or picked.name not in rows:
             raise FootfallError(
@@ -77,7 +77,7 @@ def _why_no_gait(clip: Clip) -> str:
 
 
 def request_for(rig: GameRig, generated: Sequence[str] | None) -> GaitRequest:
-    """The rig's wishes, with the `generated` gaits ahead of its own."""
+    """The rig's `GaitRequest`, with the `generated` gaits preferred to the animator's own."""
     species = lookup.species_of(rig)
     forced = {GaitRecipe(gait=gait, species=species).clip_name for gait in generated or ()}
     gaits = (action for action in clip_actions(rig) if recipe_kind(action) == "gait")
@@ -86,13 +86,12 @@ def request_for(rig: GameRig, generated: Sequence[str] | None) -> GaitRequest:
 
 def selection_of(rig: GameRig, generated: Sequence[str] | None = None, only_gaits: bool = True) -> Selection:
     """Which clip fills each gait. With `only_gaits`, the clips that cannot be one are not read."""
-    return select_gaits(
-        rig.anatomy, _possible_gaits(rig) if only_gaits else rig_clips(rig), request_for(rig, generated)
-    )
+    clips = _possible_gaits(rig) if only_gaits else rig_clips(rig)
+    return select_gaits(rig.anatomy, clips, request_for(rig, generated))
 
 
 def _possible_gaits(rig: GameRig) -> list[Clip]:
-    """With the clips that any were written from."""
+    """The clips that could be a gait, and the clips that any action on the controls was written from."""
     infos = {action: clip_info(action) for action in clip_actions(rig)}
     origins = {info.recipe.get("written_from") for info in infos.values()}
     return [read_clip(rig, action) for action, each in infos.items() if _may_be_gait(each) or each.name in origins]
@@ -105,7 +104,7 @@ def _may_be_gait(info: ClipInfo) -> bool:
 
 
 def keep_own_gaits(rig: GameRig, generated: Sequence[str] | None) -> None:
-    """Keep the repairs of the own gaits that will be played as clips, and ground those that play as they are."""
+    """Store the repairs of the selected own gaits as actions, and make grounded variants of the unrepaired ones."""
     present = {info.name for info in clip_infos(rig)}
     for clip in selection_of(rig, generated).gaits:
         if clip.name not in present:
@@ -117,15 +116,15 @@ def keep_own_gaits(rig: GameRig, generated: Sequence[str] | None) -> None:
 
 
 def fill_gaps(rig: GameRig, fps: float) -> None:
-    """Generate a gait for each place that the own gaits leave empty: at its usual speed, or else at one that fits."""
-    anatomy, clips, wishes = rig.anatomy, _possible_gaits(rig), request_of(rig)
-    chosen = select_gaits(anatomy, clips, wishes)
+    """Generate a gait for each speed slot that the own gaits leave empty, at its usual speed or one that fits."""
+    anatomy, clips, request = rig.anatomy, _possible_gaits(rig), request_of(rig)
+    chosen = select_gaits(anatomy, clips, request)
     if not chosen.has_own_gaits:
         return
     species, names = lookup.species_of(rig), [info.name for info in clip_infos(rig)]
     wanted = [GaitRecipe(gait=gait, species=species, fps=fps) for gait in species.default_gaits]
     made = {clip.gait for clip in clips if clip.recipe.get("kind") == "gait" and not clip.variant}
-    unticked = {clip.gait for clip in clips if clip.name in wishes.left_out and clip.origin == "generated"}
+    unticked = {clip.gait for clip in clips if clip.name in request.left_out and clip.origin == "generated"}
     wanted = [recipe for recipe in wanted if recipe.pattern.family not in unticked]
 
     def generated(recipe: GaitRecipe, ending: str = "") -> Clip:
@@ -133,8 +132,8 @@ def fill_gaps(rig: GameRig, fps: float) -> None:
         return replace(clip, name=free_name(clip.name + ending, "fitted" if ending else clip.origin, names))
 
     usual = [generated(r) for r in for_empty_places(chosen.by_place, wanted).values() if r.pattern.family not in made]
-    chosen = select_gaits(anatomy, [*clips, *usual], wishes)
+    chosen = select_gaits(anatomy, [*clips, *usual], request)
     fitted = [generated(recipe, "_fitted") for recipe in missing_gaits(anatomy, chosen.by_place, wanted)]
-    for clip in select_gaits(anatomy, [*clips, *usual, *fitted], wishes).gaits:
+    for clip in select_gaits(anatomy, [*clips, *usual, *fitted], request).gaits:
         if clip in usual or clip in fitted:
             add_clip(rig, clip)

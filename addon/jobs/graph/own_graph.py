@@ -11,25 +11,25 @@ from ...authoring.graph.node_fields import clip_names, with_clips_renamed
 from ...authoring.graph.replacements import polished_clips
 from ...authoring.rig.rebuild import listed
 from ...scene.clips.actions import clip_name
+from ...scene.game_rig import GameRig
 from ...scene.graph.gait_picks import store_picks
 from ...scene.graph.own_graph import GRAPH_PROPERTY
 from ...scene.graph.playable import playable, request_of, rig_clips
-from ...scene.rig.building import GameRig
 from ..clips.creating import add_clip, authoring_anatomy, require_clip
 from ..progress import Progress
 from ..rig import lookup
 
 
 def ready_graph(rig: GameRig, style: str, progress: Progress, tried: Action | None = None) -> Graph:
-    """The clips that `style` needs besides become actions, so that the animator can pick and edit them.
+    """Build the graph for `style`. The extra clips that it needs become actions, so that they can be edited.
 
-    The gaits are those that the preview plays while the clip `tried` is on trial.
+    The gaits are those that the preview plays while the animator is trying out the clip `tried`.
     """
     progress(0, "Making the clips")
     own = rig_clips(rig)
     selected = next((clip for clip in own if tried and clip.name == clip_name(tried)), None)
-    wishes = on_trial(authoring_anatomy(rig), own, request_of(rig), selected)
-    graph, every = playable(rig, own, wishes, style, lookup.species_of(rig), afresh=True)
+    request = on_trial(authoring_anatomy(rig), own, request_of(rig), selected)
+    graph, every = playable(rig, own, request, style, lookup.species_of(rig), afresh=True)
     made = [clip for clip in every if all(clip.name != other.name for other in own)]
     names: dict[str, str] = {}
     for done, clip in enumerate(made):
@@ -39,7 +39,7 @@ def ready_graph(rig: GameRig, style: str, progress: Progress, tried: Action | No
         names[clip.name] = clip_name(add_clip(rig, replace(clip, source=source), inputs))
     if selected and selected.name in polished_clips(own):
         # Without a pick, the polished clip would take the place of the one that was tried.
-        store_picks(rig.object, {gait: require_clip(rig, name) for gait, name in wishes.picks.items()})
+        store_picks(rig.object, {gait: require_clip(rig, name) for gait, name in request.picks.items()})
     return with_clips_renamed(graph, names)
 
 
@@ -50,12 +50,12 @@ def shipped_graph(rig: GameRig, clips: Sequence[Clip], is_whole: bool) -> tuple[
     gaits that the rig does not keep: on its own anatomy, in place, and at their own rates. `is_whole` says that
     `clips` are all those that are ticked for export. If not, nothing is added, and the graph makes do with them.
     """
-    names, kept, wishes = {clip.name for clip in clips}, rig_clips(rig), request_of(rig)
+    names, kept, request = {clip.name for clip in clips}, rig_clips(rig), request_of(rig)
     absent = {clip.name for clip in kept} - names
-    wishes = replace(wishes, left_out=absent, may_make=wishes.may_make and is_whole)
+    request = replace(request, left_out=absent, may_make=request.may_make and is_whole)
 
     def shipped(afresh: bool) -> tuple[Graph, list[Clip], list[Clip]]:
-        graph, played = playable(rig, kept, wishes, style=None, afresh=afresh)
+        graph, played = playable(rig, kept, request, style=None, afresh=afresh)
         return graph, played, [clip for clip in played if clip.name in clip_names(graph) - names - absent]
 
     try:

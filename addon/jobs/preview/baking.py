@@ -14,8 +14,8 @@ from ...preview.session import Session
 from ...scene.clips.actions import clip_infos, start_at, write_clip
 from ...scene.clips.channels import scene_fps
 from ...scene.compat import assign_action
-from ...scene.rig.building import GameRig
-from ...scene.scenario.scenery import is_as_laid, new_ground, reshape
+from ...scene.game_rig import GameRig
+from ...scene.scenario.scenery import is_as_laid, new_scenery, reshape
 from ...scene.transaction import transaction
 from ...scene.transaction.backups import assign
 
@@ -52,7 +52,7 @@ def _keep(rig: GameRig, clip: Clip, start: float, course: Course | None) -> Acti
 
 
 def course_of(rig: GameRig) -> Object | None:
-    # The first release marked it with the rig's name.
+    # Version 1 marked it with the rig's name.
     marks = (rig.record.key, rig.object.name)
     return next(
         (obj for obj in bpy.context.scene.objects if obj.get(_COURSE_PROPERTY) in marks and is_as_laid(obj)), None
@@ -62,7 +62,7 @@ def course_of(rig: GameRig) -> Object | None:
 def _lay_course(course: Course, rig: GameRig) -> None:
     """The preview only draws the course, and the take needs it to stand on."""
     terrain = course.whole
-    obj = course_of(rig) or new_ground(_COURSE, _COURSE_PROPERTY, rig.record.key)
+    obj = course_of(rig) or new_scenery(_COURSE, _COURSE_PROPERTY, rig.record.key)
     assign(obj, "matrix_world", rig.object.matrix_world)
     reshape(obj, terrain.vertices, terrain.faces)
     colours = np.ones((len(terrain.faces), 3, 4), np.float32) * (0.5, 0.5, 0.5, 1)

@@ -1,4 +1,4 @@
-"""Bringing edits of the animator's rig into a running preview, at a cost that a tick does not feel."""
+"""Bringing edits of the animator's rig into a running preview, with the checks spread thinly over its ticks."""
 
 import zlib
 
@@ -11,14 +11,14 @@ from ...preview.graph.live_program import in_scene
 from ...scene import compat
 from ...scene.clips.actions import CLIP_PROPERTY
 from ...scene.clips.fcurves import keys_of
-from ...scene.rig.building import GameRig
+from ...scene.game_rig import GameRig
 from ...scene.source.isolation import pose_kept
 from ...scene.source.survey import skinned_meshes
 from ...scene.transaction import transaction
 from ..clips.regenerating import ready
 from ..rig.building import has_new_model
 
-# Seconds between looks at what Blender has reported.
+# Seconds between checks of the updates that Blender has reported.
 _INTERVAL = 0.1
 # Blender reports no edit that a script makes to an action that is not playing, so keys are also compared, in turns.
 _CURVES_A_SECOND = 10_000
@@ -74,7 +74,7 @@ def _actions() -> list[Action]:
 
 
 def _checksum(action: Action) -> tuple[int, int]:
-    """Of the keys and markers, and how many curves that took."""
+    """A checksum of the keys and markers, and the number of curves that were read."""
     curves = [*compat.fcurves(action), *(curve for _, own in compat.shape_fcurves(action) for curve in own)]
     found = zlib.crc32(repr([(marker.name, marker.frame) for marker in action.pose_markers]).encode())
     for curve in curves:
@@ -83,7 +83,7 @@ def _checksum(action: Action) -> tuple[int, int]:
 
 
 def _reports(source: Object | None) -> tuple[object, object]:
-    """What Blender has said of the actions, and of the model."""
+    """The names and reported updates of the actions, and those of the rig and its meshes."""
     actions, parts = _actions(), [source, *skinned_meshes(source)] if source else []
     return (
         ([action.name for action in actions], edits_of(actions)),
@@ -92,6 +92,6 @@ def _reports(source: Object | None) -> tuple[object, object]:
 
 
 def _is_dragging() -> bool:
-    """Baking swaps the rig's action for a moment, which would pull the keys from under the mouse."""
+    """Whether a transform is running. Baking swaps the rig's action for a moment, which would disturb it."""
     operators = (each for window in bpy.context.window_manager.windows for each in window.modal_operators)
     return any(each and each.bl_idname.startswith("TRANSFORM_OT") for each in operators)

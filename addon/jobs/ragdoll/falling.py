@@ -5,7 +5,7 @@ from dataclasses import replace
 from ....runtime import Anatomy, Clip
 from ...authoring.actions.falling import fall_role, missing_fall_clips
 from ...scene.clips.actions import clip_actions, read_clip
-from ...scene.rig.building import GameRig
+from ...scene.game_rig import GameRig
 from ..clips.creating import add_clip, authoring_anatomy
 from .fitting import ragdolls_of
 
@@ -20,5 +20,5 @@ def ready_to_fall(rig: GameRig, fps: float, keep: bool = True) -> tuple[Anatomy,
     made = missing_fall_clips(anatomy, present, fps)
     if keep:
         made = [read_clip(rig, add_clip(rig, clip)) for clip in made]
-    # The animator's own come first, and so win where two lie alike.
+    # The animator's own come first, so they are preferred where two clips start from the same lying pose.
     return anatomy, sorted([*present, *made], key=lambda clip: clip.origin != "original")

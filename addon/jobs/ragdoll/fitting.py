@@ -1,4 +1,4 @@
-"""Fitting and changing a game rig's ragdolls, and making the clips that a fallen animal needs."""
+"""Fitting and changing a game rig's ragdolls."""
 
 from typing import Any
 
@@ -10,8 +10,8 @@ from ....runtime.errors import FootfallError
 from ....runtime.parsing import parse
 from ....runtime.physics.setup import RagdollSetup
 from ...authoring.rig.ragdoll import fit_ragdoll, widened
-from ...scene.clips.actions import clip_actions, clip_info, read_clip
-from ...scene.rig.building import GameRig
+from ...scene.game_rig import GameRig
+from ...scene.graph.playable import rig_clips
 from ...scene.rig.ragdolls import store_ragdolls, stored_ragdolls
 from ...scene.source.survey import survey
 
@@ -19,7 +19,7 @@ DEFAULT = "Default"
 
 
 def ragdolls_of(rig: GameRig, clips: list[Clip] | None = None) -> tuple[RagdollSetup, ...]:
-    """The rig's set-ups, or one fitted for the occasion if it has none. `clips` spares reading its own again."""
+    """The rig's set-ups, or else a newly fitted one that is not stored. Pass `clips` if they are already read."""
     return stored_ragdolls(rig) or (_fitted(rig, DEFAULT, clips),)
 
 
@@ -51,8 +51,8 @@ def change(rig: GameRig, name: str, bone: str | None, changes: dict[str, Any]) -
 
 
 def widen(rig: GameRig, name: str) -> RagdollSetup:
-    """Open the limits until every clip keeps them."""
-    return _put(rig, name, widened(named(rig, name), rig.anatomy, _own_clips(rig)))
+    """Widen the joint limits until every clip stays within them."""
+    return _put(rig, name, widened(named(rig, name), rig.anatomy, rig_clips(rig)))
 
 
 def remove(rig: GameRig, name: str) -> None:
@@ -75,10 +75,4 @@ def _fitted(rig: GameRig, name: str, clips: list[Clip] | None = None) -> Ragdoll
     bones = np.array([names.index(bone) if bone in names else 0 for bone in seen.names])
     points = transformed(to_model, seen.skin.points)
     strongest = np.take_along_axis(seen.skin.bones, seen.skin.weights.argmax(1)[:, None], axis=1)[:, 0]
-    return fit_ragdoll(rig.anatomy, points, bones[strongest], clips or _own_clips(rig), name)
-
-
-def _own_clips(rig: GameRig) -> list[Clip]:
-    """All but the takes, which may hold a ragdoll's own poses."""
-    actions = clip_actions(rig)
-    return [read_clip(rig, action) for action in actions if clip_info(action).recipe_kind != "take"]
+    return fit_ragdoll(rig.anatomy, points, bones[strongest], clips or rig_clips(rig), name)

@@ -1,4 +1,4 @@
-"""Clips as ordinary actions of a game rig, with their meaning kept beside the keys."""
+"""Clips as ordinary actions of a game rig, with their `ClipInfo` stored beside the keys."""
 
 import re
 from contextlib import suppress
@@ -24,7 +24,7 @@ from .markers import MarkerEdits, marker_edits, show_markers
 from .shape_curves import set_shapes
 
 BASELINE_PROPERTY = "footfall_made"
-"""The keys as they were made, and what from; see `made`."""
+"""Holds the clip's `Baseline` and `Provenance`; see `baseline`."""
 
 _SEPARATOR = "|"
 _LABEL_BYTES = 24
@@ -160,10 +160,14 @@ def is_renamed(action: Action) -> bool:
 
 
 def clip_info(action: Action) -> ClipInfo:
-    """Under the present names. No keys are read."""
+    """The clip's info, with the current names of the clip and its source. No keys are read."""
     info, source = _stored(action).meaning, action.get(SOURCE_PROPERTY)
     source = clip_name(source) if is_action(source) else info.source
     return replace(info, name=clip_name(action), source=source, recipe=deepcopy(info.recipe))
+
+
+def recipe_kind(action: Action) -> str | None:
+    return clip_info(action).recipe_kind
 
 
 def clip_infos(rig: GameRig) -> list[ClipInfo]:
@@ -196,6 +200,11 @@ def clip_actions(rig: GameRig) -> list[Action]:
     return clips_with_key(rig.record.key)
 
 
+def actions_but_takes(rig: GameRig) -> list[Action]:
+    """A take is a recording on its own ground, so it is not played by a graph, checked or retargeted."""
+    return [action for action in clip_actions(rig) if recipe_kind(action) != "take"]
+
+
 def captured_names(rig: GameRig) -> set[str]:
     """The names of the animator's actions that the rig has clips of. A damaged record is passed over."""
     with suppress(FootfallError):
@@ -219,7 +228,7 @@ def remove_clip(action: Action) -> None:
 
 
 def copy_clip(action: Action, key: str, label: str, name: str | None = None) -> Action:
-    """The same clip for the rigs with `key`, one of which is called `label`; or, with a new `name`, for any."""
+    """A copy of the clip for the rigs with `key`. `label` starts the action's name, and `name` renames the clip."""
     info, copy = replace(clip_info(action), name=name or clip_name(action)), action.copy()
     copy.name, copy.use_fake_user = _action_name(label, info.name), True
     _CLIP.write(copy, replace(_stored(action), rig=key, meaning=info, action=copy.name))
@@ -251,7 +260,7 @@ def check_editable(action: Action) -> None:
 
 @lru_cache(maxsize=1024)
 def _rig_key(text: str) -> str | None:
-    """It is found even in a damaged record, so that the clip is reported and not passed over."""
+    """The rig's key, found by pattern so that a clip with a damaged record is reported and not skipped."""
     return key[1] if (key := _RIG_KEY.search(text)) else None
 
 

@@ -1,4 +1,4 @@
-"""What a clip's action remembers of its making: its keys as they were written, the edits since, and its inputs."""
+"""A clip's baseline, stored on its action: the keys as they were written, the edits since, and its inputs."""
 
 import json
 import uuid
@@ -32,7 +32,7 @@ class Provenance:
     inputs: dict[str, Action | None] = field(default_factory=dict)
     """Other clips, by their role. One that has been deleted is None."""
     stamp: str = ""
-    """Sums up the state that the rig and the inputs were in."""
+    """A digest of the rig and the inputs at that time."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,19 +47,21 @@ class Baseline:
     steps: Steps
 
 
-def store_baseline(action: Action, made: Baseline, provenance: Provenance) -> None:
+def store_baseline(action: Action, baseline: Baseline, provenance: Provenance) -> None:
     record = {
-        "bones": made.bones,
-        "hip_height": made.hip_height,
-        "layers": {bone: [layer.tolist() for layer in own] for bone, own in made.layers.items()},
-        "curves": list(made.curves),
-        "holds": [[*channel, np.flatnonzero(held).tolist()] for channel, held in made.holds.items()],
-        "steps": [[*key, phases.tolist()] for key, phases in made.steps.items()],
+        "bones": baseline.bones,
+        "hip_height": baseline.hip_height,
+        "layers": {bone: [layer.tolist() for layer in own] for bone, own in baseline.layers.items()},
+        "curves": list(baseline.curves),
+        "holds": [[*channel, np.flatnonzero(held).tolist()] for channel, held in baseline.holds.items()],
+        "steps": [[*key, phases.tolist()] for key, phases in baseline.steps.items()],
     }
     action[BASELINE_PROPERTY] = {
         "version": version_of(BASELINE_PROPERTY),
         "record": json.dumps(record),
-        "basis": np.hstack([made.basis.reshape(len(made.basis), -1), *made.curves.values()]).astype("<f4").tobytes(),
+        "basis": np.hstack([baseline.basis.reshape(len(baseline.basis), -1), *baseline.curves.values()])
+        .astype("<f4")
+        .tobytes(),
         "inputs": {role: source for role, source in provenance.inputs.items() if source},
         "stamp": provenance.stamp,
         "token": uuid.uuid4().hex,
@@ -97,7 +99,7 @@ def provenance_of(action: Action) -> Provenance | None:
 
 
 def redirect_inputs(action: Action, replacements: dict[Action, Action]) -> None:
-    """Make a clip that has just been copied come from the copies of its inputs."""
+    """Point the inputs of a clip that has just been copied at the copies of those inputs."""
     provenance = provenance_of(action)
     for role, source in provenance.inputs.items() if provenance else ():
         if source in replacements:
@@ -105,7 +107,7 @@ def redirect_inputs(action: Action, replacements: dict[Action, Action]) -> None:
 
 
 def write_token(action: Action) -> str | None:
-    """Changes whenever the clip is made again. Unlike a fingerprint, it costs nothing."""
+    """Changes whenever the clip is made again. Unlike a fingerprint, it reads no keys."""
     return str(action[BASELINE_PROPERTY].get("token")) if provenance_of(action) else None
 
 

@@ -1,7 +1,6 @@
 """A clip's poses, curves and holds to and from the F-curves of a game rig's armature."""
 
 from functools import lru_cache
-from typing import NamedTuple
 
 import bpy
 import numpy as np
@@ -28,14 +27,6 @@ _SHAPE_GROUP = "Shape Keys"
 Address = tuple[str, int]
 """An F-curve's data path and array index."""
 Curves = dict[Address, FCurve]
-
-
-class Keys(NamedTuple):
-    """As the fields of a `Clip`."""
-
-    poses: Array
-    curves: Channels
-    holds: Channels
 
 
 def scene_fps() -> float:
@@ -117,8 +108,8 @@ def set_cyclic(rig: GameRig, action: Action, loop: bool) -> None:
                 curve.modifiers.remove(curve.modifiers[0])
 
 
-def read_keys(rig: GameRig, action: Action, frames: Array) -> Keys:
-    """What `action` plays at `frames`. A channel with no curve is at rest."""
+def read_keys(rig: GameRig, action: Action, frames: Array) -> tuple[Array, Channels, Channels]:
+    """The poses, curves and holds that `action` plays at `frames`. A channel with no curve is at rest."""
     found, skeleton = curves_of(rig, action), rig.anatomy.skeleton
     paths = {path for path, _ in found}
     # Blender carries a bone's new name into some actions and not others.
@@ -140,13 +131,11 @@ def read_keys(rig: GameRig, action: Action, frames: Array) -> Keys:
         if mode == "QUATERNION":
             basis[:, at, :4] = values(turn, f"{bone}rotation_quaternion", (1, 0, 0, 0))
         elif mode == "AXIS_ANGLE":
-            basis[:, at, :4] = [
-                Quaternion(v[1:], v[0]) for v in values(turn, f"{bone}rotation_axis_angle", (0, 0, 1, 0))
-            ]
+            axis_angles = values(turn, f"{bone}rotation_axis_angle", (0, 0, 1, 0))
+            basis[:, at, :4] = [Quaternion(row[1:], row[0]) for row in axis_angles]
         else:
-            basis[:, at, :4] = [
-                Euler(v, mode).to_quaternion() for v in values(turn, f"{bone}rotation_euler", (0, 0, 0))
-            ]
+            eulers = values(turn, f"{bone}rotation_euler", (0, 0, 0))
+            basis[:, at, :4] = [Euler(row, mode).to_quaternion() for row in eulers]
         basis[:, at, 4:] = values(Channel("location", at), f"{bone}location", (0, 0, 0))
         if f"{bone}scale" in paths:
             scales[:, at] = floored(values(Channel("scale", at), f"{bone}scale", (1, 1, 1)))
@@ -157,7 +146,7 @@ def read_keys(rig: GameRig, action: Action, frames: Array) -> Keys:
     size = length(basis[..., :4])[..., None]
     basis[..., :4] = np.where(size > 0, basis[..., :4], rigid.IDENTITY[:4]) / np.where(size > 0, size, 1)
     poses = from_basis(rig, basis, bone_scales(curves, len(skeleton)))
-    return Keys(poses, curves, with_carried_holds(rig.anatomy, curves, holds))
+    return poses, curves, with_carried_holds(rig.anatomy, curves, holds)
 
 
 def _root_frame(rig: GameRig) -> Array:
@@ -171,7 +160,7 @@ def bone_path(bone: str, channel: str) -> str:
 
 
 def addresses(names: tuple[str, ...], channel: Channel) -> list[Address]:
-    """Those of the curves that hold `channel`, for bones called `names`."""
+    """The addresses of the curves that hold `channel`, for bones called `names`."""
     if isinstance(channel.target, str):
         return [(shape_path(channel.target), 0)]
     path = bone_path(names[channel.target], _PROPERTIES[channel.kind])

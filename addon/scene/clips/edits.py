@@ -1,7 +1,7 @@
-"""Writing a clip over its earlier self without losing what the animator did to it.
+"""Rewriting a clip's action without losing the animator's edits to it.
 
-The action remembers the keys as they were made. Whatever differs from them at the next write becomes a layer (see
-`authoring.derived.edits`). Modifiers, muting and curves of other channels stay as they are, stretched to the
+The action stores its keys as written, the `Baseline`. Whatever differs from them at the next write becomes a layer (see
+`authoring.variants.edits`). Modifiers, muting and curves of other channels stay as they are, stretched to the
 new length.
 """
 
@@ -61,20 +61,20 @@ def write_over(rig: GameRig, clip: Clip, provenance: Provenance, action: Action 
     """As `write_clip`, but hand edits are kept at their phases, and a changed frame range in proportion."""
     rig.check_bones()
     action = action or find_action(rig, clip.name)
-    made = baseline_of(action) if action else None
-    if action is None or made is None:
-        return _remember(rig, write_clip(rig, clip, action), _as_made(rig, clip), provenance)
+    baseline = baseline_of(action) if action else None
+    if action is None or baseline is None:
+        return _remember(rig, write_clip(rig, clip, action), _baseline(rig, clip), provenance)
     check_editable(action)
     names, curves = rig.anatomy.skeleton.names, curves_of(rig, action)
-    layers = dict(made.layers)
-    for bone in _changed_bones(action, made, curves):
-        if (layer := _new_layer(rig, action, made, curves, bone)) is not None:
+    layers = dict(baseline.layers)
+    for bone in _changed_bones(action, baseline, curves):
+        if (layer := _new_layer(rig, action, baseline, curves, bone)) is not None:
             layers[bone] = [*layers.get(bone, []), layer]
     layers = {bone: found for bone, found in layers.items() if bone in names}
-    steps = {key: phases for key, phases in _edited_steps(action, made, curves).items() if key[0] in names}
-    spent = [curve for bone in made.bones for curve in _spent_curves(rig, curves, bone)]
-    spent += _unedited_curves(action, made, curves)
-    (start, end), stretch = action.frame_range, stretch_of(action, len(made.basis) - 1)
+    steps = {key: phases for key, phases in _edited_steps(action, baseline, curves).items() if key[0] in names}
+    spent = [curve for bone in baseline.bones for curve in _spent_curves(rig, curves, bone)]
+    spent += _unedited_curves(action, baseline, curves)
+    (start, end), stretch = action.frame_range, stretch_of(action, len(baseline.basis) - 1)
     if spent:
         keep_action(action, rig.object)
         compat.remove_fcurves(action, rig.object, spent)
@@ -83,22 +83,22 @@ def write_over(rig: GameRig, clip: Clip, provenance: Provenance, action: Action 
     new_end = action.frame_range[1]
     if (start, end) != (0, new_end) and end > start:
         _stretch_additions(curves, names, start, new_end / (end - start))
-    return _remember(rig, action, replace(_as_made(rig, clip), layers=layers, steps=steps), provenance)
+    return _remember(rig, action, replace(_baseline(rig, clip), layers=layers, steps=steps), provenance)
 
 
 def note_as_made(rig: GameRig, action: Action, clip: Clip, provenance: Provenance) -> None:
     """Leave the keys as they are, and count all in which they differ from `clip` as hand edits."""
     keep_action(action)
-    store_baseline(action, _as_made(rig, clip), provenance)
+    store_baseline(action, _baseline(rig, clip), provenance)
 
 
 def read_as_made(rig: GameRig, action: Action) -> Clip:
     """The clip without its hand edits."""
-    made = baseline_of(action)
-    if made is None or made.bones != rig.anatomy.skeleton.names:
+    baseline = baseline_of(action)
+    if baseline is None or baseline.bones != rig.anatomy.skeleton.names:
         return read_clip(rig, action)
-    poses = from_basis(rig, made.basis, bone_scales(made.curves, len(made.bones)))
-    return clip_info(action).with_poses(poses, curves=made.curves, holds=made.holds)
+    poses = from_basis(rig, baseline.basis, bone_scales(baseline.curves, len(baseline.bones)))
+    return clip_info(action).with_poses(poses, curves=baseline.curves, holds=baseline.holds)
 
 
 def clear_edits(rig: GameRig, action: Action) -> None:
@@ -109,7 +109,7 @@ def clear_edits(rig: GameRig, action: Action) -> None:
         keep_action(action, rig.object)
         show_markers(action, clip_info(action), MarkerEdits())
         compat.clear_fcurves(action, rig.object)
-        _remember(rig, write_clip(rig, clip, action), _as_made(rig, clip), provenance)
+        _remember(rig, write_clip(rig, clip, action), _baseline(rig, clip), provenance)
 
 
 def split_off_edits(rig: GameRig, action: Action, name: str) -> Action:
@@ -130,26 +130,26 @@ def rename_bones(rig: GameRig, action: Action, names: Mapping[str, str]) -> None
                 curve.data_path = bone_path(new, curve.data_path.removeprefix(prefix))
                 if curve.group and curve.group.name == old:
                     curve.group.name = new
-    if (made := baseline_of(action)) and (provenance := provenance_of(action)):
-        layers = {names.get(bone, bone): found for bone, found in made.layers.items()}
-        steps = {(names.get(bone, bone), kind): phases for (bone, kind), phases in made.steps.items()}
-        bones = tuple(names.get(bone, bone) for bone in made.bones)
-        store_baseline(action, replace(made, bones=bones, layers=layers, steps=steps), provenance)
+    if (baseline := baseline_of(action)) and (provenance := provenance_of(action)):
+        layers = {names.get(bone, bone): found for bone, found in baseline.layers.items()}
+        steps = {(names.get(bone, bone), kind): phases for (bone, kind), phases in baseline.steps.items()}
+        bones = tuple(names.get(bone, bone) for bone in baseline.bones)
+        store_baseline(action, replace(baseline, bones=bones, layers=layers, steps=steps), provenance)
 
 
 def has_edits(rig: GameRig, action: Action) -> bool:
-    made = baseline_of(action)
-    if made is None:
+    baseline = baseline_of(action)
+    if baseline is None:
         return False
-    curves, extras = curves_of(rig, action), sum(channel.width for channel in made.curves)
+    curves, extras = curves_of(rig, action), sum(channel.width for channel in baseline.curves)
     return bool(
-        made.layers
-        or stretch_of(action, len(made.basis) - 1) != 1
-        or len(curves) != WIDTH * len(made.bones) + extras
-        or len(_unedited_curves(action, made, curves)) != extras
+        baseline.layers
+        or stretch_of(action, len(baseline.basis) - 1) != 1
+        or len(curves) != WIDTH * len(baseline.bones) + extras
+        or len(_unedited_curves(action, baseline, curves)) != extras
         or any(curve.mute or added_modifiers(curve) for curve in curves.values())
-        or _changed_bones(action, made, curves)
-        or _edited_steps(action, made, curves)
+        or _changed_bones(action, baseline, curves)
+        or _edited_steps(action, baseline, curves)
         or any(edited_markers(action))
     )
 
@@ -160,7 +160,7 @@ def is_touched(rig: GameRig, action: Action) -> bool:
 
 
 def bones_keyed_by_hand(rig: GameRig, action: Action, clip: Clip) -> set[str]:
-    """For an action with no record of its making: the bones whose keys no baking of something like `clip` leaves."""
+    """For an action with no baseline: the bones with keys that baking a clip like `clip` cannot have produced."""
     skeleton, curves, found = rig.anatomy.skeleton, curves_of(rig, action), set()
     least = _UNIT * rig.anatomy.hip_height
     stays = np.abs(clip.poses[..., 4:] - skeleton.rest[:, 4:]).max((0, 2)) < least
@@ -201,35 +201,37 @@ def fingerprint(rig: GameRig, action: Action) -> str:
 
 
 def _keys_per_frame(keys: Array) -> float:
-    """At its densest. A curve with fewer keys than that would give it has gaps, which its handles shape."""
+    """The highest key density of a curve. With fewer keys than this gives, it has gaps that its handles shape."""
     return 1 / max(float((keys[1:, 0] - keys[:-1, 0]).min()), SAME_PHASE) if len(keys) > 1 else 0.0
 
 
-def _as_made(rig: GameRig, clip: Clip) -> Baseline:
+def _baseline(rig: GameRig, clip: Clip) -> Baseline:
     basis = to_basis(rig, clip.poses, clip.scales).astype("<f4")
     return Baseline(rig.anatomy.skeleton.names, rig.anatomy.hip_height, basis, clip.curves, clip.holds, {}, {})
 
 
-def _remember(rig: GameRig, action: Action, made: Baseline, provenance: Provenance) -> Action:
+def _remember(rig: GameRig, action: Action, baseline: Baseline, provenance: Provenance) -> Action:
     """Key the layers and steps on top of the clip that has just been written, and store it all."""
-    edited = {*made.layers, *(bone for bone, _ in made.steps)}
+    edited = {*baseline.layers, *(bone for bone, _ in baseline.steps)}
     curves = curves_of(rig, action) if edited else {}
     for bone in edited:
-        phases, keys = layered(made.basis[:, made.bones.index(bone)], made.layers.get(bone, []), made.hip_height)
-        for channel, values in zip(_pose_channels(made, bone), (keys[:, :4], keys[:, 4:]), strict=True):
-            held = _held(made.steps.get((bone, channel.kind), _made_steps(made, channel)), phases)
-            for address, numbers in zip(addresses(made.bones, channel), values.T, strict=True):
+        phases, keys = layered(
+            baseline.basis[:, baseline.bones.index(bone)], baseline.layers.get(bone, []), baseline.hip_height
+        )
+        for channel, values in zip(_pose_channels(baseline, bone), (keys[:, :4], keys[:, 4:]), strict=True):
+            held = _held(baseline.steps.get((bone, channel.kind), _baseline_steps(baseline, channel)), phases)
+            for address, numbers in zip(addresses(baseline.bones, channel), values.T, strict=True):
                 set_keys(curves[address], phases * action.frame_range[1], numbers, held)
-    store_baseline(action, made, provenance)
+    store_baseline(action, baseline, provenance)
     return action
 
 
-def _pose_channels(made: Baseline, bone: str) -> tuple[Channel, Channel]:
-    return Channel("rotation", made.bones.index(bone)), Channel("location", made.bones.index(bone))
+def _pose_channels(baseline: Baseline, bone: str) -> tuple[Channel, Channel]:
+    return Channel("rotation", baseline.bones.index(bone)), Channel("location", baseline.bones.index(bone))
 
 
-def _made_steps(made: Baseline, channel: Channel) -> Array:
-    return (np.flatnonzero(made.holds.get(channel, ())) + 1) / (len(made.basis) - 1)
+def _baseline_steps(baseline: Baseline, channel: Channel) -> Array:
+    return (np.flatnonzero(baseline.holds.get(channel, ())) + 1) / (len(baseline.basis) - 1)
 
 
 def _held(steps: Array, phases: Array) -> Array:
@@ -237,38 +239,38 @@ def _held(steps: Array, phases: Array) -> Array:
     return np.diff(np.searchsorted(steps, phases + SAME_PHASE)) > 0
 
 
-def _edited_steps(action: Action, made: Baseline, curves: Curves) -> Steps:
-    """The steps of each rotation and location that does not hold where it was made to."""
+def _edited_steps(action: Action, baseline: Baseline, curves: Curves) -> Steps:
+    """The steps of each rotation and location whose held frames differ from the baseline's."""
     stepped = {address: curve for address, curve in curves.items() if has_steps(curve)}
-    if not (stepped or made.holds):
+    if not (stepped or baseline.holds):
         return {}
     start, end = action.frame_range
-    phases = np.linspace(0, 1, len(made.basis))
+    phases = np.linspace(0, 1, len(baseline.basis))
     found: Steps = {}
-    for bone in made.bones:
-        for channel in _pose_channels(made, bone):
+    for bone in baseline.bones:
+        for channel in _pose_channels(baseline, bone):
             held = np.zeros(len(phases) - 1, bool)
-            for curve in filter(None, map(stepped.get, addresses(made.bones, channel))):
+            for curve in filter(None, map(stepped.get, addresses(baseline.bones, channel))):
                 with keys_only(curve):
                     own = held_frames(curve, start + phases * (end - start))
                 held |= False if own is None else own
-            earlier = made.steps.get((bone, channel.kind))
+            earlier = baseline.steps.get((bone, channel.kind))
             if earlier is not None and (held == _held(earlier, phases)).all():
                 found[bone, channel.kind] = earlier
-            elif (held != made.holds.get(channel, False)).any():
+            elif (held != baseline.holds.get(channel, False)).any():
                 found[bone, channel.kind] = phases[1:][held]
     return found
 
 
-def _unedited_curves(action: Action, made: Baseline, curves: Curves) -> list[FCurve]:
-    """Those of scales and shape keys that are as they were made. One that was changed is the animator's, whole."""
-    frames, found = np.linspace(action.frame_range[0], action.frame_range[1], len(made.basis)), []
-    for channel, values in made.curves.items():
-        for address, numbers in zip(addresses(made.bones, channel), values.T, strict=True):
+def _unedited_curves(action: Action, baseline: Baseline, curves: Curves) -> list[FCurve]:
+    """The scale and shape key curves that match the baseline. A changed one is kept whole, not as a layer."""
+    frames, found = np.linspace(action.frame_range[0], action.frame_range[1], len(baseline.basis)), []
+    for channel, values in baseline.curves.items():
+        for address, numbers in zip(addresses(baseline.bones, channel), values.T, strict=True):
             curve = curves.get(address)
             if curve and not (curve.mute or added_modifiers(curve)) and len(keys := keys_of(curve)) == len(frames):
                 held = held_frames(curve, frames)
-                is_held_alike = np.all((False if held is None else held) == made.holds.get(channel, False))
+                is_held_alike = np.all((False if held is None else held) == baseline.holds.get(channel, False))
                 found += [curve] * bool(is_held_alike and np.allclose(keys, np.column_stack([frames, numbers])))
     return found
 
@@ -289,45 +291,49 @@ def _euler_order(rig: GameRig, curves: Curves, bone: str) -> str | None:
 
 
 def _spent_curves(rig: GameRig, curves: Curves, bone: str) -> list[FCurve]:
-    """Those of a bone that the skeleton has lost, and Euler angles that have become a layer."""
+    """The curves to remove: those of a bone that the skeleton has lost, and Euler angles that became a layer."""
     if bone not in rig.anatomy.skeleton.names:
         return list(filter(None, _bone_curves(curves, bone)))
     return list(filter(None, _euler_curves(curves, bone))) if _euler_order(rig, curves, bone) else []
 
 
-def _changed_bones(action: Action, made: Baseline, curves: Curves) -> list[str]:
-    """The bones whose keys may differ from those made. One comparison serves all, since most never do."""
-    count = len(made.basis)
-    found = np.full((len(made.bones) * WIDTH, 2 * count), np.nan, np.float32)
-    for row, (path, index, _) in zip(found, all_channels(made.bones), strict=True):
+def _changed_bones(action: Action, baseline: Baseline, curves: Curves) -> list[str]:
+    """The bones whose keys may differ from the baseline. All are compared at once, since most never differ."""
+    count = len(baseline.basis)
+    found = np.full((len(baseline.bones) * WIDTH, 2 * count), np.nan, np.float32)
+    for row, (path, index, _) in zip(found, all_channels(baseline.bones), strict=True):
         if (curve := curves.get((path, index))) and len(points := curve.keyframe_points) == count:
             points.foreach_get("co", row)
     start, end = action.frame_range
     is_timed = np.abs(found[:, ::2] - np.linspace(start, end, count)) <= SAME_PHASE * (end - start)
-    is_same = (is_timed & (found[:, 1::2] == made.basis.reshape(count, -1).T)).reshape(len(made.bones), -1).all(1)
+    is_same = (
+        (is_timed & (found[:, 1::2] == baseline.basis.reshape(count, -1).T)).reshape(len(baseline.bones), -1).all(1)
+    )
     eulers = {path for path, _ in curves if path.endswith("rotation_euler")}
     return [
         bone
-        for bone, same in zip(made.bones, is_same, strict=True)
-        if not same or bone in made.layers or (eulers and bone_path(bone, "rotation_euler") in eulers)
+        for bone, same in zip(baseline.bones, is_same, strict=True)
+        if not same or bone in baseline.layers or (eulers and bone_path(bone, "rotation_euler") in eulers)
     ]
 
 
-def _new_layer(rig: GameRig, action: Action, made: Baseline, curves: Curves, bone: str) -> Layer | None:
+def _new_layer(rig: GameRig, action: Action, baseline: Baseline, curves: Curves, bone: str) -> Layer | None:
     """What the animator has done to the bone's keys since they were last written."""
     start, end = action.frame_range
-    known, written = layered(made.basis[:, made.bones.index(bone)], made.layers.get(bone, []), made.hip_height)
+    known, written = layered(
+        baseline.basis[:, baseline.bones.index(bone)], baseline.layers.get(bone, []), baseline.hip_height
+    )
     own, order = _bone_curves(curves, bone), _euler_order(rig, curves, bone)
     keyed = ((keys_of(curve)[:, 0].astype(float) - start) / (end - start or 1) for curve in own if curve)
     # A frame range that was extended past the keys has frames that no key stands on.
-    every_frame = np.linspace(0, 1, round((len(made.basis) - 1) * stretch_of(action, len(made.basis) - 1)) + 1)
+    every_frame = np.linspace(0, 1, round((len(baseline.basis) - 1) * stretch_of(action, len(baseline.basis) - 1)) + 1)
     phases = merged_phases(known, every_frame, *keyed)
     frames = start + phases * (end - start)
     edited = _keyed_values(own, frames, rigid.IDENTITY)
     if order:
         angles = _keyed_values(_euler_curves(curves, bone), frames, np.zeros(3))
         edited[:, :4] = [Euler(row, order).to_quaternion() for row in angles]
-    return layer_between(interpolated(phases, known, written), edited, phases, made.hip_height)
+    return layer_between(interpolated(phases, known, written), edited, phases, baseline.hip_height)
 
 
 def _keyed_values(curves: list[FCurve | None], frames: Array, defaults: Array) -> Array:

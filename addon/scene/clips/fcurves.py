@@ -8,12 +8,13 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from bpy.types import Action, FCurve, FModifier, bpy_struct
+from bpy.types import ID, Action, FCurve, FModifier, bpy_struct
 
 from ....runtime.arrays import Array
 from ...authoring.rig.following import just_before, steps
 from ..bulk import column
 from ..transaction.backups import plain_settings
+from ..transaction.snapshot import set_values
 
 _CONSTANT, _LINEAR, _BEZIER = 0, 1, 2
 # Settings that only change how the interface looks.
@@ -53,7 +54,7 @@ def keys_stamp(action: Action | None, curves: Iterable[FCurve]) -> str:
 
 
 def settings_of(struct: bpy_struct) -> dict[str, Any]:
-    """Those of a modifier, constraint or driver target that bear on what it does."""
+    """The settings of a modifier, constraint or driver target that affect its result."""
     return {name: value for name, value in plain_settings(struct).items() if name not in _COSMETIC}
 
 
@@ -64,7 +65,7 @@ def set_keys(curve: FCurve, frames: Array, values: Array, held: Array | None = N
 
 
 def set_linear_keys(curve: FCurve, keys: Array, held: Array | None = None) -> None:
-    """The same from float32 frames and values by turns. It is quick where the curve has that many already."""
+    """`set_keys` from interleaved float32 frames and values. It is fast if the curve has that many keys already."""
     points, count = curve.keyframe_points, len(keys) // 2
     if len(points) != count:
         points.clear()
@@ -112,12 +113,10 @@ def _own_values(curve: FCurve, frames: Array) -> Array | None:
     """The keys' values, if the curve has a key on each of `frames` and no others, and no modifier changes them."""
     if len(curve.keyframe_points) != len(frames) or added_modifiers(curve):
         return None
-    keys = np.empty(2 * len(frames), np.float32)
-    curve.keyframe_points.foreach_get("co", keys)
-    times = keys[::2]
+    times, values = keys_of(curve).T
     # Comparing bytes is ten times quicker, and settles it for keys that are as they were written.
     is_same = times.tobytes() == frames.astype(np.float32).tobytes() or np.abs(times - frames).max() < _SAME_FRAME
-    return keys[1::2] if is_same else None
+    return values if is_same else None
 
 
 @lru_cache(maxsize=8)
@@ -126,7 +125,7 @@ def _linear(count: int) -> Array:
 
 
 def added_modifiers(curve: FCurve) -> list[FModifier]:
-    """All but the one that makes a loop repeat."""
+    """The curve's modifiers, without the leading Cycles modifier that makes a loop repeat."""
     modifiers = curve.modifiers
     count = len(modifiers)
     return [] if not count else modifiers[1:] if modifiers[0].type == "CYCLES" else modifiers[:]
@@ -156,10 +155,8 @@ def stretch_keys(curve: FCurve, start: float, ratio: float) -> None:
 
 def stretch_modifier(modifier: FModifier, ratio: float) -> None:
     """Make it do at frame `t * ratio` what it did at `t`."""
-    values = {name: getattr(modifier, name) * ratio for name in (*_RANGE, *_IN_FRAMES.get(modifier.type, ()))}
-    # Twice, since Blender keeps each end of a range within the other's old value.
-    for name, value in 2 * list(values.items()):
-        setattr(modifier, name, value)
+    in_frames = (*_RANGE, *_IN_FRAMES.get(modifier.type, ()))
+    set_values(modifier, {name: getattr(modifier, name) * ratio for name in in_frames})
     if modifier.type == "FNGENERATOR":
         modifier.phase_multiplier /= ratio
     elif modifier.type == "ENVELOPE":
@@ -169,3 +166,11 @@ def stretch_modifier(modifier: FModifier, ratio: float) -> None:
         for at, value in enumerate(modifier.coefficients[:]):
             # A factorised polynomial lists each factor's slope, then its constant.
             modifier.coefficients[at] = value / ratio ** (at if modifier.mode == "POLYNOMIAL" else 1 - at % 2)
+
+
+def drive(owner: bpy_struct, name: str, source: ID, path: str) -> None:
+    """Make the property `name` of `owner` copy the value at `path` of `source`, by a driver that needs no Python."""
+    driver = owner.driver_add(name).driver
+    driver.type = "AVERAGE"
+    target = driver.variables.new().targets[0]
+    target.id, target.data_path = source, path

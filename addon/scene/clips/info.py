@@ -36,7 +36,7 @@ class Motion:
 
 @dataclass(frozen=True)
 class ClipInfo(Motion):
-    """That, and where it came from."""
+    """A clip's `Motion`, with its name, rate, kind and origin."""
 
     name: str
     fps: Size

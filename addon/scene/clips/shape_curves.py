@@ -11,6 +11,7 @@ import bpy
 from bpy.types import Object
 
 from .. import compat
+from .fcurves import drive
 
 _PREFIX = "shape:"
 _PATH = re.compile(rf'\["{_PREFIX}(.*)"\]', re.DOTALL)
@@ -64,10 +65,7 @@ def drive_shapes(mesh: Object, armature: Object, curves: Mapping[str, str]) -> N
     for key, name in curves.items():
         if _PREFIX + name not in armature:
             armature[_PREFIX + name] = float(keys.key_blocks[key].value)
-        driver = keys.key_blocks[key].driver_add("value").driver
-        driver.type = "AVERAGE"
-        target = driver.variables.new().targets[0]
-        target.id, target.data_path = armature, shape_path(name)
+        drive(keys.key_blocks[key], "value", armature, shape_path(name))
 
 
 def driven_shapes(mesh: Object) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""The animator's rig as a machine to try things on: set controls, and see where the game bones go."""
+"""Evaluating the animator's rig: set its controls, and read the resulting pose of the game bones."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,7 +17,7 @@ from ..source.isolation import evaluate, playing, rest_pose, side_scene
 
 
 class RigEvaluator:
-    """Get one from `puppet_of`. Bones are known by their index in `source.pose.bones`."""
+    """Get one from `evaluator_of`. Bones are known by their index in `source.pose.bones`."""
 
     def __init__(self, rig: GameRig, scene: Scene) -> None:
         self.anatomy, self._scene = rig.anatomy, scene
@@ -70,8 +70,8 @@ class RigEvaluator:
 
 
 @contextmanager
-def puppet_of(rig: GameRig) -> Iterator[RigEvaluator]:
-    """The source of `rig`, at rest. Afterwards it is as it was."""
+def evaluator_of(rig: GameRig) -> Iterator[RigEvaluator]:
+    """An evaluator for the source of `rig`, starting at rest. The source is restored afterwards."""
     source, _ = source_and_link(rig)
     if source.mode == "EDIT":
         raise FootfallError(f"'{source.name}' is in Edit Mode. Leave that first.")

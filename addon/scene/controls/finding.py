@@ -36,7 +36,7 @@ def find_controls(evaluator: RigEvaluator) -> ControlMap:
     )
 
 
-def take_hold(evaluator: RigEvaluator, chosen: ControlMap) -> list[Control]:
+def probe_chosen(evaluator: RigEvaluator, chosen: ControlMap) -> list[Control]:
     """Set the switches, and learn what each of the chosen controls does. Those that do nothing are left out."""
     name, cure = evaluator.source.name, "Choose its controls under Your Controls, or find them again."
     for path, value in chosen.switches.items():

@@ -10,12 +10,13 @@ from functools import partial
 
 import bpy
 import numpy as np
-from bpy.types import Action, Constraint, Object, PoseBone
+from bpy.types import Constraint, Object, PoseBone
 from mathutils import Matrix, Vector
 
 from ....runtime.anatomy import FEET, Leg
 from ....runtime.errors import FootfallError
 from .. import compat
+from ..clips.fcurves import drive
 from ..game_rig import GameRig, source_and_link
 from ..rig.armatures import edited, object_mode
 from ..source.actions import actions_for
@@ -98,7 +99,8 @@ def _strip(source: Object) -> None:
     shapes = {source.pose.bones[name].custom_shape for name in names} - {None}
     for action in actions_for(source):
         if action.is_editable:
-            _remove_curves(source, action, paths)
+            curves = [curve for curve in compat.fcurves(action, source) if curve.data_path.startswith(paths)]
+            compat.remove_fcurves(action, source, curves)
     for bone in source.pose.bones:
         for constraint in [each for each in bone.constraints if getattr(each, "subtarget", None) in names]:
             constraint.driver_remove("influence")
@@ -197,20 +199,13 @@ def _constrain(source: Object, plan: _Plan, handle: PoseBone, pole: PoseBone, ti
 def _switched(source: Object, bone: PoseBone, kind: str, target: PoseBone, switch: str) -> Constraint:
     constraint = bone.constraints.new(kind)
     constraint.name, constraint.target, constraint.subtarget, constraint.influence = _NAME, source, target.name, 0
-    driver = constraint.driver_add("influence").driver
-    driver.type = "AVERAGE"
-    read = driver.variables.new().targets[0]
-    read.id, read.data_path = source, switch
+    drive(constraint, "influence", source, switch)
     return constraint
-
-
-def _remove_curves(source: Object, action: Action, paths: tuple[str, ...]) -> None:
-    compat.remove_fcurves(action, source, [c for c in compat.fcurves(action, source) if c.data_path.startswith(paths)])
 
 
 @contextmanager
 def _edit_mode(source: Object) -> Iterator[None]:
-    """Edit Mode on a passing object, so that it does not matter whether the real one is shown."""
+    """Edit Mode on a temporary object, so that it does not matter whether the real one is shown."""
     with object_mode(), changed(source.data, "use_mirror_x", False), edited(source.data):
         yield
     _evaluate(source)
@@ -224,7 +219,7 @@ def _evaluate(source: Object) -> None:
 
 
 def _is_newer(source: Object) -> bool:
-    """A damaged record does not stand in the way of removal, since the layer's bones carry marks of their own."""
+    """Whether a later version wrote the record. A damaged one does not block removal: the bones are marked too."""
     try:
         migrated(LAYER_PROPERTY, json.loads(source[LAYER_PROPERTY]))
     except UNREADABLE as error:

@@ -32,20 +32,16 @@ def rotation_track(bone: PoseBone, times: Array, rotations: Array, radians: Arra
     """Quaternions `[time, 4]` in the bone's own rotation mode, to within `radians` `[time]`."""
     rotations = quat.unroll(np.concatenate([quat.IDENTITY[None], rotations]))[1:]
     if bone.rotation_mode == "QUATERNION":
-        return _track(bone, "rotation_quaternion", times, rotations, radians / 2, loop)
+        return fitted_track(bone, "rotation_quaternion", times, rotations, radians / 2, loop)
     if bone.rotation_mode == "AXIS_ANGLE":
         # The axis swings round quickly wherever the bone passes near its rest, so it may need keys in between.
         dense = np.interp(np.arange(_AXIS_STEPS * (len(times) - 1) + 1) / _AXIS_STEPS, np.arange(len(times)), times)
         values = _axis_angles(normalize(through(times, rotations, loop)(dense)), loop)
-        return _track(bone, "rotation_axis_angle", dense, values, np.interp(dense, times, radians), loop)
+        return fitted_track(bone, "rotation_axis_angle", dense, values, np.interp(dense, times, radians), loop)
     eulers = [Euler((0, 0, 0), bone.rotation_mode)]
     for rotation in rotations.tolist():
         eulers.append(Quaternion(rotation).to_euler(bone.rotation_mode, eulers[-1]))
-    return _track(bone, "rotation_euler", times, np.array(eulers[1:]), radians, loop)
-
-
-def location_track(bone: PoseBone, times: Array, locations: Array, distances: Array, loop: bool) -> Track:
-    return _track(bone, "location", times, locations, distances, loop)
+    return fitted_track(bone, "rotation_euler", times, np.array(eulers[1:]), radians, loop)
 
 
 def write_tracks(source: Object, action: Action, tracks: Sequence[Track], loop: bool) -> None:
@@ -70,12 +66,13 @@ def key_switches(source: Object, action: Action, switches: dict[str, float], fra
         curve.keyframe_points.insert(frame, value).interpolation = "CONSTANT"
 
 
-def _track(bone: PoseBone, name: str, times: Array, values: Array, tolerance: Array, loop: bool) -> Track:
+def fitted_track(bone: PoseBone, name: str, times: Array, values: Array, tolerance: Array, loop: bool) -> Track:
+    """Sparse keys for the property `name` that stay within `tolerance` `[time]` of `values` `[time, width]`."""
     if loop:
         gap = values[-1] - values[0]
         is_closed = np.abs(gap) < _TRAVEL * tolerance.max()
         values = values.copy()
-        # The last pose was solved with a run-up, and the first without.
+        # The last pose is more accurate: its solve started from the pose before, and the first one's could not.
         values[0, is_closed] = values[-1, is_closed]
     return Track(bone.path_from_id(name), bone.name, fit(times, values, tolerance, loop))
 

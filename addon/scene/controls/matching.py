@@ -1,7 +1,7 @@
 """Pose the controls so that the rig, with its constraints and drivers running, takes a clip's poses.
 
-Controls that carry a bone start where that bone's goal puts them, which on a plain rig is the answer. What is
-still amiss is then solved for on evaluated poses, part by part from the root outwards.
+Controls that carry a bone start where that bone's goal puts them, which on a plain rig is the answer. The
+remaining error is then solved for on evaluated poses, part by part from the root outwards.
 """
 
 from collections.abc import Callable, Sequence
@@ -20,8 +20,8 @@ from ...authoring.controls.solver import Solver
 from .evaluator import RigEvaluator
 from .probing import Control
 
-# The miss, in hip heights, that a radian or a hip height of a control is worth. Broad controls are cheaper, so
-# that the hips do what they can before a single vertebra does.
+# The cost of moving a control by a radian or a hip height, as an error in hip heights. Controls that move more bones
+# cost less, so that the hips move before a single vertebra does.
 _TURN_COST = 0.02
 _SHIFT_COST = 0.1
 _POLE_COST = 0.02
@@ -52,7 +52,7 @@ def match(
         bases[at] = solved(at)
         progress((at + 1) / len(goals))
     if np.abs(goals[-1] - goals[0]).max() < _SAME_GOAL:
-        # The first poses were found without a run-up. A loop goes round again until it meets its own trail.
+        # The first poses had no earlier solution to start from. Solve a loop's start again until the results agree.
         bases[0] = bases[-1]
         for at in range(1, len(goals) // 2):
             before, bases[at] = bases[at].copy(), solved(at)

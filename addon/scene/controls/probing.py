@@ -55,7 +55,7 @@ class Prober:
         self._poles = {getattr(each, "pole_subtarget", "") for bone in evaluator.bones for each in bone.constraints}
 
     def effective(self, bones: list[int]) -> list[int]:
-        """Those of `bones` that move a mapped bone. Most of a face is ruled out in a few tries."""
+        """Those of `bones` that move a mapped bone. Bisection rules out most of a face rig in a few evaluations."""
         if len(bones) <= 2:
             return bones
         nudges = np.array([rigid.make(self._turn(bone)[:4], self._shift(bone)[4:]) for bone in bones])

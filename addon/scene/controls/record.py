@@ -1,4 +1,4 @@
-"""What is remembered: a rig's controls on its game rig, and a written clip's meaning on its action."""
+"""Stored records: a rig's controls on its game rig, and a written clip's `Motion` on its action."""
 
 from dataclasses import dataclass, replace
 from typing import Annotated
@@ -36,7 +36,7 @@ WRITTEN = Property("footfall_written", _Written, "The record of action '{}'")
 
 
 def note_written(action: Action, source: Object, clip: Clip, hip_height: float) -> None:
-    """Say on `action`, which plays `clip` on `source`, what that clip does on an animal of this size."""
+    """Record on `action`, which plays `clip` on `source`, the clip's `Motion` at this hip height."""
     add_markers(action, clip.events)
     motion = replace(Motion(*(getattr(clip, name) for name in hints_of(Motion))), events=())
     keys = keys_stamp(action, compat.fcurves(action, source))

@@ -17,8 +17,8 @@ from ...authoring.controls.parts import ControlMap, bones_of_parts
 from .. import compat
 from ..clips.channels import scene_fps
 from .evaluator import RigEvaluator
-from .finding import is_offered, take_hold
-from .keying import Track, key_switches, location_track, rotation_track, write_tracks
+from .finding import is_offered, probe_chosen
+from .keying import Track, fitted_track, key_switches, rotation_track, write_tracks
 from .matching import match
 from .probing import Control, Prober
 from .record import note_written
@@ -56,7 +56,7 @@ def write_action(
 ) -> Written:
     """`lift` is how far capturing raises this rig's clips, in metres; `tolerance` is in hip heights."""
     source, anatomy = evaluator.source, evaluator.anatomy
-    controls = take_hold(evaluator, chosen)
+    controls = probe_chosen(evaluator, chosen)
     has_ik = _has_ik_legs(evaluator, controls)
     controls += _extras(evaluator, controls, clip)
     times = _times(clip, has_ik)
@@ -66,7 +66,8 @@ def write_action(
     goals[:, 1:, 2, 3] -= lift
     bases = match(evaluator, controls, goals[::2], progress)
 
-    down = _planted(clip, checked)
+    # `[phase, foot]`. Without known contacts, any foot may be down.
+    down = clip.planted(checked) if any(clip.contacts) else np.ones((len(checked), len(FEET)), bool)
     tracks = []
     for control, poses in zip(controls, bases.swapaxes(0, 1), strict=True):
         allowed = tolerance * np.where(_bears_weight(control.part, down[::2], has_ik), _PLANTED_SHARE, 1)
@@ -121,11 +122,6 @@ def _times(clip: Clip, has_ik: bool) -> Array:
     return np.append(np.arange(max(round(end / step), 1)) * step, end)
 
 
-def _planted(clip: Clip, phases: Array) -> Array:
-    """`[phase, foot]`. Without known contacts, any foot may be down."""
-    return clip.planted(phases) if any(clip.contacts) else np.ones((len(phases), len(FEET)), bool)
-
-
 def _bears_weight(part: str, down: Array, has_ik: bool) -> Array:
     """`[pose]` whether an error in `part` would move a foot that is down, or is about to be."""
     near = down | np.roll(down, 1, axis=0) | np.roll(down, -1, axis=0)
@@ -139,7 +135,7 @@ def _tracks(
 ) -> list[Track]:
     bone, tracks = evaluator.bones[control.bone], []
     if control.shifts.any():
-        tracks.append(location_track(bone, times, bases[:, 4:], allowed * evaluator.hip_height, loop))
+        tracks.append(fitted_track(bone, "location", times, bases[:, 4:], allowed * evaluator.hip_height, loop))
     if control.turns.any():
         tracks.append(rotation_track(bone, times, bases[:, :4], allowed / control.lever, loop))
     return tracks
@@ -149,7 +145,7 @@ def _resting_tracks(evaluator: RigEvaluator, ends: Array) -> list[Track]:
     """The clip was matched from the rest pose, so it must hold at rest the bones whose default is another."""
     rest, exact, tracks = np.tile(rigid.IDENTITY, (2, 1)), np.full(2, _AT_REST), []
     for bone in evaluator.posed_by_default:
-        tracks += [location_track(bone, ends, rest[:, 4:], exact, False)]
+        tracks += [fitted_track(bone, "location", ends, rest[:, 4:], exact, False)]
         tracks += [rotation_track(bone, ends, rest[:, :4], exact, False)]
     return tracks
 

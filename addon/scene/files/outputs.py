@@ -1,4 +1,4 @@
-"""Writing files so that they appear whole and together, and take the place of none of the user's work."""
+"""Writing output files atomically, with a backup of any working .blend that they replace."""
 
 import hashlib
 import json
@@ -113,7 +113,7 @@ def backup_name(path: Path) -> str:
 
 
 def backup_notes(path: Path) -> list[str]:
-    """What to tell the user, asked before `path` is written."""
+    """A note on the backup that writing `path` will make. Call it before writing."""
     return [f"The '{path.name}' that was there is kept as '{backup_name(path)}'."] if is_working_file(path) else []
 
 

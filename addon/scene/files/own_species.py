@@ -17,7 +17,7 @@ _ROOT_PACKAGE = __name__.rpartition(".addon.")[0]
 
 
 def species_folder() -> Path:
-    """It may not exist yet."""
+    """The folder of the user's species. It may not exist yet."""
     if _ROOT_PACKAGE.startswith("bl_ext."):
         return Path(bpy.utils.extension_path_user(_ROOT_PACKAGE), "species")
     return Path(bpy.utils.user_resource("CONFIG"), "footfall", "species")

@@ -6,7 +6,7 @@ from ....runtime import Clip
 from ...authoring.gaits.species import Species
 from ...authoring.graph.assembly import Playable, assemble
 from ...authoring.graph.gait_selection import GaitRequest
-from ..clips.actions import clip_actions, clip_info, clip_name, read_clip
+from ..clips.actions import actions_but_takes, clip_name, read_clip
 from ..clips.channels import scene_fps
 from ..game_rig import GameRig
 from ..rig.parts import stored_choice
@@ -17,25 +17,25 @@ from .own_graph import own_graph
 def playable(
     rig: GameRig,
     clips: Sequence[Clip] | None = None,
-    wishes: GaitRequest | None = None,
+    request: GaitRequest | None = None,
     style: str | None = "gaited",
     species: Species | None = None,
     falls: Sequence[Clip] | None = None,
     *,
     afresh: bool = False,
 ) -> Playable:
-    """See `assemble`. `clips` and `wishes` are the rig's by default. `afresh` passes over its own graph."""
+    """See `assemble`. `clips` and `request` are the rig's by default. `afresh` passes over its own graph."""
     clips, own = rig_clips(rig) if clips is None else clips, None if afresh else own_graph(rig.object)
-    return assemble(rig.anatomy, clips, wishes or request_of(rig), own, style, species, falls)
+    return assemble(rig.anatomy, clips, request or request_of(rig), own, style, species, falls)
 
 
 def rig_clips(rig: GameRig) -> list[Clip]:
     """All but the takes, which no graph plays."""
-    return [read_clip(rig, a) for a in clip_actions(rig) if clip_info(a).recipe_kind != "take"]
+    return [read_clip(rig, action) for action in actions_but_takes(rig)]
 
 
 def request_of(rig: GameRig) -> GaitRequest:
-    """Nothing can be made on a reverse-chain skeleton."""
+    """The rig's gait picks and unticked clips. No clips may be made on a reverse-chain skeleton."""
     picks = {gait: clip_name(action) for gait, action in stored_picks(rig.object).items()}
     return GaitRequest(
         picks, (), frozenset(stored_choice(rig).unticked_clips), scene_fps(), may_make=not rig.anatomy.is_reversed

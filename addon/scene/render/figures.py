@@ -1,6 +1,7 @@
 """A game rig's meshes as one light, coloured figure."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 from bpy.types import Image, Material, Mesh, Node, NodeSocket, Object
@@ -18,7 +19,7 @@ _GAMMA = 2.2
 
 
 def figure_of(rig: GameRig) -> Figure:
-    """Its bones, if it has no mesh."""
+    """The rig's meshes, simplified and coloured; or its bones, if it has no mesh."""
     meshes = [obj for obj in rig.meshes if obj.data.polygons]
     if not meshes:
         return bone_figure(rig.anatomy)
@@ -31,13 +32,8 @@ def figure_of(rig: GameRig) -> Figure:
         return bone_figure(rig.anatomy)
     index = {name: at for at, name in enumerate(rig.anatomy.skeleton.names)}
     chosen = np.split(vertices, np.searchsorted(vertices, starts[1:-1]))
-    pulls = np.array(
-        [
-            row
-            for obj, own, start in zip(meshes, chosen, starts, strict=False)
-            for row in _pulls(obj, own - start, index)
-        ]
-    )
+    rows = (_pulls(obj, own - start, index) for obj, own, start in zip(meshes, chosen, starts, strict=False))
+    pulls = np.array(list(chain.from_iterable(rows)))
     weights = pulls[..., 0] / pulls[..., 0].sum(axis=1, keepdims=True)
     skin = Skin(np.concatenate(points)[vertices], pulls[..., 1].astype(np.intp), weights)
     colours = np.concatenate([_colours(obj) for obj in meshes])[kept]
@@ -62,7 +58,7 @@ def _colours(obj: Object) -> Array:
         if slot.material is None:
             continue
         own, socket = slots == number, _base_colour(slot.material)
-        nodes = list(_upstream(socket)) if socket else []
+        nodes = list(upstream(socket)) if socket else []
         images = [node.image for node in nodes if node.type == "TEX_IMAGE" and node.image]
         if images and not images[0].size[0]:  # Its file is missing.
             colours[own] = _PLAIN
@@ -79,12 +75,13 @@ def _base_colour(material: Material) -> NodeSocket | None:
     return next((node.inputs[0] for node in shaders if node.outputs[0].is_linked), None)
 
 
-def _upstream(socket: NodeSocket) -> Iterator[Node]:
+def upstream(socket: NodeSocket) -> Iterator[Node]:
+    """The nodes that feed `socket`, depth first."""
     for link in socket.links:
         if link.is_valid:
             yield link.from_node
             for earlier in link.from_node.inputs:
-                yield from _upstream(earlier)
+                yield from upstream(earlier)
 
 
 def _painted(mesh: Mesh, corners: Array) -> Array:

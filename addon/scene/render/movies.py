@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import math
+import struct
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
@@ -11,14 +12,15 @@ import numpy as np
 from mathutils import Matrix, Vector
 
 from ....runtime.errors import FootfallError
-from ...authoring.gif import MOST_FPS
+from ....runtime.files import scratch_folder
+from ...authoring.gif import MOST_FPS, choose_palette, write_gif
 from .. import compat, studio
 from ..bulk import positions
 from ..clips.channels import scene_fps
+from ..clips.fcurves import stretch_keys
 from ..files.outputs import atomic_output
 from ..scenario.props import props_in
 from . import stand_in
-from .gifs import shoot_gif
 from .shots import TILES_PER_ANIMAL, add_floor, looking, rectangle, take_shots, transform
 
 TERRAIN = "Terrain"
@@ -35,6 +37,8 @@ FOLLOW_SECONDS = 0.15
 TURN_SECONDS = 1.0
 FRAMING_SAMPLES = 24
 FLOOR_MARGIN = 60  # in animal lengths
+PALETTE_FRAMES = 8
+_TARGA_HEADER = 18
 
 
 def movie(
@@ -76,7 +80,7 @@ def movie(
         scene.frame_start, scene.frame_end, scene.frame_step = int(frames[0]), int(frames[-1]), step
         scene.render.fps_base *= step
         with _reporting(progress, len(frames)):
-            (shoot_gif if is_gif else _shoot_mp4)(scene, output)
+            (_shoot_gif if is_gif else _shoot_mp4)(scene, output)
 
 
 def check_movie(path: str | Path, size: tuple[int, int], step: int | None) -> None:
@@ -91,9 +95,7 @@ def check_movie(path: str | Path, size: tuple[int, int], step: int | None) -> No
 def _delayed(action: bpy.types.Action, rig: bpy.types.Object, frames: int) -> bpy.types.Action:
     copy = action.copy()
     for curve in compat.fcurves(copy, rig):
-        for key in curve.keyframe_points:
-            for point in (key.co, key.handle_left, key.handle_right):
-                point.x += frames
+        stretch_keys(curve, -frames, 1)
     return copy
 
 
@@ -155,10 +157,30 @@ def _add_ground(animal: stand_in.StandIn, track: np.ndarray, terrain: bpy.types.
 
 
 def _shoot_mp4(scene: bpy.types.Scene, path: Path) -> None:
-    compat.set_video_output(scene.render.image_settings)
+    compat.set_output_format(scene.render.image_settings, "FFMPEG")
     encoder = scene.render.ffmpeg
     encoder.format, encoder.codec, encoder.constant_rate_factor = "MPEG4", "H264", "HIGH"
     studio.shoot(scene, path, animation=True)
+
+
+def _shoot_gif(scene: bpy.types.Scene, path: Path) -> None:
+    """Frames wait on disk, so a long take needs no more memory than a short one."""
+    render = scene.render
+    compat.set_output_format(render.image_settings, "TARGA_RAW")
+    render.image_settings.color_mode = "RGB"
+    with scratch_folder() as folder:
+        files = studio.render_into(scene, folder, animation=True)
+        palette = choose_palette(map(_read_targa, files[:: max(len(files) // PALETTE_FRAMES, 1)]))
+        with path.open("wb") as file:
+            write_gif(file, map(_read_targa, files), palette, render.fps / render.fps_base)
+
+
+def _read_targa(path: Path) -> np.ndarray:
+    """`[row, column, 3]` RGB, top row first. Blender writes it as BGR from the bottom up."""
+    data = path.read_bytes()
+    width, height, bits = struct.unpack_from("<HHB", data, 12)
+    pixels = np.frombuffer(data, np.uint8, width * height * bits // 8, _TARGA_HEADER + data[0])
+    return pixels.reshape(height, width, -1)[::-1, :, 2::-1]
 
 
 @contextlib.contextmanager

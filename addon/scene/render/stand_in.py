@@ -13,6 +13,8 @@ from .. import compat, studio
 from ..bulk import positions
 from ..clips.shape_curves import set_shapes
 from ..game_rig import RIG_PROPERTY, GameRig
+from ..source.isolation import evaluate
+from .figures import upstream
 
 BARE_SKIN: studio.Colour = (0.55, 0.33, 0.17)
 DEFAULT_GREY = 0.8
@@ -45,7 +47,7 @@ class StandIn:
         compat.assign_action(self.rig, action)
 
     def seek(self, frame: float) -> None:
-        self.scene.frame_set(math.floor(frame), subframe=frame % 1)
+        evaluate(self.scene, frame)
 
     def footing(self) -> Matrix:
         """The ground under the animal now: an upright frame in world space that travels with the root."""
@@ -70,23 +72,23 @@ def copy_into(scene: bpy.types.Scene, rig: bpy.types.Object) -> StandIn:
     """Copy `rig` and the meshes it moves into `scene`. A rig without any is drawn as sticks."""
     if rig.type != "ARMATURE" or not rig.data.bones:
         raise FootfallError(f"'{rig.name}' has no bones to render. Choose the animal's armature.")
-    double = _linked_copy(scene, rig)
-    double.data = rig.data.copy()
-    animation = double.animation_data_create()
+    rig_copy = _linked_copy(scene, rig)
+    rig_copy.data = rig.data.copy()
+    animation = rig_copy.animation_data_create()
     animation.use_tweak_mode = False
     animation.use_nla, animation.action = False, None
     shapes = GameRig(rig).anatomy.shapes if RIG_PROPERTY in rig else {}
-    set_shapes(double, shapes)
-    skins = tuple(_copy_skin(scene, skin, rig, double) for skin in _skins_of(rig)) or (_sticks(scene, double),)
+    set_shapes(rig_copy, shapes)
+    skins = tuple(_copy_skin(scene, skin, rig, rig_copy) for skin in _skins_of(rig)) or (_sticks(scene, rig_copy),)
 
-    double.data.pose_position = "REST"
+    rig_copy.data.pose_position = "REST"
     scene.frame_set(scene.frame_current)
     points = np.concatenate([positions(frozen_mesh(_evaluated(scene, skin))) for skin in skins])
     root = max((bone for bone in rig.data.bones if not bone.parent), key=lambda b: len(b.children_recursive))
-    rest_root = _evaluated(scene, double).matrix_world @ root.matrix_local
-    double.data.pose_position = "POSE"
+    rest_root = _evaluated(scene, rig_copy).matrix_world @ root.matrix_local
+    rig_copy.data.pose_position = "POSE"
     return StandIn(
-        scene, double, skins, root.name, rig.matrix_basis.copy(), rest_root, points.min(0), points.max(0), shapes
+        scene, rig_copy, skins, root.name, rig.matrix_basis.copy(), rest_root, points.min(0), points.max(0), shapes
     )
 
 
@@ -109,29 +111,29 @@ def _skins_of(rig: bpy.types.Object) -> list[bpy.types.Object]:
 
 
 def _linked_copy(scene: bpy.types.Scene, obj: bpy.types.Object) -> bpy.types.Object:
-    double = obj.copy()
-    double.hide_viewport = double.hide_render = False
-    scene.collection.objects.link(double)
-    return double
+    copy = obj.copy()
+    copy.hide_viewport = copy.hide_render = False
+    scene.collection.objects.link(copy)
+    return copy
 
 
 def _copy_skin(
-    scene: bpy.types.Scene, skin: bpy.types.Object, rig: bpy.types.Object, double: bpy.types.Object
+    scene: bpy.types.Scene, skin: bpy.types.Object, rig: bpy.types.Object, rig_copy: bpy.types.Object
 ) -> bpy.types.Object:
     copy = _linked_copy(scene, skin)
     copy.data = skin.data.copy()
     if skin.parent == rig:
-        copy.parent = double
+        copy.parent = rig_copy
         copy.parent_type, copy.parent_bone = skin.parent_type, skin.parent_bone
         copy.matrix_parent_inverse = skin.matrix_parent_inverse
     for modifier in copy.modifiers:
         if modifier.type == "ARMATURE" and modifier.object == rig:
-            modifier.object = double
+            modifier.object = rig_copy
     keys = copy.data.shape_keys
     for curve in keys.animation_data.drivers if keys and keys.animation_data else ():
         for target in (target for variable in curve.driver.variables for target in variable.targets):
             if target.id == rig:
-                target.id = double
+                target.id = rig_copy
     if not copy.material_slots:
         copy.data.materials.append(None)
     for slot in copy.material_slots:
@@ -146,20 +148,11 @@ def _matte_like(material: bpy.types.Material | None) -> bpy.types.Material:
     nodes = material.node_tree.nodes if material.node_tree else ()
     base = next((node.inputs["Base Color"] for node in nodes if node.type == "BSDF_PRINCIPLED"), None)
     if base is None or base.is_linked:
-        return studio.matte(material.diffuse_color[:3], base and _image_behind(base))
+        images = [node.image for node in upstream(base) if node.type == "TEX_IMAGE"] if base else []
+        return studio.matte(material.diffuse_color[:3], next((each for each in images if each and each.size[0]), None))
     # Scripts and importers often set only one of the two colours.
     untouched = np.allclose(base.default_value[:3], DEFAULT_GREY)
     return studio.matte((material.diffuse_color if untouched else base.default_value)[:3])
-
-
-def _image_behind(socket: bpy.types.NodeSocket) -> bpy.types.Image | None:
-    for link in socket.links:
-        node = link.from_node
-        if node.type == "TEX_IMAGE":
-            return node.image if node.image and node.image.size[0] else None
-        if image := next(filter(None, map(_image_behind, node.inputs)), None):
-            return image
-    return None
 
 
 def _sticks(scene: bpy.types.Scene, rig: bpy.types.Object) -> bpy.types.Object:

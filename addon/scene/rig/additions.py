@@ -61,7 +61,7 @@ def keep_on_bones(obj: Object, data: Armature, scale: float) -> None:
         return next((bone.name for bone in (old[name], *old[name].parent_recursive) if bone.name in new), new[0].name)
 
     def offset(name: str) -> Matrix:
-        """From the space of the old bone's joint to that of its heir's."""
+        """From the space of the old bone's joint to that of the bone that replaces it."""
         above = old.get(heir(name), old[name])
         return resize @ above.matrix_local.inverted() @ old[name].matrix_local
 
@@ -80,7 +80,8 @@ def keep_on_bones(obj: Object, data: Armature, scale: float) -> None:
 
 def keep_on_vertices(mesh: Object, data: Mesh) -> None:
     """Before `mesh` gets `data`: what is parented to its vertices stays on the nearest ones."""
-    for child in _vertex_children(mesh) if len(data.vertices) not in (0, len(mesh.data.vertices)) else ():
+    children = [child for child in mesh.children if child.parent_type in ("VERTEX", "VERTEX_3") and child.is_editable]
+    for child in children if len(data.vertices) not in (0, len(mesh.data.vertices)) else ():
         points = positions(mesh.data).take(child.parent_vertices, axis=0, mode="clip")
         on_failure(partial(setattr, child, "parent_vertices", tuple(child.parent_vertices)))
         child.parent_vertices = nearest(points, positions(data))
@@ -103,10 +104,6 @@ def hand_to_armature(mesh: Object, obj: Object) -> None:
         assign(constraint, "target", obj)
         if name is not None:
             constraint.subtarget = name if name in obj.data.bones else ""
-
-
-def _vertex_children(mesh: Object) -> list[Object]:
-    return [child for child in mesh.children if child.parent_type in ("VERTEX", "VERTEX_3") and child.is_editable]
 
 
 def _constraints_on(target: Object) -> Iterator[Constraint]:

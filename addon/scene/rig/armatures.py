@@ -24,7 +24,7 @@ _COLOURS = {"Root and IK targets": "THEME09", "Left legs": "THEME04", "Right leg
 def new_armature(
     name: str, anatomy: Anatomy, upright_root: bool = False, added: Mapping[str, float] | None = None
 ) -> Armature:
-    """Unconnected deforming bones at the skeleton's rest. Needs Object mode, which `object_mode` gives.
+    """Unconnected deforming bones at the skeleton's rest. Call it within `object_mode` and a `transaction`.
 
     `added` gives the length of each bone that is the animator's own.
     """
@@ -33,20 +33,16 @@ def new_armature(
     if upright_root:
         rest[0, :4] = quat.about(LEFT, np.pi / 2)
     data = bpy.data.armatures.new(name)
-    try:
-        with edited(data):
-            for at, (matrix, size) in enumerate(zip(rigid.to_matrix(rest), bone_lengths(anatomy), strict=True)):
-                bone = data.edit_bones.new(skeleton.names[at])
-                if bone.name not in added:
-                    bone[NAME_PROPERTY] = bone.name
-                bone.tail = (0, added.get(bone.name, size), 0)
-                bone.matrix = Matrix(matrix.tolist())
-                if at:
-                    bone.parent = data.edit_bones[skeleton.names[skeleton.parents[at]]]
-        _sort_into_collections(data, anatomy)
-    except BaseException:
-        bpy.data.armatures.remove(data)
-        raise
+    with edited(data):
+        for at, (matrix, size) in enumerate(zip(rigid.to_matrix(rest), bone_lengths(anatomy), strict=True)):
+            bone = data.edit_bones.new(skeleton.names[at])
+            if bone.name not in added:
+                bone[NAME_PROPERTY] = bone.name
+            bone.tail = (0, added.get(bone.name, size), 0)
+            bone.matrix = Matrix(matrix.tolist())
+            if at:
+                bone.parent = data.edit_bones[skeleton.names[skeleton.parents[at]]]
+    _sort_into_collections(data, anatomy)
     return data
 
 
@@ -55,13 +51,9 @@ def draw_bones(obj: Object, anatomy: Anatomy) -> None:
     bpy.context.view_layer.update()
     shape = None if points_along_limbs(anatomy) or obj.pose is None else _bone_shape()
     for at, reach in enumerate(map(Vector, bone_reaches(anatomy))):
-        if (
-            at
-            and at not in anatomy.targets
-            and obj.pose
-            and NAME_PROPERTY in obj.data.bones[anatomy.skeleton.names[at]]
-        ):
-            bone = obj.pose.bones[anatomy.skeleton.names[at]]
+        name = anatomy.skeleton.names[at]
+        if at and at not in anatomy.targets and obj.pose and NAME_PROPERTY in obj.data.bones[name]:
+            bone = obj.pose.bones[name]
             bone.custom_shape, bone.use_custom_shape_bone_size = shape, False
             bone.custom_shape_rotation_euler = Vector((0, 1, 0)).rotation_difference(reach).to_euler()
             bone.custom_shape_scale_xyz = (max(reach.length, bone.bone.length),) * 3
@@ -99,7 +91,7 @@ def object_mode() -> Iterator[None]:
 
 @contextmanager
 def edited(data: Armature) -> Iterator[None]:
-    """Edit mode on a passing object, so that it does not matter where the real one lives."""
+    """Edit mode on a temporary object, so that the real one may be hidden or in another scene."""
     holder: Object = bpy.data.objects.new(data.name, data)
     try:
         bpy.context.scene.collection.objects.link(holder)

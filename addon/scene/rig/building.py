@@ -21,7 +21,8 @@ from ...authoring.rig.placement import Placement, place
 from ...authoring.rig.rebuild import carry_over, changes, renamed_bones, with_names
 from ...authoring.rig.survey import Survey
 from ..clips.actions import CLIP_PROPERTY, clip_actions, write_clip
-from ..clips.edits import provenance_of, read_as_made, rename_bones, write_over
+from ..clips.baseline import provenance_of
+from ..clips.edits import read_as_made, rename_bones, write_over
 from ..clips.shape_curves import curve_names, driven_shapes, set_shapes
 from ..game_rig import RIG_PROPERTY, SOURCE_PROPERTY, GameRig, Link, Record, game_rig_of
 from ..graph.own_graph import remove_graph
@@ -45,7 +46,7 @@ _SUFFIX = "_game"
 _COLLECTION_PROPERTY = "footfall_collection"
 # From the source's flank to the game rig's middle, in hip heights.
 _GAP = 1.25
-# A joint that moves less, in hip heights, has stayed.
+# A joint that moves by less than this, in hip heights, counts as unmoved.
 _STEADY = 1e-4
 
 
@@ -118,14 +119,13 @@ def copy_game_rig(
 ) -> GameRig:
     """A rig at the origin with the skin of `rig`, no source and no clips.
 
-    `anatomy` has the same bones at the same rest, of which sockets may be missing: under the same names in any order
-    and hierarchy, as `bone_names` maps them, or all under other names in the same order.
-    With `upright_root` the root bone points up, which glTF
-    stores as no rotation at all; `write_clip` and `read_clip` allow for that. One that `is_lasting` stays in the
-    file, and can tell its meshes from the animator's edits to them.
+    `anatomy` has the same bones at the same rest, of which sockets may be missing, in any order and hierarchy.
+    `bone_names` maps old names to new where they differ. With `upright_root` the root bone points up, which glTF
+    stores as no rotation; `write_clip` and `read_clip` allow for that. With `is_lasting` the copy is meant to stay in
+    the file, so its meshes are stamped to detect the animator's edits. Call it in a `transaction`.
     """
     rig.check_bones()
-    heirs = _heirs(rig, anatomy, bone_names)
+    heirs = _heirs(rig, anatomy, bone_names or {})
     with object_mode():
         obj = _new_object(name, new_armature(name, anatomy, upright_root), collection)
         uses = Counter(heirs.values())
@@ -141,14 +141,12 @@ def copy_game_rig(
 @transaction()
 def refresh_copy(copy: GameRig, rig: GameRig, anatomy: Anatomy) -> GameRig:
     """Bring a lasting `copy_game_rig` up to date with `rig`. It keeps its objects, which the animator may have used."""
-    obj, heirs = copy.object, _heirs(rig, anatomy, None)
+    obj, heirs = copy.object, _heirs(rig, anatomy, {})
     with object_mode():
         part_from_duplicates(copy)
         data, meshes = new_armature(obj.name, anatomy), _copied_meshes(rig, heirs, obj.name, is_lasting=True)
         scale = copy.anatomy.hip_height / anatomy.hip_height
-        unedited = [
-            m for m in own_meshes(obj) if not is_stamped(m) and any(is_copy(m, new.object, scale) for new in meshes)
-        ]
+        unedited = [mesh for mesh in _unstamped(obj) if any(is_copy(mesh, new.object, scale) for new in meshes)]
         notes = _replace_parts(copy, anatomy, data, meshes, unedited)
         Record(copy.record.key, anatomy, notes=tuple(notes), sockets=rig.record.sockets).store(obj)
         draw_bones(obj, anatomy)
@@ -242,14 +240,18 @@ def _replace_parts(
 
 
 def _steady_bones(old: Anatomy, new: Anatomy) -> set[str]:
-    """Those whose joints are where they were."""
+    """The bones whose rest joints have not moved."""
     was, now = (dict(zip(each.skeleton.names, each.skeleton.model_rest[:, 4:], strict=True)) for each in (old, new))
     return {name for name in was.keys() & now.keys() if length(now[name] - was[name]) < _STEADY * new.hip_height}
 
 
+def _unstamped(armature: Object) -> list[Object]:
+    return [mesh for mesh in own_meshes(armature) if not is_stamped(mesh)]
+
+
 def _unstamped_copies(rig: GameRig, transfer: Transfer) -> list[Object]:
-    """Of the meshes that were built before there were stamps, those that a build would give again."""
-    meshes = [mesh for mesh in own_meshes(rig.object) if not is_stamped(mesh)]
+    """The meshes without a stamp, from an older file, that match a fresh build and so are unedited."""
+    meshes = _unstamped(rig.object)
     copies, _ = copy_skins(skinned_meshes(transfer.source) if meshes else [], transfer)
     scale = rig.anatomy.hip_height / transfer.layout.anatomy.hip_height
     same = [mesh for mesh in meshes if any(is_copy(mesh, copy, scale) for copy in copies)]
@@ -258,8 +260,8 @@ def _unstamped_copies(rig: GameRig, transfer: Transfer) -> list[Object]:
 
 
 def _removable_unstamped(rig: GameRig) -> list[Object]:
-    """The same, where no build is under way. A mesh that cannot be compared with anything counts as edited."""
-    meshes = [mesh for mesh in own_meshes(rig.object) if not is_stamped(mesh)]
+    """`_unstamped_copies` outside a build. A mesh that cannot be compared with anything counts as edited."""
+    meshes = _unstamped(rig.object)
     if meshes and (source := rig.source):
         with suppress(FootfallError):
             built = _laid_out(source, mapping_of(source), None, source_parts(source, rig), rig)
@@ -341,11 +343,9 @@ def _beside(surveyed: Survey, anatomy: Anatomy) -> Array:
     return np.array([points[:, 0].max() + _GAP * anatomy.hip_height, middle, 0])
 
 
-def _heirs(rig: GameRig, anatomy: Anatomy, bone_names: abc.Mapping[str, str] | None) -> dict[str, str]:
+def _heirs(rig: GameRig, anatomy: Anatomy, bone_names: abc.Mapping[str, str]) -> dict[str, str]:
     """For each bone of `rig`, the bone of `anatomy` that it becomes, or else the nearest above it that does."""
     old, new = rig.anatomy.skeleton.names, anatomy.skeleton.names
-    if bone_names is None:
-        bone_names = dict(zip(old, new, strict=True)) if len(old) == len(new) and set(old) != set(new) else {}
     heirs = {name: heir for name in old if (heir := bone_names.get(name, name)) in new}
     if len(set(heirs.values())) != len(new) or not heirs.keys() >= set(old) - set(rig.record.sockets):
         raise FootfallError(f"A copy must have the same bones as '{rig.object.name}'. Rebuild the game rig.")

@@ -4,7 +4,7 @@ import numpy as np
 
 from ....runtime import Collider, fit_collider
 from ..bulk import positions
-from .building import GameRig
+from ..game_rig import GameRig
 
 
 def collider_of(rig: GameRig) -> Collider:

@@ -45,21 +45,21 @@ class Fresh:
 
 @dataclass(frozen=True)
 class _Built:
-    """What a game mesh remembers. One from before the stamps knows only its name."""
+    """The record on a game mesh. One from an older file has only `source`, taken from its name."""
 
     source: str
     source_stamp: str = ""
     stamp: str = ""
     """Its own `data_stamp` as it was built."""
     name: str = ""
-    """Tells it from a duplicate."""
+    """Its name when it was built, which a duplicate does not share."""
 
 
 _BUILT = Property(SKIN_PROPERTY, _Built)
 
 
 def own_meshes(armature: Object) -> list[Object]:
-    """Those that were attached, as against the animator's."""
+    """The meshes that a build attached, without those that the animator added."""
     return [child for child in armature.children if SKIN_PROPERTY in child]
 
 
@@ -73,7 +73,7 @@ def is_stamped(mesh: Object) -> bool:
 
 
 def attach(fresh: Fresh, armature: Object) -> None:
-    """Bind it to the armature. Without a `source_stamp` it is a passing copy, which is not stamped."""
+    """Bind it to the armature. Without a `source_stamp` it is a temporary copy, which is not stamped."""
     mesh = fresh.object
     mesh.name = mesh.data.name = fresh.name
     mesh.parent = armature
@@ -123,13 +123,15 @@ def _take_edit_back(new: Fresh, armature: Object) -> list[str]:
     mesh.data = parked.data.copy()
     bpy.data.meshes.remove(built)
     mesh.data.name = mesh.name
-    drive_shapes(mesh, armature, {key: name for key, name in new.curves.items() if key in _shape_names(mesh)})
+    drive_shapes(mesh, armature, _curves_for(mesh, new))
     discard_objects([parked])
     return [note]
 
 
-def _shape_names(mesh: Object) -> list[str]:
-    return list(mesh.data.shape_keys.key_blocks.keys()) if mesh.data.shape_keys else []
+def _curves_for(mesh: Object, new: Fresh) -> dict[str, str]:
+    """The curves of `new` for the shape keys that `mesh` has."""
+    blocks = mesh.data.shape_keys.key_blocks if mesh.data.shape_keys else ()
+    return {key: name for key, name in new.curves.items() if key in blocks}
 
 
 def remove_meshes(armature: Object, unedited: Collection[Object], keep_edited: bool) -> list[str]:
@@ -227,7 +229,7 @@ def _still_fits(mesh: Object, new: Fresh, steady: Collection[str]) -> bool:
 
 
 def _keep(mesh: Object, new: Fresh, armature: Object) -> None:
-    curves = {key: name for key, name in new.curves.items() if key in _shape_names(mesh)}
+    curves = _curves_for(mesh, new)
     if curves != driven_shapes(mesh):
         keep_whole(mesh.data)
         drive_shapes(mesh, armature, curves)

@@ -73,7 +73,7 @@ def height_of_left_clips(source: Object) -> float | None:
 
 
 def remember(source: Object, rig: GameRig, hip_height: float | None) -> None:
-    """For the next game rig, should this one be deleted. A linked rig cannot."""
+    """Record `rig` on its source, so that a later game rig can take over its clips. A linked source is skipped."""
     if not is_linked(source):
         LAST_RIG.write(source, _LastRig(rig.record.key, build_stamp(rig.anatomy), hip_height))
 
@@ -87,7 +87,7 @@ def _deleted_rig(source: Object) -> _LastRig | None:
 def _with_key(key: str) -> list[GameRig]:
     found = []
     for rig in (GameRig(obj) for obj in bpy.data.objects if RIG_PROPERTY in obj and obj.users_collection):
-        # Another animal's damage is not this one's concern.
+        # A damaged record on another rig must not stop work on this one.
         with suppress(FootfallError):
             found += [rig] * (rig.record.key == key)
     return found

@@ -1,7 +1,7 @@
 """Copy the animator's meshes into game space, weighted to the game skeleton."""
 
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,7 +15,6 @@ from ...authoring.rig.rebuild import listed
 from ...authoring.rig.survey import INFLUENCES, Skin
 from ..bulk import column, deform_weights, positions
 from ..source.attachments import carriers, is_deformed, rest_places
-from ..transaction.backups import discard_objects
 from .mesh_copy import MOTION_MODIFIERS, nearest, shaped_copy
 
 _NOTICEABLE_WEIGHT = 0.02
@@ -23,7 +22,7 @@ _NOTICEABLE_WEIGHT = 0.02
 
 @dataclass(frozen=True, eq=False)
 class Transfer:
-    """What takes a mesh from the source rig to the game rig."""
+    """The matrices and bone layout that move a mesh from the source rig to the game rig."""
 
     source: Object
     names: tuple[str, ...]
@@ -34,17 +33,13 @@ class Transfer:
 
 
 def copy_skins(meshes: Sequence[Object], transfer: Transfer) -> tuple[list[Object], list[str]]:
-    """Unlinked copies of `meshes`, in game space, and notes on what they lose."""
+    """Unlinked copies of `meshes`, in game space, and notes on what they lose. Call it in a `transaction`."""
     made: list[Object] = []
     losses: dict[str, list[str]] = {}
-    try:
-        for obj, place in zip(meshes, rest_places(meshes, transfer.source), strict=True):
-            made.append(shaped_copy(obj, transfer.source))
-            for loss in [*_bind(obj, made[-1], place, transfer), *_lost_effects(obj)]:
-                losses.setdefault(loss, []).append(obj.name)
-    except BaseException:
-        discard_objects(made)
-        raise
+    for obj, place in zip(meshes, rest_places(meshes, transfer.source), strict=True):
+        made.append(shaped_copy(obj, transfer.source))
+        for loss in [*_bind(obj, made[-1], place, transfer), *_lost_effects(obj)]:
+            losses.setdefault(loss, []).append(obj.name)
     return made, [f"{listed(names)}: {loss}." for loss, names in losses.items()]
 
 
@@ -85,17 +80,12 @@ def copy_for_bones(obj: Object, rig: Object, heirs: Mapping[str, str]) -> Object
     return made
 
 
-def _lost_effects(obj: Object) -> list[str]:
+def _lost_effects(obj: Object) -> Iterator[str]:
     active = [modifier for modifier in obj.modifiers if modifier.show_viewport]
-    effects = {
-        "modifiers that act on the moving mesh are left off": any(
-            modifier.type in MOTION_MODIFIERS - {"ARMATURE"} for modifier in active
-        ),
-        "Preserve Volume is left off, as in a game": any(
-            modifier.type == "ARMATURE" and modifier.use_deform_preserve_volume for modifier in active
-        ),
-    }
-    return [effect for effect, is_lost in effects.items() if is_lost]
+    if any(modifier.type in MOTION_MODIFIERS - {"ARMATURE"} for modifier in active):
+        yield "modifiers that act on the moving mesh are left off"
+    if any(modifier.type == "ARMATURE" and modifier.use_deform_preserve_volume for modifier in active):
+        yield "Preserve Volume is left off, as in a game"
 
 
 def _bind(obj: Object, made: Object, place: Array, transfer: Transfer) -> list[str]:

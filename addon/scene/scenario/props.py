@@ -13,7 +13,7 @@ from .. import compat, studio
 from ..clips.channels import scene_fps
 from ..clips.fcurves import keys_of, set_keys
 from ..transaction.backups import discard, used_only_by
-from .scenery import is_as_laid, mark_as_laid
+from .scenery import is_as_laid, new_scenery, reshape
 
 _PROPERTY = "footfall_prop"
 _PATHS = (("rotation_quaternion", 4), ("location", 3), ("scale", 3))
@@ -30,23 +30,20 @@ def props_in(scene: bpy.types.Scene) -> list[Object]:
 
 def lay_props(props: Sequence[Moving], space: Array, fps: float) -> tuple[Object, ...]:
     """`space` `[4, 4]` takes game space to the world."""
-    scene, made = bpy.context.scene, []
-    remove_props(scene)
+    remove_props(bpy.context.scene)
+    made = []
     materials = {colour: studio.matte(colour) for colour in {prop.colour for prop in props}}
     for prop in props:
-        obj = bpy.data.objects.new(prop.name, bpy.data.meshes.new(prop.name))
-        obj[_PROPERTY] = True
-        mark_as_laid(obj)
-        obj.data.from_pydata(prop.mesh.vertices.tolist(), [], prop.mesh.faces.tolist())
+        obj = new_scenery(prop.name, _PROPERTY, True)
+        reshape(obj, prop.mesh.vertices, prop.mesh.faces)
         obj.data.materials.append(materials[prop.colour])
-        scene.collection.objects.link(obj)
         key_track(obj, space @ prop.track, np.arange(len(prop.track)) * scene_fps() / fps)
         made.append(obj)
     return tuple(made)
 
 
 def remove_props(scene: bpy.types.Scene) -> None:
-    """With whatever data nothing else uses."""
+    """Delete the props, with the meshes, actions and materials that nothing else uses."""
     objects = [obj for obj in props_in(scene) if is_as_laid(obj)]
     meshes = used_only_by(obj.data for obj in objects)
     actions = used_only_by(obj.animation_data.action for obj in objects if obj.animation_data)

@@ -9,20 +9,16 @@ from ..transaction.backups import keep_whole
 _NAME_PROPERTY = "footfall_laid_as"
 
 
-def mark_as_laid(obj: Object) -> None:
-    obj[_NAME_PROPERTY] = obj.name
-
-
 def is_as_laid(obj: Object) -> bool:
-    """A duplicate inherits every mark, but has another name. Renaming the original makes it the animator's too."""
+    """Whether it still has the name it was made with. A duplicated or renamed object is the animator's."""
     return not obj.library and obj.get(_NAME_PROPERTY, obj.name) == obj.name
 
 
-def new_ground(name: str, mark: str, value: bool | str) -> Object:
+def new_scenery(name: str, mark: str, value: bool | str) -> Object:
     """An empty mesh in the scene, with the custom property `mark` to find it by."""
     obj = bpy.data.objects.new(name, bpy.data.meshes.new(name))
     obj[mark] = value
-    mark_as_laid(obj)
+    obj[_NAME_PROPERTY] = obj.name
     bpy.context.scene.collection.objects.link(obj)
     return obj
 

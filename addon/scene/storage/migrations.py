@@ -13,18 +13,18 @@ def _clip_gains_kind(data: Data) -> Data:
     return data | {"meaning": data["meaning"] | {"kind": None}}
 
 
-def _made_gains_curves(data: Data) -> Data:
+def _baseline_gains_curves(data: Data) -> Data:
     return data | {"curves": [], "holds": [], "steps": []}
 
 
 def _written_gains_origin(data: Data) -> Data:
-    """An action on the controls did not know the clip that it was written from, nor the keys that it had then."""
+    """Version 1 stored neither the clip that an action was written from, nor the stamp of its keys."""
     return data | {"clip": None, "keys": None}
 
 
 MIGRATIONS: dict[str, tuple[Callable[[Data], Data], ...]] = {
     "footfall_clip": (_clip_gains_kind,),
-    "footfall_made": (_made_gains_curves,),
+    "footfall_made": (_baseline_gains_curves,),
     "footfall_written": (_written_gains_origin,),
 }
 """By the name of the custom property."""

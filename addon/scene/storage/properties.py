@@ -1,4 +1,4 @@
-"""Records in a .blend: versioned JSON in custom properties, which anyone may have typed over since."""
+"""Records in a .blend: versioned JSON in custom properties, checked on reading since users can edit them."""
 
 import json
 from collections.abc import Iterator
@@ -70,7 +70,7 @@ class Property(Generic[T]):
 
 @contextmanager
 def reading(what: str, cure: str) -> Iterator[None]:
-    """Turn whatever the block trips over into one message. `what` begins a sentence, and `cure` is one."""
+    """Turn any reading error in the block into a `FootfallError`. `what` begins a sentence, and `cure` is one."""
     try:
         yield
     except NewerError as error:

@@ -13,7 +13,7 @@ from bpy.types import ID
 from .snapshot import Snapshot
 
 Step = Callable[[], object]
-"""It is run again if Ctrl+C interrupts it, so it must bear repeating."""
+"""It is run again if Ctrl+C interrupts it, so it must be safe to repeat."""
 
 
 @dataclass
@@ -87,12 +87,12 @@ def _entered(journal: _Journal) -> Iterator[None]:
 
 
 def _run(steps: list[Step]) -> None:
-    """Run every step to its end, and only then raise what got in the way."""
+    """Run every step to its end, and only then raise the first error."""
     errors: list[BaseException] = []
     waiting = steps[::-1]
     while waiting:
         try:
-            # What a step is about may have been made in the block, and deleted since.
+            # A step may refer to data that was made in the block and has been deleted since.
             with suppress(ReferenceError):
                 waiting[-1]()
         except BaseException as error:  # noqa: BLE001

@@ -38,7 +38,7 @@ def is_linked(block: ID) -> bool:
 
 
 def assign(owner: Any, name: str, value: Any) -> None:
-    """Set a property of Blender's own."""
+    """Set a built-in property, and restore it on failure."""
     before = getattr(owner, name)
     on_failure(partial(setattr, owner, name, before.copy() if hasattr(before, "freeze") else before))
     setattr(owner, name, value)
@@ -85,7 +85,7 @@ def replace_data(obj: Object, data: Armature) -> None:
 
 
 def keep_whole(block: Mesh | NodeTree) -> None:
-    """Call before changing it in any way. After a failure, a copy has its place and its name."""
+    """Call before changing it in any way. After a failure, a backup replaces it and takes its name."""
     if is_protected(block):
         among = bpy.data.meshes if isinstance(block, Mesh) else bpy.data.node_groups
         backup = _backup(block)
@@ -171,7 +171,7 @@ def _restore_pose_bones(obj: Object, kept: dict[str, Any]) -> None:
 
 
 def plain_settings(struct: Any) -> dict[str, Any]:
-    """What can be written of its plain values and its pointers to data. Matrices follow from the rest."""
+    """The struct's writable values and ID pointers. Matrices are left out, since they follow from the rest."""
     found = {}
     for item in struct.bl_rna.properties:
         if item.is_readonly or item.type == "COLLECTION" or item.subtype == "MATRIX":

@@ -1,4 +1,4 @@
-"""What is cheap to note of the open file, and putting it back.
+"""Recording and restoring the state of the open file that is cheap to record.
 
 That is which data there is and under what names, what is hidden and selected, the scene's frame and preview range, and
 the action, pose and Footfall properties of each armature that has any.
@@ -19,8 +19,8 @@ from ..bulk import column
 _OWNED_KINDS = ("armatures", "meshes", "materials")
 _FREE_KINDS = ("objects", "actions", "collections")
 # Whatever opens one of these closes it too, unless Ctrl+C comes at that very moment.
-_PASSING_KINDS = ("scenes", "libraries")
-_KINDS = (*_PASSING_KINDS, *_FREE_KINDS, "node_groups", *_OWNED_KINDS)
+_TEMPORARY_KINDS = ("scenes", "libraries")
+_KINDS = (*_TEMPORARY_KINDS, *_FREE_KINDS, "node_groups", *_OWNED_KINDS)
 _OUR_PROPERTIES = "footfall_"
 _FRAMES = ("frame_current", "frame_preview_start", "frame_preview_end", "use_preview_range")
 _CHANNELS = {"location": 3, "rotation_quaternion": 4, "rotation_euler": 3, "rotation_axis_angle": 4, "scale": 3}
@@ -31,12 +31,12 @@ class Snapshot:
         self.names = {block.session_uid: block.name for block in _blocks(_KINDS)}
         self._trees = set(bpy.data.node_groups.keys())
         self._scene, self._layer = bpy.context.scene, bpy.context.view_layer
-        # Or a pose that an action is about to give would be taken for the block's doing.
+        # Apply pending animation first, so that it is not mistaken for a change made in the transaction.
         self._layer.update()
         self._properties = our_properties(self._scene)
         self._frames = {name: getattr(self._scene, name) for name in _FRAMES}
         objects = self._layer.objects
-        # A crowd that Footfall has never met is not worth the time. Whatever poses one of those puts it back itself.
+        # Other armatures are skipped, since a crowd is slow to record. Code that poses one restores it itself.
         rigs = (obj for obj in _armatures() if obj == objects.active or our_properties(obj))
         self._rigs = {obj.session_uid: _RigState(obj) for obj in rigs}
         self._selected = {obj.session_uid for obj in objects.selected if obj}
@@ -58,7 +58,7 @@ class Snapshot:
         self._restore_selection()
 
     def _remove_additions(self) -> None:
-        for kind in _PASSING_KINDS:
+        for kind in _TEMPORARY_KINDS:
             for block in self._added(kind):
                 with compat.in_window():
                     getattr(bpy.data, kind).remove(block)

@@ -244,7 +244,8 @@ def test_a_renamed_copy_with_an_upright_root_is_the_identity_in_gltf(empty_scene
     rig = build_game_rig(add_animal()[0], MAPPING)
     names = tuple(name.upper() for name in rig.anatomy.skeleton.names)
     anatomy = replace(rig.anatomy, skeleton=replace(rig.anatomy.skeleton, names=names))
-    copy = copy_game_rig(rig, anatomy, empty_scene.collection, "Copy", upright_root=True)
+    renames = dict(zip(rig.anatomy.skeleton.names, names, strict=True))
+    copy = copy_game_rig(rig, anatomy, empty_scene.collection, "Copy", upright_root=True, bone_names=renames)
     clip = wobble(anatomy, fps=24)
     for each in (rig, copy):
         compat.assign_action(each.object, write_clip(each, clip))
