@@ -13,7 +13,7 @@ TINY = 1e-12
 SMALL_PRODUCT = 1 << 18
 """The most multiplications in one matrix product. Beyond it OpenBLAS starts threads, which stall a tick."""
 FEW = 512
-"""Up to this many numbers, as for one animal, what counts is how many numpy calls there are."""
+"""For arrays up to this size, as for one animal, the number of numpy calls dominates the cost."""
 _ONES = np.ones(FEW, np.float32)
 
 # Game space: metres, the ground at z = 0.
@@ -47,7 +47,7 @@ def reversed_axes(a: Array, b: Array) -> tuple[Array, Array]:
 
 
 def summed(terms: Array, matrix: Array) -> Array:
-    """`terms.T @ matrix`: the way back from `reversed_axes`."""
+    """`terms.T @ matrix`, which also undoes the transposition of `reversed_axes`."""
     columns = terms.reshape(len(terms), -1)
     sums = np.empty((matrix.shape[1], columns.shape[1]), np.result_type(terms, matrix))
     chunk = SMALL_PRODUCT // matrix.size

@@ -58,7 +58,7 @@ def renumbered(channels: Channels, bones: Mapping[int, int]) -> dict[Channel, Ar
 
 
 def values_of(channel: Channel, poses: Array, curves: Channels) -> Array:
-    """`[pose, width]` of a channel, to find where it changes. A curve that is missing never does, and is all zero."""
+    """`[pose, width]` a channel's values, from the poses or the curves. A missing curve is all zero."""
     if channel.kind in ("rotation", "location"):
         return poses[:, int(channel.target), np.s_[:4] if channel.kind == "rotation" else np.s_[4:]]
     return curves.get(channel, np.zeros((len(poses), channel.width)))

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""A clip: dense poses, and what they mean."""
+"""A clip: evenly sampled poses and curves, with their speed, foot contacts and events."""
 
 import math
 from dataclasses import dataclass, field, fields, replace

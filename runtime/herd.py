@@ -56,7 +56,7 @@ class Snapshot:
     curves: CurveTable
     """The columns that the curves in its state have."""
     posed_by: object = None
-    """All else that its poses depend on."""
+    """The program, ground and switches that its poses were evaluated with."""
 
 
 class Herd(Falls):

@@ -1,4 +1,4 @@
-"""Game files: gather clips as arrays, stage the rig for Blender's exporters, add the animation, read it back."""
+"""Game files: gather clips as arrays, build a scene for Blender's exporters, add the animation, read it back."""
 
 from .adapting import for_engine
 from .contents import Contents

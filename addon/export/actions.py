@@ -1,4 +1,4 @@
-"""The takes of a .blend, keyed into the stage's actions."""
+"""The takes of a .blend, keyed into the export scene's actions."""
 
 from collections.abc import Iterator
 
@@ -17,9 +17,9 @@ from .staging import ExportScene
 _PATHS = ("rotation_quaternion", "location", "scale")
 
 
-def key_actions(stage: ExportScene) -> None:
+def key_actions(export: ExportScene) -> None:
     """Also make the scene play the first when it is opened."""
-    animation, rig, fps = stage.animation, stage.rig, stage.scene.render.fps
+    animation, rig, fps = export.animation, export.rig, export.scene.render.fps
     rig_bones = [rig.data.bones[name] for name in animation.names[: animation.bones]]
     model = np.array([*(bone.matrix_local for bone in rig_bones), np.eye(4)])
     parents = animation.parents[: animation.bones]
@@ -27,18 +27,18 @@ def key_actions(stage: ExportScene) -> None:
     own = np.linalg.inv(animation.rest[: animation.bones]) @ animation.spaces[0] @ model[:-1]
     own[:, :3, 3] = 0
     above = np.linalg.inv(model[:-1]) @ model[parents] @ np.linalg.inv([*own, np.eye(4)])[parents]
-    for action, take in zip(stage.actions, animation.takes, strict=True):
+    for action, take in zip(export.actions, animation.takes, strict=True):
         basis = between(above, take.local[:, : animation.bones], own)
         _fill(action, rig, _channels(animation, take._replace(local=basis)), fps)
     for node in range(animation.bones, len(animation.names)):
         take = animation.takes[0]
         frames, keys = np.unique(take.times * fps, return_index=True)
-        key_track(stage.scene.objects[animation.names[node]], to_matrices(take.local[keys, node]), frames)
-    if stage.actions:
-        action = stage.actions[0]
+        key_track(export.scene.objects[animation.names[node]], to_matrices(take.local[keys, node]), frames)
+    if export.actions:
+        action = export.actions[0]
         compat.assign_action(rig, action)
-        stage.scene.frame_end = round(action.frame_range[1]) - action.use_cyclic
-    stage.scene.view_layers[0].objects.active = rig
+        export.scene.frame_end = round(action.frame_range[1]) - action.use_cyclic
+    export.scene.view_layers[0].objects.active = rig
 
 
 def _channels(animation: Animation, take: Take) -> Iterator[tuple[str, str, Tracks, int]]:

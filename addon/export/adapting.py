@@ -35,21 +35,18 @@ def for_engine(contents: Contents, preset: Preset) -> Contents:
     names = safe_names([clip.name for clip in clips], "clip", preset.clip_commands)
     names = {clip.name: names[clip.name] + preset.loop_suffix * clip.loop for clip in clips}
     graph = contents.graph and with_clips_renamed(contents.graph, names)
+    poses = [contents.source.converted(pose) if contents.source else pose for pose in clips[len(contents.clips) :]]
     return replace(
         contents,
         anatomy=anatomy,
         clips=tuple(replace(c, name=names[c.name], source=names.get(c.source or "", c.source)) for c in clips),
-        keys=(*contents.keys, *(_pose_keys(contents, clip) for clip in clips[len(contents.clips) :])),
+        keys=(*contents.keys, *(Keys(np.arange(2) / contents.fps, pose) for pose in poses)),
         graph=renamed(graph, bones, lambda item: item in fields(Part) and item.name == "bone"),
         preset=preset,
         bone_names=bones,
         clip_names=names,
         references={names[additive]: names[pose] for additive, pose in references.items()},
     )
-
-
-def _pose_keys(contents: Contents, clip: Clip) -> Keys:
-    return Keys(np.arange(2) / contents.fps, contents.source.converted(clip) if contents.source else clip)
 
 
 def safe_names(names: Sequence[str], kind: str, commands: str = "") -> dict[str, str]:

@@ -98,18 +98,22 @@ def in_file_frames(
     `nodes` are ours among the file's. `parents` and `local_rest` `[node, 4, 4]` are of all that it has, and `to_file`
     `[4, 4]` gives its axes and units.
     """
-    world = {-1: np.eye(4)}
-
-    def world_of(node: int) -> Array:
-        if node not in world:
-            world[node] = world_of(parents[node]) @ local_rest[node]
-        return world[node]
-
-    own = np.linalg.inv(to_file @ animation.rest) @ np.array([world_of(node) for node in nodes])
+    world = world_matrices(parents, local_rest)
+    own = np.linalg.inv(to_file @ animation.rest) @ np.array([world[node] for node in nodes])
     own[:, :3, 3] = 0
-    tops = np.linalg.inv([world_of(parents[node]) for node in nodes]) @ to_file @ animation.spaces
+    tops = np.linalg.inv([world[parents[node]] for node in nodes]) @ to_file @ animation.spaces
     above = np.where((animation.parents < 0)[:, None, None], tops, np.linalg.inv(own)[animation.parents])
     return [take._replace(local=between(above, take.local, own)) for take in animation.takes]
+
+
+def world_matrices(parents: Sequence[int], local: Array) -> dict[int, Array]:
+    """Each node's `[..., 4, 4]` from `local` `[node, ..., 4, 4]`, in any order. -1 is the world itself."""
+    world = {-1: np.eye(4)}
+    while len(world) <= len(parents):
+        for node, parent in enumerate(parents):
+            if node not in world and parent in world:
+                world[node] = world[parent] @ local[node]
+    return world
 
 
 def between(before: Array, local: Array, after: Array) -> Array:

@@ -1,4 +1,4 @@
-"""One whole export: the files, their proof, the sidecar, and what the engine needs to import them."""
+"""One whole export: the files, their read-back check, the sidecar, and what the engine needs to import them."""
 
 import gc
 import hashlib
@@ -16,7 +16,7 @@ from .contents import Contents
 from .engines import godot
 from .engines.import_scripts import existing_text, script_text
 from .formats import write_clip_files, write_collider_file, write_file
-from .readback import TOLERANCE, JointError, worst_error
+from .readback import TOLERANCE, worst_error
 from .sidecar import sidecar, skeleton_changes
 from .staging import export_scene
 
@@ -47,21 +47,30 @@ def write(contents: Contents, path: Path, import_script: bool = False) -> Delive
             notes += remarks
         # Godot imports a model again only when the model's own bytes change.
         stamp = hashlib.sha256(json.dumps([data, code]).encode()).hexdigest() if preset.name == "godot" else None
-        with export_scene(contents, suffix, stamp) as stage, _uncollected():
-            write_file(stage, temporary)
-            write_clip_files(stage, {name: folder / file for name, file in clip_files.items()})
+        with export_scene(contents, suffix, stamp) as export, _uncollected():
+            write_file(export, temporary)
+            write_clip_files(export, {name: folder / file for name, file in clip_files.items()})
             if collider_file:
-                write_collider_file(stage, folder / collider_file)
-            morphs = stage.animation.morphs
+                write_collider_file(export, folder / collider_file)
+            morphs = export.animation.morphs
             errors = [worst_error(temporary, contents, [clip.name for clip in contents.clips], morphs)]
-            morphs = morphs if stage.animation.shaped else {}
+            morphs = morphs if export.animation.shaped else {}
             errors += [worst_error(folder / file, contents, [name], morphs) for name, file in clip_files.items()]
         error = max(errors, key=lambda error: error.share)
-        data["joint_error"] = _described(error, errors)
+        data["joint_error"] = {
+            "percent": round(100 * error.share, 4),
+            "percent_on_frames": round(100 * max(each.share_on_frames for each in errors), 4),
+            "clip": error.clip,
+            "bone": error.bone,
+            "frame": error.frame,
+        }
         if suffix == ".blend":
             data["sha256"] = outputs.file_hash(temporary)
         _write_text(sidecar_path(temporary), json.dumps(data, indent=1, ensure_ascii=False) + "\n")
-        notes += [*skeleton_changes(sidecar_path(path), data), *_warnings(error)]
+        notes += skeleton_changes(sidecar_path(path), data)
+    if error.share > TOLERANCE:
+        where = f"at frame {error.frame:g} of '{error.clip}'" if error.clip else "at rest"
+        notes.append(f"'{error.bone}' reads back {error.share:.2%} of the body length out of place {where}.")
     _remove_namesakes(path.parent / file for file in clip_files.values())
     beside = [sidecar_path(path).name, *clip_files.values(), collider_file, preset.script if script else None]
     return Delivery(list(filter(None, beside)), data["joint_error"], notes)
@@ -105,20 +114,3 @@ def _write_script(code: str, target: Path, folder: Path) -> list[str]:
 
 def _write_text(path: Path, text: str) -> None:
     path.write_text(text, encoding="utf-8", errors="surrogateescape", newline="\n")
-
-
-def _described(worst: JointError, errors: list[JointError]) -> dict[str, Any]:
-    return {
-        "percent": round(100 * worst.share, 4),
-        "percent_on_frames": round(100 * max(error.share_on_frames for error in errors), 4),
-        "clip": worst.clip,
-        "bone": worst.bone,
-        "frame": worst.frame,
-    }
-
-
-def _warnings(error: JointError) -> list[str]:
-    if error.share <= TOLERANCE:
-        return []
-    where = f"at frame {error.frame:g} of '{error.clip}'" if error.clip else "at rest"
-    return [f"'{error.bone}' reads back {error.share:.2%} of the body length out of place {where}."]

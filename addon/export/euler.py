@@ -11,6 +11,7 @@ import numpy as np
 
 from ...runtime import quat
 from ...runtime.arrays import Array, length, normalize
+from ...runtime.plane import wrapped
 from .keys import Tracks
 
 _THIRDS = np.array([1 / 3, 2 / 3])[:, None, None]
@@ -35,9 +36,8 @@ def euler_tracks(tracks: Tracks, halvings: int = _MOST_HALVINGS) -> Iterator[Eul
     extra[tracks.held] = error[tracks.held] = 0
     is_done = (error.max(0) <= _ASTRAY) | (halvings == 0)
     if is_done.any():
-        yield EulerTracks(
-            tracks._replace(targets=tracks.targets[is_done], values=degrees[:, is_done]), extra[:, is_done]
-        )
+        done = tracks._replace(targets=tracks.targets[is_done], values=degrees[:, is_done])
+        yield EulerTracks(done, extra[:, is_done])
     for node in np.flatnonzero(~is_done):
         split, turns = np.flatnonzero(error[:, node] > _ASTRAY), tracks.values[:, [node]]
         # A middle that is left unnormalised keeps the timing of the whole interval.
@@ -64,10 +64,9 @@ def to_euler(turns: Array) -> Array:
     signs = 1 - 2 * (np.insert(passes, 0, False, axis=0).cumsum(0) % 2)
     total, difference = np.moveaxis(np.angle(pair * signs), -1, 0)
     sizes = np.abs(pair) * signs
-    angles = np.stack(
-        [total + difference, 2 * np.arctan2(sizes[..., 1], sizes[..., 0]) - np.pi / 2, total - difference], -1
-    )
-    return np.degrees(np.unwrap((angles + np.pi) % (2 * np.pi) - np.pi, axis=0))
+    pitch = 2 * np.arctan2(sizes[..., 1], sizes[..., 0]) - np.pi / 2
+    angles = np.stack([total + difference, pitch, total - difference], -1)
+    return np.degrees(np.unwrap(wrapped(angles), axis=0))
 
 
 def bulge(leaving: Array, arriving: Array, share: Array) -> Array:

@@ -8,6 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...runtime.arrays import Array
+from .animation import to_matrices
+from .euler import from_euler
+
 ROTATION, TRANSLATION, SCALING = b"Lcl Rotation", b"Lcl Translation", b"Lcl Scaling"
 
 TICKS_A_SECOND = 46186158000
@@ -111,6 +115,11 @@ class Document:
         kind = encode_bin.FBXElem
         adders = {ord(code): getattr(kind, f"add_{name}") for code, name in _ADDERS.items()}
         encode_bin.write(str(path), _encoded(self.root, kind, adders), self._version)
+
+
+def local_matrices(values: Mapping[bytes, Array]) -> Array:
+    """`[..., 4, 4]` from the `[..., 3]` values of each of the three transform channels."""
+    return to_matrices(np.concatenate([from_euler(values[ROTATION]), values[TRANSLATION], values[SCALING]], axis=-1))
 
 
 def child(element: Any, kind: bytes) -> Any:

@@ -7,22 +7,10 @@ from itertools import count
 import numpy as np
 
 from ...runtime.arrays import Array
-from .animation import TO_Y_UP, Animation, Take, in_file_frames, to_matrices
-from .euler import euler_tracks, from_euler
-from .fbx import (
-    AXES,
-    CONSTANT,
-    CUBIC,
-    LINEAR,
-    ROTATION,
-    SCALING,
-    TICKS_A_SECOND,
-    TRANSLATION,
-    WEIGHT,
-    Document,
-    Element,
-    child,
-)
+from . import fbx
+from .animation import TO_Y_UP, Animation, Take, in_file_frames
+from .euler import euler_tracks
+from .fbx import ROTATION, SCALING, TRANSLATION, Document, Element, child
 from .keys import Tracks, tracks_of
 
 _KINDS = (b"AnimationStack", b"AnimationLayer", b"AnimationCurveNode", b"AnimationCurve")
@@ -36,11 +24,8 @@ _CENTIMETRES = 100
 
 def replace_takes(document: Document, animation: Animation) -> None:
     """The document must have been written with a take, so that it has the templates for one."""
-    by_name = {
-        (name, is_bone): at for at, (name, is_bone) in enumerate(zip(document.names, document.is_bone, strict=True))
-    }
+    by_name = {node: at for at, node in enumerate(zip(document.names, document.is_bone, strict=True))}
     ours = [by_name[name, at < animation.bones] for at, name in enumerate(animation.names)]
-    rest = np.hstack([from_euler(document.rest[ROTATION]), document.rest[TRANSLATION], document.rest[SCALING]])
     units = _CENTIMETRES / document.header[b"UnitScaleFactor"][0]
     to_file = (TO_Y_UP if document.header[b"UpAxis"] == [1] else np.eye(4)) @ np.diag([units, units, units, 1])
     shapes = [
@@ -49,7 +34,7 @@ def replace_takes(document: Document, animation: Animation) -> None:
         if (curve := animation.morphs.get(mesh, {}).get(key)) in animation.shaped
     ]
     writer = _TakeWriter(document)
-    for take in in_file_frames(animation, ours, document.parents, to_matrices(rest), to_file):
+    for take in in_file_frames(animation, ours, document.parents, fbx.local_matrices(document.rest), to_file):
         writer.begin(take)
         for channel, (keyed, values) in zip(_LETTERS, animation.parts(take), strict=True):
             for found in map(Tracks.with_leads, tracks_of(take.times, values, channel == ROTATION)):
@@ -59,7 +44,7 @@ def replace_takes(document: Document, animation: Animation) -> None:
         for geometry, key, shape, curve in shapes:
             (tracks,) = tracks_of(take.times, 100 * take.weights[curve][:, None, None])
             # Blender keys a shape on its channel and on its mesh alike.
-            for owner, name in ((shape, WEIGHT), (geometry, key)):
+            for owner, name in ((shape, fbx.WEIGHT), (geometry, key)):
                 writer.add_weight(owner, name, tracks.with_leads())
     writer.finish()
 
@@ -97,8 +82,8 @@ class _TakeWriter:
             slopes[tracks.held] = 0
             is_curved = extra.any((0, 2, 3))
         for at, owner in enumerate(owners):
-            group = self._add_group(owner, channel, _LETTERS[channel], AXES, values[0, at])
-            for axis, name in enumerate(AXES):
+            group = self._add_group(owner, channel, _LETTERS[channel], fbx.AXES, values[0, at])
+            for axis, name in enumerate(fbx.AXES):
                 attributes = _attributes(tracks.held, slopes[:, at, axis]) if is_curved[at] else plain
                 self._add_curve(group, name, ticks, values[:, at, axis], attributes)
 
@@ -144,7 +129,7 @@ class _TakeWriter:
 
 
 def _ticks(seconds: Array) -> Array:
-    return np.round(seconds * TICKS_A_SECOND).astype(np.int64)
+    return np.round(seconds * fbx.TICKS_A_SECOND).astype(np.int64)
 
 
 def _property(name: bytes, kind: bytes, label: bytes, flags: bytes, value: float) -> Element:
@@ -153,8 +138,8 @@ def _property(name: bytes, kind: bytes, label: bytes, flags: bytes, value: float
 
 def _attributes(held: Array, slopes: Array | None = None) -> list[Element]:
     """How a curve leaves each key. `slopes` `[key - 1, 2]`, at both ends of each interval, make it cubic."""
-    moving = LINEAR | _AUTO_TANGENTS if slopes is None else CUBIC | _OWN_BROKEN_TANGENTS
-    flags = np.where(np.append(held, False), CONSTANT, moving).astype(np.int32)
+    moving = fbx.LINEAR | _AUTO_TANGENTS if slopes is None else fbx.CUBIC | _OWN_BROKEN_TANGENTS
+    flags = np.where(np.append(held, False), fbx.CONSTANT, moving).astype(np.int32)
     data = np.zeros((len(flags), 4), np.float32)
     data[:-1, :2], data[:, 2] = 0 if slopes is None else slopes, _PLAIN_WEIGHTS
     # Keys in a row that agree share one entry.

@@ -29,34 +29,34 @@ def check_output(path: str | os.PathLike[str]) -> Path:
     return path
 
 
-def write_file(stage: ExportScene, path: Path) -> None:
-    """Write the stage in the format that the suffix names."""
+def write_file(export: ExportScene, path: Path) -> None:
+    """Write the export scene in the format that the suffix names."""
     suffix = path.suffix.lower()
     # Exporters add their own suffix to one in capitals.
     written = path.with_suffix(suffix)
     with _explained(written):
-        _WRITERS[suffix](stage, written)
+        _WRITERS[suffix](export, written)
     written.replace(path)
 
 
-def write_clip_files(stage: ExportScene, paths: Mapping[str, Path]) -> None:
+def write_clip_files(export: ExportScene, paths: Mapping[str, Path]) -> None:
     """Write an FBX of the skeleton and one clip for each of `paths`, which go by the clips' names."""
     # Shape key curves need their meshes.
-    shaped = {mesh for mesh, curves in stage.animation.morphs.items() if curves and stage.animation.shaped}
-    objects, document = [obj for obj in stage.scene.objects if obj.type != "MESH" or obj.name in shaped], None
-    for take in (take for take in stage.animation.takes if take.name in paths):
+    shaped = {mesh for mesh, curves in export.animation.morphs.items() if curves and export.animation.shaped}
+    objects, document = [obj for obj in export.scene.objects if obj.type != "MESH" or obj.name in shaped], None
+    for take in (take for take in export.animation.takes if take.name in paths):
         path = paths[take.name]
         path.parent.mkdir(exist_ok=True)
         with _explained(path):
-            document = document or _export_fbx(stage, path, objects, has_textures=False)
-        _save_fbx(document, stage.animation.only(take), path)
+            document = document or _export_fbx(export, path, objects, has_textures=False)
+        _save_fbx(document, export.animation.only(take), path)
 
 
-def write_collider_file(stage: ExportScene, path: Path) -> None:
-    for obj in stage.collider:
-        stage.scene.collection.objects.link(obj)
+def write_collider_file(export: ExportScene, path: Path) -> None:
+    for obj in export.collider:
+        export.scene.collection.objects.link(obj)
     with _explained(path):
-        _export_fbx(stage, path, stage.collider, has_textures=False).save(path)
+        _export_fbx(export, path, export.collider, has_textures=False).save(path)
 
 
 @contextmanager
@@ -70,7 +70,7 @@ def _explained(path: Path) -> Iterator[None]:
         ) from error
 
 
-def _write_gltf(stage: ExportScene, path: Path) -> None:
+def _write_gltf(export: ExportScene, path: Path) -> None:
     _require("io_scene_gltf2", "glTF 2.0")
     call_operator(
         bpy.ops.export_scene.gltf,
@@ -80,23 +80,23 @@ def _write_gltf(stage: ExportScene, path: Path) -> None:
         export_def_bones=False,
         export_leaf_bone=False,
         export_rest_position_armature=True,
-        export_all_influences=stage.is_source,
+        export_all_influences=export.is_source,
         export_animations=False,
         will_save_settings=False,
     )
-    glb.finish(path, stage.animation, stage.stamp, stage.collider[0] if stage.collider else None)
+    glb.finish(path, export.animation, export.stamp, export.collider[0] if export.collider else None)
 
 
-def _write_fbx(stage: ExportScene, path: Path) -> None:
+def _write_fbx(export: ExportScene, path: Path) -> None:
     _require("io_scene_fbx", "FBX")
-    _save_fbx(_export_fbx(stage, path, list(stage.scene.objects), has_textures=True), stage.animation, path)
+    _save_fbx(_export_fbx(export, path, list(export.scene.objects), has_textures=True), export.animation, path)
 
 
-def _export_fbx(stage: ExportScene, path: Path, objects: Sequence[Object], has_textures: bool) -> fbx.Document:
+def _export_fbx(export: ExportScene, path: Path, objects: Sequence[Object], has_textures: bool) -> fbx.Document:
     bpy.context.view_layer.update()
-    for obj in stage.scene.objects:
+    for obj in export.scene.objects:
         obj.select_set(obj in objects)
-    up, forward = ("Z", "Y") if stage.preset.fbx_up == "Z" else ("Y", "-Z")
+    up, forward = ("Z", "Y") if export.preset.fbx_up == "Z" else ("Y", "-Z")
     call_operator(
         bpy.ops.export_scene.fbx,
         filepath=str(path),
@@ -105,13 +105,13 @@ def _export_fbx(stage: ExportScene, path: Path, objects: Sequence[Object], has_t
         axis_up=up,
         axis_forward=forward,
         # Either way no node is scaled: the first declares metres, and the second FBX's own centimetres.
-        apply_scale_options="FBX_SCALE_ALL" if stage.preset.fbx_units == 1 else "FBX_SCALE_NONE",
+        apply_scale_options="FBX_SCALE_ALL" if export.preset.fbx_units == 1 else "FBX_SCALE_NONE",
         use_mesh_modifiers=False,
         mesh_smooth_type="FACE",
         add_leaf_bones=False,
         use_armature_deform_only=False,
         # A take of the scene's one frame gives the file its templates for animation. `replace_takes` drops it.
-        bake_anim=bool(stage.animation.takes) and stage.rig in objects,
+        bake_anim=bool(export.animation.takes) and export.rig in objects,
         bake_anim_use_nla_strips=False,
         bake_anim_use_all_actions=False,
         bake_anim_simplify_factor=0.0,
@@ -120,9 +120,9 @@ def _export_fbx(stage: ExportScene, path: Path, objects: Sequence[Object], has_t
     )
     document = fbx.Document(path)
     document.drop_folders()
-    if stage.rig in objects and stage.preset.fbx_top_node:
-        # In the file and not on the stage, where a library override may hold the name and cannot give it up.
-        document.rename(stage.rig.name, stage.preset.fbx_top_node)
+    if export.rig in objects and export.preset.fbx_top_node:
+        # In the file and not in the scene, where a library override may hold the name and cannot give it up.
+        document.rename(export.rig.name, export.preset.fbx_top_node)
     return document
 
 
@@ -132,9 +132,9 @@ def _save_fbx(document: fbx.Document, animation: Animation, path: Path) -> None:
     document.save(path)
 
 
-def _write_blend(stage: ExportScene, path: Path) -> None:
-    key_actions(stage)
-    blocks = {stage.scene, *stage.actions}
+def _write_blend(export: ExportScene, path: Path) -> None:
+    key_actions(export)
+    blocks = {export.scene, *export.actions}
     bpy.data.libraries.write(str(path), blocks, path_remap="NONE", fake_user=True, compress=True)
 
 

@@ -2,7 +2,7 @@
 
 import json
 import struct
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ from bpy.types import Object
 
 from ...runtime.arrays import Array, normalize, transformed
 from ..scene.bulk import column, positions
-from .animation import ROTATION, TO_Y_UP, Animation, in_file_frames, to_matrices
+from .animation import TO_Y_UP, Animation, in_file_frames, to_matrices
 from .keys import Tracks, tracks_of
 
 _HEADER = struct.Struct("<4sIII4s")
@@ -28,6 +28,13 @@ class Document:
         self.json: dict[str, Any] = json.loads(data[_HEADER.size : end])
         self._buffer = bytearray(data[end + _CHUNK_HEADER.size :])
 
+    def hierarchy(self) -> tuple[list[int], dict[str, Array]]:
+        """Each node's parent (-1 for none), and `[node, number]` the rest values of each transform path."""
+        nodes = self.json["nodes"]
+        parents = {child: at for at, node in enumerate(nodes) for child in node.get("children", ())}
+        rest = {path: np.array([node.get(path, value) for node in nodes], float) for path, value in _AT_REST.items()}
+        return [parents.get(at, -1) for at in range(len(nodes))], rest
+
     def floats(self, index: int) -> Array:
         """`[element, number]` a view of an accessor."""
         accessor = self.json["accessors"][index]
@@ -38,16 +45,13 @@ class Document:
     def add_floats(self, values: Array) -> int:
         """Append `[element, number]` to the buffer, and return the new accessor."""
         views, accessors = self.json.setdefault("bufferViews", []), self.json.setdefault("accessors", [])
-        views.append(self._appended(values.astype("<f4")))
+        start, data = len(self._buffer), values.astype("<f4").tobytes()
+        self._buffer += data
+        self.json.setdefault("buffers", [{}])[0]["byteLength"] = len(self._buffer)
+        views.append({"buffer": 0, "byteOffset": start, "byteLength": len(data)})
         kind = next(kind for kind, width in _WIDTHS.items() if width == values.shape[1])
         accessors.append({"bufferView": len(views) - 1, "componentType": _FLOAT, "count": len(values), "type": kind})
         return len(accessors) - 1
-
-    def _appended(self, values: Array) -> dict[str, int]:
-        start = len(self._buffer)
-        self._buffer += values.tobytes()
-        self.json.setdefault("buffers", [{}])[0]["byteLength"] = start + values.nbytes
-        return {"buffer": 0, "byteOffset": start, "byteLength": values.nbytes}
 
     def save(self, path: Path) -> None:
         text = json.dumps(self.json, separators=(",", ":")).encode()
@@ -55,6 +59,12 @@ class Document:
         chunk = _CHUNK_HEADER.pack(len(self._buffer), b"BIN") + self._buffer if self._buffer else b""
         size = _HEADER.size + len(text) + len(chunk)
         path.write_bytes(_HEADER.pack(b"glTF", 2, size, len(text), b"JSON") + text + chunk)
+
+
+def local_matrices(values: Mapping[str, Array]) -> Array:
+    """`[..., 4, 4]` from the values of each transform path. glTF has a quaternion's w last."""
+    rotation = np.roll(normalize(values["rotation"]), 1, -1)
+    return to_matrices(np.concatenate([rotation, values["translation"], values["scale"]], axis=-1))
 
 
 def finish(path: Path, animation: Animation, stamp: str | None, hull: Object | None) -> None:
@@ -97,12 +107,8 @@ def _animate(document: Document, animation: Animation) -> None:
     nodes = document.json["nodes"]
     meshes = {node.get("name"): at for at, node in enumerate(nodes) if "mesh" in node}
     ours = _bone_nodes(document.json, animation) + [meshes[name] for name in animation.names[animation.bones :]]
-    parents = {child: at for at, node in enumerate(nodes) for child in node.get("children", ())}
-    rest = np.array([[x for path, value in _AT_REST.items() for x in node.get(path, value)] for node in nodes], float)
-    rest[ROTATION] = np.roll(normalize(rest[ROTATION]), 1, -1)
-    takes = in_file_frames(
-        animation, ours, [parents.get(at, -1) for at in range(len(nodes))], to_matrices(rest), TO_Y_UP
-    )
+    parents, rest = document.hierarchy()
+    takes = in_file_frames(animation, ours, parents, local_matrices(rest), TO_Y_UP)
     # One track holds all the weights of a mesh, in the order of its targets.
     morphs = {
         meshes[mesh]: [curves[key] for key in keys]

@@ -15,7 +15,7 @@ LEAD = 1.1e-3
 
 
 class Keys(NamedTuple):
-    """A clip's poses and curves at any times, linear in between.
+    """A clip's poses and curves keyed at arbitrary times, linear in between.
 
     A time that is given twice is a step: the first key is what leads up to it, and the second what follows. Unlike a
     flag on a channel, that stays true in any hierarchy and any space.
@@ -41,7 +41,7 @@ class Tracks(NamedTuple):
 
     @property
     def only_holds(self) -> bool:
-        """Whether they step, and never glide."""
+        """Whether they change only in steps, and so can use step interpolation."""
         return bool(self.held.any() and not _changes(self.values)[~self.held].any())
 
     def with_leads(self) -> "Tracks":

@@ -1,4 +1,4 @@
-"""Copies of a stage's materials that refer to no file, so that a file is whole and holds no local path."""
+"""Copies of the exported materials that refer to no file, so that a file is whole and holds no local path."""
 
 import re
 from collections.abc import Iterable

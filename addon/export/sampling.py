@@ -10,6 +10,7 @@ from ...runtime.arrays import TINY, Array, dot, length
 from ..authoring.posing.feet import Prints, footing_of
 from ..authoring.rig.reverse import convert_clip, reverse_anatomy
 from ..authoring.rig.source_skeleton import SourceSkeleton
+from ..authoring.variants.edits import interpolated
 from .keys import LEAD, Keys
 
 MOST_IMPORT_RATE = 120
@@ -63,7 +64,7 @@ class Sampler:
         if _is_met(times, rate) or not planted.any() or clip.origin == "grounded" or not np.diff(times).all():
             return 0.0
         grid = np.arange(round(times[-1] * rate) + 1) / rate
-        sampled = _interpolated(grid, _interpolated(times, clip.poses, grid), times)
+        sampled = _poses_at(grid, _poses_at(times, clip.poses, grid), times)
         feet = self.anatomy.feet
         if self.source:
             feet = np.array([self._skeleton.index(self.source.drivers[foot] or "") for foot in feet])
@@ -125,12 +126,11 @@ def _missed_keys(anatomy: Anatomy, clip: Clip, places: Array) -> Array:
     if not len(own):
         return own
     skeleton, phases = anatomy.skeleton, places / clip.frames
-    wanted, found = (skeleton.to_model(p) for p in (clip.poses[own], _interpolated(places, clip.sample(phases), own)))
+    wanted, found = (skeleton.to_model(p) for p in (clip.poses[own], _poses_at(places, clip.sample(phases), own)))
     turns = 2 * length(quat.align(found[..., :4], wanted[..., :4]) - wanted[..., :4])
     errors = [length(found[..., 4:] - wanted[..., 4:]) / anatomy.body_length, _LEVER * turns]
     for channel, values in clip.sample_curves(phases).items():
-        lines = np.transpose([np.interp(own, places, column) for column in values.T])
-        errors.append(_LEVER * np.abs(lines - clip.curves[channel][own]))
+        errors.append(_LEVER * np.abs(interpolated(own, places, values) - clip.curves[channel][own]))
     intervals = places.searchsorted(own)
     return own[np.isin(intervals, intervals[np.hstack(errors).max(1) > _MISSED])]
 
@@ -184,7 +184,7 @@ def _slerp(start: Array, end: Array, share: Array) -> Array:
     return rigid.make(rotation, rigid.blend(start, end, share)[..., 4:])
 
 
-def _interpolated(times: Array, poses: Array, at: Array) -> Array:
+def _poses_at(times: Array, poses: Array, at: Array) -> Array:
     place = np.interp(at, times, np.arange(len(times)))
     before = np.minimum(place.astype(int), len(times) - 2)
     return rigid.blend(poses[before], poses[before + 1], (place - before)[:, None])

@@ -126,9 +126,8 @@ def _collider(contents: Contents) -> dict[str, Any]:
     collider, (vertices, triangles) = collider_of(contents.rig), contents.hull
     flat = {"positions": transformed(TO_Y_UP, vertices).ravel().tolist(), "indices": triangles.ravel().tolist()}
     sizes = {name: getattr(collider, name) * contents.size for name in ("width", "length", "height", "step")}
-    return (
-        sizes | {"vertices": vertices.tolist(), "triangles": triangles.tolist()} | (flat if contents.collider else {})
-    )
+    mesh = {"vertices": vertices.tolist(), "triangles": triangles.tolist()}
+    return sizes | mesh | (flat if contents.collider else {})
 
 
 def _bones(contents: Contents) -> list[dict[str, Any]]:

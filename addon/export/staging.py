@@ -41,9 +41,9 @@ class ExportScene:
     preset: Preset
     """Whose axes and units the file is in."""
     animation: Animation
-    """Nothing on the stage moves. Each writer adds this."""
+    """Nothing in the scene moves. Each writer adds this."""
     actions: tuple[Action, ...]
-    """For a .blend: one for each take, with the clip's range, markers and meaning."""
+    """For a .blend: one for each take, with the clip's range, markers and metadata."""
     is_source: bool
     """Whether `rig` is a copy of the animator's own armature."""
     collider: tuple[Object, ...]
@@ -54,7 +54,7 @@ class ExportScene:
 
 @contextmanager
 def export_scene(contents: Contents, suffix: str, stamp: str | None) -> Iterator[ExportScene]:
-    """The stage for a format, as the context's scene. Afterwards the open file is as it was, even after a failure."""
+    """Build the scene for a format and make it the context's. The open file is restored, even after a failure."""
     preset, unit = contents.preset if suffix == ".fbx" else PLAIN, file_unit(suffix)
     with compat.in_window(), object_mode(), ExitStack() as names, scratch(), ExitStack() as passing:
         scene = passing.enter_context(_new_scene(contents.fps))

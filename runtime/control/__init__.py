@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""Who tells the animals what to do: controllers, cameras, crowds and recording."""
+"""Controllers, cameras, crowds and recording."""
 
 from .camera import Camera, View
 from .crowd import Crowd

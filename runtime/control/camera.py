@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""First- and third-person cameras. They hang from the root and the view angles, never from a bone."""
+"""First- and third-person cameras. They follow the root and the view angles, never a bone."""
 
 import math
 from typing import Literal, NamedTuple
@@ -37,7 +37,7 @@ class View(NamedTuple):
 
 
 class Camera:
-    """Over the map it moves with the root exactly. Its height is sprung, and the slope never tips it."""
+    """Follows the root exactly in world X and Y. Its height is on a spring, and it ignores the ground's slope."""
 
     def __init__(self, anatomy: Anatomy, person: Person = "third") -> None:
         if person not in ("first", "third"):

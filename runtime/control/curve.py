@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""Lines over the map for animals to follow. Places are complex: X + iY."""
+"""Paths on the ground plane for animals to follow. Places are complex: X + iY."""
 
 from collections.abc import Sequence
 

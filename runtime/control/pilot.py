@@ -69,7 +69,7 @@ class Pilot:
 
     @property
     def is_automatic(self) -> Array:
-        """`[animal]` who finds its own way."""
+        """`[animal]` who is steered automatically, from the mode `follow` on."""
         return self.orders["mode"] >= _FOLLOW
 
     def release(self, animals: Animals = EVERY) -> None:

@@ -37,7 +37,7 @@ class Recorder:
 
     It logs whatever those changed before each tick, and keeps a snapshot every `every` seconds. Half of `megabytes`
     is for each. When snapshots outgrow their half they are thinned; when the log does, or the run passes `seconds`,
-    the oldest part is dropped. The program, the ground and the stage switches are not input: a replay has today's.
+    the oldest part is dropped. The program, the ground and the stage switches are not input: a replay uses the latest.
     """
 
     def __init__(self, crowd: Crowd, seconds: float = 600, megabytes: float = 128, every: float = 0.5) -> None:

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""Keeping apart: each animal looks at a few neighbours in a grid, so the cost grows with the count alone."""
+"""Crowd separation. Each animal tests a few neighbours in a spatial grid, so the cost is linear in the count."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -42,7 +42,7 @@ def neighbours(places: Array, others: Array, reach: float) -> tuple[Array, Array
     keys = _keys(others, reach)
     order = keys.argsort(kind="stable")
     keys = keys[order]
-    # Sorted questions are answered several times faster.
+    # `searchsorted` is several times faster with sorted queries.
     mine = _keys(places, reach)
     asking = mine.argsort(kind="stable")
     wanted = (_ROWS[:, None] + mine[asking]).ravel()
@@ -63,7 +63,7 @@ def _push(group: Group, other: Group) -> Array:
     away = (group.places[mine] - other.places[theirs]) / room
     seen = np.flatnonzero((np.abs(away) < _SIGHT) & ((mine != theirs) | (group is not other)))
     mine, theirs, away = mine[seen], theirs[seen], away[seen]
-    # Two on the very same spot part by their numbers.
+    # Two animals on exactly the same spot are separated by their indices.
     away = np.where(away == 0, np.sign(mine - theirs + 0.5) * _KEEP_RIGHT, away)
     distance = np.abs(away)
     push = away / distance * 2 * np.maximum(1 - distance, 0)

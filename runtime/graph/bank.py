@@ -120,7 +120,7 @@ def normalized(local: Array) -> Array:
 
 @cache
 def _floor(bones: int) -> Array:
-    """A translation is divided by 1, and a rotation that cancelled out by something other than 0."""
+    """`[bone, 7]` added to the squared lengths: 1 leaves translations alone, and `TINY` avoids dividing by 0."""
     return np.tile(np.array([TINY] * 4 + [1] * 3, np.float32), (bones, 1))
 
 

@@ -52,8 +52,8 @@ def _clock(node: str) -> str:
 class Crossings:
     """The marks that the clocks of one tick pass.
 
-    Clips in a blend often mark the same moment at slightly different phases. The first to get there fires, and
-    answers for the others that are coming up to theirs, whichever is the stronger by then.
+    Clips in a blend often mark the same moment at slightly different phases. The first to reach its mark fires
+    the event and suppresses the others' upcoming marks (`answered`), whatever the blend weights are by then.
     """
 
     def __init__(self, table: EventTable, state: Arrays, count: int) -> None:

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""What flows along a graph's links: a pose, or the recipe for one."""
+"""What a pose link carries: a sampled `Pose`, or a `Mix` of clips that is yet to be sampled."""
 
 from collections.abc import Callable
 from typing import NamedTuple

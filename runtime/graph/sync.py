@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""Unlike cycles kept in step, and what their footfalls say about them."""
+"""Footfall phases of cycles: stride counts, the lag between two clips, and the leading leg."""
 
 import numpy as np
 

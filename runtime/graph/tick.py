@@ -108,11 +108,6 @@ class Tick:
         """`[animal]` the gradient in model space, X + iY, of the smoothed ground under the whole animal."""
         return self._state["motion"]["incline"]
 
-    @property
-    def facet(self) -> Array:
-        """The same for just the face under the root."""
-        return self._state["motion"]["ground_gradients"][:, 3] / self.facing
-
     def run(self, ops: Mapping[str, Op], bank: ClipBank, output: str, off: Set[str]) -> FinalPose:
         """Evaluate `ops`, in which inputs come before their users, passing over the stages in `off`."""
         self._bank, self._off = bank, off

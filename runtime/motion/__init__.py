@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: MIT
-"""Who moves the root: motion states, and the ground they move over."""
+"""Moving the root: motion states, steering, grounds and the collider."""

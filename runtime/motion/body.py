@@ -34,9 +34,9 @@ def standing(count: int) -> Arrays:
         # Metres a second forward, and radians a second to the left.
         "speed": np.zeros(count),
         "turn_rate": np.zeros(count),
-        # What the caller asked for. Where `wanted_heading` is NaN, `wanted_turn` (-1..1) steers.
-        # The caller's last word since the last tick: 1 to move, -1 to stop, 0 for none.
+        # The caller's latest request since the last tick: 1 to move, -1 to stop, 0 for none.
         "move_asked": np.zeros(count, np.int8),
+        # What the caller asked for. Where `wanted_heading` is NaN, `wanted_turn` (-1..1) steers.
         "wanted_speed": np.zeros(count),
         "wanted_turn": np.zeros(count),
         "wanted_heading": np.full(count, np.nan),
@@ -63,7 +63,7 @@ def standing(count: int) -> Arrays:
         # A skid on top of `speed` and `turn_rate`: X + iY in the world, and radians a second to the left.
         "drift": np.zeros(count, complex),
         "spin": np.zeros(count),
-        # Radians by which the weight that it feels asks it to lean ahead and to the left, and 1 while it does.
+        # Radians of lean, ahead and to the left, against an outside acceleration; and the brace poses' weight.
         **{name: np.zeros(count) for name in ("brace_pitch", "brace_roll", "bracing")},
         # What the motion slot shows: an index in the clip bank, its phase now and a tick ago, and its share.
         "clip": np.zeros(count, np.intp),

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""The ground, as the runtime asks about it: many points in one call."""
+"""Ground queries: downward ray casts for many points in one call, and slope maths."""
 
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol

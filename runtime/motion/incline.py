@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""The lie of the land under an animal: one smooth plane, which gives the root its height."""
+"""The smoothed ground plane under an animal, which gives the root its height and the body its slope."""
 
 import math
 

@@ -54,7 +54,7 @@ class Impulse:
 
 @dataclass(frozen=True)
 class Riding:
-    """How an animal and the moving thing that it stands on feel each other."""
+    """How an animal and the moving prop that it stands on affect each other."""
 
     lag: float = 0.5
     """The half-life of the filter on the parent's motion, in units of sqrt(hip height / g)."""

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""How the body is carried through a turn, for any motion state to hand to the graph."""
+"""The head turn, spine bend and lean of a turning animal, as values for the graph."""
 
 import math
 

@@ -132,7 +132,7 @@ class Props:
         state, (rotation, place) = self.state, np.split(self.transforms, [4], axis=1)
         bobbing = np.minimum(self._bobbing, _STIFFEST / dt)[:, None]
         angles = state["time"][:, None] * self._paces[:, None] * _PACES
-        # The sea gets up over its first wave, so that nothing starts with a jolt.
+        # The waves fade in over the first one, so that nothing starts with a jolt.
         slopes = (self._slopes * np.minimum(angles[:, 0] / np.pi, 1))[:, None] / len(_PACES) ** 0.5
         slope = (slopes * np.sin(angles)) @ np.exp(1j * _DIRECTIONS)
         swell = (slopes * np.cos(angles)).sum(1) * self._halves.mean(1) * _HEAVING

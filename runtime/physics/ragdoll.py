@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""A ragdoll set-up compiled for one skeleton, and the way between its parts and the skeleton's bones.
+"""A ragdoll set-up compiled for one skeleton, with conversions between its parts and the skeleton's bones.
 
 A part's frame has its origin at the bone's and, at rest, the model's axes. *Joints* `[animal, part, 7]` are parts
 relative to their parents, the first being relative to the world.

@@ -31,7 +31,7 @@ _CREEP = 0.004
 _JOINT_CREEP = 0.02
 _JOINT_DAMPING = 1.5
 _MOTOR_FREQUENCY = 30.0
-# Overlap that is let be, and how fast the rest is undone. Undoing moves the parts and leaves their velocity alone.
+# Overlap that is tolerated, and how fast the rest is undone. Undoing moves the parts and leaves their velocity alone.
 _SLACK = 0.01
 _JOINT_SLACK = np.radians(2)
 _RECOVERY = 3.0
@@ -40,6 +40,8 @@ _CROSS = -np.cross(np.eye(3)[:, None], np.eye(3)).reshape(3, 9)
 # Radians a second. A light paw that is caught between the ground and a limit would otherwise flip in one step.
 _FASTEST_JOINT = 30.0
 _EYE = np.eye(3)
+_Planes = tuple[Array, Array]
+"""The ground under each ball: world normals `[animal, ball, 3]`, and offsets along them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,18 +127,16 @@ class Solver:
         for substep in range(SUBSTEPS):
             state = self._substep(state, planes, dt / SUBSTEPS, drive, substep / SUBSTEPS)
         if allowed is not None:
-            # A contact that has not converged, or an overlap being undone, can add a little. Motion pays for it.
+            # A contact that has not converged, or an overlap being undone, can add energy. Take it off the speed.
             kinetic, potential = self._energies(state)
             kept = ((allowed - potential) / np.maximum(kinetic, TINY)).clip(0, 1)
             state["velocities"] *= np.sqrt(kept)[:, None, None]
         return state
 
-    def _substep(
-        self, state: Arrays, planes: tuple[Array, Array], dt: float, drive: Drive | None, done: float
-    ) -> Arrays:
+    def _substep(self, state: Arrays, planes: _Planes, dt: float, drive: Drive | None, done: float) -> Arrays:
         doll, joints = self.ragdoll, state["joints"].copy()
         if drive is not None:
-            # Blades slide and spines bend between the parts, which only the animation can say.
+            # Blades slide and spines bend between the parts, so joint offsets follow the animation.
             pull = drive.strength[:, 1:, None] / (SUBSTEPS * (1 - done))
             joints[:, 1:, 4:] += pull * (drive.joints[:, 1:, 4:] - joints[:, 1:, 4:])
         world = doll.to_world(joints)
@@ -228,14 +228,7 @@ class _Contacts:
     """Balls against their planes, for one substep. A ball may close its gap and no more."""
 
     def __init__(
-        self,
-        solver: Solver,
-        pivots: Array,
-        turns: Array,
-        origin: Array,
-        planes: tuple[Array, Array],
-        loads: Array,
-        dt: float,
+        self, solver: Solver, pivots: Array, turns: Array, origin: Array, planes: _Planes, loads: Array, dt: float
     ) -> None:
         doll = solver.ragdoll
         normals, offsets = planes

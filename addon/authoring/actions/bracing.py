@@ -1,19 +1,21 @@
-"""Brace poses: a grid of ways to stand when the weight that an animal feels is not straight down its legs.
+"""Brace poses: a grid of leaning stances, for when a push, a rope or a moving deck tilts apparent gravity.
 
 Each clip is a row, from leaning right on its first frame to leaning left on its last. The rows lean back, not at all,
 and ahead. All are additives with the feet where they rest, so they can be edited like any other clip.
 """
 
-from dataclasses import replace
-
 import numpy as np
 
 from ....runtime.anatomy import Anatomy
 from ....runtime.arrays import FORWARD, LEFT
-from ....runtime.clip import ALWAYS_DOWN, Clip
+from ....runtime.clip import Clip
 from ....runtime.parsing import known
-from ..posing.body import aimed, along_spine, at_rest, euler, raised, trunk_ends
-from ..posing.feet import footing_of
+from ..posing.body import along_spine, at_rest, euler
+from .common import (
+    additive_pose,
+    leaning,
+    planted_as_in,
+)
 
 MOST_LEAN = 0.3
 """Radians, at the edges of the grid."""
@@ -32,35 +34,17 @@ _NECK, _TAIL = (0.12, 0.2), (0.15, 0.3)
 def brace_row(anatomy: Anatomy, variant: str, fps: float = 30) -> Clip:
     """One of `BRACES`."""
     variant = known(variant, BRACES, "brace pose")
-    skeleton, size = anatomy.skeleton, anatomy.hip_height
     ahead, left = BRACES[variant], np.linspace(-MOST_LEAN, MOST_LEAN, _COLUMNS)[:, None]
     strain = np.minimum((ahead**2 + left**2) / MOST_LEAN**2, 1.4)
-    clip = Clip(
-        variant,
-        at_rest(skeleton, _COLUMNS),
-        fps,
-        contacts=ALWAYS_DOWN,
-        gait="idle",
-        variant=variant,
-        origin="additive",
-        reference="rest",
-        recipe={"kind": "brace", "variant": variant, "fps": fps},
-    )
     rolls = -left * _TRUNK_ROLL * (0.8 + 0.4 * along_spine(anatomy))
-    local = aimed(anatomy, at_rest(skeleton, _COLUMNS), anatomy.spine, euler(0.0, 0.0, rolls))
-    ends, rest = trunk_ends(anatomy, skeleton.to_model(local)), trunk_ends(anatomy, skeleton.model_rest)
     crouch = _READY + _CROUCH * strain + _TRUNK_PITCH * ahead * np.array([0.5, -0.5])
-    local = raised(anatomy, local, ends, rest[:, 2] * (1 - crouch) - ends[..., 2])
-    local[:, anatomy.body, 4:6] += (size * _SHIFT * (FORWARD * ahead + LEFT * left) + (rest - ends).mean(1))[:, :2]
-
+    shift = anatomy.hip_height * _SHIFT * (FORWARD * ahead + LEFT * left)
     lowered, lifted = _NECK[0] + _NECK[1] * strain, _TAIL[0] + _TAIL[1] * strain
     turns = dict.fromkeys(anatomy.neck, euler(lowered + 0.5 * ahead, 0.4 * left, -0.8 * left))
     for index, bone in enumerate(anatomy.tail, 1):
         turns[bone] = euler(lifted, -_TAIL_SWING * left * index / len(anatomy.tail), -left)
     if anatomy.head is not None:
         turns[anatomy.head] = euler(0.3 * lowered + ahead, 0.2 * left, -left)
-    if turns:
-        local = aimed(anatomy, local, list(turns), np.concatenate(list(turns.values()), axis=1))
-    footing = footing_of(anatomy)
-    prints = footing.prints(skeleton.to_model(clip.poses))
-    return replace(clip, poses=footing.plant(footing.within_reach(local, prints, clip), prints))
+    recipe = {"kind": "brace", "variant": variant, "fps": fps}
+    clip = additive_pose(variant, at_rest(anatomy.skeleton, _COLUMNS), fps, recipe, gait="idle")
+    return planted_as_in(anatomy, leaning(anatomy, _COLUMNS, rolls, crouch, shift, turns), clip)

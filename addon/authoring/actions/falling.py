@@ -10,26 +10,18 @@ from ....runtime import quat, rigid
 from ....runtime.anatomy import Anatomy
 from ....runtime.arrays import GRAVITY, Array, smoothstep
 from ....runtime.clip import Clip
+from ....runtime.graph.spine import along_spine, neck_and_head
 from ....runtime.motion.states.fallen import FLAIL, GET_UP
 from ....runtime.parsing import known
 from ....runtime.physics.ragdoll import Ragdoll
 from ....runtime.physics.setup import GROUPS, RagdollSetup
-from ..posing.body import (
-    aimed,
-    along_chain,
-    along_spine,
-    at_rest,
-    euler,
-    is_trunk,
-    neck_and_head,
-    pitch_bone,
-    raised,
-    trunk_ends,
-    turns_from_rest,
-)
+from ..posing.body import aimed, along_chain, at_rest, euler, is_trunk, pitch_bone, raised, trunk_ends, turns_from_rest
 from ..posing.feet import Prints, footing_of
 from ..signals.cycles import wave
 from ..signals.smoothing import envelope
+from .common import (
+    action_clip,
+)
 
 GET_UPS = {"left": -1, "right": 1, "belly": 0}
 """What it lies on, and which way that rolls it."""
@@ -106,21 +98,12 @@ def get_up(anatomy: Anatomy, setup: RagdollSetup, side: str, fps: float = 30) ->
         local = raised(anatomy, local, trunk_ends(anatomy, skeleton.to_model(local)), rise)
         posed = _feet_under(anatomy, local, roll, tucked, placed)
         front, hind = (_clearance(ragdoll, posed, "trunk", *groups) for groups in _ENDS)
-        rise = (
-            envelope((-np.column_stack([front, hind]) - _DENT * size).clip(0), 0.04 * frames, loop=False)
-            * (1 - up) ** 0.25
-        )
+        sunk = (-np.column_stack([front, hind]) - _DENT * size).clip(0)
+        rise = envelope(sunk, 0.04 * frames, loop=False) * (1 - up) ** 0.25
 
     landed = float(np.searchsorted(time, 0) / frames) if way else 0.0
-    return Clip(
-        f"get_up_{side}",
-        posed,
-        fps,
-        contacts=(((landed, 1.0),),) * 4,
-        variant=f"get_up_{side}",
-        origin="generated",
-        recipe={"kind": GET_UP, "side": side, "fps": fps},
-    )
+    recipe = {"kind": GET_UP, "side": side, "fps": fps}
+    return action_clip(f"get_up_{side}", posed, fps, recipe, contacts=(((landed, 1.0),),) * 4)
 
 
 def _eased(time: Array, begin: float, end: float) -> Array:
@@ -134,20 +117,14 @@ def _extremities(anatomy: Anatomy, local: Array, roll: Array, time: Array) -> Ar
         share = along_chain(bones)
         awake = eased(start, start + 1.4)[:, None]
         nod = 0.45 * (1 - awake) + 0.45 * (eased(1.8, 3.2) - eased(3.6, _RISING))[:, None]
-        local = aimed(
-            anatomy,
-            local,
-            bones,
-            euler(nod * (1 - 0.5 * share) * np.cos(roll[:, -1:]), 0.0, roll[:, -1:] * (1 - 0.75 * awake * share)),
-        )
+        pitch = nod * (1 - 0.5 * share) * np.cos(roll[:, -1:])
+        local = aimed(anatomy, local, bones, euler(pitch, 0.0, roll[:, -1:] * (1 - 0.75 * awake * share)))
     for trunk in (chain for chain in anatomy.danglers if is_trunk(chain)):
         curl = -np.outer(1 - eased(3.4, _RISING), np.linspace(0.8, 1.9, len(trunk)))
         local = aimed(anatomy, local, trunk, quat.multiply(euler(0.0, 0.0, roll[:, -1:] / 2), euler(curl)))
     if anatomy.tail:
-        out = 1.0 * (1 - eased(3.4, _RISING))[:, None] * np.ones(len(anatomy.tail))
-        local = aimed(
-            anatomy, local, anatomy.tail, quat.multiply(euler(0.0, 0.0, roll[:, :1]), euler(out * _droop(anatomy)))
-        )
+        lift = (1 - eased(3.4, _RISING))[:, None] * np.full(len(anatomy.tail), _droop(anatomy))
+        local = aimed(anatomy, local, anatomy.tail, quat.multiply(euler(0.0, 0.0, roll[:, :1]), euler(lift)))
     return local
 
 
@@ -189,26 +166,15 @@ def flail(anatomy: Anatomy, fps: float = 30) -> Clip:
     local = at_rest(skeleton, frames + 1)
     along = along_spine(anatomy) - 0.5
     local = aimed(anatomy, local, anatomy.spine, euler(0.35 * wave(phase) * along, 0.4 * wave(phase, 0.3) * along))
-    for chain, reach in (
-        (neck_and_head(anatomy), 0.5),
-        (list(anatomy.tail), 0.9),
-    ):
+    for chain, reach in ((neck_and_head(anatomy), 0.5), (list(anatomy.tail), 0.9)):
         if chain:
             share = along_chain(chain)
-            local = aimed(
-                anatomy,
-                local,
-                chain,
-                euler(
-                    0.5 * reach * share * wave(phase, 0.2 * share, 2), reach * share * wave(phase, 0.2 + 0.25 * share)
-                ),
-            )
+            pitch = 0.5 * reach * share * wave(phase, 0.2 * share, 2)
+            yaw = reach * share * wave(phase, 0.2 + 0.25 * share)
+            local = aimed(anatomy, local, chain, euler(pitch, yaw))
     for leg, start in zip(anatomy.legs, (0.0, 0.21, 0.37, 0.11), strict=True):
         fold = (1 + wave(phase[:, 0], start + 0.12, 2)) / 2 * (1 if leg.knee_forward else -1)
         pitch_bone(skeleton, local, leg.segments[0], 0.55 * wave(phase[:, 0], start, 2) - 0.4 * fold)
         pitch_bone(skeleton, local, leg.segments[1], 0.8 * fold)
         pitch_bone(skeleton, local, (*leg.segments, leg.foot)[2], -0.8 * fold)
-    recipe = {"kind": FLAIL, "fps": fps}
-    return Clip(
-        "flail", anatomy.with_targets(local), fps, loop=True, variant="flail", origin="generated", recipe=recipe
-    )
+    return action_clip("flail", anatomy.with_targets(local), fps, {"kind": FLAIL, "fps": fps}, loop=True)

@@ -10,17 +10,16 @@ from ....runtime.anatomy import Anatomy
 from ....runtime.arrays import FORWARD, LEFT, Array, smoothstep
 from ....runtime.clip import ALWAYS_DOWN, Clip
 from ....runtime.errors import FootfallError
+from ....runtime.graph.spine import along_spine, neck_and_head
 from ....runtime.parsing import known
 from ..data import DATA
 from ..posing.body import (
     aimed,
     along_chain,
-    along_spine,
     at_rest,
     chain_directions,
     euler,
     is_trunk,
-    neck_and_head,
     raised,
     swung,
     trunk_ends,
@@ -28,6 +27,9 @@ from ..posing.body import (
 )
 from ..posing.feet import on_its_feet
 from ..signals.cycles import noise, spline, wave
+from .common import (
+    swung_dangler,
+)
 
 _LONGEST = 300  # seconds
 
@@ -106,22 +108,15 @@ def additive_idle(
 ) -> Clip:
     """A looping idle, as full poses in which the feet never move. `strength` scales its motion."""
     mood = known(mood, MOODS, "mood")
-    manner = MOODS[mood]
-    recipe = {
-        "kind": "idle",
-        "fps": fps,
-        "mood": mood,
-        "seconds": seconds,
-        "strength": strength,
-        "seed": seed,
-    }
-    seconds = manner.seconds if seconds is None else seconds
+    settings = MOODS[mood]
+    recipe = {"kind": "idle", "fps": fps, "mood": mood, "seconds": seconds, "strength": strength, "seed": seed}
+    seconds = settings.seconds if seconds is None else seconds
     if not (1 <= seconds <= _LONGEST and 0 <= strength <= 3 and seed >= 0):
         raise FootfallError(f"An idle lasts 1 to {_LONGEST} seconds, at a strength of 0 to 3 and a seed of 0 or more.")
     frames = max(round(seconds * fps), 2)
     signals = _Signals(np.arange(frames) / frames, frames / fps, strength, np.random.default_rng(seed))
 
-    local = _tail(anatomy, _head(anatomy, _trunk(anatomy, manner, signals), manner, signals), manner, signals)
+    local = _tail(anatomy, _head(anatomy, _trunk(anatomy, settings, signals), settings, signals), settings, signals)
     local = on_its_feet(anatomy, local)
     return Clip(
         "idle" if mood == "calm" else f"idle_{mood}",
@@ -132,7 +127,7 @@ def additive_idle(
         gait="idle",
         variant=None if mood == "calm" else mood,
         origin="additive",
-        reference="rest" if manner.has_posture else "first_frame",
+        reference="rest" if settings.has_posture else "first_frame",
         recipe=recipe,
     )
 
@@ -160,17 +155,16 @@ def _head(anatomy: Anatomy, local: Array, mood: Mood, signals: _Signals) -> Arra
     share = along_chain(bones)
     yaw = look * (signals.glances(mood.glance_rate) + 0.12 * signals.drift(0.5))
     pitch = 0.3 * look * signals.drift(0.3) - 2 * mood.breath * signals.breath(mood.breath_rate)
-    carriage = np.radians(mood.neck_drop) * np.where(share < 1, 1, 0.25)
-    turns = euler(carriage + np.outer(pitch, share), np.outer(yaw, share), np.outer(-0.15 * yaw, share))
+    lowered = np.radians(mood.neck_drop) * np.where(share < 1, 1, 0.25)
+    turns = euler(lowered + np.outer(pitch, share), np.outer(yaw, share), np.outer(-0.15 * yaw, share))
     local = aimed(anatomy, local, bones, turns)
 
     for chain in anatomy.danglers:
-        directions = chain_directions(anatomy, chain)
         # A trunk sways where an ear would twitch.
         twitch = signals.drift(0.4) if is_trunk(chain) else signals.flicks(0.25) + 0.2 * signals.drift(0.4)
         back = np.radians(mood.ears_back + mood.ear_flick * twitch)
         push = np.outer(back, np.linspace(0.6, 1, len(chain)))[..., None] * -FORWARD
-        local = aimed(anatomy, local, chain, quat.multiply(turns[:, -1:], swung(directions, push)))
+        local = swung_dangler(anatomy, local, chain, turns, push)
     return local
 
 

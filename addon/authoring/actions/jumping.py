@@ -14,21 +14,12 @@ from ....runtime import quat, rigid
 from ....runtime.anatomy import FEET, FORE, Anatomy
 from ....runtime.arrays import FORWARD, LEFT, UP, Array, length, smoothstep
 from ....runtime.clip import Clip
+from ....runtime.graph.spine import along_spine, neck_and_head
 from ....runtime.motion.states.jump import ARRIVAL, JUMP
 from ....runtime.parsing import known
-from ..posing.body import (
-    aimed,
-    along_chain,
-    along_spine,
-    at_rest,
-    chain_directions,
-    euler,
-    neck_and_head,
-    swung,
-    trunk_ends,
-)
+from ..posing.body import aimed, along_chain, at_rest, chain_directions, euler, trunk_ends
 from ..posing.feet import Footing, Prints, footing_of
-from .tucking import fold_foreleg
+from .common import action_clip, fold_foreleg, hanging_pull, swung_dangler, upright_legs
 
 
 @dataclass(frozen=True)
@@ -61,7 +52,7 @@ _EXTENSION = 0.97
 _LONGEST_FRAME = 0.35
 
 
-class _Stand(NamedTuple):
+class _Contact(NamedTuple):
     """One contact of one foot."""
 
     land: float
@@ -92,7 +83,7 @@ class _Plan:
         self.time = np.arange(round(self.end / self.frame) + 1) * self.frame
         self.lowest = self.lift - (0.62 / speed if leap.runs else 1.1)
         self.deepest = self.land + (0.75 / speed if leap.runs else 0.95)
-        self.stands = [self._stands(foot) for foot in range(len(FEET))]
+        self.contacts = [self._contacts(foot) for foot in range(len(FEET))]
 
     def _whole(self, time: float) -> float:
         """On a frame, so that no foot is between ground and air on the frame that its contact names."""
@@ -105,15 +96,15 @@ class _Plan:
         keys = (0, 0), (self.lift - 1.3, -_WEIGHT_BACK), (self.lift, 0.52, speed), (self.land, 0.52 + flown, speed)
         return _curve(np.asarray(time), *keys, (self.land + 2.0, 1.5 + flown), (self.end, 1.47 + flown))
 
-    def _stands(self, foot: int) -> list[_Stand]:
+    def _contacts(self, foot: int) -> list[_Contact]:
         is_hind, speed = foot >= 2, self.leap.speed
         late = (foot % 2) * _STAGGER[is_hind] / speed
         lift, land, never = self.lift, self.land, 2 * self.end
 
-        def step(down: float, up: float, way: float | None = None) -> _Stand:
+        def step(down: float, up: float, way: float | None = None) -> _Contact:
             down = self._whole(down)
             up = max(self._whole(up), down + self.frame)
-            return _Stand(down, up, float(self.way(down)) + _REACH[is_hind] if way is None else way)
+            return _Contact(down, up, float(self.way(down)) + _REACH[is_hind] if way is None else way)
 
         if self.leap.runs and is_hind:
             return [step(0.87 / speed + late, lift), step(land + 0.8 / speed + late, land + 1.62 / speed + late)]
@@ -122,8 +113,8 @@ class _Plan:
             return [step(down + late, up + late) for down, up in spans]
         home = float(self.way(self.end))
         if is_hind:
-            return [_Stand(0, lift, 0), step(land + 0.7 + late, never, home)]
-        first = _Stand(0, self._whole(lift - 0.8 + late / 2), 0)
+            return [_Contact(0, lift, 0), step(land + 0.7 + late, never, home)]
+        first = _Contact(0, self._whole(lift - 0.8 + late / 2), 0)
         return [first, step(land + late, land + 0.8 + 1.5 * late), step(land + 1.6 + 3 * late, never, home)]
 
     def arc(self) -> Array:
@@ -133,9 +124,8 @@ class _Plan:
         """Of the middle of the trunk, which is `tilted` above its rest as the feet leave and meet the ground."""
         rising, depth = (self.land - self.lift) / 2, min(1 / self.leap.speed, 1) * (0.6 if self.leap.runs else 1)
         flight = (self.lift, tilted, rising), (self.land, tilted, -rising)
-        return _curve(
-            self.time, (0, 0), (self.lowest, -_CROUCH * depth), *flight, (self.deepest, -_GIVE * depth), (self.end, 0)
-        )
+        keys = (self.lowest, -_CROUCH * depth), *flight, (self.deepest, -_GIVE * depth)
+        return _curve(self.time, (0, 0), *keys, (self.end, 0))
 
     def pitch(self, lag: Array | float = 0.0) -> Array:
         """`[frame, *lag.shape]` from 1, nose up at take-off, to -1 at the landing."""
@@ -149,11 +139,11 @@ class _Plan:
         )
         return _curve(self.late(lag), (0, 0), *keys, (self.end, 0))
 
-    def rounding(self, lag: Array | float = 0.0) -> Array:
+    def rounding(self) -> Array:
         """The back rounds to gather, stretches at take-off, rounds over the top, and again as the hind feet land."""
         top = self.lift + 0.6 * (self.land - self.lift)
         keys = (self.lowest, 1), (self.lift + 0.15, -0.55), (top, 0.45), (self.land, 0), (self.deepest, 0.9)
-        return _curve(self.late(lag), (0, 0), *keys, (self.end, 0))
+        return _curve(self.time, (0, 0), *keys, (self.end, 0))
 
     def late(self, lag: Array | float) -> Array:
         """The time for a part that trails by `lag`, which fades out at both ends."""
@@ -165,23 +155,17 @@ def jump(anatomy: Anatomy, style: str = "standing", fps: float = 30) -> Clip:
     style = known(style, LEAPS, "style of jump")
     rate = fps * int(np.ceil(LEAPS[style].speed / (_LONGEST_FRAME * fps * anatomy.beat)))
     plan, footing = _Plan(LEAPS[style], anatomy, rate), footing_of(anatomy)
-    arrival = max(stands[-1].land for stands in plan.stands[2:]) if plan.leap.runs else plan.end
+    arrival = max(contacts[-1].land for contacts in plan.contacts[2:]) if plan.leap.runs else plan.end
     marks = ((plan.lift, "jump_lift"), (plan.land, "jump_land"), (arrival, ARRIVAL))
     # A hair wide, so that rounding does not take the frames at its ends out of a contact.
     contacts = tuple(
-        tuple((max(stand.land / plan.end - 1e-6, 0.0), min(stand.lift / plan.end + 1e-6, 1.0)) for stand in stands)
-        for stands in plan.stands
+        tuple((max(each.land / plan.end - 1e-6, 0.0), min(each.lift / plan.end + 1e-6, 1.0)) for each in foot)
+        for foot in plan.contacts
     )
-    clip = Clip(
-        f"{JUMP}_{style}",
-        _carried(anatomy, _trunk(anatomy, plan), plan),
-        rate,
-        contacts=contacts,
-        events=tuple((time / plan.end, name) for time, name in marks),
-        variant=f"{JUMP}_{style}",
-        origin="generated",
-        recipe={"kind": JUMP, "style": style, "fps": fps},
-    )
+    events = tuple((time / plan.end, name) for time, name in marks)
+    poses = _extremities(anatomy, _trunk(anatomy, plan), plan)
+    recipe = {"kind": JUMP, "style": style, "fps": fps}
+    clip = action_clip(f"{JUMP}_{style}", poses, rate, recipe, contacts=contacts, events=events)
     local = _legs(footing, clip, plan)
     way = np.maximum.accumulate(plan.way(plan.time)).clip(max=plan.way(plan.end))
     root = rigid.make(quat.IDENTITY, anatomy.hip_height * (np.outer(way, FORWARD) + np.outer(plan.arc(), UP)))
@@ -202,7 +186,7 @@ def _trunk(anatomy: Anatomy, plan: _Plan) -> Array:
     return local
 
 
-def _carried(anatomy: Anatomy, local: Array, plan: _Plan) -> Array:
+def _extremities(anatomy: Anatomy, local: Array, plan: _Plan) -> Array:
     """The neck reaches out and keeps the eyes on the landing, then nods; tail and ears trail the arc."""
     steepest = np.radians(plan.leap.pitch)
     if bones := neck_and_head(anatomy):
@@ -214,13 +198,11 @@ def _carried(anatomy: Anatomy, local: Array, plan: _Plan) -> Array:
         local = aimed(anatomy, local, bones, turns)
         for chain in anatomy.danglers:
             push = -0.35 * np.abs(plan.pitch(np.linspace(0.1, 0.4, len(chain))))[..., None] * FORWARD
-            swing = swung(chain_directions(anatomy, chain), push)
-            local = aimed(anatomy, local, chain, quat.multiply(turns[:, -1:], swing))
+            local = swung_dangler(anatomy, local, chain, turns, push)
     if anatomy.tail:
         along = along_chain(anatomy.tail)
-        out = _curve(
-            plan.late(0.3 * along), (0, 0), (plan.lowest, 0.3), (plan.lift, 0.8), (plan.land, 1), (plan.end, 0)
-        )
+        lift_keys = (0, 0), (plan.lowest, 0.3), (plan.lift, 0.8), (plan.land, 1), (plan.end, 0)
+        out = _curve(plan.late(0.3 * along), *lift_keys)
         hanging = np.arcsin(-chain_directions(anatomy, anatomy.tail)[:, 2].clip(-1, 0))
         local = aimed(anatomy, local, anatomy.tail, euler(0.65 * hanging * out - 0.45 * plan.pitch(0.6 * along)))
     return local
@@ -235,15 +217,13 @@ def _legs(footing: Footing, clip: Clip, plan: _Plan) -> Array:
     # Only planted feet bring the body down.
     lowered = footing.within_reach(local, replace(prints, height=np.where(down, prints.height, 1e3)), clip, limit.max())
     prints = _prints(footing, lowered, plan)
-    # Legs start from how they stand, whatever the trunk does, so that their joints fold the usual way.
-    upright = aimed(anatomy, lowered, anatomy.tops.tolist(), np.broadcast_to(quat.IDENTITY, (*down.shape, 4)))
+    upright = upright_legs(anatomy, lowered)
     model = skeleton.to_model(upright)
-    legs = footing.ankles(model, prints)[..., 4:] - model[:, anatomy.tops, 4:]
-    pull = -legs * (np.maximum(1 - footing.span(model) * limit / length(legs), 0) * ~down)[..., None]
+    pull = hanging_pull(footing, model, footing.ankles(model, prints)[..., 4:], limit, down)
     posed = footing.plant(upright, Prints(prints.toe + pull[..., :2], prints.height + pull[..., 2], prints.rotation))
 
     for side, leg in enumerate(anatomy.legs[FORE]):
-        off, on = plan.stands[side][0].lift, plan.stands[side][1].land
+        off, on = plan.contacts[side][0].lift, plan.contacts[side][1].land
         top = plan.lift + 0.4 * (plan.land - plan.lift)
         tuck = _curve(plan.time, (off, 0), (plan.lift + 0.1, 1), (top, 1), (on - 0.25, 0))
         tuck *= smoothstep(prints.height[:, side] / (0.2 * anatomy.hip_height))
@@ -265,31 +245,29 @@ def _prints(footing: Footing, local: Array, plan: _Plan) -> Prints:
 
 def _path(plan: _Plan, foot: int, top: Array) -> Array:
     """`[3, frame]` a foot's way, height and roll. `top` `[frame, 2]` is the way and rise of the top of its leg."""
-    time, is_hind, stands = plan.time, foot >= 2, plan.stands[foot]
+    time, is_hind, contacts = plan.time, foot >= 2, plan.contacts[foot]
     if plan.leap.runs:
         # The strides before and after, of which the clip shows a part.
         stride, swing = 1.6, 0.9 / plan.leap.speed
-        first, last = stands[0], stands[-1]
-        stands = [
-            _Stand(-plan.end, first.land - swing, first.way - stride),
-            *stands,
-            _Stand(last.lift + swing, 4 * plan.end, last.way + stride),
-        ]
+        first, last = contacts[0], contacts[-1]
+        before = _Contact(-plan.end, first.land - swing, first.way - stride)
+        after = _Contact(last.lift + swing, 4 * plan.end, last.way + stride)
+        contacts = [before, *contacts, after]
     path = np.zeros((3, len(time)))
-    for stand in stands:
-        on = time >= stand.land - 1e-9
-        path[0, on] = stand.way
-        rolling = min(0.6 * (stand.lift - stand.land), 0.6)
-        path[2, on] = _ROLL[is_hind] * smoothstep((time[on] - stand.lift) / rolling + 1)
-    for left, next_ in pairwise(stands):
+    for contact in contacts:
+        on = time >= contact.land - 1e-9
+        path[0, on] = contact.way
+        rolling = min(0.6 * (contact.lift - contact.land), 0.6)
+        path[2, on] = _ROLL[is_hind] * smoothstep((time[on] - contact.lift) / rolling + 1)
+    for left, next_ in pairwise(contacts):
         air = (time > left.lift + 1e-9) & (time < next_.land - 1e-9)
         t, span = (time[air] - left.lift) / (next_.land - left.lift), next_.land - left.lift
         if left.lift <= plan.lift < next_.land:
             ends = np.array([[np.interp(at, time, part) for part in top.T] for at in (left.lift, next_.land)])
             (back, under), (ahead, below) = np.array([[left.way, 0], [next_.way, 0]]) - ends
             way, height = top[air].T + _flown(t, is_hind, back, under, ahead, below)
-            for stand, gap in ((left, t * span), (next_, (1 - t) * span)):
-                way += (stand.way - way) * (1 - smoothstep(gap / min(_EASING, span / 2)))
+            for contact, gap in ((left, t * span), (next_, (1 - t) * span)):
+                way += (contact.way - way) * (1 - smoothstep(gap / min(_EASING, span / 2)))
             path[:2, air] = way, np.maximum(height, 0.12 * np.sin(np.pi * t))
             path[2, air] = _curve(t, (0, _ROLL[is_hind]), (0.25, 1.5), (0.6, 0.9), (0.92, 0), (1, 0))
         else:

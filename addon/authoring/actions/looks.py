@@ -6,10 +6,13 @@ import numpy as np
 
 from ....runtime.anatomy import Anatomy
 from ....runtime.arrays import LEFT
-from ....runtime.clip import ALWAYS_DOWN, Clip
+from ....runtime.clip import Clip
 from ....runtime.parsing import known
 from ..posing.body import aimed, along_chain, along_spine, at_rest, euler, neck_and_head, raised, trunk_ends
 from ..posing.feet import on_its_feet
+from .common import (
+    additive_pose,
+)
 
 
 class Look(NamedTuple):
@@ -50,16 +53,7 @@ def look_pose(anatomy: Anatomy, side: str, fps: float = 30) -> Clip:
         turns = euler(pitch * share, yaw * (_CHEST + (1 - _CHEST) * share), yaw * _HEAD_TILT * share)
         local = aimed(anatomy, local, chain, turns[None])
     if anatomy.tail:
-        local = aimed(
-            anatomy, local, anatomy.tail, euler(0.0, yaw * _TAIL * np.linspace(0.4, 1, len(anatomy.tail)))[None]
-        )
-    return Clip(
-        f"look_{side}",
-        np.repeat(anatomy.with_targets(on_its_feet(anatomy, local)), 2, axis=0),
-        fps,
-        contacts=ALWAYS_DOWN,
-        variant=f"look_{side}",
-        origin="additive",
-        reference="rest",
-        recipe={"kind": "look", "side": side, "fps": fps},
-    )
+        yaws = yaw * _TAIL * np.linspace(0.4, 1, len(anatomy.tail))
+        local = aimed(anatomy, local, anatomy.tail, euler(0.0, yaws)[None])
+    poses = np.repeat(anatomy.with_targets(on_its_feet(anatomy, local)), 2, axis=0)
+    return additive_pose(f"look_{side}", poses, fps, {"kind": "look", "side": side, "fps": fps})

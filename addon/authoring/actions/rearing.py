@@ -8,29 +8,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ....runtime import quat, rigid
-from ....runtime.anatomy import FEET, FORE, HIND, Anatomy
-from ....runtime.arrays import FORWARD, UP, Array, length, smoothstep
-from ....runtime.clip import Clip
-from ....runtime.feet.trunk import end_maximum
+from ....runtime import rigid
+from ....runtime.anatomy import FORE, HIND, Anatomy
+from ....runtime.arrays import FORWARD, UP, Array, smoothstep
+from ....runtime.clip import ALWAYS_DOWN, Clip
+from ....runtime.graph.spine import along_spine, neck_and_head
 from ....runtime.parsing import known
-from ..posing.body import (
-    aimed,
-    along_chain,
-    along_spine,
-    at_rest,
-    chain_directions,
-    euler,
-    is_trunk,
-    neck_and_head,
-    raised,
-    swung,
-    trunk_ends,
-)
-from ..posing.feet import Footing, Prints, footing_of
+from ..posing.body import aimed, along_chain, at_rest, euler, is_trunk, raised, trunk_ends
+from ..posing.feet import Footing, Prints, eased_down, footing_of
 from ..signals.cycles import spline, wave
-from ..signals.smoothing import envelope
-from .tucking import fold_foreleg
+from .common import action_clip, fold_foreleg, hanging_pull, swung_dangler, upright_legs
 
 ACTION = "rear"
 
@@ -67,14 +54,14 @@ _FOLDING, _CLEARANCE = 1.5, 0.25
 _EXTENSION = 0.97
 
 
-class _Beats:
+class _Timing:
     """The moments of a rear as phases, and curves through them."""
 
     def __init__(self, rear: Rear, anatomy: Anatomy, fps: float) -> None:
-        times = np.cumsum([_GATHER, _RISE, rear.hold, _FALL, _RECOVER])
-        self.unit = 1 / times[-1]
-        self.gathered, self.up, self.drops, self.lands = times[:-1] * self.unit
-        frames = max(round(times[-1] * anatomy.beat * fps), 12)
+        ends = np.cumsum([_GATHER, _RISE, rear.hold, _FALL, _RECOVER])
+        self.unit = 1 / ends[-1]
+        self.gathered, self.up, self.drops, self.lands = ends[:-1] * self.unit
+        frames = max(round(ends[-1] * anatomy.beat * fps), 12)
         self.phase = np.linspace(0, 1, frames + 1)
         self.frames_a_unit = frames * self.unit
 
@@ -110,42 +97,35 @@ def rear_up(anatomy: Anatomy, style: str = "high", fps: float = 30) -> Clip:
     """One rear, from the rest pose back to it, with the hind feet planted throughout."""
     style = known(style, REARS, "style of rear")
     rear, footing = REARS[style], footing_of(anatomy)
-    beats = _Beats(rear, anatomy, fps)
-    local = _tail(anatomy, _head(anatomy, _trunk(footing, rear, beats), rear, beats), beats)
+    times = _Timing(rear, anatomy, fps)
+    local = _tail(anatomy, _head(anatomy, _trunk(footing, rear, times), rear, times), times)
 
-    late = (np.arange(2) != rear.lead) * _STAGGER * beats.unit
-    lifts, lands = beats.gathered + 0.2 * beats.unit + late / 2, beats.lands + late - 0.1 * beats.unit
+    late = (np.arange(2) != rear.lead) * _STAGGER * times.unit
+    lifts, lands = times.gathered + 0.2 * times.unit + late / 2, times.lands + late - 0.1 * times.unit
     # Whole frames, so that no foot is between ground and air on the frame that its contact names.
     lifts, lands = (np.rint(phases * (len(local) - 1)) / (len(local) - 1) for phases in (lifts, lands))
     fore = tuple(((0.0, float(lift)), (float(land), 1.0)) for lift, land in zip(lifts, lands, strict=True))
-    clip = Clip(
-        f"{ACTION}_{style}",
-        local,
-        fps,
-        contacts=(*fore, ((0.0, 1.0),), ((0.0, 1.0),)),
-        events=((float(beats.up), "rear_top"), (float(lands.min()), "rear_land")),
-        variant=f"{ACTION}_{style}",
-        origin="generated",
-        recipe={"kind": "rear", "style": style, "fps": fps, "action": ACTION},
-    )
-    return replace(clip, poses=_legs(footing, clip, rear, beats, lifts, lands))
+    events = (float(times.up), "rear_top"), (float(lands.min()), "rear_land")
+    recipe = {"kind": "rear", "style": style, "fps": fps, "action": ACTION}
+    clip = action_clip(f"{ACTION}_{style}", local, fps, recipe, contacts=(*fore, *ALWAYS_DOWN[HIND]), events=events)
+    return replace(clip, poses=_legs(footing, clip, rear, times, lifts, lands))
 
 
-def _trunk(footing: Footing, rear: Rear, beats: _Beats) -> Array:
+def _trunk(footing: Footing, rear: Rear, times: _Timing) -> Array:
     anatomy = footing.anatomy
     skeleton, size, along = anatomy.skeleton, anatomy.hip_height, along_spine(anatomy)
     rest = trunk_ends(anatomy, skeleton.model_rest)
-    height, pitch = beats.height(), np.radians(rear.pitch)
+    height, pitch = times.height(), np.radians(rear.pitch)
     # The back rounds as it gathers and lands, and the pelvis stays tucked under.
-    arch = np.outer(0.2 * beats.crouch() + 0.12 * beats.give() + 0.1 * height, along - 0.5)
-    sway = np.outer(np.radians(rear.twist) * 0.3 * beats.height(0.4), along)
+    arch = np.outer(0.2 * times.crouch() + 0.12 * times.give() + 0.1 * height, along - 0.5)
+    sway = np.outer(np.radians(rear.twist) * 0.3 * times.height(0.4), along)
     turns = euler(arch - pitch * height[:, None], sway)
     local = aimed(anatomy, at_rest(skeleton, len(height)), anatomy.spine, turns)
     ends = trunk_ends(anatomy, skeleton.to_model(local))
 
-    sunk = beats.curve((beats.gathered, 0.6), (beats.gathered + beats.unit, 1), (beats.up, 0.8), (beats.drops, 0.9),
-                       (beats.lands, 0.8), (beats.lands + 1.8 * beats.unit, 0.05))  # fmt: skip
-    back = beats.curve((beats.gathered, 1), (beats.lands - beats.unit, 0.6), (beats.lands + 0.8 * beats.unit, -0.3))
+    sunk = times.curve((times.gathered, 0.6), (times.gathered + times.unit, 1), (times.up, 0.8), (times.drops, 0.9),
+                       (times.lands, 0.8), (times.lands + 1.8 * times.unit, 0.05))  # fmt: skip
+    back = times.curve((times.gathered, 1), (times.lands - times.unit, 0.6), (times.lands + 0.8 * times.unit, -0.3))
     ankles = skeleton.model_rest[anatomy.feet[HIND], 5].mean()
     over = ankles + size * (_HIPS_BEHIND[0] + _HIPS_BEHIND[1] * np.cos(pitch)) - rest[1, 1]
     hips = rest[1] - np.outer(size * _HOCK_SINK * sunk, UP)
@@ -153,81 +133,67 @@ def _trunk(footing: Footing, rear: Rear, beats: _Beats) -> Array:
     local[:, anatomy.body, 4:] += hips - ends[:, 1]
 
     ends = trunk_ends(anatomy, skeleton.to_model(local))
-    chest = size * (_HOCK_SINK * sunk * (1 - height) - _CROUCH * beats.crouch() - _GIVE * beats.give())
+    chest = size * (_HOCK_SINK * sunk * (1 - height) - _CROUCH * times.crouch() - _GIVE * times.give())
     return raised(anatomy, local, ends, np.stack([chest, np.zeros_like(chest)], axis=1))
 
 
-def _head(anatomy: Anatomy, local: Array, rear: Rear, beats: _Beats) -> Array:
+def _head(anatomy: Anatomy, local: Array, rear: Rear, times: _Timing) -> Array:
     """The neck dips and is thrown up ahead of the body, then arches to keep the head near level; it nods on landing."""
     bones = neck_and_head(anatomy)
     if not bones:
         return local
     share = along_chain(bones)
-    toss = beats.curve(
-        (beats.gathered - 0.3 * beats.unit, 0), (beats.gathered + beats.unit, 1), (beats.up + beats.unit, 0)
-    )
-    carried = -np.radians(rear.pitch) * beats.height(0.15 * share) * (0.85 - 0.5 * share)
-    nod = (0.28 * beats.crouch(-0.2) - 0.25 * toss)[:, None] + 0.3 * beats.give(0.35 * share)
-    yaw = np.radians(rear.twist) * beats.height(0.5 * share) * (0.3 + 0.7 * share)
+    gathered, unit = times.gathered, times.unit
+    toss = times.curve((gathered - 0.3 * unit, 0), (gathered + unit, 1), (times.up + unit, 0))
+    carried = -np.radians(rear.pitch) * times.height(0.15 * share) * (0.85 - 0.5 * share)
+    nod = (0.28 * times.crouch(-0.2) - 0.25 * toss)[:, None] + 0.3 * times.give(0.35 * share)
+    yaw = np.radians(rear.twist) * times.height(0.5 * share) * (0.3 + 0.7 * share)
     turns = euler(carried + nod, yaw, -0.3 * yaw)
     local = aimed(anatomy, local, bones, turns)
     for chain in anatomy.danglers:
-        push = (
-            0.5
-            * beats.height(np.linspace(0.1, 0.5, len(chain)))[..., None]
-            * (FORWARD if is_trunk(chain) else -FORWARD)
-        )
-        swing = swung(chain_directions(anatomy, chain), push)
-        local = aimed(anatomy, local, chain, quat.multiply(turns[:, -1:], swing))
+        away = FORWARD if is_trunk(chain) else -FORWARD
+        push = 0.5 * times.height(np.linspace(0.1, 0.5, len(chain)))[..., None] * away
+        local = swung_dangler(anatomy, local, chain, turns, push)
     return local
 
 
-def _tail(anatomy: Anatomy, local: Array, beats: _Beats) -> Array:
+def _tail(anatomy: Anatomy, local: Array, times: _Timing) -> Array:
     """The tail lifts clear of the ground instead of following the pelvis down, and swishes."""
     if not anatomy.tail:
         return local
     along = along_chain(anatomy.tail)
-    height = beats.height(0.6 * along)
-    lift = height * (0.65 * along - 0.05) + 0.3 * along * (beats.crouch()[:, None] + beats.give(0.7 * along))
-    swish = 0.3 * along * height * wave(beats.phase[:, None] / (4 * beats.unit), 0.3 * along)
+    height = times.height(0.6 * along)
+    lift = height * (0.65 * along - 0.05) + 0.3 * along * (times.crouch()[:, None] + times.give(0.7 * along))
+    swish = 0.3 * along * height * wave(times.phase[:, None] / (4 * times.unit), 0.3 * along)
     return aimed(anatomy, local, anatomy.tail, euler(lift, swish))
 
 
-def _legs(footing: Footing, clip: Clip, rear: Rear, beats: _Beats, lifts: Array, lands: Array) -> Array:
+def _legs(footing: Footing, clip: Clip, rear: Rear, times: _Timing, lifts: Array, lands: Array) -> Array:
     """Legs are solved for the ground, and the forelegs then blended to their pose in the air, which cannot flip."""
-    anatomy, phase = footing.anatomy, beats.phase[:, None]
+    anatomy, phase = footing.anatomy, times.phase[:, None]
     skeleton, frames = anatomy.skeleton, len(phase)
     limit = np.maximum(footing.extension_limit(_EXTENSION), footing.rest_extension)
-    local = _within_reach(footing, clip, limit, beats)
-    # Legs start from how they stand, whatever the trunk does, so that their joints fold the usual way.
-    upright = aimed(anatomy, local, anatomy.tops.tolist(), np.broadcast_to(quat.IDENTITY, (frames, len(FEET), 4)))
+    ankles, planted, rest = skeleton.model_rest[anatomy.feet], clip.planted(clip.phases), footing.rest
+    local = clip.poses.astype(np.float64)
+    model = skeleton.to_model(local)
+    need = footing.shortfall(model, ankles, limit) * planted
+    local = eased_down(anatomy, local, model, need, 0.25 * times.frames_a_unit, loop=False)
 
+    upright = upright_legs(anatomy, local)
     # A foot that has left the ground hangs from its shoulder.
-    model = skeleton.to_model(upright)
-    legs = skeleton.model_rest[anatomy.feet, 4:] - model[:, anatomy.tops, 4:]
-    excess = np.maximum(1 - footing.span(model) * limit / length(legs), 0) * ~clip.planted(clip.phases)
-    pull, rest = -legs * excess[..., None], footing.rest
+    pull = hanging_pull(footing, skeleton.to_model(upright), ankles[:, 4:], limit, planted)
     prints = Prints(rest.toe + pull[..., :2], rest.height + pull[..., 2], np.repeat(rest.rotation, frames, 0))
     posed = footing.plant(upright, prints)
 
-    off, down = (phase - lifts) / beats.unit, (lands - phase) / beats.unit
+    off, down = (phase - lifts) / times.unit, (lands - phase) / times.unit
     free = smoothstep(off / _FOLDING) * smoothstep(down / _FOLDING)
     free *= smoothstep(pull[:, FORE, 2] / (_CLEARANCE * anatomy.hip_height))
     pawing = smoothstep((off - 1) / 1.2) * smoothstep((down - 1.2) / 1.2)
-    cycle = rear.strikes * (phase - beats.up) / (beats.drops - beats.up + beats.unit) + (np.arange(2) != rear.lead) / 2
-    forward = np.radians(_FOREARM + _PAW_SWING * pawing * wave(cycle, 0.1) - rear.pitch * beats.height()[:, None])
+    cycle = rear.strikes * (phase - times.up) / (times.drops - times.up + times.unit) + (np.arange(2) != rear.lead) / 2
+    forward = np.radians(_FOREARM + _PAW_SWING * pawing * wave(cycle, 0.1) - rear.pitch * times.height()[:, None])
     fold = 1 - _STRIKE * pawing * (1 + wave(cycle, 0.25)) / 2
     for side, leg in enumerate(anatomy.legs[FORE]):
         fold_foreleg(skeleton, local, leg, forward[:, side], fold[:, side])
         bones = [*leg.segments, leg.foot]
         posed[:, bones] = rigid.blend(posed[:, bones], local[:, bones], free[:, side, None])
     return anatomy.with_targets(posed)
-
-
-def _within_reach(footing: Footing, clip: Clip, extension: Array, beats: _Beats) -> Array:
-    """The clip's poses with the whole body eased down wherever a planted foot needs it."""
-    anatomy, local = footing.anatomy, clip.poses.astype(np.float64)
-    model = anatomy.skeleton.to_model(local)
-    need = footing.shortfall(model, anatomy.skeleton.model_rest[anatomy.feet], extension) * clip.planted(clip.phases)
-    drop = envelope(end_maximum(need).clip(0), 0.25 * beats.frames_a_unit, loop=False)
-    return raised(anatomy, local, trunk_ends(anatomy, model), -drop)

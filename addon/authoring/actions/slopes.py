@@ -1,6 +1,6 @@
 """Slope poses: how an animal carries its weight on a hill.
 
-Each is posed on level ground, as the hill itself would see it, so it can be edited like any other pose. The runtime
+Each is posed in the slope's own space, where the ground is level, so it can be edited like any other. The runtime
 tips it to the slope.
 """
 
@@ -12,10 +12,14 @@ import numpy as np
 from ....runtime import quat
 from ....runtime.anatomy import Anatomy
 from ....runtime.arrays import FORWARD, LEFT, UP, Array
-from ....runtime.clip import ALWAYS_DOWN, Clip
+from ....runtime.clip import Clip
 from ....runtime.parsing import known
-from ..posing.body import aimed, along_spine, at_rest, euler, raised, trunk_ends, turns_from_rest
-from ..posing.feet import footing_of
+from ..posing.body import aimed, along_spine, at_rest, euler, turns_from_rest
+from .common import (
+    additive_pose,
+    leaning,
+    planted_as_in,
+)
 
 PITCHES = {"pitch_down": -30.0, "pitch_down_half": -15.0, "pitch_level": 0.0, "pitch_up_half": 15.0, "pitch_up": 30.0}
 """Degrees by which the ground rises ahead, for each variant."""
@@ -40,41 +44,25 @@ def slope_pose(anatomy: Anatomy, variant: str, fps: float = 30) -> Clip:
     """One of `SLOPE_POSES`, as an additive held for a frame, with the feet where they rest."""
     variant = known(variant, SLOPE_POSES, "slope pose")
     pitch, roll = np.radians([PITCHES.get(variant, 0.0), ROLLS.get(variant, 0.0)])
-    skeleton, height = anatomy.skeleton, anatomy.hip_height
-    local = at_rest(skeleton, 2)
-    held = Clip(variant, local, fps, contacts=ALWAYS_DOWN)
-    if pitch or roll:
-        rolls = -roll * (_HIPS_ROLL + (_CHEST_ROLL - _HIPS_ROLL) * along_spine(anatomy))
-        local = aimed(anatomy, local, anatomy.spine, euler(0.0, 0.0, rolls)[None])
-        ends, rest = trunk_ends(anatomy, skeleton.to_model(local)), trunk_ends(anatomy, skeleton.model_rest)
-        crouch = (_CLIMBING if pitch > 0 else _DESCENDING) * abs(np.sin(pitch)) + _TRAVERSING * np.sin(roll) ** 2
-        local = raised(anatomy, local, ends, rest[:, 2] * (1 - crouch) - ends[..., 2])
-        uphill = FORWARD * (_AHEAD if pitch > 0 else _BACK) * np.sin(pitch) + LEFT * _ASIDE * np.sin(roll)
-        local[:, anatomy.body, 4:6] += (height * uphill + (rest - ends).mean(1))[:, :2]
+    recipe = {"kind": "slope", "variant": variant, "fps": fps}
+    clip = additive_pose(variant, at_rest(anatomy.skeleton, 2), fps, recipe)
+    if not (pitch or roll):
+        return clip
 
-        turns = dict.fromkeys(anatomy.neck, euler(_NECK_PITCH * pitch, 0.0, -_CHEST_ROLL * roll))
-        turns |= dict.fromkeys(anatomy.tail, euler(_TAIL_PITCH * pitch, 0.0, -roll))
-        if anatomy.head is not None:
-            turns[anatomy.head] = euler(_HEAD_PITCH * pitch, 0.0, -_HEAD_ROLL * roll)
-        if turns:
-            local = aimed(anatomy, local, list(turns), np.array([list(turns.values())]))
-        clearance = _CLEARANCE * height * np.sqrt(abs(np.sin(pitch + roll)))
-        for chain, away in ((anatomy.tail, -FORWARD), *((chain, FORWARD) for chain in anatomy.danglers)):
-            if len(chain) > 1:
-                local = _curled(anatomy, local, chain, away, clearance)
-        footing = footing_of(anatomy)
-        prints = footing.prints(skeleton.to_model(held.poses))
-        local = footing.plant(footing.within_reach(local, prints, held), prints)
-    return Clip(
-        variant,
-        local,
-        fps,
-        contacts=ALWAYS_DOWN,
-        variant=variant,
-        origin="additive",
-        reference="rest",
-        recipe={"kind": "slope", "variant": variant, "fps": fps},
-    )
+    rolls = -roll * (_HIPS_ROLL + (_CHEST_ROLL - _HIPS_ROLL) * along_spine(anatomy))
+    crouch = (_CLIMBING if pitch > 0 else _DESCENDING) * abs(np.sin(pitch)) + _TRAVERSING * np.sin(roll) ** 2
+    uphill = FORWARD * (_AHEAD if pitch > 0 else _BACK) * np.sin(pitch) + LEFT * _ASIDE * np.sin(roll)
+    turns = dict.fromkeys(anatomy.neck, euler(_NECK_PITCH * pitch, 0.0, -_CHEST_ROLL * roll))
+    turns |= dict.fromkeys(anatomy.tail, euler(_TAIL_PITCH * pitch, 0.0, -roll))
+    if anatomy.head is not None:
+        turns[anatomy.head] = euler(_HEAD_PITCH * pitch, 0.0, -_HEAD_ROLL * roll)
+    local = leaning(anatomy, 2, rolls[None], crouch, anatomy.hip_height * uphill, turns)
+
+    clearance = _CLEARANCE * anatomy.hip_height * np.sqrt(abs(np.sin(pitch + roll)))
+    for chain, away in ((anatomy.tail, -FORWARD), *((chain, FORWARD) for chain in anatomy.danglers)):
+        if len(chain) > 1:
+            local = _curled(anatomy, local, chain, away, clearance)
+    return planted_as_in(anatomy, local, clip)
 
 
 def _curled(anatomy: Anatomy, local: Array, chain: Sequence[int], away: Array, clearance: float) -> Array:

@@ -1,4 +1,4 @@
-"""Understanding a clip from its poses alone: contacts, speed, strides and gait."""
+"""Analysing a clip from its poses alone: contacts, speed, strides and gait."""
 
 from .report import Analysis, analyse, summarise
 

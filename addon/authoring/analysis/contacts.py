@@ -1,4 +1,4 @@
-"""When each foot is down.
+"""Foot contact detection.
 
 Height alone will not do: keyed feet hover, sink or barely lift. But a stepping foot goes back and forth under the
 body, and is down once in each backward stroke. So the strokes are found first. The lowest part of each gives the line

@@ -22,8 +22,8 @@ class Footfalls:
     """The side of the fore foot that lands second, in a gait that has a lead."""
 
 
-def circular_mean(phases: Array, axis: int = 0) -> Array:
-    return np.angle(np.exp(2j * np.pi * phases).sum(axis)) / (2 * np.pi) % 1
+def circular_mean(phases: Array) -> Array:
+    return np.angle(np.exp(2j * np.pi * phases).sum(0)) / (2 * np.pi) % 1
 
 
 def _signed(phase: float) -> float:

@@ -1,4 +1,4 @@
-"""What a clip turns out to be."""
+"""The analysis of a clip: its gait, speed, strides and contacts."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -52,7 +52,7 @@ class Analysis:
 
 
 def analyse(anatomy: Anatomy, clip: Clip) -> Analysis:
-    """Work out all that `clip` means from its poses, whatever it claims."""
+    """Detect the contacts, travel and gait of `clip` from its poses, ignoring its metadata."""
     first, last = moving_range(anatomy, clip)
     moving = replace(clip, poses=clip.poses[first : last + 1], gait=None, curves={}, holds={})
     tracks = Tracks.of(anatomy, moving)
@@ -70,7 +70,7 @@ def analyse(anatomy: Anatomy, clip: Clip) -> Analysis:
 
 
 def summarise(anatomy: Anatomy, clip: Clip) -> Analysis:
-    """As `analyse`, but believing the clip's contacts, which the animator may have corrected."""
+    """As `analyse`, but using the clip's own contacts, which the animator may have corrected."""
     return _summary(anatomy, clip, Tracks.of(anatomy, clip))
 
 
@@ -116,7 +116,8 @@ def _summary(anatomy: Anatomy, clip: Clip, tracks: Tracks) -> Analysis:
     ):
         return _standing(clip, tracks, rise)
 
-    speeds = np.array([_speed(tracks, [contact for contact in contacts if contact[0] == foot]) for foot in range(4)])
+    by_foot = ([contact for contact in contacts if contact[0] == foot] for foot in range(4))
+    speeds = np.array([float(length(tracks.travel(own, turning=False)[0])) for own in by_foot])
     reach, froude = tracks.reach(velocity, turn_rate), pace**2 / (GRAVITY * anatomy.hip_height)
     names = [name_gait(each.middles(reach, clip.frames), each.duty, froude) for each in strides]
     footfalls = Counter(names).most_common(1)[0][0]
@@ -125,17 +126,8 @@ def _summary(anatomy: Anatomy, clip: Clip, tracks: Tracks) -> Analysis:
     gait = "walk" if variant and footfalls.gait in ("trot", "pace") and stride.duty.mean() > 0.5 else footfalls.gait
     named = replace(clip, gait=gait, variant=variant, velocity=(x, y), turn_rate=turn_rate)
     seconds = stride.end * clip.duration
-    return Analysis(
-        named,
-        footfalls,
-        len(strides),
-        named.speed * seconds,
-        1 / seconds,
-        speeds,
-        stride.duty,
-        stride.land,
-        (0, clip.frames),
-    )
+    metres, whole = named.speed * seconds, (0, clip.frames)
+    return Analysis(named, footfalls, len(strides), metres, 1 / seconds, speeds, stride.duty, stride.land, whole)
 
 
 def _is_standing_jump(tracks: Tracks, rise: Array, pace: float) -> bool:
@@ -146,10 +138,6 @@ def _is_standing_jump(tracks: Tracks, rise: Array, pace: float) -> bool:
     is_held = ~np.diff(rise, axis=0).any(1)
     flies = heights.min(1) > 2 * ON_THE_GROUND
     return bool(flies.any() and (stands & ~is_held).mean() > _LONGEST_STAND)
-
-
-def _speed(tracks: Tracks, contacts: list[Contact]) -> float:
-    return float(length(tracks.travel(contacts, turning=False)[0]))
 
 
 def _direction(left: float, back: float, turning: float) -> str | None:

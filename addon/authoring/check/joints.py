@@ -8,7 +8,7 @@ from ....runtime.arrays import TINY, Array, dot, length
 from ....runtime.clip import Clip
 
 # Body lengths from a joint to the skin that it turns.
-_FLESH = 0.04
+_SKIN_DEPTH = 0.04
 # A joint may jump by this many times the turn that it makes in a brisk frame.
 _BRISK = 1.5
 
@@ -38,13 +38,13 @@ def reaches(anatomy: Anatomy, model: Array) -> Array:
 
 
 def gaps(anatomy: Anatomy, one: Array, other: Array) -> Array:
-    """`[bone]` how far the flesh differs between two local poses, travel aside, in percent of the body length."""
+    """`[bone]` how far the skin differs between two local poses, travel aside, in percent of the body length."""
     skeleton = anatomy.skeleton
     poses = np.array([one, other], np.float64)
-    body_tree = np.concatenate([np.eye(3), -np.eye(3)]) * _FLESH * anatomy.body_length
-    first, second = rigid.apply(skeleton.to_model(poses)[:, :, None], body_tree)
-    is_flesh = np.ones(len(skeleton), bool)
-    is_flesh[[0, *anatomy.targets]] = False
+    offsets = np.concatenate([np.eye(3), -np.eye(3)]) * _SKIN_DEPTH * anatomy.body_length
+    first, second = rigid.apply(skeleton.to_model(poses)[:, :, None], offsets)
+    has_skin = np.ones(len(skeleton), bool)
+    has_skin[[0, *anatomy.targets]] = False
     gap = second - first
-    gap[..., :2] -= gap[is_flesh, :, :2].mean((0, 1))
-    return 100 * length(gap).max(-1) * is_flesh / anatomy.body_length
+    gap[..., :2] -= gap[has_skin, :, :2].mean((0, 1))
+    return 100 * length(gap).max(-1) * has_skin / anatomy.body_length

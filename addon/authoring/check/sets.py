@@ -55,9 +55,8 @@ def blend_findings(anatomy: Anatomy, space: Sequence[Clip], limits: Limits, sync
             can_align = not synced and 100 * _apart(clip, stepping[usual], True).max() <= limits.footfalls
             is_possible = can_align and stride_count(clip) == stride_count(stepping[usual])
             repair = {"align_with": other} if is_possible else None
-            findings.append(
-                Finding("footfalls", clip.name, phase, bone, FEET[foot], value, limits.footfalls, repair, other)
-            )
+            found = Finding("footfalls", clip.name, phase, bone, FEET[foot], value, limits.footfalls, repair, other)
+            findings.append(found)
     return findings
 
 

@@ -1,4 +1,4 @@
-"""The faults of one clip. What is looked for depends on what the clip is: a fall may do what a walk may not."""
+"""The faults of one clip. Which checks apply depends on its role: a fall may slide, and a walk may not."""
 
 import re
 from collections.abc import Iterator
@@ -6,9 +6,11 @@ from typing import Any, Literal
 
 import numpy as np
 
+from ....runtime import rigid
 from ....runtime.anatomy import FEET, Anatomy
 from ....runtime.arrays import Array
 from ....runtime.clip import Clip
+from ....runtime.physics.ragdoll import Ragdoll
 from ..analysis.report import contact_frames
 from ..analysis.strides import strides_of
 from ..posing.body import trunk_ends
@@ -34,12 +36,22 @@ def clip_findings(anatomy: Anatomy, clip: Clip, limits: Limits) -> list[Finding]
     return [finding for finding in found if round(finding.value, 2) > finding.limit]
 
 
+def ragdoll_findings(ragdoll: Ragdoll, clip: Clip, limits: Limits) -> list[Finding]:
+    """The pose that is furthest outside the ragdoll's joint limits, if any is."""
+    excess = np.degrees(ragdoll.beyond_limits(ragdoll.joints(rigid.IDENTITY, clip.poses)))
+    frame, part = np.unravel_index(excess.argmax(), excess.shape)
+    if excess.max() <= limits.ragdoll:
+        return []
+    bone, phase = ragdoll.setup.parts[part].bone, float(clip.phases[frame])
+    return [Finding("ragdoll", clip.name, phase, bone, None, float(excess.max()), limits.ragdoll)]
+
+
 def words_of(name: str) -> list[str]:
     return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
 
 
 def role_of(clip: Clip) -> Role:
-    """An exported file keeps only the names, so they are believed where the poses cannot tell."""
+    """An exported file keeps only the names, so a name decides where the poses cannot."""
     words = words_of(clip.name) if clip.origin == "original" else []
     if clip.reference or "additive" in words:
         return "additive"

@@ -1,4 +1,4 @@
-"""The feet as a viewer sees them: by their skin, in percent of the body length."""
+"""Sole heights and foot sliding, measured on the skin in percent of the body length."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""What a clip asks of a rig at any moment, and how far a pose of the rig is from that.
+"""A clip's target poses at any phase, and the residuals between those and a pose of the rig.
 
 Poses are `[bone, 4, 4]` matrices of the game bones in model space. Unlike a clip's, they may be stretched.
 """
@@ -31,15 +31,13 @@ _ON_FRAME = 1e-4
 def poses_at(anatomy: Anatomy, clip: Clip, phases: Array) -> Array:
     """`[phase, bone, 4, 4]` the clip made smooth, with its feet planted between its frames as well."""
 
-    def smooth(values: Array, is_rotation: bool = False) -> Array:
+    def smooth(values: Array) -> Array:
         flat = values.reshape(len(values), -1).astype(np.float64)
-        result = through(clip.phases, flat, clip.loop)(phases).reshape(len(phases), *values.shape[1:])
-        if is_rotation:
-            result[..., :4] = normalize(result[..., :4])
-        return result
+        return through(clip.phases, flat, clip.loop)(phases).reshape(len(phases), *values.shape[1:])
 
     skeleton, footing = anatomy.skeleton, footing_of(anatomy)
-    local = smooth(clip.poses, is_rotation=True)
+    local = smooth(clip.poses)
+    local[..., :4] = normalize(local[..., :4])
     between = np.abs(phases * clip.frames - np.round(phases * clip.frames)) > _ON_FRAME
     if between.any():
         keyed = footing.prints(skeleton.to_model(clip.poses))

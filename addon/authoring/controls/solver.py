@@ -1,6 +1,6 @@
-"""Least squares on a machine that can only be tried, and is dear to try.
+"""Least squares on a rig that can only be evaluated, at a high cost.
 
-The unknowns come in blocks that do not affect each other, so one try serves all the blocks at once.
+The unknowns come in blocks that do not affect each other, so one evaluation serves all the blocks at once.
 """
 
 from collections.abc import Callable, Sequence
@@ -10,11 +10,11 @@ import numpy as np
 from ....runtime.arrays import Array
 
 Trial = Callable[[Sequence[Array]], Sequence[Array]]
-"""From each block's unknowns to each block's misses."""
+"""Evaluates the rig: from each block's unknowns to each block's residuals (*misses*)."""
 
 _NUDGE = 4e-3
 _CLOSE = 1e-3
-# A step must promise this share of what is still amiss.
+# A step is tried only if it is predicted to remove this share of the remaining cost.
 _WORTH_TRYING = 0.02
 _LONGEST_STEP = 0.35
 _LONGEST_TREND = 0.2
@@ -22,18 +22,18 @@ _TRUSTED_STEP = 0.1
 _MOST_STEPS = 30
 _MOST_SURVEYS = 3
 _SURVEY_EVERY = 3
-# A step that gains less than this share of what it promised shows that the slopes are out of date.
+# A step that gains less than this share of its predicted gain shows that the Jacobian is out of date.
 _KEPT_PROMISE = 0.25
 _DAMPING_FACTOR = 4
 
 
 class Solver:
-    """Solves one problem after another, each like the last, and so keeps its answers and slopes."""
+    """Solves a sequence of similar problems, reusing the last solutions and Jacobians (*slopes*)."""
 
     def __init__(self, costs: Sequence[Array], is_steady: bool) -> None:
-        """`costs` is each unknown's miss per unit of its own size, which settles what the goals leave open.
+        """`costs` is each unknown's regularisation weight, which settles what the goals leave open.
 
-        The slopes of a steady machine are measured again only when they mislead.
+        With `is_steady`, the Jacobians are measured again only when they predict badly.
         """
         self._costs, self._is_steady = costs, is_steady
         self._slopes: dict[int, Array] = {}
@@ -41,7 +41,7 @@ class Solver:
         self._solved = 0
 
     def solve(self, trial: Trial) -> list[Array]:
-        """The unknowns of each block that miss least."""
+        """The unknowns of each block with the least squared residual."""
         trends = (last - before for last, before in zip(self._last, self._before, strict=True))
         values = [last + _shortened(trend, _LONGEST_TREND) for last, trend in zip(self._last, trends, strict=True)]
         misses = list(trial(values))
@@ -52,7 +52,7 @@ class Solver:
         return values
 
     def _descend(self, trial: Trial, values: list[Array], misses: list[Array]) -> None:
-        """Levenberg and Marquardt's method, with slopes that are measured only when they have to be."""
+        """Levenberg and Marquardt's method, with Jacobians that are measured only when they have to be."""
         surveys = _MOST_SURVEYS if self._solved else _MOST_STEPS
         is_stale = not self._slopes or not (self._is_steady or self._solved % _SURVEY_EVERY)
         live, dampings = list(range(len(values))), np.zeros(len(values))

@@ -1,4 +1,4 @@
-"""What an animal does besides getting about: the clips for looking and acting, and the nodes that play them."""
+"""The mood, look-at and one-shot layers of a graph, and the clips that they play."""
 
 import re
 from collections.abc import Iterable
@@ -16,6 +16,7 @@ from ....runtime.motion.body import MOTION_VALUES
 from ..actions.falling import fall_role
 from ..actions.looks import LOOKS, look_pose
 from ..actions.rearing import REARS, rear_up
+from .node_fields import spliced
 from .own_idle import own_name, with_own_idle
 
 LOOK_AT, ACTIONS, GESTURES = "Look At", "Actions", "Gestures"
@@ -67,14 +68,10 @@ def with_actions(graph: Graph, clips: Iterable[Clip]) -> Graph:
     _add_moods(chain, clips)
     _add_look(chain, clips)
     _add_one_shots(chain, clips)
-    nodes = [replace(solver, pose=chain.pose) if solver and node is solver else node for node in graph.nodes]
-    at = graph.nodes.index(solver) if solver else len(nodes)
-    return replace(
-        graph,
-        nodes=(*nodes[:at], *chain.nodes, *nodes[at:]),
-        output=graph.output if solver else chain.pose,
-        parameters=tuple(chain.parameters),
-    )
+    graph = replace(graph, parameters=tuple(chain.parameters))
+    if solver:
+        return spliced(graph, solver, *chain.nodes, replace(solver, pose=chain.pose))
+    return replace(graph, nodes=(*graph.nodes, *chain.nodes), output=chain.pose)
 
 
 class _Chain:
@@ -117,9 +114,8 @@ def _add_moods(chain: _Chain, clips: list[Clip]) -> None:
         still, eased = Fade(f"{title} Standing", "step_speed", fade_in=0.6, fade_out=0.3), f"{title} Eased"
         weight = Math(f"{title} Weight", eased, "multiply", still.name)
         layer = Layer(f"{title} Layer", chain.pose, clip.name, weight.name)
-        chain.add(
-            still, Filter(eased, clip.variant, _MOOD_HALF_LIFE), weight, layer, parameters=(Parameter(clip.variant),)
-        )
+        mood = Filter(eased, clip.variant, _MOOD_HALF_LIFE)
+        chain.add(still, mood, weight, layer, parameters=(Parameter(clip.variant),))
 
 
 def _add_look(chain: _Chain, clips: list[Clip]) -> None:

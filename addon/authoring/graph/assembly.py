@@ -28,7 +28,7 @@ class Playable(NamedTuple):
 def assemble(
     anatomy: Anatomy,
     clips: Sequence[Clip],
-    wishes: GaitRequest | None = None,
+    request: GaitRequest | None = None,
     own: Graph | None = None,
     style: str | None = "gaited",
     species: Species | None = None,
@@ -39,39 +39,39 @@ def assemble(
     With no `style`, it is the gaited graph, and nothing is made but what the gaits themselves need. `falls` replace the
     get-ups and the flail among `clips`. Clips that are made have names that none of `clips` has.
     """
-    wishes = wishes or GaitRequest()
+    request = request or GaitRequest()
     if own:
         graph, played = with_motion(own, falls) if falls else own, [*clips, *(falls or ())]
     else:
-        played = _cast_clips(anatomy, clips, wishes, select_gaits(anatomy, clips, wishes))
+        played = _selected_clips(anatomy, clips, request, select_gaits(anatomy, clips, request))
         if falls is not None:
             played = [*(clip for clip in played if not fall_role(clip)), *falls]
         if style:
-            played = completed(anatomy, played, style, species, wishes.fps, clips)
+            played = completed(anatomy, played, style, species, request.fps, clips)
         graph = default_graph(played, style or "gaited")
     known = list({clip.name: clip for clip in (*clips, *played)}.values())
-    stand_ins = _stand_ins(anatomy, clip_names(graph), known, wishes)
+    stand_ins = _stand_ins(anatomy, clip_names(graph), known, request)
     graph = with_clips_renamed(graph, {name: clip.name for name, clip in stand_ins.items()})
     final = {clip.name: clip for clip in (stand_ins.get(clip.name, clip) for clip in played)}
     names = clip_names(graph) if own else final.keys()
     return Playable(graph, as_played(anatomy, graph, (clip for name, clip in final.items() if name in names)))
 
 
-def gait_choices(anatomy: Anatomy, clips: Sequence[Clip], wishes: GaitRequest, own: Graph | None) -> tuple[Choice, ...]:
+def gait_choices(
+    anatomy: Anatomy, clips: Sequence[Clip], request: GaitRequest, own: Graph | None
+) -> tuple[Choice, ...]:
     """Which clip fills each gait of what `assemble` gives, and why."""
     if own is None:
-        return select_gaits(anatomy, clips, wishes).choices
-    by_name, polished = (
-        {clip.name: clip for clip in clips},
-        polished_clips(clips, wishes.left_out, wishes.picks.values()),
-    )
+        return select_gaits(anatomy, clips, request).choices
+    by_name = {clip.name: clip for clip in clips}
+    polished = polished_clips(clips, request.left_out, request.picks.values())
     rows = (row for node in own.nodes if isinstance(node, GaitSelector) for row in node.gaits)
     choices = []
     for clip in (by_name[row.clip] for row in rows if row.clip in by_name):
         gait = clip.gait if clip.origin == "generated" or not clip.speed else USUAL_GAITS[place_of(anatomy, clip)]
         choice, stand_in = Choice(gait or "gait", clip, "in your graph"), polished.get(clip.name)
-        if stand_in and _is_picked(clip, wishes):
-            gait = next(gait for gait, name in wishes.picks.items() if name in (clip.name, clip.source))
+        if stand_in and _is_picked(clip, request):
+            gait = next(gait for gait, name in request.picks.items() if name in (clip.name, clip.source))
             choice = Choice(gait, clip, "your pick", (Candidate(stand_in.name, "you picked another"),), True)
         elif stand_in:
             loser = Candidate(clip.name, f"'{stand_in.name}' is polished from it")
@@ -80,36 +80,36 @@ def gait_choices(anatomy: Anatomy, clips: Sequence[Clip], wishes: GaitRequest, o
     return tuple(choices)
 
 
-def _is_picked(clip: Clip, wishes: GaitRequest) -> bool:
-    return any(name == clip.name or (clip.origin, clip.source) == ("repaired", name) for name in wishes.picks.values())
+def _is_picked(clip: Clip, request: GaitRequest) -> bool:
+    return any(name == clip.name or (clip.origin, clip.source) == ("repaired", name) for name in request.picks.values())
 
 
-def _cast_clips(anatomy: Anatomy, clips: Sequence[Clip], wishes: GaitRequest, chosen: Selection) -> list[Clip]:
+def _selected_clips(anatomy: Anatomy, clips: Sequence[Clip], request: GaitRequest, chosen: Selection) -> list[Clip]:
     """The gaits, the clips that go with them, and the grounded variants of both."""
     if not chosen.gaits:
         faults = (f"'{other.name}': {other.why_not}. " for choice in chosen.choices for other in choice.others)
         raise FootfallError(f"There is no gait to play. {''.join(faults)}Generate a walk, a trot or a gallop first.")
     gaits = [replace(gait, variant=None) if gait.variant else gait for gait in chosen.gaits]
     names = {gait.name for gait in gaits}
-    shipping = [clip for clip in clips if clip.name not in wishes.left_out and clip.name not in names]
-    extras = [clip for clip in shipping if _is_extra(clip, clips, wishes) and not _is_others_lead(clip, gaits, clips)]
+    shipping = [clip for clip in clips if clip.name not in request.left_out and clip.name not in names]
+    extras = [clip for clip in shipping if _is_extra(clip, clips, request) and not _is_others_lead(clip, gaits, clips)]
     # The animator's own get-ups come first, and so win where two lie alike.
     extras.sort(key=lambda clip: not (fall_role(clip) and clip.origin == "original"))
     names |= {clip.name for clip in extras}
     grounded = [c for c in shipping if c.origin == "grounded" and c.source in names and not original_of(c, clips)]
     bare = [gait for gait in gaits if gait.origin != "generated" and all(gait.name != c.source for c in grounded)]
-    made = [grounded_variant(anatomy, gait, clips) for gait in bare if wishes.may_make]
-    return [*gaits, *extras, *grounded, *(clip for clip in made if clip.name not in wishes.left_out)]
+    made = [grounded_variant(anatomy, gait, clips) for gait in bare if request.may_make]
+    return [*gaits, *extras, *grounded, *(clip for clip in made if clip.name not in request.left_out)]
 
 
-def _is_extra(clip: Clip, clips: Sequence[Clip], wishes: GaitRequest) -> bool:
+def _is_extra(clip: Clip, clips: Sequence[Clip], request: GaitRequest) -> bool:
     """Whether a graph may use it beside the gaits: an idle, an action, a look pose, a turn or a family's member."""
     if clip.origin == "grounded" or clip.recipe.get("kind") == "take" or is_plain_gait(clip):
         return False
     if original_of(clip, clips) and clip.kind not in _ONE_SHOTS:
         return False
     # One that was written to the controls plays by taking its origin's place.
-    is_stand_in = any(origin.name not in wishes.left_out for origin in origins_of(clip, clips))
+    is_stand_in = any(origin.name not in request.left_out for origin in origins_of(clip, clips))
     return clip.origin != "original" or not (clip.kind == "gait" or is_stand_in)
 
 
@@ -121,23 +121,21 @@ def _is_others_lead(clip: Clip, gaits: list[Clip], clips: Sequence[Clip]) -> boo
     return any(clip.source not in [each.name for each in (gait, *origins_of(gait, clips))] for gait in polished)
 
 
-def _stand_ins(anatomy: Anatomy, names: set[str], clips: list[Clip], wishes: GaitRequest) -> dict[str, Clip]:
+def _stand_ins(anatomy: Anatomy, names: set[str], clips: list[Clip], request: GaitRequest) -> dict[str, Clip]:
     """What plays for those of `names` that are polished, or are grounded or mirrored from a clip that is."""
-    by_name, polished = (
-        {clip.name: clip for clip in clips},
-        polished_clips(clips, wishes.left_out, wishes.picks.values()),
-    )
+    by_name = {clip.name: clip for clip in clips}
+    polished = polished_clips(clips, request.left_out, request.picks.values())
     known = list(clips)
 
     def stand_in(clip: Clip, seen: tuple[Clip, ...] = ()) -> Clip | None:
-        if _is_picked(clip, wishes) or clip in seen:
+        if _is_picked(clip, request) or clip in seen:
             return None
         derive = {"grounded": grounded_variant, "mirror": mirror_image}.get(clip.recipe.get("kind", ""))
         source = by_name.get(clip.source or "")
         if clip.name in polished or not (derive and source and (new := stand_in(source, (*seen, clip)))):
             return polished.get(clip.name)
         derived = derive(anatomy, new, known)
-        if derived.name in wishes.left_out or not (wishes.may_make or derived in known):
+        if derived.name in request.left_out or not (request.may_make or derived in known):
             return None
         known.append(derived)
         return derived

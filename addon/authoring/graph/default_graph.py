@@ -43,10 +43,10 @@ _EARLY_CHANGE = 0.88
 
 
 def default_graph(clips: Iterable[Clip], style: str = "gaited") -> Graph:
-    """Locomotion in one of `gears.STYLES`, with every layer that `clips` allow.
+    """Locomotion in one of `gait_set.STYLES`, with every layer that `clips` allow.
 
-    Each plain gait is a gear, and one is enough: `assembly.assemble` passes those that were cast.
-    `gears.completed` makes the clips that a style can use besides.
+    Each plain gait is a row of the gait selector, and one is enough: `assembly.assemble` passes the selected ones.
+    `gait_set.completed` makes the clips that a style can use besides.
     """
     clips, build = list(clips), blended_graph if gait_set.checked_style(style) == "blended" else gaited_graph
     return with_terrain(with_actions(with_motion(build(clips), clips), clips), clips)
@@ -58,12 +58,12 @@ def gaited_graph(clips: Iterable[Clip]) -> Graph:
     A gait that has a family is a blend space over its speeds, unless it is polished: the family lacks the polish.
     """
     clips = list(clips)
-    rows, spaces = _gears(clips, gait_set.choose_gaits(clips))
+    rows, spaces = _gait_rows(clips, gait_set.choose_gaits(clips))
     return _around(clips, rows, spaces, SpineBend(SPINE_BEND))
 
 
 def blended_graph(clips: Iterable[Clip]) -> Graph:
-    """A family blended by speed and by the angle that the animal faces. Gaits that outrun it stay as gears."""
+    """A family blended by speed and facing angle. Gaits that are faster than it stay separate, in the selector."""
     clips = list(clips)
     gait = gait_set.blended_gait(clips)
     if gait is None:
@@ -72,14 +72,14 @@ def blended_graph(clips: Iterable[Clip]) -> Graph:
     samples = tuple(Sample2D(clip.name, grounded.get(clip.name), clip.speed, gait_set.look_of(clip)) for clip in family)
     fastest = max(family, key=lambda clip: clip.speed)
     faster = [clip for clip in gait_set.choose_gaits(clips) if clip.speed > gait_set.LEAST_SPEED_RATIO * fastest.speed]
-    rows, spaces = _gears(clips, [fastest, *(clip for clip in faster if clip is not gait)], skip=1)
+    rows, spaces = _gait_rows(clips, [fastest, *(clip for clip in faster if clip is not gait)], skip=1)
     # Look variants carry their own arc. Without them, the spine is bent as in the gaited style.
     bend = SpineBend(SPINE_BEND, bend=0.0, look=0.0) if any(map(gait_set.look_of, family)) else SpineBend(SPINE_BEND)
     space = BlendSpace2D(BLEND_SPACE, samples, grounding=GROUNDING)
     return _around(clips, [Gait(gait.name, space=BLEND_SPACE), *rows], [space, *spaces], bend)
 
 
-def _gears(clips: list[Clip], gaits: list[Clip], skip: int = 0) -> tuple[list[Gait], list[Node]]:
+def _gait_rows(clips: list[Clip], gaits: list[Clip], skip: int = 0) -> tuple[list[Gait], list[Node]]:
     """The selector's rows for `gaits`, but for the first `skip`, and the blend spaces that they play."""
     grounded = gait_set.grounded_names(clips)
     starts = [0.0, *(_change_speed(slower.speed, faster.speed) for slower, faster in pairwise(gaits))]
@@ -88,10 +88,9 @@ def _gears(clips: list[Clip], gaits: list[Clip], skip: int = 0) -> tuple[list[Ga
     for gait, start in list(zip(gaits, starts, strict=True))[skip:]:
         lead = gait_set.other_lead(clips, gait)
         row = Gait(gait.name, grounded.get(gait.name), start, lead.name if lead else None)
-        members = [
-            clip for clip in gait_set.family_of(clips, gait) if not (gait_set.look_of(clip) or is_polished(gait))
-        ]
-        # The animal stops in its slowest gear, which must be able to put its feet down.
+        family = [] if is_polished(gait) else gait_set.family_of(clips, gait)
+        members = [clip for clip in family if not gait_set.look_of(clip)]
+        # The animal stops in its slowest gait, which must be able to put its feet down.
         members = [clip for clip in members if start or clip.name in grounded or gait.name not in grounded]
         by_speed = {clip.speed: clip.name for clip in (*members, gait)}
         if len(by_speed) > 1:
@@ -107,7 +106,7 @@ def _change_speed(slower: float, faster: float) -> float:
 
 
 def _around(clips: list[Clip], rows: list[Gait], spaces: list[Node], bend: SpineBend) -> Graph:
-    """The graph that both styles share, from the gears to leg IK."""
+    """The graph that both styles share, from the gait selector to leg IK."""
     cycle = gait_set.choose_gaits(clips)[0].duration
     grounded, turns = gait_set.grounded_names(clips), gait_set.pivots(clips)
     pivots = tuple(Pivot(clip.name, grounded.get(clip.name)) for clip in turns)

@@ -1,7 +1,7 @@
 """Which clip fills each gait, and why. Nothing else ranks clips.
 
 The order is: a pick, polished work, the animal's own gaits, and generated ones. An animal with gaits of its own has one
-for each of the three `places`. One with none has a gear for every generated gait whose speed is clear of the others'.
+for each of the three `speed_slots`. One with none plays every generated gait whose speed is clear of the others'.
 """
 
 from collections.abc import Collection, Mapping, Sequence
@@ -105,20 +105,24 @@ class _Entry:
     is_picked: bool = False
     is_preferred: bool = False
 
+    @property
+    def place(self) -> int:
+        return PLACES.get(self.gait, 0)
 
-def select_gaits(anatomy: Anatomy, clips: Sequence[Clip], wishes: GaitRequest | None = None) -> Selection:
-    wishes = wishes or GaitRequest()
+
+def select_gaits(anatomy: Anatomy, clips: Sequence[Clip], request: GaitRequest | None = None) -> Selection:
+    request = request or GaitRequest()
     chosen: dict[str, _Entry] = {}
     others: dict[str, list[Candidate]] = {}
-    entries = _with_picks(anatomy, _entries(anatomy, clips, wishes), wishes)
+    entries = _with_picks(anatomy, _entries(anatomy, clips, request), request)
     for entry in sorted(entries, key=lambda e: (not e.is_preferred, not e.is_picked, e.tier, e.order, e.name)):
         rival = _rival(entry, chosen)
-        if entry.name in wishes.left_out:
+        if entry.name in request.left_out:
             loser = Candidate(entry.name, "it is not ticked for export")
         elif rival:
             loser = Candidate(entry.name, _why_beaten(entry, rival))
         else:
-            ready, fault = _made_ready(anatomy, entry, wishes.fps)
+            ready, fault = _made_ready(anatomy, entry, request.fps)
             if not (fault := fault or _clash(ready, chosen)):
                 is_new = ready.clip not in clips and ready.clip.origin == "repaired"
                 chosen[entry.gait] = replace(ready, clip=freely_named(ready.clip, clips)) if is_new else ready
@@ -135,36 +139,36 @@ def select_gaits(anatomy: Anatomy, clips: Sequence[Clip], wishes: GaitRequest | 
     return Selection(tuple(choices), any(entry.is_own and entry.tier != _Tier.SPARE for entry in chosen.values()))
 
 
-def on_trial(anatomy: Anatomy, clips: Sequence[Clip], wishes: GaitRequest, selected: Clip | None) -> GaitRequest:
-    """The wishes while `selected` is tried: it plays, and so do all generated gaits if it is one."""
+def on_trial(anatomy: Anatomy, clips: Sequence[Clip], request: GaitRequest, selected: Clip | None) -> GaitRequest:
+    """The request while `selected` is previewed: it plays, and so do all generated gaits if it is one."""
     if selected and selected.origin == "grounded":
         selected = next((clip for clip in clips if clip.name == selected.source), None)
     if selected is None:
-        return wishes
+        return request
     alike = [clip.name for clip in clips if clip is selected or clip.origin == selected.origin == "generated"]
-    picks = {gait: name for gait, name in wishes.picks.items() if name != selected.name}
-    picks |= {entry.gait: entry.name for entry in _entries(anatomy, clips, wishes) if entry.name == selected.name}
-    return replace(wishes, picks=picks, preferred=alike)
+    picks = {gait: name for gait, name in request.picks.items() if name != selected.name}
+    picks |= {entry.gait: entry.name for entry in _entries(anatomy, clips, request) if entry.name == selected.name}
+    return replace(request, picks=picks, preferred=alike)
 
 
-def _entries(anatomy: Anatomy, clips: Sequence[Clip], wishes: GaitRequest) -> list[_Entry]:
+def _entries(anatomy: Anatomy, clips: Sequence[Clip], request: GaitRequest) -> list[_Entry]:
     """Every clip that could fill a gait. A polished one ranks just ahead of the clip that it was written from."""
-    repaired = {clip.source for clip in clips if clip.origin == "repaired" and clip.name not in wishes.left_out}
+    repaired = {clip.source for clip in clips if clip.origin == "repaired" and clip.name not in request.left_out}
     entries = [
-        _entry(anatomy, gait, clip, clips, wishes)
+        _entry(anatomy, gait, clip, clips, request)
         for clip in clips
         if is_polished(clip) or clip.origin != "original" or clip.name not in repaired
-        for gait in _gaits_in(anatomy, clip, clips, wishes)
+        for gait in _gaits_in(anatomy, clip, clips, request)
     ]
     # A family stands in for a gait that has no plain clip.
     plain = {entry.clip.gait for entry in entries if not entry.clip.variant}
     entries = [entry for entry in entries if not (entry.clip.variant and entry.clip.gait in plain)]
-    replaced = polished_clips(clips, wishes.left_out)
+    replaced = polished_clips(clips, request.left_out)
     best_first = sorted(entries, key=lambda entry: (entry.tier, entry.order, entry.name))
     return [_with_polish(entry, best_first, replaced, clips) for entry in entries]
 
 
-def _gaits_in(anatomy: Anatomy, clip: Clip, clips: Sequence[Clip], wishes: GaitRequest) -> list[Clip]:
+def _gaits_in(anatomy: Anatomy, clip: Clip, clips: Sequence[Clip], request: GaitRequest) -> list[Clip]:
     """The clip itself, the strides of a long take, or nothing."""
     if clip.origin not in ("original", "repaired", "generated") or clip.recipe.get("kind") == "take":
         return []
@@ -174,25 +178,25 @@ def _gaits_in(anatomy: Anatomy, clip: Clip, clips: Sequence[Clip], wishes: GaitR
         return []
     if any(origin.origin in ("grounded", "additive") for origin in origins_of(clip, clips)):
         return []
-    if _needs_repair(clip, clips, wishes) and (strides := _strides(anatomy, clip, wishes.fps)) is not None:
+    if _needs_repair(clip, clips, request) and (strides := _strides(anatomy, clip, request.fps)) is not None:
         return [stride for stride in strides if is_plain_gait(stride)]
     if clip.origin != "generated" and not is_polished(clip) and "grounded" in words_of(clip.name):
         return []
     is_member = clip.variant == "blend" and not look_of(clip) and goes_forward(clip)
     # A repair closes a cycle that does not end as it began.
-    closed = replace(clip, loop=True) if not clip.loop and _needs_repair(clip, clips, wishes) else clip
+    closed = replace(clip, loop=True) if not clip.loop and _needs_repair(clip, clips, request) else clip
     return [clip] if is_plain_gait(closed) or is_member else []
 
 
-def _needs_repair(clip: Clip, clips: Sequence[Clip], wishes: GaitRequest) -> bool:
+def _needs_repair(clip: Clip, clips: Sequence[Clip], request: GaitRequest) -> bool:
     """An original whose repair is left out plays as it is."""
     has_repair = any(other.origin == "repaired" and other.source == clip.name for other in clips)
-    return clip.origin == "original" and wishes.may_make and not (is_polished(clip) or has_repair)
+    return clip.origin == "original" and request.may_make and not (is_polished(clip) or has_repair)
 
 
-def _entry(anatomy: Anatomy, clip: Clip, kept: Clip, clips: Sequence[Clip], wishes: GaitRequest) -> _Entry:
+def _entry(anatomy: Anatomy, clip: Clip, kept: Clip, clips: Sequence[Clip], request: GaitRequest) -> _Entry:
     """`kept` is the rig's clip: `clip` itself, or the long take that it was cut from."""
-    is_preferred = kept.name in wishes.preferred or (clip.origin == "repaired" and clip.source in wishes.preferred)
+    is_preferred = kept.name in request.preferred or (clip.origin == "repaired" and clip.source in request.preferred)
     if clip.origin == "generated":
         is_plainly_named = clip.name in (clip.gait, f"{clip.gait}_generated")
         order: tuple[float, ...] = (clip.gait not in USUAL_GAITS, not is_plainly_named, oddness(anatomy, clip))
@@ -200,7 +204,7 @@ def _entry(anatomy: Anatomy, clip: Clip, kept: Clip, clips: Sequence[Clip], wish
     else:
         gait, order = USUAL_GAITS[place_of(anatomy, clip)], (oddness(anatomy, clip),)
         entry = _Entry(clip, kept.name, gait, _Tier.OWN, order, True, "your own, repaired")
-    entry = replace(entry, is_preferred=is_preferred, needs_repair=_needs_repair(clip, clips, wishes))
+    entry = replace(entry, is_preferred=is_preferred, needs_repair=_needs_repair(clip, clips, request))
     if clip.origin == "original" and not entry.needs_repair:
         entry = replace(entry, tier=_Tier.SPARE, reason="your own, as it is", why_not="it has no repair that ships")
     if clip.variant:
@@ -242,8 +246,8 @@ def _with_polish(entry: _Entry, best_first: list[_Entry], replaced: dict[str, Cl
     )
 
 
-def _with_picks(anatomy: Anatomy, entries: list[_Entry], wishes: GaitRequest) -> list[_Entry]:
-    for gait, name in wishes.picks.items():
+def _with_picks(anatomy: Anatomy, entries: list[_Entry], request: GaitRequest) -> list[_Entry]:
+    for gait, name in request.picks.items():
         named = [entry for entry in entries if entry.name == name]
         named = named or [entry for entry in entries if entry.clip.origin == "repaired" and entry.clip.source == name]
         free = [entry for entry in named if not entry.is_picked]
@@ -260,11 +264,7 @@ def _rival(entry: _Entry, chosen: dict[str, _Entry]) -> _Entry | None:
         return chosen[entry.gait]
     if entry.is_picked or not any(other.is_own for other in (entry, *chosen.values())):
         return None
-    return next((other for other in chosen.values() if _place(other) == _place(entry)), None)
-
-
-def _place(entry: _Entry) -> int:
-    return PLACES.get(entry.gait, 0)
+    return next((other for other in chosen.values() if other.place == entry.place), None)
 
 
 def _why_beaten(entry: _Entry, rival: _Entry) -> str:
@@ -299,8 +299,8 @@ def _clash(entry: _Entry, chosen: dict[str, _Entry]) -> str | None:
     clip = entry.clip
     for other in chosen.values():
         keeps_place = entry.is_own or other.is_own or entry.is_picked or other.is_picked
-        keeps_place = keeps_place and _place(other) != _place(entry)
-        is_faster = _place(other) < _place(entry) if keeps_place else other.clip.speed < clip.speed
+        keeps_place = keeps_place and other.place != entry.place
+        is_faster = other.place < entry.place if keeps_place else other.clip.speed < clip.speed
         slower, faster = (other.clip, clip) if is_faster else (clip, other.clip)
         if faster.speed < LEAST_RATIO * slower.speed if keeps_place else are_as_fast(slower, faster):
             way, speed = "faster" if is_faster else "slower", other.clip.speed

@@ -1,4 +1,4 @@
-"""The gears, leads, pivots and families among the clips that `casting` chose, and making those that are missing."""
+"""Finding the gaits, leads, pivots and families among the selected clips, and making those that are missing."""
 
 import math
 from collections.abc import Iterable, Sequence

@@ -13,6 +13,7 @@ from ..actions.bracing import BRACES, MOST_LEAN, brace_row
 from ..actions.falling import fall_role
 from ..actions.jumping import LEAPS, jump
 from ..timing.travel import in_place
+from .node_fields import spliced
 
 MOTION_SLOT, BRACE_GRID, BRACE = "Motion Slot", "Brace Grid", "Brace"
 
@@ -27,15 +28,9 @@ def missing_motion_clips(anatomy: Anatomy, clips: Iterable[Clip], fps: float = 3
 
 
 def as_played(anatomy: Anatomy, graph: Graph, clips: Iterable[Clip]) -> list[Clip]:
-    """In place, since a motion state moves the root, but for those whose own travel it moves it by."""
+    """The clips made in place, except those of the motion slot, whose root motion the motion states use."""
     travelling = {row.clip for node in graph.nodes if isinstance(node, MotionSlot) for row in node.clips}
     return [clip if clip.name in travelling else in_place(anatomy, clip) for clip in clips]
-
-
-def first_foot_stage(graph: Graph) -> FootLock | Slope | None:
-    """The foot lock, or the slope that it follows: the node before which the clips of the motion states come in."""
-    lock = next((node for node in graph.nodes if isinstance(node, FootLock)), None)
-    return next((node for node in graph.nodes if isinstance(node, Slope) and lock and node.name == lock.pose), lock)
 
 
 def with_motion(graph: Graph, clips: Iterable[Clip]) -> Graph:
@@ -44,18 +39,20 @@ def with_motion(graph: Graph, clips: Iterable[Clip]) -> Graph:
     A graph keeps what it has of these, and one without a foot lock is returned as it is.
     """
     clips, names = list(clips), {node.name for node in graph.nodes}
-    lock = first_foot_stage(graph)
+    lock = next((node for node in graph.nodes if isinstance(node, FootLock)), None)
     if lock is None:
         return graph
+    # On terrain the lock follows the slope, and the new nodes go before both.
+    user = next((node for node in graph.nodes if isinstance(node, Slope) and node.name == lock.pose), lock)
     added: list[Node] = []
-    pose = lock.pose
+    pose = user.pose
     rows = tuple(MotionClip(JUMP, clip.name) for clip in clips if clip.recipe.get("kind") == JUMP)
     rows += tuple(MotionClip(role, clip.name) for clip in clips if (role := fall_role(clip)))
     slot = next((node for node in graph.nodes if isinstance(node, MotionSlot)), None)
     if slot:
         roles = {row.role for row in slot.clips}
         fuller = replace(slot, clips=(*slot.clips, *(row for row in rows if row.role not in roles)))
-        graph = replace(graph, nodes=tuple(fuller if node is slot else node for node in graph.nodes))
+        graph = spliced(graph, slot, fuller)
     elif rows and MOTION_SLOT not in names:
         added.append(MotionSlot(MOTION_SLOT, pose, rows))
         pose = MOTION_SLOT
@@ -65,5 +62,4 @@ def with_motion(graph: Graph, clips: Iterable[Clip]) -> Graph:
         added.append(PoseGrid(BRACE_GRID, grid, "brace_roll", "brace_pitch", -MOST_LEAN, MOST_LEAN))
         added.append(Additive(BRACE, pose, BRACE_GRID, "bracing"))
         pose = BRACE
-    at = graph.nodes.index(lock)
-    return replace(graph, nodes=(*graph.nodes[:at], *added, replace(lock, pose=pose), *graph.nodes[at + 1 :]))
+    return spliced(graph, user, *added, replace(user, pose=pose))

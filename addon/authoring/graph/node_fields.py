@@ -99,6 +99,12 @@ def clip_names(graph: Graph) -> set[str]:
     return {name for node in graph.nodes for _, kind, name in sockets(node) if kind == "clip"}
 
 
+def spliced(graph: Graph, old: Node, *new: Node) -> Graph:
+    """`graph` with the nodes `new` in the place of `old`."""
+    at = graph.nodes.index(old)
+    return replace(graph, nodes=(*graph.nodes[:at], *new, *graph.nodes[at + 1 :]))
+
+
 def with_clips_renamed(settings: T, names: Mapping[str, str]) -> T:
     """A graph, or any part of one, with other names in its clip fields."""
     result: T = renamed(settings, names, lambda item: item.metadata.get("kind") == "clip")

@@ -8,6 +8,7 @@ from ....runtime.graph.masks import Part
 from ....runtime.graph.nodes import Fade, FootLock, Layer, MotionSlot
 from ..actions.falling import fall_role
 from ..check.single import words_of
+from .node_fields import spliced
 
 OWN_IDLE, _WEIGHT = "Own Idle", "Own Idle Weight"
 
@@ -15,7 +16,7 @@ OWN_IDLE, _WEIGHT = "Own Idle", "Own Idle Weight"
 _MASK = (Part("all"), Part("spine", weight=0.0), Part("forelegs", weight=0.0), Part("hind_legs", weight=0.0))
 _FADE_IN, _FADE_OUT = 0.5, 0.25  # seconds
 _PLAIN_WORDS = {"idle", "idling", "stand", "standing", "breathe", "breathing"}
-# The beginnings of words for what an animal does not do merely because it has stopped.
+# Word prefixes that mark a loop as some activity other than standing idle.
 _OTHER_DOINGS = (
     *("sit", "lie", "lying", "lay", "sleep", "crouch", "dead", "death", "die", "swim", "fly", "fall"),
     *("eat", "graz", "drink", "dig", "attack", "bite", "bark", "howl", "hit", "hurt"),
@@ -41,14 +42,12 @@ def with_own_idle(graph: Graph, clips: Iterable[Clip]) -> Graph:
     users = [node for kind in (MotionSlot, FootLock) for node in graph.nodes if isinstance(node, kind)]
     if idle is None or not users or any(node.name in (OWN_IDLE, _WEIGHT) for node in graph.nodes):
         return graph
-    user, at = users[0], graph.nodes.index(users[0])
+    user = users[0]
     base = user.base if isinstance(user, MotionSlot) else user.pose
-    added = (
-        Fade(_WEIGHT, "step_speed", fade_in=_FADE_IN, fade_out=_FADE_OUT),
-        Layer(OWN_IDLE, base, idle.name, _WEIGHT, mask=_MASK, all_curves=True),
-        replace(user, base=OWN_IDLE) if isinstance(user, MotionSlot) else replace(user, pose=OWN_IDLE),
-    )
-    return replace(graph, nodes=(*graph.nodes[:at], *added, *graph.nodes[at + 1 :]))
+    fade = Fade(_WEIGHT, "step_speed", fade_in=_FADE_IN, fade_out=_FADE_OUT)
+    layer = Layer(OWN_IDLE, base, idle.name, _WEIGHT, mask=_MASK, all_curves=True)
+    relinked = replace(user, base=OWN_IDLE) if isinstance(user, MotionSlot) else replace(user, pose=OWN_IDLE)
+    return spliced(graph, user, fade, layer, relinked)
 
 
 def own_name(clip: Clip) -> str:

@@ -34,13 +34,9 @@ def origins_of(clip: Clip, clips: Sequence[Clip]) -> list[Clip]:
     while is_written(line[-1]) or is_polished(line[-1]):
         last, others = line[-1], [other for other in clips if other not in line]
         named = (other for other in others if other.name == last.recipe.get("written_from"))
-        alike = (
-            other
-            for other in others
-            if last.gait
-            and (other.gait, other.variant or None, other.reference) == (last.gait, last.variant or None, None)
-            and other.origin in ("generated", "repaired")
-        )
+        made = (other for other in others if last.gait and other.origin in ("generated", "repaired"))
+        wanted = last.gait, last.variant or None, None
+        alike = (other for other in made if (other.gait, other.variant or None, other.reference) == wanted)
         origin = next(named, None) or min(alike, key=lambda other: other.origin != "generated", default=None)
         if origin is None:
             break
@@ -73,12 +69,12 @@ def polished_clips(
 
 
 def grounded_variant(anatomy: Anatomy, clip: Clip, clips: Sequence[Clip]) -> Clip:
-    """That among `clips`, or else a new one under a name that is free."""
+    """The grounded variant of `clip` among `clips`, or else a new one under a free name."""
     return _derived(grounded, "grounded", anatomy, clip, clips)
 
 
 def mirror_image(anatomy: Anatomy, clip: Clip, clips: Sequence[Clip]) -> Clip:
-    """That among `clips`, or else a new one under a name that is free."""
+    """The mirror image of `clip` among `clips`, or else a new one under a free name."""
     return _derived(mirrored, "mirror", anatomy, clip, clips)
 
 

@@ -1,4 +1,4 @@
-"""The three places that gaits fill, slow to fast, and how well a clip suits its place."""
+"""The three speed slots (*places*) of walk, trot and gallop, and how well a clip suits its slot."""
 
 import math
 from collections.abc import Sequence

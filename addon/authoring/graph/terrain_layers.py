@@ -9,6 +9,7 @@ from ....runtime.graph.nodes.slope import SlopePose, checked_method
 from ....runtime.graph.ordering import locks_after_slopes
 from ..actions.slopes import PITCHES, ROLLS
 from .action_layers import last_leg_ik
+from .node_fields import spliced
 
 SLOPE, FOOT_PLACEMENT, GIVE_WAY = "Slope", "Foot Placement", "Give Way"
 
@@ -34,8 +35,7 @@ def with_terrain(graph: Graph, clips: Iterable[Clip], method: str | None = None)
         GiveWay(GIVE_WAY, FOOT_PLACEMENT, FOOT_PLACEMENT),
         replace(solver, pose=GIVE_WAY),
     )
-    at = graph.nodes.index(solver)
-    return locks_after_slopes(replace(graph, nodes=(*graph.nodes[:at], *added, *graph.nodes[at + 1 :])))
+    return locks_after_slopes(spliced(graph, solver, *added))
 
 
 def _poses(angles: dict[str, float], names: dict[str | None, str]) -> tuple[SlopePose, ...]:

@@ -108,3 +108,12 @@ def shift_leg(skeleton: Skeleton, local: Array, model: Array, leg: Leg, move: Ar
     """Move a whole leg in place, with its girdle if it has one, by `move` `[frame, 3]` in the space of `model`."""
     bone = leg.segments[0] if leg.girdle is None else leg.girdle
     local[:, bone, 4:] += quat.rotate(quat.inverse(model[:, skeleton.parents[bone], :4]), move)
+
+
+def along_axes_of(scale: Array, given: Array, wanted: Array, is_mirrored: bool = False) -> Array:
+    """`scale` `[..., 3]` of a bone whose model rotation at rest is `given`, for one whose is `wanted`.
+
+    Each axis takes the scale of the one that points most nearly its way, or its way in a mirror.
+    """
+    flip = np.array([-1 if is_mirrored else 1, 1, 1])[:, None]
+    return scale[..., np.abs(quat.to_matrix(wanted).T @ (flip * quat.to_matrix(given))).argmax(1)]

@@ -101,9 +101,7 @@ class Footing:
         model = anatomy.skeleton.to_model(local)
         low = clip.planted(clip.phases) | (prints.height < _NEARLY_DOWN * anatomy.hip_height)
         need = self.shortfall(model, self.ankles(model, prints), extension) * low
-        drop = envelope(end_maximum(need).clip(0), _EASING * clip.fps * anatomy.beat, clip.loop)
-        ends = rigid.apply(rigid.inverse(local[:, :1]), trunk_ends(anatomy, model))
-        return raised(anatomy, local, ends, -drop)
+        return eased_down(anatomy, local, model, need, _EASING * clip.fps * anatomy.beat, clip.loop)
 
     def plant(self, local: Array, prints: Prints, softness: Array | float = 0.0, model: Array | None = None) -> Array:
         """Local poses with the feet at `prints`, as nearly as the legs reach, and the IK targets on them.
@@ -138,8 +136,14 @@ class Footing:
 
 @lru_cache(maxsize=16)
 def footing_of(anatomy: Anatomy, steady: bool = False) -> Footing:
-    """One for all who ask, since making it costs as much as using it."""
+    """A cached `Footing`, since building one costs as much as using it."""
     return Footing(anatomy, steady)
+
+
+def eased_down(anatomy: Anatomy, local: Array, model: Array, need: Array, spread: float, loop: bool) -> Array:
+    """Lower each end of the body by the metres that its feet `need` `[frame, foot]`, eased over `spread` frames."""
+    ends = rigid.apply(rigid.inverse(local[:, :1]), trunk_ends(anatomy, model))
+    return raised(anatomy, local, ends, -envelope(end_maximum(need).clip(0), spread, loop))
 
 
 def on_its_feet(anatomy: Anatomy, local: Array) -> Array:

@@ -1,4 +1,4 @@
-"""Mending a clip and keeping its style."""
+"""Repairing a clip's foot sliding, loop and timing while keeping its style, and retargeting it."""
 
 from .cutting import cut_strides
 from .mend import RepairRecipe, repair

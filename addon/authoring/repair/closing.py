@@ -59,10 +59,8 @@ def closed(clip: Clip) -> Clip:
     # Spread over the whole clip, a curve's gap would half show a hidden part or half close an eye throughout.
     returning, curves = smoothstep(1 + (clip.phases[:, None] - 1) / _CURVE_RETURN), {}
     for channel, values in clip.curves.items():
-        steps = channel in stepped
-        curves[channel] = (values + (values[0] - values[-1]) * returning * (not steps)).clip(
-            values.min(0), values.max(0)
-        )
+        returned = values + (values[0] - values[-1]) * returning * (channel not in stepped)
+        curves[channel] = returned.clip(values.min(0), values.max(0))
         curves[channel][-1] = values[0]
 
     def joined(spans: tuple[tuple[float, float], ...]) -> tuple[tuple[float, float], ...]:

@@ -45,9 +45,8 @@ def split_by_gait(anatomy: Anatomy, clip: Clip) -> list[Section]:
         seconds = (stride.end - stride.start) * clip.duration
         swept = np.ptp(reach[int(stride.start * clip.frames) : int(stride.end * clip.frames) + 1], axis=0).mean()
         speed = 0.9 * swept / (stride.duty.mean() * seconds)
-        gait = name_gait(
-            stride.middles(reach, clip.frames), stride.duty, speed**2 / (GRAVITY * anatomy.hip_height)
-        ).gait
+        froude = speed**2 / (GRAVITY * anatomy.hip_height)
+        gait = name_gait(stride.middles(reach, clip.frames), stride.duty, froude).gait
         if sections and sections[-1].gait == gait and _follows(sections[-1].strides[-1], stride):
             sections[-1] = Section(gait, (*sections[-1].strides, stride))
         else:
@@ -92,9 +91,7 @@ def _roughness(stride: Stride, clip: Clip, joints: Array, path: Array | None) ->
 
 
 def _as_loop(still: Clip, stride: Stride, gait: str) -> Clip:
-    contacts = tuple(
-        ((land, land + duty),) for land, duty in zip(stride.land.tolist(), stride.duty.tolist(), strict=True)
-    )
+    contacts = tuple((span,) for span in zip(stride.land.tolist(), (stride.land + stride.duty).tolist(), strict=True))
     loop = replace(cut(still, stride.start, stride.end, loop=False), contacts=contacts, gait=gait, variant=None)
     # What is left of the take's wandering is a slow drift of the body, which closing the loop takes out.
     return replace(loop, loop=True)

@@ -1,4 +1,4 @@
-"""Easing what is too abrupt for a clip's frames: knees that snap in the air, and soles that cut the ground between."""
+"""Smoothing knee pops in swinging legs, and soles that dip under the ground between frames."""
 
 from dataclasses import replace
 

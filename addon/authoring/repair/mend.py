@@ -12,7 +12,7 @@ from ....runtime.errors import FootfallError
 from ....runtime.parsing import arguments, changed, check_ranges, setting
 from ..analysis import analyse, summarise
 from ..posing.feet import footing_of
-from ..timing.retiming import aligning_shift, resampled, shifted
+from ..timing.retiming import aligning_shift, resampled, shifted, sped_up
 from ..timing.travel import in_place, travelled_path, with_root_motion
 from .closing import closed, trimmed, without_stall
 from .locking import lock_feet
@@ -56,7 +56,7 @@ class RepairRecipe:
 
 
 def repair(anatomy: Anatomy, clip: Clip, recipe: RepairRecipe | None = None, align_with: Clip | None = None) -> Clip:
-    """A new clip, mended as `recipe` says. The contacts of `clip` are believed if it has any."""
+    """A new clip, mended as `recipe` says. The contacts of `clip` are used if it has any."""
     recipe = recipe or RepairRecipe()
     if clip.reference is not None:
         raise FootfallError(f"Clip '{clip.name}' is an additive, which has no steps to repair. Choose a full clip.")
@@ -116,9 +116,7 @@ def _paced(anatomy: Anatomy, clip: Clip, stride: float, recipe: RepairRecipe) ->
             f"{high * stride:.3g} m."
         )
     clip = _stretched(anatomy, clip, float(longer))
-    haste = float(faster / longer) if faster else 1.0
-    velocity = (clip.velocity[0] * haste, clip.velocity[1] * haste)
-    return replace(clip, fps=clip.fps * haste, velocity=velocity, turn_rate=clip.turn_rate * haste)
+    return sped_up(clip, float(faster / longer) if faster else 1.0)
 
 
 def _stretched(anatomy: Anatomy, clip: Clip, scale: float) -> Clip:

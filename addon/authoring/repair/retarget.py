@@ -17,9 +17,18 @@ from ....runtime.clip import Clip
 from ....runtime.errors import FootfallError
 from ....runtime.scaling import from_inherited
 from ..analysis import analyse
-from ..posing.body import aimed, at_rest, chain_directions, pitch_bone, raised, shank_of, trunk_ends, turns_from_rest
+from ..posing.body import (
+    aimed,
+    along_axes_of,
+    at_rest,
+    chain_directions,
+    pitch_bone,
+    raised,
+    shank_of,
+    trunk_ends,
+    turns_from_rest,
+)
 from ..posing.feet import Prints, footing_of
-from ..posing.scales import along_axes_of
 from ..timing.retiming import resampled
 from ..timing.travel import in_place, travelled_path
 from .locking import lock_feet
@@ -73,10 +82,8 @@ def _channels(source: Anatomy, clip: Clip, target: Anatomy) -> tuple[dict[Channe
         elif isinstance(its, int) and its in bones:
             turns = source.skeleton.model_rest[its, :4], target.skeleton.model_rest[bones[its], :4]
             curves[Channel(kind, bones[its])] = along_axes_of(values, *turns)
-    holds = renumbered(clip.holds, bones).items()
-    return curves, {
-        channel: held for channel, held in holds if channel in curves or channel.kind in ("rotation", "location")
-    }
+    holds = renumbered(clip.holds, bones)
+    return curves, {c: held for c, held in holds.items() if c in curves or c.kind in ("rotation", "location")}
 
 
 def _counterparts(source: Anatomy, target: Anatomy) -> dict[int, int]:

@@ -60,9 +60,8 @@ def bone_figure(anatomy: Anatomy) -> Figure:
     along = ends - starts
     lengths = np.linalg.norm(along, axis=1, keepdims=True) + TINY
     across = np.cross(along, np.eye(3)[np.abs(along).argmin(axis=1)])
-    across *= np.minimum(_BONE_WIDTH * anatomy.hip_height, lengths / 4) / (
-        np.linalg.norm(across, axis=1, keepdims=True) + TINY
-    )
+    widths = np.minimum(_BONE_WIDTH * anatomy.hip_height, lengths / 4)
+    across *= widths / (np.linalg.norm(across, axis=1, keepdims=True) + TINY)
     other = np.cross(along / lengths, across)
     waist = [starts + along / 4 + offset for offset in (across, other, -across, -other)]
     points = np.stack([starts, ends, *waist], axis=1)

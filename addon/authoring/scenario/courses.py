@@ -93,12 +93,6 @@ def _rows(
     if not section.eased:
         return [(along, height, bank)] * (bank != lean) + [(along + metres, height + climb * metres, bank)]
     was = math.tan(math.radians(before.climb))
-    shares = np.linspace(0, 1, math.ceil(section.length * _ROWS_A_LENGTH) + 1)[1:].tolist()
-    return [
-        (
-            along + metres * share,
-            height + metres * share * (was + (climb - was) * share / 2),
-            lean + (bank - lean) * share,
-        )
-        for share in shares
-    ]
+    shares = np.linspace(0, 1, math.ceil(section.length * _ROWS_A_LENGTH) + 1)[1:]
+    heights = height + metres * shares * (was + (climb - was) * shares / 2)
+    return list(zip(along + metres * shares, heights, lean + (bank - lean) * shares, strict=True))

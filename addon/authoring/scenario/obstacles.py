@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ....runtime import Anatomy, FootfallError, MeshGround
+from ....runtime.motion.ground import SKY
 from ....runtime.parsing import setting
 from .commands.base import Point, check_points
 from .courses import Terrain
@@ -16,7 +17,6 @@ _SIDES = [(a, (a + 1) % 4, (a + 1) % 4 + 4, a + 4) for a in range(4)]
 _TRIANGLES = np.array([(3, 2, 1, 0), (4, 5, 6, 7), *_SIDES])[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)
 # In hip heights: a block is sunk this far, so that no gap shows under it.
 _SUNK = 0.02
-_SKY = 1e9
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Obstacle:
     """Turned to the left."""
 
     def __post_init__(self) -> None:
-        check_points(centre=self.centre, size=self.size)
+        check_points(self)
         if min(self.size) <= 0:
             raise FootfallError("Both numbers of 'size' must be above 0.")
 
@@ -41,7 +41,7 @@ def with_obstacles(anatomy: Anatomy, terrain: Terrain, obstacles: Sequence[Obsta
     for obstacle in obstacles:
         plan = _CORNERS.real * obstacle.size[0] + 1j * _CORNERS.imag * obstacle.size[1]
         plan = plan * np.exp(1j * math.radians(obstacle.degrees)) + complex(*obstacle.centre).conjugate()
-        corners = np.stack([plan.real, plan.imag, np.full(4, _SKY)], axis=1) * anatomy.body_length
+        corners = np.stack([plan.real, plan.imag, np.full(4, SKY)], axis=1) * anatomy.body_length
         under = np.nan_to_num(ground.probe(corners).heights)
         low, high = under.min() - _SUNK * anatomy.hip_height, under.max() + obstacle.height * anatomy.hip_height
         faces.append(_TRIANGLES + sum(map(len, vertices)))

@@ -8,6 +8,7 @@ import numpy as np
 
 from ....runtime import Anatomy
 from ....runtime.arrays import Array
+from ....runtime.plane import spatial
 from .courses import Terrain
 
 _Colour = tuple[float, float, float]
@@ -19,7 +20,7 @@ _SLATE, _STONE, _WOOD = (0.45, 0.57, 0.72), (0.66, 0.66, 0.68), (0.62, 0.46, 0.3
 _HALF_LANE, _LANES_APART, _START, _FLOOR = 1.5, 5.0, 4.0, 400.0
 # In hip heights.
 _RISER, _TREAD, _RAMP_TOP, _WALL_TOP = 0.15, 0.5, 1.0, 1.3
-_RISERS = 5
+_RISERS, _RINGS, _SPOKES = 5, 12, 32
 _GAP = 1.5
 """In widths of the animal."""
 _STRIPE = 0.9
@@ -97,13 +98,13 @@ def _wall(start: float, reach: float, gap: float, height: float) -> Iterator[_Fa
         yield from _lane(side * (gap / 2 + half), half, start, profile, _STONE)
 
 
-def _hill(x: float, ahead: float, radius: float, rings: int = 12, spokes: int = 32) -> Iterator[_Face]:
+def _hill(x: float, ahead: float, radius: float) -> Iterator[_Face]:
     """A round hill of 30 degrees at its steepest, to climb or to cross."""
-    shares, angles = np.linspace(0, 1, rings + 1)[:, None], np.linspace(0, math.tau, spokes + 1)
+    shares, angles = np.linspace(0, 1, _RINGS + 1)[:, None], np.linspace(0, math.tau, _SPOKES + 1)
     levels = radius * math.tan(math.radians(30)) / math.pi * (1 + np.cos(np.pi * shares))
     places = radius * shares * np.exp(1j * angles) + complex(x, -ahead)
-    points = np.stack(np.broadcast_arrays(places.real, places.imag, levels), axis=-1)
-    for ring, spoke in np.ndindex(rings, spokes):
+    points = spatial(places, levels)
+    for ring, spoke in np.ndindex(_RINGS, _SPOKES):
         corners = points[[ring, ring + 1, ring + 1, ring], [spoke, spoke, spoke + 1, spoke + 1]]
         yield from _quad(corners, _striped(_GRASS, ring + spoke))
 

@@ -8,7 +8,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from ....runtime import TICK_RATE, Anatomy, FootfallError, Herd, Prop, quat, rigid
-from ....runtime.arrays import GRAVITY, UP, Array, length, normalize
+from ....runtime.arrays import UP, Array, length, normalize
+from ....runtime.motion.ground import SKY
 from ....runtime.parsing import setting
 from ....runtime.physics.proxy import collar_of
 from .commands.base import Point, check_points
@@ -40,7 +41,7 @@ class StageProp:
     """Degrees."""
 
     def __post_init__(self) -> None:
-        check_points(centre=self.centre, size=self.size)
+        check_points(self)
         if min(self.size) <= 0 or not self.name:
             raise FootfallError("A prop needs a name, and both numbers of 'size' above 0.")
 
@@ -61,9 +62,9 @@ def set_stage(herd: Herd, props: Sequence[StageProp]) -> None:
     for item in props:
         place = np.array(item.centre) * (anatomy.body_length, -anatomy.body_length)
         width, along = (2 * _POST * size,) * 2 if item.kind == "post" else np.array(item.size) * anatomy.body_length
-        period = _WAVE_PERIOD * math.sqrt(size / GRAVITY)
+        period = _WAVE_PERIOD * anatomy.beat
         prop = Prop(item.name, width, along, item.kind == "raft", item.mass, _DRAUGHT * size, item.waves, period)
-        ground = np.nan_to_num(herd.ground.probe(np.array([[*place, 1e9]])).heights[0])
+        ground = np.nan_to_num(herd.ground.probe(np.array([[*place, SKY]])).heights[0])
         herd.add_prop(prop, (*place, ground + _TOPS[item.kind] * size))
         aboard = (np.abs(herd.roots[:, 4:6] - place) <= (width / 2, along / 2)).all(1)
         if item.kind != "post" and (aboard := aboard & (herd.motion_states != "attached")).any():
@@ -118,9 +119,8 @@ def _hanging(herd: Herd) -> Array:
     """`[animal, point, 3]` each rope as a parabola of its length, from the posed neck, lying on the ground."""
     anatomy, (collars, far) = herd.program.anatomy, herd.ropes.swapaxes(0, 1)
     bone, point = collar_of(anatomy)
-    moved = rigid.compose(
-        anatomy.skeleton.to_model(herd.poses)[:, bone], rigid.inverse(anatomy.skeleton.model_rest[bone])
-    )
+    skeleton = anatomy.skeleton
+    moved = rigid.compose(skeleton.to_model(herd.poses)[:, bone], rigid.inverse(skeleton.model_rest[bone]))
     necks, span = rigid.apply(herd.roots, rigid.apply(moved, point)), length(far - collars)
     slack = np.maximum(herd.rope_lengths - span, 0)
     along = np.linspace(0, 1, _LINKS + 1)[:, None]

@@ -1,10 +1,8 @@
 """Scenarios: TOML files in the animal's own gaits and size, so that one course suits any animal."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from ....runtime import FootfallError
 from ....runtime.parsing import hints_of, keyed, known, located, parse, setting, table
@@ -25,8 +23,6 @@ MAX_ENTRIES = 1000
 _FOLDER = DATA / "scenarios"
 SCENARIOS = tuple(sorted(path.stem for path in _FOLDER.glob("*.toml")))
 """The names of the built-in ones."""
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -76,8 +72,8 @@ def scenario_from(data: dict[str, Any], name: str) -> Scenario:
     data = keyed(data, ["version", *_LISTS, *hints_of(Options)], "It")
     if data.pop("version", None) != VERSION:
         raise FootfallError(f"A scenario starts with the line: version = {VERSION}")
-    lists = {field: _entries(data.pop(key, []), key, read) for key, (field, read) in _LISTS.items()}
-    scenario = Scenario(name, options=_read(Options, data), **lists)
+    lists = {field: _entries(data.pop(key, []), key, cls) for key, (field, cls) in _LISTS.items()}
+    scenario = Scenario(name, options=parse(Options, data, "It"), **lists)
     if not scenario.commands:
         raise FootfallError('The scenario has no command. Add one, such as [[command]] with do = "move", strides = 4.')
     for number, command in enumerate(scenario.commands, 1):
@@ -86,33 +82,29 @@ def scenario_from(data: dict[str, Any], name: str) -> Scenario:
     return scenario
 
 
-def _read(cls: type[T], data: Any) -> T:
-    return parse(cls, data, "It")
-
-
 def _command(data: Any) -> Command:
     rest = {key: value for key, value in table(data, "It").items() if key.lower() != "do"}
     if len(rest) != len(data) - 1:
         raise FootfallError(f"It needs one key 'do', with one of: {', '.join(COMMANDS)}.")
     word = next(value for key, value in data.items() if key not in rest)
-    return _read(COMMANDS[known(word, COMMANDS, "command")], rest)
+    return parse(COMMANDS[known(word, COMMANDS, "command")], rest, "It")
 
 
-def _entries(data: Any, key: str, read: Callable[[Any], Any]) -> tuple[Any, ...]:
+def _entries(data: Any, key: str, cls: type) -> tuple[Any, ...]:
     entries = data if isinstance(data, list) else [data]
     if len(entries) > MAX_ENTRIES:
         raise FootfallError(f"'{key}' has {len(entries)} entries. Give {MAX_ENTRIES} at most.")
     items = []
     for number, entry in enumerate(entries, 1):
         with located(f"{key} {number}"):
-            items.append(read(entry))
+            items.append(_command(entry) if cls is Command else parse(cls, entry, "It"))
     return tuple(items)
 
 
-# By key in the file: the field of `Scenario`, and what reads one entry.
-_LISTS: dict[str, tuple[str, Callable[[Any], Any]]] = {
-    "command": ("commands", _command),
-    "ground": ("ground", partial(_read, Section)),
-    "obstacle": ("obstacles", partial(_read, Obstacle)),
-    "prop": ("props", partial(_read, StageProp)),
+# By key in the file: the field of `Scenario`, and the type of its entries.
+_LISTS = {
+    "command": ("commands", Command),
+    "ground": ("ground", Section),
+    "obstacle": ("obstacles", Obstacle),
+    "prop": ("props", StageProp),
 }

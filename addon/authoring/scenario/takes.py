@@ -15,14 +15,12 @@ from ..graph.default_graph import FOOT_LOCK, LEG_IK, SPINE_BEND, default_graph
 from ..graph.gait_set import choose_gaits, completed
 from ..graph.motion_layers import with_motion
 from ..graph.terrain_layers import with_terrain
-from .commands.base import FARTHEST, MAX_SECONDS, Cast, Command, wait
+from .commands.base import FARTHEST, MAX_SECONDS, Command, CommandContext, wait
 from .commands.moving import Move, Stand, Wait
 from .courses import HALF_WIDTH, Terrain, sheet, track
 from .obstacles import with_obstacles
 from .props import Moving, PropRecorder, set_stage
 from .scenarios import Scenario, load_scenario
-
-__all__ = ["TAKE", "Take", "play_scenario"]
 
 MAX_ANIMAL_SECONDS = 3000
 """The most that the takes of a herd last in all."""
@@ -72,19 +70,19 @@ def play_scenario(
         # A reverse chain does without these on the straight, but nothing else holds its feet in a turn.
         for stage in {SPINE_BEND, FOOT_LOCK, LEG_IK} & {stage.name for stage in herd.program.stages}:
             herd.switch(stage, True)
-    reels = [TakeRecorder(herd, animal, fps) for animal in range(herd.count)]
+    recorders = [TakeRecorder(herd, animal, fps) for animal in range(herd.count)]
     crowd, props = _lined_up(herd, course), PropRecorder(herd, course.props)
     set_stage(herd, course.props)
     for _ in _run(crowd, course, choose_gaits(clips)):
         props.add()
-        for reel in reels:
-            reel.add()
+        for recorder in recorders:
+            recorder.add()
     if not herd.ticks:
         raise FootfallError(f"Scenario '{course.name}' takes no time. Give a command some strides or seconds.")
 
     recipe = {"kind": "take", "scenario": course.name, "style": style}
     names = [TAKE, *(f"{TAKE}_{number}" for number in range(2, herd.count + 1))]
-    takes = [replace(reel.clip(name), recipe=recipe) for reel, name in zip(reels, names, strict=True)]
+    takes = [replace(recorder.clip(name), recipe=recipe) for recorder, name in zip(recorders, names, strict=True)]
     if not (mesh and course.ground):
         path = np.concatenate([take.poses[:, 0][rigid.TRANSLATION] for take in takes])
         mesh = with_obstacles(anatomy, _floor(path, _MARGIN * anatomy.body_length), course.obstacles)
@@ -118,23 +116,21 @@ def _lined_up(herd: Herd, course: Scenario) -> Crowd:
 
 def _run(crowd: Crowd, course: Scenario, gaits: list[Clip]) -> Iterator[None]:
     """Play the commands, pausing at the start and after every tick."""
-    cast, numbered = Cast(crowd.pilots[0], gaits, course.ground), list(enumerate(course.commands, 1))
-    threads = [_thread(cast, course.name, [item for item in numbered if item[1].at is None])]
-    threads += [_thread(cast, course.name, [item]) for item in numbered if item[1].at is not None]
+    context, numbered = CommandContext(crowd.pilots[0], gaits, course.ground), list(enumerate(course.commands, 1))
+    threads = [_thread(context, course.name, [item for item in numbered if item[1].at is None])]
+    threads += [_thread(context, course.name, [item]) for item in numbered if item[1].at is not None]
     longest = min(MAX_SECONDS, MAX_ANIMAL_SECONDS // crowd.count)
-    herd, since, place = cast.herd, 0, cast.herd.roots[0, 4:6].copy()
+    herd, pilot = context.herd, context.pilot
+    since, place = 0, herd.roots[0, 4:6].copy()
     yield
     while busy := {thread: number for thread in threads if (number := next(thread, None))}:
-        if cast.herd.time >= longest:
+        if herd.time >= longest:
             raise FootfallError(
                 f"Scenario '{course.name}' takes over {longest} seconds, the most for a count of {crowd.count}. "
                 f"Shorten it, or check that command {min(busy.values())} can finish and that the gaits have speed."
             )
-        if (
-            not cast.pilot.orders["speed"][0]
-            or cast.pilot.arrived[0]
-            or (np.linalg.norm(herd.roots[0, 4:6] - place) > _HEADWAY * cast.length)
-        ):
+        has_moved = np.linalg.norm(herd.roots[0, 4:6] - place) > _HEADWAY * context.length
+        if has_moved or pilot.arrived[0] or not pilot.orders["speed"][0]:
             since, place = herd.ticks, herd.roots[0, 4:6].copy()
         elif herd.ticks - since > _PATIENCE:
             raise FootfallError(
@@ -146,12 +142,12 @@ def _run(crowd: Crowd, course: Scenario, gaits: list[Clip]) -> Iterator[None]:
         yield
 
 
-def _thread(cast: Cast, name: str, commands: list[tuple[int, Command]]) -> Iterator[int]:
+def _thread(context: CommandContext, name: str, commands: list[tuple[int, Command]]) -> Iterator[int]:
     """Run commands one after another. Wherever a tick is due, it yields the number of the one that is running."""
     for number, command in commands:
         try:
             yield from (number for _ in wait(command.at or 0))
-            yield from (number for _ in command.run(cast))
+            yield from (number for _ in command.run(context))
         except FootfallError as error:
             raise FootfallError(f"Scenario '{name}', command {number}: {error}") from None
 

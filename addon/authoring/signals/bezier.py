@@ -1,4 +1,4 @@
-"""Few Bézier keys that stay near many samples."""
+"""Key reduction: fitting few Bézier keys to many samples, within a tolerance."""
 
 from dataclasses import dataclass
 from itertools import pairwise

@@ -1,14 +1,13 @@
 """Frame rates for clips, such that a loop ends on a whole frame of the scene."""
 
 import math
-from dataclasses import replace
 from numbers import Real
 from typing import cast
 
 from ....runtime.anatomy import Anatomy
 from ....runtime.clip import Clip
 from ....runtime.errors import FootfallError
-from .retiming import resampled
+from .retiming import resampled, sped_up
 
 SLOWEST, FASTEST = 10, 240
 """Frames a second. Any slower, and a gallop's stride has too few frames to hold four footfalls."""
@@ -47,7 +46,4 @@ def on_scene_frames(anatomy: Anatomy, clip: Clip, scene_fps: float) -> Clip:
     if not math.isclose(clip.fps, driving_rate(scene_fps)) or clip.frames % keys == 0:
         return clip
     frames = keys * max(round(clip.frames / keys), 1)
-    haste = clip.frames / frames
-    velocity = (clip.velocity[0] * haste, clip.velocity[1] * haste)
-    retimed = replace(clip, fps=clip.fps * haste, velocity=velocity, turn_rate=clip.turn_rate * haste)
-    return resampled(anatomy, retimed, clip.fps)
+    return resampled(anatomy, sped_up(clip, clip.frames / frames), clip.fps)

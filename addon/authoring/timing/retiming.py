@@ -1,4 +1,4 @@
-"""Changing when things happen in a clip, and nothing else."""
+"""Retiming a clip: shifting, cutting, resampling and repeating it."""
 
 from dataclasses import replace
 
@@ -65,6 +65,12 @@ def cut(clip: Clip, start: float, end: float, loop: bool) -> Clip:
     )
 
 
+def sped_up(clip: Clip, factor: float) -> Clip:
+    """The same poses played `factor` times as fast, with the speed and turn rate to match."""
+    velocity = (clip.velocity[0] * factor, clip.velocity[1] * factor)
+    return replace(clip, fps=clip.fps * factor, velocity=velocity, turn_rate=clip.turn_rate * factor)
+
+
 def resampled(anatomy: Anatomy, clip: Clip, fps: float, least: int = 1) -> Clip:
     """The clip in the whole number of frames nearest to its duration. Speed changes so that the stride holds."""
     frames = max(round(clip.duration * fps), least)
@@ -72,8 +78,7 @@ def resampled(anatomy: Anatomy, clip: Clip, fps: float, least: int = 1) -> Clip:
     if frames != clip.frames:
         clip = clip.at(np.linspace(0, 1, frames + 1))
         clip = replace(clip, poses=anatomy.with_targets(clip.poses))
-    velocity = (clip.velocity[0] * haste, clip.velocity[1] * haste)
-    return replace(clip, fps=fps, velocity=velocity, turn_rate=clip.turn_rate * haste)
+    return replace(sped_up(clip, haste), fps=fps)
 
 
 def repeated(clip: Clip, times: int) -> Clip:

@@ -34,7 +34,7 @@ def steady_path(velocity: Array | tuple[float, float], turn_rate: float, seconds
 
 
 def own_path(clip: Clip, phase: Array) -> Array:
-    """`[time, 7]` where the clip's meaning has the root at `phase`."""
+    """`[time, 7]` the root at `phase`, by the clip's velocity and turn rate."""
     return steady_path(clip.velocity, clip.turn_rate, phase * clip.duration)
 
 
@@ -79,9 +79,8 @@ def _steady_through(anatomy: Anatomy, clip: Clip, under: Array, yaw: Array) -> A
 
     # Where the root already follows the body, its own facing stands: a strafing clip keeps looking aside.
     facing = np.mean(yaw - turned * clip.phases)
-    follows = (
-        length(root[-1, 4:] - root[0, 4:] - moved) < _STILL * anatomy.body_length + abs(turned) * anatomy.body_length
-    )
+    slack = _STILL * anatomy.body_length + abs(turned) * anatomy.body_length
+    follows = length(root[-1, 4:] - root[0, 4:] - moved) < slack
     start = headings(root[0]) if abs(facing - headings(root[0])) < _ASKEW or (follows and clip.gait) else facing
     chord = quat.rotate(quat.about(UP, -start - turned / 2), moved * travels) / np.sinc(turned / (2 * np.pi + 1e-6))
     path = steady_path(chord[:2], turned, clip.phases)
@@ -114,7 +113,7 @@ def in_place(anatomy: Anatomy, clip: Clip) -> Clip:
 
 
 def with_root_motion(anatomy: Anatomy, clip: Clip) -> Clip:
-    """`clip` with its travel on the root: that of its keys if it has any, and otherwise that of its meaning."""
+    """`clip` with its travel on the root: that of its keys if it has any, or else from its velocity and turn rate."""
     path = travelled_path(anatomy, clip)
     if path is not None and not (clip.loop and clip.gait):
         return replace(clip, poses=on_path(anatomy, clip.poses, path))

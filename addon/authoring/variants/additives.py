@@ -13,6 +13,7 @@ from ....runtime.arrays import Array, length, normalize
 from ....runtime.channels import Channel, values_of
 from ....runtime.clip import Clip
 from ....runtime.errors import FootfallError
+from ....runtime.graph.blending import reference_of
 from ....runtime.scaling import floored
 from ..posing.body import turns_from_rest
 from ..posing.feet import footing_of
@@ -57,8 +58,7 @@ def differences(anatomy: Anatomy, additive: Clip, phase: Array) -> Array:
     """`[..., bone, 7]` what `additive` adds at `phase`."""
     if additive.reference is None:
         raise FootfallError(f"Clip '{additive.name}' is not an additive. Make one from two clips first.")
-    reference = anatomy.skeleton.rest if additive.reference == "rest" else additive.poses[0]
-    return rigid.difference(reference, additive.sample(phase))
+    return rigid.difference(reference_of(anatomy, additive), additive.sample(phase))
 
 
 def apply_additive(anatomy: Anatomy, additive: Clip, base: Clip, weight: float = 1.0) -> Clip:

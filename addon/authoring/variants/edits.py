@@ -1,6 +1,6 @@
 """Hand edits as layers: how a bone's keys depart from those that were made for it, by phase.
 
-A layer keeps the resolution that it was keyed at and is never resampled in place, so it does not wear however
+A layer keeps the resolution that it was keyed at and is never resampled in place, so it loses no detail however
 often the clip under it is made again.
 """
 

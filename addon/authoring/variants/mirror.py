@@ -11,9 +11,8 @@ from ....runtime.arrays import Array, length
 from ....runtime.channels import Channel, Channels
 from ....runtime.clip import Clip
 from ..gaits.patterns import MIRRORED_FEET
-from ..posing.body import aimed, turns_from_rest
+from ..posing.body import aimed, along_axes_of, turns_from_rest
 from ..posing.feet import Prints, footing_of
-from ..posing.scales import along_axes_of
 
 _FLIP_POINT = np.array([-1, 1, 1])
 _FLIP_TURN = np.array([1, 1, -1, -1])
@@ -43,9 +42,8 @@ def mirrored(anatomy: Anatomy, clip: Clip) -> Clip:
     footing = footing_of(anatomy)
     prints = footing.prints(model)
     rotation = skeleton.to_model(result)[:, anatomy.feet, :4]
-    result = footing.plant(
-        result, Prints(prints.toe[:, MIRRORED_FEET] * [-1, 1], prints.height[:, MIRRORED_FEET], rotation)
-    )
+    wanted = Prints(prints.toe[:, MIRRORED_FEET] * [-1, 1], prints.height[:, MIRRORED_FEET], rotation)
+    result = footing.plant(result, wanted)
     result[:, 0] = root
     name, turns = _other_side(clip.name), skeleton.model_rest[:, :4]
     return replace(

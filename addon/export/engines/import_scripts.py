@@ -21,9 +21,8 @@ def script_text(target: Path) -> str:
     comment = first.split()[0]
     notice = "".join(f"{comment} {line}".rstrip() + "\n" for line in _NOTICE.read_text(encoding="utf-8").splitlines())
     earlier = _NAMESPACE.search(existing_text(target) or "")
-    return f"{first}\n{comment}\n{notice}\n" + _NAMESPACE.sub(
-        earlier[0] if earlier else f"_{secrets.token_hex(4)}", body
-    )
+    suffix = earlier[0] if earlier else f"_{secrets.token_hex(4)}"
+    return f"{first}\n{comment}\n{notice}\n" + _NAMESPACE.sub(suffix, body)
 
 
 def existing_text(path: Path) -> str | None:

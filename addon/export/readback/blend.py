@@ -7,13 +7,13 @@ import bpy
 import numpy as np
 from bpy.types import Action, FCurve, Object
 
-from ....runtime import quat
 from ....runtime.arrays import Array, normalize
 from ...scene import compat
 from ...scene.clips.channels import bone_path
 from ...scene.clips.fcurves import keys_of
 from ...scene.clips.shape_curves import driven_shapes, shape_path
-from .reading import Reading, Take, matrices, place
+from ..animation import to_matrices
+from .reading import Reading, Take, place
 
 _DEFAULTS = {"rotation_quaternion": (1, 0, 0, 0), "location": (0, 0, 0), "scale": (1, 1, 1)}
 
@@ -53,9 +53,8 @@ def _take(action: Action, names: list[str], rest: Array, shapes: Mapping[tuple[s
 
     rotation, location, scale = (values(*channel) for channel in _DEFAULTS.items())
     weights = {shape: played[path, 0] for shape, path in shapes.items() if (path, 0) in played}
-    return Take(
-        action.frame_range[1] / fps, rest @ matrices(quat.to_matrix(normalize(rotation)), location, scale), weights
-    )
+    local = rest @ to_matrices(np.dstack([normalize(rotation), location, scale]))
+    return Take(action.frame_range[1] / fps, local, weights)
 
 
 def _played(curve: FCurve, frames: Array) -> Array:

@@ -6,11 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from ....runtime import quat
 from ....runtime.arrays import Array
-from ..euler import bulge, from_euler
-from ..fbx import AXES, CONSTANT, CUBIC, ROTATION, SCALING, TICKS_A_SECOND, TRANSLATION, WEIGHT, Document, name_of
-from .reading import FROM_Y_UP, Reading, Take, matrices, place
+from ..euler import bulge
+from ..fbx import (
+    AXES,
+    CONSTANT,
+    CUBIC,
+    TICKS_A_SECOND,
+    WEIGHT,
+    Document,
+    local_matrices,
+    name_of,
+)
+from .reading import FROM_Y_UP, Reading, Take, place
 
 _CENTIMETRE = 0.01
 
@@ -36,7 +44,7 @@ def read_fbx(path: Path, times: Mapping[str, Array]) -> Reading:
                 values[channel][:, node] = np.transpose([player.play(curves[axis]) for axis in AXES])
             elif group in shaped:
                 weights[shaped[group]] = player.play(curves[b"d|" + WEIGHT]) / 100
-        return Take(player.seconds, _local(values), weights)
+        return Take(player.seconds, local_matrices(values), weights)
 
     stacks = {name_of(element): key for key, element in file.objects.items() if element.id == b"AnimationStack"}
     axes = FROM_Y_UP if file.header[b"UpAxis"] == [1] else np.eye(3)
@@ -44,7 +52,7 @@ def read_fbx(path: Path, times: Mapping[str, Array]) -> Reading:
         file.names,
         file.parents,
         file.is_bone,
-        _local(rest),
+        local_matrices(rest),
         {name: take(stack, times[name]) for name, stack in stacks.items() if name in times},
         axes * file.header[b"UnitScaleFactor"][0] * _CENTIMETRE,
     )
@@ -74,7 +82,3 @@ class _Player:
             leaving, arriving = np.reshape(parts[b"KeyAttrDataFloat"], (-1, 4))[entries, :2].T * span - chord
             played += bulge(leaving, arriving, share) * is_cubic
         return played
-
-
-def _local(values: Mapping[bytes, Array]) -> Array:
-    return matrices(quat.to_matrix(from_euler(values[ROTATION])), values[TRANSLATION], values[SCALING])

@@ -7,22 +7,19 @@ from typing import Any
 import numpy as np
 
 from ....runtime import quat
-from ....runtime.arrays import Array, normalize
-from ..glb import Document
-from .reading import FROM_Y_UP, Reading, Take, matrices, place
-
-_DEFAULTS = {"rotation": (0, 0, 0, 1), "translation": (0, 0, 0), "scale": (1, 1, 1)}
+from ....runtime.arrays import Array
+from ..glb import Document, local_matrices
+from .reading import FROM_Y_UP, Reading, Take, place
 
 
 def read_glb(path: Path, times: Mapping[str, Array]) -> Reading:
     file = Document(path)
     document, floats = file.json, file.floats
     nodes = document["nodes"]
-    parents = {child: at for at, node in enumerate(nodes) for child in node.get("children", ())}
-    rest = {key: np.array([[node.get(key, value) for node in nodes]], float) for key, value in _DEFAULTS.items()}
+    parents, rest = file.hierarchy()
 
     def take(animation: dict[str, Any], at: Array) -> Take:
-        values = {key: value.repeat(len(at), 0) for key, value in rest.items()}
+        values = {key: value[None].repeat(len(at), 0) for key, value in rest.items()}
         # Channels that share their key times are played together.
         groups: dict[tuple[int, str, bool], dict[int, Array]] = {}
         weights, seconds = {}, 0.0
@@ -38,17 +35,16 @@ def read_glb(path: Path, times: Mapping[str, Array]) -> Reading:
             for name, weight in zip(document["meshes"][node["mesh"]]["extras"]["targetNames"], played.T, strict=True):
                 weights[node["name"], name] = weight
         for (index, path, is_step), tracks in groups.items():
-            values[path][:, list(tracks)] = _played(
-                floats(index)[:, 0], np.stack(list(tracks.values()), 1), at, is_step
-            )
-        return Take(seconds, _local(values), weights)
+            stacked = np.stack(list(tracks.values()), 1)
+            values[path][:, list(tracks)] = _played(floats(index)[:, 0], stacked, at, is_step)
+        return Take(seconds, local_matrices(values), weights)
 
     joints = {joint for skin in document.get("skins", ()) for joint in skin["joints"]}
     return Reading(
         [node.get("name", "") for node in nodes],
-        [parents.get(at, -1) for at in range(len(nodes))],
+        parents,
         [at in joints for at in range(len(nodes))],
-        _local(rest),
+        local_matrices(rest)[None],
         {a["name"]: take(a, times[a["name"]]) for a in document.get("animations", ()) if a["name"] in times},
         FROM_Y_UP,
     )
@@ -64,8 +60,3 @@ def _played(keys: Array, values: Array, at: Array, is_step: bool) -> Array:
     after = quat.align(after, before)
     turn = np.arccos(np.minimum((before * after).sum(-1, keepdims=True), 1)) / np.pi
     return before * (1 - share) * np.sinc(turn * (1 - share)) + after * share * np.sinc(turn * share)
-
-
-def _local(values: Mapping[str, Array]) -> Array:
-    rotation = quat.to_matrix(normalize(np.roll(values["rotation"], 1, axis=-1)))
-    return matrices(rotation, values["translation"], values["scale"])

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ....runtime.arrays import Array
+from ..animation import TO_Y_UP, world_matrices
 
-FROM_Y_UP = np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]])
-
+FROM_Y_UP = TO_Y_UP[:3, :3].T
 _SAME_TIME = 1e-9
 
 
@@ -36,11 +36,7 @@ class Reading:
 
     def matrices(self, local: Array, nodes: list[int]) -> Array:
         """`[time, node, 3, 4]` of `nodes` in model space, for the local matrices `[time, node, 4, 4]` of all."""
-        world: dict[int, Array] = {-1: np.eye(4)}
-        while len(world) <= len(self.names):
-            for node, parent in enumerate(self.parents):
-                if node not in world and parent in world:
-                    world[node] = world[parent] @ local[:, node]
+        world = world_matrices(self.parents, local.swapaxes(0, 1))
         return self.to_model @ np.stack([world[node][:, :3] for node in nodes], axis=1)
 
 
@@ -49,10 +45,3 @@ def place(keys: Array, at: Array) -> tuple[Array, Array]:
     first = (keys.searchsorted(at + _SAME_TIME, side="right") - 1).clip(0, len(keys) - 2)
     share = ((at - keys[first]) / (keys[first + 1] - keys[first])).clip(0, 1)
     return first, np.where(at + _SAME_TIME >= keys[-1], 1.0, share)
-
-
-def matrices(rotation: Array, translation: Array, scale: Array) -> Array:
-    """`[..., 4, 4]` from `[..., 3, 3]` rotations and `[..., 3]` vectors."""
-    matrix = np.zeros((*translation.shape[:-1], 4, 4))
-    matrix[..., :3, :3], matrix[..., :3, 3], matrix[..., 3, 3] = rotation * scale[..., None, :], translation, 1
-    return matrix

@@ -5,7 +5,6 @@ from ..node import Node
 from .additive import Additive
 from .blend_space import BlendSpace1D, BlendSpace2D
 from .cross_fade import CrossFade
-from .fade import Fade
 from .foot_lock import FootLock
 from .foot_placement import FootPlacement
 from .gaits import GaitSelector
@@ -21,7 +20,7 @@ from .slope import Slope
 from .spine_bend import SpineBend
 from .stride_warp import StrideWarp
 from .toe_blend import ToeBlend
-from .values import Asked, Choose, Compare, Component, Filter, Logic, Math, Remap
+from .values import Asked, Choose, Compare, Component, Fade, Filter, Logic, Math, Remap
 
 NODE_TYPES: dict[str, type[Node]] = {
     node.__name__: node

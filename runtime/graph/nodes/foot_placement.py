@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""Each foot on its own piece of ground."""
+"""Foot placement: each foot goal is moved onto the terrain under it."""
 
 import math
 from dataclasses import dataclass
@@ -132,7 +132,7 @@ class Placement(PoseOp):
 
     def _replan(self, tick: Tick, state: Arrays, goals: Goals, way: Array, feet: Array) -> None:
         """Of `feet`, a mask, plan the step of each that has just lifted or whose landing has moved."""
-        # The clips go straight on, where the root may be coming round.
+        # The clips predict straight travel, so the landing is bent by the root's curvature.
         curvature = tick.value("turn_rate") / np.maximum(tick.value("speed"), TINY)
         curvature *= np.abs(curvature) < _TIGHTEST / self._height
         half_turn, is_still = np.exp(0.5j * (curvature[:, None] * np.abs(goals.travel))), tick.is_still[:, None]
@@ -178,7 +178,7 @@ class Placement(PoseOp):
         under = np.minimum(np.maximum(under, -farthest), farthest)
         state["toe"], state["height"] = toe, plane - under
 
-        # The plane says little about a landing that is still far off.
+        # A distant landing counts for less, since the ground plane will have changed by then.
         nearness = np.maximum(1.0 - state["way"] / (_NEAR * self._height), 0.0)
         landing = rise(incline, state["start"] + state["step"]) - state["start_height"] - state["path"][..., -1]
         sag = np.where(state["is_planned"], landing * nearness, under)
@@ -187,7 +187,7 @@ class Placement(PoseOp):
 
 
 def _follow_root(state: Arrays, travel: Travel) -> None:
-    """Keep the state still in the world while the root moves."""
+    """Move the state into this tick's model space, so that it stays fixed in the world."""
     turn, offset, up = travel
     for name in _PLACES:
         state[name] = state[name] * turn + offset

@@ -32,7 +32,7 @@ _LEAD_CHANGE = 0.08 * GRAVITY
 
 @dataclass(frozen=True)
 class Gait:
-    """One gear."""
+    """One gait of a selector."""
 
     clip: str = socket("clip")
     """A loop that travels forward."""
@@ -64,7 +64,7 @@ class GaitSelector(Node):
     """
 
     gaits: tuple[Gait, ...] = ()
-    """The gears, slowest first."""
+    """The gaits, slowest first."""
     speed: str | float = socket("float", "speed")
     """Metres a second that choose the gait, and that the feet must match."""
     grounding: str | float = socket("float", 0.0)
@@ -109,15 +109,15 @@ def _check_gait(gait: Gait, context: Context) -> None:
     if gait.other_lead and lead_of(context.clip(gait.clip)) * lead_of(context.clip(gait.other_lead)) != -1:
         raise FootfallError(f"'{gait.clip}' and '{gait.other_lead}' do not have opposite leads. Mirror one.")
     if gait.space and not isinstance(context.ops[gait.space], Space):
-        raise FootfallError(f"the gear '{gait.space}' is not a blend space. Link one, or nothing.")
+        raise FootfallError(f"the gait's space '{gait.space}' is not a blend space. Link one, or nothing.")
 
 
 class _Selector(PoseOp):
-    """It plays *cycles*: the gears, then their other leads, then the pivots. Each has a phase of its own."""
+    """It plays *cycles*: the gaits, then their other leads, then the pivots. Each has a phase of its own."""
 
     def __init__(self, node: GaitSelector, context: Context) -> None:
         self._node, self._bank, self._scale = node, context.bank, StrideScale(context, node.name)
-        leads = {gear: gait.other_lead for gear, gait in enumerate(node.gaits) if gait.other_lead}
+        leads = {row: gait.other_lead for row, gait in enumerate(node.gaits) if gait.other_lead}
         pivots = sorted(node.pivots, key=lambda pivot: context.clip(pivot.clip).turn_rate)
         rows = [
             *((gait.clip, gait.grounded) for gait in node.gaits),
@@ -133,19 +133,19 @@ class _Selector(PoseOp):
         # Metres a second, or for a pivot radians.
         self._speeds = np.where(self._is_pivot, [abs(c.turn_rate) for c in clips], [c.speed for c in clips])
         self._strides = self._speeds * [clip.duration for clip in clips]
-        # `[gear, side]` the cycle to play: before any turn, and after one to the left or (index -1) to the right.
+        # `[gait, side]` the cycle to play: before any turn, and after one to the left or (index -1) to the right.
         self._by_lead = np.tile(self._order[: len(node.gaits), None], 3)
-        for cycle, gear in enumerate(leads, len(node.gaits)):
-            self._by_lead[gear, lead_of(clips[cycle])] = cycle
+        for cycle, row in enumerate(leads, len(node.gaits)):
+            self._by_lead[row, lead_of(clips[cycle])] = cycle
         self._spaces = [
-            (gear, gait.space, *op.clock_at(clips[gear]))
-            for gear, gait in enumerate(node.gaits)
+            (row, gait.space, *op.clock_at(clips[row]))
+            for row, gait in enumerate(node.gaits)
             if gait.space and isinstance(op := context.ops[gait.space], Space)
         ]
-        self._is_own = ~np.isin(self._order, [gear for gear, *_ in self._spaces])
+        self._is_own = ~np.isin(self._order, [row for row, *_ in self._spaces])
         thresholds = np.array([gait.from_speed for gait in node.gaits[1:]])
         self._up, self._down = thresholds * (1 + node.hysteresis), thresholds * (1 - node.hysteresis)
-        changes_at = [gait.from_speed for gait in node.gaits] + [node.gaits[gear].from_speed for gear in leads]
+        changes_at = [gait.from_speed for gait in node.gaits] + [node.gaits[row].from_speed for row in leads]
         self._entries = self._match_phases(changes_at + [0.0] * len(pivots), context.anatomy.body_length)
         self._stance = self._squarest_phase(context)
 
@@ -210,10 +210,10 @@ class _Selector(PoseOp):
         if np.count_nonzero(state["progress"] != is_wanted):
             step = np.where(is_wanted, dt, -dt) / node.blend
             state["progress"] = np.minimum(np.maximum(state["progress"] + step, 0), 1, dtype=np.float32)
-        for gear, space, start, units in self._spaces:
+        for row, space, start, units in self._spaces:
             if not tick.index:
-                tick.state(space)["clock"] = start + units * state["phases"][:, gear]
-            tick.weigh(space, weight * _shares(state)[:, gear])
+                tick.state(space)["clock"] = start + units * state["phases"][:, row]
+            tick.weigh(space, weight * _shares(state)[:, row])
 
     def _wanted_cycle(self, state: Arrays, gait: Array, speed: Array, turn_rate: Array) -> Array:
         """A lead and a pivot are kept until another is called for."""
@@ -230,19 +230,19 @@ class _Selector(PoseOp):
         step = np.rint(phases[animals, shown] * _MATCH_STEPS).astype(np.intp) % _MATCH_STEPS
         phases[animals, cycles] = self._entries[shown, cycles, step]
         state["cycle"][animals] = cycles
-        for gear, space, start, units in self._spaces:
-            entering = animals[cycles == gear]
-            tick.state(space)["clock"][entering] = start + units * phases[entering, gear]
+        for row, space, start, units in self._spaces:
+            entering = animals[cycles == row]
+            tick.state(space)["clock"][entering] = start + units * phases[entering, row]
 
     def pose(self, tick: Tick, state: Arrays) -> Mix:
         shares, mixes = _shares(state), []
-        for gear, space, start, units in self._spaces:
+        for row, space, start, units in self._spaces:
             if tick.matters(space):
                 mix, theirs = tick.result(space), tick.state(space)
                 assert isinstance(mix, Mix)
-                mixes.append(Mix(mix.rows, mix.weights * shares[:, gear, None]))
-                state["phases"][:, gear] = (theirs["clock"] - start) / units % 1
-                state["scales"][:, gear] = theirs["stride"]
+                mixes.append(Mix(mix.rows, mix.weights * shares[:, row, None]))
+                state["phases"][:, row] = (theirs["clock"] - start) / units % 1
+                state["scales"][:, row] = theirs["stride"]
         state["stride"] = (shares * state["scales"]).sum(1)
 
         weights = shares * self._is_own if self._spaces else shares

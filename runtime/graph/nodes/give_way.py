@@ -15,7 +15,7 @@ from ..node import POSITIVE, Context, Node, PoseOp, limited, socket
 from ..pose import Mix, Pose
 from ..spine import ReversedLegs, SpineTurn, along_spine, neck_and_head
 from ..tick import Tick
-from .foot_placement import FootPlacement, Placement
+from .foot_placement import Placement
 
 # In units of sqrt(hip height / g): the time constant of each of the two filters that follow the footholds.
 _LAG = 0.25
@@ -41,10 +41,9 @@ class GiveWay(Node):
     engine = "Unreal: Full Body IK. Unity and Godot: a script that lowers the hips and the chest"
 
     def compile(self, context: Context) -> PoseOp:
-        if not isinstance(context.nodes.get(self.feet), FootPlacement):
+        if not isinstance(placement := context.ops[self.feet], Placement):
             raise FootfallError(f"'{self.feet}' is not a foot placement. Link the one that comes before.")
-        placement = context.ops[self.feet]
-        return _GiveWay(self, context.anatomy, isinstance(placement, Placement) and placement.is_wanted)
+        return _GiveWay(self, context.anatomy, placement.is_wanted)
 
 
 class _GiveWay(PoseOp):

@@ -133,7 +133,7 @@ class _Look(PoseOp):
         for axis in range(2):
             posed = rigid.add(posed, scaled(self._poses[sides[:, axis]], shares[:, axis, None]))
 
-        # Two poses together do not turn the head by quite their sum; the head itself makes up the rest.
+        # Two poses together do not turn the head by quite their sum; the head bone corrects the remainder.
         head = self._head_model(posed)
         wanted = quat.rotate(quat.inverse(head[:, :4]), direction(*(own + turn).T))
         rest = quat.to_vector(quat.between(self._gaze, wanted)) * unit(look[:, 2:])

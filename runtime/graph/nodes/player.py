@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""One clip on its own clock: alone, or as a layer over a pose. And the pose of no clip."""
+"""Nodes that play one clip, alone or as a layer over a pose, and the rest pose node."""
 
 from dataclasses import dataclass
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""The whole animal laid on the slope that it stands on."""
+"""Slope alignment: the body and the foot goals are tilted to the ground plane."""
 
 from dataclasses import dataclass
 from itertools import pairwise
@@ -109,7 +109,8 @@ class _Tip(PoseOp):
         local, place, gradient = before.copy(), goals.place, tick.incline
         pitch, roll = tick.value("slope_pitch"), tick.value("slope_roll")
         if node.method != "full":
-            gradient = tick.facet if node.method == "tilt" else 1j * gradient.imag
+            facet = tick.body["ground_gradients"][:, 3]
+            gradient = facet / tick.facing if node.method == "tilt" else 1j * gradient.imag
             pitch, roll = slope_angles(gradient)
         if node.method == "full" and len(self._changes):
             # Beyond the steepest pose, that pose holds.

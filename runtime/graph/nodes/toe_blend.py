@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""Feet that blend by their toes, and so do not sweep through the ground."""
+"""Correcting blended feet by their toes and soles, so that they do not pass through the ground."""
 
 from dataclasses import dataclass
 

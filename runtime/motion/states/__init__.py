@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""The motion states: who moves each animal's root. `base.py` says how to add one."""
+"""The motion states, which move each animal's root. `base.py` says how to add one."""
 
 import numpy as np
 

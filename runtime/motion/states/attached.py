@@ -81,7 +81,7 @@ class Attached(MotionState):
         step.state["stages"]["skipped"][animals] = [stage not in self.stages for stage in STAGES]
 
     def _brace(self, step: Step, part: Arrays, parent: Array) -> None:
-        """Lean along the weight that it feels, as that will be once the deck has turned a little further."""
+        """Lean along apparent gravity (gravity plus the deck's acceleration), predicted a little ahead."""
         props, root = step.props, part["root"]
         felt = GRAVITY * UP + props.acceleration_at(parent, root[:, 4:] + UP * self.context.anatomy.hip_height / 2)
         ahead = quat.from_vector(props.state["spin"][parent] * (self._riding.foresight * self.beat))

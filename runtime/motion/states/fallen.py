@@ -73,7 +73,7 @@ class Physical(MotionState):
         step.switch(animals, self.name)
 
     def simulate(self, step: Step, own: Arrays, animals: Array, pose: FinalPose, strength: Array) -> Array:
-        """Step the ragdolls, with motors of `strength` `[animal, part]` towards `pose`. Returns who blew up."""
+        """Step the ragdolls, with motors of `strength` `[animal, part]` towards `pose`. Returns who diverged."""
         aim = self.doll.joints(step.body["root"][animals], pose.local)
         self._take_over(step, own, animals, aim)
         self._apply_blows(own, animals)
@@ -168,7 +168,7 @@ class Limp(Physical):
             self._middles, self._axes, self._ups = self._lie(self.doll.joints(rigid.IDENTITY, np.array(first)))
 
     def _lie(self, joints: Array) -> tuple[Array, Array, Array]:
-        """How trunks lie: their middle and their way forward on the map, and which way is up in their own frame."""
+        """Each trunk's centre and forward axis as world X + iY, and the world's up axis in the trunk's frame."""
         doll = self.doll
         trunk = doll.groups == GROUPS.index("trunk")
         world, weights = doll.to_world(joints)[:, trunk], doll.mass[trunk] / doll.mass[trunk].sum()
@@ -209,7 +209,7 @@ class Limp(Physical):
             own["matching"][animals] = step.dt / self.beat
 
     def _rise(self, step: Step, own: Arrays, animals: Array) -> None:
-        """Also the watchdog's way out, for a ragdoll that will not settle: it then has no clip, and just blends."""
+        """Start getting up. A ragdoll that timed out or diverged has no matched clip, and only blends back."""
         animals = animals[step.is_in(self.name)[animals]]
         if not len(animals):
             return

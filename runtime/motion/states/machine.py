@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""Running the motion states of a herd round its graph."""
+"""Running a herd's motion states before and after its graph."""
 
 from collections.abc import Iterator, Mapping
 

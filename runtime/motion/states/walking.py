@@ -91,7 +91,7 @@ def take_off(step: Step, animals: Array, velocity: Array) -> None:
 
 
 def _fall(step: Step, animals: Array) -> None:
-    """Those that the ground has dropped away from."""
+    """Make airborne those of `animals` that have walked off an edge."""
     body = step.body
     if np.count_nonzero(body["fall_speed"]):
         animals = animals[body["fall_speed"][animals] > 0]

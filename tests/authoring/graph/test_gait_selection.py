@@ -68,7 +68,7 @@ def test_polish_takes_the_place_of_a_repair(wolf, wolf_clips):
         assert names(wolf, [walk, repaired, written("Mine", origin)]) == ["Mine"]
 
 
-def test_polish_leaves_the_other_gears_alone(wolf, wolf_clips):
+def test_polish_leaves_the_other_gaits_alone(wolf, wolf_clips):
     clips = [*wolf_clips, generate_gait(wolf, GaitRecipe("sneak"))]
     before = names(wolf, clips)
     assert len(before) == 4

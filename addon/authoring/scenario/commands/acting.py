@@ -1,10 +1,10 @@
-"""The commands that speak to the graph: actions, looks and parameters."""
+"""The commands that drive the graph: actions, looks and parameters."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from .....runtime.parsing import setting
-from .base import FARTHEST, Cast, Command, Point, check_points, one_of
+from .base import FARTHEST, Command, CommandContext, Point, one_of
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -14,12 +14,12 @@ class Act(Command):
     action: str
     wait: bool = True
 
-    def run(self, cast: Cast) -> Iterator[None]:
-        action = one_of(self.action, cast.herd.program.actions, "action")
-        cast.herd.act(action)
-        while self.wait and cast.herd.is_acting(action)[0]:
+    def run(self, context: CommandContext) -> Iterator[None]:
+        action = one_of(self.action, context.herd.program.actions, "action")
+        context.herd.act(action)
+        while self.wait and context.herd.is_acting(action)[0]:
             yield
-            if cast.herd.is_holding()[0]:
+            if context.herd.is_holding()[0]:
                 return
 
 
@@ -30,12 +30,9 @@ class Look(Command):
     target: Point | None = None
     height: float = setting(1.0, -FARTHEST, FARTHEST)
 
-    def __post_init__(self) -> None:
-        check_points(target=(0, 0) if self.target is None else self.target)
-
-    def run(self, cast: Cast) -> Iterable[None]:
-        height = self.height * cast.herd.program.anatomy.hip_height
-        cast.herd.look_at(None if self.target is None else (*cast.world(self.target), height))
+    def run(self, context: CommandContext) -> Iterable[None]:
+        height = self.height * context.herd.program.anatomy.hip_height
+        context.herd.look_at(None if self.target is None else (*context.world(self.target), height))
         return ()
 
 
@@ -46,7 +43,7 @@ class Set(Command):
     parameter: str
     value: tuple[float, ...] | float | bool
 
-    def run(self, cast: Cast) -> Iterable[None]:
-        names = [parameter.name for parameter in cast.herd.program.graph.parameters]
-        cast.herd.set(one_of(self.parameter, names, "parameter"), self.value)
+    def run(self, context: CommandContext) -> Iterable[None]:
+        names = [parameter.name for parameter in context.herd.program.graph.parameters]
+        context.herd.set(one_of(self.parameter, names, "parameter"), self.value)
         return ()

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from typing import Any
 
 import numpy as np
 
@@ -23,7 +24,7 @@ _FROUDE = {"walk": 0.2, "trot": 1.0, "gallop": 4.0}
 
 
 @dataclass(frozen=True, eq=False)
-class Cast:
+class CommandContext:
     """What a command acts on. Every animal obeys, and the first decides when a command is over."""
 
     pilot: Pilot
@@ -63,7 +64,10 @@ class Command:
     at: float | None = setting(None, 0, MAX_SECONDS)
     """Seconds from the start. With it, the command runs then, beside the others, and not in its turn."""
 
-    def run(self, cast: Cast) -> Iterable[None]:
+    def __post_init__(self) -> None:
+        check_points(self)
+
+    def run(self, context: CommandContext) -> Iterable[None]:
         raise NotImplementedError
 
 
@@ -71,10 +75,14 @@ def wait(seconds: float) -> Iterator[None]:
     return (None for _ in range(round(seconds * TICK_RATE)))
 
 
-def check_points(**points: Point) -> None:
-    for name, point in points.items():
-        if len(point) != 2 or max(map(abs, point)) > FARTHEST:
-            raise FootfallError(f"'{name}' has {list(point)}. Give two numbers, neither beyond {FARTHEST}.")
+def check_points(settings: Any) -> None:
+    """Check every field of a dataclass that holds a `Point`, or a list of them."""
+    for item in fields(settings):
+        value = getattr(settings, item.name)
+        is_point = item.type in (Point, Point | None) and value is not None
+        for point in [value] if is_point else value if item.type == tuple[Point, ...] else ():
+            if len(point) != 2 or max(map(abs, point)) > FARTHEST:
+                raise FootfallError(f"'{item.name}' has {list(point)}. Give two numbers, neither beyond {FARTHEST}.")
 
 
 def one_of(name: str, names: Iterable[str], what: str) -> str:

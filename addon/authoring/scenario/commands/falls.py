@@ -1,4 +1,4 @@
-"""The commands that knock an animal about."""
+"""The commands that need a ragdoll: hits and explosions."""
 
 import math
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ import numpy as np
 
 from .....runtime import Herd, rigid
 from .....runtime.parsing import setting
-from .base import FARTHEST, Cast, Command, Point, check_points
+from .base import FARTHEST, Command, CommandContext, Point
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,8 +32,8 @@ class Hit(Fall):
     towards: float = setting(90.0, -360, 360)
     fells: bool = False
 
-    def run(self, cast: Cast) -> Iterator[None]:
-        herd = cast.herd
+    def run(self, context: CommandContext) -> Iterator[None]:
+        herd = context.herd
         way = herd.headings + math.radians(self.towards)
         speed = self.strength * herd.program.anatomy.unit_speed
         (herd.knock_down if self.fells else herd.hit)(speed * np.column_stack([np.sin(way), -np.cos(way), 0 * way]))
@@ -50,12 +50,9 @@ class Explode(Fall):
     radius: float = setting(8.0, 0, FARTHEST)
     seed: int = setting(0, 0, 2**31)
 
-    def __post_init__(self) -> None:
-        check_points(near=self.near)
-
-    def run(self, cast: Cast) -> Iterator[None]:
-        herd = cast.herd
+    def run(self, context: CommandContext) -> Iterator[None]:
+        herd = context.herd
         speed = self.strength * herd.program.anatomy.unit_speed
-        centre = rigid.apply(herd.roots[0], np.append(cast.world(self.near), 0))
-        herd.explode(centre, speed, self.radius * cast.length, self.seed)
+        centre = rigid.apply(herd.roots[0], np.append(context.world(self.near), 0))
+        herd.explode(centre, speed, self.radius * context.length, self.seed)
         return self.until_up(herd)

@@ -1,4 +1,4 @@
-"""The commands that get an animal about."""
+"""The locomotion commands."""
 
 import math
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ from .....runtime.arrays import Array
 from .....runtime.parsing import setting
 from .....runtime.state import spread
 from ..courses import distance_to
-from .base import FARTHEST, MAX_SECONDS, Cast, Command, Point, check_points, wait
+from .base import FARTHEST, MAX_SECONDS, Command, CommandContext, Point, check_points, wait
 
 # The share by which the animals of a herd differ in speed, so that they drift out of step.
 _VARIETY = 0.08
@@ -23,9 +23,9 @@ class Stand(Command):
 
     seconds: float = setting(1.0, 0, MAX_SECONDS)
 
-    def run(self, cast: Cast) -> Iterator[None]:
-        cast.pilot.release()
-        while cast.herd.speeds.any():
+    def run(self, context: CommandContext) -> Iterator[None]:
+        context.pilot.release()
+        while context.herd.speeds.any():
             yield
         yield from wait(self.seconds)
 
@@ -36,7 +36,7 @@ class Wait(Command):
 
     seconds: float = setting(1.0, 0, MAX_SECONDS)
 
-    def run(self, cast: Cast) -> Iterator[None]:
+    def run(self, context: CommandContext) -> Iterator[None]:
         return wait(self.seconds)
 
 
@@ -46,8 +46,10 @@ class _Travel(Command):
     pace: float = setting(1.0, 0.05, 5)
     """The speed, as a share of the gait's authored speed."""
 
-    def speeds(self, cast: Cast) -> Array:
-        return cast.gait(self.gait).speed * self.pace * (1 + _VARIETY * np.sin(2 * np.pi * spread(cast.herd.count)))
+    def speeds(self, context: CommandContext) -> Array:
+        return (
+            context.gait(self.gait).speed * self.pace * (1 + _VARIETY * np.sin(2 * np.pi * spread(context.herd.count)))
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,23 +75,23 @@ class Move(_Travel):
         if self.degrees and not self.turn:
             raise FootfallError("With 'degrees', give a 'turn' too: from 1, hard left, to -1.")
 
-    def run(self, cast: Cast) -> Iterator[None]:
-        herd, gait, speeds = cast.herd, cast.gait(self.gait), self.speeds(cast)
-        program, left = herd.program, gait.speed * gait.duration * self.strides + cast.length * self.lengths
-        cast.pilot.steer(speeds, self.turn)
+    def run(self, context: CommandContext) -> Iterator[None]:
+        herd, gait, speeds = context.herd, context.gait(self.gait), self.speeds(context)
+        program, left = herd.program, gait.speed * gait.duration * self.strides + context.length * self.lengths
+        context.pilot.steer(speeds, self.turn)
         while self.steady and herd.speeds[0] != speeds[0]:
             yield
         began = herd.headings[0]
         while math.degrees(herd.headings[0] - began) * np.sign(self.turn) < self.degrees:
             yield
-        while self.to_section and -herd.roots[0, 5] < distance_to(program.anatomy, cast.ground, self.to_section):
+        while self.to_section and -herd.roots[0, 5] < distance_to(program.anatomy, context.ground, self.to_section):
             yield
         yield from wait(self.seconds)
         while left > (program.motion.stopping_distance(herd.speeds)[0] if self.stand else 0):
             yield
             left -= herd.speeds[0] / TICK_RATE
         if self.stand:
-            yield from Stand(seconds=self.stand).run(cast)
+            yield from Stand(seconds=self.stand).run(context)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -101,11 +103,8 @@ class View(_Travel):
     pitch: float = setting(0.0, -90, 90)
     seconds: float = setting(1.0, 0, MAX_SECONDS)
 
-    def __post_init__(self) -> None:
-        check_points(stick=self.stick)
-
-    def run(self, cast: Cast) -> Iterator[None]:
-        cast.pilot.view(self.speeds(cast), self.stick, math.radians(self.yaw), math.radians(self.pitch))
+    def run(self, context: CommandContext) -> Iterator[None]:
+        context.pilot.view(self.speeds(context), self.stick, math.radians(self.yaw), math.radians(self.pitch))
         return wait(self.seconds)
 
 
@@ -120,13 +119,12 @@ class Follow(_Travel):
     """False runs on into the next command, instead of braking for the end."""
 
     def __post_init__(self) -> None:
-        for point in self.points:
-            check_points(points=point)
+        check_points(self)
         Curve(self.points, self.closed)
 
-    def run(self, cast: Cast) -> Iterator[None]:
-        pilot, curve, heading = cast.pilot, Curve(cast.world(self.points), self.closed), cast.herd.headings[0]
-        pilot.follow(curve, self.speeds(cast), cast.formation @ (math.cos(heading), math.sin(heading)))
+    def run(self, context: CommandContext) -> Iterator[None]:
+        pilot, curve, heading = context.pilot, Curve(context.world(self.points), self.closed), context.herd.headings[0]
+        pilot.follow(curve, self.speeds(context), context.formation @ (math.cos(heading), math.sin(heading)))
         end = pilot.orders["progress"][0] + self.laps * curve.length if self.closed else curve.length
         while pilot.orders["progress"][0] < end or (self.stop and not self.closed and not pilot.arrived[0]):
             yield
@@ -136,9 +134,6 @@ class Follow(_Travel):
 class _Aimed(_Travel):
     target: Point
 
-    def __post_init__(self) -> None:
-        check_points(target=self.target)
-
 
 @dataclass(frozen=True, kw_only=True)
 class GoTo(_Aimed):
@@ -147,14 +142,14 @@ class GoTo(_Aimed):
     within: float = setting(0.0, 0, FARTHEST)
     stop: bool = True
 
-    def run(self, cast: Cast) -> Iterator[None]:
-        target, within = cast.world(self.target), self.within * cast.length
+    def run(self, context: CommandContext) -> Iterator[None]:
+        target, within = context.world(self.target), self.within * context.length
         if self.stop:
-            cast.pilot.go_to(target + cast.formation, self.speeds(cast), within)
+            context.pilot.go_to(target + context.formation, self.speeds(context), within)
         else:
-            cast.pilot.charge(target + cast.formation, self.speeds(cast))
+            context.pilot.charge(target + context.formation, self.speeds(context))
         yield
-        while not (cast.pilot.arrived[0] or math.dist(cast.herd.roots[0, 4:6], target) < within):
+        while not (context.pilot.arrived[0] or math.dist(context.herd.roots[0, 4:6], target) < within):
             yield
 
 
@@ -165,12 +160,12 @@ class Charge(_Aimed):
     gait: str = "gallop"
     passes: int = setting(1, 1, 100)
 
-    def run(self, cast: Cast) -> Iterator[None]:
-        cast.pilot.charge(cast.world(self.target) + cast.formation, self.speeds(cast))
+    def run(self, context: CommandContext) -> Iterator[None]:
+        context.pilot.charge(context.world(self.target) + context.formation, self.speeds(context))
         for _ in range(self.passes):
             for wanted in (True, False):
                 yield
-                while cast.pilot.arrived[0] != wanted:
+                while context.pilot.arrived[0] != wanted:
                     yield
 
 
@@ -180,13 +175,13 @@ class Circle(_Aimed):
     clockwise: bool = False
     laps: float = setting(1.0, 0, 100)
 
-    def run(self, cast: Cast) -> Iterator[None]:
-        centre, swept = cast.world(self.target), 0.0
-        cast.pilot.circle(centre, self.speeds(cast), self.radius * cast.length, self.clockwise)
+    def run(self, context: CommandContext) -> Iterator[None]:
+        centre, swept = context.world(self.target), 0.0
+        context.pilot.circle(centre, self.speeds(context), self.radius * context.length, self.clockwise)
         while abs(swept) < self.laps * math.tau:
-            before = complex(*cast.herd.roots[0, 4:6] - centre)
+            before = complex(*context.herd.roots[0, 4:6] - centre)
             yield
-            swept += float(np.angle(complex(*cast.herd.roots[0, 4:6] - centre) * before.conjugate()))
+            swept += float(np.angle(complex(*context.herd.roots[0, 4:6] - centre) * before.conjugate()))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -195,9 +190,6 @@ class Wander(_Travel):
     radius: float = setting(10.0, 0, FARTHEST)
     seconds: float = setting(5.0, 0, MAX_SECONDS)
 
-    def __post_init__(self) -> None:
-        check_points(centre=self.centre)
-
-    def run(self, cast: Cast) -> Iterator[None]:
-        cast.pilot.wander(cast.world(self.centre), self.speeds(cast), self.radius * cast.length)
+    def run(self, context: CommandContext) -> Iterator[None]:
+        context.pilot.wander(context.world(self.centre), self.speeds(context), self.radius * context.length)
         return wait(self.seconds)

@@ -9,7 +9,8 @@ import numpy as np
 from .....runtime import TICK_RATE, FootfallError, rigid
 from .....runtime.arrays import UP, smoothstep
 from .....runtime.parsing import setting
-from .base import FARTHEST, MAX_SECONDS, Cast, Command, Point, check_points
+from .....runtime.plane import spatial
+from .base import FARTHEST, MAX_SECONDS, Command, CommandContext, Point
 
 # In hip heights: how far up a post a rope is tied.
 _KNOT = 0.9
@@ -23,11 +24,8 @@ class Jump(Command):
     clamp: bool = False
     """Land as near as it can to a target that is out of range."""
 
-    def __post_init__(self) -> None:
-        check_points(target=(0, 0) if self.target is None else self.target)
-
-    def run(self, cast: Cast) -> Iterator[None]:
-        herd, target = cast.herd, None if self.target is None else cast.world(self.target)
+    def run(self, context: CommandContext) -> Iterator[None]:
+        herd, target = context.herd, None if self.target is None else context.world(self.target)
         last = math.inf
         while target is not None and herd.speeds[0]:
             left = math.dist(herd.roots[0, 4:6], target)
@@ -35,7 +33,7 @@ class Jump(Command):
                 break
             last = left
             yield
-        herd.jump(None if target is None else target + cast.formation, self.clamp)
+        herd.jump(None if target is None else target + context.formation, self.clamp)
         while (herd.motion_states == "jump").any():
             yield
 
@@ -46,9 +44,9 @@ class Perform(Command):
 
     role: str
 
-    def run(self, cast: Cast) -> Iterator[None]:
-        cast.herd.perform(self.role)
-        while (cast.herd.motion_states == "animated").any():
+    def run(self, context: CommandContext) -> Iterator[None]:
+        context.herd.perform(self.role)
+        while (context.herd.motion_states == "animated").any():
             yield
 
 
@@ -59,13 +57,10 @@ class Push(Command):
     velocity: Point
     up: float = setting(0.0, 0, 100)
 
-    def __post_init__(self) -> None:
-        check_points(velocity=self.velocity)
-
-    def run(self, cast: Cast) -> Iterable[None]:
-        level = complex(*self.velocity).conjugate() * np.exp(1j * cast.herd.headings)
-        unit = cast.herd.program.anatomy.unit_speed
-        cast.herd.push(unit * np.stack(np.broadcast_arrays(level.real, level.imag, self.up), axis=1))
+    def run(self, context: CommandContext) -> Iterable[None]:
+        level = complex(*self.velocity).conjugate() * np.exp(1j * context.herd.headings)
+        unit = context.herd.program.anatomy.unit_speed
+        context.herd.push(unit * spatial(level, self.up))
         return ()
 
 
@@ -77,8 +72,8 @@ class Tether(Command):
     lengths: float | None = setting(None, 0, FARTHEST)
     """Without it, the rope is just taut."""
 
-    def run(self, cast: Cast) -> Iterable[None]:
-        herd, metres = cast.herd, None if self.lengths is None else self.lengths * cast.length
+    def run(self, context: CommandContext) -> Iterable[None]:
+        herd, metres = context.herd, None if self.lengths is None else self.lengths * context.length
         if self.to is not None:
             # A post's own origin is its top.
             herd.tether(self.to, metres, -UP * (1 - _KNOT) * herd.program.anatomy.hip_height)
@@ -96,19 +91,19 @@ class Reel(Command):
     lengths: float = setting(1.0, 0, FARTHEST)
     wait: bool = True
 
-    def run(self, cast: Cast) -> Iterator[None]:
-        herd, metres = cast.herd, self.lengths * cast.length
+    def run(self, context: CommandContext) -> Iterator[None]:
+        herd, metres = context.herd, self.lengths * context.length
         if not (tied := ~np.isnan(herd.rope_lengths)).any():
             raise FootfallError("There is no rope to reel. Put a 'tether' command first.")
         herd.reel(metres, animals=tied)
-        while self.wait and (np.abs(herd.rope_lengths - metres) > 1e-6 * cast.length).any():
+        while self.wait and (np.abs(herd.rope_lengths - metres) > 1e-6 * context.length).any():
             yield
 
 
 @dataclass(frozen=True, kw_only=True)
 class Untether(Command):
-    def run(self, cast: Cast) -> Iterable[None]:
-        cast.herd.untether()
+    def run(self, context: CommandContext) -> Iterable[None]:
+        context.herd.untether()
         return ()
 
 
@@ -121,15 +116,12 @@ class Haul(Command):
     degrees: float = setting(0.0, -3600, 3600)
     seconds: float = setting(2.0, 0.1, MAX_SECONDS)
 
-    def __post_init__(self) -> None:
-        check_points(by=self.by)
-
-    def run(self, cast: Cast) -> Iterator[None]:
-        herd, ticks = cast.herd, round(self.seconds * TICK_RATE)
+    def run(self, context: CommandContext) -> Iterator[None]:
+        herd, ticks = context.herd, round(self.seconds * TICK_RATE)
         start = next((at.copy() for prop, at in herd.props.items() if prop.name == self.prop), rigid.IDENTITY)
         for share in smoothstep(np.arange(1, ticks + 1) / ticks):
             half = math.radians(self.degrees) * share / 2
             moved = rigid.compose(start, np.array([math.cos(half), 0, 0, math.sin(half), 0, 0, 0]))
-            moved[4:6] += cast.world(self.by) * share
+            moved[4:6] += context.world(self.by) * share
             herd.move_prop(self.prop, moved)
             yield
