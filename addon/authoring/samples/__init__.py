@@ -13,6 +13,7 @@ from .cat import CAT
 from .deer import DEER
 from .elephant import ELEPHANT
 from .horse import HORSE
+from .lizard import LIZARD
 from .rabbit import RABBIT
 from .wolf import WOLF
 
@@ -27,6 +28,7 @@ _SPECIES = {
     "bear": BEAR,
     "elephant": ELEPHANT,
     "rabbit": RABBIT,
+    "lizard": LIZARD,
 }
 SAMPLES = tuple(_SPECIES)
 

@@ -15,6 +15,7 @@ HIP_HEIGHTS = {
     "bear": (0.7, 1.0),
     "elephant": (1.9, 2.5),
     "rabbit": (0.1, 0.18),
+    "lizard": (0.15, 0.19),
 }
 # Degrees about +X, by the start of a bone's name.
 EXTENDED = {"thigh": 50, "shin": -15, "upper_arm": -50, "spine": -6.25}
@@ -49,12 +50,13 @@ def count_pieces(faces):
     return len(set(labels))
 
 
-def posed(sample, angles):
+def posed(sample, angles, axis=0):
+    plane = np.ix_(*2 * [[(axis + 1) % 3, (axis + 2) % 3]])
     matrices = {None: np.eye(4)}
     for bone in sample.bones:
         angle = np.radians(sum(value for stem, value in angles.items() if bone.name.startswith(stem)))
         turn = np.eye(4)
-        turn[1:3, 1:3] = [[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]]
+        turn[plane] = [[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]]
         turn[:3, 3] = bone.head - turn[:3, :3] @ bone.head
         matrices[bone.name] = matrices[bone.parent] @ turn
     blended = np.tensordot(sample.weights, [matrices[bone.name] for bone in sample.bones], 1)
@@ -170,6 +172,29 @@ def test_no_edge_is_overstretched_in_a_gallop(name, pose):
     before, after = (np.linalg.norm(points[start] - points[end], axis=1) for points in (sample.vertices, vertices))
     hip_height = sample.bones[legs_of(sample)[2][0]].head[2]
     assert (after - before).max() < 0.2 * hip_height
+
+
+def test_the_lizard_sprawls_with_its_belly_and_tail_off_the_ground():
+    lizard = build_sample("lizard")
+    bones = {bone.name: bone for bone in lizard.bones}
+    for pair in (("upper_arm_l", "forearm_l"), ("thigh_l", "shin_l")):
+        spans = np.array([bones[name].tail - bones[name].head for name in pair])
+        upper, lower = spans / np.linalg.norm(spans, axis=1, keepdims=True)
+        assert upper[0] > 0.9
+        assert lower[2] < -0.85
+        assert abs(upper @ lower) < np.sin(np.radians(10))
+    x, _, z = lizard.vertices.T
+    assert 0.04 < z[np.abs(x) < 0.12].min() < 0.06
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_lizard_keeps_its_shape_when_its_legs_sweep_and_its_spine_bends_sideways(sign):
+    lizard = build_sample("lizard")
+    vertices = posed(lizard, {"upper_arm": 40 * sign, "thigh": -40 * sign, "spine": -10 * sign}, axis=2)
+    assert volume(vertices, lizard.faces) == pytest.approx(volume(lizard.vertices, lizard.faces), rel=0.05)
+    start, end = edges_of(lizard.faces)[0].T
+    before, after = (np.linalg.norm(points[start] - points[end], axis=1) for points in (lizard.vertices, vertices))
+    assert (after - before).max() < 0.03
 
 
 def test_noise_still_gives_a_manifold():
