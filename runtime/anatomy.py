@@ -18,6 +18,8 @@ FEET = ("FL", "FR", "HL", "HR")
 """The order of every per-foot axis."""
 FORE = np.s_[:2]
 HIND = np.s_[2:]
+TEMPOS = (0.01, 100.0)
+"""The least and the most `Anatomy.tempo`."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,7 @@ class Leg:
     girdle: int | None
     """A shoulder blade or half pelvis that carries this leg alone."""
     segments: tuple[int, ...]
-    """Two to four bones from the hip or shoulder joint down to the foot."""
+    """One to four bones from the hip or shoulder joint down to the foot. A leg of one bone swings as a pendulum."""
     foot: int
     """The paw or pastern: what lies on the ground as one piece, and what the IK target follows."""
     toes: tuple[int, ...]
@@ -78,6 +80,10 @@ class Anatomy:
     """What it falls as. Without one it cannot be hit or knocked down."""
     shapes: Mapping[str, float] = field(default_factory=dict)
     """The shape keys of its meshes, each with the value that it has where no clip sets it."""
+    underside: Array | None = None
+    """`[spine bone then tail bone, point, 3]` the lowest skin of the belly and the tail, in each bone's own space."""
+    tempo: float = 1.0
+    """How many times as quickly it moves as a real animal of its size would. A giant model of a dog has more than 1."""
 
     @cached_property
     def body(self) -> int:
@@ -108,14 +114,19 @@ class Anatomy:
         return float(self.skeleton.model_rest[self.tops[HIND], 6].mean())
 
     @property
+    def gravity(self) -> float:
+        """Metres a second squared at which it falls, and with which its gaits are timed: g at its `tempo`."""
+        return GRAVITY * self.tempo**2
+
+    @property
     def beat(self) -> float:
         """sqrt(hip height / g) seconds: the unit of times that suit an animal of any size."""
-        return math.sqrt(self.hip_height / GRAVITY)
+        return math.sqrt(self.hip_height / self.gravity)
 
     @property
     def unit_speed(self) -> float:
         """sqrt(g * hip height) metres a second: the same for speeds."""
-        return math.sqrt(GRAVITY * self.hip_height)
+        return math.sqrt(self.gravity * self.hip_height)
 
     @cached_property
     def body_length(self) -> float:
@@ -148,6 +159,19 @@ class Anatomy:
         moved = np.dot(rows.reshape(-1, len(points)), points).reshape(*bones.shape[:-2], 3, len(FEET), -1)
         return np.moveaxis(moved, -3, -1)
 
+    def underside_points(self, model: Array) -> tuple[Array, Array]:
+        """`[..., bone, point, 3]` the `underside` of the spine and that of the tail, or without it their joints."""
+        bones = model[..., [*self.spine, *self.tail], None, :]
+        points = rigid.apply(bones, np.zeros(3) if self.underside is None else self.underside)
+        return points[..., : len(self.spine), :, :], points[..., len(self.spine) :, :, :]
+
+    @cached_property
+    def is_sprawled(self) -> bool:
+        """Whether its upper limbs point out to the sides more than down, as a lizard's do."""
+        joints = self.skeleton.model_rest[[(*leg.segments, leg.foot)[:2] for leg in self.legs], 4:]
+        out, _, down = np.abs(joints[:, 1] - joints[:, 0]).T
+        return bool(np.median(out - down) > 0)
+
     def with_targets(self, local: Array) -> Array:
         """A copy of local poses `[..., bone, 7]` with each IK target on its foot."""
         model = self.skeleton.to_model(local)
@@ -165,18 +189,31 @@ class Anatomy:
             return "a bone has no name"
         if not all(type(bone) is int and 0 <= bone < len(skeleton) for chain in chains for bone in chain):
             return "its anatomy names a bone that it lacks"
-        has_legs = all(len(leg.segments) >= 2 and leg.knee_forward in (True, False) for leg in self.legs)
+        has_legs = all(len(leg.segments) >= 1 and leg.knee_forward in (True, False) for leg in self.legs)
         if not (has_legs and self.spine and len(self.legs) == len(soles.points) == len(FEET)):
             return "the animal does not have four feet and a spine"
         if soles.bones.shape != soles.weights.shape or soles.bones.shape[:-1] != soles.points.shape[:-1]:
             return "its soles have no weights"
-        numbers = skeleton.rest, soles.points, soles.weights, list(self.shapes.values())
+        numbers = skeleton.rest, soles.points, soles.weights, list(self.shapes.values()), self.tempo
+        if self.underside is not None and not (
+            self.underside.shape[::2] == (len(self.spine) + len(self.tail), 3) and np.isfinite(self.underside).all()
+        ):
+            return "its underside does not match its spine and tail"
         if not all(np.isfinite(values).all() for values in numbers):
             return "it holds a number that is not finite"
-        return None if self.hip_height > 0 and self.body_length > 0 else "the animal has no size"
+        return (
+            None
+            if self.hip_height > 0 and self.body_length > 0 and TEMPOS[0] <= self.tempo <= TEMPOS[1]
+            else "the animal has no size"
+        )
 
     def to_json(self) -> dict[str, Any]:
         """Everything but the skeleton."""
+        optional = {
+            "shapes": dict(self.shapes),
+            "underside": self.underside is not None and self.underside.tolist(),
+            "tempo": self.tempo != 1 and self.tempo,
+        }
         return {
             "legs": [asdict(leg) for leg in self.legs],
             "spine": self.spine,
@@ -186,7 +223,7 @@ class Anatomy:
             "danglers": self.danglers,
             "soles": {key: value.tolist() for key, value in asdict(self.soles).items()},
             "ragdolls": [setup.to_json() for setup in self.ragdolls],
-        } | ({"shapes": dict(self.shapes)} if self.shapes else {})
+        } | {name: value for name, value in optional.items() if value}
 
     @classmethod
     def from_json(cls, skeleton: Skeleton, data: dict[str, Any]) -> "Anatomy":
@@ -208,4 +245,6 @@ class Anatomy:
             ),
             tuple(map(RagdollSetup.from_json, data.get("ragdolls", ()))),
             {str(name): float(value) for name, value in data.get("shapes", {}).items()},
+            np.array(data["underside"], np.float32) if "underside" in data else None,
+            float(data.get("tempo", 1)),
         )

@@ -152,7 +152,7 @@ def game_rig_of(obj: Object | None) -> GameRig | None:
 @lru_cache(maxsize=16)
 def build_stamp(anatomy: Anatomy) -> str:
     """Tells one build of a rig from another, but for rounding."""
-    text = json.dumps([anatomy.skeleton.to_json(), replace(anatomy, shapes={}).to_json()])
+    text = json.dumps([anatomy.skeleton.to_json(), replace(anatomy, shapes={}, underside=None, tempo=1.0).to_json()])
     return digest(json.dumps(json.loads(text, parse_float=lambda number: float(np.round(float(number), 5)) + 0.0)))
 
 

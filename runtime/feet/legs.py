@@ -1,9 +1,11 @@
 # SPDX-License-Identifier: MIT
-"""Leg IK for two to four segments, in closed form, for all legs of all animals at once.
+"""Leg IK for one to four segments, in closed form, for all legs of all animals at once.
 
 A mammal's leg works like a pantograph: thigh and metatarsus stay parallel while the shin turns between them, and a
 loaded foreleg bends at the elbow alone. So each segment belongs to one of two groups that turn as a piece. The sums
 of the two groups make a two-bone problem, which has one solution for a given bend direction.
+
+A leg of one segment cannot fold. It points at its target, and slides along itself into the body.
 """
 
 import cmath
@@ -13,13 +15,13 @@ import numpy as np
 
 from .. import quat, rigid
 from ..anatomy import Anatomy
-from ..arrays import LEFT, TINY, Array, cross, dot, length, normalize
+from ..arrays import FORWARD, LEFT, TINY, Array, cross, dot, length, normalize
 
 _TIGHTEST_FOLD = np.radians(160)
 # A pose bent this far the wrong way (as a sine) was meant so, and keeps its bend.
 _OVERBENT = 0.1
 # How strongly the hinge of a nearly straight leg prefers the animal's sideways axis to its own bend.
-_SIDEWAYS_PULL = 0.5
+_SIDEWAYS_PULL, _SPRAWLED_PULL = 0.5, 0.1
 # The share of its soft zone that a leg leaves unused, however far away the target is.
 _NEVER_STRAIGHT = 0.2
 # The dot products that a fold needs, among the first group, the second, the hinge and the groups' cross product.
@@ -61,8 +63,9 @@ class LegSolver:
         self._parents = anatomy.skeleton.parents[self.chain]
         self._is_foot = (self.chain == anatomy.feet[:, None])[..., None]
         knee_forward = np.array([[leg.knee_forward] for leg in anatomy.legs])
-        order = np.arange(most)
-        self._second = np.where(knee_forward, order == 1, order >= 1)[..., None]
+        order, is_rigid = np.arange(most), np.array([len(leg.segments) == 1 for leg in anatomy.legs])
+        self._is_rigid = is_rigid if is_rigid.any() else None
+        self._second = np.where(knee_forward | anatomy.is_sprawled, order == 1, order >= 1)[..., None]
 
         self._sums = np.tri(most + 1, most, -1, np.float32)
         self._in_second = self._second.swapaxes(1, 2).astype(np.float32)
@@ -72,6 +75,10 @@ class LegSolver:
         sideways = np.where(knee_forward, LEFT, -LEFT)
         bend = cross(normalize(first), normalize(second))
         hinge = bend * (dot(bend, sideways) > 0)[:, None] + _SIDEWAYS_PULL * sideways
+        if anatomy.is_sprawled:
+            # These legs fold across the body, about an axis that lies along it.
+            along_body = np.outer([-1, 1, -1, 1], FORWARD)
+            hinge = bend * (dot(bend, along_body) > 0)[:, None] + _SPRAWLED_PULL * along_body
         along = normalize(first + second)
         hinge = normalize(hinge - along * dot(hinge, along)[:, None])
         self._hinge = quat.rotate(quat.inverse(rest[:, 0, :4]), hinge)
@@ -127,7 +134,11 @@ class LegSolver:
         turn = quat.about(legs.hinge, (np.copysign(bend, leaning + _OVERBENT) - legs.bend).astype(towards.dtype))
         swing = quat.between(legs.first + quat.rotate(turn, legs.second), towards)[..., None, :]
         turns = np.where(self._second, quat.multiply(swing, turn[..., None, :]), swing)
-        return self._turned(joints, legs.segments, turns, rotations)
+        solved = self._turned(joints, legs.segments, turns, rotations)
+        if self._is_rigid is not None:
+            slide = np.minimum(distance - legs.reach(0.0), 0) * self._is_rigid
+            solved[..., 4:] += (normalize(towards) * slide[..., None])[..., None, :]
+        return solved
 
     def rotated(self, joints: Array, rotations: Array) -> Array:
         """`joints` with the model `rotations` `[..., foot, joint, 4]`, still joined to the top of the leg."""

@@ -13,7 +13,7 @@ from .facing import SURE, facing_vote
 from .geometry import BodyFrame
 from .head import find_danglers, find_neck_and_head
 from .legs import LegBones, divide_pair
-from .posture import Posture, measure_posture
+from .posture import OFF_THE_GROUND, Posture, measure_posture
 from .search import PICK_FEET, FourLegs, bad_pick, is_lying_biped, picked_legs, refusal, standing_legs
 
 UNLIKE = 0.2
@@ -56,7 +56,7 @@ def try_reading(survey: Survey, feet: Sequence[str] | None = None) -> Reading | 
         return None
     posture = measure_posture(legs.body_tree, *legs.pairs)
     mapping = _map(legs)
-    if not posture.is_stance:
+    if posture.unevenness >= OFF_THE_GROUND:
         doubt = "The feet are not level in this pose. Give the rig a standing pose or an action that has one."
         mapping = replace(mapping, doubts=(*mapping.doubts, doubt))
     return Reading(mapping, posture)

@@ -45,7 +45,7 @@ def standing_legs(survey: Survey) -> FourLegs | None:
     if not ranked or ranked[0][0] > MOST_COST:
         return None
     cost, a, b = ranked[0]
-    if two_legged_reason(a, b) or cannot_carry(body_tree, a, b) or min(map(len, (*a.chains, *b.chains))) < 2:
+    if two_legged_reason(a, b) or cannot_carry(body_tree, a, b) or not _are_whole_legs(body_tree, a, b):
         return None
     chosen = {chain[-1] for chain in (*a.chains, *b.chains)}
     rivals = {
@@ -55,6 +55,13 @@ def standing_legs(survey: Survey) -> FourLegs | None:
         return FourLegs(body_tree, (a, b))
     names = ", ".join(f"'{survey.names[bone]}'" for bone in sorted(rivals - chosen))
     return FourLegs(body_tree, (a, b), (f"{names} could be feet too. If the legs are wrong, {PICK_FEET}.",))
+
+
+def _are_whole_legs(body_tree: BodyTree, a: Pair, b: Pair) -> bool:
+    """A lone bone is a leg only where it has skin and hangs nearly straight down, as on a block-style animal."""
+    lone = [pair for pair in (a, b) if min(map(len, pair.chains)) < 2]
+    is_skinned = all(body_tree.mass[chain].any() for pair in lone for chain in pair.chains)
+    return is_skinned and all(pair.drop > STRAIGHT * pair.length for pair in lone)
 
 
 def picked_legs(survey: Survey, feet: Sequence[str]) -> FourLegs | None:
@@ -75,7 +82,7 @@ def picked_legs(survey: Survey, feet: Sequence[str]) -> FourLegs | None:
         return None
     _, a, b = ranked[0]
     chains = (*a.chains, *b.chains)
-    if min(map(len, chains)) < 2 or not set(picked) <= {bone for chain in chains for bone in chain}:
+    if not set(picked) <= {bone for chain in chains for bone in chain}:
         return None
     # Toes of one paw part near the ground.
     if min(a.length, b.length) < 0.25 * max(a.length, b.length):
@@ -91,10 +98,7 @@ def _body_bone(body_tree: BodyTree, bone: int) -> int:
 
 
 def bad_pick(feet: Sequence[str]) -> str:
-    return (
-        f"The bones {', '.join(feet)} are not at the ends of four separate legs of two or more bones. "
-        "Pick one bone of each foot."
-    )
+    return f"The bones {', '.join(feet)} are not at the ends of four separate legs. Pick one bone of each foot."
 
 
 def refusal(survey: Survey) -> str:
@@ -110,7 +114,7 @@ def refusal(survey: Survey) -> str:
                 f"if this is one, pose it on all fours or {PICK_FEET}."
             )
     return (
-        f"'{name}' does not have four legs of two or more bones that reach down to the ground. "
+        f"'{name}' does not have four legs that reach down to the ground. "
         f"Choose the armature of a four-legged animal, or {PICK_FEET}."
     )
 

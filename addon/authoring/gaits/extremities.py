@@ -17,7 +17,9 @@ _TIP_LAG = 0.3
 # Radians that a chain leans for each hip height that its base is displaced.
 _TAIL_GIVE = 3.0
 _DANGLER_GIVE = 2.5
-_CLEARANCE = 0.1  # hip heights
+# In hip heights: the room under the joints of a chain, and under the skin of the tail.
+_CLEARANCE, _SKIN_CLEARANCE = 0.1, 0.04
+_CURL_STEP, _MOST_CURL = np.radians(4), np.radians(100)
 _STICKING_OUT = np.radians(15)
 _TAIL_SAG = np.radians(75)
 
@@ -80,7 +82,18 @@ def _trailing(plan: Plan, local: Array, chain: tuple[int, ...], carried: Array, 
         posed = aimed(anatomy, local, chain, quat.multiply(euler(away * curl * along), turns))
         if len(chain) < 3 or _lowest(skeleton.to_model(posed), chain) >= clear:
             break
+    # A thick or a long tail meets the ground before its joints do.
+    least = _SKIN_CLEARANCE * plan.height
+    while chain == anatomy.tail and curl < _MOST_CURL and _lowest_skin(plan, posed) < least:
+        curl += _CURL_STEP
+        posed = aimed(anatomy, local, chain, quat.multiply(euler(away * curl * along), turns))
     return posed
+
+
+def _lowest_skin(plan: Plan, local: Array) -> float:
+    """Of the tail. Its first bone may be too near the body to lift, so that counts only if it is the only one."""
+    heights = plan.anatomy.underside_points(plan.anatomy.skeleton.to_model(local))[1][..., 2]
+    return float(heights[:, min(1, heights.shape[1] - 1) :].min())
 
 
 def _pose_tail(plan: Plan, local: Array, model: Array) -> Array:
@@ -93,6 +106,7 @@ def _pose_tail(plan: Plan, local: Array, model: Array) -> Array:
     along = np.linspace(0.6, 1, len(tail))
     # A tail that was modelled sticking straight out hangs in a curve until speed lifts it.
     sag = _TAIL_SAG * smoothstep(2 - np.abs(droop).max() / _STICKING_OUT) * along**2 if len(tail) > 2 else 0
+    sag *= not anatomy.is_sprawled
     lift = (
         streaming * droop
         - (1 - streaming) * sag
@@ -104,7 +118,9 @@ def _pose_tail(plan: Plan, local: Array, model: Array) -> Array:
     wag = np.radians(pattern.tail_swing) / 2 * plan.left_minus_right(0.0)[:, 1]
     push = _jolt(plan, model, tail) * _TAIL_GIVE + wag[:, None] * left
 
-    carried = euler(lift, plan.end_yaw[1])
+    # A standing wave: the base swings with the pelvis, and the tip the other way.
+    wave = pattern.tail_wave * np.outer(plan.girdle_yaw[:, 1], np.cos(np.linspace(0.1, 1.15, len(tail)) * np.pi))
+    carried = euler(lift, plan.end_yaw[1] + wave)
     aside = swung(quat.rotate(carried, directions), np.outer(plan.curve("tail_swing"), along)[..., None] * left)
     return _trailing(plan, local, tail, quat.multiply(aside, carried), push, away=1)
 

@@ -6,11 +6,13 @@ import numpy as np
 
 from ....runtime import quat
 from ....runtime.arrays import TINY, UP, Array, dot
-from ....runtime.feet.trunk import shortfall
+from ....runtime.feet.trunk import end_maximum, shortfall
+from ....runtime.plane import flat
 from ..posing.body import euler, raised, shank_of, trunk_ends
 from ..posing.feet import Footing, Prints, footing_of
 from . import steps
 from .joints import bend_toes, fold_wrists_and_hocks, prop_on_wrists, slide_shoulders, straighten_cannons
+from .pendulums import swing_pendulums
 from .plan import Plan
 
 # How far the middle of a stance may move from where the foot rests, in hip heights.
@@ -22,6 +24,9 @@ _CENTRE_PULL = np.array([2.0, 1.0])
 # When one end of the trunk must come down, the other follows this far.
 _LEVELLING = 0.5
 _SWING_SOFTNESS = 0.05
+_BELLY_ROOM = 0.06  # hip heights
+# How far out a sprawled foot swings, for each metre that it lifts.
+_SWING_ARC = 0.8
 _TIGHTEST_STEP = np.radians(145)
 # The share of a swing, at each end, in which the body rather than the foot must make up for a short leg.
 _NEAR_THE_GROUND = 0.045
@@ -36,12 +41,16 @@ def pose_legs(plan: Plan, local: Array) -> Array:
     # The trunk's own ends, before the shoulders slide on it.
     model = skeleton.to_model(local)
     ends = trunk_ends(anatomy, model)
+    if any(len(leg.segments) == 1 for leg in anatomy.legs):
+        return swing_pendulums(plan, local, _rest_centres(plan, footing, ends))
+    if anatomy.is_sprawled:
+        return _sprawl(plan, footing, bend_toes(plan, local, roll), ends, roll)
     local = bend_toes(plan, fold_wrists_and_hocks(plan, slide_shoulders(plan, local, model)), roll)
     model = skeleton.to_model(local)
     centres, ankles = _placed(plan, footing, model, ends, roll)
 
     room = -footing.shortfall(model, ankles, limit)
-    drop = _drop(plan, room, _rise_to_tuck(footing, model, ankles))
+    drop = np.maximum(_drop(plan, room, _rise_to_tuck(footing, model, ankles)), _deepest_drop(plan, model))
     local = raised(anatomy, local, ends, np.tile(drop, (len(local), 1)))
     local = prop_on_wrists(plan, local, (room - np.repeat(drop, 2)) * (1 - plan.airborne) ** 2)
     model = skeleton.to_model(local)
@@ -59,6 +68,33 @@ def pose_legs(plan: Plan, local: Array) -> Array:
     rise = _arc_over(plan, footing.shortfall(model, footing.ankles(model, prints), relaxed))
     prints = replace(prints, height=prints.height + rise)
     return footing.plant(local, prints, _SWING_SOFTNESS * plan.airborne**0.5, model)
+
+
+def _sprawl(plan: Plan, footing: Footing, local: Array, ends: Array, roll: Array) -> Array:
+    """Each upper limb sweeps round about the vertical, and the foot swings forward in an arc outside its track."""
+    anatomy, skeleton = plan.anatomy, plan.anatomy.skeleton
+    rest, side = skeleton.model_rest, np.array([1, -1, 1, -1])
+    centres = _rest_centres(plan, footing, ends)
+    # The ankle passes its hip or shoulder at mid-stance, wherever it was modelled.
+    centres[:, 1] = footing.rest.toe[0, :, 1] + rest[anatomy.tops, 5] - rest[anatomy.feet, 5]
+    prints = _prints(plan, footing, centres, roll)
+    prints.toe[..., 0] += side * plan.airborne * _SWING_ARC * plan.lift
+    model = skeleton.to_model(local)
+    ankles = footing.ankles(model, prints)
+    need = footing.shortfall(model, ankles, plan.recipe.species.legs.extension) * _low(plan)
+    drop = np.maximum(-end_maximum(need.max(0)).clip(0), _deepest_drop(plan, model))
+    local = raised(anatomy, local, ends, np.tile(drop, (len(local), 1)))
+    model = skeleton.to_model(local)
+    posed, wanted = (flat(feet[..., 4:] - model[:, anatomy.tops, 4:]) for feet in (model[:, anatomy.feet], ankles))
+    swept = quat.multiply(quat.about(UP, np.angle(wanted * posed.conj())), model[:, anatomy.tops, :4])
+    local[:, anatomy.tops, :4] = quat.multiply(quat.inverse(model[:, skeleton.parents[anatomy.tops], :4]), swept)
+    return footing.plant(local, prints, _SWING_SOFTNESS * plan.airborne**0.5)
+
+
+def _deepest_drop(plan: Plan, model: Array) -> float:
+    """The least rise, mostly well below nothing, at which the belly still clears the ground."""
+    belly = plan.anatomy.underside_points(model)[0][..., 2].min()
+    return float(min(_BELLY_ROOM * plan.height - belly, 0))
 
 
 def _placed(plan: Plan, footing: Footing, model: Array, ends: Array, roll: Array) -> tuple[Array, Array]:

@@ -55,6 +55,8 @@ class Pattern:
     """The most that a bouncing trunk rocks."""
     flex: float = setting(3.0, 0, 90)
     pelvis_yaw: float = setting(10.0, 0, 60)
+    chest_swing: float = setting(0.35, 0, 2)
+    """The chest's yaw, as a share of the pelvis's. Near 1, the spine bends in a standing wave."""
     pelvis_roll: float = setting(-5.0, -45, 45)
     """Positive where a hip is high just after its foot lands."""
     sway: float = setting(0.025, 0, 0.4)
@@ -65,6 +67,8 @@ class Pattern:
     tail_raise: float = setting(0.1, -2, 3)
     """0 leaves the tail as it rests; 1 holds it straight out behind."""
     tail_swing: float = setting(30.0, 0, 180)
+    tail_wave: float = setting(0.0, 0, 3)
+    """How far the tail carries on the wave of the spine, as a share of the pelvis's yaw."""
 
     def __post_init__(self) -> None:
         check_ranges(self, "Gait")

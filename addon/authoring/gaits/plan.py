@@ -24,6 +24,8 @@ _LOWEST_STEP, _HIGHEST_RAISED_STEP = 0.04, 0.4
 _OVERSHOOT = 0.06
 # Below this many body lengths a foot seems to touch the ground. Its ramps last this many times as long as it does.
 _SEEMS_DOWN, _RAMP_MARGIN = 0.02, 2.0
+# The phase after its foot lands.
+_HIP_FARTHEST_FORWARD = -0.08
 
 ARC_POWER = 1.5
 """A foot's height in swing is a half sine to this power."""
@@ -92,6 +94,11 @@ class Plan:
         """`[2]` the steady yaw of the chest and of the hips."""
         look = abs(np.degrees(self.head_yaw))
         return np.sign(self.head_yaw) * np.radians([np.interp(look, _LOOKS, end) for end in (_CHEST_YAW, _HIP_YAW)])
+
+    @cached_property
+    def girdle_yaw(self) -> Array:
+        """`[sample, 2]` radians by which the chest and the hips would swing to the left with their legs."""
+        return -np.radians(self.pattern.pelvis_yaw) / 2 * self.left_minus_right(_HIP_FARTHEST_FORWARD)
 
     def curve(self, name: str) -> Array:
         return self.recipe.curve(name, self.timing.phase)

@@ -11,9 +11,10 @@ from functools import cached_property
 import numpy as np
 
 from ....runtime.anatomy import Anatomy
-from ....runtime.arrays import FORWARD, GRAVITY, LEFT, Array, length
+from ....runtime.arrays import FORWARD, LEFT, Array, length
 from ....runtime.clip import Contacts
 from ....runtime.errors import FootfallError
+from ..posing.feet import footing_of
 from .patterns import Pattern
 from .recipe import GaitRecipe
 
@@ -26,6 +27,9 @@ _FEWEST_SAMPLES = 48
 # The ground that a planted foot can sweep, in lengths of its leg from the top joint to the ground.
 _USUAL_SWEEP = 0.9
 _WIDEST_SWEEP = 1.5
+_PENDULUM_SWEEP = 0.8
+# The share of its full length to which a sprawled leg stretches at each end of its sweep.
+_SPRAWLED_REACH = 0.88
 _ROOM_FOR_A_SET_DUTY = 1.1
 
 
@@ -84,11 +88,15 @@ def time_gait(anatomy: Anatomy, recipe: GaitRecipe, pattern: Pattern) -> Timing:
     height = anatomy.hip_height
     legs = _leg_lengths(anatomy)
     sweep = _USUAL_SWEEP * legs + [pattern.shoulder_travel * height, pattern.shoulder_travel * height, 0, 0]
+    if anatomy.is_sprawled:
+        sweep = _sprawled_sweep(anatomy, pattern)
+    elif any(len(leg.segments) == 1 for leg in anatomy.legs):
+        sweep = _PENDULUM_SWEEP * legs
     # Legs reach less far sideways than fore and aft.
     sweep *= 1 - 0.3 * (abs(recipe.look) / 180) ** 2
 
-    speed = _speed(recipe, pattern, height)
-    froude = speed**2 / (GRAVITY * height)
+    speed = _speed(recipe, pattern, anatomy)
+    froude = speed**2 / (anatomy.gravity * height)
     least_duty = pattern.least_duty if recipe.duty is None else np.array(recipe.duty) / _ROOM_FOR_A_SET_DUTY
     natural = min(pattern.stride * 2.3 * height * froude**0.3, (sweep / least_duty).min())
     duration = 1 / recipe.frequency if recipe.frequency else (recipe.stride or natural) / speed
@@ -123,9 +131,22 @@ def _leg_lengths(anatomy: Anatomy) -> Array:
     return np.array([0.95 * length(np.diff(leg, axis=0)).sum() + max(leg[-1, 2], 0) for leg in joints], float)
 
 
-def _speed(recipe: GaitRecipe, pattern: Pattern, height: float) -> float:
+def _sprawled_sweep(anatomy: Anatomy, pattern: Pattern) -> Array:
+    """`[foot]` the ground that a foot covers in its own lane, with its hip or shoulder swinging along with it."""
+    rest, solver = anatomy.skeleton.model_rest, footing_of(anatomy).solver
+    tops, ankles, reach = (
+        rest[anatomy.tops, 4:],
+        rest[anatomy.feet, 4:],
+        _SPRAWLED_REACH * solver.span(rest[solver.chain]),
+    )
+    across = (ankles[:, 0] * pattern.track - tops[:, 0]) ** 2 + (ankles[:, 2] - tops[:, 2]) ** 2
+    swing = np.radians(pattern.pelvis_yaw) * np.repeat([pattern.chest_swing, 1], 2) * np.abs(tops[:, 0])
+    return 2 * np.sqrt(np.maximum(reach**2 - across, (0.35 * reach) ** 2)) + swing
+
+
+def _speed(recipe: GaitRecipe, pattern: Pattern, anatomy: Anatomy) -> float:
     if not (recipe.stride and recipe.frequency):
-        return recipe.speed or math.sqrt(pattern.froude * GRAVITY * height)
+        return recipe.speed or math.sqrt(pattern.froude * anatomy.gravity * anatomy.hip_height)
     speed = recipe.stride * recipe.frequency
     if recipe.speed and not math.isclose(recipe.speed, speed, rel_tol=0.01):
         raise FootfallError(

@@ -4,17 +4,16 @@ import numpy as np
 
 from ....runtime import quat
 from ....runtime.anatomy import FORE, HIND
-from ....runtime.arrays import GRAVITY, TINY, Array, length, smoothstep
+from ....runtime.arrays import TINY, Array, length, smoothstep
 from ..posing.body import aimed, along_spine, at_rest, euler, raised, trunk_ends
 from ..signals.cycles import integrate_twice, wave
 from .plan import Plan
 
 # Phases after a foot lands.
 _LOWEST_IN_A_VAULT = 0.06
-_HIP_FARTHEST_FORWARD = -0.08
 _HIP_MOST_ROLLED = 0.1
 _BACK_ROUNDEST = -0.1
-# The chest yaws and rolls less than the pelvis, since the shoulder blades slide.
+# The chest rolls less than the pelvis, since the shoulder blades slide.
 _END_SWING = np.array([0.35, 1.0])
 
 
@@ -45,7 +44,7 @@ def _bob(plan: Plan) -> Array:
     # in flight. The ends' difference is the rocking, which a stiff trunk keeps smaller than free ends would.
     push = np.maximum(np.sin(np.pi * timing.stance), 0) ** pattern.spring * (timing.stance < 1)
     pairs = push.reshape(-1, 2, 2).sum(2)
-    ends = integrate_twice(GRAVITY * (pairs / pairs.mean(0) - 1), timing.duration)
+    ends = integrate_twice(plan.anatomy.gravity * (pairs / pairs.mean(0) - 1), timing.duration)
     middle = ends.mean(1, keepdims=True)
     rocking = ends - middle
     trunk = length(np.subtract(*trunk_ends(plan.anatomy, plan.anatomy.skeleton.model_rest)))
@@ -57,7 +56,7 @@ def _spine_turns(plan: Plan) -> Array:
     pattern, along = plan.pattern, along_spine(plan.anatomy)
     share = np.stack([along, 1 - along])
 
-    yaw = -np.radians(pattern.pelvis_yaw) / 2 * plan.left_minus_right(_HIP_FARTHEST_FORWARD) * _END_SWING
+    yaw = plan.girdle_yaw * [pattern.chest_swing, 1]
     yaw += plan.end_yaw + plan.curve("spine_bend")[:, None] * [0.5, -0.5]
     roll = np.radians(pattern.pelvis_roll) / 2 * plan.left_minus_right(_HIP_MOST_ROLLED) * _END_SWING
 

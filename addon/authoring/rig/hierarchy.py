@@ -99,9 +99,9 @@ def _check(survey: Survey, mapping: Mapping) -> None:
     if len(mapping.legs) != len(FEET) or not mapping.spine:
         raise FootfallError(f"The mapping of '{survey.name}' needs four legs and a spine. Detect it again.")
     for foot, leg in zip(FEET, mapping.legs, strict=True):
-        if not 2 <= len(leg.segments) <= 4:
+        if not 1 <= len(leg.segments) <= 4:
             raise FootfallError(
-                f"Leg {foot} of '{survey.name}' has {len(leg.segments)} bones above its foot. Map two to four."
+                f"Leg {foot} of '{survey.name}' has {len(leg.segments)} bones above its foot. Map one to four."
             )
     names = Counter([*mapping.spine, *(name for chain in _chains(mapping) for name in chain)])
     volumes = dict(zip(survey.names, np.abs(np.linalg.det(normalize(survey.matrices[:, :3, :3]))), strict=True))

@@ -8,14 +8,14 @@ import numpy as np
 from ....runtime import rigid
 from ....runtime.anatomy import FEET, Anatomy, Leg, Soles
 from ....runtime.arrays import Array, transformed
-from ....runtime.errors import FootfallError
 from ....runtime.skeleton import Skeleton
-from .binding import AddedFoot, Binding
+from .binding import AddedFoot, Binding, blended
 from .hierarchy import Hierarchy, arrange, tree_order
 from .mapping import Mapping
 from .placement import Placement
+from .sanity import check_result, check_size
 from .sockets import AddedSocket, socket_bones, socket_empties
-from .soles import pick_soles, standing_points
+from .soles import pick_soles, pick_underside, standing_points
 from .standing import is_off_ground, standing_pose
 from .survey import Skin, Survey
 
@@ -49,6 +49,8 @@ class Layout:
     """Whether the source's rest pose was no stance, and so says nothing of where the ground is."""
     notes: tuple[str, ...]
     sockets: tuple[str, ...]
+    skin: Skin
+    """In the game rest pose, weighted to game bones."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,28 +115,37 @@ def lay_out(
     added = tuple(
         AddedFoot(leg.foot, _below(skeleton, leg.segments[-1]), float(skeleton.model_rest[leg.foot, 6]), stand[2])
         for leg, stand, is_new in zip(legs, stands, is_added, strict=True)
-        if is_new
+        # A leg of one bone stays rigid, so the foot that it gets carries no skin.
+        if is_new and len(leg.segments) > 1
     )
     if added:
         listed = ", ".join(f"'{skeleton.names[foot.bone]}'" for foot in added)
         notes.append(f"Added {listed}, so that legs without a foot bone can keep their soles flat.")
     binding = Binding(np.array([index[survey.names[heir]] for heir in tree.heirs]), added)
-    anatomy = _anatomy(mapping, index, skeleton, legs, _soles(survey, placement, binding, skeleton, legs, stands))
-    _check_size(survey, anatomy)
+    skin = binding.reweigh(replace(survey.skin, points=transformed(placement.to_game, survey.skin.points)))
+    anatomy = _anatomy(mapping, index, skeleton, legs, _soles(skin, hip, skeleton, legs, stands))
+    anatomy = replace(anatomy, underside=pick_underside(anatomy, skin))
+    check_size(survey, anatomy)
 
+    if survey.skin_correction is not None:
+        notes.append(f"The skin of '{survey.name}' did not lie round its bones. In the game rig it does.")
     if mapping.stance:
-        notes.append(f"The game rig's rest pose is frame {mapping.stance[1]:g} of '{mapping.stance[0]}'.")
-    is_rebound = bool(mapping.stance) or is_off_ground(anatomy)
+        action, frame = mapping.stance
+        pose = f"frame {frame:g} of '{action}'" if action else "the pose that your rig has with no action"
+        notes.append(f"The game rig's rest pose is {pose}.")
+    is_rebound = bool(mapping.stance) or survey.skin_correction is not None or is_off_ground(anatomy)
     standing = standing_pose(anatomy, is_posed=mapping.stance is not None)
     if standing is not None:
         moves = rigid.compose(standing, rigid.inverse(skeleton.model_rest))
         binding = replace(binding, moves=rigid.to_matrix(moves))
         anatomy = _rested_in(anatomy, standing)
-        _check_size(survey, anatomy)
+        skin = replace(skin, points=transformed(blended(rigid.to_matrix(moves), skin), skin.points))
+        check_size(survey, anatomy)
         notes.append(f"'{survey.name}' did not stand level on four feet. The game rig does, with its skin rebound.")
+    check_result(survey, anatomy, skin)
     drivers = tuple(None if bone.driver is None else survey.names[bone.driver] for bone in ordered)
     sockets = tuple(name for name in skeleton.names if name not in animal)
-    return Layout(anatomy, drivers, _offsets(ordered, matrices), binding, is_rebound, tuple(notes), sockets)
+    return Layout(anatomy, drivers, _offsets(ordered, matrices), binding, is_rebound, tuple(notes), sockets, skin)
 
 
 def _add_sockets(
@@ -155,19 +166,6 @@ def _add_sockets(
     for at, parent in socket_empties(survey, tree, sockets).items():
         empty = survey.empties[at]
         add(empty.name, parent, matrices[empty.bone] @ empty.local, empty.bone)
-
-
-def _check_size(survey: Survey, anatomy: Anatomy) -> None:
-    if anatomy.body_length <= 0:
-        raise FootfallError(
-            f"The fore feet of '{survey.name}' are not ahead of its hind feet. Correct the mapping, or choose a "
-            "frame in which it stands."
-        )
-    if anatomy.hip_height <= 0:
-        raise FootfallError(
-            f"The hips of '{survey.name}' are not above its feet. Look for stray vertices that its legs move, or "
-            "correct the mapping."
-        )
 
 
 def _unused(stem: str, suffix: str, taken: set[str]) -> str:
@@ -243,17 +241,14 @@ def _below(skeleton: Skeleton, bone: int) -> Array:
     return np.flatnonzero(skeleton.subtree(bone))
 
 
-def _soles(
-    survey: Survey, placement: Placement, binding: Binding, skeleton: Skeleton, legs: Sequence[Leg], stands: Array
-) -> Soles:
-    points = transformed(placement.to_game, survey.skin.points)
+def _soles(skin: Skin, hip: float, skeleton: Skeleton, legs: Sequence[Leg], stands: Array) -> Soles:
     return pick_soles(
-        binding.reweigh(Skin(points, survey.skin.bones, survey.skin.weights)),
+        skin,
         [_below(skeleton, leg.foot) for leg in legs],
         [_below(skeleton, leg.segments[-1]) for leg in legs],
         skeleton.model_rest[[leg.foot for leg in legs], 4:],
         stands,
-        placement.hip_height * placement.scale,
+        hip,
     )
 
 

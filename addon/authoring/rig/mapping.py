@@ -11,6 +11,8 @@ from ....runtime.parsing import ParseError, keyed, parse
 from .survey import Survey
 
 VERSION = 1
+DEFAULT_POSE = ""
+"""As the action of a stance: the pose that the rig has with no action playing, such as a glTF file's own."""
 
 
 @dataclass(frozen=True)
@@ -20,7 +22,7 @@ class LegMapping:
     girdle: str | None
     """A shoulder blade or half pelvis that carries this leg alone."""
     segments: tuple[str, ...]
-    """Two to four bones from the hip or shoulder joint down to the foot; of twist halves, the first."""
+    """One to four bones from the hip or shoulder joint down to the foot; of twist halves, the first."""
     foot: str | None
     """The paw or pastern. None when the last segment reaches the ground itself."""
     toes: tuple[str, ...]
@@ -115,9 +117,9 @@ def check_names(mapping: Mapping, rig: str, names: Sequence[str]) -> None:
     if not mapping.spine:
         raise FootfallError(f"The mapping of '{rig}' has no spine bone. {cure}")
     for foot, leg in zip(FEET, mapping.legs, strict=True):
-        if not 2 <= len(leg.segments) <= 4:
+        if not 1 <= len(leg.segments) <= 4:
             raise FootfallError(
-                f"The {foot} leg of '{rig}' needs two to four bones above the foot and has {len(leg.segments)}. {cure}"
+                f"The {foot} leg of '{rig}' needs one to four bones above the foot and has {len(leg.segments)}. {cure}"
             )
         if leg.toes and not leg.foot:
             raise FootfallError(f"The {foot} leg of '{rig}' has the toe '{leg.toes[0]}' but no foot. {cure}")

@@ -1,8 +1,9 @@
-"""The skin of the feet: where it is, and the few vertices that stand for it."""
+"""The skin of the feet, the belly and the tail: where it is, and the few vertices that stand for it."""
 
 import numpy as np
 
-from ....runtime.anatomy import Soles
+from ....runtime import rigid
+from ....runtime.anatomy import Anatomy, Soles
 from ....runtime.arrays import Array, length
 from .hierarchy import Hierarchy, leg_chain
 from .mapping import LegMapping, Mapping
@@ -19,6 +20,8 @@ _BARE_SAME_GROUND = 0.2
 # How far a foot tips, in degrees, the likeliest first: onto its toe (+), its heel (-), or folded back.
 _PITCHES = (0, 8, -8, 25, -25, 45, 60, -60, 90, 120, 150)
 _BANK = 0.3
+# The ways in which the skin of a belly or a tail may meet the ground: straight down, and fore and aft of that.
+_DOWNWARDS = np.array([[0, 0, -1], [0, -0.7, -0.7], [0, 0.7, -0.7], [0, 0.95, -0.3]])
 
 
 def weight_on(skin: Skin, bones: list[int] | Array) -> Array:
@@ -89,6 +92,23 @@ def pick_soles(skin: Skin, feet: list[Array], shins: list[Array], ankles: Array,
         np.array([values[np.arange(count) % len(values)] for values in column]) for column in zip(*rows, strict=True)
     )
     return Soles(points.astype(np.float32), bones.astype(np.intp), weights.astype(np.float32))
+
+
+def pick_underside(anatomy: Anatomy, skin: Skin) -> Array | None:
+    """`Anatomy.underside`. What hangs from a bone and is no other part of the animal, such as a wing, counts with it."""
+    if not len(skin.points):
+        return None
+    skeleton, chain = anatomy.skeleton, [*anatomy.spine, *anatomy.tail]
+    others = {anatomy.head, *anatomy.neck, *anatomy.tops.tolist(), *(leg.girdle for leg in anatomy.legs)}
+    carriers = np.arange(len(skeleton))
+    for bone in range(1, len(skeleton)):
+        carriers[bone] = bone if bone in chain or bone in others else carriers[skeleton.parents[bone]]
+    rows = []
+    for bone in chain:
+        own = skin.points[carriers[skin.bones[:, 0]] == bone]
+        own = own if len(own) else skeleton.model_rest[[bone], 4:]
+        rows.append(rigid.apply(rigid.inverse(skeleton.model_rest[bone]), own[(own @ _DOWNWARDS.T).argmax(0)]))
+    return np.array(rows, np.float32)
 
 
 def _outermost(points: Array, underside: Array, strongest: Array) -> Array:

@@ -1,10 +1,10 @@
-"""Bring an animal that floats, rears or is caught mid-stride to stand on four feet."""
+"""Bring an animal that floats, rears, lies or is caught mid-stride to stand on four feet."""
 
 import numpy as np
 
 from ....runtime import quat, rigid
 from ....runtime.anatomy import FORE, HIND, Anatomy
-from ....runtime.arrays import LEFT, Array
+from ....runtime.arrays import LEFT, TINY, Array, length
 from ....runtime.feet.legs import LegSolver
 
 LEVEL = 0.005
@@ -16,6 +16,10 @@ _IN_THE_AIR = 0.08
 _MIRROR = np.array([-1, 1, 1])
 _OTHER_SIDE = [1, 0, 3, 2]
 _PASSES = 12
+# Shares of a leg's full length: a folded leg is shorter than the first, and is stood up to the second.
+_FOLDED, _STANDING = 0.62, 0.88
+# In the same unit: the room that a sprawler gets under its belly, and the most that it is raised for that.
+_BELLY_ROOM, _MOST_PUSH_UP = 0.2, 0.45
 
 
 def is_off_ground(anatomy: Anatomy) -> bool:
@@ -34,14 +38,18 @@ def standing_pose(anatomy: Anatomy, is_posed: bool) -> Array | None:
     ankles = model[anatomy.feet, 4:]
     is_staggered = np.abs(ankles - ankles[_OTHER_SIDE] * _MIRROR).max() > _POSED * size
     must_square = is_staggered and (is_posed or is_off_ground(anatomy))
-    if np.abs(heights).max() < LEVEL * size and not must_square:
+    solver = LegSolver(anatomy)
+    rise = _rise_to_stand(anatomy, solver, model)
+    if np.abs(heights).max() < LEVEL * size and not must_square and not rise:
         return None
 
     feet = _squared_feet(anatomy, model, heights) if must_square else model[anatomy.feet]
-    solver = LegSolver(anatomy)
     local = solver.solve(skeleton.to_local(model), feet)
     local = _levelled(anatomy, local, size)
     feet[:, 4:] = skeleton.to_model(local)[anatomy.feet, 4:]
+    if rise:
+        local[anatomy.body, 6] += rise
+        feet[:, 4:] = _drawn_in(anatomy, solver, skeleton.to_model(local), feet[:, 4:])
     for _ in range(_PASSES):
         model = skeleton.to_model(solver.solve(local, feet))
         # A leg that cannot reach the ground brings the body down to it.
@@ -52,6 +60,22 @@ def standing_pose(anatomy: Anatomy, is_posed: bool) -> Array | None:
         model[1:, 5] -= anatomy.sole_points(model)[..., 1].mean()
     model[anatomy.targets] = model[anatomy.feet]
     return model
+
+
+def _rise_to_stand(anatomy: Anatomy, solver: LegSolver, model: Array) -> float:
+    """Metres by which the body must rise, if its belly lies on the ground or all its legs are folded."""
+    spans, legs = solver.span(model[solver.chain]), model[anatomy.tops, 4:] - model[anatomy.feet, 4:]
+    if anatomy.is_sprawled:
+        belly = anatomy.underside_points(model)[0][..., 2].min() / spans.mean()
+        return float(min(_BELLY_ROOM - belly, _MOST_PUSH_UP) * spans.mean()) if belly < _BELLY_ROOM / 2 else 0.0
+    return float((_STANDING * spans - legs[:, 2]).min()) if (length(legs) / spans).max() < _FOLDED else 0.0
+
+
+def _drawn_in(anatomy: Anatomy, solver: LegSolver, model: Array, ankles: Array) -> Array:
+    """`ankles` `[foot, 3]`, moved over the ground towards the tops of their legs until those need not stretch."""
+    legs, reach = ankles - model[anatomy.tops, 4:], _STANDING * solver.span(model[solver.chain])
+    share = np.sqrt(np.maximum(reach**2 - legs[:, 2] ** 2, 0)) / (length(legs[:, :2]) + TINY)
+    return ankles - legs * (1, 1, 0) * (1 - np.minimum(share, 1))[:, None]
 
 
 def _heights(anatomy: Anatomy, model: Array) -> Array:

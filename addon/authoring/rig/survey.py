@@ -53,10 +53,12 @@ class Survey:
     """`[bone]` Blender's Deform flag."""
     skin: Skin
     unit: float = 1.0
-    """Metres per scene unit, as the scene declares it."""
+    """Metres per scene unit, as the scene declares it, and times what the skin was shrunk by."""
     controls: frozenset[str] = frozenset()
     """The bones that have a shape of their own, a constraint or a driver, or that one of those reads."""
     empties: tuple[Empty, ...] = ()
+    skin_correction: Array | None = None
+    """`[4, 4]` in the armature's space: what moved the deformed meshes at rest, so that they lie round their bones."""
 
     def __post_init__(self) -> None:
         # A vertex that a broken modifier or import left nowhere says nothing of the animal.

@@ -29,7 +29,7 @@ from ..source.attachments import SKIN_PROPERTY, played_actions, skinned_meshes
 from ..source.isolation import playing, rest_pose
 from ..source.mappings import mapping_of
 from ..source.mesh_stamp import part_stamp
-from ..source.survey import survey
+from ..source.survey import stance_action, survey
 from ..transaction import on_failure, on_success, transaction
 from ..transaction.backups import assign, discard, discard_objects, is_linked, is_set_aside, keep_action, replace_data
 from .additions import added_bones, added_sockets, keep_on_bones
@@ -204,7 +204,8 @@ def _added_lengths(old: GameRig, layout: Layout) -> dict[str, float]:
 
 def _transfer(source: Object, surveyed: Survey, placement: Placement, layout: Layout) -> Transfer:
     rests = np.array([source.data.bones[name].matrix_local for name in surveyed.names])
-    return Transfer(source, surveyed.names, placement.to_game @ surveyed.matrices @ np.linalg.inv(rests), layout)
+    to_game = placement.to_game @ surveyed.matrices @ np.linalg.inv(rests)
+    return Transfer(source, surveyed.names, to_game, layout, surveyed.skin_correction)
 
 
 def _fresh_meshes(parts: list[Part], transfer: Transfer) -> tuple[list[Fresh], list[str]]:
@@ -273,9 +274,11 @@ def _link(source: Object, surveyed: Survey, mapping: Mapping, placement: Placeme
     body = mapping.spine[0]
     pose, basis = np.array(source.data.bones[body].matrix_local), np.array(source.matrix_basis)
     action, frame = mapping.stance or (None, 0.0)
-    if action is not None:
+    if mapping.stance:
         with playing(source) as player:
-            poses, bases = player.sample(bpy.data.actions[action], np.array([frame]), [source.pose.bones.find(body)])
+            poses, bases = player.sample(
+                stance_action(source, mapping.stance), np.array([frame]), [source.pose.bones.find(body)]
+            )
         pose, basis = poses[0, 0], bases[0]
     to_game = placement.to_game @ surveyed.matrices[surveyed.names.index(body)] @ np.linalg.inv(pose)
     return Link(layout.drivers, layout.offsets, to_game, basis, action, layout.is_rebound)

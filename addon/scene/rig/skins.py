@@ -15,6 +15,7 @@ from ...authoring.rig.rebuild import listed
 from ...authoring.rig.survey import INFLUENCES, Skin
 from ..bulk import column, deform_weights, positions
 from ..source.attachments import carriers, is_deformed, rest_places
+from ..source.survey import corrected_places
 from ..transaction.backups import discard_objects
 from .mesh_copy import MOTION_MODIFIERS, nearest, shaped_copy
 
@@ -31,6 +32,7 @@ class Transfer:
     to_game: Array
     """`[bone, 4, 4]` from the source's armature space at rest to game space in the surveyed pose."""
     layout: Layout
+    skin_correction: Array | None
 
 
 def copy_skins(meshes: Sequence[Object], transfer: Transfer) -> tuple[list[Object], list[str]]:
@@ -38,7 +40,7 @@ def copy_skins(meshes: Sequence[Object], transfer: Transfer) -> tuple[list[Objec
     made: list[Object] = []
     losses: dict[str, list[str]] = {}
     try:
-        for obj, place in zip(meshes, rest_places(meshes, transfer.source), strict=True):
+        for obj, place in zip(meshes, corrected_places(meshes, transfer.source, transfer.skin_correction), strict=True):
             made.append(shaped_copy(obj, transfer.source))
             for loss in [*_bind(obj, made[-1], place, transfer), *_lost_effects(obj)]:
                 losses.setdefault(loss, []).append(obj.name)

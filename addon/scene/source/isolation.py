@@ -69,9 +69,11 @@ class Player:
             # This has Blender evaluate the keys' actions and drivers, and not their mesh.
             scene[f"shape keys {at}"] = keys
 
-    def sample(self, action: Action, frames: Array, bones: list[int]) -> tuple[Array, Array]:
+    def sample(self, action: Action | None, frames: Array, bones: list[int]) -> tuple[Array, Array]:
         """Pose matrices `[frame, bone, 4, 4]` of `pose.bones[bones]`, and the object's own `[frame, 4, 4]`."""
-        return self.play(SourceClip(action, action.name, compat.fcurves(action, self._rig)), frames, bones)[:2]
+        return self.play(action and SourceClip(action, action.name, compat.fcurves(action, self._rig)), frames, bones)[
+            :2
+        ]
 
     def resting_shapes(self) -> dict[str, float]:
         """Each shape key's value with no action playing."""

@@ -9,12 +9,13 @@ from pathlib import Path
 
 import bpy
 import numpy as np
-from bpy.types import Object
+from bpy.types import Action, Object
 
 from ....runtime.errors import FootfallError
 from ....runtime.parsing import table
 from ...authoring.detect import Reading, read, try_reading
-from ...authoring.rig.mapping import Mapping, check_names, with_bones_found
+from ...authoring.detect.search import PICK_FEET
+from ...authoring.rig.mapping import DEFAULT_POSE, Mapping, check_names, with_bones_found
 from ...authoring.rig.survey import Survey
 from ..files.outputs import atomic_output
 from ..storage.properties import reading
@@ -46,21 +47,27 @@ def mapping_of(rig: Object) -> Mapping:
 
 
 def detect_mapping(rig: Object, feet: Sequence[str] | None = None) -> Mapping:
-    """Detect the anatomy at rest or, if that is no stance, in the frame of an action that stands best."""
+    """Detect the anatomy at rest. If that is no stance: in the default pose, or the frame that stands best."""
     rest = survey(rig)
-    try:
-        at_rest = read(rest, feet)
-    except FootfallError:
-        readings = list(_posed_readings(rig, rest, feet))
-        standing = [reading for reading in readings if reading]
-        if len(standing) <= LEAST_FOUR_LEGGED * len(readings) or not any(
-            reading.posture.is_stance for reading in standing
-        ):
-            raise
-        return _best(standing)
-    if at_rest.posture.is_stance:
+    at_rest = try_reading(rest, feet)
+    # An importer that misplaced the skin has guessed the rest pose, and the actions do not start from it.
+    if at_rest and at_rest.posture.is_stance and rest.skin_correction is None:
         return at_rest.mapping
-    return _best([at_rest, *filter(None, _posed_readings(rig, rest, feet))])
+    own = next(_posed_readings(rig, rest, feet, [None]))
+    if stance := next((each for each in (own, at_rest) if each and each.posture.is_stance), None):
+        return stance.mapping
+    readings = list(_posed_readings(rig, rest, feet, _spread_of_actions(rig)))
+    standing = [reading for reading in readings if reading]
+    is_four_legged = len(standing) > LEAST_FOUR_LEGGED * len(readings) and any(r.posture.is_stance for r in standing)
+    if not (at_rest or is_four_legged):
+        return read(rest, feet).mapping
+    best = min(filter(None, [at_rest, *standing]), key=lambda reading: reading.posture.cost)
+    if best.posture.is_detached and not feet:
+        raise FootfallError(
+            f"The legs of '{rig.name}' lie apart from its body, at rest and in every action. Pose them onto the body "
+            f"and key that pose in an action. If they are meant to float, {PICK_FEET}."
+        )
+    return best.mapping
 
 
 def store_mapping(rig: Object, mapping: Mapping) -> None:
@@ -104,22 +111,23 @@ def load_preset(path: str | os.PathLike[str]) -> Mapping:
     return _parse(content, f"The preset '{path}'")
 
 
-def _posed_readings(rig: Object, rest: Survey, feet: Sequence[str] | None) -> Iterator[Reading | None]:
-    """A reading of each of a spread of poses; None for a pose that is not on four legs."""
+def _spread_of_actions(rig: Object) -> list[Action]:
     actions = list(actions_for(rig))
-    actions = actions[:: 1 + (len(actions) - 1) // MOST_ACTIONS] if actions else []
+    return actions[:: 1 + (len(actions) - 1) // MOST_ACTIONS] if actions else []
+
+
+def _posed_readings(
+    rig: Object, rest: Survey, feet: Sequence[str] | None, actions: Sequence[Action | None]
+) -> Iterator[Reading | None]:
+    """A reading of each of a spread of poses; None for one that is not on four legs. No action is the default pose."""
     for action in actions:
         count = min(POSES_TRIED // len(actions), POSES_TRIED // 2)
-        start, end = action.frame_range
-        frames = np.unique(np.linspace(start, end, count).round(2)).tolist()
+        frames = np.unique(np.linspace(*action.frame_range, count).round(2)).tolist() if action else [0.0]
         for frame, posed in zip(frames, posed_surveys(rig, rest, action, frames), strict=True):
             if reading := try_reading(posed, feet):
-                reading = replace(reading, mapping=replace(reading.mapping, stance=(action.name, frame)))
+                stance = action.name if action else DEFAULT_POSE, frame
+                reading = replace(reading, mapping=replace(reading.mapping, stance=stance))
             yield reading
-
-
-def _best(readings: list[Reading]) -> Mapping:
-    return min(readings, key=lambda reading: reading.posture.cost).mapping
 
 
 def _key(rig: Object) -> str:

@@ -1,6 +1,7 @@
 """Finds the animator's rig and reads it, with its skin, into a `Survey`."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import bpy
 import numpy as np
@@ -9,6 +10,8 @@ from mathutils import Matrix
 
 from ....runtime.arrays import Array, transformed
 from ....runtime.errors import FootfallError, suggestion
+from ...authoring.rig.mapping import DEFAULT_POSE
+from ...authoring.rig.skin_fit import skin_correction, without_strays
 from ...authoring.rig.survey import INFLUENCES, Empty, Skin, Survey
 from ..bulk import positions
 from ..game_rig import game_rig_of
@@ -73,24 +76,31 @@ def survey(rig: Object, stance: tuple[str, float] | None = None, parts: Sequence
         matrices=world @ np.array([bone.matrix_local for bone in bones]),
         tails=transformed(world, np.array([bone.tail_local for bone in bones])),
         deform=np.array([bone.use_deform for bone in bones]),
-        skin=_skin(rig, index, parts),
+        skin=_skin(rig, index, parts, np.eye(4)),
         unit=bpy.context.scene.unit_settings.scale_length,
         controls=controls,
         empties=_empties(rig, index, used),
     )
-    if stance is None:
-        return rest
-    name, frame = stance
-    action = bpy.data.actions.get(name)
-    if action is None:
+    if (correction := skin_correction(without_strays(rest))) is not None:
+        # The skin is what the animal looks like, so it keeps its size in metres.
+        unit, own = rest.unit / np.cbrt(np.linalg.det(correction)), np.linalg.inv(world) @ correction @ world
+        rest = replace(rest, skin=_skin(rig, index, parts, own), unit=float(unit), skin_correction=own)
+    rest = without_strays(rest)
+    return rest if stance is None else posed_surveys(rig, rest, stance_action(rig, stance), [stance[1]])[0]
+
+
+def stance_action(rig: Object, stance: tuple[str, float]) -> Action | None:
+    """The action that a `Mapping.stance` names; None for the rig's default pose."""
+    action = bpy.data.actions.get(stance[0])
+    if action is None and stance[0] != DEFAULT_POSE:
         raise FootfallError(
-            f"'{rig.name}' takes its stance from the action '{name}', which is gone. Detect the anatomy again."
+            f"'{rig.name}' takes its stance from the action '{stance[0]}', which is gone. Detect the anatomy again."
         )
-    return posed_surveys(rig, rest, action, [frame])[0]
+    return action
 
 
-def posed_surveys(rig: Object, rest: Survey, action: Action, frames: Sequence[float]) -> list[Survey]:
-    """The rig's rest survey moved to frames of an action, without reading the meshes again."""
+def posed_surveys(rig: Object, rest: Survey, action: Action | None, frames: Sequence[float]) -> list[Survey]:
+    """The rig's rest survey moved to frames of an action, or to its default pose, without reading the meshes again."""
     holder = np.array(_rest_world(rig)) @ np.linalg.pinv(np.array(rig.matrix_basis))
     with playing(rig) as player:
         poses, bases = player.sample(action, np.array(frames), [rig.pose.bones.find(name) for name in rest.names])
@@ -131,14 +141,20 @@ def _empties(rig: Object, index: dict[str, int], used: set[ID]) -> tuple[Empty, 
     return tuple(found)
 
 
-def _skin(rig: Object, index: dict[str, int], parts: Sequence[Part]) -> Skin:
+def _skin(rig: Object, index: dict[str, int], parts: Sequence[Part], correction: Array) -> Skin:
     """That of the meshes that ship, unless most of the animal is among the others."""
     objects, world = [part.object for part in parts], np.array(_rest_world(rig))
-    places = rest_places(objects, rig)
+    places = corrected_places(objects, rig, correction)
     skins = [_object_skin(obj, world @ place, rig, index) for obj, place in zip(objects, places, strict=True)]
     whole, shipped = _joined(skins), _joined([skin for skin, part in zip(skins, parts, strict=True) if part.ships])
     weighted, covered = (len(np.unique(skin.bones[skin.weights > 0])) for skin in (whole, shipped))
     return shipped if covered >= LEAST_COVERED * weighted else whole
+
+
+def corrected_places(objects: Sequence[Object], rig: Object, correction: Array | None) -> list[Array]:
+    """Their `rest_places`, with a `Survey.skin_correction`. A part that is parented to a bone is in place already."""
+    places = zip(objects, rest_places(objects, rig), strict=True)
+    return [correction @ at if correction is not None and is_deformed(obj, rig) else at for obj, at in places]
 
 
 def _joined(skins: list[Skin]) -> Skin:
