@@ -167,10 +167,13 @@ class Anatomy:
 
     @cached_property
     def is_sprawled(self) -> bool:
-        """Whether its upper limbs point out to the sides more than down, as a lizard's do."""
-        joints = self.skeleton.model_rest[[(*leg.segments, leg.foot)[:2] for leg in self.legs], 4:]
-        out, _, down = np.abs(joints[:, 1] - joints[:, 0]).T
-        return bool(np.median(out - down) > 0)
+        """Whether its limbs stick out more than they hang down, to feet that are set wide, as a lizard's do."""
+        rest = self.skeleton.model_rest[:, 4:]
+        upper = np.abs(rest[[(*leg.segments, leg.foot)[1] for leg in self.legs]] - rest[self.tops])
+        whole = rest[self.feet] - rest[self.tops]
+        is_wide = np.abs(rest[self.feet, 0]).mean() > self.hip_height
+        sticks_out = is_wide and np.median(np.hypot(whole[:, 0], whole[:, 1]) + whole[:, 2]) > 0
+        return bool(sticks_out or np.median(upper[:, 0] - upper[:, 2]) > 0)
 
     def with_targets(self, local: Array) -> Array:
         """A copy of local poses `[..., bone, 7]` with each IK target on its foot."""

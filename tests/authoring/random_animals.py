@@ -9,7 +9,7 @@ from footfall.addon.authoring.actions.idle import additive_idle
 from footfall.addon.authoring.actions.slopes import missing_slope_poses
 from footfall.addon.authoring.detect import detect
 from footfall.addon.authoring.gaits import GaitRecipe, generate_gait
-from footfall.addon.authoring.gaits.species import suggest_species
+from footfall.addon.authoring.gaits.suggesting import suggest_species
 from footfall.addon.authoring.graph.action_layers import missing_action_clips
 from footfall.addon.authoring.rig.layout import lay_out
 from footfall.addon.authoring.rig.placement import place

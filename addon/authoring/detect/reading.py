@@ -8,7 +8,7 @@ import numpy as np
 from ....runtime.errors import FootfallError
 from ..rig.mapping import LegMapping, Mapping
 from ..rig.survey import Skin, Survey
-from .backbone import MARGIN, find_spine, find_tail, link_torso
+from .backbone import MARGIN, Torso, find_spine, find_tail, link_torso
 from .facing import SURE, facing_vote
 from .geometry import BodyFrame
 from .head import find_danglers, find_neck_and_head
@@ -84,7 +84,8 @@ def _map(found: FourLegs) -> Mapping:
     spine = find_spine(torso, hind.fork, fore.fork)
     neck = find_neck_and_head(torso, spine)
     head = neck.pop() if neck else None
-    while len(neck) > 1 and torso.middles[neck[0], 0] < 1 - MARGIN:
+    # What lies behind the shoulders is back, unless it rises as an upright neck does.
+    while len(neck) > 1 and torso.middles[neck[0], 0] < 1 - MARGIN and not _rises(torso, neck[0]):
         spine.append(neck.pop(0))
     if head is not None and not neck and len(spine) > 1 and spine[-1] != fore.fork:
         neck.append(spine.pop())
@@ -108,6 +109,11 @@ def _map(found: FourLegs) -> Mapping:
         danglers=tuple(_named(chain, names) for chain in danglers),
         doubts=tuple(doubts),
     )
+
+
+def _rises(torso: Torso, bone: int) -> bool:
+    ahead, _, up = torso.ends[bone] - torso.heads[bone]
+    return bool(up > abs(ahead))
 
 
 def _named(bones: list[int], names: tuple[str, ...]) -> tuple[str, ...]:

@@ -14,6 +14,7 @@ from . import steps
 from .joints import bend_toes, fold_wrists_and_hocks, prop_on_wrists, slide_shoulders, straighten_cannons
 from .pendulums import swing_pendulums
 from .plan import Plan
+from .timing import sprawled_lanes
 
 # How far the middle of a stance may move from where the foot rests, in hip heights.
 _CENTRE_SHIFTS = np.linspace(-0.3, 0.3, 61)
@@ -24,6 +25,7 @@ _CENTRE_PULL = np.array([2.0, 1.0])
 # When one end of the trunk must come down, the other follows this far.
 _LEVELLING = 0.5
 _SWING_SOFTNESS = 0.05
+_LEAST_CREEP = 0.005  # strides
 _BELLY_ROOM = 0.06  # hip heights
 # How far out a sprawled foot swings, for each metre that it lifts.
 _SWING_ARC = 0.8
@@ -67,16 +69,30 @@ def pose_legs(plan: Plan, local: Array) -> Array:
     relaxed = limit + plan.airborne * np.minimum(footing.rest_extension - 0.02 - limit, 0)
     rise = _arc_over(plan, footing.shortfall(model, footing.ankles(model, prints), relaxed))
     prints = replace(prints, height=prints.height + rise)
-    return footing.plant(local, prints, _SWING_SOFTNESS * plan.airborne**0.5, model)
+    return _planted(plan, footing, local, prints, model)
+
+
+def _planted(plan: Plan, footing: Footing, local: Array, prints: Prints, model: Array | None = None) -> Array:
+    """Local poses with the feet at `prints`, and the skin that touches the ground standing still on it.
+
+    A sole that is weighted partly to the shin warps as the leg swings, so that holding its toe is not enough.
+    """
+    softness = _SWING_SOFTNESS * plan.airborne**0.5
+    planted = footing.plant(local, prints, softness, model)
+    creep = steps.creep(plan, plan.anatomy.sole_points(plan.anatomy.skeleton.to_model(planted)))
+    if np.abs(creep).max() < _LEAST_CREEP * plan.timing.stride:
+        return planted
+    return footing.plant(local, replace(prints, toe=prints.toe - creep), softness, model)
 
 
 def _sprawl(plan: Plan, footing: Footing, local: Array, ends: Array, roll: Array) -> Array:
     """Each upper limb sweeps round about the vertical, and the foot swings forward in an arc outside its track."""
     anatomy, skeleton = plan.anatomy, plan.anatomy.skeleton
     rest, side = skeleton.model_rest, np.array([1, -1, 1, -1])
-    centres = _rest_centres(plan, footing, ends)
     # The ankle passes its hip or shoulder at mid-stance, wherever it was modelled.
-    centres[:, 1] = footing.rest.toe[0, :, 1] + rest[anatomy.tops, 5] - rest[anatomy.feet, 5]
+    offsets = np.column_stack([sprawled_lanes(anatomy, plan.pattern), rest[anatomy.tops, 5]]) - rest[anatomy.feet, 4:6]
+    offsets += footing.rest.toe[0] - np.repeat(trunk_ends(anatomy, rest)[:, :2], 2, axis=0)
+    centres = _under(plan, ends, offsets)
     prints = _prints(plan, footing, centres, roll)
     prints.toe[..., 0] += side * plan.airborne * _SWING_ARC * plan.lift
     model = skeleton.to_model(local)
@@ -88,7 +104,7 @@ def _sprawl(plan: Plan, footing: Footing, local: Array, ends: Array, roll: Array
     posed, wanted = (flat(feet[..., 4:] - model[:, anatomy.tops, 4:]) for feet in (model[:, anatomy.feet], ankles))
     swept = quat.multiply(quat.about(UP, np.angle(wanted * posed.conj())), model[:, anatomy.tops, :4])
     local[:, anatomy.tops, :4] = quat.multiply(quat.inverse(model[:, skeleton.parents[anatomy.tops], :4]), swept)
-    return footing.plant(local, prints, _SWING_SOFTNESS * plan.airborne**0.5)
+    return _planted(plan, footing, local, prints)
 
 
 def _deepest_drop(plan: Plan, model: Array) -> float:
@@ -173,10 +189,15 @@ def _rest_centres(plan: Plan, footing: Footing, ends: Array) -> Array:
     """`[foot, 2]` where each toe stands under the trunk's posed `ends`, at the gait's track width."""
     anatomy = plan.anatomy
     rest_ends = np.repeat(trunk_ends(anatomy, anatomy.skeleton.model_rest), 2, axis=0)
-    offsets = (np.pad(footing.rest.toe[0], [(0, 0), (0, 1)]) - rest_ends) * [plan.pattern.track, 1, 0]
+    offsets = (footing.rest.toe[0] - rest_ends[:, :2]) * [plan.pattern.track, 1]
     offsets[:, 1] = np.maximum(offsets[:, 1], -_FARTHEST_AHEAD * plan.height)
-    ends = np.repeat(ends.mean(0), 2, axis=0)
-    return (ends + quat.rotate(quat.about(UP, np.repeat(plan.end_yaw, 2)), offsets))[:, :2]
+    return _under(plan, ends, offsets)
+
+
+def _under(plan: Plan, ends: Array, offsets: Array) -> Array:
+    """`[foot, 2]` the points at `offsets` from the mean place of each foot's end of the trunk, as that end faces."""
+    turned = quat.rotate(quat.about(UP, np.repeat(plan.end_yaw, 2)), np.pad(offsets, [(0, 0), (0, 1)]))
+    return (np.repeat(ends.mean(0), 2, axis=0) + turned)[:, :2]
 
 
 def _balanced(plan: Plan, footing: Footing, model: Array, ankles: Array, centres: Array) -> Array:

@@ -39,8 +39,8 @@ def swing_pendulums(plan: Plan, local: Array, centres: Array) -> Array:
         need = end_maximum(np.where(is_down, footing.shortfall(model, rigid.make(turns, ankles), 1.0), -np.inf))
         # An end that has no foot down keeps its height, and only a vaulting gait rises to straighten its legs.
         need = np.where(np.isinf(need), 0, need.clip(0) if plan.pattern.bounces else need)
-        closed = np.concatenate([need, need[:1]]) + plan.height
-        drop = envelope(closed, _EASING * len(need), loop=True)[:-1] - plan.height
+        closed = np.concatenate([need, need[:1]]) - need.min(0)
+        drop = envelope(closed, _EASING * len(need), loop=True)[:-1] + need.min(0)
         local = raised(anatomy, local, trunk_ends(anatomy, model), -drop)
     targets = rigid.make(quat.multiply(turns, rest[anatomy.feet, :4]), ankles)
     return anatomy.with_targets(footing.solver.solve(local, targets))

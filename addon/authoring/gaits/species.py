@@ -5,18 +5,13 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
 
-import numpy as np
-
-from ....runtime.anatomy import FORE, HIND, Anatomy
-from ....runtime.arrays import length
 from ....runtime.errors import FootfallError
 from ....runtime.parsing import arguments, changed, check_ranges, is_number, known, table
 from ..data import DATA
-from ..posing.body import neck_and_head
 from .patterns import GAITS, PATTERNS, Pattern, split_gait_name
 from .style import Style
 
-SPECIES = ("wolf", "cat", "horse", "boar", "deer", "bear", "elephant", "rabbit")
+SPECIES = ("wolf", "cat", "horse", "boar", "deer", "bear", "elephant", "rabbit", "lizard")
 _VERSION = 1
 
 
@@ -55,8 +50,12 @@ class Species:
     style: Style = field(default_factory=Style)
     patterns: dict[str, dict[str, Any]] = field(default_factory=dict)
     """Changes to the fields of `Pattern`, by gait; those under `all` apply to every gait."""
-    proportions: dict[str, float] = field(default_factory=dict)
-    """A typical animal, as `proportions` measures it."""
+    hip_heights: tuple[float, ...] = field(default=(0.05, 4.0), compare=False)
+    """Metres: the least and the most that is believable. A model of another size moves as if it had the usual one."""
+    proportions: dict[str, float] = field(default_factory=dict, compare=False)
+    """A typical animal, as `suggesting.proportions` measures it."""
+    names: tuple[str, ...] = field(default=(), compare=False)
+    """Other animals that move like it. A model that is named after one is more likely to be of this species."""
 
     @property
     def legs(self) -> LegType:
@@ -68,7 +67,8 @@ class Species:
         return self.style.apply(replace(PATTERNS[gait], **changes))
 
     def to_json(self) -> dict[str, Any]:
-        return {"version": _VERSION, **changed(self), "style": changed(self.style)}
+        """Without what only serves to suggest it."""
+        return {"version": _VERSION, **changed(replace(self, proportions={}, names=())), "style": changed(self.style)}
 
     @classmethod
     def from_json(cls, data: Any) -> "Species":
@@ -87,8 +87,12 @@ class Species:
         }
         if not all(is_number(value) and value > 0 for value in table(species.proportions, "proportions").values()):
             raise FootfallError("A species' proportions must be numbers above zero.")
+        heights = species.hip_heights
+        if not (isinstance(heights, tuple) and len(heights) == 2 and all(is_number(h) and h > 0 for h in heights)):
+            raise FootfallError("A species' hip_heights should be two lengths in metres, such as [0.3, 0.9].")
         species = replace(
             species,
+            hip_heights=tuple(sorted(heights)),
             leg_type=known(species.leg_type, LEG_TYPES, "leg type"),
             gallop=known(species.gallop, PATTERNS, "gait pattern"),
             default_gaits=_gait_list(species.default_gaits, "default_gaits", least=1),
@@ -112,48 +116,3 @@ def species_named(name: str) -> Species:
     """One of the built-in `SPECIES`."""
     path = DATA / "species" / f"{known(name, SPECIES, 'species')}.toml"
     return Species.from_json(tomllib.loads(path.read_text("utf-8")))
-
-
-def proportions(anatomy: Anatomy) -> dict[str, float]:
-    """What tells species apart: the hip height in metres, and other lengths in hip heights."""
-    joints = anatomy.skeleton.model_rest[:, 4:]
-    tops, soles = joints[anatomy.tops], anatomy.soles.points
-    hind = anatomy.legs[2]
-    hock = (*hind.segments, hind.foot)[2 if hind.knee_forward else 1]
-    neck = neck_and_head(anatomy)
-    lengths = {
-        "trunk": tops[HIND, 1].mean() - tops[FORE, 1].mean(),
-        "neck": length(np.diff(joints[neck], axis=0)).sum(),
-        "tail": length(np.diff(joints[list(anatomy.tail)], axis=0)).sum(),
-        "hock": joints[hock, 2],
-        "hind_foot": np.ptp(soles[HIND, :, 1], axis=1).mean(),
-        "foot_width": np.ptp(soles[..., 0], axis=1).mean(),
-    }
-    height = anatomy.hip_height
-    return {"hip_height": height} | {name: float(value) / height for name, value in lengths.items()}
-
-
-# How far one animal's proportions stray from its species', as a natural logarithm. Size and tail say least.
-_SCATTER = {
-    "hip_height": 0.6,
-    "trunk": 0.2,
-    "neck": 0.3,
-    "tail": 0.4,
-    "hock": 0.25,
-    "hind_foot": 0.3,
-    "foot_width": 0.3,
-}
-_SLIGHT = 0.05
-
-
-def suggest_species(anatomy: Anatomy) -> Species:
-    """The built-in species whose proportions are nearest."""
-    measured = proportions(anatomy)
-
-    def unlikeness(species: Species) -> float:
-        return sum(
-            abs(np.log((max(measured[name], 0) + _SLIGHT) / (value + _SLIGHT))) / _SCATTER[name]
-            for name, value in species.proportions.items()
-        )
-
-    return min(map(species_named, SPECIES), key=unlikeness)

@@ -10,6 +10,8 @@ from .plan import ARC_POWER, Plan
 
 # Room left between feet that pass each other, in foot widths.
 _PASSING_ROOM = 1.15
+# In hip heights: the height within which the lowest vertices of a sole count as touching.
+_TOUCHING = 0.003
 
 
 def toe_paths(plan: Plan, centres: Array) -> Array:
@@ -25,6 +27,24 @@ def heights(plan: Plan) -> Array:
     arc = np.sin(np.pi * swing ** np.array([0.95, 0.95, 0.85, 0.85])) ** ARC_POWER
     curves = [plan.recipe.curve("fore_step", swing[:, FORE]), plan.recipe.curve("hind_step", swing[:, HIND])]
     return arc * plan.lift * np.maximum(1 + np.concatenate(curves, axis=1), 0.2)
+
+
+def creep(plan: Plan, soles: Array) -> Array:
+    """`[sample, foot, 2]` how far the lowest skin of `soles` `[sample, foot, vertex, 3]` slides from mid-stance.
+
+    It returns to the next landing's value in swing.
+    """
+    timing, after = plan.timing, np.roll(soles, -1, axis=0)
+    seconds, heights = timing.duration / len(soles), np.maximum(soles[..., 2], after[..., 2])
+    ground = timing.velocity + timing.turn_rate * soles[..., 1::-1] * [-1, 1]
+    touching = np.exp((heights.min(-1, keepdims=True) - heights) / (_TOUCHING * plan.height))
+    slides = (after - soles)[..., :2] + seconds * ground
+    slides = (slides * touching[..., None]).sum(2) / touching.sum(2)[..., None]
+    is_down = timing.swing == 0
+    slides *= (is_down & np.roll(is_down, -1, axis=0))[..., None]
+    slides -= slides.sum(0) * (plan.airborne / plan.airborne.sum(0))[..., None]
+    slid = slides.cumsum(0) - slides
+    return slid - (slid * is_down[..., None]).sum(0) / is_down.sum(0)[:, None]
 
 
 def over_step(plan: Plan, stance_keys: list[tuple[float, float]], swing_keys: list[tuple[float, float]]) -> Array:

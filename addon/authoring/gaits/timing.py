@@ -30,6 +30,8 @@ _WIDEST_SWEEP = 1.5
 _PENDULUM_SWEEP = 0.8
 # The share of its full length to which a sprawled leg stretches at each end of its sweep.
 _SPRAWLED_REACH = 0.88
+# The share of its reach over the ground at rest that it keeps to the side.
+_LEAST_SPRAWL = 0.55
 _ROOM_FOR_A_SET_DUTY = 1.1
 
 
@@ -131,15 +133,18 @@ def _leg_lengths(anatomy: Anatomy) -> Array:
     return np.array([0.95 * length(np.diff(leg, axis=0)).sum() + max(leg[-1, 2], 0) for leg in joints], float)
 
 
+def sprawled_lanes(anatomy: Anatomy, pattern: Pattern) -> Array:
+    """`[foot]` the X along which each ankle of a sprawler steps: well outside its leg's top, however it was modelled."""
+    tops, ankles = (anatomy.skeleton.model_rest[bones, 4:] for bones in (anatomy.tops, anatomy.feet))
+    least = np.abs(tops[:, 0]) + _LEAST_SPRAWL * length((ankles - tops)[:, :2])
+    return np.copysign(np.maximum(np.abs(ankles[:, 0]) * pattern.track, least), tops[:, 0])
+
+
 def _sprawled_sweep(anatomy: Anatomy, pattern: Pattern) -> Array:
     """`[foot]` the ground that a foot covers in its own lane, with its hip or shoulder swinging along with it."""
     rest, solver = anatomy.skeleton.model_rest, footing_of(anatomy).solver
-    tops, ankles, reach = (
-        rest[anatomy.tops, 4:],
-        rest[anatomy.feet, 4:],
-        _SPRAWLED_REACH * solver.span(rest[solver.chain]),
-    )
-    across = (ankles[:, 0] * pattern.track - tops[:, 0]) ** 2 + (ankles[:, 2] - tops[:, 2]) ** 2
+    tops, reach = rest[anatomy.tops, 4:], _SPRAWLED_REACH * solver.span(rest[solver.chain])
+    across = (sprawled_lanes(anatomy, pattern) - tops[:, 0]) ** 2 + (rest[anatomy.feet, 6] - tops[:, 2]) ** 2
     swing = np.radians(pattern.pelvis_yaw) * np.repeat([pattern.chest_swing, 1], 2) * np.abs(tops[:, 0])
     return 2 * np.sqrt(np.maximum(reach**2 - across, (0.35 * reach) ** 2)) + swing
 

@@ -6,7 +6,8 @@ from ....runtime.anatomy import Anatomy
 from ....runtime.clip import Clip
 from ..actions.idle import additive_idle
 from ..gaits import GaitRecipe, generate_gait
-from ..gaits.species import Species, suggest_species
+from ..gaits.species import Species
+from ..gaits.suggesting import suggest_species
 from ..variants.grounded import grounded
 
 

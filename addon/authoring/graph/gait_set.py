@@ -12,7 +12,8 @@ from ....runtime import Anatomy, Clip, FootfallError
 from ....runtime.graph.sync import are_in_step, lead_of
 from ..gaits import GaitRecipe, generate_gait
 from ..gaits.family import family_recipes
-from ..gaits.species import Species, suggest_species
+from ..gaits.species import Species
+from ..gaits.suggesting import suggest_species
 from ..gaits.timing import FEWEST_FRAMES, time_gait
 from ..timing.rates import usable_rate
 from .motion_layers import missing_motion_clips

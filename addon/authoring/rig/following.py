@@ -26,6 +26,8 @@ _CLOSED = 0.005
 _LANDMARK = 0.1
 _TRAVELS = 0.2
 _FEWEST_IN_CYCLE = 6
+# Some foot is on the ground for longer than this share of a clip. One that dips well under it, as in a death, is not.
+_SUNKEN_SHARE = 0.35
 # The gap between a cycle's ends, in steps from one frame to the next: a frame is missing above the first.
 _MISSING_FRAME = 0.6
 _WIDEST_SEAM = 2.0
@@ -151,4 +153,5 @@ def landmarks(anatomy: Anatomy, poses: Array) -> Array:
 def floor_of(anatomy: Anatomy, poses: Array) -> float:
     """The height of the ground that local `poses` `[frame, bone, 7]` tread on."""
     heights = anatomy.sole_points(anatomy.skeleton.to_model(poses))[..., 2].min(-1)
-    return float(np.median(heights.min(0)))
+    lowest, usual = np.median(heights.min(0)), np.quantile(heights.min(1), _SUNKEN_SHARE)
+    return float(lowest if usual - lowest < _LANDMARK / 2 * anatomy.body_length else usual)

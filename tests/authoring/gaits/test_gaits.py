@@ -12,7 +12,8 @@ from measure import FL, FR, HL, HR, Measured, phase_gap
 
 from footfall.addon.authoring.check.joints import pops
 from footfall.addon.authoring.gaits import CURVES, GAITS, GaitRecipe, family_recipes, generate_gait
-from footfall.addon.authoring.gaits.species import SPECIES, species_named, suggest_species
+from footfall.addon.authoring.gaits.species import SPECIES, species_named
+from footfall.addon.authoring.gaits.suggesting import suggest_species
 from footfall.runtime.arrays import GRAVITY, length
 from footfall.runtime.errors import FootfallError
 
