@@ -52,8 +52,8 @@ def _clock(node: str) -> str:
 class Crossings:
     """The marks that the clocks of one tick pass.
 
-    Clips in a blend often mark the same moment at slightly different phases. The first to get there fires, and
-    answers for the others that are coming up to theirs, whichever is the stronger by then.
+    Clips in a blend often mark the same moment at slightly different phases. The first to reach its mark fires
+    the event and suppresses the others' upcoming marks (`answered`), whatever the blend weights are by then.
     """
 
     def __init__(self, table: EventTable, state: Arrays, count: int) -> None:
@@ -66,6 +66,7 @@ class Crossings:
         self._ahead = self._passed + np.nan
 
     def add(self, clips: Array, before: Array, after: Array, weights: Array, laps: Array) -> None:
+        """Report clocks that moved, shaped as for `ClipBank.mix`. `laps` counts loop seams, negative backwards."""
         table = self._table
         if not len(table.clips):
             return
