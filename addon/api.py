@@ -30,6 +30,7 @@ from .jobs.graph import driving
 from .jobs.progress import Progress, silent
 from .jobs.ragdoll import fitting
 from .jobs.rig import building, inspection, lookup, removing, reversing, setup
+from .jobs.rig.tempo import choose_species, choose_tempo
 from .jobs.scenario import Recording
 from .preview import live
 from .scene.clips import edits
@@ -78,10 +79,12 @@ __all__ = [
     "set_clip_kind",
     "set_controls",
     "set_species",
+    "set_tempo",
     "set_up",
     "species_of",
     "split",
     "stale_clips",
+    "tempo_of",
     "update_gait",
     "write_to_controls",
 ]
@@ -110,14 +113,25 @@ def inspect(obj: Object, *, hip_height: float | None = None, species: str | None
 
 
 def species_of(obj: Object) -> str:
-    """The species that sets the animal's defaults: the one chosen, or else the one its proportions suggest."""
+    """The species that sets the animal's defaults: the one chosen, or else the one its shape and names suggest."""
     return lookup.species_of(lookup.require_game_rig(obj)).name
 
 
 @transaction()
 def set_species(obj: Object, species: str) -> None:
     """Choose the species for the clips made from now on: a built-in or saved one's name, or a .toml file."""
-    lookup.set_species(obj, species)
+    choose_species(obj, species)
+
+
+def tempo_of(obj: Object) -> float:
+    """How many times as quickly the animal moves as a real one of its size would."""
+    return lookup.require_game_rig(obj).anatomy.tempo
+
+
+@transaction()
+def set_tempo(obj: Object, tempo: float | None, *, progress: Progress = silent) -> None:
+    """Choose the tempo, and make generated clips again. None takes it from the rig's gaits, size or species."""
+    regenerating.refresh_clips(choose_tempo(lookup.require_game_rig(obj), tempo), progress=progress)
 
 
 def save_species(obj: Object, gait: Action | str, name: str, path: str | os.PathLike[str] | None = None) -> Path:
@@ -321,6 +335,7 @@ def set_up(
     gaits: Sequence[str] | None = None,
     hip_height: float | None = None,
     species: str | None = None,
+    tempo: float | None = None,
     fps: int = DEFAULT_FPS,
     repair: bool = False,
     own_gaits: bool = False,
@@ -332,7 +347,8 @@ def set_up(
     the idle. Clips that exist are kept, and made again if they are stale or of another `species`. `repair` adds a
     repaired clip for every original gait. With `own_gaits`, only the gaits that the file lacks are generated.
     """
-    return setup.set_up(obj, gaits, hip_height, species, fps, progress, repair=repair, own_gaits=own_gaits).object
+    rig = setup.set_up(obj, gaits, hip_height, species, fps, progress, repair=repair, own_gaits=own_gaits, tempo=tempo)
+    return rig.object
 
 
 @transaction()

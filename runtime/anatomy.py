@@ -171,8 +171,8 @@ class Anatomy:
         rest = self.skeleton.model_rest[:, 4:]
         upper = np.abs(rest[[(*leg.segments, leg.foot)[1] for leg in self.legs]] - rest[self.tops])
         whole = rest[self.feet] - rest[self.tops]
-        is_wide = np.abs(rest[self.feet, 0]).mean() > self.hip_height
-        sticks_out = is_wide and np.median(np.hypot(whole[:, 0], whole[:, 1]) + whole[:, 2]) > 0
+        is_wide = np.abs(rest[self.feet, 0]).mean() > 0.9 * self.hip_height
+        sticks_out = is_wide and np.median(np.hypot(whole[:, 0], whole[:, 1]) + whole[:, 2] / 2) > 0
         return bool(sticks_out or np.median(upper[:, 0] - upper[:, 2]) > 0)
 
     def with_targets(self, local: Array) -> Array:

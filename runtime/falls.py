@@ -4,7 +4,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arrays import FORWARD, GRAVITY, UP, Array, cross, length, normalize
+from .arrays import FORWARD, UP, Array, cross, length, normalize
 from .errors import FootfallError
 from .motion.states.base import Step
 from .motion.states.fallen import DOWN, Blasted, Jolted, Limp
@@ -78,7 +78,7 @@ class Falls(PhysicalActions):
 
     @property
     def _pace(self) -> float:
-        return GRAVITY * self.program.anatomy.beat
+        return self.program.anatomy.unit_speed
 
     def _with_ragdoll(self) -> Step:
         if not self.program.anatomy.ragdolls:

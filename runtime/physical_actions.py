@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import rigid
-from .arrays import GRAVITY, Array, length, normalize
+from .arrays import Array, length, normalize
 from .errors import FootfallError
 from .graph.program import Program
 from .motion.states.animated import Animated
@@ -115,7 +115,7 @@ class PhysicalActions(ABC):
         arms = flat((roots if at is None else self._each("at", at, animals, (3,))) - roots)
         flies, stands = step.is_in("airborne")[chosen], step.is_in(*_ON_THE_GROUND, Attached.name)[chosen]
         step.own("airborne")["velocity"][chosen[flies]] += kick[flies]
-        thrown = stands & (kick[:, 2] > _LIFTS * GRAVITY * step.context.anatomy.beat)
+        thrown = stands & (kick[:, 2] > _LIFTS * step.context.anatomy.unit_speed)
         step.body["root"][chosen[thrown]] = upright(roots[thrown], step.body["heading"][chosen[thrown]])
         take_off(step, chosen[thrown], step.body["velocity"][chosen[thrown]] + kick[thrown])
         slides = stands & ~thrown
@@ -149,7 +149,7 @@ class PhysicalActions(ABC):
     def reel(self, metres: ArrayLike, speed: ArrayLike | None = None, animals: Animals = EVERY) -> None:
         """Shorten or pay out a rope to `metres`, at `speed` metres a second or else at a slow walk."""
         chosen, ropes = self._chosen(animals), self.state["motion/proxy"]
-        usual = _REELING * GRAVITY * self.program.anatomy.beat
+        usual = _REELING * self.program.anatomy.unit_speed
         wanted = self._not_negative("metres", metres, animals)
         pace = self._not_negative("speed", usual if speed is None else speed, animals)
         for animal in chosen[ropes["end"][chosen] == LOOSE][:1]:

@@ -74,7 +74,7 @@ def set_up(obj: Object, settings: Settings, progress: Progress, own_gaits: bool 
     rig = lookup.find_game_rig(obj)
     if rig and (settings.mapping or settings.feet):
         # The file's game rig was built for other legs.
-        api.build_game_rig(obj, rig.anatomy.hip_height)
+        api.build_game_rig(obj)
     needs_rig = settings.split or settings.repairs or settings.kinds or settings.as_is
     if needs_rig and (rig is None or settings.hip_height):
         api.build_game_rig(obj, settings.hip_height, None if rig else settings.species)
@@ -83,12 +83,13 @@ def set_up(obj: Object, settings: Settings, progress: Progress, own_gaits: bool 
     set_kinds(obj, settings)
     for name, recipe in settings.repairs.items():
         api.repair(obj, _clip(obj, name), **{"fps": settings.fps} | recipe)
-    if not settings.as_is or settings.generate or settings.repair or settings.species:
+    if not settings.as_is or settings.generate or settings.repair or settings.species or settings.tempo:
         api.set_up(
             obj,
             gaits=settings.generate or () if settings.as_is else settings.generate,
             hip_height=settings.hip_height,
             species=settings.species,
+            tempo=settings.tempo,
             fps=settings.fps,
             repair=settings.repair,
             own_gaits=own_gaits,

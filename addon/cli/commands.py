@@ -49,7 +49,8 @@ def inspect(arguments: argparse.Namespace, progress: Progress) -> Result:
     with characters.opened(arguments.file, settings, progress) as source:
         characters.set_kinds(source, settings)
         progress(0.5, "Looking at the rig")
-        return api.inspect(source, hip_height=settings.hip_height, species=settings.species)
+        found = api.inspect(source, hip_height=settings.hip_height, species=settings.species)
+        return found | {"tempo": settings.tempo or found["tempo"]}
 
 
 def check(arguments: argparse.Namespace, progress: Progress) -> Result:

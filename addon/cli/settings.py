@@ -18,7 +18,7 @@ from ..authoring.gaits import GaitRecipe
 from ..authoring.gaits.patterns import split_gait_name
 from ..authoring.graph.gait_selection import PLACES
 from ..authoring.repair import RepairRecipe
-from ..authoring.rig.placement import checked_hip_height
+from ..authoring.rig.sizing import checked_hip_height, checked_tempo
 from ..authoring.timing.rates import checked_rate
 from ..authoring.variants.splitting import Ranges
 from ..jobs.clips.creating import DEFAULT_FPS
@@ -179,6 +179,10 @@ def _hip_height(value: Any) -> float:
     return checked_hip_height(_number(value))
 
 
+def _tempo(value: Any) -> float:
+    return checked_tempo(_number(value))
+
+
 def _rate(value: Any) -> int:
     return checked_rate(_number(value))
 
@@ -198,6 +202,7 @@ class Settings:
     armature: Annotated[str | None, _text] = None
     hip_height: Annotated[float | None, _hip_height] = None
     species: Annotated[str | None, _species] = None
+    tempo: Annotated[float | None, _tempo] = None
     feet: Annotated[tuple[str, ...] | None, _feet] = None
     mapping: Annotated[Path | None, typed_path] = None
     generate: Annotated[tuple[str, ...] | None, _gaits] = None

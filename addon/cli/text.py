@@ -24,6 +24,7 @@ def inspect(result: Result) -> str:
         ("Faces", _direction(result["forward"])),
         ("Hip height", f"{result['hip_height']:.3g} units, taken as {result['hip_height_metres']:.3g} m"),
         ("Species", result["species"]),
+        ("Tempo", f"{result['tempo']:g}"),
         *((f"Leg {foot}", _chain(bones)) for foot, bones in result["legs"].items()),
         ("Spine", _chain(result["spine"])),
         ("Neck", _chain(result["neck"])),

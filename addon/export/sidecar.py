@@ -50,6 +50,7 @@ def sidecar(contents: Contents, file: str, clip_files: Mapping[str, str], collid
         "skeleton": "source" if source else "game",
         "forward": normalize(-to_world[:3, 1]).tolist(),
         "hip_height": anatomy.hip_height * size,
+        "tempo": anatomy.tempo,
         "body_length": anatomy.body_length * size,
         **_anatomy(anatomy, source.drivers if source else anatomy.skeleton.names),
         "sockets": [name if source else contents.bone_names.get(name, name) for name in contents.sockets],

@@ -61,10 +61,12 @@ class Record:
     """The bones that carry no skin and are no part of the anatomy."""
     left_out: tuple[str, ...] = ()
     """The source's meshes that the last build left out."""
+    species: str = ""
+    """The one that was suggested when it was first built. Blank for a rig of the first release."""
 
     def store(self, obj: Object) -> None:
         parts = self.anatomy.skeleton.to_json(), self.anatomy.to_json(), self.link
-        _RIG.write(obj, _Stored(self.key, *parts, self.notes, self.sockets, self.left_out))
+        _RIG.write(obj, _Stored(self.key, *parts, self.notes, self.sockets, self.left_out, self.species))
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +78,7 @@ class _Stored:
     notes: tuple[str, ...]
     sockets: tuple[str, ...] = ()
     left_out: tuple[str, ...] = ()
+    species: str = ""
 
 
 _RIG = Property(RIG_PROPERTY, _Stored, "The game rig '{}'", "Remove it and build it again.")
@@ -180,4 +183,4 @@ def _record(data: _Stored) -> Record:
         raise ValueError(fault)
     if link and len(link.drivers) != len(anatomy.skeleton):
         raise ValueError("its link is to another skeleton")
-    return Record(data.key, anatomy, link, data.notes, data.sockets, data.left_out)
+    return Record(data.key, anatomy, link, data.notes, data.sockets, data.left_out, data.species)

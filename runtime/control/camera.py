@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from .. import quat, springs
 from ..anatomy import Anatomy
-from ..arrays import GRAVITY, LEFT, UP, Array
+from ..arrays import LEFT, UP, Array
 from ..errors import FootfallError
 from ..motion.ground import Ground
 from ..plane import direction
@@ -48,7 +48,7 @@ class Camera:
         """Metres of arm. Change it to zoom."""
         self._ahead = (_BEFORE_HEAD * anatomy.body_length - float(head[1])) * is_first
         self._above = max(float(head[2]), self._size) if is_first else self._size
-        self._half_life = _HALF_LIFE * math.sqrt(self._size / GRAVITY)
+        self._half_life = _HALF_LIFE * math.sqrt(self._size / anatomy.gravity)
         self._spring: tuple[Array, Array] | None = None
 
     def cut(self) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import GRAVITY, TINY, Array
+from ..arrays import TINY, Array
 from ..graph.program import Program
 
 # A plan uses this share of the grip and the brakes, and leaves the rest for corrections.
@@ -31,8 +31,8 @@ class Limits:
         steering, anatomy = program.graph.steering, program.anatomy
         return cls(
             steering.turn_radius * anatomy.body_length,
-            steering.cornering * GRAVITY,
-            _SPARE * steering.braking * GRAVITY,
+            steering.cornering * anatomy.gravity,
+            _SPARE * steering.braking * anatomy.gravity,
             _AIM_TIME * anatomy.beat,
             anatomy.body_length,
         )

@@ -47,6 +47,7 @@ class Collider:
     hip_height: float
     body_length: float
     stops_at_cliffs: bool = True
+    gravity: float = GRAVITY
 
     @property
     def width(self) -> float:
@@ -138,7 +139,7 @@ class Collider:
 
     def _shuffle(self, body: Arrays, some: Array) -> Array:
         """Radians a second. With its nose to a wall an animal has no speed to steer with, so it turns on the spot."""
-        rate = _SHUFFLE * math.sqrt(GRAVITY / self.hip_height)
+        rate = _SHUFFLE * math.sqrt(self.gravity / self.hip_height)
         error = wrapped(body["wanted_heading"][some] - body["heading"][some])
         wish = np.where(np.isnan(error), body["wanted_turn"][some], error).clip(-1, 1)
         return wish * np.maximum(rate - body["speed"][some] / self.body_length, 0)
@@ -246,4 +247,6 @@ def fit_collider(anatomy: Anatomy, skin: Array | None = None) -> Collider:
     nose, tail = _NOSE * half + 1j * front, _RUMP * half + 1j * back
     left = np.array([nose, half + 1j * min(shoulder, 0), half + 1j * hip, tail])
     outline = np.concatenate([left, -left[::-1].conj()])
-    return Collider(outline, float(points[:, 2].max()), _STEP * size, size, anatomy.body_length)
+    return Collider(
+        outline, float(points[:, 2].max()), _STEP * size, size, anatomy.body_length, gravity=anatomy.gravity
+    )

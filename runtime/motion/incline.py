@@ -6,7 +6,7 @@ import math
 import numpy as np
 
 from ..anatomy import Anatomy
-from ..arrays import GRAVITY, Array
+from ..arrays import Array
 from ..plane import flat, upright
 from ..springs import lags
 from ..state import Arrays
@@ -32,7 +32,7 @@ class Incline:
     """
 
     def __init__(self, anatomy: Anatomy) -> None:
-        self._height = anatomy.hip_height
+        self._height, self._gravity = anatomy.hip_height, anatomy.gravity
         self._lag = _LAG * anatomy.beat
         around = (1j * anatomy.body_length * _ROWS[:, None] + np.array([-_ASIDE, _ASIDE]) * self._height).ravel()
         self._offsets = np.append(around, 0)
@@ -62,7 +62,7 @@ class Incline:
         heights[:], grades[:, :3] = heights.dot(lags(kept, 3)), grades[:, :3].dot(lags(kept, 3))
         root[:, 6] = heights[:, 2]
         if np.count_nonzero(is_falling):
-            speed = np.minimum(body["fall_speed"] + GRAVITY * dt, FASTEST_FALL)
+            speed = np.minimum(body["fall_speed"] + self._gravity * dt, FASTEST_FALL)
             falling = previous_root[:, 6] - speed * dt
             is_falling &= falling > root[:, 6]
             root[is_falling, 6], body["fall_speed"] = falling[is_falling], speed * is_falling

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..anatomy import Anatomy
-from ..arrays import GRAVITY, TINY, Array
+from ..arrays import TINY, Array
 from ..plane import upright, wrapped
 from ..state import Arrays
 from .ground import Ground
@@ -52,9 +52,9 @@ class Steered:
     """Moves roots over the ground towards the wanted speed and heading."""
 
     def __init__(self, steering: Steering, anatomy: Anatomy) -> None:
-        self._acceleration = steering.acceleration * GRAVITY
-        self._braking = steering.braking * GRAVITY
-        self._cornering = steering.cornering * GRAVITY
+        self._acceleration = steering.acceleration * anatomy.gravity
+        self._braking = steering.braking * anatomy.gravity
+        self._cornering = steering.cornering * anatomy.gravity
         self._radius = steering.turn_radius * anatomy.body_length
         self._pivot_rate = steering.pivot_rate
         self._creep = 0.0 if steering.pivot_rate else steering.creep * anatomy.unit_speed

@@ -6,7 +6,7 @@ import math
 import numpy as np
 
 from ..anatomy import Anatomy
-from ..arrays import GRAVITY, Array
+from ..arrays import Array
 from ..plane import wrapped
 from ..state import Arrays
 
@@ -29,7 +29,7 @@ class TurnPosture:
         self._length = anatomy.body_length
         beat = anatomy.beat
         self._look_lag, self._face_lag, self._lean_lag = _LOOK_LAG * beat, _FACE_LAG * beat, _LEAN_LAG * beat
-        self._supple = _SUPPLE_FROM * GRAVITY * beat
+        self._supple, self._gravity = _SUPPLE_FROM * anatomy.unit_speed, anatomy.gravity
 
     def follow(self, body: Arrays, steer: Array, sharpness: Array, dt: float) -> None:
         """Call after moving the root.
@@ -48,7 +48,7 @@ class TurnPosture:
         # The hips trail the chest as a trailer does its tractor, and catch up within a body length.
         pace = np.hypot(speed, self._supple) / self._length
         _ease(body, "bend", _within(rate * moving / pace, _MOST_BEND), 2 * pace * dt)
-        _ease(body, "lean", _within(np.arctan(speed * rate / GRAVITY), _MOST_LEAN), dt / self._lean_lag)
+        _ease(body, "lean", _within(np.arctan(speed * rate / self._gravity), _MOST_LEAN), dt / self._lean_lag)
         self._face(body, dt)
 
     def _face(self, body: Arrays, dt: float) -> None:

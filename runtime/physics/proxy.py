@@ -8,7 +8,7 @@ Level vectors are complex: X + iY in the world.
 import numpy as np
 
 from ..anatomy import FORE, Anatomy
-from ..arrays import GRAVITY, TINY, Array
+from ..arrays import TINY, Array
 from ..motion.settings import Proxy
 from ..plane import spatial, upright
 from ..state import Arrays
@@ -34,7 +34,7 @@ def collar_of(anatomy: Anatomy) -> tuple[int, Array]:
 class ProxyBody:
     def __init__(self, settings: Proxy, anatomy: Anatomy) -> None:
         self._settings, self._length = settings, anatomy.body_length
-        self.size, self.beat = anatomy.hip_height, anatomy.beat
+        self.size, self.beat, self.gravity = anatomy.hip_height, anatomy.beat, anatomy.gravity
         self.inertia = (_GYRATION * anatomy.body_length) ** 2
         self.collar = collar_of(anatomy)[1]
 
@@ -49,7 +49,7 @@ class ProxyBody:
 
     def skid(self, body: Arrays, dt: float) -> None:
         """After steering: slide and spin, brake both, and turn to go with the slide."""
-        braking = self._settings.grip * GRAVITY * dt
+        braking = self._settings.grip * self.gravity * dt
         drift, spin = body["drift"], body["spin"]
         drift = drift * np.maximum(1 - braking / (np.abs(drift) + TINY), 0)
         spin = spin * np.maximum(1 - braking * _FOOT_ARM * self._length / self.inertia / (np.abs(spin) + TINY), 0)
@@ -61,8 +61,8 @@ class ProxyBody:
     def brace(self, body: Arrays, pull: Array, dt: float) -> None:
         """Lean against the skid and against a rope's `pull`, in metres a second squared."""
         drift = body["drift"]
-        load = pull + drift / np.maximum(np.abs(drift) / (self._settings.grip * GRAVITY), self.beat / 2)
-        lean = -_LEANING * load / (GRAVITY * np.exp(1j * body["heading"]))
+        load = pull + drift / np.maximum(np.abs(drift) / (self._settings.grip * self.gravity), self.beat / 2)
+        lean = -_LEANING * load / (self.gravity * np.exp(1j * body["heading"]))
         brace_for(body, lean, (load != 0) * 1.0, _BRACE_LAG * self.beat, dt)
 
 

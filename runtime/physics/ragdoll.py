@@ -21,6 +21,7 @@ class Ragdoll:
         parts, skeleton = setup.parts, anatomy.skeleton
         names = [part.bone for part in parts]
         self.setup, self.skeleton, self.size = setup, skeleton, anatomy.hip_height
+        self.gravity = anatomy.gravity
         self.bones = np.array([skeleton.index(name) for name in names])
         self.parents = np.array([-1 if part.parent is None else names.index(part.parent) for part in parts])
         self.groups = np.array([GROUPS.index(part.group) for part in parts])

@@ -8,7 +8,7 @@ Chentanez, 2016), with the rigid-body terms of Müller and others (2020). All ro
 import numpy as np
 
 from .. import rigid
-from ..arrays import GRAVITY, TINY, Array, length
+from ..arrays import TINY, Array, length
 from ..motion.settings import Proxy
 from ..plane import flat, spatial, upright
 from ..state import Arrays
@@ -30,7 +30,7 @@ class Ropes:
 
     def __init__(self, settings: Proxy, proxy: ProxyBody) -> None:
         self._proxy = proxy
-        self._compliance = settings.stretch * proxy.size / GRAVITY
+        self._compliance = settings.stretch * proxy.size / proxy.gravity
 
     def start(self, count: int) -> Arrays:
         return {
@@ -87,7 +87,7 @@ class Ropes:
             levers = ((flat(ends) - flat(roots[pairs, 4:])).conj() * toward).imag
             give = (counts * sharing * (1 + levers**2 / proxy.inertia)).sum(1)
             more = (length(span[:, :2]) - slack - softness * tension) / (give + softness)
-            more = (tension + more).clip(0, _HARDEST_YANK * GRAVITY * proxy.beat * dt) - tension
+            more = (tension + more).clip(0, _HARDEST_YANK * proxy.gravity * proxy.beat * dt) - tension
             tension += more
             np.add.at(shift, pairs, counts * toward * more[:, None])
             np.add.at(turn, pairs, counts * levers * more[:, None] / proxy.inertia)

@@ -17,7 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import quat, rigid
-from ..arrays import GRAVITY, TINY, UP, Array, cross, dot, length, normalize, times
+from ..arrays import TINY, UP, Array, cross, dot, length, normalize, times
 from ..motion.ground import Ground
 from ..state import Arrays
 from .ragdoll import Ragdoll
@@ -83,7 +83,7 @@ def _point_rows(points: Array) -> Array:
 class Solver:
     def __init__(self, ragdoll: Ragdoll) -> None:
         self.ragdoll = doll = ragdoll
-        self.time = float(np.sqrt(doll.size / GRAVITY))
+        self.time = float(np.sqrt(doll.size / doll.gravity))
         self.speed = doll.size / self.time
         self.balls_of = np.eye(len(doll.bones))[:, doll.ball_parts]
         # The first part's velocity counts as one more joint, which carries everything.
@@ -107,7 +107,9 @@ class Solver:
         spin = quat.rotate(quat.inverse(world[..., :4]), state["velocities"][..., :3])
         moving = state["velocities"][..., 3:]
         spinning = dot(spin, _apply(self.ragdoll.inertia, spin)).sum(1)
-        return (dot(moving, moving) @ self.ragdoll.mass + spinning) / 2, GRAVITY * heights @ self.ragdoll.mass
+        return (
+            dot(moving, moving) @ self.ragdoll.mass + spinning
+        ) / 2, self.ragdoll.gravity * heights @ self.ragdoll.mass
 
     def restlessness(self, state: Arrays) -> Array:
         """`[animal]` the parts' mean speed by mass, in units of sqrt(gravity x hip height)."""
@@ -153,7 +155,7 @@ class Solver:
         rates = spin - np.where(self.jointed, spin[:, doll.parents], 0)
 
         limp = np.ones((1, 1)) if drive is None else 1 - drive.strength
-        falling = moving - UP * (GRAVITY * dt * np.maximum(limp, limp[:, :1])[..., None])
+        falling = moving - UP * (self.ragdoll.gravity * dt * np.maximum(limp, limp[:, :1])[..., None])
         free = self._free_flight(turns, centre_rows, spin, falling)
         motors = self._motors(drive, joints, to_parent, dt, done)
         contacts = _Contacts(self, pivots, turns, origin, planes, state["loads"], dt)
@@ -188,7 +190,7 @@ class Solver:
     def _joint_friction(self, rates: Array, dt: float) -> Array:
         """`[animal, part]` muscle tone, as dry friction and a little viscous drag."""
         doll = self.ragdoll
-        dry = GRAVITY * doll.carried_moment / np.maximum(length(rates), _JOINT_CREEP / self.time)
+        dry = doll.gravity * doll.carried_moment / np.maximum(length(rates), _JOINT_CREEP / self.time)
         # The trunk's joints carry the whole animal, and would be rigid if they resisted in proportion.
         share = np.minimum(1, 0.15 * doll.mass.sum() / (doll.carries @ doll.mass)) * self.jointed[:, 0]
         return dt * share * (doll.setup.tone * dry + doll.carried_inertia * _JOINT_DAMPING / self.time)

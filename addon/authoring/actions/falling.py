@@ -8,7 +8,7 @@ import numpy as np
 
 from ....runtime import quat, rigid
 from ....runtime.anatomy import Anatomy
-from ....runtime.arrays import GRAVITY, Array, smoothstep
+from ....runtime.arrays import Array, smoothstep
 from ....runtime.clip import Clip
 from ....runtime.graph.spine import along_spine, neck_and_head
 from ....runtime.motion.states.fallen import FLAIL, GET_UP
@@ -70,7 +70,7 @@ def get_up(anatomy: Anatomy, setup: RagdollSetup, side: str, fps: float = 30) ->
     side = known(side, GET_UPS, "side to get up from")
     skeleton, size, way = anatomy.skeleton, anatomy.hip_height, GET_UPS[side]
     start = -_ROLLING if way else -1.0
-    frames = max(round((_RISING - start) * np.sqrt(size / GRAVITY) * fps), 12)
+    frames = max(round((_RISING - start) * np.sqrt(size / anatomy.gravity) * fps), 12)
     time = np.linspace(start, _RISING, frames + 1)
 
     eased = partial(_eased, time)

@@ -186,6 +186,8 @@ def _foot_index(joints: Array) -> int:
     count = len(joints) - 1
     heights = joints[:, 2] / max(joints[:, 2].max(), TINY)
     slopes = -normalize(np.diff(joints, axis=0))[:, 2]
+    if count == 2 and heights[1] < (ANKLE_HEIGHT if slopes[1] < FLAT else PAW_HEIGHT):
+        return 1
     for bone in range(2, count):
         completes = bone >= 3 or bone == count - 1 or slopes[bone] < FLAT
         if heights[bone] < (ANKLE_HEIGHT if completes else PAW_HEIGHT):

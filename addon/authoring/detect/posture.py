@@ -55,7 +55,7 @@ def measure_posture(body_tree: BodyTree, a: Pair, b: Pair) -> Posture:
 
 
 def _gap(body_tree: BodyTree, a: Pair, b: Pair) -> float:
-    """Measured between boxes round the skin, since the vertices of a coarse mesh are far apart even where it touches."""
+    """Measured between boxes round the skin, since a coarse mesh's vertices are far apart even where it touches."""
     legs = [(body_tree.subtree(chain[0]), pair.length) for pair in (a, b) for chain in pair.chains]
     body = body_tree.skin_of(np.setdiff1d(body_tree.bones, [bone for bones, _ in legs for bone in bones]).tolist())
     gaps = [0.0]

@@ -5,6 +5,7 @@ import numpy as np
 from ....runtime import quat
 from ....runtime.arrays import FORWARD, LEFT, UP, Array, length, smoothstep
 from ..posing.body import aimed, along_chain, chain_directions, euler, neck_and_head, swung, turns_from_rest
+from ..posing.clearance import tail_clear
 from ..signals.cycles import trail
 from .plan import Plan
 from .trunk import fore_load
@@ -19,7 +20,6 @@ _TAIL_GIVE = 3.0
 _DANGLER_GIVE = 2.5
 # In hip heights: the room under the joints of a chain, and under the skin of the tail.
 _CLEARANCE, _SKIN_CLEARANCE = 0.1, 0.04
-_CURL_STEP, _MOST_CURL = np.radians(4), np.radians(100)
 _STICKING_OUT = np.radians(15)
 _TAIL_SAG = np.radians(75)
 
@@ -28,7 +28,7 @@ def pose_extremities(plan: Plan, local: Array) -> Array:
     anatomy, skeleton = plan.anatomy, plan.anatomy.skeleton
     model = skeleton.to_model(local)
     if anatomy.tail:
-        local = _pose_tail(plan, local, model)
+        local = tail_clear(anatomy, _pose_tail(plan, local, model), _SKIN_CLEARANCE * plan.height)
     if anatomy.head is None:
         return local
     local = aimed(anatomy, local, neck_and_head(anatomy), _neck_turns(plan, model))
@@ -80,20 +80,9 @@ def _trailing(plan: Plan, local: Array, chain: tuple[int, ...], carried: Array, 
     clear = min(_CLEARANCE * plan.height, _lowest(skeleton.model_rest[None], chain))
     for curl in np.radians([0, 12, 25, 45, 70]):
         posed = aimed(anatomy, local, chain, quat.multiply(euler(away * curl * along), turns))
-        if len(chain) < 3 or _lowest(skeleton.to_model(posed), chain) >= clear:
+        if len(chain) < 3 or anatomy.is_sprawled or _lowest(skeleton.to_model(posed), chain) >= clear:
             break
-    # A thick or a long tail meets the ground before its joints do.
-    least = _SKIN_CLEARANCE * plan.height
-    while chain == anatomy.tail and curl < _MOST_CURL and _lowest_skin(plan, posed) < least:
-        curl += _CURL_STEP
-        posed = aimed(anatomy, local, chain, quat.multiply(euler(away * curl * along), turns))
     return posed
-
-
-def _lowest_skin(plan: Plan, local: Array) -> float:
-    """Of the tail. Its first bone may be too near the body to lift, so that counts only if it is the only one."""
-    heights = plan.anatomy.underside_points(plan.anatomy.skeleton.to_model(local))[1][..., 2]
-    return float(heights[:, min(1, heights.shape[1] - 1) :].min())
 
 
 def _pose_tail(plan: Plan, local: Array, model: Array) -> Array:

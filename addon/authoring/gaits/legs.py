@@ -43,10 +43,10 @@ def pose_legs(plan: Plan, local: Array) -> Array:
     # The trunk's own ends, before the shoulders slide on it.
     model = skeleton.to_model(local)
     ends = trunk_ends(anatomy, model)
-    if any(len(leg.segments) == 1 for leg in anatomy.legs):
-        return swing_pendulums(plan, local, _rest_centres(plan, footing, ends))
     if anatomy.is_sprawled:
         return _sprawl(plan, footing, bend_toes(plan, local, roll), ends, roll)
+    if any(len(leg.segments) == 1 for leg in anatomy.legs):
+        return swing_pendulums(plan, local, _rest_centres(plan, footing, ends, max(plan.recipe.stance_width, 1)))
     local = bend_toes(plan, fold_wrists_and_hocks(plan, slide_shoulders(plan, local, model)), roll)
     model = skeleton.to_model(local)
     centres, ankles = _placed(plan, footing, model, ends, roll)
@@ -97,7 +97,7 @@ def _sprawl(plan: Plan, footing: Footing, local: Array, ends: Array, roll: Array
     prints.toe[..., 0] += side * plan.airborne * _SWING_ARC * plan.lift
     model = skeleton.to_model(local)
     ankles = footing.ankles(model, prints)
-    need = footing.shortfall(model, ankles, plan.recipe.species.legs.extension) * _low(plan)
+    need = footing.shortfall(model, ankles, footing.extension_limit(plan.recipe.species.legs.extension)) * _low(plan)
     drop = np.maximum(-end_maximum(need.max(0)).clip(0), _deepest_drop(plan, model))
     local = raised(anatomy, local, ends, np.tile(drop, (len(local), 1)))
     model = skeleton.to_model(local)
@@ -115,7 +115,7 @@ def _deepest_drop(plan: Plan, model: Array) -> float:
 
 def _placed(plan: Plan, footing: Footing, model: Array, ends: Array, roll: Array) -> tuple[Array, Array]:
     """`[foot, 2]` where each toe is at mid-stance, and `[sample, foot, 7]` the ankles for that."""
-    resting = _rest_centres(plan, footing, ends)
+    resting = _rest_centres(plan, footing, ends, plan.pattern.track)
     ankles = footing.ankles(model, _prints(plan, footing, resting, roll))
     # The skin that a foot rolls over may lie well to one side of it.
     aside = plan.anatomy.soles.points[..., 0].mean(1) - footing.rest.toe[0, :, 0]
@@ -185,11 +185,11 @@ def _prints(plan: Plan, footing: Footing, centres: Array, pitch: Array) -> Print
     return Prints(toes, heights, quat.multiply(euler(pitch, yaw), footing.rest.rotation), blur=0.25 * heights)
 
 
-def _rest_centres(plan: Plan, footing: Footing, ends: Array) -> Array:
-    """`[foot, 2]` where each toe stands under the trunk's posed `ends`, at the gait's track width."""
+def _rest_centres(plan: Plan, footing: Footing, ends: Array, track: float) -> Array:
+    """`[foot, 2]` where each toe stands under the trunk's posed `ends`, at `track` times its width at rest."""
     anatomy = plan.anatomy
     rest_ends = np.repeat(trunk_ends(anatomy, anatomy.skeleton.model_rest), 2, axis=0)
-    offsets = (footing.rest.toe[0] - rest_ends[:, :2]) * [plan.pattern.track, 1]
+    offsets = (footing.rest.toe[0] - rest_ends[:, :2]) * [track, 1]
     offsets[:, 1] = np.maximum(offsets[:, 1], -_FARTHEST_AHEAD * plan.height)
     return _under(plan, ends, offsets)
 

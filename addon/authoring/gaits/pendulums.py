@@ -5,15 +5,13 @@ import numpy as np
 from ....runtime import quat, rigid
 from ....runtime.arrays import Array
 from ....runtime.feet.trunk import end_maximum
-from ..posing.body import euler, raised, trunk_ends
+from ..posing.body import aimed, euler, raised, trunk_ends
 from ..posing.feet import footing_of
 from ..signals.smoothing import envelope
 from . import steps
 from .plan import Plan
 
-_PASSES = 4
-# A rigid leg lifts its foot by sliding into the body, so it lifts it by only this share of the usual.
-_LIFT = 0.7
+_PASSES = 6
 # The share of a stride over which the body's dips are rounded off.
 _EASING = 0.05
 # In hip heights: the height within which the sole's lowest vertices count as touching.
@@ -28,19 +26,24 @@ def swing_pendulums(plan: Plan, local: Array, centres: Array) -> Array:
     paths = steps.toe_paths(plan, centres - footing.rest.toe[0] + rest[anatomy.feet, 4:6])
     ankles = np.dstack([paths, np.broadcast_to(rest[anatomy.feet, 6], paths.shape[:2])])
     yaw, is_down = euler(0.0, plan.foot_yaw), plan.timing.swing == 0
+    # A foot bone that carries skin stays flat. One that was added turns with its leg.
+    has_foot = ((anatomy.soles.bones == anatomy.feet[:, None, None]) * anatomy.soles.weights).any((1, 2))
     for _ in range(_PASSES):
         model = skeleton.to_model(local)
-        turns = quat.multiply(quat.between(quat.rotate(yaw, legs), ankles - model[:, anatomy.tops, 4:]), yaw)
+        swings = quat.multiply(quat.between(quat.rotate(yaw, legs), ankles - model[:, anatomy.tops, 4:]), yaw)
+        turns = np.where(has_foot[:, None], yaw, swings)
         flat, tipped = (quat.rotate(turn[:, :, None], soles) for turn in (yaw, turns))
         # The edge of the sole that is lowest stays where it would be if the foot lay flat.
         touching = np.exp((tipped[..., 2].min(-1, keepdims=True) - tipped[..., 2]) / (_TOUCHING * plan.height))
         ankles[..., :2] = paths + ((flat - tipped)[..., :2] * touching[..., None]).sum(2) / touching.sum(2)[..., None]
-        ankles[..., 2] = _LIFT * steps.heights(plan) - tipped[..., 2].min(-1)
+        ankles[..., 2] = steps.heights(plan) - tipped[..., 2].min(-1)
         need = end_maximum(np.where(is_down, footing.shortfall(model, rigid.make(turns, ankles), 1.0), -np.inf))
         # An end that has no foot down keeps its height, and only a vaulting gait rises to straighten its legs.
         need = np.where(np.isinf(need), 0, need.clip(0) if plan.pattern.bounces else need)
         closed = np.concatenate([need, need[:1]]) - need.min(0)
         drop = envelope(closed, _EASING * len(need), loop=True)[:-1] + need.min(0)
         local = raised(anatomy, local, trunk_ends(anatomy, model), -drop)
+    # The legs do not twist with the trunk.
+    local = aimed(anatomy, local, anatomy.tops.tolist(), swings)
     targets = rigid.make(quat.multiply(turns, rest[anatomy.feet, :4]), ankles)
     return anatomy.with_targets(footing.solver.solve(local, targets))

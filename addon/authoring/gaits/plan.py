@@ -10,7 +10,7 @@ from ....runtime.arrays import Array
 from ..signals.cycles import wave
 from .patterns import Pattern
 from .recipe import GaitRecipe
-from .timing import BRIEFEST_SWING, Timing
+from .timing import BRIEFEST_SWING, Timing, girdle_swing
 
 # How a look is shared out, in degrees: the neck goes first, the spine follows, and then the whole body strafes.
 _LOOKS = [0, 45, 90, 135, 180]
@@ -98,7 +98,7 @@ class Plan:
     @cached_property
     def girdle_yaw(self) -> Array:
         """`[sample, 2]` radians by which the chest and the hips would swing to the left with their legs."""
-        return -np.radians(self.pattern.pelvis_yaw) / 2 * self.left_minus_right(_HIP_FARTHEST_FORWARD)
+        return -girdle_swing(self.anatomy, self.pattern) / 2 * self.left_minus_right(_HIP_FARTHEST_FORWARD)
 
     def curve(self, name: str) -> Array:
         return self.recipe.curve(name, self.timing.phase)

@@ -36,11 +36,11 @@ class GaitRecipe(Style):
 
     gait: str = "walk"
     species: Species = field(default_factory=lambda: species_named("wolf"))
-    speed: float | None = setting(None, 0.001, 100, "Metres a second")
+    speed: float | None = setting(None, 0.001, 1000, "Metres a second")
     fps: float = setting(30, 1, 10_000, "Frames a second; a stride takes a whole number of them")
     side: str | None = None
     """The lead, or the way to step or turn. `gait` may give it as a suffix: `canter_left`."""
-    stride: float | None = setting(None, 0.001, 100, "Metres travelled in one cycle")
+    stride: float | None = setting(None, 0.001, 1000, "Metres travelled in one cycle")
     frequency: float | None = setting(None, 0.02, 30, "Strides a second")
     duty: tuple[float, ...] | float | None = setting(None, 0.08, 0.92, "The share of the stride a foot is down")
     phases: tuple[float, ...] | None = setting(None, 0, 1, "When in the stride each foot lands")

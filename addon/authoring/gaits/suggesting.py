@@ -37,17 +37,25 @@ _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 def suggest_species(anatomy: Anatomy, skin: Skin | None = None, names: Iterable[str] = ()) -> Species:
     """The built-in species that is most alike. `skin` is the game rig's, and `names` are of its file, meshes, clips."""
     measured = proportions(anatomy, skin)
-    words = {word.lower() for name in names for word in _WORD.findall(name)}
-    words |= {word.removesuffix("s") for word in words}
+    words = animals_named(names)
 
     def unlikeness(species: Species) -> float:
         apart = (
             abs(np.log((max(value, 0) + _SLIGHT) / (species.proportions.get(name, 0) + _SLIGHT))) / _SCATTER[name]
             for name, value in measured.items()
         )
-        return sum(min(each, _ODDEST) for each in apart) - _NAMED * bool(words & {species.name, *species.names})
+        # A species whose feet are wider apart than its back is high is a sprawler.
+        unlike = sum(min(each, _ODDEST) for each in apart) + _ODDEST * ((species.proportions["track"] > 0.5) != anatomy.is_sprawled)
+        return unlike - _NAMED * bool(words & {species.name, *species.names})
 
     return min(map(species_named, SPECIES), key=unlikeness)
+
+
+def animals_named(names: Iterable[str]) -> set[str]:
+    """The words of `names` that are animals of some built-in species."""
+    words = {word.lower() for name in names for word in _WORD.findall(name)}
+    known = {word for name in SPECIES for word in (name, *species_named(name).names)}
+    return known & (words | {word.removesuffix("s") for word in words})
 
 
 def proportions(anatomy: Anatomy, skin: Skin | None = None) -> dict[str, float]:
@@ -58,12 +66,13 @@ def proportions(anatomy: Anatomy, skin: Skin | None = None) -> dict[str, float]:
     lengths = {
         "trunk": tops[HIND, 1].mean() - tops[FORE, 1].mean(),
         "tail": 1.2 * length(np.diff(joints[list(anatomy.tail)], axis=0)).sum(),
-        "hind_foot": np.ptp(soles[HIND, :, 1], axis=1).mean(),
-        "foot_width": np.ptp(soles[..., 0], axis=1).mean(),
         "track": np.abs(joints[anatomy.feet, 0]).mean(),
         "proboscis": max((length(trunk[-1] - trunk[0]) for trunk in trunks), default=0),
     }
+    # A block-style leg has no hock, and no foot to speak of.
     if len(hind.segments) > 1:
+        lengths["hind_foot"] = np.ptp(soles[HIND, :, 1], axis=1).mean()
+        lengths["foot_width"] = np.ptp(soles[..., 0], axis=1).mean()
         lengths["hock"] = joints[(*hind.segments, hind.foot)[2 if hind.knee_forward else 1], 2]
     if anatomy.head is not None:
         lengths["neck"] = length(joints[anatomy.head] - tops[FORE].mean(0))
@@ -82,13 +91,15 @@ def _skin_lengths(anatomy: Anatomy, skin: Skin) -> dict[str, float]:
     limbs = [*anatomy.tops.tolist(), *anatomy.tail[:1], *anatomy.neck[:1], *filter(None, [anatomy.head])]
     trunk = skin.points[~np.any([under(bone) for bone in limbs], axis=0)]
     # Clear of the neck, and of wings.
-    trunk = trunk[(trunk[:, 1] > 0.75 * fore + 0.25 * hind) & (np.abs(trunk[:, 0]) < hind - fore)]
-    if len(trunk) < 8:
+    is_middle = (trunk[:, 1] > 0.75 * fore + 0.25 * hind) & (np.abs(trunk[:, 0]) < hind - fore)
+    if not len(trunk := trunk[is_middle] if is_middle.any() else trunk):
         return {}
     middle = trunk[np.abs(trunk[:, 0]) <= np.median(np.abs(trunk[:, 0]))]
-    lengths = {"back": max(middle[:, 2].max(), anatomy.hip_height), "belly": trunk[:, 2].min(), "girth": np.ptp(trunk[:, 0])}
+    lengths = {"belly": trunk[:, 2].min(), "girth": np.ptp(trunk[:, 0])}
+    lengths["back"] = max(middle[:, 2].max(), anatomy.hip_height)
     if anatomy.tail and len(tail := skin.points[under(anatomy.tail[0])]):
-        lengths |= {"tail": length(tail - joints[anatomy.tail[0]]).max(), "tail_width": 2 * np.quantile(np.abs(tail[:, 0] - np.median(tail[:, 0])), 0.8)}
+        lengths["tail"] = length(tail - joints[anatomy.tail[0]]).max()
+        lengths["tail_width"] = 2 * np.quantile(np.abs(tail[:, 0] - np.median(tail[:, 0])), 0.8)
     if anatomy.head is not None and len(head := skin.points[under(anatomy.head)]):
         lengths["head"] = np.ptp(head[:, 1])
     return lengths

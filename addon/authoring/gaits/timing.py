@@ -134,7 +134,7 @@ def _leg_lengths(anatomy: Anatomy) -> Array:
 
 
 def sprawled_lanes(anatomy: Anatomy, pattern: Pattern) -> Array:
-    """`[foot]` the X along which each ankle of a sprawler steps: well outside its leg's top, however it was modelled."""
+    """`[foot]` the X along which each ankle of a sprawler steps: well outside its leg's top, in any rest pose."""
     tops, ankles = (anatomy.skeleton.model_rest[bones, 4:] for bones in (anatomy.tops, anatomy.feet))
     least = np.abs(tops[:, 0]) + _LEAST_SPRAWL * length((ankles - tops)[:, :2])
     return np.copysign(np.maximum(np.abs(ankles[:, 0]) * pattern.track, least), tops[:, 0])
@@ -143,10 +143,25 @@ def sprawled_lanes(anatomy: Anatomy, pattern: Pattern) -> Array:
 def _sprawled_sweep(anatomy: Anatomy, pattern: Pattern) -> Array:
     """`[foot]` the ground that a foot covers in its own lane, with its hip or shoulder swinging along with it."""
     rest, solver = anatomy.skeleton.model_rest, footing_of(anatomy).solver
-    tops, reach = rest[anatomy.tops, 4:], _SPRAWLED_REACH * solver.span(rest[solver.chain])
+    tops, is_rigid = rest[anatomy.tops, 4:], [len(leg.segments) == 1 for leg in anatomy.legs]
+    reach = np.where(is_rigid, 1, _SPRAWLED_REACH) * solver.span(rest[solver.chain])
     across = (sprawled_lanes(anatomy, pattern) - tops[:, 0]) ** 2 + (rest[anatomy.feet, 6] - tops[:, 2]) ** 2
-    swing = np.radians(pattern.pelvis_yaw) * np.repeat([pattern.chest_swing, 1], 2) * np.abs(tops[:, 0])
-    return 2 * np.sqrt(np.maximum(reach**2 - across, (0.35 * reach) ** 2)) + swing
+    swing = girdle_swing(anatomy, pattern) * np.repeat([pattern.chest_swing, 1], 2) * np.abs(tops[:, 0])
+    sweep = 2 * np.sqrt(np.maximum(reach**2 - across, (0.35 * reach) ** 2)) + swing
+    # A hind foot must not run into the fore foot on its side.
+    room = tops[2, 1] - tops[0, 1] - np.ptp(anatomy.soles.points[2, :, 1])
+    return np.clip(room, sweep / 2, sweep)
+
+
+def girdle_swing(anatomy: Anatomy, pattern: Pattern) -> float:
+    """Radians through which the pelvis yaws. A sprawler with hardly a tail is a turtle, whose trunk is stiff."""
+    if not anatomy.is_sprawled:
+        return math.radians(pattern.pelvis_yaw)
+    tail = length(np.diff(anatomy.skeleton.model_rest[list(anatomy.tail), 4:], axis=0)).sum()
+    # A spine of few joints would kink.
+    joints = len(np.unique((anatomy.skeleton.model_rest[list(anatomy.spine), 5] / anatomy.body_length).round(2)))
+    suppleness = min((1.5 * tail / anatomy.body_length) ** 2, (joints - 1) / 3)
+    return math.radians(pattern.pelvis_yaw) * float(np.clip(suppleness, 0.15, 1))
 
 
 def _speed(recipe: GaitRecipe, pattern: Pattern, anatomy: Anatomy) -> float:

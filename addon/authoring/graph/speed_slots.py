@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ....runtime.anatomy import Anatomy
-from ....runtime.arrays import GRAVITY
 from ....runtime.clip import Clip
 from ..check.single import words_of
 from ..gaits import GaitRecipe
@@ -64,7 +63,7 @@ def missing_gaits(anatomy: Anatomy, gaits: dict[int, Clip], wanted: Sequence[Gai
         faster = min((speed for at, speed in speeds.items() if at > place), default=math.inf)
         if faster < slower * LEAST_RATIO**2:
             continue
-        usual = math.sqrt(recipe.pattern.froude * GRAVITY * anatomy.hip_height)
+        usual = math.sqrt(recipe.pattern.froude * anatomy.gravity * anatomy.hip_height)
         low, high = slower * _COMFORTABLE_RATIO, faster / _COMFORTABLE_RATIO
         speeds[place] = min(max(usual, low), high) if low < high else math.sqrt(slower * faster)
         missing.append(replace(recipe, speed=speeds[place]))
@@ -72,4 +71,4 @@ def missing_gaits(anatomy: Anatomy, gaits: dict[int, Clip], wanted: Sequence[Gai
 
 
 def _froude(anatomy: Anatomy, clip: Clip) -> float:
-    return clip.speed**2 / (GRAVITY * anatomy.hip_height)
+    return clip.speed**2 / (anatomy.gravity * anatomy.hip_height)

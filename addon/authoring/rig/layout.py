@@ -134,14 +134,14 @@ def lay_out(
         pose = f"frame {frame:g} of '{action}'" if action else "the pose that your rig has with no action"
         notes.append(f"The game rig's rest pose is {pose}.")
     is_rebound = bool(mapping.stance) or survey.skin_correction is not None or is_off_ground(anatomy)
-    standing = standing_pose(anatomy, is_posed=mapping.stance is not None)
+    standing = standing_pose(anatomy, mapping.stance is not None, skin.points[:, 2].max(initial=0))
     if standing is not None:
         moves = rigid.compose(standing, rigid.inverse(skeleton.model_rest))
         binding = replace(binding, moves=rigid.to_matrix(moves))
         anatomy = _rested_in(anatomy, standing)
         skin = replace(skin, points=transformed(blended(rigid.to_matrix(moves), skin), skin.points))
         check_size(survey, anatomy)
-        notes.append(f"'{survey.name}' did not stand level on four feet. The game rig does, with its skin rebound.")
+        notes.append(f"'{survey.name}' did not stand level on four feet alone. The game rig does, with its skin rebound.")
     check_result(survey, anatomy, skin)
     drivers = tuple(None if bone.driver is None else survey.names[bone.driver] for bone in ordered)
     sockets = tuple(name for name in skeleton.names if name not in animal)

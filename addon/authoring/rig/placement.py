@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from numbers import Real
 
 import numpy as np
 
@@ -14,16 +13,10 @@ from .mapping import Mapping
 from .soles import standing_points
 from .survey import Survey
 
-BELIEVABLE_HIP_HEIGHTS = (0.05, 4.0)
-"""Metres. Outside this range, the scene's units are taken to be off by `UNIT_SLIP`."""
-UNIT_SLIP = 100
-
 # A lopsided animal that faces this nearly along a world axis was modelled along it.
 _SNAP = math.radians(2.5)
 _SQUARE = math.radians(0.05)
 _NOTHING = 1e-4
-HIP_HEIGHTS = (0.005, 50.0)
-"""Metres: from a shrew to a monster."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,11 +31,10 @@ class Placement:
     """Metres per world unit."""
     to_game: Array
     """`[4, 4]` from world space to game space."""
-    notes: tuple[str, ...] = ()
 
 
 def place(survey: Survey, mapping: Mapping, hip_height: float | None = None) -> Placement:
-    """Measure the surveyed animal. `hip_height` is its real one in metres, if the animator has said."""
+    """Measure the surveyed animal. `hip_height` is the one to give it, in metres; by default it keeps its size."""
     if hip_height is not None and not 0 < hip_height < math.inf:
         raise FootfallError(f"A hip height of {hip_height:g} m is not possible. Give one above zero.")
     stands = standing_points(survey, mapping, arrange(survey, mapping))
@@ -56,7 +48,7 @@ def place(survey: Survey, mapping: Mapping, hip_height: float | None = None) -> 
             "which it stands."
         )
     forward = _facing(along, tops)
-    scale, notes = (hip_height / measured, ()) if hip_height else _believed_scale(survey, measured)
+    scale = hip_height / measured if hip_height else survey.unit
 
     origin = tops.mean(0)
     origin += forward * dot(stands.mean(0) - origin, forward)
@@ -64,7 +56,7 @@ def place(survey: Survey, mapping: Mapping, hip_height: float | None = None) -> 
     to_game = np.eye(4)
     to_game[:3, :3] = scale * np.array([np.cross(UP, forward), -forward, UP])
     to_game[:3, 3] = -to_game[:3, :3] @ origin
-    return Placement(forward, measured, scale, to_game, notes)
+    return Placement(forward, measured, scale, to_game)
 
 
 def _facing(along: Array, tops: Array) -> Array:
@@ -73,27 +65,3 @@ def _facing(along: Array, tops: Array) -> Array:
     axis = forward.round() + 0.0
     is_near = np.abs(forward).max() > math.cos(_SQUARE if is_square else _SNAP)
     return axis if is_near else forward
-
-
-def _believed_scale(survey: Survey, measured: float) -> tuple[float, tuple[str, ...]]:
-    lowest, highest = BELIEVABLE_HIP_HEIGHTS
-    declared = measured * survey.unit
-    if lowest <= declared <= highest:
-        return survey.unit, ()
-    if declared > highest:
-        factor = float(UNIT_SLIP) ** -math.ceil(math.log(declared / highest, UNIT_SLIP))
-    else:
-        factor = float(UNIT_SLIP) ** math.ceil(math.log(lowest / declared, UNIT_SLIP))
-    note = (
-        f"The hips of '{survey.name}' are {declared:.4g} m high, so its units are read as off by a factor of "
-        f"{max(factor, 1 / factor):g}, giving {declared * factor:.3g} m. Set the hip height if that is wrong."
-    )
-    return survey.unit * factor, (note,)
-
-
-def checked_hip_height(metres: float) -> float:
-    low, high = HIP_HEIGHTS
-    if not (isinstance(metres, Real) and low <= metres <= high):
-        shown = f"{float(metres):g}" if isinstance(metres, Real) else repr(metres)
-        raise FootfallError(f"A hip height of {shown} will not do. Give metres, from {low:g} to {high:g}.")
-    return metres

@@ -67,7 +67,7 @@ def _patches(survey: Survey) -> tuple[Array, Array, Array, Array]:
     bones, weights = skin.bones.ravel(), skin.weights.ravel()
     points, mass = np.repeat(skin.points, skin.bones.shape[1], axis=0), np.bincount(bones, weights, count)
     middles = np.stack([np.bincount(bones, weights * axis, count) for axis in points.T], axis=1)
-    middles /= np.maximum(mass, TINY)[:, None]
+    middles = middles / np.maximum(mass, TINY)[:, None]
     radii = np.sqrt(np.bincount(bones, weights * length(points - middles[bones]) ** 2, count) / np.maximum(mass, TINY))
     children = np.flatnonzero((survey.parents >= 0) & (mass >= _LEAST_MASS))
     parents = survey.parents[children]

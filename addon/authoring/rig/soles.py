@@ -33,17 +33,21 @@ def standing_points(survey: Survey, mapping: Mapping, tree: Hierarchy) -> Array:
     """`[foot, 3]` in world space: under the middle of each sole, as low as its lowest point."""
     tops = survey.heads[[survey.names.index(leg.segments[0]) for leg in mapping.legs]]
     ends = np.array([_leg_end(survey, leg) for leg in mapping.legs])
-    reach = float(length(tops - ends).mean())
+    # A block-style leg may be a stub of a bone, with all its length in the skin.
+    lowest = [survey.skin.points[survey.skin.bones[:, 0] == survey.names.index(leg.bones[-1]), 2] for leg in mapping.legs]
+    reach = float(length(tops - ends).mean()) or float(np.mean([np.ptp(z) for z in lowest if len(z)] or [0]))
     # Joints lie inside a foot, each leg's at its own height, so the lowest speaks for all that are near it.
-    level = ends[:, 2].min()
-    ends[ends[:, 2] < level + _BARE_SAME_GROUND * reach, 2] = level
+    # In a frame of a bare skeleton's action, a higher end is a lifted foot.
+    if len(survey.skin.points) or not mapping.stance:
+        level = ends[:, 2].min()
+        ends[ends[:, 2] < level + _BARE_SAME_GROUND * reach, 2] = level
     for foot, leg in enumerate(mapping.legs):
         carried = weight_on(survey.skin, tree.subtree(survey.names.index(leg.segments[-1])))
         points = survey.skin.points[carried >= 0.5]
         joint = min(survey.heads[survey.names.index(name), 2] for name in leg_chain(leg))
         # Skin that stops short of the leg's last joint is a piece of armour, not a foot.
         if len(points) and points[:, 2].min() < joint + _FOOT_HEIGHT * reach:
-            low = points[points[:, 2] < points[:, 2].min() + _UNDERSIDE * reach]
+            low = points[points[:, 2] <= points[:, 2].min() + _UNDERSIDE * reach]
             ends[foot] = *(low[:, :2].min(0) + low[:, :2].max(0)) / 2, low[:, 2].min()
     return ends
 
@@ -95,7 +99,7 @@ def pick_soles(skin: Skin, feet: list[Array], shins: list[Array], ankles: Array,
 
 
 def pick_underside(anatomy: Anatomy, skin: Skin) -> Array | None:
-    """`Anatomy.underside`. What hangs from a bone and is no other part of the animal, such as a wing, counts with it."""
+    """`Anatomy.underside`. What hangs from a bone and is no other part, such as a wing, counts with it."""
     if not len(skin.points):
         return None
     skeleton, chain = anatomy.skeleton, [*anatomy.spine, *anatomy.tail]

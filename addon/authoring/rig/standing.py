@@ -6,13 +6,17 @@ from ....runtime import quat, rigid
 from ....runtime.anatomy import FORE, HIND, Anatomy
 from ....runtime.arrays import LEFT, TINY, Array, length
 from ....runtime.feet.legs import LegSolver
+from ..posing.clearance import tail_clear
 
 LEVEL = 0.005
 """Soles whose heights differ by less than this share of the body length stand on one ground."""
 
 # Above this share of the body length, a difference is a pose and not a modeller's slip.
 _POSED = 0.03
+_MID_STRIDE = 0.2
 _IN_THE_AIR = 0.08
+# The room under a tail and a sprawler's belly, as a share of the animal's height.
+_CLEAR = 0.075
 _MIRROR = np.array([-1, 1, 1])
 _OTHER_SIDE = [1, 0, 3, 2]
 _PASSES = 12
@@ -27,19 +31,28 @@ def is_off_ground(anatomy: Anatomy) -> bool:
     return bool(np.ptp(anatomy.soles.points[..., 2].min(1)) > _IN_THE_AIR * anatomy.body_length)
 
 
-def standing_pose(anatomy: Anatomy, is_posed: bool) -> Array | None:
+def standing_pose(anatomy: Anatomy, is_posed: bool, height: float) -> Array | None:
     """A model pose `[bone, 7]` with every sole on z = 0, or None if the rest pose is one already.
 
     `is_posed` says that the rest was taken from a clip, so that feet which are out of step are squared up too.
+    `height` is that of the whole animal. Nothing but its feet is left near the ground.
     """
+    skeleton, clear = anatomy.skeleton, _CLEAR * height
+    model = _on_four_feet(anatomy, is_posed, clear)
+    local = skeleton.to_local(skeleton.model_rest.astype(np.float64) if model is None else model)[None]
+    lifted = tail_clear(anatomy, local, clear)
+    return model if lifted is local else skeleton.to_model(lifted)[0]
+
+
+def _on_four_feet(anatomy: Anatomy, is_posed: bool, clear: float) -> Array | None:
     skeleton, size = anatomy.skeleton, anatomy.body_length
     model = skeleton.model_rest.astype(np.float64)
     heights = anatomy.soles.points[..., 2].min(1)
     ankles = model[anatomy.feet, 4:]
-    is_staggered = np.abs(ankles - ankles[_OTHER_SIDE] * _MIRROR).max() > _POSED * size
-    must_square = is_staggered and (is_posed or is_off_ground(anatomy))
+    stagger = np.abs(ankles - ankles[_OTHER_SIDE] * _MIRROR).max() / size
+    must_square = stagger > (_POSED if is_posed or is_off_ground(anatomy) else _MID_STRIDE)
     solver = LegSolver(anatomy)
-    rise = _rise_to_stand(anatomy, solver, model)
+    rise = _rise_to_stand(anatomy, solver, model, clear)
     if np.abs(heights).max() < LEVEL * size and not must_square and not rise:
         return None
 
@@ -47,7 +60,12 @@ def standing_pose(anatomy: Anatomy, is_posed: bool) -> Array | None:
     local = solver.solve(skeleton.to_local(model), feet)
     local = _levelled(anatomy, local, size)
     feet[:, 4:] = skeleton.to_model(local)[anatomy.feet, 4:]
-    if rise:
+    if rise and min(len(leg.segments) for leg in anatomy.legs) == 1:
+        # A leg of one bone cannot push, so the body rises on it.
+        model = skeleton.to_model(local)
+        model[skeleton.subtree(anatomy.body) & ~np.any([skeleton.subtree(top) for top in anatomy.tops], 0), 6] += rise
+        local = skeleton.to_local(model)
+    elif rise:
         local[anatomy.body, 6] += rise
         feet[:, 4:] = _drawn_in(anatomy, solver, skeleton.to_model(local), feet[:, 4:])
     for _ in range(_PASSES):
@@ -62,12 +80,13 @@ def standing_pose(anatomy: Anatomy, is_posed: bool) -> Array | None:
     return model
 
 
-def _rise_to_stand(anatomy: Anatomy, solver: LegSolver, model: Array) -> float:
+def _rise_to_stand(anatomy: Anatomy, solver: LegSolver, model: Array, clear: float) -> float:
     """Metres by which the body must rise, if its belly lies on the ground or all its legs are folded."""
     spans, legs = solver.span(model[solver.chain]), model[anatomy.tops, 4:] - model[anatomy.feet, 4:]
     if anatomy.is_sprawled:
-        belly = anatomy.underside_points(model)[0][..., 2].min() / spans.mean()
-        return float(min(_BELLY_ROOM - belly, _MOST_PUSH_UP) * spans.mean()) if belly < _BELLY_ROOM / 2 else 0.0
+        belly, room = anatomy.underside_points(model)[0][..., 2].min(), _BELLY_ROOM * spans.mean()
+        is_down = belly < max(room / 2, clear)
+        return float(min(max(room, clear) - belly, _MOST_PUSH_UP * spans.mean())) if is_down else 0.0
     return float((_STANDING * spans - legs[:, 2]).min()) if (length(legs) / spans).max() < _FOLDED else 0.0
 
 

@@ -22,7 +22,7 @@ def provenance_now(rig: GameRig, inputs: dict[str, Action], prints: Fingerprints
     """The provenance of a clip that is made now from `inputs`."""
     prints = prints or partial(fingerprint, rig)
     parts = [build_stamp(rig.anatomy), *(prints(inputs[role]) for role in sorted(inputs))]
-    return Provenance(inputs, digest("".join(parts)))
+    return Provenance(inputs, digest("".join(parts) + ("" if rig.anatomy.tempo == 1 else f"{rig.anatomy.tempo:g}")))
 
 
 def inputs_of(action: Action) -> dict[str, Action] | None:

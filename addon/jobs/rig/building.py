@@ -9,8 +9,8 @@ from bpy.types import Object
 from ....runtime.errors import FootfallError
 from ....runtime.parsing import is_number
 from ...authoring.rig.mapping import Mapping
-from ...authoring.rig.placement import checked_hip_height
 from ...authoring.rig.rebuild import listed
+from ...authoring.rig.sizing import checked_hip_height
 from ...scene.clips.actions import clip_actions, clip_info
 from ...scene.files.own_species import find_species
 from ...scene.game_rig import SOURCE_PROPERTY, source_and_link
@@ -28,10 +28,8 @@ from ...scene.transaction.backups import is_linked
 from ..clips.analysing import analysed
 from ..clips.originals import is_copy, update_originals
 from ..progress import Progress, part, silent
-from . import lookup
-
-HIP_HEIGHT_PROPERTY = "footfall_hip_height"
-"""On the game rig: the height that the animator chose, which rebuilding keeps."""
+from . import lookup, tempo
+from .tempo import HIP_HEIGHT_PROPERTY
 
 _NO_CLIP = "Key them on your own rig, or on a duplicate of a clip."
 
@@ -59,12 +57,13 @@ def build(
     _remember_news(rig, [*earlier, *news])
     rig = _with_notes(rig, [*mapping.doubts, *rig.notes, *earlier, *news, *notes])
     replace(sync_state(rig), model=model_stamp(source, rig)).store(rig)
+    is_resized = hip_height != rig.object.get(HIP_HEIGHT_PROPERTY)
     if hip_height is not None:
         rig.object[HIP_HEIGHT_PROPERTY] = float(hip_height)
     remember(source, rig, hip_height)
     if chosen:
-        lookup.set_species(rig.object, chosen)
-    return rig
+        tempo.choose_species(rig.object, chosen)
+    return tempo.with_fitting_tempo(rig) if is_resized or not existing else GameRig(rig.object)
 
 
 @transaction()
@@ -90,6 +89,13 @@ def forget_news(rig: GameRig) -> None:
     if (state := sync_state(rig)).news and not is_linked(rig.object):
         _with_notes(rig, [note for note in rig.notes if note not in state.news])
         replace(state, news=()).store(rig)
+
+
+def add_news(rig: GameRig, notes: Sequence[str]) -> None:
+    """Notes of what a job has just done, which are reported once."""
+    if notes:
+        _remember_news(rig, notes)
+        _with_notes(rig, [*GameRig(rig.object).notes, *notes])
 
 
 def _remember_news(rig: GameRig, notes: Sequence[str]) -> None:

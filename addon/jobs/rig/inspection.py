@@ -8,8 +8,9 @@ from mathutils import Vector
 
 from ....runtime.anatomy import FEET
 from ....runtime.clip import Clip
-from ...authoring.gaits.species import suggest_species
-from ...authoring.rig.placement import checked_hip_height, place
+from ...authoring.gaits.species import Species
+from ...authoring.rig.placement import place
+from ...authoring.rig.sizing import checked_hip_height, suggest_tempo
 from ...scene.clips.actions import clip_actions, read_clip
 from ...scene.files.own_species import find_species
 from ...scene.rig.building import GameRig
@@ -17,7 +18,7 @@ from ...scene.source.mappings import mapping_of
 from ...scene.source.survey import survey
 from ..clips.analysing import described
 from ..progress import silent
-from . import building, lookup
+from . import building, lookup, tempo
 
 _DIGITS = 6
 
@@ -30,17 +31,22 @@ def inspect(obj: Object, hip_height: float | None, species: str | None) -> dict[
     if source is None:
         found = _of_game_rig(lookup.require_game_rig(obj), hip_height)
     else:
-        found = _of_source(source, rig, hip_height)
+        found = _of_source(source, rig, hip_height, chosen)
     return found | ({"species": chosen.name} if chosen else {})
 
 
-def _of_source(source: Object, rig: GameRig | None, hip_height: float | None) -> dict[str, Any]:
+def _of_source(
+    source: Object, rig: GameRig | None, hip_height: float | None, species: Species | None
+) -> dict[str, Any]:
     mapping = mapping_of(source)
     if rig and hip_height is None:
         hip_height = rig.anatomy.hip_height
-    placement = place(survey(source, mapping.stance), mapping, hip_height)
     with building.trial_rig(source, mapping, hip_height) as trial:
         baked, anatomy, notes = building.trial_clips(trial, silent, rig), trial.anatomy, trial.notes
+        suggested = lookup.suggested_species(rig or trial)
+    placement = place(survey(source, mapping.stance), mapping, anatomy.hip_height)
+    own = [(clip.gait, clip.duration, clip.contacts) for clip in baked.clips if clip.gait and tempo.sets_tempo(clip)]
+    pace = rig.anatomy.tempo if rig else 1.0 if hip_height else suggest_tempo(anatomy, species or suggested, own)
     clips = [described(anatomy, clip, placement.scale) for clip in baked.clips]
     if rig:
         made = (clip for clip in _clips_of(rig) if clip.recipe.get("kind") != "captured")
@@ -50,7 +56,8 @@ def _of_source(source: Object, rig: GameRig | None, hip_height: float | None) ->
         "forward": _rounded(placement.forward),
         "hip_height": float(f"{placement.hip_height:.{_DIGITS}g}"),
         "hip_height_metres": round(anatomy.hip_height, _DIGITS),
-        "species": suggest_species(anatomy).name,
+        "species": suggested.name,
+        "tempo": pace,
         "legs": {foot: list(leg.bones) for foot, leg in zip(FEET, mapping.legs, strict=True)},
         "spine": list(mapping.spine),
         "neck": list(mapping.neck),
@@ -76,7 +83,8 @@ def _of_game_rig(rig: GameRig, hip_height: float | None) -> dict[str, Any]:
         "forward": _rounded((world.to_3x3() @ Vector((0, -1, 0))).normalized()),
         "hip_height": round(anatomy.hip_height * size, _DIGITS),
         "hip_height_metres": round(hip_height or anatomy.hip_height, _DIGITS),
-        "species": suggest_species(anatomy).name,
+        "species": lookup.suggested_species(rig).name,
+        "tempo": anatomy.tempo,
         "legs": dict(zip(FEET, legs, strict=True)),
         "spine": names(anatomy.spine),
         "neck": names(anatomy.neck),

@@ -9,7 +9,8 @@ import bpy
 from bpy.types import Object
 
 from ....runtime.errors import FootfallError
-from ...authoring.gaits.species import SPECIES, Species, species_named, suggest_species
+from ...authoring.gaits.species import SPECIES, Species, species_named
+from ...authoring.gaits.suggesting import suggest_species
 from ...authoring.rig.mapping import Mapping
 from ...scene.files.own_species import find_species
 from ...scene.game_rig import RIG_PROPERTY
@@ -119,4 +120,8 @@ def _stored_species(holder: Object) -> Species:
 
 
 def species_of(rig: GameRig) -> Species:
-    return chosen_species(rig.object) or suggest_species(rig.anatomy)
+    return chosen_species(rig.object) or suggested_species(rig)
+
+
+def suggested_species(rig: GameRig) -> Species:
+    return species_named(rig.record.species) if rig.record.species in SPECIES else suggest_species(rig.anatomy)

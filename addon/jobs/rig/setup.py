@@ -27,6 +27,7 @@ from ..clips.staleness import provenance_now
 from ..graph import driving
 from ..progress import Progress, part
 from . import building, lookup
+from .tempo import choose_species, choose_tempo
 
 _SAME_HEIGHT = 1e-3
 
@@ -41,6 +42,7 @@ def set_up(
     *,
     repair: bool = False,
     own_gaits: bool = True,
+    tempo: float | None = None,
 ) -> GameRig:
     """With `own_gaits`, as for driving, the animal's own gaits stand in for the species' defaults."""
     fps = checked_rate(fps)
@@ -53,7 +55,8 @@ def set_up(
     if rig is None or is_resized:
         rig = building.build(obj, hip_height, species, part(progress, 0, 0.6))
     elif species:
-        lookup.set_species(rig.object, species)
+        choose_species(rig.object, species)
+    rig = GameRig(rig.object) if tempo is None else choose_tempo(GameRig(rig.object), tempo)
 
     now = lookup.species_of(rig)
     if asked is None:

@@ -9,7 +9,9 @@ from urllib.parse import unquote
 import bpy
 
 from ....runtime.errors import FootfallError
+from ...authoring.gaits.suggesting import animals_named
 from .. import compat
+from ..rig.parts import ANIMALS_PROPERTY
 from ..source import gltf_import
 from ..source.sample import add_sample
 
@@ -101,6 +103,10 @@ def _read(path: Path, allow_scripts: bool) -> None:
                 result = compat.call_operator(bpy.ops.import_scene.gltf, filepath=str(path), disable_bone_shape=True)
     if "FINISHED" not in result:
         raise RuntimeError("the importer gave up")
+    # A .gltf comes in a folder of its own, which often has the more telling name.
+    if animals := animals_named([path.stem, path.parent.name if suffix == ".gltf" else ""]):
+        for armature in (obj for obj in bpy.data.objects if obj.type == "ARMATURE"):
+            armature[ANIMALS_PROPERTY] = " ".join(sorted(animals))
 
 
 def gist(error: RuntimeError, path: Path) -> str:

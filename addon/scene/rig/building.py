@@ -15,10 +15,12 @@ from ....runtime.anatomy import Anatomy
 from ....runtime.arrays import Array, length
 from ....runtime.clip import Clip
 from ....runtime.errors import FootfallError
+from ...authoring.gaits.suggesting import suggest_species
 from ...authoring.rig.layout import Layout, lay_out
 from ...authoring.rig.mapping import Mapping
 from ...authoring.rig.placement import Placement, place
 from ...authoring.rig.rebuild import carry_over, changes, renamed_bones, with_names
+from ...authoring.rig.sizing import unit_factor
 from ...authoring.rig.survey import Survey
 from ..clips.actions import CLIP_PROPERTY, clip_actions, write_clip
 from ..clips.baseline import provenance_of
@@ -37,7 +39,7 @@ from .additions import added_bones, added_sockets, keep_on_bones
 from .armatures import NAME_PROPERTY, draw_bones, new_armature, object_mode, unused_shapes
 from .meshes import Fresh, attach, is_copy, is_stamped, own_meshes, remove_meshes, replace_meshes, source_name
 from .ownership import duplicates_of, key_for, part_from_duplicates
-from .parts import Part, left_out_notes, source_parts
+from .parts import Part, left_out_notes, names_of, source_parts
 from .skins import Transfer, copy_for_bones, copy_skins
 
 __all__ = ["GameRig", "build_game_rig", "copy_game_rig", "game_rig_of", "refresh_copy", "remove_game_rig"]
@@ -69,7 +71,7 @@ def build_game_rig(
         if old:
             _restore_names(old)
         parts = source_parts(source, old)
-        surveyed, placement, layout = _laid_out(source, mapping, hip_height, parts, old)
+        surveyed, placement, layout, species = _laid_out(source, mapping, hip_height, parts, old)
         link = _link(source, surveyed, mapping, placement, layout)
         differences = changes(old.anatomy, layout.anatomy) if old else []
         renames = renamed_bones(old.anatomy, layout.anatomy) if old else {}
@@ -80,7 +82,7 @@ def build_game_rig(
 
         transfer = _transfer(source, surveyed, placement, layout)
         fresh, losses = _fresh_meshes(parts, transfer)
-        anatomy = replace(layout.anatomy, shapes=old.anatomy.shapes) if old else layout.anatomy
+        anatomy = replace(layout.anatomy, shapes=old.anatomy.shapes, tempo=old.anatomy.tempo) if old else layout.anatomy
         data = new_armature(source.name + _SUFFIX, anatomy, added=_added_lengths(old, layout) if old else None)
 
         if old:
@@ -92,9 +94,9 @@ def build_game_rig(
             obj[SOURCE_PROPERTY] = source
             for mesh in fresh:
                 attach(mesh, obj)
-        notes = (*placement.notes, *layout.notes, *left_out_notes(parts), *losses, *differences, *found)
+        notes = (*layout.notes, *left_out_notes(parts), *losses, *differences, *found)
         left_out = tuple(part.name for part in parts if not part.ships)
-        Record(key, anatomy, link, notes, layout.sockets, left_out).store(obj)
+        Record(key, anatomy, link, notes, layout.sockets, left_out, species).store(obj)
         draw_bones(obj, layout.anatomy)
         rig = GameRig(obj)
         for action, clip in clips.items():
@@ -184,15 +186,26 @@ def remove_game_rig(rig: GameRig, spared: Sequence[Action] = (), keep_edited: bo
 
 def _laid_out(
     source: Object, mapping: Mapping, hip_height: float | None, parts: list[Part], old: GameRig | None
-) -> tuple[Survey, Placement, Layout]:
+) -> tuple[Survey, Placement, Layout, str]:
+    """Ends with the species that is suggested."""
     surveyed = survey(source, mapping.stance, parts)
     placement = place(surveyed, mapping, hip_height)
     earlier = (old.anatomy.skeleton.names, old.record.sockets) if old else ((), ())
     layout = lay_out(surveyed, mapping, placement, *earlier)
+    species, notes = suggest_species(layout.anatomy, layout.skin, names_of(source, parts)), []
+    declared = placement.hip_height * placement.scale
+    if not hip_height and (factor := unit_factor(declared, species, old.anatomy.hip_height if old else None)) != 1:
+        placement = place(surveyed, mapping, declared * factor)
+        layout = lay_out(surveyed, mapping, placement, *earlier)
+        notes.append(
+            f"The hips of '{source.name}' are {declared:.4g} m high, so its units are read as off by a factor of "
+            f"{max(factor, 1 / factor):g}, giving {declared * factor:.3g} m. Set the hip height if that is wrong."
+        )
     # What was added to the game rig is placed by the new bones and size.
     if old and (added := added_sockets(old, layout.anatomy)):
         layout = lay_out(surveyed, mapping, placement, *earlier, added)
-    return surveyed, placement, layout
+    layout = replace(layout, notes=(*notes, *layout.notes))
+    return surveyed, placement, layout, old.record.species if old else species.name
 
 
 def _added_lengths(old: GameRig, layout: Layout) -> dict[str, float]:
@@ -266,7 +279,7 @@ def _removable_unstamped(rig: GameRig) -> list[Object]:
     if meshes and (source := rig.source):
         with suppress(FootfallError):
             built = _laid_out(source, mapping_of(source), None, source_parts(source, rig), rig)
-            return _unstamped_copies(rig, _transfer(source, *built))
+            return _unstamped_copies(rig, _transfer(source, *built[:3]))
     # A copied rig has the meshes of the one that it was copied from.
     others = [obj for obj in bpy.data.objects if SKIN_PROPERTY in obj and obj.parent != rig.object]
     return [mesh for mesh in meshes if any(is_copy(mesh, other) for other in others)]

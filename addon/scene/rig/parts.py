@@ -1,8 +1,9 @@
 """Which of an animal's meshes, sockets and clips ship: what is visible, and what the animator has ticked."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 import bpy
 from bpy.types import Action, LayerCollection, Object
@@ -10,9 +11,12 @@ from bpy.types import Action, LayerCollection, Object
 from ...authoring.rig.rebuild import listed
 from ..clips.actions import clip_name, find_action
 from ..game_rig import GameRig
+from ..source.actions import actions_for
 from ..source.attachments import PREVIEW_PROPERTY, animated, skinned_meshes
 from ..storage.properties import Property
 
+ANIMALS_PROPERTY = "footfall_file_animals"
+"""On an imported armature: the animals that its file was named after."""
 _ACTIONS_PROPERTY = "footfall_unticked_clips"
 """The action of each unticked clip, by its place in the stored list, so that the choice follows a rename."""
 _MESHES_PROPERTY = "footfall_ticked_meshes"
@@ -148,3 +152,11 @@ def _as_if_shown(ways: dict[Object, set[str]], left_out: tuple[str, ...]) -> dic
     shipped = [obj for obj in ways if obj.name not in left_out] or list(ways)
     ignored = min((ways[obj] for obj in shipped), key=lambda own: (len(own), sorted(map(_WAYS.index, own))))
     return {obj: own - ignored if obj in shipped else own for obj, own in ways.items()}
+
+
+def names_of(source: Object, parts: Sequence[Part]) -> list[str]:
+    """Names that may say what animal it is: of its armature, meshes, materials and actions, and of its file."""
+    meshes = [part.object for part in parts if part.ships]
+    materials = [slot.material for mesh in meshes for slot in mesh.material_slots if slot.material]
+    blocks = (source, source.data, *meshes, *(mesh.data for mesh in meshes), *materials, *actions_for(source))
+    return [*(block.name for block in blocks), str(source.get(ANIMALS_PROPERTY, "")), Path(bpy.data.filepath).stem]

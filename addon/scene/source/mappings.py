@@ -58,7 +58,9 @@ def detect_mapping(rig: Object, feet: Sequence[str] | None = None) -> Mapping:
         return stance.mapping
     readings = list(_posed_readings(rig, rest, feet, _spread_of_actions(rig)))
     standing = [reading for reading in readings if reading]
-    is_four_legged = len(standing) > LEAST_FOUR_LEGGED * len(readings) and any(r.posture.is_stance for r in standing)
+    # Motion capture, which has no skin, may run from end to end and never stand.
+    has_stance = any(reading.posture.is_stance for reading in standing) or not len(rest.skin.points)
+    is_four_legged = len(standing) > LEAST_FOUR_LEGGED * len(readings) and has_stance
     if not (at_rest or is_four_legged):
         return read(rest, feet).mapping
     best = min(filter(None, [at_rest, *standing]), key=lambda reading: reading.posture.cost)
@@ -122,7 +124,8 @@ def _posed_readings(
     """A reading of each of a spread of poses; None for one that is not on four legs. No action is the default pose."""
     for action in actions:
         count = min(POSES_TRIED // len(actions), POSES_TRIED // 2)
-        frames = np.unique(np.linspace(*action.frame_range, count).round(2)).tolist() if action else [0.0]
+        first, last = action.frame_range if action else (0.0, 0.0)
+        frames = np.unique(np.linspace(first, last, count).round(2)).tolist()
         for frame, posed in zip(frames, posed_surveys(rig, rest, action, frames), strict=True):
             if reading := try_reading(posed, feet):
                 stance = action.name if action else DEFAULT_POSE, frame

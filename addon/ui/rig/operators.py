@@ -8,7 +8,7 @@ from bpy.types import Context, Event, Object
 from ....runtime import FootfallError
 from ... import api
 from ...authoring.rig.corrections import was_built_from
-from ...authoring.rig.placement import HIP_HEIGHTS
+from ...authoring.rig.sizing import HIP_HEIGHTS
 from ...jobs.clips import regenerating
 from ...jobs.rig import lookup, removing
 from ...preview import live

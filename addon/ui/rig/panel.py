@@ -35,7 +35,7 @@ from .operators import (
     layer_parts,
 )
 from .samples import FOOTFALL_MT_samples
-from .species import FOOTFALL_MT_species
+from .species import FOOTFALL_MT_species, draw_tempo
 
 _AXES = ("+X", "+Y", "-X", "-Y")
 
@@ -57,7 +57,12 @@ class FOOTFALL_PT_rig(SidebarPanel):
             return
         source, rig = active_source(context), active_rig(context)
         column = layout.column()
-        # These come before all that damaged data could stop, since removing the game rig is the cure.
+        # Damaged data is reported further down, after the button that removes the game rig, which is the cure.
+        with suppress(FootfallError):
+            if rig:
+                species = title(lookup.species_of(rig).name)
+                fact(column, "Species").menu(FOOTFALL_MT_species.__name__, text=species)
+                draw_tempo(fact(column, "Tempo"), rig)
         _draw_rigs(column, context, source, rig)
         mapping = stored_mapping(source) if source else None
         _draw_summary(column, context, source, rig, mapping)
@@ -106,8 +111,6 @@ def _draw_summary(
     if rig:
         height = f"{rig.anatomy.hip_height:.3g} m"
         fact(layout, "Hip Height").operator(FOOTFALL_OT_set_hip_height.bl_idname, text=height)
-        species = title(lookup.species_of(rig).name)
-        fact(layout, "Species").menu(FOOTFALL_MT_species.__name__, text=species)
     if source and mapping:
         fact(layout, "Faces").label(text=compass(facing_of(source, mapping)))
         layout.prop(context.window_manager, "footfall_show_parts")

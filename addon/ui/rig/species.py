@@ -1,17 +1,23 @@
-"""Choosing a species, and saving one's own."""
+"""Choosing a species and a tempo, and saving a species of one's own."""
 
 import bpy
-from bpy.props import StringProperty
-from bpy.types import Context, Event, Menu
+from bpy.props import FloatProperty, StringProperty
+from bpy.types import Context, Event, Menu, UILayout
 
+from ....runtime.anatomy import TEMPOS
 from ... import api
-from ...authoring.gaits.species import SPECIES, suggest_species
+from ...authoring.gaits.species import SPECIES
+from ...authoring.rig.sizing import stride_seconds
+from ...jobs.rig import lookup
+from ...jobs.rig.tempo import chosen_tempo
 from ...scene.files.own_species import SUFFIX, own_species
 from ...scene.rig.building import GameRig
 from ..clips.playback import select_some_clip
 from ..common import GameRigOperator, clip_fps, cursor_progress, require_rig, title
 from ..gaits.details import GaitOperator
 from ..gaits.fields import selected_gait
+
+_TEMPO_STEP = 1.15
 
 
 def _use_species(context: Context, species: str) -> None:
@@ -72,13 +78,48 @@ class FOOTFALL_OT_save_species(GaitOperator):
         return f"Saved {api.save_species(require_rig(context).object, selected_gait(context), self.name, path)}"
 
 
+class FOOTFALL_OT_set_tempo(GameRigOperator):
+    """Set how quickly the animal moves, without changing its size. Generated clips are made again"""
+
+    bl_idname = "footfall.set_tempo"
+    bl_label = "Set Tempo"
+
+    tempo: FloatProperty(
+        name="Tempo",
+        description="1 moves as a real animal of this size, and 2 twice as quickly. 0 leaves it to Footfall",
+        min=0,
+        max=TEMPOS[1],
+        options={"SKIP_SAVE"},
+    )
+
+    def invoke(self, context: Context, event: Event) -> set[str]:
+        if self.properties.is_property_set("tempo"):
+            return set(self.execute(context))
+        self.tempo = require_rig(context).anatomy.tempo
+        return set(context.window_manager.invoke_props_dialog(self))
+
+    def run(self, context: Context) -> None:
+        with cursor_progress(context) as progress:
+            api.set_tempo(require_rig(context).object, float(f"{self.tempo:.3g}") or None, progress=progress)
+
+
+def draw_tempo(row: UILayout, rig: GameRig) -> None:
+    """Slower, the time that a stride takes, quicker, and a way back to the automatic tempo."""
+    name, tempo = FOOTFALL_OT_set_tempo.bl_idname, rig.anatomy.tempo
+    row.operator(name, text="", icon="REMOVE").tempo = max(tempo / _TEMPO_STEP, TEMPOS[0])
+    row.operator(name, text=f"{stride_seconds(rig.anatomy, lookup.species_of(rig)):.2f} s a stride")
+    row.operator(name, text="", icon="ADD").tempo = tempo * _TEMPO_STEP
+    if chosen_tempo(rig):
+        row.operator(name, text="", icon="LOOP_BACK").tempo = 0
+
+
 class FOOTFALL_MT_species(Menu):
     """How the animal moves and carries itself"""
 
     bl_label = "Species"
 
     def draw(self, context: Context) -> None:
-        layout, suggested = self.layout, suggest_species(require_rig(context).anatomy).name
+        layout, suggested = self.layout, lookup.suggested_species(require_rig(context)).name
         for names in filter(None, (SPECIES, own_species())):
             for name in names:
                 text = title(name) + " (Suggested)" * (name == suggested)
@@ -89,4 +130,10 @@ class FOOTFALL_MT_species(Menu):
         layout.operator(FOOTFALL_OT_save_species.bl_idname, text="Save Style as Species...", icon="FILE_TICK")
 
 
-CLASSES = (FOOTFALL_OT_set_species, FOOTFALL_OT_load_species, FOOTFALL_OT_save_species, FOOTFALL_MT_species)
+CLASSES = (
+    FOOTFALL_OT_set_species,
+    FOOTFALL_OT_load_species,
+    FOOTFALL_OT_save_species,
+    FOOTFALL_OT_set_tempo,
+    FOOTFALL_MT_species,
+)

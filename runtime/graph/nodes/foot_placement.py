@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...anatomy import FEET
-from ...arrays import GRAVITY, TINY, Array, highest
+from ...arrays import TINY, Array, highest
 from ...errors import FootfallError
 from ...feet.footholds import STATIONS, LocalGround, Planner
 from ...feet.goals import Goals
@@ -172,7 +172,7 @@ class Placement(PoseOp):
         """The goals on their way to the heights `wanted`, with a forecast for the trunk."""
         gradient, moved, incline = state["gradient"], toe - state["toe"], tick.incline[:, None].repeat(len(FEET), 1)
         onward = state["height"] + rise(gradient, moved)
-        most = _STEEPEST_PATH * np.abs(moved) + _DROP_SPEED * GRAVITY * self._beat * tick.dt
+        most = _STEEPEST_PATH * np.abs(moved) + _DROP_SPEED * self._height / self._beat * tick.dt
         plane, farthest = rise(incline, toe), _FARTHEST * self._height
         under = plane - np.minimum(np.maximum(wanted, onward - most), onward + most)
         under = np.minimum(np.maximum(under, -farthest), farthest)

@@ -6,7 +6,7 @@ from itertools import pairwise, permutations
 
 import numpy as np
 
-from ...arrays import GRAVITY, Array
+from ...arrays import Array
 from ...errors import FootfallError
 from ...plane import spatial
 from ...state import Arrays, spread
@@ -27,7 +27,7 @@ _CONTACT_MISMATCH = 0.2
 # A stance up to this many times as far from square as the best is as good.
 _AS_SQUARE = 1.02
 # The sideways acceleration from which a turn calls for the inside lead.
-_LEAD_CHANGE = 0.08 * GRAVITY
+_LEAD_CHANGE = 0.08
 
 
 @dataclass(frozen=True)
@@ -117,6 +117,7 @@ class _Selector(PoseOp):
 
     def __init__(self, node: GaitSelector, context: Context) -> None:
         self._node, self._bank, self._scale = node, context.bank, StrideScale(context, node.name)
+        self._lead_change = _LEAD_CHANGE * context.anatomy.gravity
         leads = {row: gait.other_lead for row, gait in enumerate(node.gaits) if gait.other_lead}
         pivots = sorted(node.pivots, key=lambda pivot: context.clip(pivot.clip).turn_rate)
         rows = [
@@ -218,7 +219,7 @@ class _Selector(PoseOp):
     def _wanted_cycle(self, state: Arrays, gait: Array, speed: Array, turn_rate: Array) -> Array:
         """A lead and a pivot are kept until another is called for."""
         if self._has_leads:
-            np.copyto(state["side"], np.sign(turn_rate), "unsafe", np.abs(speed * turn_rate) > _LEAD_CHANGE)
+            np.copyto(state["side"], np.sign(turn_rate), "unsafe", np.abs(speed * turn_rate) > self._lead_change)
         cycle = self._by_lead[gait, state["side"]]
         if self._node.pivots and np.count_nonzero(speed) < len(speed):
             kept = np.where(self._is_pivot[state["cycle"]], state["cycle"], cycle)

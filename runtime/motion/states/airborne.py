@@ -3,7 +3,7 @@
 
 import numpy as np
 
-from ...arrays import GRAVITY, UP, Array
+from ...arrays import UP, Array
 from ...state import Arrays
 from ..incline import FASTEST_FALL, face_slope
 from .attached import board
@@ -35,8 +35,8 @@ class Airborne(MotionState):
     def move(self, step: Step, own: Arrays, animals: Array) -> None:
         body, dt = step.body, step.dt
         before, velocity = body["root"][animals, 4:], own["velocity"][animals]
-        after = before + velocity * dt - UP * (GRAVITY * dt * dt / 2)
-        velocity[:, 2] = np.maximum(velocity[:, 2] - GRAVITY * dt, -FASTEST_FALL)
+        after = before + velocity * dt - UP * (self.gravity * dt * dt / 2)
+        velocity[:, 2] = np.maximum(velocity[:, 2] - self.gravity * dt, -FASTEST_FALL)
         own["velocity"][animals] = velocity
         body["ground_gradients"][animals] *= np.exp(-dt / (_TUCK * self.beat))
         face_slope(body, np.exp(1j * body["heading"][animals]), animals)
@@ -61,7 +61,7 @@ class Airborne(MotionState):
         leaps = self._leaps
         if not len(leaps.clips):
             return
-        left = (rising + np.sqrt(rising**2 + 2 * GRAVITY * height)) / GRAVITY
+        left = (rising + np.sqrt(rising**2 + 2 * self.gravity * height)) / self.gravity
         flown = 1 - (1 - _HELD) * np.minimum(left / (_REACH * self.beat), 1)
         leap = leaps.entry_speeds.argmin()
         phase = leaps.lifts[leap] + (leaps.lands[leap] - leaps.lifts[leap]) * flown

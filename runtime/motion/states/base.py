@@ -65,7 +65,7 @@ class MotionState:
     """Those that it wants. A stage that is left out fades from the graph for its animals."""
 
     def __init__(self, context: StateContext) -> None:
-        self.context, self.beat = context, context.anatomy.beat
+        self.context, self.beat, self.gravity = context, context.anatomy.beat, context.anatomy.gravity
 
     def start(self, count: int) -> Arrays:
         """Its arrays for `count` new animals."""

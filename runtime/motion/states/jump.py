@@ -3,7 +3,7 @@
 
 import numpy as np
 
-from ...arrays import GRAVITY, TINY, Array, smoothstep
+from ...arrays import TINY, Array, smoothstep
 from ...clip import Clip
 from ...errors import FootfallError
 from ...plane import flat, spatial, upright, wrapped
@@ -115,7 +115,7 @@ class Jump(Animated):
         own["heights"][animals] = np.stack([body["root"][animals, 6], there["root"][:, 6]], 1)
         own["gradients"][animals] = np.stack([body["ground_gradients"][animals, 2], there["ground_gradients"][:, 2]], 1)
         entry = leaps.entry_speeds[leap]
-        runs = entry > _STANDING * GRAVITY * self.beat
+        runs = entry > _STANDING * self.gravity * self.beat
         own["leap"][animals], own["rate"][animals] = leap, np.where(runs, (speed / (entry + TINY)).clip(*_RATES), 1)
         own["stretch"][animals] = own["turn"][animals] = own["arc"][animals] = 0
         self.begin(step, animals, leaps.clips[leap])
@@ -203,9 +203,9 @@ class Jump(Animated):
         ends = own["heights"][animals] + rise(gradients, np.stack([place, place + way], 1) - places)
         climb, scale = ends[:, 1] - ends[:, 0], np.abs(way) / np.maximum(leaps.flights[leap], TINY)
         # The arc tops the higher end by its own height, and lasts as long as gravity takes.
-        natural = GRAVITY * leaps.air_times[leap] ** 2 / 8
+        natural = self.gravity * leaps.air_times[leap] ** 2 / 8
         over = natural * scale / own["rate"][animals] / (1 + np.abs(climb) / natural)
-        seconds = np.sqrt(2 * over / GRAVITY) + np.sqrt(2 * (over + np.abs(climb)) / GRAVITY)
+        seconds = np.sqrt(2 * over / self.gravity) + np.sqrt(2 * (over + np.abs(climb)) / self.gravity)
         seconds = np.maximum(seconds, leaps.air_times[leap] / 2)
         own["air_rate"][animals] = leaps.air_times[leap] / seconds
-        own["arc"][animals] = GRAVITY * seconds**2 / 8 - leaps.apexes[leap]
+        own["arc"][animals] = self.gravity * seconds**2 / 8 - leaps.apexes[leap]

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .....runtime import TICK_RATE, Clip, FootfallError, Herd, Pilot
-from .....runtime.arrays import GRAVITY, Array
+from .....runtime.arrays import Array
 from .....runtime.parsing import known, setting
 from ..courses import Section
 
@@ -55,7 +55,7 @@ class CommandContext:
         name = one_of(name, {**_FROUDE, **by_name}, "gait")
         if name in by_name:
             return by_name[name]
-        typical = math.sqrt(_FROUDE[name] * GRAVITY * self.herd.program.anatomy.hip_height)
+        typical = math.sqrt(_FROUDE[name]) * self.herd.program.anatomy.unit_speed
         return min(self.gaits, key=lambda clip: abs(math.log(clip.speed / typical)))
 
 
