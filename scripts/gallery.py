@@ -6,18 +6,14 @@ Needs bpy and Pillow.
 """
 
 import argparse
+import os
+import sys
 import tempfile
 from pathlib import Path
 
 import bpy
 from headless import import_checkout
 from PIL import Image
-
-import_checkout()
-
-from footfall.addon import api, launch  # noqa: E402
-from footfall.addon.authoring.gaits.species import species_named  # noqa: E402
-from footfall.addon.scene.render import LABEL_PIXELS, contact_sheet  # noqa: E402
 
 IMAGES = Path(__file__).resolve().parents[1] / "docs" / "images"
 COLOURS = 128
@@ -39,6 +35,10 @@ PARADE_COLUMNS = 4
 
 def render_species(name: str, folder: Path, scratch: Path) -> list[Image.Image]:
     """Write the species' sheet, and return the frames of its place in the parade."""
+    from footfall.addon import api
+    from footfall.addon.authoring.gaits.species import species_named
+    from footfall.addon.scene.render import LABEL_PIXELS, contact_sheet
+
     bpy.ops.wm.read_homefile(use_empty=True)
     rig = api.build_game_rig(api.add_sample(name))
     gaits = {gait: api.generate_gait(rig, gait) for gait in species_named(name).default_gaits}
@@ -72,6 +72,7 @@ def main() -> None:
     options = parser.parse_args()
     folder = options.output / "gallery"
     folder.mkdir(parents=True, exist_ok=True)
+    import_checkout()
     with tempfile.TemporaryDirectory() as temporary:
         animals = [render_species(name, folder, Path(temporary) / "sheet.png") for name in options.species]
     if len(animals) == len(PARADE):
@@ -80,4 +81,6 @@ def main() -> None:
 
 if __name__ == "__main__":
     main()
-    launch.leave(0)
+    # The bpy module does not always exit by itself.
+    sys.stdout.flush()
+    os._exit(0)

@@ -115,7 +115,7 @@ def in_viewport() -> Any:
     return bpy.context.temp_override(window=window, area=viewport(), region=region("WINDOW"))
 
 
-def operate(name: str, *call: str | bool, **properties: object) -> Any:
+def operate(name: str, /, *call: str | bool, **properties: object) -> Any:
     """Call the operator `bpy.ops.<name>` from the 3D view."""
     import bpy
 
