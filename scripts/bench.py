@@ -46,5 +46,8 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    try:
+        main()
+    except SystemExit as refusal:
+        launch.leave(int(refusal.code or 0))
     launch.leave(0)

@@ -21,7 +21,7 @@ from .graph import gait_choice
 from .preview import operators as preview_operators
 from .preview import panels as preview_panels
 from .preview import settings as preview_settings
-from .rig import anatomy, detection, samples, species
+from .rig import anatomy, detection, portrait, samples, species
 from .rig import operators as rig_operators
 from .rig import panel as rig_panel
 
@@ -32,6 +32,7 @@ MODULES: tuple[ModuleType, ...] = (
     detection,
     anatomy,
     species,
+    portrait,
     status,
     fields,
     chart,

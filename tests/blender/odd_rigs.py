@@ -72,7 +72,12 @@ def blocks(leg=0.75, width=0.25, trunk=1.1, rigid=False, flat=False):
     end, top = trunk / 2, leg + 0.6
     parts = {
         "a": ((0, end, leg + 0.3), (0, -end, leg + 0.3), (-0.38, -end, leg), (0.38, end, top)),
-        "b": ((0, -end, top - 0.1), (0, -end - 0.4, top - 0.1), (-0.25, -end - 0.4, top - 0.35), (0.25, -end, top + 0.15)),
+        "b": (
+            (0, -end, top - 0.1),
+            (0, -end - 0.4, top - 0.1),
+            (-0.25, -end - 0.4, top - 0.35),
+            (0.25, -end, top + 0.15),
+        ),
     }
     for name, (x, y) in zip("cdef", itertools.product((0.25, -0.25), (end - width / 2, width / 2 - end)), strict=True):
         half = width / 2
@@ -118,7 +123,9 @@ def mid_stride():
 def level_stride():
     """Mid-stride, with all four feet on the ground."""
     turns = {"upper_arm_l": -22, "upper_arm_r": 20, "thigh_l": 18, "thigh_r": -24}
-    return rested_in(nameless("wolf"), turns | {"fore_paw_l": 22, "fore_paw_r": -20, "hind_paw_l": -18, "hind_paw_r": 24})
+    return rested_in(
+        nameless("wolf"), turns | {"fore_paw_l": 22, "fore_paw_r": -20, "hind_paw_l": -18, "hind_paw_r": 24}
+    )
 
 
 def folded():
@@ -185,7 +192,9 @@ def dragon():
 def skin_apart(scale=2.0, shift=(0, 0, 0), degrees=0):
     """The mesh at another size, place or angle than the bones."""
     rig = nameless("wolf")
-    body(rig).data.transform(Matrix.Translation(shift) @ Matrix.Rotation(math.radians(degrees), 4, "X") @ Matrix.Scale(scale, 4))
+    body(rig).data.transform(
+        Matrix.Translation(shift) @ Matrix.Rotation(math.radians(degrees), 4, "X") @ Matrix.Scale(scale, 4)
+    )
     return rig
 
 

@@ -19,7 +19,7 @@ from footfall.addon.authoring.scenario.scenarios import load_scenario
 from footfall.addon.authoring.scenario.takes import play_scenario
 from footfall.addon.authoring.variants.grounded import grounded
 from footfall.addon.preview.control.driver import Driver
-from footfall.addon.preview.control.herd_commands import repertoire
+from footfall.addon.preview.control.herd_commands import available_actions
 from footfall.runtime import Crowd, Herd, compile_graph
 from footfall.runtime.channels import Channel
 
@@ -77,7 +77,7 @@ def test_a_hold_stays_until_it_is_next_asked_to_move_or_act(program, way_out):
 
 def test_the_preview_offers_every_action_and_lets_a_hold_stay(program):
     driver = Driver([Herd(program)])
-    assert repertoire(driver.herd)[:4] == ["own_push", "death", "jump", "push"]
+    assert available_actions(driver.herd)[:4] == ["own_push", "death", "jump", "push"]
     driver.act("own_push")
     assert driver.herd.is_acting("push")[0]
     driver.choose_gait(0)

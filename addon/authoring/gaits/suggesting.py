@@ -45,7 +45,9 @@ def suggest_species(anatomy: Anatomy, skin: Skin | None = None, names: Iterable[
             for name, value in measured.items()
         )
         # A species whose feet are wider apart than its back is high is a sprawler.
-        unlike = sum(min(each, _ODDEST) for each in apart) + _ODDEST * ((species.proportions["track"] > 0.5) != anatomy.is_sprawled)
+        unlike = sum(min(each, _ODDEST) for each in apart) + _ODDEST * (
+            (species.proportions["track"] > 0.5) != anatomy.is_sprawled
+        )
         return unlike - _NAMED * bool(words & {species.name, *species.names})
 
     return min(map(species_named, SPECIES), key=unlikeness)

@@ -24,7 +24,9 @@ def tail_clear(anatomy: Anatomy, local: Array, least: float) -> Array:
             link = model[:, tail[at + 1], 4:]
             ends.append(link + (0, 0, -1) * _thickness(points[:, at + 1], model[:, tail[at + 1 : at + 3], 4:])[:, None])
         arms = np.stack(ends, axis=1) - joint
-        now, wanted = (np.arcsin((z / (length(arms) + TINY)).clip(-1, 1)) for z in (arms[..., 2], least - joint[..., 2]))
+        now, wanted = (
+            np.arcsin((z / (length(arms) + TINY)).clip(-1, 1)) for z in (arms[..., 2], least - joint[..., 2])
+        )
         lift = (np.minimum(wanted, _STEEPEST_LIFT) - now).max(1).clip(0)
         turns = turns_from_rest(skeleton, model, tail)
         # One that hangs straight down is lifted backwards.

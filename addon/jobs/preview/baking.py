@@ -30,7 +30,7 @@ def bake_take(session: Session, leave: Callable[[], None]) -> Action:
     """
     scene, fps = bpy.context.scene, scene_fps()
     clip, course = session.take(fps), session.scenery.course
-    start = scene.frame_start + session.driver.run.film.first_second * fps
+    start = scene.frame_start + session.driver.run.history.first_second * fps
     leave()
     return _keep(GameRig(in_scene(session.rig_uid)), clip, start, course)
 

@@ -72,10 +72,6 @@ def available_actions(herd: Herd) -> list[str]:
     return [*own_actions(herd), *(name for name in HERD_COMMANDS if is_available(herd, name))]
 
 
-repertoire = available_actions
-"""The name that `tests/runtime/test_clip_kinds.py` imports."""
-
-
 def perform(herd: Herd, name: str) -> None:
     if is_available(herd, name):
         HERD_COMMANDS[name].do(herd)

@@ -35,11 +35,6 @@ class Run:
         return self.history.at(self.tick)
 
     @property
-    def film(self) -> History:
-        """The name by which `jobs.preview.baking` reads `history`."""
-        return self.history
-
-    @property
     def playhead(self) -> float:
         """From 0 at the first tick of the history to 1 at its last."""
         return (self.tick - self.history.first) / max(self.history.last - self.history.first, 1)

@@ -194,7 +194,8 @@ def _laid_out(
     layout = lay_out(surveyed, mapping, placement, *earlier)
     species, notes = suggest_species(layout.anatomy, layout.skin, names_of(source, parts)), []
     declared = placement.hip_height * placement.scale
-    if not hip_height and (factor := unit_factor(declared, species, old.anatomy.hip_height if old else None)) != 1:
+    factor = unit_factor(declared, species, old.anatomy.hip_height if old else None, not len(surveyed.skin.points))
+    if not hip_height and factor != 1:
         placement = place(surveyed, mapping, declared * factor)
         layout = lay_out(surveyed, mapping, placement, *earlier)
         notes.append(
@@ -356,7 +357,8 @@ def _new_object(name: str, data: Armature, collection: Collection) -> Object:
 def _beside(surveyed: Survey, anatomy: Anatomy) -> Array:
     points = surveyed.skin.points if len(surveyed.skin.points) else surveyed.heads
     middle = (points[:, 1].min() + points[:, 1].max()) / 2
-    return np.array([points[:, 0].max() + _GAP * anatomy.hip_height, middle, 0])
+    gap = max(_GAP * anatomy.hip_height, 2 * anatomy.soles.points[..., 0].max())
+    return np.array([points[:, 0].max() + gap, middle, 0])
 
 
 def _heirs(rig: GameRig, anatomy: Anatomy, bone_names: abc.Mapping[str, str]) -> dict[str, str]:

@@ -34,6 +34,7 @@ from .operators import (
     is_outdated,
     layer_parts,
 )
+from .portrait import draw_portrait
 from .samples import FOOTFALL_MT_samples
 from .species import FOOTFALL_MT_species, draw_tempo
 
@@ -114,6 +115,11 @@ def _draw_summary(
     if source and mapping:
         fact(layout, "Faces").label(text=compass(facing_of(source, mapping)))
         layout.prop(context.window_manager, "footfall_show_parts")
+    if rig:
+        header, body = layout.panel("footfall_portrait")
+        header.label(text="Detected Parts")
+        if body:
+            draw_portrait(body, rig)
 
 
 def _draw_warnings(layout: UILayout, context: Context, rig: GameRig | None, mapping: Mapping | None) -> None:
