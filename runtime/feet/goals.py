@@ -8,7 +8,7 @@ import numpy as np
 from .. import quat, rigid
 from ..anatomy import Anatomy
 from ..arrays import Array
-from ..plane import flat, flat_view
+from ..plane import flat, flat_view, spatial
 from .toes import footprints, toe_shares
 
 
@@ -101,3 +101,26 @@ class SkinFit:
         error = footprints(soles, self._toe_shares) + to_goal[..., 4:]
         ankle[animals, :, 4:] -= error * goals.refit[animals, :, None]
         return ankle
+
+
+class PegFit:
+    """For legs of one bone that carry their own soles, which therefore tilt with the leg and not with the ground."""
+
+    def __init__(self, anatomy: Anatomy) -> None:
+        rest, soles = anatomy.skeleton.model_rest, anatomy.soles
+        self.is_peg = ~((soles.bones != anatomy.tops[:, None, None]) * soles.weights).any((1, 2))
+        """`[foot]`."""
+        to_leg, ankles = quat.inverse(rest[anatomy.tops, :4]), rest[anatomy.feet, 4:]
+        self._soles = quat.rotate(to_leg[:, None], soles.points - ankles[:, None])
+        self._legs, self._toe_shares = quat.rotate(to_leg, ankles - rest[anatomy.tops, 4:]), toe_shares(anatomy)
+
+    def ankles(self, goals: Goals, tops: Array, ankles: Array) -> Array:
+        """`ankles` `[animal, foot, 3]`, moved so that legs pointing at them from `tops` (transforms) meet `goals`."""
+        for _ in range(2):
+            swing = quat.between(quat.rotate(tops[..., :4], self._legs), ankles - tops[..., 4:])
+            soles = quat.rotate(quat.multiply(swing, tops[..., :4])[:, :, None], self._soles) + ankles[:, :, None]
+            soles[..., 2] -= (goals.gradient.conj()[..., None] * flat(soles)).real
+            error = footprints(soles, self._toe_shares) - spatial(goals.place, goals.ground + goals.lift)
+            error[..., 2] += (goals.gradient.conj() * flat(error)).real
+            ankles = ankles - (error * self.is_peg[:, None]).astype(ankles.dtype)
+        return ankles

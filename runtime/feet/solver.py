@@ -10,7 +10,7 @@ from ..anatomy import Anatomy
 from ..arrays import TINY, Array, dot, length, smoothstep
 from ..kinematics import Kinematics
 from ..state import Arrays
-from .goals import Goals, SkinFit, ankle_targets
+from .goals import Goals, PegFit, SkinFit, ankle_targets
 from .legs import Legs, LegSolver
 from .trunk import TrunkFit, end_points, shortfall, trunk_move
 
@@ -33,6 +33,7 @@ class FootSolver:
     def __init__(self, anatomy: Anatomy, crouch: float = 0.0, softness: float = 0.0) -> None:
         self._anatomy, self._softness = anatomy, softness
         self._legs, self._trunk, self._skin = LegSolver(anatomy), TrunkFit(anatomy, crouch), SkinFit(anatomy)
+        self._pegs = pegs if (pegs := PegFit(anatomy)).is_peg.any() else None
         parents = anatomy.skeleton.parents
         wanted = self._legs.chain, parents[self._legs.chain], self._skin.bones
         bones = np.unique(np.concatenate([each.ravel() for each in wanted]))
@@ -54,12 +55,16 @@ class FootSolver:
         legs = self._legs.measure(model.take(self._joints, axis=1))
         tops, posed, span = legs.joints[:, :, 0, 4:], legs.reach(legs.bend), legs.reach(0.0)
 
+        if self._pegs:
+            targets[..., 4:] = self._pegs.ankles(goals, legs.joints[:, :, 0], targets[..., 4:])
         pull = smoothstep(1.0 - goals.lift / (_NO_PULL * self._anatomy.hip_height))
         reach = np.maximum(posed, span * np.minimum(1.0 - goals.slack, _STRAIGHTEST))
         folded, wanted = np.minimum(posed, legs.reach(_DEEPEST_FOLD)), (targets[..., 4:] - tops).astype(float)
         drops = self._trunk.drops(state, goals, pull, shortfall(wanted, reach), length(wanted) - folded, dt)
         move = _lowering(end_points(tops), drops) if np.count_nonzero(drops) else None
         if move is not None:
+            if self._pegs:
+                targets[..., 4:] = self._pegs.ankles(goals, rigid.compose(move, legs.joints[:, :, 0]), targets[..., 4:])
             # Moving the four targets the other way is the same to the legs, and cheaper than moving every bone.
             targets = rigid.relative(move, targets)
 
