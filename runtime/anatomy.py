@@ -3,7 +3,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -84,6 +84,24 @@ class Anatomy:
     """`[spine bone then tail bone, point, 3]` the lowest skin of the belly and the tail, in each bone's own space."""
     tempo: float = 1.0
     """How many times as quickly it moves as a real animal of its size would. A giant model of a dog has more than 1."""
+    jaw: int | None = None
+    gape: float = 0.0
+    """Radians by which the jaw is open at rest."""
+    wings: tuple[tuple[int, ...], ...] = ()
+    """Base to tip, the leading chain of each wing that is spread at rest."""
+    neutral: Array | None = None
+    """`[bone, 7]` the local pose in which it stands at ease, if that is not the rest pose. Its feet are flat."""
+
+    @cached_property
+    def at_ease(self) -> "Anatomy":
+        """The same animal with its `neutral` pose as the rest pose. Local poses made for one suit the other."""
+        return self if self.neutral is None else self.rested_in(self.skeleton.to_model(self.neutral))
+
+    def rested_in(self, model: Array) -> "Anatomy":
+        """With the model pose `[bone, 7]` as its rest pose, and its soles bound anew."""
+        skeleton = Skeleton.from_model(self.skeleton.names, self.skeleton.parents, model)
+        soles = replace(self.soles, points=self.sole_points(model).astype(np.float32))
+        return replace(self, skeleton=skeleton, soles=soles, neutral=None)
 
     @cached_property
     def body(self) -> int:
@@ -185,9 +203,9 @@ class Anatomy:
     def fault(self) -> str | None:
         """For one that was read from a file: what is wrong with it, if anything."""
         soles, skeleton = self.soles, self.skeleton
-        chains = [self.spine, self.neck, self.tail, *self.danglers, soles.bones.ravel().tolist()]
+        chains = [self.spine, self.neck, self.tail, *self.danglers, *self.wings, soles.bones.ravel().tolist()]
         chains += [(*leg.segments, leg.foot, *leg.toes, leg.target) for leg in self.legs]
-        chains.append([bone for bone in (self.head, *(leg.girdle for leg in self.legs)) if bone is not None])
+        chains.append([bone for bone in (self.head, self.jaw, *(leg.girdle for leg in self.legs)) if bone is not None])
         if not all(isinstance(name, str) for name in skeleton.names):
             return "a bone has no name"
         if not all(type(bone) is int and 0 <= bone < len(skeleton) for chain in chains for bone in chain):
@@ -197,7 +215,11 @@ class Anatomy:
             return "the animal does not have four feet and a spine"
         if soles.bones.shape != soles.weights.shape or soles.bones.shape[:-1] != soles.points.shape[:-1]:
             return "its soles have no weights"
-        numbers = skeleton.rest, soles.points, soles.weights, list(self.shapes.values()), self.tempo
+        numbers = skeleton.rest, soles.points, soles.weights, list(self.shapes.values()), self.tempo, self.gape
+        if self.neutral is not None and not (
+            self.neutral.shape == skeleton.rest.shape and np.isfinite(self.neutral).all()
+        ):
+            return "its neutral pose does not match its skeleton"
         if self.underside is not None and not (
             self.underside.shape[::2] == (len(self.spine) + len(self.tail), 3) and np.isfinite(self.underside).all()
         ):
@@ -216,6 +238,10 @@ class Anatomy:
             "shapes": dict(self.shapes),
             "underside": self.underside is not None and self.underside.tolist(),
             "tempo": self.tempo != 1 and self.tempo,
+            "jaw": self.jaw,
+            "gape": self.gape,
+            "wings": self.wings,
+            "neutral": self.neutral is not None and self.neutral.tolist(),
         }
         return {
             "legs": [asdict(leg) for leg in self.legs],
@@ -250,4 +276,8 @@ class Anatomy:
             {str(name): float(value) for name, value in data.get("shapes", {}).items()},
             np.array(data["underside"], np.float32) if "underside" in data else None,
             float(data.get("tempo", 1)),
+            data.get("jaw"),
+            float(data.get("gape", 0)),
+            tuple(map(tuple, data.get("wings", ()))),
+            np.array(data["neutral"], np.float32) if "neutral" in data else None,
         )

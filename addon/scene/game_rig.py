@@ -20,6 +20,8 @@ from .storage.properties import LARGEST, Property
 
 RIG_PROPERTY = "footfall_rig"
 SOURCE_PROPERTY = "footfall_source"
+# Parts of an anatomy that the baked copy of an action does not depend on.
+_NOT_STAMPED = ("shapes", "underside", "tempo", "jaw", "gape", "wings", "neutral")
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,7 +154,8 @@ def game_rig_of(obj: Object | None) -> GameRig | None:
 @lru_cache(maxsize=16)
 def build_stamp(anatomy: Anatomy) -> str:
     """A digest of the skeleton and anatomy that ignores rounding errors."""
-    text = json.dumps([anatomy.skeleton.to_json(), replace(anatomy, shapes={}, underside=None, tempo=1.0).to_json()])
+    parts = {key: value for key, value in anatomy.to_json().items() if key not in _NOT_STAMPED}
+    text = json.dumps([anatomy.skeleton.to_json(), parts])
     return digest(json.dumps(json.loads(text, parse_float=lambda number: float(np.round(float(number), 5)) + 0.0)))
 
 

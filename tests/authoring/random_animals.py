@@ -1,6 +1,6 @@
 """Seeded animals of any proportions, size and make, and the way from one to a playing herd."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import synthetic_rigs as rigs
@@ -13,6 +13,7 @@ from footfall.addon.authoring.gaits.suggesting import suggest_species
 from footfall.addon.authoring.graph.action_layers import missing_action_clips
 from footfall.addon.authoring.rig.layout import lay_out
 from footfall.addon.authoring.rig.placement import place
+from footfall.addon.authoring.rig.sizing import suggest_tempo, unit_factor
 from footfall.addon.authoring.rig.survey import Survey
 from footfall.addon.authoring.variants.grounded import grounded
 
@@ -95,7 +96,11 @@ def random_animal(seed):
 
 def laid_out(survey):
     mapping = detect(survey)
-    return lay_out(survey, mapping, place(survey, mapping)).anatomy
+    anatomy = lay_out(survey, mapping, place(survey, mapping)).anatomy
+    species = suggest_species(anatomy)
+    height = anatomy.hip_height * unit_factor(anatomy.hip_height, species)
+    anatomy = lay_out(survey, mapping, place(survey, mapping, height)).anatomy
+    return replace(anatomy, tempo=suggest_tempo(anatomy, species))
 
 
 def main_gaits(anatomy):

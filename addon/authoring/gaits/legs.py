@@ -24,7 +24,7 @@ _LONGEST_HEEL_ARC = 0.62
 _CENTRE_PULL = np.array([2.0, 1.0])
 # When one end of the trunk must come down, the other follows this far.
 _LEVELLING = 0.5
-_SWING_SOFTNESS = 0.05
+_SWING_SOFTNESS, _SPRAWLED_SOFTNESS = 0.05, 0.12
 _LEAST_CREEP = 0.005  # strides
 _BELLY_ROOM = 0.06  # hip heights
 # How far out a sprawled foot swings, for each metre that it lifts.
@@ -77,7 +77,7 @@ def _planted(plan: Plan, footing: Footing, local: Array, prints: Prints, model: 
 
     A sole that is weighted partly to the shin warps as the leg swings, so that holding its toe is not enough.
     """
-    softness = _SWING_SOFTNESS * plan.airborne**0.5
+    softness = (_SPRAWLED_SOFTNESS if plan.anatomy.is_sprawled else _SWING_SOFTNESS) * plan.airborne**0.5
     planted = footing.plant(local, prints, softness, model)
     creep = steps.creep(plan, plan.anatomy.sole_points(plan.anatomy.skeleton.to_model(planted)))
     if np.abs(creep).max() < _LEAST_CREEP * plan.timing.stride:

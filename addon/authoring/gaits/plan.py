@@ -19,7 +19,7 @@ _CHEST_YAW = [0, 12, 40, 76, 112]
 # Turning on the spot, the head leads and the spine follows.
 _TURNING_LOOK = 35
 # A step as low as this many body lengths reads as a shuffle. None is raised beyond this many hip heights.
-_LOWEST_STEP, _HIGHEST_RAISED_STEP = 0.04, 0.4
+_LOWEST_STEP, _LOWEST_SPRAWLED_STEP, _HIGHEST_RAISED_STEP = 0.04, 0.055, 0.4
 # How far a foot carries on backwards after lift-off, and reaches past its landing, in hip heights.
 _OVERSHOOT = 0.06
 # Below this many body lengths a foot seems to touch the ground. Its ramps last this many times as long as it does.
@@ -46,7 +46,8 @@ class Plan:
     def lift(self) -> Array:
         """`[foot]` metres that a foot rises. A long, low animal steps higher for its legs than its species does."""
         usual = self.recipe.usual_pattern
-        least = min(_LOWEST_STEP * self.anatomy.body_length / self.height, _HIGHEST_RAISED_STEP)
+        lowest = _LOWEST_SPRAWLED_STEP if self.anatomy.is_sprawled else _LOWEST_STEP
+        least = min(lowest * self.anatomy.body_length / self.height, _HIGHEST_RAISED_STEP)
         gain = np.maximum(least / np.array([usual.fore_lift, usual.hind_lift]), 1)
         return np.repeat(gain * [self.pattern.fore_lift, self.pattern.hind_lift], 2) * self.height
 

@@ -123,7 +123,7 @@ def lay_out(
         notes.append(f"Added {listed}, so that legs without a foot bone can keep their soles flat.")
     binding = Binding(np.array([index[survey.names[heir]] for heir in tree.heirs]), added)
     skin = binding.reweigh(replace(survey.skin, points=transformed(placement.to_game, survey.skin.points)))
-    anatomy = _anatomy(mapping, index, skeleton, legs, _soles(skin, hip, skeleton, legs, stands))
+    anatomy = _anatomy(mapping, index, skeleton, legs, _soles(skin, hip, skeleton, legs, stands, mapping))
     anatomy = replace(anatomy, underside=pick_underside(anatomy, skin))
     check_size(survey, anatomy)
 
@@ -138,10 +138,12 @@ def lay_out(
     if standing is not None:
         moves = rigid.compose(standing, rigid.inverse(skeleton.model_rest))
         binding = replace(binding, moves=rigid.to_matrix(moves))
-        anatomy = _rested_in(anatomy, standing)
+        anatomy = anatomy.rested_in(standing)
         skin = replace(skin, points=transformed(blended(rigid.to_matrix(moves), skin), skin.points))
         check_size(survey, anatomy)
-        notes.append(f"'{survey.name}' did not stand level on four feet alone. The game rig does, with its skin rebound.")
+        notes.append(
+            f"'{survey.name}' did not stand level on four feet alone. The game rig does, with its skin rebound."
+        )
     check_result(survey, anatomy, skin)
     drivers = tuple(None if bone.driver is None else survey.names[bone.driver] for bone in ordered)
     sockets = tuple(name for name in skeleton.names if name not in animal)
@@ -241,7 +243,7 @@ def _below(skeleton: Skeleton, bone: int) -> Array:
     return np.flatnonzero(skeleton.subtree(bone))
 
 
-def _soles(skin: Skin, hip: float, skeleton: Skeleton, legs: Sequence[Leg], stands: Array) -> Soles:
+def _soles(skin: Skin, hip: float, skeleton: Skeleton, legs: Sequence[Leg], stands: Array, mapping: Mapping) -> Soles:
     return pick_soles(
         skin,
         [_below(skeleton, leg.foot) for leg in legs],
@@ -249,6 +251,7 @@ def _soles(skin: Skin, hip: float, skeleton: Skeleton, legs: Sequence[Leg], stan
         skeleton.model_rest[[leg.foot for leg in legs], 4:],
         stands,
         hip,
+        is_captured=bool(mapping.stance) and not len(skin.points),
     )
 
 
@@ -262,12 +265,6 @@ def _anatomy(
     danglers = tuple(found(chain) for chain in mapping.danglers if chain)
     spine, neck, tail = found(mapping.spine), found(mapping.neck), found(mapping.tail)
     return Anatomy(skeleton, legs, spine, neck, head, tail, danglers, soles)
-
-
-def _rested_in(anatomy: Anatomy, model: Array) -> Anatomy:
-    skeleton = Skeleton.from_model(anatomy.skeleton.names, anatomy.skeleton.parents, model)
-    soles = replace(anatomy.soles, points=anatomy.sole_points(model).astype(np.float32))
-    return replace(anatomy, skeleton=skeleton, soles=soles)
 
 
 def _offsets(bones: list[_Bone], matrices: Array) -> Array:

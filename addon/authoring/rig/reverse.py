@@ -89,15 +89,18 @@ def _rearranged(anatomy: Anatomy, parents: Array, order: list[int]) -> Anatomy:
         foot, target = each((leg.foot, leg.target))
         return Leg(one(leg.girdle), each(leg.segments), foot, each(leg.toes), target, leg.knee_forward)
 
-    return Anatomy(
-        Skeleton.from_model(names, parents, skeleton.model_rest[order].astype(np.float64)),
-        tuple(map(leg_moved, anatomy.legs)),
-        each(anatomy.spine),
-        each(anatomy.neck),
-        one(anatomy.head),
-        each(anatomy.tail),
-        tuple(map(each, anatomy.danglers)),
-        replace(anatomy.soles, bones=moved_to[anatomy.soles.bones]),
-        anatomy.ragdolls,
-        anatomy.shapes,
+    rearranged = Skeleton.from_model(names, parents, skeleton.model_rest[order].astype(np.float64))
+    return replace(
+        anatomy,
+        skeleton=rearranged,
+        legs=tuple(map(leg_moved, anatomy.legs)),
+        spine=each(anatomy.spine),
+        neck=each(anatomy.neck),
+        head=one(anatomy.head),
+        tail=each(anatomy.tail),
+        danglers=tuple(map(each, anatomy.danglers)),
+        soles=replace(anatomy.soles, bones=moved_to[anatomy.soles.bones]),
+        jaw=one(anatomy.jaw),
+        wings=tuple(map(each, anatomy.wings)),
+        neutral=None if anatomy.neutral is None else rearranged.to_local(skeleton.to_model(anatomy.neutral)[order]),
     )

@@ -94,8 +94,7 @@ def test_the_game_skeleton_is_the_same_wherever_the_source_stands(degrees, scale
     placement = place(surveyed(world=world), MAPPING)
     assert placement.forward == pytest.approx(-world[:3, 1] / scale, abs=1e-6)
     assert placement.hip_height == pytest.approx(0.8 * scale)
-    assert bool(placement.notes) == (scale != 1)
-    assert changes(laid_out(surveyed()).anatomy, laid_out(surveyed(world=world)).anatomy) == []
+    assert changes(laid_out(surveyed()).anatomy, laid_out(surveyed(world=world), hip_height=0.8).anatomy) == []
 
 
 def test_size_comes_from_the_scene_unit_or_the_animator():
@@ -115,7 +114,7 @@ def test_an_impossible_hip_height_is_refused(height):
         ({"head": "skull"}, "no bone 'skull'"),
         ({"tail": ("hips",)}, "'hips' is mapped to two"),
         ({"spine": ()}, "four legs and a spine"),
-        ({"legs": (replace(MAPPING.legs[0], segments=("upperFL",)), *MAPPING.legs[1:])}, "Leg FL"),
+        ({"legs": (replace(MAPPING.legs[0], segments=()), *MAPPING.legs[1:])}, "Leg FL"),
     ],
 )
 def test_a_faulty_mapping_is_refused(change, message):

@@ -71,7 +71,7 @@ def test_an_impossible_animal_is_refused(mapping, change, message):
 
 
 @pytest.mark.parametrize(
-    ("change", "message"), [({"segments": ("FL0",)}, "two to four"), ({"foot": None, "toes": ("FL3",)}, "no foot")]
+    ("change", "message"), [({"segments": ()}, "one to four"), ({"foot": None, "toes": ("FL3",)}, "no foot")]
 )
 def test_an_impossible_leg_is_refused(mapping, change, message):
     legs = (replace(mapping.legs[0], **change), *mapping.legs[1:])
