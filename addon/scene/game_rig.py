@@ -20,6 +20,8 @@ from .storage.properties import LARGEST, Property
 
 RIG_PROPERTY = "footfall_rig"
 SOURCE_PROPERTY = "footfall_source"
+# Parts of an anatomy that the baked copy of an action does not depend on.
+_NOT_STAMPED = ("shapes", "underside", "tempo", "jaw", "gape", "wings", "neutral")
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,10 +63,12 @@ class Record:
     """The bones that carry no skin and are no part of the anatomy."""
     left_out: tuple[str, ...] = ()
     """The source's meshes that the last build left out."""
+    species: str = ""
+    """The one that was suggested when it was first built. Blank for a rig of the first release."""
 
     def store(self, obj: Object) -> None:
         parts = self.anatomy.skeleton.to_json(), self.anatomy.to_json(), self.link
-        _RIG.write(obj, _Stored(self.key, *parts, self.notes, self.sockets, self.left_out))
+        _RIG.write(obj, _Stored(self.key, *parts, self.notes, self.sockets, self.left_out, self.species))
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +80,7 @@ class _Stored:
     notes: tuple[str, ...]
     sockets: tuple[str, ...] = ()
     left_out: tuple[str, ...] = ()
+    species: str = ""
 
 
 _RIG = Property(RIG_PROPERTY, _Stored, "The game rig '{}'", "Remove it and build it again.")
@@ -149,7 +154,8 @@ def game_rig_of(obj: Object | None) -> GameRig | None:
 @lru_cache(maxsize=16)
 def build_stamp(anatomy: Anatomy) -> str:
     """A digest of the skeleton and anatomy that ignores rounding errors."""
-    text = json.dumps([anatomy.skeleton.to_json(), replace(anatomy, shapes={}).to_json()])
+    parts = {key: value for key, value in anatomy.to_json().items() if key not in _NOT_STAMPED}
+    text = json.dumps([anatomy.skeleton.to_json(), parts])
     return digest(json.dumps(json.loads(text, parse_float=lambda number: float(np.round(float(number), 5)) + 0.0)))
 
 
@@ -180,4 +186,4 @@ def _record(data: _Stored) -> Record:
         raise ValueError(fault)
     if link and len(link.drivers) != len(anatomy.skeleton):
         raise ValueError("its link is to another skeleton")
-    return Record(data.key, anatomy, link, data.notes, data.sockets, data.left_out)
+    return Record(data.key, anatomy, link, data.notes, data.sockets, data.left_out, data.species)

@@ -5,6 +5,7 @@ import numpy as np
 from ....runtime import quat
 from ....runtime.arrays import FORWARD, LEFT, UP, Array, length, smoothstep
 from ..posing.body import aimed, along_chain, chain_directions, euler, neck_and_head, swung, turns_from_rest
+from ..posing.clearance import tail_clear
 from ..signals.cycles import trail
 from .plan import Plan
 from .trunk import fore_load
@@ -17,7 +18,8 @@ _TIP_LAG = 0.3
 # Radians that a chain leans for each hip height that its base is displaced.
 _TAIL_GIVE = 3.0
 _DANGLER_GIVE = 2.5
-_CLEARANCE = 0.1  # hip heights
+# In hip heights: the room under the joints of a chain, and under the skin of the tail.
+_CLEARANCE, _SKIN_CLEARANCE = 0.1, 0.04
 _STICKING_OUT = np.radians(15)
 _TAIL_SAG = np.radians(75)
 
@@ -26,7 +28,7 @@ def pose_extremities(plan: Plan, local: Array) -> Array:
     anatomy, skeleton = plan.anatomy, plan.anatomy.skeleton
     model = skeleton.to_model(local)
     if anatomy.tail:
-        local = _pose_tail(plan, local, model)
+        local = tail_clear(anatomy, _pose_tail(plan, local, model), _SKIN_CLEARANCE * plan.height)
     if anatomy.head is None:
         return local
     local = aimed(anatomy, local, neck_and_head(anatomy), _neck_turns(plan, model))
@@ -78,7 +80,7 @@ def _trailing(plan: Plan, local: Array, chain: tuple[int, ...], carried: Array, 
     clear = min(_CLEARANCE * plan.height, _lowest(skeleton.model_rest[None], chain))
     for curl in np.radians([0, 12, 25, 45, 70]):
         posed = aimed(anatomy, local, chain, quat.multiply(euler(away * curl * along), turns))
-        if len(chain) < 3 or _lowest(skeleton.to_model(posed), chain) >= clear:
+        if len(chain) < 3 or anatomy.is_sprawled or _lowest(skeleton.to_model(posed), chain) >= clear:
             break
     return posed
 
@@ -93,6 +95,7 @@ def _pose_tail(plan: Plan, local: Array, model: Array) -> Array:
     along = np.linspace(0.6, 1, len(tail))
     # A tail that was modelled sticking straight out hangs in a curve until speed lifts it.
     sag = _TAIL_SAG * smoothstep(2 - np.abs(droop).max() / _STICKING_OUT) * along**2 if len(tail) > 2 else 0
+    sag *= not anatomy.is_sprawled
     lift = (
         streaming * droop
         - (1 - streaming) * sag
@@ -104,7 +107,9 @@ def _pose_tail(plan: Plan, local: Array, model: Array) -> Array:
     wag = np.radians(pattern.tail_swing) / 2 * plan.left_minus_right(0.0)[:, 1]
     push = _jolt(plan, model, tail) * _TAIL_GIVE + wag[:, None] * left
 
-    carried = euler(lift, plan.end_yaw[1])
+    # A standing wave: the base swings with the pelvis, and the tip the other way.
+    wave = pattern.tail_wave * np.outer(plan.girdle_yaw[:, 1], np.cos(np.linspace(0.1, 1.15, len(tail)) * np.pi))
+    carried = euler(lift, plan.end_yaw[1] + wave)
     aside = swung(quat.rotate(carried, directions), np.outer(plan.curve("tail_swing"), along)[..., None] * left)
     return _trailing(plan, local, tail, quat.multiply(aside, carried), push, away=1)
 

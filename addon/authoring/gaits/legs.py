@@ -6,12 +6,15 @@ import numpy as np
 
 from ....runtime import quat
 from ....runtime.arrays import TINY, UP, Array, dot
-from ....runtime.feet.trunk import shortfall
+from ....runtime.feet.trunk import end_maximum, shortfall
+from ....runtime.plane import flat
 from ..posing.body import euler, raised, shank_of, trunk_ends
 from ..posing.feet import Footing, Prints, footing_of
 from . import steps
 from .joints import bend_toes, fold_wrists_and_hocks, prop_on_wrists, slide_shoulders, straighten_cannons
+from .pendulums import swing_pendulums
 from .plan import Plan
+from .timing import sprawled_lanes
 
 # How far the middle of a stance may move from where the foot rests, in hip heights.
 _CENTRE_SHIFTS = np.linspace(-0.3, 0.3, 61)
@@ -21,7 +24,11 @@ _LONGEST_HEEL_ARC = 0.62
 _CENTRE_PULL = np.array([2.0, 1.0])
 # When one end of the trunk must come down, the other follows this far.
 _LEVELLING = 0.5
-_SWING_SOFTNESS = 0.05
+_SWING_SOFTNESS, _SPRAWLED_SOFTNESS = 0.05, 0.12
+_LEAST_CREEP = 0.005  # strides
+_BELLY_ROOM = 0.06  # hip heights
+# How far out a sprawled foot swings, for each metre that it lifts.
+_SWING_ARC = 0.8
 _TIGHTEST_STEP = np.radians(145)
 # The share of a swing, at each end, in which the body rather than the foot must make up for a short leg.
 _NEAR_THE_GROUND = 0.045
@@ -36,12 +43,16 @@ def pose_legs(plan: Plan, local: Array) -> Array:
     # The trunk's own ends, before the shoulders slide on it.
     model = skeleton.to_model(local)
     ends = trunk_ends(anatomy, model)
+    if anatomy.is_sprawled:
+        return _sprawl(plan, footing, bend_toes(plan, local, roll), ends, roll)
+    if any(len(leg.segments) == 1 for leg in anatomy.legs):
+        return swing_pendulums(plan, local, _rest_centres(plan, footing, ends, max(plan.recipe.stance_width, 1)))
     local = bend_toes(plan, fold_wrists_and_hocks(plan, slide_shoulders(plan, local, model)), roll)
     model = skeleton.to_model(local)
     centres, ankles = _placed(plan, footing, model, ends, roll)
 
     room = -footing.shortfall(model, ankles, limit)
-    drop = _drop(plan, room, _rise_to_tuck(footing, model, ankles))
+    drop = np.maximum(_drop(plan, room, _rise_to_tuck(footing, model, ankles)), _deepest_drop(plan, model))
     local = raised(anatomy, local, ends, np.tile(drop, (len(local), 1)))
     local = prop_on_wrists(plan, local, (room - np.repeat(drop, 2)) * (1 - plan.airborne) ** 2)
     model = skeleton.to_model(local)
@@ -58,12 +69,53 @@ def pose_legs(plan: Plan, local: Array) -> Array:
     relaxed = limit + plan.airborne * np.minimum(footing.rest_extension - 0.02 - limit, 0)
     rise = _arc_over(plan, footing.shortfall(model, footing.ankles(model, prints), relaxed))
     prints = replace(prints, height=prints.height + rise)
-    return footing.plant(local, prints, _SWING_SOFTNESS * plan.airborne**0.5, model)
+    return _planted(plan, footing, local, prints, model)
+
+
+def _planted(plan: Plan, footing: Footing, local: Array, prints: Prints, model: Array | None = None) -> Array:
+    """Local poses with the feet at `prints`, and the skin that touches the ground standing still on it.
+
+    A sole that is weighted partly to the shin warps as the leg swings, so that holding its toe is not enough.
+    """
+    softness = (_SPRAWLED_SOFTNESS if plan.anatomy.is_sprawled else _SWING_SOFTNESS) * plan.airborne**0.5
+    planted = footing.plant(local, prints, softness, model)
+    creep = steps.creep(plan, plan.anatomy.sole_points(plan.anatomy.skeleton.to_model(planted)))
+    if np.abs(creep).max() < _LEAST_CREEP * plan.timing.stride:
+        return planted
+    return footing.plant(local, replace(prints, toe=prints.toe - creep), softness, model)
+
+
+def _sprawl(plan: Plan, footing: Footing, local: Array, ends: Array, roll: Array) -> Array:
+    """Each upper limb sweeps round about the vertical, and the foot swings forward in an arc outside its track."""
+    anatomy, skeleton = plan.anatomy, plan.anatomy.skeleton
+    rest, side = skeleton.model_rest, np.array([1, -1, 1, -1])
+    # The ankle passes its hip or shoulder at mid-stance, wherever it was modelled.
+    offsets = np.column_stack([sprawled_lanes(anatomy, plan.pattern), rest[anatomy.tops, 5]]) - rest[anatomy.feet, 4:6]
+    offsets += footing.rest.toe[0] - np.repeat(trunk_ends(anatomy, rest)[:, :2], 2, axis=0)
+    centres = _under(plan, ends, offsets)
+    prints = _prints(plan, footing, centres, roll)
+    prints.toe[..., 0] += side * plan.airborne * _SWING_ARC * plan.lift
+    model = skeleton.to_model(local)
+    ankles = footing.ankles(model, prints)
+    need = footing.shortfall(model, ankles, footing.extension_limit(plan.recipe.species.legs.extension)) * _low(plan)
+    drop = np.maximum(-end_maximum(need.max(0)).clip(0), _deepest_drop(plan, model))
+    local = raised(anatomy, local, ends, np.tile(drop, (len(local), 1)))
+    model = skeleton.to_model(local)
+    posed, wanted = (flat(feet[..., 4:] - model[:, anatomy.tops, 4:]) for feet in (model[:, anatomy.feet], ankles))
+    swept = quat.multiply(quat.about(UP, np.angle(wanted * posed.conj())), model[:, anatomy.tops, :4])
+    local[:, anatomy.tops, :4] = quat.multiply(quat.inverse(model[:, skeleton.parents[anatomy.tops], :4]), swept)
+    return _planted(plan, footing, local, prints)
+
+
+def _deepest_drop(plan: Plan, model: Array) -> float:
+    """The least rise, mostly well below nothing, at which the belly still clears the ground."""
+    belly = plan.anatomy.underside_points(model)[0][..., 2].min()
+    return float(min(_BELLY_ROOM * plan.height - belly, 0))
 
 
 def _placed(plan: Plan, footing: Footing, model: Array, ends: Array, roll: Array) -> tuple[Array, Array]:
     """`[foot, 2]` where each toe is at mid-stance, and `[sample, foot, 7]` the ankles for that."""
-    resting = _rest_centres(plan, footing, ends)
+    resting = _rest_centres(plan, footing, ends, plan.pattern.track)
     ankles = footing.ankles(model, _prints(plan, footing, resting, roll))
     # The skin that a foot rolls over may lie well to one side of it.
     aside = plan.anatomy.soles.points[..., 0].mean(1) - footing.rest.toe[0, :, 0]
@@ -133,14 +185,19 @@ def _prints(plan: Plan, footing: Footing, centres: Array, pitch: Array) -> Print
     return Prints(toes, heights, quat.multiply(euler(pitch, yaw), footing.rest.rotation), blur=0.25 * heights)
 
 
-def _rest_centres(plan: Plan, footing: Footing, ends: Array) -> Array:
-    """`[foot, 2]` where each toe stands under the trunk's posed `ends`, at the gait's track width."""
+def _rest_centres(plan: Plan, footing: Footing, ends: Array, track: float) -> Array:
+    """`[foot, 2]` where each toe stands under the trunk's posed `ends`, at `track` times its width at rest."""
     anatomy = plan.anatomy
     rest_ends = np.repeat(trunk_ends(anatomy, anatomy.skeleton.model_rest), 2, axis=0)
-    offsets = (np.pad(footing.rest.toe[0], [(0, 0), (0, 1)]) - rest_ends) * [plan.pattern.track, 1, 0]
+    offsets = (footing.rest.toe[0] - rest_ends[:, :2]) * [track, 1]
     offsets[:, 1] = np.maximum(offsets[:, 1], -_FARTHEST_AHEAD * plan.height)
-    ends = np.repeat(ends.mean(0), 2, axis=0)
-    return (ends + quat.rotate(quat.about(UP, np.repeat(plan.end_yaw, 2)), offsets))[:, :2]
+    return _under(plan, ends, offsets)
+
+
+def _under(plan: Plan, ends: Array, offsets: Array) -> Array:
+    """`[foot, 2]` the points at `offsets` from the mean place of each foot's end of the trunk, as that end faces."""
+    turned = quat.rotate(quat.about(UP, np.repeat(plan.end_yaw, 2)), np.pad(offsets, [(0, 0), (0, 1)]))
+    return (np.repeat(ends.mean(0), 2, axis=0) + turned)[:, :2]
 
 
 def _balanced(plan: Plan, footing: Footing, model: Array, ankles: Array, centres: Array) -> Array:

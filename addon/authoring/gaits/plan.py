@@ -10,7 +10,7 @@ from ....runtime.arrays import Array
 from ..signals.cycles import wave
 from .patterns import Pattern
 from .recipe import GaitRecipe
-from .timing import BRIEFEST_SWING, Timing
+from .timing import BRIEFEST_SWING, Timing, girdle_swing
 
 # How a look is shared out, in degrees: the neck goes first, the spine follows, and then the whole body strafes.
 _LOOKS = [0, 45, 90, 135, 180]
@@ -19,11 +19,13 @@ _CHEST_YAW = [0, 12, 40, 76, 112]
 # Turning on the spot, the head leads and the spine follows.
 _TURNING_LOOK = 35
 # A step as low as this many body lengths reads as a shuffle. None is raised beyond this many hip heights.
-_LOWEST_STEP, _HIGHEST_RAISED_STEP = 0.04, 0.4
+_LOWEST_STEP, _LOWEST_SPRAWLED_STEP, _HIGHEST_RAISED_STEP = 0.04, 0.055, 0.4
 # How far a foot carries on backwards after lift-off, and reaches past its landing, in hip heights.
 _OVERSHOOT = 0.06
 # Below this many body lengths a foot seems to touch the ground. Its ramps last this many times as long as it does.
 _SEEMS_DOWN, _RAMP_MARGIN = 0.02, 2.0
+# The phase after its foot lands.
+_HIP_FARTHEST_FORWARD = -0.08
 
 ARC_POWER = 1.5
 """A foot's height in swing is a half sine to this power."""
@@ -44,7 +46,8 @@ class Plan:
     def lift(self) -> Array:
         """`[foot]` metres that a foot rises. A long, low animal steps higher for its legs than its species does."""
         usual = self.recipe.usual_pattern
-        least = min(_LOWEST_STEP * self.anatomy.body_length / self.height, _HIGHEST_RAISED_STEP)
+        lowest = _LOWEST_SPRAWLED_STEP if self.anatomy.is_sprawled else _LOWEST_STEP
+        least = min(lowest * self.anatomy.body_length / self.height, _HIGHEST_RAISED_STEP)
         gain = np.maximum(least / np.array([usual.fore_lift, usual.hind_lift]), 1)
         return np.repeat(gain * [self.pattern.fore_lift, self.pattern.hind_lift], 2) * self.height
 
@@ -92,6 +95,11 @@ class Plan:
         """`[2]` the steady yaw of the chest and of the hips."""
         look = abs(np.degrees(self.head_yaw))
         return np.sign(self.head_yaw) * np.radians([np.interp(look, _LOOKS, end) for end in (_CHEST_YAW, _HIP_YAW)])
+
+    @cached_property
+    def girdle_yaw(self) -> Array:
+        """`[sample, 2]` radians by which the chest and the hips would swing to the left with their legs."""
+        return -girdle_swing(self.anatomy, self.pattern) / 2 * self.left_minus_right(_HIP_FARTHEST_FORWARD)
 
     def curve(self, name: str) -> Array:
         return self.recipe.curve(name, self.timing.phase)

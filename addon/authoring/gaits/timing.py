@@ -11,9 +11,10 @@ from functools import cached_property
 import numpy as np
 
 from ....runtime.anatomy import Anatomy
-from ....runtime.arrays import FORWARD, GRAVITY, LEFT, Array, length
+from ....runtime.arrays import FORWARD, LEFT, Array, length
 from ....runtime.clip import Contacts
 from ....runtime.errors import FootfallError
+from ..posing.feet import footing_of
 from .patterns import Pattern
 from .recipe import GaitRecipe
 
@@ -26,6 +27,11 @@ _FEWEST_SAMPLES = 48
 # The ground that a planted foot can sweep, in lengths of its leg from the top joint to the ground.
 _USUAL_SWEEP = 0.9
 _WIDEST_SWEEP = 1.5
+_PENDULUM_SWEEP = 0.8
+# The share of its full length to which a sprawled leg stretches at each end of its sweep.
+_SPRAWLED_REACH = 0.88
+# The share of its reach over the ground at rest that it keeps to the side.
+_LEAST_SPRAWL = 0.55
 _ROOM_FOR_A_SET_DUTY = 1.1
 
 
@@ -84,11 +90,15 @@ def time_gait(anatomy: Anatomy, recipe: GaitRecipe, pattern: Pattern) -> Timing:
     height = anatomy.hip_height
     legs = _leg_lengths(anatomy)
     sweep = _USUAL_SWEEP * legs + [pattern.shoulder_travel * height, pattern.shoulder_travel * height, 0, 0]
+    if anatomy.is_sprawled:
+        sweep = _sprawled_sweep(anatomy, pattern)
+    elif any(len(leg.segments) == 1 for leg in anatomy.legs):
+        sweep = _PENDULUM_SWEEP * legs
     # Legs reach less far sideways than fore and aft.
     sweep *= 1 - 0.3 * (abs(recipe.look) / 180) ** 2
 
-    speed = _speed(recipe, pattern, height)
-    froude = speed**2 / (GRAVITY * height)
+    speed = _speed(recipe, pattern, anatomy)
+    froude = speed**2 / (anatomy.gravity * height)
     least_duty = pattern.least_duty if recipe.duty is None else np.array(recipe.duty) / _ROOM_FOR_A_SET_DUTY
     natural = min(pattern.stride * 2.3 * height * froude**0.3, (sweep / least_duty).min())
     duration = 1 / recipe.frequency if recipe.frequency else (recipe.stride or natural) / speed
@@ -123,9 +133,40 @@ def _leg_lengths(anatomy: Anatomy) -> Array:
     return np.array([0.95 * length(np.diff(leg, axis=0)).sum() + max(leg[-1, 2], 0) for leg in joints], float)
 
 
-def _speed(recipe: GaitRecipe, pattern: Pattern, height: float) -> float:
+def sprawled_lanes(anatomy: Anatomy, pattern: Pattern) -> Array:
+    """`[foot]` the X along which each ankle of a sprawler steps: well outside its leg's top, in any rest pose."""
+    tops, ankles = (anatomy.skeleton.model_rest[bones, 4:] for bones in (anatomy.tops, anatomy.feet))
+    least = np.abs(tops[:, 0]) + _LEAST_SPRAWL * length((ankles - tops)[:, :2])
+    return np.copysign(np.maximum(np.abs(ankles[:, 0]) * pattern.track, least), tops[:, 0])
+
+
+def _sprawled_sweep(anatomy: Anatomy, pattern: Pattern) -> Array:
+    """`[foot]` the ground that a foot covers in its own lane, with its hip or shoulder swinging along with it."""
+    rest, solver = anatomy.skeleton.model_rest, footing_of(anatomy).solver
+    tops, is_rigid = rest[anatomy.tops, 4:], [len(leg.segments) == 1 for leg in anatomy.legs]
+    reach = np.where(is_rigid, 1, _SPRAWLED_REACH) * solver.span(rest[solver.chain])
+    across = (sprawled_lanes(anatomy, pattern) - tops[:, 0]) ** 2 + (rest[anatomy.feet, 6] - tops[:, 2]) ** 2
+    swing = girdle_swing(anatomy, pattern) * np.repeat([pattern.chest_swing, 1], 2) * np.abs(tops[:, 0])
+    sweep = 2 * np.sqrt(np.maximum(reach**2 - across, (0.35 * reach) ** 2)) + swing
+    # A hind foot must not run into the fore foot on its side.
+    room = tops[2, 1] - tops[0, 1] - np.ptp(anatomy.soles.points[2, :, 1])
+    return np.clip(room, sweep / 2, sweep)
+
+
+def girdle_swing(anatomy: Anatomy, pattern: Pattern) -> float:
+    """Radians through which the pelvis yaws. A sprawler with hardly a tail is a turtle, whose trunk is stiff."""
+    if not anatomy.is_sprawled:
+        return math.radians(pattern.pelvis_yaw)
+    tail = length(np.diff(anatomy.skeleton.model_rest[list(anatomy.tail), 4:], axis=0)).sum()
+    # A spine of few joints would kink.
+    joints = len(np.unique((anatomy.skeleton.model_rest[list(anatomy.spine), 5] / anatomy.body_length).round(2)))
+    suppleness = min((1.5 * tail / anatomy.body_length) ** 2, (joints - 1) / 3)
+    return math.radians(pattern.pelvis_yaw) * float(np.clip(suppleness, 0.15, 1))
+
+
+def _speed(recipe: GaitRecipe, pattern: Pattern, anatomy: Anatomy) -> float:
     if not (recipe.stride and recipe.frequency):
-        return recipe.speed or math.sqrt(pattern.froude * GRAVITY * height)
+        return recipe.speed or math.sqrt(pattern.froude * anatomy.gravity * anatomy.hip_height)
     speed = recipe.stride * recipe.frequency
     if recipe.speed and not math.isclose(recipe.speed, speed, rel_tol=0.01):
         raise FootfallError(
