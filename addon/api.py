@@ -30,14 +30,20 @@ from .jobs.graph import driving
 from .jobs.progress import Progress, silent
 from .jobs.ragdoll import fitting
 from .jobs.rig import building, inspection, lookup, removing, reversing, setup
+from .jobs.rig.neutral import choose_neutral
 from .jobs.rig.tempo import choose_species, choose_tempo
 from .jobs.scenario import Recording
 from .preview import live
 from .scene.clips import edits
+from .scene.clips.actions import read_clip
 from .scene.controls.writing import Written
 from .scene.files import own_species
 from .scene.source import sample
+from .scene.source.capture import shown_pose
 from .scene.transaction import transaction
+
+SHOWN = ""
+"""In place of a clip: the pose that the rig shows now."""
 
 __all__ = [
     "ControlMap",
@@ -78,6 +84,7 @@ __all__ = [
     "save_species",
     "set_clip_kind",
     "set_controls",
+    "set_neutral_pose",
     "set_species",
     "set_tempo",
     "set_up",
@@ -132,6 +139,23 @@ def tempo_of(obj: Object) -> float:
 def set_tempo(obj: Object, tempo: float | None, *, progress: Progress = silent) -> None:
     """Choose the tempo, and make generated clips again. None takes it from the rig's gaits, size or species."""
     regenerating.refresh_clips(choose_tempo(lookup.require_game_rig(obj), tempo), progress=progress)
+
+
+@transaction()
+def set_neutral_pose(obj: Object, pose: Action | str | None = SHOWN, *, progress: Progress = silent) -> None:
+    """Choose the pose that generated clips start from, and make them again.
+
+    By default it is the pose that `obj` shows now. A clip gives its first frame. None leaves the choice to Footfall.
+    """
+    rig = lookup.require_game_rig(obj)
+    if pose is None:
+        local = None
+    elif pose == SHOWN:
+        local = shown_pose(rig, rig.source if lookup.armature_of(obj) == rig.source else rig.object)
+    else:
+        rig = building.up_to_date(obj)
+        local = read_clip(rig, clips.require_clip(rig, pose)).poses[0]
+    regenerating.refresh_clips(choose_neutral(rig, local), progress=progress)
 
 
 def save_species(obj: Object, gait: Action | str, name: str, path: str | os.PathLike[str] | None = None) -> Path:

@@ -75,12 +75,15 @@ def set_up(obj: Object, settings: Settings, progress: Progress, own_gaits: bool 
     if rig and (settings.mapping or settings.feet):
         # The file's game rig was built for other legs.
         api.build_game_rig(obj)
-    needs_rig = settings.split or settings.repairs or settings.kinds or settings.as_is
+    needs_rig = settings.split or settings.repairs or settings.kinds or settings.neutral or settings.as_is
     if needs_rig and (rig is None or settings.hip_height):
         api.build_game_rig(obj, settings.hip_height, None if rig else settings.species)
     for name, ranges in settings.split.items():
         api.split(obj, _clip(obj, name), ranges)
     set_kinds(obj, settings)
+    if settings.neutral:
+        with located("neutral"):
+            api.set_neutral_pose(obj, _clip(obj, settings.neutral))
     for name, recipe in settings.repairs.items():
         api.repair(obj, _clip(obj, name), **{"fps": settings.fps} | recipe)
     if not settings.as_is or settings.generate or settings.repair or settings.species or settings.tempo:

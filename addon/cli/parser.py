@@ -154,6 +154,9 @@ def _add_character(command: argparse.ArgumentParser) -> None:
     )
     tempo = "1 moves as a real animal of its size, 2 twice as quickly (default: from its gaits, size or species)"
     group.add_argument("--tempo", metavar="FACTOR", help=tempo)
+    group.add_argument(
+        "--neutral", metavar="CLIP", help="generated clips start from its first frame (default: the idle)"
+    )
     group.add_argument("--feet", metavar="FL,FR,HL,HR", help="a bone in each foot, if the guess is wrong")
     kinds = f"what a clip is, if the guess is wrong: {', '.join(CLIP_KINDS)}; repeatable"
     group.add_argument("--kind", metavar="CLIP=KIND", action="append", default=[], help=kinds)

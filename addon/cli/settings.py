@@ -203,6 +203,8 @@ class Settings:
     hip_height: Annotated[float | None, _hip_height] = None
     species: Annotated[str | None, _species] = None
     tempo: Annotated[float | None, _tempo] = None
+    neutral: Annotated[str | None, _text] = None
+    """The clip whose first frame is the neutral pose."""
     feet: Annotated[tuple[str, ...] | None, _feet] = None
     mapping: Annotated[Path | None, typed_path] = None
     generate: Annotated[tuple[str, ...] | None, _gaits] = None

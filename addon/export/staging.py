@@ -124,7 +124,9 @@ def _as_no_commands(contents: Contents, objects: list[tuple[str, Object]]) -> li
 def _in_units(anatomy: Anatomy, units: int) -> Anatomy:
     """With `units` to the metre."""
     skeleton = replace(anatomy.skeleton, rest=anatomy.skeleton.rest * [1, 1, 1, 1, units, units, units])
-    return replace(anatomy, skeleton=skeleton, soles=replace(anatomy.soles, points=anatomy.soles.points * units))
+    neutral = None if anatomy.neutral is None else anatomy.neutral * [1, 1, 1, 1, units, units, units]
+    soles = replace(anatomy.soles, points=anatomy.soles.points * units)
+    return replace(anatomy, skeleton=skeleton, soles=soles, neutral=neutral)
 
 
 def _add_scenery(contents: Contents, scene: Scene, objects: list[tuple[str, Object]]) -> dict[Object, Array]:

@@ -151,8 +151,8 @@ class _Plan:
 
 
 def jump(anatomy: Anatomy, style: str = "standing", fps: float = 30) -> Clip:
-    """One of `LEAPS`. A standing jump goes from the rest pose back to it."""
-    style = known(style, LEAPS, "style of jump")
+    """One of `LEAPS`. A standing jump goes from the neutral pose back to it."""
+    anatomy, style = anatomy.at_ease, known(style, LEAPS, "style of jump")
     rate = fps * int(np.ceil(LEAPS[style].speed / (_LONGEST_FRAME * fps * anatomy.beat)))
     plan, footing = _Plan(LEAPS[style], anatomy, rate), footing_of(anatomy)
     arrival = max(contacts[-1].land for contacts in plan.contacts[2:]) if plan.leap.runs else plan.end

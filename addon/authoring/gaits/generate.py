@@ -14,7 +14,7 @@ from .trunk import pose_trunk
 
 def generate_gait(anatomy: Anatomy, recipe: GaitRecipe, name: str | None = None) -> Clip:
     """One looping stride, in place, with its true speed and contacts."""
-    pattern = recipe.pattern
+    anatomy, pattern = anatomy.at_ease, recipe.pattern
     timing = time_gait(anatomy, recipe, pattern)
     plan = Plan(anatomy, recipe, pattern, timing)
     poses = pose_extremities(plan, pose_legs(plan, pose_trunk(plan)))[:: timing.samples_per_frame]

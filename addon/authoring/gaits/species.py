@@ -3,16 +3,18 @@
 import tomllib
 from dataclasses import dataclass, field, replace
 from functools import cache
-from typing import Any
+from typing import Annotated, Any
 
 from ....runtime.errors import FootfallError
-from ....runtime.parsing import arguments, changed, check_ranges, is_number, known, table
+from ....runtime.parsing import Range, arguments, changed, check_ranges, is_number, known, parse_value, table
 from ..data import DATA
 from .patterns import GAITS, PATTERNS, Pattern, split_gait_name
 from .style import Style
 
 SPECIES = ("wolf", "cat", "horse", "boar", "deer", "bear", "elephant", "rabbit", "lizard")
 _VERSION = 1
+_Metres = Annotated[float, Range(0.001, 1000)]
+_Degrees = Annotated[float, Range(-120, 120)]
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,10 @@ class Species:
     style: Style = field(default_factory=Style)
     patterns: dict[str, dict[str, Any]] = field(default_factory=dict)
     """Changes to the fields of `Pattern`, by gait; those under `all` apply to every gait."""
+    tail_droop: tuple[float, ...] = field(default=(28.0, 58.0, 48.0), compare=False)
+    """Degrees below level at the base, the middle and the tip of a tail that was modelled sticking out."""
+    neck_slope: tuple[float, ...] = field(default=(10.0, 65.0), compare=False)
+    """Degrees above level: the least and the most at which it carries its neck."""
     hip_heights: tuple[float, ...] = field(default=(0.05, 4.0), compare=False)
     """Metres: the least and the most that is believable. A model of another size moves as if it had the usual one."""
     proportions: dict[str, float] = field(default_factory=dict, compare=False)
@@ -87,12 +93,13 @@ class Species:
         }
         if not all(is_number(value) and value > 0 for value in table(species.proportions, "proportions").values()):
             raise FootfallError("A species' proportions must be numbers above zero.")
-        heights = species.hip_heights
-        if not (isinstance(heights, tuple) and len(heights) == 2 and all(is_number(h) and h > 0 for h in heights)):
-            raise FootfallError("A species' hip_heights should be two lengths in metres, such as [0.3, 0.9].")
+        heights = parse_value(tuple[_Metres, _Metres], species.hip_heights, "A species' hip_heights")
+        parse_value(tuple[_Degrees, _Degrees, _Degrees], species.tail_droop, "A species' tail_droop")
+        slopes = parse_value(tuple[_Degrees, _Degrees], species.neck_slope, "A species' neck_slope")
         species = replace(
             species,
             hip_heights=tuple(sorted(heights)),
+            neck_slope=tuple(sorted(slopes)),
             leg_type=known(species.leg_type, LEG_TYPES, "leg type"),
             gallop=known(species.gallop, PATTERNS, "gait pattern"),
             default_gaits=_gait_list(species.default_gaits, "default_gaits", least=1),

@@ -5,7 +5,7 @@ import numpy as np
 from ....runtime import quat
 from ....runtime.anatomy import Anatomy
 from ....runtime.arrays import TINY, UP, Array, cross, length, normalize
-from .body import aimed, turns_from_rest
+from .body import aimed, chain_directions, turns_from_rest
 
 _STEEPEST_LIFT = np.radians(40)
 
@@ -15,14 +15,14 @@ def tail_clear(anatomy: Anatomy, local: Array, least: float) -> Array:
     skeleton, tail = anatomy.skeleton, list(anatomy.tail)
     if not tail or anatomy.underside_points(skeleton.to_model(local))[1][..., 2].min() >= least:
         return local
+    thickness = tail_thickness(anatomy)
     for at, bone in enumerate(tail):
         model = skeleton.to_model(local)
         joint, points = model[:, bone, None, 4:], anatomy.underside_points(model)[1]
         # This bone carries its own far end, and the near end of the next.
         ends = [_farthest(points[:, at], joint)]
         if at + 1 < len(tail):
-            link = model[:, tail[at + 1], 4:]
-            ends.append(link + (0, 0, -1) * _thickness(points[:, at + 1], model[:, tail[at + 1 : at + 3], 4:])[:, None])
+            ends.append(model[:, tail[at + 1], 4:] - UP * thickness[at + 1])
         arms = np.stack(ends, axis=1) - joint
         now, wanted = (
             np.arcsin((z / (length(arms) + TINY)).clip(-1, 1)) for z in (arms[..., 2], least - joint[..., 2])
@@ -43,8 +43,8 @@ def _farthest(points: Array, joint: Array) -> Array:
     return points[np.arange(len(points)), lowest]
 
 
-def _thickness(points: Array, joints: Array) -> Array:
-    """`[frame]` how far `points` lie from the line of their bone, which runs through its one or two `joints`."""
-    offsets = points - joints[:, :1]
-    axis = normalize(joints[:, 1] - joints[:, 0] if joints.shape[1] > 1 else offsets[:, -1])
-    return length(cross(offsets, axis[:, None])).max(1)
+def tail_thickness(anatomy: Anatomy) -> Array:
+    """`[tail bone]` metres from the line of each bone to the underside of its skin."""
+    rest = anatomy.skeleton.model_rest
+    offsets = anatomy.underside_points(rest)[1] - rest[list(anatomy.tail), None, 4:]
+    return length(cross(offsets, chain_directions(anatomy, anatomy.tail)[:, None])).max(1)

@@ -9,6 +9,7 @@ from ....runtime import rigid
 from ....runtime.anatomy import FEET, Anatomy, Leg, Soles
 from ....runtime.arrays import Array, transformed
 from ....runtime.skeleton import Skeleton
+from .appendages import with_appendages
 from .binding import AddedFoot, Binding, blended
 from .hierarchy import Hierarchy, arrange, tree_order
 from .mapping import Mapping
@@ -145,6 +146,7 @@ def lay_out(
             f"'{survey.name}' did not stand level on four feet alone. The game rig does, with its skin rebound."
         )
     check_result(survey, anatomy, skin)
+    anatomy = with_appendages(anatomy, skin)
     drivers = tuple(None if bone.driver is None else survey.names[bone.driver] for bone in ordered)
     sockets = tuple(name for name in skeleton.names if name not in animal)
     return Layout(anatomy, drivers, _offsets(ordered, matrices), binding, is_rebound, tuple(notes), sockets, skin)

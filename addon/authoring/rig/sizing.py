@@ -20,20 +20,22 @@ HIP_HEIGHTS = (0.005, 50.0)
 UNIT_SLIP = 100.0
 """Centimetres taken for metres, or the reverse."""
 
+_REAL_HIP_HEIGHTS = (0.04, 4.0)
 # Seconds that a stride of the slowest gait may take, so that it reads as one.
 _STRIDE_SECONDS = (0.47, 2.3)
 # At this rate, whole frames hardly round a stride's duration.
 _FINE_RATE = 120
 
 
-def unit_factor(declared: float, species: Species, earlier: float | None = None) -> float:
+def unit_factor(declared: float, species: Species, earlier: float | None = None, is_bare: bool = False) -> float:
     """What to scale a model by whose hips are `declared` metres high: 1, unless its units are plainly off.
 
     `earlier` is the hip height of the game rig that this one replaces, whose reading of the units stands.
+    A skeleton that `is_bare` of skin was most likely captured from a real animal, of whatever species.
     """
     if earlier:
         return float(UNIT_SLIP ** round(math.log(earlier / declared, UNIT_SLIP)))
-    low, high = species.hip_heights
+    low, high = _REAL_HIP_HEIGHTS if is_bare else species.hip_heights
     slips = [UNIT_SLIP**power for power in (0, -1, 1, -2, 2, -3, 3, -4, 4)]
     believable = (factor for factor in slips if low <= declared * factor <= high)
     possible = (factor for factor in slips if HIP_HEIGHTS[0] <= declared * factor <= HIP_HEIGHTS[1])

@@ -16,6 +16,8 @@ _UNDERSIDE = 0.03
 _FOOT_HEIGHT = 0.25
 _BARE_HALF_WIDTH = 0.04
 _BARE_SAME_GROUND = 0.2
+# A captured foot treads on its end, with a sole of this share of the usual size.
+_MARKER = 0.2
 
 # How far a foot tips, in degrees, the likeliest first: onto its toe (+), its heel (-), or folded back.
 _PITCHES = (0, 8, -8, 25, -25, 45, 60, -60, 90, 120, 150)
@@ -32,13 +34,16 @@ def weight_on(skin: Skin, bones: list[int] | Array) -> Array:
 def standing_points(survey: Survey, mapping: Mapping, tree: Hierarchy) -> Array:
     """`[foot, 3]` in world space: under the middle of each sole, as low as its lowest point."""
     tops = survey.heads[[survey.names.index(leg.segments[0]) for leg in mapping.legs]]
-    ends = np.array([_leg_end(survey, leg) for leg in mapping.legs])
+    is_captured = bool(mapping.stance) and not len(survey.skin.points)
+    ends = np.array([_leg_end(survey, leg, is_captured) for leg in mapping.legs])
     # A block-style leg may be a stub of a bone, with all its length in the skin.
-    lowest = [survey.skin.points[survey.skin.bones[:, 0] == survey.names.index(leg.bones[-1]), 2] for leg in mapping.legs]
+    lowest = [
+        survey.skin.points[survey.skin.bones[:, 0] == survey.names.index(leg.bones[-1]), 2] for leg in mapping.legs
+    ]
     reach = float(length(tops - ends).mean()) or float(np.mean([np.ptp(z) for z in lowest if len(z)] or [0]))
     # Joints lie inside a foot, each leg's at its own height, so the lowest speaks for all that are near it.
     # In a frame of a bare skeleton's action, a higher end is a lifted foot.
-    if len(survey.skin.points) or not mapping.stance:
+    if not is_captured:
         level = ends[:, 2].min()
         ends[ends[:, 2] < level + _BARE_SAME_GROUND * reach, 2] = level
     for foot, leg in enumerate(mapping.legs):
@@ -52,7 +57,7 @@ def standing_points(survey: Survey, mapping: Mapping, tree: Hierarchy) -> Array:
     return ends
 
 
-def _leg_end(survey: Survey, leg: LegMapping) -> Array:
+def _leg_end(survey: Survey, leg: LegMapping, is_captured: bool) -> Array:
     """Where a leg ends, going by its bones alone."""
     chain = [survey.names.index(name) for name in leg_chain(leg)]
     top = survey.heads[survey.names.index(leg.segments[0])]
@@ -65,6 +70,9 @@ def _leg_end(survey: Survey, leg: LegMapping) -> Array:
         last = int(below[survey.heads[below, 2].argmin()])
     head, tail = survey.heads[last], survey.tails[last]
     is_tip = last != chain[-1] and length(tail - head) > 0.9 * length(head - survey.heads[survey.parents[last]])
+    if is_captured and not is_tip and length(tail - head) < length(np.diff(survey.heads[chain], axis=0)).sum():
+        # An end site is measured, and in mid-stride it may point any way.
+        return tail.copy()
     is_wild = leg.foot is not None and length(tail - head) > length(top - head) / 2
     if tail[2] >= head[2] or is_wild or (is_tip and not survey.deform.sum() < len(survey.names)):
         return head.copy()
@@ -72,11 +80,14 @@ def _leg_end(survey: Survey, leg: LegMapping) -> Array:
     return head + (tail - head) * (head[2] / (head[2] - tail[2]) if tail[2] < 0 <= head[2] else 1)
 
 
-def pick_soles(skin: Skin, feet: list[Array], shins: list[Array], ankles: Array, stands: Array, hip: float) -> Soles:
+def pick_soles(
+    skin: Skin, feet: list[Array], shins: list[Array], ankles: Array, stands: Array, hip: float, is_captured: bool
+) -> Soles:
     """Choose each foot's vertices. All is in game space and game bones.
 
     `feet` and `shins` list the bones from each foot and from each last segment down, that bone first. `ankles`
     and `stands` `[foot, 3]` are the foot joints and the `standing_points`; `hip` is the hip height.
+    `is_captured` says that this is a frame of a bare skeleton's action, in which a foot may be tipped any way.
     """
     rows = []
     for foot, shin, ankle, stand in zip(feet, shins, ankles, stands, strict=True):
@@ -89,6 +100,8 @@ def pick_soles(skin: Skin, feet: list[Array], shins: list[Array], ankles: Array,
             strongest = skin.bones[near, skin.weights[near].argmax(1)]
             chosen = near[_outermost(skin.points[near], underside[near], strongest)]
             rows.append((skin.points[chosen], skin.bones[chosen], skin.weights[chosen]))
+        elif is_captured:
+            rows.append(_bare_sole(int(foot[0]), stand, stand, _MARKER * hip, skin.bones.shape[1]))
         else:
             rows.append(_bare_sole(int(foot[0]), ankle, stand, hip, skin.bones.shape[1]))
     count = max(len(points) for points, _, _ in rows)

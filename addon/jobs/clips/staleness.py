@@ -1,10 +1,11 @@
 """Which clips no longer match what they were made from."""
 
 from collections.abc import Callable, Iterable
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 
 from bpy.types import Action
 
+from ....runtime.anatomy import Anatomy
 from ...scene.clips.actions import actions_but_takes, clip_actions, clip_name, recipe_kind
 from ...scene.clips.baseline import Provenance, provenance_of
 from ...scene.clips.edits import fingerprint
@@ -22,7 +23,14 @@ def provenance_now(rig: GameRig, inputs: dict[str, Action], prints: Fingerprints
     """The provenance of a clip that is made now from `inputs`."""
     prints = prints or partial(fingerprint, rig)
     parts = [build_stamp(rig.anatomy), *(prints(inputs[role]) for role in sorted(inputs))]
-    return Provenance(inputs, digest("".join(parts) + ("" if rig.anatomy.tempo == 1 else f"{rig.anatomy.tempo:g}")))
+    return Provenance(inputs, digest("".join(parts) + ("" if inputs else _manner(rig.anatomy))))
+
+
+@lru_cache(maxsize=16)
+def _manner(anatomy: Anatomy) -> str:
+    """What generated clips depend on besides the bones. Blank for the usual, as in the first release."""
+    tempo = "" if anatomy.tempo == 1 else f"{anatomy.tempo:g}"
+    return tempo + ("" if anatomy.neutral is None else digest(str(anatomy.neutral.tolist())))
 
 
 def inputs_of(action: Action) -> dict[str, Action] | None:

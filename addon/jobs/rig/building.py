@@ -29,6 +29,7 @@ from ..clips.analysing import analysed
 from ..clips.originals import is_copy, update_originals
 from ..progress import Progress, part, silent
 from . import lookup, tempo
+from .neutral import idle_stamps, with_fitting_neutral
 from .tempo import HIP_HEIGHT_PROPERTY
 
 _NO_CLIP = "Key them on your own rig, or on a duplicate of a clip."
@@ -63,7 +64,7 @@ def build(
     remember(source, rig, hip_height)
     if chosen:
         tempo.choose_species(rig.object, chosen)
-    return tempo.with_fitting_tempo(rig) if is_resized or not existing else GameRig(rig.object)
+    return with_fitting_neutral(tempo.with_fitting_tempo(rig) if is_resized or not existing else GameRig(rig.object))
 
 
 @transaction()
@@ -77,7 +78,10 @@ def up_to_date(obj: Object, progress: Progress = silent, model: bool = True) -> 
         return rig
     if model and has_new_model(rig):
         return build(rig.object, None, None, progress, everything=False)
+    idles = idle_stamps(rig)
     notes, news = update_originals(rig, progress)
+    if idles != idle_stamps(rig):
+        rig = with_fitting_neutral(GameRig(rig.object))
     if strays := [action.name for action in stray_actions(rig)]:
         news.append(f"These play on the game rig but are no clips, so they do not ship: {listed(strays)}. {_NO_CLIP}")
     _remember_news(rig, news)

@@ -13,6 +13,7 @@ from ...scene.clips.info import ClipInfo
 from ...scene.game_rig import GameRig
 from ...scene.transaction.backups import is_linked
 from . import lookup
+from .neutral import with_fitting_neutral
 
 TEMPO_PROPERTY = "footfall_tempo"
 """On the game rig: the tempo that the animator chose."""
@@ -34,11 +35,11 @@ def choose_tempo(rig: GameRig, tempo: float | None) -> GameRig:
 
 
 def choose_species(obj: Object, species: str | Species) -> None:
-    """The tempo follows it, but for a rig of the first release, whose clips were timed by its size alone."""
+    """The tempo and the neutral pose follow it, but for a rig of the first release, whose clips were timed by its size alone."""
     was = (rig := lookup.find_game_rig(lookup.armature_of(obj))) and lookup.species_of(rig)
     lookup.set_species(obj, species)
     if rig and rig.record.species and was != lookup.species_of(rig):
-        with_fitting_tempo(rig)
+        with_fitting_neutral(with_fitting_tempo(rig))
 
 
 def with_fitting_tempo(rig: GameRig) -> GameRig:

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+import bpy
 import numpy as np
 from bpy.types import Action, FCurve, Object
 
-from ....runtime import quat
+from ....runtime import quat, rigid
 from ....runtime.arrays import Array
 from ....runtime.channels import Channel, with_scales
 from ....runtime.clip import Clip
@@ -101,6 +102,19 @@ def capture(
     losses = _losses(rig, shear)
     moved = f"The clips of '{source.name}' were moved {lift:+.3g} m in height, to tread on the ground."
     return Capture(clips, losses, (*[moved] * bool(lift), *_loss_notes(losses)), lift, shapes)
+
+
+def shown_pose(rig: GameRig, posed: Object) -> Array:
+    """`[bone, 7]` the local pose of `rig` that `posed` shows now, keyed or not. That is its source, or itself."""
+    bpy.context.view_layer.update()
+    bones, skeleton = posed.pose.bones, rig.anatomy.skeleton
+    if posed == rig.object:
+        rig.check_bones()
+        moves = np.array([bones[name].matrix @ bones[name].bone.matrix_local.inverted() for name in skeleton.names])
+        return follow(rig.anatomy, (moves @ rigid.to_matrix(skeleton.model_rest))[None])[0][0]
+    _, link = source_and_link(rig)
+    drivers = [link.to_game @ np.array(bones[name].matrix) if name else np.eye(4) for name in link.drivers]
+    return follow(rig.anatomy, (np.array(drivers) @ link.offsets)[None])[0][0]
 
 
 def _captured(

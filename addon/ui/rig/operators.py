@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from bpy.props import BoolProperty, FloatProperty
-from bpy.types import Context, Event, Object
+from bpy.types import Context, Event, Object, OperatorProperties
 
 from ....runtime import FootfallError
 from ... import api
@@ -129,6 +129,23 @@ class FOOTFALL_OT_set_hip_height(GameRigOperator):
         bring_into_view(rig.object)
 
 
+class FOOTFALL_OT_set_neutral(GameRigOperator):
+    """Start every generated clip from the pose that the selected rig has now: tail, head, jaw, wings and stance"""
+
+    bl_idname = "footfall.set_neutral"
+    bl_label = "Set Neutral Pose"
+
+    reset: BoolProperty(name="Reset", description="Leave the pose to Footfall again", options={"SKIP_SAVE"})
+
+    @classmethod
+    def description(cls, context: Context, properties: OperatorProperties) -> str:
+        return "Take the neutral pose from your idle, or else relax the bind pose" if properties.reset else ""
+
+    def run(self, context: Context) -> None:
+        with cursor_progress(context) as progress:
+            api.set_neutral_pose(active_armature(context), None if self.reset else api.SHOWN, progress=progress)
+
+
 class FOOTFALL_OT_dismiss_warnings(Operator):
     """Accept the animal as it is, and put these messages away"""
 
@@ -221,6 +238,7 @@ CLASSES = (
     FOOTFALL_OT_set_up,
     FOOTFALL_OT_build,
     FOOTFALL_OT_set_hip_height,
+    FOOTFALL_OT_set_neutral,
     FOOTFALL_OT_dismiss_warnings,
     FOOTFALL_OT_toggle_rig,
     FOOTFALL_OT_remove_game_rig,

@@ -9,6 +9,7 @@ from mathutils import Vector
 from ....runtime import FootfallError
 from ...authoring.rig.mapping import Mapping, check_names
 from ...jobs.rig import lookup
+from ...jobs.rig.neutral import has_chosen_neutral
 from ...preview import live
 from ...preview.overlays.parts import facing_of
 from ...scene.rig.building import GameRig
@@ -29,6 +30,7 @@ from .operators import (
     FOOTFALL_OT_dismiss_warnings,
     FOOTFALL_OT_remove_game_rig,
     FOOTFALL_OT_set_hip_height,
+    FOOTFALL_OT_set_neutral,
     FOOTFALL_OT_set_up,
     FOOTFALL_OT_toggle_rig,
     is_outdated,
@@ -112,6 +114,10 @@ def _draw_summary(
     if rig:
         height = f"{rig.anatomy.hip_height:.3g} m"
         fact(layout, "Hip Height").operator(FOOTFALL_OT_set_hip_height.bl_idname, text=height)
+        row = fact(layout, "Neutral Pose")
+        row.operator(FOOTFALL_OT_set_neutral.bl_idname, text="Use This Pose", depress=has_chosen_neutral(rig))
+        if has_chosen_neutral(rig) or not rig.record.species:
+            row.operator(FOOTFALL_OT_set_neutral.bl_idname, text="", icon="LOOP_BACK").reset = True
     if source and mapping:
         fact(layout, "Faces").label(text=compass(facing_of(source, mapping)))
         layout.prop(context.window_manager, "footfall_show_parts")
