@@ -10,10 +10,10 @@ from measure import Measured, phase_gap
 
 from footfall.addon.authoring.actions.idle import additive_idle
 from footfall.addon.authoring.analysis import analyse, summarise
+from footfall.addon.authoring.analysis.sections import split_by_gait
 from footfall.addon.authoring.check.joints import pops
 from footfall.addon.authoring.posing.feet import Footing
 from footfall.addon.authoring.repair import RepairRecipe, cut_strides, repair, retarget
-from footfall.addon.authoring.repair.cutting import split_by_gait
 from footfall.addon.authoring.timing.retiming import repeated, shifted
 from footfall.addon.authoring.timing.travel import in_place, on_path, steady_path, with_root_motion
 from footfall.runtime import quat, rigid

@@ -7,13 +7,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ....runtime.anatomy import Anatomy
-from ....runtime.arrays import GRAVITY, Array, length
+from ....runtime.arrays import Array, length
 from ....runtime.clip import ALWAYS_DOWN, Clip, Contacts
 from ..posing.body import trunk_ends
-from .contacts import ON_THE_GROUND, Contact, Timed, standing_contacts, stepping_contacts
-from .naming import Footfalls, name_gait
+from .contacts import FEWEST_STEPS, Contact, Timed, standing_contacts, stepping_contacts
+from .naming import Footfalls, name_gait, names_a_gait
 from .strides import mean_stride, strides_of
-from .tracks import Tracks, bearing_steps, moving_range
+from .support import comes_to_a_stand, treads_on_ground
+from .tracks import Tracks, moving_range
 
 # To be a gait, one steady travel must explain this much of the planted feet's movement, ...
 _COHERENT = 0.6
@@ -23,8 +24,6 @@ _SHORTEST_STRIDE = 0.12
 _LEAST_DUTY = 0.1
 # ... and the trunk must rise less than this many hip heights times the feet's share in the air (a jump does not).
 _STEADY_TRUNK = 0.9
-# An animal stands while its feet move at less than this share of its speed. A gait does so for less than this share.
-_STANDING_PACE, _LONGEST_STAND = 0.4, 0.08
 # An idle keeps its feet, and its trunk, within these many body lengths of where they stand.
 _IDLE_FEET = 0.08
 _IDLE_TRUNK = 0.12
@@ -57,7 +56,9 @@ def analyse(anatomy: Anatomy, clip: Clip) -> Analysis:
     moving = replace(clip, poses=clip.poses[first : last + 1], gait=None, curves={}, holds={})
     tracks = Tracks.of(anatomy, moving)
     found = _summary(anatomy, replace(moving, contacts=_spans(stepping_contacts(tracks), moving)), tracks)
-    if found.footfalls is None:
+    # A take whose gait and speed change has no one stride, but its steps are real.
+    is_take = tracks.path is not None and min(map(len, found.clip.contacts)) >= FEWEST_STEPS
+    if found.footfalls is None and not is_take:
         return summarise(anatomy, replace(clip, contacts=_spans(standing_contacts(Tracks.of(anatomy, clip)), clip)))
 
     def in_whole(phase: float) -> float:
@@ -69,9 +70,12 @@ def analyse(anatomy: Anatomy, clip: Clip) -> Analysis:
     return replace(found, clip=whole, moving=(first, last))
 
 
-def summarise(anatomy: Anatomy, clip: Clip) -> Analysis:
-    """As `analyse`, but using the clip's own contacts, which the animator may have corrected."""
-    return _summary(anatomy, clip, Tracks.of(anatomy, clip))
+def summarise(anatomy: Anatomy, clip: Clip, turning: bool = True) -> Analysis:
+    """As `analyse`, but using the clip's own contacts, which the animator may have corrected.
+
+    Without `turning`, it is taken to go straight.
+    """
+    return _summary(anatomy, clip, Tracks.of(anatomy, clip), turning)
 
 
 def contact_frames(clip: Clip) -> list[Contact]:
@@ -99,12 +103,12 @@ def _spans(contacts: Sequence[Timed], clip: Clip) -> Contacts:
     return tuple(map(tuple, feet))
 
 
-def _summary(anatomy: Anatomy, clip: Clip, tracks: Tracks) -> Analysis:
+def _summary(anatomy: Anatomy, clip: Clip, tracks: Tracks, turning: bool = True) -> Analysis:
     contacts, strides = contact_frames(clip), strides_of(clip)
-    velocity, turn_rate, explained = tracks.travel(contacts)
+    velocity, turn_rate, explained = tracks.travel(contacts, turning)
     pace = max(float(length(velocity)), abs(turn_rate) * tracks.size / 2)
-    heights = trunk_ends(anatomy, anatomy.skeleton.to_model(clip.poses))[..., 2]
-    rise = heights - trunk_ends(anatomy, anatomy.skeleton.model_rest)[:, 2]
+    trunk = trunk_ends(anatomy, anatomy.skeleton.to_model(clip.poses))
+    rise = trunk[..., 2] - trunk_ends(anatomy, anatomy.skeleton.model_rest)[:, 2]
     stride = mean_stride(strides) if strides else None
     if (
         stride is None
@@ -112,32 +116,27 @@ def _summary(anatomy: Anatomy, clip: Clip, tracks: Tracks) -> Analysis:
         or pace * stride.end * clip.duration < _SHORTEST_STRIDE * tracks.size
         or stride.duty.mean() < _LEAST_DUTY
         or np.ptp(rise.mean(1)) > _STEADY_TRUNK * (1 - stride.duty.mean()) * anatomy.hip_height
-        or (len(strides) == 1 and _is_standing_jump(tracks, rise, pace))
+    ):
+        return _standing(clip, tracks, rise)
+
+    reach, seconds = tracks.reach(velocity, turn_rate), stride.end * clip.duration
+    names = [
+        name_gait(each.middles(reach, clip.frames), each.duty, pace * seconds / anatomy.hip_height) for each in strides
+    ]
+    footfalls = Counter(names).most_common(1)[0][0]
+    if not treads_on_ground(tracks, contacts, reach, may_hover=tracks.path is not None or names_a_gait(clip.name)) or (
+        len(strides) == 1 and comes_to_a_stand(tracks, trunk, reach, pace, footfalls.is_paired)
     ):
         return _standing(clip, tracks, rise)
 
     by_foot = ([contact for contact in contacts if contact[0] == foot] for foot in range(4))
     speeds = np.array([float(length(tracks.travel(own, turning=False)[0])) for own in by_foot])
-    reach, froude = tracks.reach(velocity, turn_rate), pace**2 / (GRAVITY * anatomy.hip_height)
-    names = [name_gait(each.middles(reach, clip.frames), each.duty, froude) for each in strides]
-    footfalls = Counter(names).most_common(1)[0][0]
     x, y = velocity.tolist()
     variant = _direction(x, y, turn_rate * tracks.size / 2)
     gait = "walk" if variant and footfalls.gait in ("trot", "pace") and stride.duty.mean() > 0.5 else footfalls.gait
     named = replace(clip, gait=gait, variant=variant, velocity=(x, y), turn_rate=turn_rate)
-    seconds = stride.end * clip.duration
     metres, whole = named.speed * seconds, (0, clip.frames)
     return Analysis(named, footfalls, len(strides), metres, 1 / seconds, speeds, stride.duty, stride.land, whole)
-
-
-def _is_standing_jump(tracks: Tracks, rise: Array, pace: float) -> bool:
-    """One leap on the spot has the footfalls of a bound, but no bound stands on all fours to gather itself."""
-    heights = tracks.heights[: len(rise)] / tracks.size
-    speeds = np.median(length(bearing_steps(tracks.soles[: len(rise)], tracks.size)), axis=1) * tracks.fps
-    stands = (heights[1:].max(1) < ON_THE_GROUND) & (speeds < _STANDING_PACE * pace)
-    is_held = ~np.diff(rise, axis=0).any(1)
-    flies = heights.min(1) > 2 * ON_THE_GROUND
-    return bool(flies.any() and (stands & ~is_held).mean() > _LONGEST_STAND)
 
 
 def _direction(left: float, back: float, turning: float) -> str | None:

@@ -9,8 +9,13 @@ from ....runtime import quat, rigid
 from ....runtime.anatomy import Anatomy
 from ....runtime.arrays import Array, dot, length, normalize
 from ....runtime.clip import Clip
+from ..posing.body import trunk_ends
 from ..posing.feet import footing_of
+from ..signals.smoothing import smoothed
 from ..timing.travel import on_path, travelled_path
+
+JITTER = 0.01
+"""Seconds over which a captured marker's noise averages out."""
 
 # Skin within about this many body lengths of a foot's lowest point bears its weight.
 _PATCH = 0.004
@@ -45,6 +50,8 @@ class Tracks:
     """`[frame, foot, vertex, 3]`."""
     toes: Array
     """`[frame, foot, 2]`."""
+    trunk: Array
+    """`[frame, 2]` its middle."""
     path: Array | None
     """`[frame, 7]` the root in the world, for a travelling clip that is no loop."""
     fps: float
@@ -59,7 +66,10 @@ class Tracks:
         model = anatomy.skeleton.to_model(local)
         laps = np.arange(3 * clip.frames + 1) % clip.frames if clip.loop else np.s_[:]
         soles, toes = anatomy.sole_points(model)[laps], footing_of(anatomy).prints(model).toe[laps]
-        return cls(soles, toes, None if clip.loop else path, clip.fps, anatomy.body_length)
+        if path is not None and not clip.loop:
+            soles, toes = (smoothed(points, JITTER * clip.fps, loop=False) for points in (soles, toes))
+        trunk = trunk_ends(anatomy, model).mean(1)[laps, :2]
+        return cls(soles, toes, trunk, None if clip.loop else path, clip.fps, anatomy.body_length)
 
     @cached_property
     def heights(self) -> Array:

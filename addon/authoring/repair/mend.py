@@ -12,10 +12,14 @@ from ....runtime.errors import FootfallError
 from ....runtime.parsing import arguments, changed, check_ranges, setting
 from ..analysis import analyse, summarise
 from ..posing.feet import footing_of
-from ..timing.retiming import aligning_shift, resampled, shifted, sped_up
+from ..timing.retiming import aligning_shift, moved_contacts, resampled, shifted, sped_up
 from ..timing.travel import in_place, travelled_path, with_root_motion
 from .closing import closed, trimmed, without_stall
+from .judging import MOST_SLIP, body_change, slip_of
 from .locking import lock_feet
+
+UNLOCKED = "unlocked"
+"""In a repaired clip's recipe, if its feet were left as they were: what locking them would have done."""
 
 _FEWEST_FRAMES = 6
 # A contact is widened to this share of the stride, and a swing to that, or neither would read as one.
@@ -24,6 +28,10 @@ _LEAST_SWING = 0.15
 # With speed, stride grows as its 0.6th power (the Froude number's 0.3th).
 _STRIDE_POWER = 0.6
 _STRIDE_SCALES = (0.2, 1.6)
+# The shares of each contact that are locked, tried in turn while the body has to dip for the ends of them.
+_CONTACT_SHARES = (1.0, 0.8, 0.6, 0.4)
+# A `body_change` below this is not worth a shorter contact.
+_SLIGHT = 0.6
 
 
 @dataclass(frozen=True)
@@ -52,11 +60,21 @@ class RepairRecipe:
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "RepairRecipe":
-        return cls(**arguments(cls, {key: value for key, value in data.items() if key != "kind"}, "The repair"))
+        settings = {key: value for key, value in data.items() if key not in ("kind", UNLOCKED)}
+        return cls(**arguments(cls, settings, "The repair"))
 
 
-def repair(anatomy: Anatomy, clip: Clip, recipe: RepairRecipe | None = None, align_with: Clip | None = None) -> Clip:
-    """A new clip, mended as `recipe` says. The contacts of `clip` are used if it has any."""
+def repair(
+    anatomy: Anatomy,
+    clip: Clip,
+    recipe: RepairRecipe | None = None,
+    align_with: Clip | None = None,
+    turning: bool = True,
+) -> Clip:
+    """A new clip, mended as `recipe` says. The contacts of `clip` are used if it has any.
+
+    Without `turning`, a curve is made straight.
+    """
     recipe = recipe or RepairRecipe()
     if clip.reference is not None:
         raise FootfallError(f"Clip '{clip.name}' is an additive, which has no steps to repair. Choose a full clip.")
@@ -70,7 +88,7 @@ def repair(anatomy: Anatomy, clip: Clip, recipe: RepairRecipe | None = None, ali
     work = with_root_motion(anatomy, work) if is_take else in_place(anatomy, work)
     if closes:
         work = closed(without_stall(anatomy, work) if recipe.trim else work)
-    found = summarise(anatomy, work)
+    found = summarise(anatomy, work, turning)
     if (is_take or found.footfalls is None) and (recipe.speed or recipe.stride):
         raise FootfallError(
             f"Clip '{clip.name}' has no steady stride to change. Cut one from it, or check its contacts."
@@ -81,8 +99,7 @@ def repair(anatomy: Anatomy, clip: Clip, recipe: RepairRecipe | None = None, ali
     if recipe.speed:
         work = _stretched(anatomy, work, recipe.speed / work.speed)
     work = _shifted(work, recipe.shift, align_with)
-    if recipe.lock_feet or recipe.ground_feet:
-        work = lock_feet(anatomy, _on_whole_frames(work), slide=recipe.lock_feet, height=recipe.ground_feet)
+    work, harm = _locked(anatomy, work, recipe) if recipe.lock_feet or recipe.ground_feet else (work, "")
     if recipe.root_motion != is_take:
         work = (with_root_motion if recipe.root_motion else in_place)(anatomy, work)
     return replace(
@@ -92,8 +109,33 @@ def repair(anatomy: Anatomy, clip: Clip, recipe: RepairRecipe | None = None, ali
         gait=clip.gait or work.gait,
         origin="repaired",
         source=clip.name,
-        recipe=recipe.to_json(),
+        recipe=recipe.to_json() | ({UNLOCKED: harm} if harm else {}),
     )
+
+
+def _locked(anatomy: Anatomy, clip: Clip, recipe: RepairRecipe) -> tuple[Clip, str]:
+    """`clip` with its feet locked. If that only makes it worse: `clip` as it is, and the harm in words."""
+    most_slip = max(slip_of(anatomy, clip), MOST_SLIP) if recipe.lock_feet and clip.speed else np.inf
+    good, harms = [], []
+    for share in _CONTACT_SHARES if clip.gait not in (None, "idle") else _CONTACT_SHARES[:1]:
+        trial = _on_whole_frames(_with_shorter_contacts(clip, share))
+        trial = lock_feet(anatomy, trial, slide=recipe.lock_feet, height=recipe.ground_feet)
+        change, words = body_change(anatomy, clip, trial)
+        slip = slip_of(anatomy, trial) if clip.speed else 0.0
+        if change > 1 or slip > most_slip:
+            harms.append(words if change > 1 else "make them slide more")
+        elif change < _SLIGHT:
+            return trial, ""
+        else:
+            good.append((change - share / 2, trial))
+    return (min(good, key=lambda each: each[0])[1], "") if good else (clip, harms[0])
+
+
+def _with_shorter_contacts(clip: Clip, share: float) -> Clip:
+    """The middle `share` of each contact."""
+    cut = (1 - share) / 2
+    feet = (tuple((a + cut * (b - a), b - cut * (b - a)) for a, b in spans) for spans in clip.contacts)
+    return replace(clip, contacts=moved_contacts(tuple(feet), 0.0) if clip.loop else tuple(feet)) if cut else clip
 
 
 def _is_one_cycle(clip: Clip) -> bool:

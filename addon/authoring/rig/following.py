@@ -10,6 +10,7 @@ from ....runtime.arrays import UP, Array, length
 from ....runtime.channels import Channel, Channels
 from ....runtime.clip import Clip
 from ....runtime.scaling import Decomposed, decomposed
+from ..timing.travel import travels_steadily
 
 GAINED_FRAME = "gained_frame"
 """In a captured clip's recipe: whether its last frame was added, to close its loop."""
@@ -101,8 +102,10 @@ def object_travel(motion: Array) -> Array:
 
 
 def as_loop(anatomy: Anatomy, clip: Clip, repeats: bool = False) -> Clip:
-    """`clip` as a loop if it `repeats` or ends as it began, and otherwise as it is."""
+    """`clip` as a loop if it `repeats` or ends as it began at a steady pace, and otherwise as it is."""
     poses = _closed(anatomy, clip.poses)
+    if poses is not None and not repeats and not travels_steadily(anatomy, clip):
+        poses = None
     if poses is None or len(poses) == len(clip.poses):
         return replace(clip, loop=repeats or poses is not None)
     return replace(

@@ -18,6 +18,8 @@ _STRAIGHT = np.radians(4)
 _KEYED = 1e-4
 # A clip that is no loop has to go this many body lengths to count as travelling: a fall does not.
 _ROAMING = 1.0
+# A loop is never this many body lengths ahead of its mean pace, or behind.
+_UNSTEADY = 0.6
 # An in-place loop may stand this far from the origin, and face this far from ahead, and be left as it is.
 _OFF_CENTRE = 0.75
 _ASKEW = np.radians(30)
@@ -59,6 +61,15 @@ def travelled_path(anatomy: Anatomy, clip: Clip) -> Array | None:
         return None
     spread = _HALF_STRIDE * anatomy.beat * clip.fps
     return rigid.make(quat.about(UP, _trend(yaw, spread)), _trend(under, spread))
+
+
+def travels_steadily(anatomy: Anatomy, clip: Clip) -> bool:
+    """Whether the trunk stays in place or keeps to one pace. A take from one stand to another does neither."""
+    middle = trunk_ends(anatomy, anatomy.skeleton.to_model(clip.poses)).mean(1)[:, :2]
+    if length(middle[-1] - middle[0]) < _ROAMING * anatomy.body_length:
+        return True
+    gone = np.append(0, length(np.diff(middle, axis=0)).cumsum())
+    return bool(np.abs(gone - gone[-1] * clip.phases).max() < _UNSTEADY * anatomy.body_length)
 
 
 def _trend(signal: Array, spread: float) -> Array:

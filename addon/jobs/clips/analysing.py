@@ -13,7 +13,7 @@ from ....runtime.errors import FootfallError
 from ....runtime.parsing import as_tuples, known
 from ...authoring.analysis import Analysis, analyse, summarise
 from ...authoring.analysis.kinds import with_kind
-from ...authoring.repair.cutting import split_by_gait
+from ...authoring.analysis.sections import split_by_gait
 from ...authoring.repair.long_takes import is_long_take
 from ...authoring.rig.following import as_loop
 from ...scene.clips.actions import clip_info, read_clip, set_info
@@ -122,8 +122,12 @@ def _sections(anatomy: Anatomy, clip: Clip) -> list[dict[str, Any]]:
     """A long take's stretches of one gait, in seconds."""
     if clip.origin != "original" or not is_long_take(anatomy, clip):
         return []
-    spans = ((section.gait, np.multiply(section.phases, clip.duration)) for section in split_by_gait(anatomy, clip))
-    return [{"gait": gait, "start": _figure(start), "end": _figure(end)} for gait, (start, end) in spans]
+    sections = split_by_gait(anatomy, clip)
+    times = np.array([section.phases for section in sections]) * clip.duration
+    # The last strides of one gait overlap the first of the next.
+    times[:-1, 1] = np.minimum(times[:-1, 1], times[1:, 0])
+    spans = zip(sections, times, strict=True)
+    return [{"gait": section.gait, "start": _figure(start), "end": _figure(end)} for section, (start, end) in spans]
 
 
 def _stride(found: Analysis | None, metres_per_unit: float) -> dict[str, Any]:

@@ -9,13 +9,17 @@ from bpy.types import Action, Object
 from ....runtime.anatomy import Anatomy
 from ....runtime.clip import Clip
 from ....runtime.errors import FootfallError
+from ...authoring.analysis.contacts import FEWEST_STEPS
 from ...authoring.repair import RepairRecipe, cut_strides, repair, retarget
+from ...authoring.repair.cutting import loops_and_notes
 from ...authoring.repair.long_takes import is_long_take
+from ...authoring.repair.mend import UNLOCKED
 from ...authoring.timing.rates import checked_rate
+from ...authoring.timing.travel import travelled_path
 from ...scene.clips.actions import clip_actions, clip_info, clip_name, read_clip, recipe_kind
 from ...scene.game_rig import GameRig
 from ..progress import Progress, silent
-from ..rig import lookup
+from ..rig import building, lookup
 from .checking import clips_of
 from .creating import add_clip, authoring_anatomy, derive, derived_from, require_clip
 from .staleness import inputs_of
@@ -38,17 +42,31 @@ def repair_clip(rig: GameRig, action: Action | str, settings: dict[str, Any]) ->
         raise FootfallError(f"Clip '{clip_name(source)}' is a grounded variant. Repair the clip that it came from.")
     if other := settings.get("align_with"):
         settings = settings | {"align_with": clip_name(require_clip(rig, other))}
-    return derive(rig, RepairRecipe.from_json(settings).to_json(), source)
+    repaired = derive(rig, RepairRecipe.from_json(settings).to_json(), source)
+    if harm := clip_info(repaired).recipe.get(UNLOCKED):
+        kept = f"The feet of '{clip_name(source)}' were left as they are, since locking them would {harm}."
+        building.add_news(rig, [f"{kept} Check its contacts, and that it is a gait."])
+    return repaired
 
 
 def cut_loops(rig: GameRig, action: Action | str, fps: int) -> list[Action]:
     source = require_clip(rig, action)
-    loops = cut_strides(authoring_anatomy(rig), read_clip(rig, source), checked_rate(fps))
+    loops, notes = loops_and_notes(authoring_anatomy(rig), read_clip(rig, source), checked_rate(fps))
+    if not loops:
+        raise FootfallError(" ".join(notes))
+    return _add_loops(rig, source, loops, notes)
+
+
+def _add_loops(rig: GameRig, source: Action, loops: list[Clip], notes: list[str]) -> list[Action]:
+    building.add_news(rig, notes)
     return [add_clip(rig, loop, {"source": source}) for loop in loops]
 
 
 def repair_originals(rig: GameRig, fps: int, progress: Progress) -> None:
-    """Repair every original with a gait that has no repaired clip yet. A long take gives a loop of each gait."""
+    """Repair every original with a gait that has no repaired clip yet. A long take gives a loop of each gait.
+
+    The rig's notes say why a take gave none.
+    """
     anatomy = authoring_anatomy(rig)
     originals = (action for action in clip_actions(rig) if clip_info(action).origin == "original")
     bare = [a for a in originals if all(clip_info(other).origin != "repaired" for other in derived_from(rig, a))]
@@ -56,9 +74,18 @@ def repair_originals(rig: GameRig, fps: int, progress: Progress) -> None:
         clip = read_clip(rig, action)
         progress(done / len(bare), f"Repairing {clip.name}")
         if is_long_take(anatomy, clip):
-            cut_loops(rig, action, fps)
+            _add_loops(rig, action, *loops_and_notes(anatomy, clip, checked_rate(fps)))
         elif clip.gait not in (None, "idle"):
             repair_clip(rig, action, {"fps": fps})
+        elif _seems_a_take(anatomy, clip, is_alone=len(bare) == 1):
+            why = "it has no stretch in which all four feet step in turn on the ground, for more than one stride"
+            building.add_news(rig, [f"No loop was cut from '{clip.name}': {why}."])
+
+
+def _seems_a_take(anatomy: Anatomy, clip: Clip, is_alone: bool) -> bool:
+    """Whether a loop was hoped for from a clip that is no gait: it is the only clip, or it steps and travels."""
+    steps = not clip.loop and min(map(len, clip.contacts)) >= FEWEST_STEPS
+    return is_alone or (steps and travelled_path(anatomy, clip) is not None)
 
 
 def donor_of(obj: Object) -> Donor:

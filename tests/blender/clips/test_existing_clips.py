@@ -89,7 +89,7 @@ def test_an_original_is_analysed_and_keeps_corrected_contacts(dog):
     corrected = [[[land, lift - 0.1]], *analysed[1:]]
     set_info(action, contacts=corrected)
     api.build_game_rig(dog)
-    assert clip_info(action).contacts == corrected
+    assert np.array_equal(clip_info(action).contacts, corrected)
     assert api.analyse(dog, "Stroll")["duty"]["FL"] == pytest.approx(lift - 0.1 - land, abs=1e-4)
     api.analyse(dog, "Stroll", afresh=True)
     assert np.array(clip_info(action).contacts) == pytest.approx(np.array(analysed))
