@@ -177,9 +177,9 @@ def test_published_gaits_are_repaired(shared, solecheck, tmp_path, file, count):
     loading.load(shared / "rigs" / file)
     rig = GameRig(api.set_up(find_rig(None), gaits=(), repair=True))
     clips = list(map(clip_info, clip_actions(rig)))
-    repaired = {clip["name"]: clip["source"] for clip in clips if clip["origin"] == "repaired"}
+    repaired = {clip.name: clip.source for clip in clips if clip.origin == "repaired"}
     assert len(repaired) == count
-    assert {clip["source"] for clip in clips if clip["origin"] == "grounded"} == repaired.keys()
+    assert {clip.source for clip in clips if clip.origin == "grounded"} == repaired.keys()
 
     api.export(rig.object, out, actions=[find_action(rig, name) for name in repaired])
     anatomy, duties = rig.anatomy, {}
