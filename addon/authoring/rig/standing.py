@@ -14,6 +14,8 @@ LEVEL = 0.005
 # Above this share of the body length, a difference is a pose and not a modeller's slip.
 _POSED = 0.03
 _MID_STRIDE = 0.2
+# In hip heights: the farthest that a standing sole is ahead of the top of its leg, or behind.
+_UNDER_THE_BODY = 0.3
 _IN_THE_AIR = 0.08
 # The room under a tail and a sprawler's belly, as a share of the animal's height.
 _CLEAR = 0.075
@@ -57,6 +59,11 @@ def _on_four_feet(anatomy: Anatomy, is_posed: bool, clear: float) -> Array | Non
         return None
 
     feet = _squared_feet(anatomy, model, heights) if must_square else model[anatomy.feet]
+    if is_posed and must_square and not anatomy.is_sprawled:
+        # A frame of a run may have the feet gathered, or flung out.
+        ahead = anatomy.soles.points[..., 1].mean(1) - model[anatomy.tops, 5]
+        ahead = (ahead + ahead[_OTHER_SIDE]) / 2
+        feet[:, 5] -= np.where(np.abs(ahead) > _UNDER_THE_BODY * anatomy.hip_height, ahead, 0)
     local = solver.solve(skeleton.to_local(model), feet)
     local = _levelled(anatomy, local, size)
     feet[:, 4:] = skeleton.to_model(local)[anatomy.feet, 4:]

@@ -51,8 +51,8 @@ def with_fitting_tempo(rig: GameRig) -> GameRig:
 
 
 def sets_tempo(clip: Clip | ClipInfo) -> bool:
-    """Whether it is one of the animator's own gaits, straight ahead."""
-    return clip.origin == "original" and clip.kind == "gait" and not clip.variant
+    """Whether it is one of the animator's own cycles, straight ahead. A take may hold several gaits."""
+    return clip.origin == "original" and clip.kind == "gait" and clip.loop and not clip.variant
 
 
 def _suggested(rig: GameRig) -> float:
