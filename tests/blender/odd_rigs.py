@@ -66,7 +66,7 @@ def add_box(rig, bone, low, high, rigid=False):
 
 
 def blocks(leg=0.75, width=0.25, trunk=1.1, rigid=False, flat=False):
-    """Boxes, with one bone a leg. With `flat`, every bone hangs from the root and points up, as box modellers export."""
+    """Boxes, with one bone a leg. With `flat`, every bone hangs from the root and points up."""
     rig = bpy.data.objects.new("thing", bpy.data.armatures.new("thing"))
     bpy.context.collection.objects.link(rig)
     end, top = trunk / 2, leg + 0.6
@@ -185,7 +185,7 @@ def dragon():
         vertex.co = vertex.co.lerp(stretched(vertex.co), sum(g.weight for g in vertex.groups if g.group in groups))
     for bone in [bone for bone in rig.data.bones if bone.name.startswith("w")]:
         ends = np.array([bone.head_local, bone.tail_local])
-        add_box(rig, bone.name, ends.min(0) - (0, 0.05, 0), ends.max(0) + (0, 0.2, 0))
+        add_box(rig, bone.name, ends.min(0) - (0, 0.05, 0), np.add(ends.max(0), (0, 0.2, 0)))
     return rig
 
 

@@ -44,7 +44,8 @@ def unit_factor(declared: float, species: Species, earlier: float | None = None,
 
 def suggest_tempo(anatomy: Anatomy, species: Species, own: Iterable[tuple[str, float, Contacts]] = ()) -> float:
     """That of the rig's `own` gaits, each as its name, seconds and contacts. Else of its size, or of its species."""
-    anatomy, (low, high) = replace(anatomy, tempo=1.0), species.hip_heights
+    anatomy = replace(anatomy, tempo=1.0)
+    low, high = _REAL_HIP_HEIGHTS if anatomy.underside is None else species.hip_heights
     tempos = [
         stride_seconds(anatomy, species, gait) * strides / seconds
         for gait, seconds, contacts in own

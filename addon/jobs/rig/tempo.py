@@ -35,7 +35,7 @@ def choose_tempo(rig: GameRig, tempo: float | None) -> GameRig:
 
 
 def choose_species(obj: Object, species: str | Species) -> None:
-    """The tempo and the neutral pose follow it, but for a rig of the first release, whose clips were timed by its size alone."""
+    """The tempo and the neutral pose follow it, except on a rig of the first release, which had neither."""
     was = (rig := lookup.find_game_rig(lookup.armature_of(obj))) and lookup.species_of(rig)
     lookup.set_species(obj, species)
     if rig and rig.record.species and was != lookup.species_of(rig):
