@@ -20,6 +20,8 @@ FORE = np.s_[:2]
 HIND = np.s_[2:]
 TEMPOS = (0.01, 100.0)
 """The least and the most `Anatomy.tempo`."""
+DOWNWARDS = np.array([[0, 0, -1], [0, -0.7, -0.7], [0, 0.7, -0.7], [0, 0.95, -0.3]])
+"""The ways in which the belly or the tail of a standing animal may meet the ground."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,24 @@ class Soles:
 
 
 @dataclass(frozen=True, eq=False)
+class Hull:
+    """The outermost vertices of each part of the body, by which it rests on the ground however it lies."""
+
+    points: Array
+    """`[vertex, 3]` in model space at rest."""
+    bones: Array
+    """`[vertex, influence]` bone indices, the strongest first."""
+    weights: Array
+    """`[vertex, influence]`, summing to 1."""
+
+    def fits(self, skeleton: Skeleton) -> bool:
+        is_shaped = self.bones.ndim == 2 and self.bones.size > 0 and self.bones.shape == self.weights.shape
+        is_finite = np.isfinite(self.points).all() and np.isfinite(self.weights).all()
+        has_bones = ((self.bones >= 0) & (self.bones < len(skeleton))).all()
+        return bool(is_shaped and self.points.shape == (len(self.bones), 3) and is_finite and has_bones)
+
+
+@dataclass(frozen=True, eq=False)
 class Anatomy:
     """A skeleton and the parts of the animal in it.
 
@@ -80,8 +100,8 @@ class Anatomy:
     """What it falls as. Without one it cannot be hit or knocked down."""
     shapes: Mapping[str, float] = field(default_factory=dict)
     """The shape keys of its meshes, each with the value that it has where no clip sets it."""
-    underside: Array | None = None
-    """`[spine bone then tail bone, point, 3]` the lowest skin of the belly and the tail, in each bone's own space."""
+    hull: Hull | None = None
+    """None for an animal without skin."""
     tempo: float = 1.0
     """How many times as quickly it moves as a real animal of its size would. A giant model of a dog has more than 1."""
     jaw: int | None = None
@@ -98,10 +118,14 @@ class Anatomy:
         return self if self.neutral is None else self.rested_in(self.skeleton.to_model(self.neutral))
 
     def rested_in(self, model: Array) -> "Anatomy":
-        """With the model pose `[bone, 7]` as its rest pose, and its soles bound anew."""
+        """With the model pose `[bone, 7]` as its rest pose, and its soles and hull bound anew."""
         skeleton = Skeleton.from_model(self.skeleton.names, self.skeleton.parents, model)
         soles = replace(self.soles, points=self.sole_points(model).astype(np.float32))
-        return replace(self, skeleton=skeleton, soles=soles, neutral=None)
+        if hull := self.hull:
+            moves = rigid.compose(model, rigid.inverse(self.skeleton.model_rest))
+            points = (rigid.apply(moves[hull.bones], hull.points[:, None]) * hull.weights[..., None]).sum(1)
+            hull = replace(hull, points=points.astype(np.float32))
+        return replace(self, skeleton=skeleton, soles=soles, hull=hull, neutral=None)
 
     @cached_property
     def body(self) -> int:
@@ -177,10 +201,30 @@ class Anatomy:
         moved = np.dot(rows.reshape(-1, len(points)), points).reshape(*bones.shape[:-2], 3, len(FEET), -1)
         return np.moveaxis(moved, -3, -1)
 
+    @cached_property
+    def carriers(self) -> Array:
+        """`[bone]` the part that each bone is or hangs from. A toe counts with its foot, and a wing with the back."""
+        parts = {*self.spine, *self.neck, self.head, *self.tail, *(bone for chain in self.danglers for bone in chain)}
+        parts |= {bone for leg in self.legs for bone in (leg.girdle, *leg.segments, leg.foot)}
+        carriers = np.arange(len(self.skeleton))
+        for bone in range(1, len(carriers)):
+            carriers[bone] = bone if bone in parts else carriers[self.skeleton.parents[bone]]
+        return carriers
+
+    @cached_property
+    def underside(self) -> Array:
+        """`[spine bone then tail bone, point, 3]` the lowest of each one's `hull`, in its own space, or its joint."""
+        chain = [*self.spine, *self.tail]
+        rows = np.zeros((len(chain), len(DOWNWARDS), 3), np.float32)
+        for row, bone in zip(rows, chain, strict=True):
+            if self.hull and len(own := self.hull.points[self.carriers[self.hull.bones[:, 0]] == bone]):
+                row[:] = rigid.apply(rigid.inverse(self.skeleton.model_rest[bone]), own[(own @ DOWNWARDS.T).argmax(0)])
+        return rows
+
     def underside_points(self, model: Array) -> tuple[Array, Array]:
-        """`[..., bone, point, 3]` the `underside` of the spine and that of the tail, or without it their joints."""
+        """`[..., bone, point, 3]` the `underside` of the spine and that of the tail, for model poses."""
         bones = model[..., [*self.spine, *self.tail], None, :]
-        points = rigid.apply(bones, np.zeros(3) if self.underside is None else self.underside)
+        points = rigid.apply(bones, self.underside)
         return points[..., : len(self.spine), :, :], points[..., len(self.spine) :, :, :]
 
     @cached_property
@@ -220,10 +264,8 @@ class Anatomy:
             self.neutral.shape == skeleton.rest.shape and np.isfinite(self.neutral).all()
         ):
             return "its neutral pose does not match its skeleton"
-        if self.underside is not None and not (
-            self.underside.shape[::2] == (len(self.spine) + len(self.tail), 3) and np.isfinite(self.underside).all()
-        ):
-            return "its underside does not match its spine and tail"
+        if self.hull and not self.hull.fits(skeleton):
+            return "its hull does not match its skeleton"
         if not all(np.isfinite(values).all() for values in numbers):
             return "it holds a number that is not finite"
         return (
@@ -236,7 +278,7 @@ class Anatomy:
         """Everything but the skeleton."""
         optional = {
             "shapes": dict(self.shapes),
-            "underside": self.underside is not None and self.underside.tolist(),
+            "hull": self.hull and {key: _rounded(value) for key, value in asdict(self.hull).items()},
             "tempo": self.tempo != 1 and self.tempo,
             "jaw": self.jaw,
             "gape": self.gape,
@@ -256,7 +298,6 @@ class Anatomy:
 
     @classmethod
     def from_json(cls, skeleton: Skeleton, data: dict[str, Any]) -> "Anatomy":
-        soles = data["soles"]
         return cls(
             skeleton,
             tuple(
@@ -267,17 +308,22 @@ class Anatomy:
             data["head"],
             tuple(data["tail"]),
             tuple(map(tuple, data["danglers"])),
-            Soles(
-                np.array(soles["points"], np.float32),
-                np.array(soles["bones"], np.intp),
-                np.array(soles["weights"], np.float32),
-            ),
+            Soles(*_skin_arrays(data["soles"])),
             tuple(map(RagdollSetup.from_json, data.get("ragdolls", ()))),
             {str(name): float(value) for name, value in data.get("shapes", {}).items()},
-            np.array(data["underside"], np.float32) if "underside" in data else None,
+            Hull(*_skin_arrays(data["hull"])) if "hull" in data else None,
             float(data.get("tempo", 1)),
             data.get("jaw"),
             float(data.get("gape", 0)),
             tuple(map(tuple, data.get("wings", ()))),
             np.array(data["neutral"], np.float32) if "neutral" in data else None,
         )
+
+
+def _skin_arrays(data: dict[str, Any]) -> tuple[Array, Array, Array]:
+    return np.array(data["points"], np.float32), np.array(data["bones"], np.intp), np.array(data["weights"], np.float32)
+
+
+def _rounded(values: Array) -> list[Any]:
+    """To six decimals, which more than halves the JSON."""
+    return (values.astype(float).round(6) if values.dtype.kind == "f" else values).tolist()

@@ -21,7 +21,7 @@ from .storage.properties import LARGEST, Property
 RIG_PROPERTY = "footfall_rig"
 SOURCE_PROPERTY = "footfall_source"
 # Parts of an anatomy that the baked copy of an action does not depend on.
-_NOT_STAMPED = ("shapes", "underside", "tempo", "jaw", "gape", "wings", "neutral")
+_NOT_STAMPED = ("shapes", "hull", "tempo", "jaw", "gape", "wings", "neutral")
 
 
 @dataclass(frozen=True, eq=False)

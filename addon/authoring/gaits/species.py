@@ -62,6 +62,8 @@ class Species:
     """A typical animal, as `suggesting.proportions` measures it."""
     names: tuple[str, ...] = field(default=(), compare=False)
     """Other animals that move like it. A model that is named after one is more likely to be of this species."""
+    behaves_like: str | None = field(default=None, compare=False)
+    """The built-in species whose behaviours it has. By default its namesake, or one with its type of leg."""
 
     @property
     def legs(self) -> LegType:
@@ -104,6 +106,7 @@ class Species:
             gallop=known(species.gallop, PATTERNS, "gait pattern"),
             default_gaits=_gait_list(species.default_gaits, "default_gaits", least=1),
             other_gaits=_gait_list(species.other_gaits, "other_gaits", least=0),
+            behaves_like=None if species.behaves_like is None else known(species.behaves_like, SPECIES, "species"),
             style=style,
             patterns=patterns,
         )

@@ -16,7 +16,7 @@ from .mapping import Mapping
 from .placement import Placement
 from .sanity import check_result, check_size
 from .sockets import AddedSocket, socket_bones, socket_empties
-from .soles import pick_soles, pick_underside, standing_points
+from .soles import pick_hull, pick_soles, standing_points
 from .standing import is_off_ground, standing_pose
 from .survey import Skin, Survey
 
@@ -125,7 +125,7 @@ def lay_out(
     binding = Binding(np.array([index[survey.names[heir]] for heir in tree.heirs]), added)
     skin = binding.reweigh(replace(survey.skin, points=transformed(placement.to_game, survey.skin.points)))
     anatomy = _anatomy(mapping, index, skeleton, legs, _soles(skin, hip, skeleton, legs, stands, mapping))
-    anatomy = replace(anatomy, underside=pick_underside(anatomy, skin))
+    anatomy = replace(anatomy, hull=pick_hull(anatomy, skin))
     check_size(survey, anatomy)
 
     if survey.skin_correction is not None:

@@ -100,6 +100,7 @@ def _rearranged(anatomy: Anatomy, parents: Array, order: list[int]) -> Anatomy:
         tail=each(anatomy.tail),
         danglers=tuple(map(each, anatomy.danglers)),
         soles=replace(anatomy.soles, bones=moved_to[anatomy.soles.bones]),
+        hull=anatomy.hull and replace(anatomy.hull, bones=moved_to[anatomy.hull.bones]),
         jaw=one(anatomy.jaw),
         wings=tuple(map(each, anatomy.wings)),
         neutral=None if anatomy.neutral is None else rearranged.to_local(skeleton.to_model(anatomy.neutral)[order]),

@@ -1,9 +1,10 @@
-"""The skin of the feet, the belly and the tail: where it is, and the few vertices that stand for it."""
+"""The skin of the feet and of the body: where it is, and the few vertices that stand for it."""
+
+from itertools import product
 
 import numpy as np
 
-from ....runtime import rigid
-from ....runtime.anatomy import Anatomy, Soles
+from ....runtime.anatomy import DOWNWARDS, Anatomy, Hull, Soles
 from ....runtime.arrays import Array, length
 from .hierarchy import Hierarchy, leg_chain
 from .mapping import LegMapping, Mapping
@@ -22,8 +23,15 @@ _MARKER = 0.2
 # How far a foot tips, in degrees, the likeliest first: onto its toe (+), its heel (-), or folded back.
 _PITCHES = (0, 8, -8, 25, -25, 45, 60, -60, 90, 120, 150)
 _BANK = 0.3
-# The ways in which the skin of a belly or a tail may meet the ground: straight down, and fore and aft of that.
-_DOWNWARDS = np.array([[0, 0, -1], [0, -0.7, -0.7], [0, 0.7, -0.7], [0, 0.95, -0.3]])
+# The directions in which a hull has a vertex: those of a cube's faces, edges and corners, and more round the body.
+_AROUND = np.radians(np.arange(22.5, 360, 45))
+_OUTWARDS = np.vstack(
+    [
+        [way for way in product((-1, 0, 1), repeat=3) if any(way)],
+        np.column_stack([np.cos(_AROUND), 0 * _AROUND, np.sin(_AROUND)]),
+        DOWNWARDS,
+    ]
+)
 
 
 def weight_on(skin: Skin, bones: list[int] | Array) -> Array:
@@ -111,21 +119,15 @@ def pick_soles(
     return Soles(points.astype(np.float32), bones.astype(np.intp), weights.astype(np.float32))
 
 
-def pick_underside(anatomy: Anatomy, skin: Skin) -> Array | None:
-    """`Anatomy.underside`. What hangs from a bone and is no other part, such as a wing, counts with it."""
-    if not len(skin.points):
+def pick_hull(anatomy: Anatomy, skin: Skin) -> Hull | None:
+    """`Anatomy.hull`: the outermost vertices of each of the `Anatomy.carriers`."""
+    parts = anatomy.carriers[skin.bones[:, 0]]
+    owns = [np.flatnonzero(parts == part) for part in np.unique(parts[parts > 0])]
+    if not owns:
         return None
-    skeleton, chain = anatomy.skeleton, [*anatomy.spine, *anatomy.tail]
-    others = {anatomy.head, *anatomy.neck, *anatomy.tops.tolist(), *(leg.girdle for leg in anatomy.legs)}
-    carriers = np.arange(len(skeleton))
-    for bone in range(1, len(skeleton)):
-        carriers[bone] = bone if bone in chain or bone in others else carriers[skeleton.parents[bone]]
-    rows = []
-    for bone in chain:
-        own = skin.points[carriers[skin.bones[:, 0]] == bone]
-        own = own if len(own) else skeleton.model_rest[[bone], 4:]
-        rows.append(rigid.apply(rigid.inverse(skeleton.model_rest[bone]), own[(own @ _DOWNWARDS.T).argmax(0)]))
-    return np.array(rows, np.float32)
+    chosen = np.unique([own[(skin.points[own] @ _OUTWARDS.T).argmax(0)] for own in owns])
+    points, weights = skin.points[chosen].astype(np.float32), skin.weights[chosen].astype(np.float32)
+    return Hull(points, skin.bones[chosen].astype(np.intp), weights)
 
 
 def _outermost(points: Array, underside: Array, strongest: Array) -> Array:

@@ -1,0 +1,130 @@
+"""The legs of a behaviour: shaped by their angles and laid on the ground, then solved for where the feet go."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ....runtime import quat
+from ....runtime.anatomy import Leg
+from ....runtime.arrays import TINY, Array, length, smoothstep
+from ....runtime.feet.trunk import end_maximum
+from ..posing.body import aimed, euler
+from ..posing.feet import Prints, footing_of
+from ..posing.hull import BodyHull
+from ..posing.resting import NEAR, RestingChain
+from .poses import Foot
+from .steps import Places
+from .tracks import Tracks
+from .trunk import Facing
+
+SIDES = np.array([1, -1, 1, -1])
+"""`[foot]` the sign of X on its side."""
+UPPER, LOWER, CANNON, BLADE = range(4)
+
+_ENDS = [0, 0, 1, 1]
+_EXTENSION = 0.98
+_MOST_SPLAY = np.radians(35)
+# A thigh starts to meet the belly this far forward of straight down, and lies along it at this.
+_MEETS_BELLY, _ALONG_BELLY = np.radians([35, 75])
+# In hip heights: the height over which a loose foot is lifted as it leaves its place or comes to it.
+_LIFT = 0.08
+
+
+class Shapes(NamedTuple):
+    """Arrays `[frame, foot]`."""
+
+    turns: Array
+    """`[frame, foot, joint, 4]` from rest, for `LegSolver.chain`."""
+    shaped: Array
+    """1 for a leg that is given by its angles, and 0 for one that is given by its foot."""
+
+
+def segment_roles(leg: Leg, is_fore: bool) -> list[int]:
+    """Which of a foot's `angles` each segment takes. A shoulder blade takes none."""
+    count = len(leg.segments)
+    if count == 1:
+        return [LOWER if is_fore else CANNON]
+    if leg.knee_forward != is_fore:
+        return [UPPER, LOWER, CANNON, CANNON][:count]
+    return ([BLADE, UPPER, LOWER, CANNON] if is_fore and count > 2 else [LOWER, CANNON, CANNON, CANNON])[:count]
+
+
+class Legs:
+    def __init__(self, hull: BodyHull) -> None:
+        anatomy = self.anatomy = hull.anatomy
+        self.footing = footing_of(anatomy)
+        self._chain = self.footing.solver.chain
+        self._resting = [RestingChain(hull, leg.segments, leg.foot) for leg in anatomy.legs]
+        self._skins = [
+            hull.patch(hull.on(*leg.segments[1:]) | (hull.on(leg.segments[0]) & (hull.along > NEAR)))
+            for leg in anatomy.legs
+        ]
+        self._roles = [segment_roles(leg, foot < 2) for foot, leg in enumerate(anatomy.legs)]
+        self._angles = np.arctan2(-hull.links[self._chain, 1], -hull.links[self._chain, 2])
+        self._limit = np.maximum(self.footing.extension_limit(_EXTENSION), self.footing.rest_extension + 1e-6)
+        self._belly_splay = [0.0, 0.0, *(_belly_splay(hull, leg) for leg in anatomy.legs[2:])]
+
+    def as_played(self, foot: Foot) -> Foot:
+        """A sprawler's legs do not fold under it: those that are not free stay where they stand."""
+        return Foot() if self.anatomy.is_sprawled and foot.angles and not foot.free else foot
+
+    def shapes(self, tracks: Tracks, facing: Facing) -> Shapes:
+        feet = [[self.as_played(foot) for foot in key.pose.feet] for key in tracks.score.keys]
+        numbers = tracks.through(np.array([[self._numbers(at, foot) for at, foot in enumerate(row)] for row in feet]))
+        shaped, splay, spread = np.moveaxis(numbers[..., :3], -1, 0)
+        frame = euler(0.0, facing.yaw[:, _ENDS] * shaped, facing.roll[:, _ENDS] * shaped + SIDES * spread)
+        frame = quat.multiply(frame, euler(0.0, SIDES * splay))
+        return Shapes(quat.multiply(frame[:, :, None], euler(numbers[..., 3:])), shaped)
+
+    def _numbers(self, at: int, foot: Foot) -> list[float]:
+        """Whether it is shaped, its splay and spread, and the pitch from rest of each joint, in radians."""
+        pitches = np.full(self._chain.shape[1], np.radians(foot.pitch))
+        pitches[: len(self._roles[at])] = 0
+        splay = np.radians(foot.splay)
+        if foot.angles is not None and not self.anatomy.is_sprawled:
+            angles = np.radians(foot.angles)
+            for joint, role in enumerate(self._roles[at]):
+                pitches[joint] = 0 if role == BLADE else self._angles[at, joint] - angles[role]
+            folded = smoothstep((angles[UPPER] - _MEETS_BELLY) / (_ALONG_BELLY - _MEETS_BELLY))
+            splay += self._belly_splay[at] * folded
+        return [foot.angles is not None, splay, np.radians(foot.spread), *pitches]
+
+    def shaped(self, local: Array, shapes: Shapes) -> Array:
+        """Local poses with the legs at their angles, wherever that puts the feet."""
+        bones, first = np.unique(self._chain, return_index=True)
+        return aimed(self.anatomy, local, bones.tolist(), shapes.turns.reshape(len(local), -1, 4)[:, first])
+
+    def laid(self, local: Array, shapes: Shapes) -> Array:
+        """Model poses with the legs `shaped`, and lying on the ground where they would be in it."""
+        model = self.anatomy.skeleton.to_model(self.shaped(local, shapes))
+        for resting, weight in zip(self._resting, shapes.shaped.T, strict=True):
+            resting.lay(model, weight=weight)
+        return model
+
+    def prints(self, model: Array, places: Places) -> Prints:
+        """Where the feet go: to their places as far as they are held, and otherwise where `model` has them."""
+        loose, held = self.footing.prints(model), places.held
+        apart = length(loose.toe - places.toe)
+        lift = np.minimum(0.4 * apart, _LIFT * self.anatomy.hip_height) * np.sqrt(4 * held * (1 - held))
+        toe = loose.toe + (places.toe - loose.toe) * smoothstep(held)[..., None]
+        height = np.maximum(loose.height.clip(0) * (1 - held) + places.height * held, lift)
+        return Prints(toe, height, loose.rotation)
+
+    def shortfall(self, model: Array, prints: Prints, places: Places) -> Array:
+        """`[frame, end]` how far the trunk must come down for the feet that bear it."""
+        need = self.footing.shortfall(model, self.footing.ankles(model, prints), self._limit)
+        return end_maximum(need.clip(0) * places.bearing)
+
+    def sunk(self, model: Array) -> Array:
+        """`[frame, end]` how deep the legs are in the ground, above their feet."""
+        return end_maximum(-np.column_stack([skin.lowest(model) for skin in self._skins])).clip(0)
+
+
+def _belly_splay(hull: BodyHull, leg: Leg) -> float:
+    """Radians by which a thigh that points forward is turned out, so that its knee lies beside the belly."""
+    top = leg.segments[0]
+    hip, reach = hull.starts[top], float(length(hull.links[top]))
+    beside = hull.on(*hull.anatomy.spine) & (np.abs(hull.rest[:, 1] - hip[1] + reach) < reach / 2)
+    width = np.abs(hull.rest[beside, 0]).max(initial=0)
+    knee = abs(hip[0] + hull.links[top, 0])
+    return float(np.arcsin(np.clip((width - knee) / (reach + TINY), 0, np.sin(_MOST_SPLAY))))
