@@ -127,5 +127,5 @@ def resolved(settings: Settings, before: Pose, named: Mapping[str, Settings], wi
         before = Pose() if name == STAND else resolved(named[name], Pose(), named, (*within, name))
     changes: Settings = {key: value for key, value in settings.items() if key in CHANNELS}
 
-    changes |= {key: parse(Foot, settings[key], key) for key in FOOT_KEYS if key in settings}
+    changes.update((key, parse(Foot, settings[key], key)) for key in FOOT_KEYS if key in settings)
     return replace(before, **changes)

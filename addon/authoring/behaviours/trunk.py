@@ -6,8 +6,8 @@ import numpy as np
 
 from ....runtime import quat
 from ....runtime.anatomy import Anatomy
-from ....runtime.arrays import Array, length
-from ..posing.body import aimed, along_spine, at_rest, euler, raised, trunk_ends
+from ....runtime.arrays import LEFT, Array, length
+from ..posing.body import aimed, along_spine, at_rest, euler, raised, trunk_ends, turns_from_rest
 from ..posing.hull import BodyHull
 from ..posing.resting import NEAR, swing
 from .tracks import Tracks
@@ -18,6 +18,8 @@ _BREATH_ARCH, _BREATH_RISE = 0.05, np.array([0.012, 0.004])
 _END = 0.3
 # In overlaps: how long after the head the chest rolls and turns.
 _CHEST_LAG = 0.4
+# In hip heights: the least that an end is above the ground, and more for upright hips, which rest on folded legs.
+_THINNEST, _HAUNCHES = 0.08, 0.17
 _PASSES = 4
 
 
@@ -64,7 +66,7 @@ class Trunk:
         local = self.lifted(local, np.outer(tracks["breath"], _BREATH_RISE * size))
 
         ends, pitch = trunk_ends(anatomy, anatomy.skeleton.to_model(local)), tracks.angle("pitch")
-        sideways = quat.rotate(euler(0.0, tracks.angle("yaw")), np.array([1.0, 0, 0]))
+        sideways = quat.rotate(euler(0.0, tracks.angle("yaw")), LEFT)
         pivot = np.where(pitch[:, None] > 0, ends[:, 1], ends[:, 0])
         swing(local, np.array([anatomy.body]), pivot, quat.about(sideways, -pitch))
 
@@ -77,7 +79,9 @@ class Trunk:
     def floor(self, model: Array) -> Array:
         """`[frame, end]` the height at which each end, turned as it is, would rest on the ground."""
         above = trunk_ends(self.anatomy, model)[..., 2] - np.column_stack([end.lowest(model) for end in self._ends])
-        return np.where(np.isfinite(above), above, _END * self.anatomy.hip_height)
+        left = quat.rotate(turns_from_rest(self.anatomy.skeleton, model, self.anatomy.spine[0]), LEFT)
+        least = self.anatomy.hip_height * (_THINNEST + np.outer(1 - left[:, 2] ** 2, [0, _HAUNCHES]))
+        return np.maximum(above, least)
 
     def lifted(self, local: Array, rise: Array) -> Array:
         """With the ends raised by `rise` `[frame, end]` metres."""
