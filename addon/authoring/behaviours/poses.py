@@ -87,7 +87,7 @@ class Pose:
         return self.fore_left, self.fore_right, self.hind_left, self.hind_right
 
     def mirrored(self) -> "Pose":
-        feet = {key: self.feet[foot ^ 1] for foot, key in enumerate(FOOT_KEYS)}
+        feet: Settings = {key: self.feet[foot ^ 1] for foot, key in enumerate(FOOT_KEYS)}
         changes: Settings = {name: -getattr(self, name) for name in _SIDED}
         return replace(self, **changes, **feet)
 
