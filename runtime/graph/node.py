@@ -144,6 +144,8 @@ class PoseOp(Op):
     how its `Mix` moves, which must be by less than half a loop in a tick."""
     sets_targets = False
     """Whether its pose has the IK target bones on its goals already."""
+    keeps_targets = False
+    """Whether it leaves the goals and those bones as its `bypass` has them."""
 
     def update(self, tick: "Tick", state: Arrays, weight: Array) -> None:
         """Advance clocks, and pass `weight` `[animal]` on to the inputs with `tick.weigh`.

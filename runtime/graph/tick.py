@@ -125,7 +125,9 @@ class Tick:
             if name in self.weights:
                 op.update(self, self._state[owner(name)], self.weights[name])
         local, goals, curves = self.pose(output)
-        if not self._pose_ops[output].sets_targets or output in self._bypassed:
+        while (last := self._pose_ops[output]).keeps_targets and last.bypass:
+            output = last.bypass
+        if not last.sets_targets or output in self._bypassed:
             local = local.copy()
             local[:, bank.anatomy.targets] = ankle_targets(goals)
         return FinalPose(local, goals.place, goals.contact, curves)

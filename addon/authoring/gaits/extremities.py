@@ -3,10 +3,11 @@
 import numpy as np
 
 from ....runtime import quat
+from ....runtime.anatomy import HIND
 from ....runtime.arrays import FORWARD, LEFT, UP, Array, length, smoothstep
 from ..posing.body import aimed, along_chain, chain_directions, euler, neck_and_head, swung, turns_from_rest
 from ..posing.clearance import tail_clear
-from ..signals.cycles import trail
+from ..signals.cycles import trail, wave
 from .plan import Plan
 from .trunk import fore_load
 
@@ -15,6 +16,10 @@ _HEAD_PITCH_SHARE = 0.35
 # Delays, as phase, of the neck behind the withers and of a chain's tip behind its base.
 _NECK_LAG = 0.04
 _TIP_LAG = 0.3
+# Phases: when a whipped tail's base is highest after the hind feet land, and how much later its tip is.
+_TAIL_HIGHEST, _WHIP_LAG = 0.57, 0.26
+# The `tail_whip` from which a tail no longer trails loosely, and the share of the pelvis's pitch that it then takes.
+_FULL_WHIP, _WITH_PELVIS = 40, 0.85
 # Radians that a chain leans for each hip height that its base is displaced.
 _TAIL_GIVE = 3.0
 _DANGLER_GIVE = 2.5
@@ -93,23 +98,28 @@ def _pose_tail(plan: Plan, local: Array, model: Array) -> Array:
     # Up to 1 the tail streams out straight; beyond, or below 0, it is raised or tucked as a whole.
     streaming = np.clip(pattern.tail_raise, 0, 1)
     along = np.linspace(0.6, 1, len(tail))
-    # A tail that was modelled sticking straight out hangs in a curve until speed lifts it.
+    # With no neutral pose, a tail that was modelled sticking straight out hangs in a curve until speed lifts it.
     sag = _TAIL_SAG * smoothstep(2 - np.abs(droop).max() / _STICKING_OUT) * along**2 if len(tail) > 2 else 0
-    sag *= not anatomy.is_sprawled
+    sag *= plan.is_bind_pose and not anatomy.is_sprawled
     lift = (
         streaming * droop
         - (1 - streaming) * sag
         + ((pattern.tail_raise - streaming) + plan.curve("tail_lift")[:, None]) * along
     )
+    # A whipped tail goes with the pelvis, and overshoots it, later and farther towards its tip.
+    whipped, tip = min(pattern.tail_whip / _FULL_WHIP, 1), along_chain(tail)
+    pelvis = quat.to_vector(turns_from_rest(anatomy.skeleton, model, [anatomy.spine[0]])) @ LEFT
+    whip = wave(plan.timing.since_landing[:, HIND, None] - _WHIP_LAG * tip, _TAIL_HIGHEST).mean(1) * (0.5 + 0.5 * tip)
+    lift = lift + whipped * _WITH_PELVIS * (pelvis - pelvis.mean()) + np.radians(pattern.tail_whip) / 2 * whip
 
     facing = quat.about(UP, plan.end_yaw[1])
     left = quat.rotate(facing, LEFT)
     wag = np.radians(pattern.tail_swing) / 2 * plan.left_minus_right(0.0)[:, 1]
-    push = _jolt(plan, model, tail) * _TAIL_GIVE + wag[:, None] * left
+    push = _jolt(plan, model, tail) * _TAIL_GIVE * (1 - whipped) + wag[:, None] * left
 
     # A standing wave: the base swings with the pelvis, and the tip the other way.
-    wave = pattern.tail_wave * np.outer(plan.girdle_yaw[:, 1], np.cos(np.linspace(0.1, 1.15, len(tail)) * np.pi))
-    carried = euler(lift, plan.end_yaw[1] + wave)
+    swaying = pattern.tail_wave * np.outer(plan.girdle_yaw[:, 1], np.cos(np.linspace(0.1, 1.15, len(tail)) * np.pi))
+    carried = euler(lift, plan.end_yaw[1] + swaying)
     aside = swung(quat.rotate(carried, directions), np.outer(plan.curve("tail_swing"), along)[..., None] * left)
     return _trailing(plan, local, tail, quat.multiply(aside, carried), push, away=1)
 

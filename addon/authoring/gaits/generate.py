@@ -14,9 +14,9 @@ from .trunk import pose_trunk
 
 def generate_gait(anatomy: Anatomy, recipe: GaitRecipe, name: str | None = None) -> Clip:
     """One looping stride, in place, with its true speed and contacts."""
-    anatomy, pattern = anatomy.at_ease, recipe.pattern
-    timing = time_gait(anatomy, recipe, pattern)
-    plan = Plan(anatomy, recipe, pattern, timing)
+    pattern = recipe.pattern
+    timing = time_gait(anatomy.at_ease, recipe, pattern)
+    plan = Plan(anatomy.at_ease, recipe, pattern, timing, anatomy.neutral is None)
     poses = pose_extremities(plan, pose_legs(plan, pose_trunk(plan)))[:: timing.samples_per_frame]
     return Clip(
         name or recipe.clip_name,

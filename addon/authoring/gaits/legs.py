@@ -29,6 +29,7 @@ _LEAST_CREEP = 0.005  # strides
 _BELLY_ROOM = 0.06  # hip heights
 # How far out a sprawled foot swings, for each metre that it lifts.
 _SWING_ARC = 0.8
+_POINTED = np.radians(50)
 _TIGHTEST_STEP = np.radians(145)
 # The share of a swing, at each end, in which the body rather than the foot must make up for a short leg.
 _NEAR_THE_GROUND = 0.045
@@ -144,7 +145,10 @@ def _hanging(plan: Plan, roll: Array, shank_pitch: Array) -> Array:
     """`[sample, foot]` each foot's pitch: its `roll` on the ground, and curled back from its shank in the air."""
     share = plan.folding * steps.over_step(plan, [(0, 0), (1, 0)], [(0.28, 1), (0.55, 0.85), (0.95, 0)])
     curl = np.radians(plan.recipe.species.legs.curl) * min(1, plan.pattern.wrist_fold / 60)
-    return roll + share * (_soft_positive(shank_pitch + curl - roll / 2) - roll / 2)
+    hanging = roll + share * (_soft_positive(shank_pitch + curl - roll / 2) - roll / 2)
+    # A paw that reaches out points along its leg, until it comes down to land.
+    pointing = plan.opened * steps.over_step(plan, [(0, 0), (1, 0)], [(0.3, 1), (0.72, 1), (0.97, 0)])
+    return hanging + pointing * (shank_pitch + _POINTED - hanging)
 
 
 def _arc_over(plan: Plan, needed: Array) -> Array:
@@ -232,4 +236,6 @@ def _pitches(plan: Plan, footing: Footing, joints: Array) -> tuple[Array, Array]
     # A foreleg with no segment below its wrist folds at the foot.
     handed = [foot < 2 and shank_of(leg, fore=True) is None for foot, leg in enumerate(plan.anatomy.legs)]
     wrist = steps.over_step(plan, [(0, 0), (1, 0)], [(0.38, 1), (0.94, 0)])
-    return pitch(np.zeros(4, int)), pitch(last) + np.radians(plan.pattern.wrist_fold) * wrist * handed
+    return pitch(np.zeros(4, int)), pitch(last) + np.radians(plan.pattern.wrist_fold) * wrist * (
+        1 - plan.opened
+    ) * handed

@@ -1,12 +1,13 @@
 """Gait patterns: how each gait moves a dog-like animal, before species and style have their say."""
 
 import tomllib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
+from typing import Any
 
 import numpy as np
 
 from ....runtime.errors import FootfallError
-from ....runtime.parsing import arguments, check_ranges, known, setting
+from ....runtime.parsing import arguments, check_ranges, keyed, known, parse_value, setting
 from ..data import DATA
 
 SIDES = ("left", "right")
@@ -47,6 +48,12 @@ class Pattern:
     """How far the metatarsus trails in swing."""
     toe_roll: float = setting(42.0, 0, 85)
     shoulder_travel: float = setting(0.13, 0, 0.8)
+    stretch: float = setting(0.0, 0, 1)
+    """How far the legs open out in the air: the fore feet ahead of their landing, the hind behind their lift-off."""
+    gather: float = setting(0.0, 0, 1)
+    """How far they cross under the body: the hind feet ahead of their landing, the fore behind their lift-off."""
+    leap: float = setting(0.0, 0, 0.6)
+    """How much higher than gravity allows the body rises in its longest flight."""
     bob: float = setting(0.04, 0, 0.4)
     """Of a vaulting body. A bouncing one gets its bob from gravity."""
     spring: float = setting(1.0, 0.1, 6)
@@ -67,6 +74,8 @@ class Pattern:
     tail_raise: float = setting(0.1, -2, 3)
     """0 leaves the tail as it rests; 1 holds it straight out behind."""
     tail_swing: float = setting(30.0, 0, 180)
+    tail_whip: float = setting(0.0, 0, 180)
+    """Up and down, once a stride, at its tip."""
     tail_wave: float = setting(0.0, 0, 3)
     """How far the tail carries on the wave of the spine, as a share of the pelvis's yaw."""
 
@@ -77,6 +86,14 @@ class Pattern:
         if self.side not in ("", *SIDES) or not isinstance(self.family, str) or not isinstance(self.variant, str):
             raise FootfallError("A gait's family and variant are words, and its side is left or right.")
 
+    def exaggerated(self, gains: dict[str, Any], share: float) -> "Pattern":
+        """With that `share` of `gains` added to its fields."""
+        values = {name: np.add(getattr(self, name), np.multiply(share, gain)) for name, gain in gains.items()}
+        values = {name: tuple((value % 1).tolist()) if value.ndim else float(value) for name, value in values.items()}
+        values = within_ranges(Pattern, values)
+        least = min(values.get("least_duty", self.least_duty), values.get("most_duty", self.most_duty))
+        return replace(self, **values | {"least_duty": least}) if share else self
+
     def on_side(self, side: str | None) -> "Pattern":
         """This gait on the given lead, or going the given way."""
         if not side or not self.side or side == self.side:
@@ -85,15 +102,33 @@ class Pattern:
         return replace(self, side=side, phases=phases, heading=-self.heading, variant=self.variant or "{side}_lead")
 
 
-def _load() -> dict[str, Pattern]:
+def within_ranges(cls: type, values: dict[str, Any]) -> dict[str, Any]:
+    """`values` for fields of `cls`, with each single number brought into its field's range."""
+    ranges = {item.name: item.metadata for item in fields(cls)}
+    return {
+        name: value if isinstance(value, tuple) else min(max(value, ranges[name]["low"]), ranges[name]["high"])
+        for name, value in values.items()
+    }
+
+
+def checked_gains(data: Any, where: str) -> dict[str, Any]:
+    """A table of what full exaggeration adds to the numbers of a `Pattern`."""
+    gains = keyed(data, (item.name for item in fields(Pattern) if item.metadata), where)
+    hints = {name: tuple[float, float, float, float] if name == "phases" else float for name in gains}
+    return {name: parse_value(hints[name], gain, f"{where}: '{name}'") for name, gain in gains.items()}
+
+
+def _load() -> tuple[dict[str, Pattern], dict[str, dict[str, Any]]]:
     patterns: dict[str, Pattern] = {}
+    gains: dict[str, dict[str, Any]] = {}
     for name, data in tomllib.loads((DATA / "gaits.toml").read_text("utf-8")).items():
-        base = patterns[data.pop("like")] if "like" in data else Pattern()
-        patterns[name] = replace(base, **arguments(Pattern, data, name))
-    return patterns
+        like = data.pop("like", None)
+        gains[name] = gains.get(like, {}) | checked_gains(data.pop("exaggerated", {}), name)
+        patterns[name] = replace(patterns.get(like, Pattern()), **arguments(Pattern, data, name))
+    return patterns, gains
 
 
-PATTERNS = _load()
+PATTERNS, EXAGGERATIONS = _load()
 GAITS = (*PATTERNS, "gallop")
 """Every gait's name. `gallop` is whichever kind the species uses."""
 

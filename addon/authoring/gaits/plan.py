@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ....runtime.anatomy import Anatomy
-from ....runtime.arrays import Array
+from ....runtime.arrays import Array, smoothstep
 from ..signals.cycles import wave
 from .patterns import Pattern
 from .recipe import GaitRecipe
@@ -27,6 +27,9 @@ _SEEMS_DOWN, _RAMP_MARGIN = 0.02, 2.0
 # The phase after its foot lands.
 _HIP_FARTHEST_FORWARD = -0.08
 
+_LONGEST_RAMP = 0.5  # swings
+_FULL_STRETCH = 0.25  # hip heights
+
 ARC_POWER = 1.5
 """A foot's height in swing is a half sine to this power."""
 
@@ -37,6 +40,8 @@ class Plan:
     recipe: GaitRecipe
     pattern: Pattern
     timing: Timing
+    is_bind_pose: bool
+    """Whether the anatomy's rest pose is the one that it was skinned in, and not a neutral pose."""
 
     @property
     def height(self) -> float:
@@ -64,21 +69,33 @@ class Plan:
         nor skids in. The ramps are as long as the overshoot allows, or as the foot needs to get clear of the ground.
         """
         timing = self.timing
-        allowed = _OVERSHOOT * self.height / (0.3 * timing.stride * (1 - timing.duty) ** 2)
+        allowed = (_OVERSHOOT + self.overreach) * self.height / (0.3 * timing.stride * (1 - timing.duty) ** 2)
         needed = _RAMP_MARGIN * (_SEEMS_DOWN * self.anatomy.body_length / self.lift) ** (1 / ARC_POWER) / np.pi
-        ramp = np.clip(np.maximum(allowed, needed), 0.12, 0.42)
+        off, on = np.clip(np.maximum(allowed, needed), 0.12, np.minimum(0.42 + self.overreach, _LONGEST_RAMP))
 
-        def covered(swing: Array) -> Array:
+        def covered(swing: Array, ramp: Array) -> Array:
             t = np.minimum(swing / ramp, 1)
-            return (ramp * (t**3 - t**4 / 2) + np.maximum(swing - ramp, 0)) / (1 - ramp)
+            return (ramp * (t**3 - t**4 / 2) + np.maximum(swing - ramp, 0)) / (1 - (off + on) / 2)
 
-        progress = np.where(timing.swing < 0.5, covered(timing.swing), 1 - covered(1 - timing.swing))
+        progress = np.where(timing.swing < off, covered(timing.swing, off), 1 - covered(1 - timing.swing, on))
         return timing.since_landing - timing.duty / 2 - progress
 
     @cached_property
     def airborne(self) -> Array:
         """`[sample, foot]` from 0 on the ground to 1 at mid-swing."""
         return np.sin(np.pi * self.timing.swing) ** 2
+
+    @cached_property
+    def overreach(self) -> Array:
+        """`[2, foot]` hip heights by which each foot is carried on behind its lift-off, and flung out past its landing."""
+        gather, stretch = self.pattern.gather, self.pattern.stretch
+        return np.repeat([[gather, stretch], [stretch, gather]], 2, axis=1) * self.folding
+
+    @cached_property
+    def opened(self) -> Array:
+        """`[sample, foot]` the share by which a foreleg has unfolded early, to reach out."""
+        share = min(self.pattern.stretch / _FULL_STRETCH, 1)
+        return share * smoothstep((self.timing.swing - 0.4) / 0.32) * (1, 1, 0, 0)
 
     @cached_property
     def foot_yaw(self) -> Array:

@@ -38,6 +38,7 @@ class GaitRecipe(Style):
     species: Species = field(default_factory=lambda: species_named("wolf"))
     speed: float | None = setting(None, 0.001, 1000, "Metres a second")
     fps: float = setting(30, 1, 10_000, "Frames a second; a stride takes a whole number of them")
+    exaggeration: float = setting(0.6, 0, 1, "From the measured animal to one that leaps and stretches as in a cartoon")
     side: str | None = None
     """The lead, or the way to step or turn. `gait` may give it as a suffix: `canter_left`."""
     stride: float | None = setting(None, 0.001, 1000, "Metres travelled in one cycle")
@@ -70,7 +71,7 @@ class GaitRecipe(Style):
     @cached_property
     def usual_pattern(self) -> Pattern:
         """The species' own, without this recipe's style."""
-        return self.species.pattern(self.gait)
+        return self.species.pattern(self.gait, self.exaggeration)
 
     @cached_property
     def pattern(self) -> Pattern:
@@ -100,14 +101,16 @@ class GaitRecipe(Style):
         return CURVES[name][0] * spline(self.curves.get(name, ()), phase)
 
     def to_json(self) -> dict[str, Any]:
-        return {"kind": "gait", **changed(self), "gait": self.gait, "species": self.species.to_json()}
+        always = {"gait": self.gait, "species": self.species.to_json(), "exaggeration": self.exaggeration}
+        return {"kind": "gait", **changed(self), **always}
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "GaitRecipe":
         values = arguments(cls, {key: value for key, value in data.items() if key != "kind"}, "The gait")
         if "species" in values:
             values["species"] = Species.from_json(values["species"])
-        return cls(**values)
+        # The first release made the measured animal.
+        return cls(**{"exaggeration": 0.0} | values)
 
 
 def _keys(name: str, keys: Any) -> tuple[tuple[float, float], ...]:

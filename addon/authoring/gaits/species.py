@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from ....runtime.errors import FootfallError
 from ....runtime.parsing import Range, arguments, changed, check_ranges, is_number, known, parse_value, table
 from ..data import DATA
-from .patterns import GAITS, PATTERNS, Pattern, split_gait_name
+from .patterns import EXAGGERATIONS, GAITS, PATTERNS, Pattern, checked_gains, split_gait_name
 from .style import Style
 
 SPECIES = ("wolf", "cat", "horse", "boar", "deer", "bear", "elephant", "rabbit", "lizard")
@@ -52,6 +52,8 @@ class Species:
     style: Style = field(default_factory=Style)
     patterns: dict[str, dict[str, Any]] = field(default_factory=dict)
     """Changes to the fields of `Pattern`, by gait; those under `all` apply to every gait."""
+    exaggerated: dict[str, dict[str, Any]] = field(default_factory=dict, compare=False)
+    """In the same form: what full exaggeration adds to those fields, where that differs from a dog's."""
     tail_droop: tuple[float, ...] = field(default=(28.0, 58.0, 48.0), compare=False)
     """Degrees below level at the base, the middle and the tip of a tail that was modelled sticking out."""
     neck_slope: tuple[float, ...] = field(default=(10.0, 65.0), compare=False)
@@ -69,10 +71,11 @@ class Species:
     def legs(self) -> LegType:
         return LEG_TYPES[self.leg_type]
 
-    def pattern(self, gait: str) -> Pattern:
+    def pattern(self, gait: str, exaggeration: float = 0.0) -> Pattern:
         gait = self.gallop if gait == "gallop" else gait
         changes = self.patterns.get("all", {}) | self.patterns.get(gait, {})
-        return self.style.apply(replace(PATTERNS[gait], **changes))
+        gains = EXAGGERATIONS[gait] | self.exaggerated.get("all", {}) | self.exaggerated.get(gait, {})
+        return self.style.apply(replace(PATTERNS[gait], **changes).exaggerated(gains, exaggeration))
 
     def to_json(self) -> dict[str, Any]:
         """Without what only serves to suggest it."""
@@ -93,6 +96,10 @@ class Species:
             known(gait, ["all", *PATTERNS], "gait pattern"): arguments(Pattern, changes, f"patterns.{gait}")
             for gait, changes in table(species.patterns, "patterns").items()
         }
+        exaggerated = {
+            known(gait, ["all", *PATTERNS], "gait pattern"): checked_gains(gains, f"exaggerated.{gait}")
+            for gait, gains in table(species.exaggerated, "exaggerated").items()
+        }
         if not all(is_number(value) and value > 0 for value in table(species.proportions, "proportions").values()):
             raise FootfallError("A species' proportions must be numbers above zero.")
         heights = parse_value(tuple[_Metres, _Metres], species.hip_heights, "A species' hip_heights")
@@ -109,6 +116,7 @@ class Species:
             behaves_like=None if species.behaves_like is None else known(species.behaves_like, SPECIES, "species"),
             style=style,
             patterns=patterns,
+            exaggerated=exaggerated,
         )
         for gait in GAITS:
             species.pattern(gait)

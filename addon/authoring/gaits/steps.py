@@ -10,6 +10,9 @@ from .plan import ARC_POWER, Plan
 
 # Room left between feet that pass each other, in foot widths.
 _PASSING_ROOM = 1.15
+# How far a foot rises for each metre that it overreaches, as the leg swings out on its arc.
+_FLUNG_UP = 0.75
+_FLUNG_FOR = 0.55  # swings
 # In hip heights: the height within which the lowest vertices of a sole count as touching.
 _TOUCHING = 0.003
 
@@ -26,7 +29,9 @@ def heights(plan: Plan) -> Array:
     swing = plan.timing.swing
     arc = np.sin(np.pi * swing ** np.array([0.95, 0.95, 0.85, 0.85])) ** ARC_POWER
     curves = [plan.recipe.curve("fore_step", swing[:, FORE]), plan.recipe.curve("hind_step", swing[:, HIND])]
-    return arc * plan.lift * np.maximum(1 + np.concatenate(curves, axis=1), 0.2)
+    ends = np.sin(np.pi * np.minimum(np.array([swing, (1 - swing) % 1]) / _FLUNG_FOR, 1)) ** 2
+    flung = _FLUNG_UP * plan.height * (ends * plan.overreach[:, None]).sum(0)
+    return (arc * plan.lift + flung) * np.maximum(1 + np.concatenate(curves, axis=1), 0.2)
 
 
 def creep(plan: Plan, soles: Array) -> Array:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, fields, replace
 
 from ....runtime.parsing import setting
-from .patterns import Pattern
+from .patterns import Pattern, within_ranges
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,7 +53,7 @@ class Style:
             "tail_raise": pattern.tail_raise + self.tail_height + 0.35 * lively,
             "tail_swing": pattern.tail_swing * self.tail_swing * (1 + 0.4 * lively),
         }
-        return replace(pattern, **_within_ranges(Pattern, values))
+        return replace(pattern, **within_ranges(Pattern, values))
 
     def then(self, other: "Style") -> "Style":
         """One style that does about what this one and `other` do in turn."""
@@ -61,9 +61,4 @@ class Style:
         for item in fields(Style):
             mine, theirs = getattr(self, item.name), getattr(other, item.name)
             values[item.name] = mine * theirs if item.default == 1 else mine + theirs
-        return Style(**_within_ranges(Style, values))
-
-
-def _within_ranges(cls: type, values: dict[str, float]) -> dict:
-    ranges = {item.name: item.metadata for item in fields(cls)}
-    return {name: min(max(value, ranges[name]["low"]), ranges[name]["high"]) for name, value in values.items()}
+        return Style(**within_ranges(Style, values))

@@ -13,6 +13,10 @@ from .plan import Plan
 _LOWEST_IN_A_VAULT = 0.06
 _HIP_MOST_ROLLED = 0.1
 _BACK_ROUNDEST = -0.1
+# The share of a stride for which a leap rises before its feet leave the ground, and sinks after they land.
+_LEAP_OVERLAP = 0.2
+# Radians for each hip height of `gather`: a back rounds much farther than it hollows.
+_GATHERED_ARCH = 0.7
 # The chest rolls less than the pelvis, since the shoulder blades slide.
 _END_SWING = np.array([0.35, 1.0])
 
@@ -49,7 +53,18 @@ def _bob(plan: Plan) -> Array:
     rocking = ends - middle
     trunk = length(np.subtract(*trunk_ends(plan.anatomy, plan.anatomy.skeleton.model_rest)))
     most = np.radians(pattern.pitch) * trunk / 2
-    return middle + rocking * min(1, most / max(np.ptp(rocking[:, 0]), TINY))
+    return middle + rocking * min(1, most / max(np.ptp(rocking[:, 0]), TINY)) + _leap(plan)[:, None]
+
+
+def _leap(plan: Plan) -> Array:
+    """`[sample]` metres: an arc over the longest time in which no foot is down, or would be with briefer contacts."""
+    timing = plan.timing
+    order = np.argsort(timing.land)
+    gaps = np.diff(timing.land[order], append=timing.land[order[0]] + 1) - timing.duty[order]
+    foot, flight = order[gaps.argmax()], max(gaps.max(), 0)
+    away = (timing.phase - timing.land[foot] - timing.duty[foot] - flight / 2 + 0.5) % 1 - 0.5
+    arc = np.cos(np.pi * np.clip(away / (flight + 2 * _LEAP_OVERLAP), -0.5, 0.5)) ** 2
+    return plan.pattern.leap * plan.height * arc
 
 
 def _spine_turns(plan: Plan) -> Array:
@@ -64,7 +79,7 @@ def _spine_turns(plan: Plan) -> Array:
     hind = plan.timing.since_landing[:, HIND]
     once = wave(hind, _BACK_ROUNDEST).mean(1)
     twice = wave(hind, cycles=2).mean(1) * (1 - np.ptp(once) / 2) ** 4
-    arch = np.radians(pattern.flex) / 2 * (once + twice) + plan.curve("spine_arch")
+    arch = np.radians(pattern.flex) / 2 * (once + twice) + _GATHERED_ARCH * pattern.gather + plan.curve("spine_arch")
     # The loins bend most, so the pelvis tucks under more than the chest dips.
     profile = smoothstep(along**0.75)
     return quat.align(euler(arch[:, None] * (profile - profile.mean()), yaw @ share, roll @ share), quat.IDENTITY)

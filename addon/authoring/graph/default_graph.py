@@ -17,6 +17,7 @@ from ....runtime.graph.nodes import (
     GaitSelector,
     LegIK,
     SpineBend,
+    Springs,
     StrideWarp,
     ToeBlend,
 )
@@ -31,7 +32,7 @@ from .terrain_layers import with_terrain
 
 GAITS, GROUNDING, IDLE = "Gaits", "Grounding", "Idle"
 BLEND_SPACE, STRIDE_WARP, SPINE_BEND = "Blend Space", "Stride Warp", "Spine Bend"
-TOE_BLEND, FOOT_LOCK, LEG_IK = "Toe Blend", "Foot Lock", "Leg IK"
+TOE_BLEND, FOOT_LOCK, LEG_IK, SPRINGS = "Toe Blend", "Foot Lock", "Leg IK", "Springs"
 
 # Times are shares of the slowest gait's cycle, so that they follow the animal's size.
 _GAIT_BLEND = 0.2
@@ -49,7 +50,8 @@ def default_graph(clips: Iterable[Clip], style: str = "gaited") -> Graph:
     `gait_set.completed` makes the clips that a style can use besides.
     """
     clips, build = list(clips), blended_graph if gait_set.checked_style(style) == "blended" else gaited_graph
-    return with_terrain(with_actions(with_motion(build(clips), clips), clips), clips)
+    graph = with_terrain(with_actions(with_motion(build(clips), clips), clips), clips)
+    return replace(graph, nodes=(*graph.nodes, Springs(SPRINGS, graph.output)), output=SPRINGS)
 
 
 def gaited_graph(clips: Iterable[Clip]) -> Graph:

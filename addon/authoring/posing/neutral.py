@@ -23,6 +23,7 @@ _STUB, _MUSCULAR, _MUSCULAR_DROOP = 0.2, 0.17, np.radians(14)
 _STRAIGHT, _STICKS_OUT = 0.9, np.radians(24)
 # How far out a left wing's bones point when it is folded, how far back, and how far up: arm, forearm and hand.
 _FOLDED = normalize(np.array([[0.3, 0.95, 0.1], [0.15, -0.85, 0.45], [0.1, 0.95, -0.25]]))
+_LEFT_ALONE = np.radians(14)
 _ALONG = np.array([0.0, 1.0, 0.0])
 _SWEPT_BACK = normalize(np.array([0.2, 1.0, 0.12]))
 # A wing's first bone is a shoulder, which stays, if it is under this share of the whole.
@@ -55,10 +56,15 @@ def idle_pose(anatomy: Anatomy, idle: Clip, species: Species) -> Array:
     is_posed = (np.abs(both - skeleton.rest).max((0, 2)) > 0.02) & ~stays
     for chain in (anatomy.tail, neck_and_head(anatomy), *anatomy.wings):
         is_posed[list(chain)] = is_posed[list(chain)].any()
+    mean[0] = rigid.IDENTITY
+    if anatomy.tail:
+        # A tail that only wags round its bind pose was left there.
+        joints = np.array([skeleton.model_rest, skeleton.to_model(mean)])[:, list(anatomy.tail), 4:]
+        then, now = joints[:, -1] - joints[:, 0]
+        is_posed[list(anatomy.tail)] &= length(now - then) >= _LEFT_ALONE * length(then)
     local = np.where(is_posed[:, None], mean, relaxed)[None]
     # The head and the tail keep their angle to the ground, however the idle holds the trunk.
     if ends := [bone for bone in (*neck_and_head(anatomy), *anatomy.tail) if is_posed[bone]]:
-        mean[0] = rigid.IDENTITY
         local = aimed(anatomy, local, ends, turns_from_rest(skeleton, skeleton.to_model(mean[None]), ends))
     return tail_clear(anatomy, local, _TAIL_ROOM * anatomy.hip_height)[0]
 

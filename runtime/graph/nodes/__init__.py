@@ -18,6 +18,7 @@ from .player import ClipPlayer, Layer, RestPose
 from .pose_grid import PoseGrid
 from .slope import Slope
 from .spine_bend import SpineBend
+from .springs import Springs
 from .stride_warp import StrideWarp
 from .toe_blend import ToeBlend
 from .values import Asked, Choose, Compare, Component, Fade, Filter, Logic, Math, Remap
@@ -39,6 +40,7 @@ NODE_TYPES: dict[str, type[Node]] = {
         FootPlacement,
         GiveWay,
         LegIK,
+        Springs,
         Layer,
         RestPose,
         CrossFade,
