@@ -25,6 +25,7 @@ _TAIL_GIVE = 3.0
 _DANGLER_GIVE = 2.5
 # In hip heights: the room under the joints of a chain, and under the skin of the tail.
 _CLEARANCE, _SKIN_CLEARANCE = 0.1, 0.04
+_WINCING_NOD = np.radians([-16, 7])
 _STICKING_OUT = np.radians(15)
 _TAIL_SAG = np.radians(75)
 
@@ -55,6 +56,8 @@ def _neck_turns(plan: Plan, model: Array) -> Array:
     lever = max(length(rest[-1] - rest[0]), 0.5 * plan.height)
     steadying = pattern.head_steadiness * (base - base.mean()) / lever
     nod = np.radians(pattern.head_nod) / 2 * trail(fore_load(plan), _NECK_LAG)
+    # The head is thrown up to spare a foreleg, and down to spare a hind one.
+    nod += plan.wince @ _WINCING_NOD
     # An upright neck has far to drop; one that is already level has not.
     upright = smoothstep(np.array(0.45 + (rest[-1, 2] - rest[0, 2]) / lever)) if pattern.neck_drop > 0 else 1
     carriage = np.radians(pattern.neck_drop) * upright - plan.curve("neck_lift")

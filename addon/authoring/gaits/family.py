@@ -30,9 +30,9 @@ def family_recipes(
     the slow end, where a poor blend shows most.
     """
     pattern = recipe.pattern
-    if pattern.turns or pattern.heading:
+    if pattern.turns or pattern.heading or pattern.swims:
         raise FootfallError(
-            f"Gait '{recipe.clip_name}' does not go forward, so it has no family. Choose one that does."
+            f"Gait '{recipe.clip_name}' does not step forward, so it has no family. Choose one that does."
         )
     timing = time_gait(anatomy, recipe, pattern)
     count = speeds if isinstance(speeds, int) else len(set(speeds))

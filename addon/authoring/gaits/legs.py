@@ -67,7 +67,7 @@ def pose_legs(plan: Plan, local: Array) -> Array:
         model = skeleton.to_model(local)
 
     # A folded leg is shorter. Its foot rises to suit, or else the elbow would have to straighten.
-    relaxed = limit + plan.airborne * np.minimum(footing.rest_extension - 0.02 - limit, 0)
+    relaxed = limit + plan.airborne * (1 - plan.opened) * np.minimum(footing.rest_extension - 0.02 - limit, 0)
     rise = _arc_over(plan, footing.shortfall(model, footing.ankles(model, prints), relaxed))
     prints = replace(prints, height=prints.height + rise)
     return _planted(plan, footing, local, prints, model)
@@ -147,7 +147,7 @@ def _hanging(plan: Plan, roll: Array, shank_pitch: Array) -> Array:
     curl = np.radians(plan.recipe.species.legs.curl) * min(1, plan.pattern.wrist_fold / 60)
     hanging = roll + share * (_soft_positive(shank_pitch + curl - roll / 2) - roll / 2)
     # A paw that reaches out points along its leg, until it comes down to land.
-    pointing = plan.opened * steps.over_step(plan, [(0, 0), (1, 0)], [(0.3, 1), (0.72, 1), (0.97, 0)])
+    pointing = plan.opened * (1, 1, 0, 0) * steps.over_step(plan, [(0, 0), (1, 0)], [(0.3, 1), (0.72, 1), (0.97, 0)])
     return hanging + pointing * (shank_pitch + _POINTED - hanging)
 
 

@@ -38,6 +38,8 @@ class Pattern:
     """The direction of travel, to the left of straight ahead."""
     turns: bool = False
     """Whether it turns on the spot. Its speed is then that of the feet round their circle."""
+    swims: bool = False
+    """Whether the feet paddle, and never touch the ground."""
     crouch: float = setting(0.0, -0.2, 0.7)
     track: float = setting(0.75, 0, 6)
     """The distance between left and right feet, as a share of that at rest."""
@@ -53,7 +55,9 @@ class Pattern:
     gather: float = setting(0.0, 0, 1)
     """How far they cross under the body: the hind feet ahead of their landing, the fore behind their lift-off."""
     leap: float = setting(0.0, 0, 0.6)
-    """How much higher than gravity allows the body rises in its longest flight."""
+    """How much higher than gravity allows the body rises in flight."""
+    leaps_stretched: bool = False
+    """Whether that is the flight from the hind feet onto the fore, as in a dog, or from the fore onto the hind."""
     bob: float = setting(0.04, 0, 0.4)
     """Of a vaulting body. A bouncing one gets its bob from gravity."""
     spring: float = setting(1.0, 0.1, 6)

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ....runtime.anatomy import Anatomy
+from ....runtime.anatomy import FORE, HIND, Anatomy
 from ....runtime.arrays import Array, smoothstep
 from ..signals.cycles import wave
 from .patterns import Pattern
@@ -93,9 +93,10 @@ class Plan:
 
     @cached_property
     def opened(self) -> Array:
-        """`[sample, foot]` the share by which a foreleg has unfolded early, to reach out."""
-        share = min(self.pattern.stretch / _FULL_STRETCH, 1)
-        return share * smoothstep((self.timing.swing - 0.4) / 0.32) * (1, 1, 0, 0)
+        """`[sample, foot]` the share by which a leg is straight in the air: a foreleg reaching, a hind leg trailing."""
+        swing = self.timing.swing
+        late = np.hstack([swing[:, FORE], 1 - swing[:, HIND]])
+        return min(self.pattern.stretch / _FULL_STRETCH, 1) * smoothstep((late - 0.46) / 0.3)
 
     @cached_property
     def foot_yaw(self) -> Array:
@@ -117,6 +118,12 @@ class Plan:
     def girdle_yaw(self) -> Array:
         """`[sample, 2]` radians by which the chest and the hips would swing to the left with their legs."""
         return -girdle_swing(self.anatomy, self.pattern) / 2 * self.left_minus_right(_HIP_FARTHEST_FORWARD)
+
+    @cached_property
+    def wince(self) -> Array:
+        """`[sample, 2]` for the fore and the hind pair: up to 1 while a sore foot bears weight, and -1 in between."""
+        loaded = wave(self.timing.since_landing, self.timing.duty / 2) * self.recipe.limp
+        return loaded[:, ::2] + loaded[:, 1::2]
 
     def curve(self, name: str) -> Array:
         return self.recipe.curve(name, self.timing.phase)

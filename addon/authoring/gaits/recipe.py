@@ -5,6 +5,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
+from ....runtime.anatomy import FEET
 from ....runtime.arrays import Array
 from ....runtime.errors import FootfallError
 from ....runtime.parsing import arguments, changed, check_ranges, is_number, known, setting, table
@@ -12,6 +15,8 @@ from ..signals.cycles import spline
 from .patterns import SIDES, Pattern, split_gait_name
 from .species import Species, species_named
 from .style import Style
+
+_USUAL_LIMP = 0.7
 
 CURVES = {
     "hips_height": (0.15, "Raises the hips"),
@@ -45,6 +50,8 @@ class GaitRecipe(Style):
     frequency: float | None = setting(None, 0.02, 30, "Strides a second")
     duty: tuple[float, ...] | float | None = setting(None, 0.08, 0.92, "The share of the stride a foot is down")
     phases: tuple[float, ...] | None = setting(None, 0, 1, "When in the stride each foot lands")
+    limp: tuple[float, ...] = setting((0.0,) * 4, 0, 1, "How much the animal spares each leg")
+    """Also given as a table such as `{"FL": 0.5}`, or as the name of one foot."""
     look: float = setting(0.0, -180, 180, "Degrees to look left of the way it travels; far round, it strafes")
     curves: dict[str, tuple[tuple[float, float], ...]] = field(default_factory=dict)
     """`(phase, value)` keys for any of `CURVES`, with values from -1 to 1."""
@@ -56,13 +63,19 @@ class GaitRecipe(Style):
         side = side or self.side
         object.__setattr__(self, "gait", gait)
         object.__setattr__(self, "side", side and known(side, SIDES, "side"))
-        for name in ("duty", "phases"):
+        if isinstance(self.limp, str | dict):
+            lame = {self.limp: _USUAL_LIMP} if isinstance(self.limp, str) else self.limp
+            lame = {known(foot, map(str.lower, FEET), "foot"): share for foot, share in lame.items()}
+            object.__setattr__(self, "limp", tuple(lame.get(foot.lower(), 0.0) for foot in FEET))
+        for name in ("duty", "phases", "limp"):
             if isinstance(value := getattr(self, name), list):
                 object.__setattr__(self, name, tuple(value))
         check_ranges(self, f"Gait '{gait}'")
         per_foot = [value for value in (self.duty, self.phases) if isinstance(value, tuple)]
         if is_number(self.phases) or any(len(value) != 4 for value in per_foot):
             raise FootfallError(f"Gait '{gait}': give phases or duty for four feet, in the order FL, FR, HL, HR.")
+        if np.shape(self.limp) != (4,):
+            raise FootfallError(f"Gait '{gait}': say which leg limps, as in limp = \"FL\" or limp = {{ FL = 0.5 }}.")
         curves = {
             known(name, CURVES, "curve"): _keys(name, keys) for name, keys in table(self.curves, "curves").items()
         }

@@ -10,8 +10,9 @@ from .plan import ARC_POWER, Plan
 
 # Room left between feet that pass each other, in foot widths.
 _PASSING_ROOM = 1.15
-# How far a foot rises for each metre that it overreaches, as the leg swings out on its arc.
-_FLUNG_UP = 0.75
+# For each metre that a foot overreaches: how far it rises as the leg swings out on its arc, and how much farther out a
+# stretch takes it. It rises to at most the last share of the leg's height.
+_FLUNG_UP, _FLUNG_OUT, _HIGHEST_FLING = 0.75, 0.4, 0.62
 _FLUNG_FOR = 0.55  # swings
 # In hip heights: the height within which the lowest vertices of a sole count as touching.
 _TOUCHING = 0.003
@@ -21,7 +22,9 @@ def toe_paths(plan: Plan, centres: Array) -> Array:
     """`[sample, foot, 2]` toe positions, for toes at `centres` at mid-stance."""
     seconds = plan.lag * plan.timing.duration
     turned = (centres[:, 0] + 1j * centres[:, 1]) * np.exp(-1j * plan.timing.turn_rate * seconds)
-    return np.dstack([turned.real, turned.imag]) - seconds[..., None] * plan.timing.velocity
+    early, late = _flings(plan) ** 2 * plan.overreach[:, None] * plan.height
+    out = _FLUNG_OUT * np.hstack([late[:, FORE], -early[:, HIND]])[..., None] * normalize(plan.timing.velocity)
+    return np.dstack([turned.real, turned.imag]) - seconds[..., None] * plan.timing.velocity + out
 
 
 def heights(plan: Plan) -> Array:
@@ -29,9 +32,16 @@ def heights(plan: Plan) -> Array:
     swing = plan.timing.swing
     arc = np.sin(np.pi * swing ** np.array([0.95, 0.95, 0.85, 0.85])) ** ARC_POWER
     curves = [plan.recipe.curve("fore_step", swing[:, FORE]), plan.recipe.curve("hind_step", swing[:, HIND])]
-    ends = np.sin(np.pi * np.minimum(np.array([swing, (1 - swing) % 1]) / _FLUNG_FOR, 1)) ** 2
-    flung = _FLUNG_UP * plan.height * (ends * plan.overreach[:, None]).sum(0)
-    return (arc * plan.lift + flung) * np.maximum(1 + np.concatenate(curves, axis=1), 0.2)
+    flung = _FLUNG_UP * (_flings(plan) * plan.overreach[:, None]).sum(0) * plan.height
+    # The foot stays well under the top of its leg.
+    room = np.maximum(_HIGHEST_FLING * plan.anatomy.skeleton.model_rest[plan.anatomy.tops, 6] - arc * plan.lift, TINY)
+    return (arc * plan.lift + room * np.tanh(flung / room)) * np.maximum(1 + np.concatenate(curves, axis=1), 0.2)
+
+
+def _flings(plan: Plan) -> Array:
+    """`[2, sample, foot]` a hump early in each swing, and one late in it."""
+    swing = plan.timing.swing
+    return np.sin(np.pi * np.minimum(np.array([swing, (1 - swing) % 1]) / _FLUNG_FOR, 1)) ** 2
 
 
 def creep(plan: Plan, soles: Array) -> Array:

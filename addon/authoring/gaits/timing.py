@@ -15,7 +15,7 @@ from ....runtime.arrays import FORWARD, LEFT, Array, length
 from ....runtime.clip import Contacts
 from ....runtime.errors import FootfallError
 from ..posing.feet import footing_of
-from .patterns import Pattern
+from .patterns import MIRRORED_FEET, Pattern
 from .recipe import GaitRecipe
 
 FEWEST_FRAMES = 6
@@ -33,6 +33,9 @@ _SPRAWLED_REACH = 0.88
 # The share of its reach over the ground at rest that it keeps to the side.
 _LEAST_SPRAWL = 0.55
 _ROOM_FOR_A_SET_DUTY = 1.1
+# At the worst limp: the share of its stance that the sore leg loses, as does the speed; and the share by which the
+# sound one lands early, and the stride shortens.
+_LIMP_DUTY, _LIMP_HURRY = 0.36, 0.16
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,6 +104,7 @@ def time_gait(anatomy: Anatomy, recipe: GaitRecipe, pattern: Pattern) -> Timing:
     froude = speed**2 / (anatomy.gravity * height)
     least_duty = pattern.least_duty if recipe.duty is None else np.array(recipe.duty) / _ROOM_FOR_A_SET_DUTY
     natural = min(pattern.stride * 2.3 * height * froude**0.3, (sweep / least_duty).min())
+    natural *= 1 - _LIMP_HURRY * max(recipe.limp)
     duration = 1 / recipe.frequency if recipe.frequency else (recipe.stride or natural) / speed
 
     frames = duration * recipe.fps
@@ -124,6 +128,12 @@ def time_gait(anatomy: Anatomy, recipe: GaitRecipe, pattern: Pattern) -> Timing:
             f"{(_WIDEST_SWEEP * legs / duty).min():.3g} m, or lower the duty, or raise the frequency."
         )
     land = np.array(recipe.phases or pattern.phases, float) % 1
+    if any(recipe.limp):
+        # The sound leg of the pair hurries down, to take the weight off the sore one.
+        spared = np.array(recipe.limp)
+        helps = (spared[MIRRORED_FEET] - spared).clip(0)
+        early = _LIMP_HURRY * helps * duty * (np.abs((land - land[MIRRORED_FEET]) % 1 - 0.5) < 0.25)
+        land, duty = (land - early) % 1, np.minimum(duty * (1 - _LIMP_DUTY * spared) + early, 0.9)
     return Timing(count, recipe.fps, speed, *_travel(anatomy, pattern, speed), land, duty)
 
 
@@ -166,7 +176,8 @@ def girdle_swing(anatomy: Anatomy, pattern: Pattern) -> float:
 
 def _speed(recipe: GaitRecipe, pattern: Pattern, anatomy: Anatomy) -> float:
     if not (recipe.stride and recipe.frequency):
-        return recipe.speed or math.sqrt(pattern.froude * anatomy.gravity * anatomy.hip_height)
+        usual = math.sqrt(pattern.froude * anatomy.gravity * anatomy.hip_height)
+        return recipe.speed or usual * (1 - _LIMP_DUTY * max(recipe.limp))
     speed = recipe.stride * recipe.frequency
     if recipe.speed and not math.isclose(recipe.speed, speed, rel_tol=0.01):
         raise FootfallError(

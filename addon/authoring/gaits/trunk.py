@@ -15,6 +15,8 @@ _HIP_MOST_ROLLED = 0.1
 _BACK_ROUNDEST = -0.1
 # The share of a stride for which a leap rises before its feet leave the ground, and sinks after they land.
 _LEAP_OVERLAP = 0.2
+# In hip heights: how far an end of the trunk is hitched up over a sore foot.
+_HITCH = np.array([0.025, 0.04])
 # Radians for each hip height of `gather`: a back rounds much farther than it hollows.
 _GATHERED_ARCH = 0.7
 # The chest rolls less than the pelvis, since the shoulder blades slide.
@@ -28,7 +30,7 @@ def pose_trunk(plan: Plan) -> Array:
     ends, rest = trunk_ends(anatomy, skeleton.to_model(local)), trunk_ends(anatomy, skeleton.model_rest)
 
     curves = np.stack([plan.curve("chest_height"), plan.curve("hips_height")], axis=1)
-    wanted = rest[:, 2] * (1 - plan.pattern.crouch) + _bob(plan) + plan.height * curves
+    wanted = rest[:, 2] * (1 - plan.pattern.crouch) + _bob(plan) + plan.height * (curves + _HITCH * plan.wince)
     local = raised(anatomy, local, ends, wanted - ends[..., 2])
 
     towards_planted = plan.left_minus_right(plan.timing.duty / 2).mean(1)
@@ -57,12 +59,12 @@ def _bob(plan: Plan) -> Array:
 
 
 def _leap(plan: Plan) -> Array:
-    """`[sample]` metres: an arc over the longest time in which no foot is down, or would be with briefer contacts."""
-    timing = plan.timing
-    order = np.argsort(timing.land)
-    gaps = np.diff(timing.land[order], append=timing.land[order[0]] + 1) - timing.duty[order]
-    foot, flight = order[gaps.argmax()], max(gaps.max(), 0)
-    away = (timing.phase - timing.land[foot] - timing.duty[foot] - flight / 2 + 0.5) % 1 - 0.5
+    """`[sample]` metres: an arc from the last lift-off of one pair of feet to the first landing of the other."""
+    timing, (pushing, landing) = plan.timing, (HIND, FORE) if plan.pattern.leaps_stretched else (FORE, HIND)
+    start = timing.land[pushing][0]
+    lands = start + (timing.land[pushing] - start + 0.5) % 1 - 0.5
+    lift, land = (lands + timing.duty[pushing]).max(), lands.min() + ((timing.land[landing] - lands.min()) % 1).min()
+    away, flight = (timing.phase - (lift + land) / 2 + 0.5) % 1 - 0.5, max(land - lift, 0)
     arc = np.cos(np.pi * np.clip(away / (flight + 2 * _LEAP_OVERLAP), -0.5, 0.5)) ** 2
     return plan.pattern.leap * plan.height * arc
 

@@ -127,6 +127,6 @@ def _add_grounded(rig: GameRig, of_originals: bool, progress: Progress) -> None:
 
 def _needs_grounding(info: ClipInfo) -> bool:
     """A family is for blend spaces, which stop by blending to the idle."""
-    is_locomotion = info.loop and (any(info.velocity) or info.turn_rate)
+    is_locomotion = info.loop and info.gait != "swim" and (any(info.velocity) or info.turn_rate)
     is_exempt = info.origin in ("grounded", "additive") or info.recipe_kind == "family"
     return bool(is_locomotion and not is_exempt)

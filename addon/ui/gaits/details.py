@@ -6,6 +6,7 @@ from bpy.types import Context, UILayout
 
 from ....runtime.anatomy import FEET
 from ... import api
+from ...authoring.gaits import GaitRecipe
 from ...authoring.gaits.style import Style
 from ..clips.playback import ClipOperator
 from .fields import DETAIL_SLIDERS, GaitSubPanel, selected_gait, settings_of, show_changes
@@ -22,7 +23,8 @@ class FOOTFALL_OT_reset_style(GaitOperator):
     bl_label = "Reset All Sliders"
 
     def run(self, context: Context) -> None:
-        show_changes(context, self.rig, api.update_gait(self.rig.object, selected_gait(context), **asdict(Style())))
+        usual = asdict(Style()) | {"exaggeration": GaitRecipe.exaggeration}
+        show_changes(context, self.rig, api.update_gait(self.rig.object, selected_gait(context), **usual))
 
 
 class FOOTFALL_PT_timing(GaitSubPanel):
@@ -52,6 +54,9 @@ class FOOTFALL_PT_timing(GaitSubPanel):
             column = column.column(align=True)
             column.active = getattr(gait, f"set_{name}")
             column.prop(gait, name, text="", slider=True)
+        column = values.column(align=True)
+        column.label(text="Limp")
+        column.prop(gait, "limp", text="", slider=True)
 
 
 class FOOTFALL_PT_detail(GaitSubPanel):

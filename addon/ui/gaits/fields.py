@@ -24,7 +24,7 @@ from ...scene.rig.building import GameRig
 from ..clips.playback import select_clip, selected_clip
 from ..common import SidebarPanel, editing, require_rig, title
 
-MAIN_SLIDERS = ("weight", "energy", "crouch", "step_height", "stance_width")
+MAIN_SLIDERS = ("exaggeration", "weight", "energy", "crouch", "step_height", "stance_width")
 DETAIL_SLIDERS = tuple(item.name for item in fields(Style) if item.name not in MAIN_SLIDERS)
 OVERRIDES = ("stride", "frequency", "duty", "phases")
 """Each has a switch, `set_stride` and so on. While that is off, the field shows the automatic value."""
@@ -107,7 +107,7 @@ def _number(name: str, label: str = "", **options: Any) -> Any:
     item = _FIELDS[name]
     is_per_foot = "size" in options
     default = item.metadata["low"] if item.default is None else item.default
-    default = (default,) * len(FEET) if is_per_foot else default
+    default = (default,) * len(FEET) if is_per_foot and not isinstance(default, tuple) else default
     return (FloatVectorProperty if is_per_foot else FloatProperty)(
         name=label or title(name),
         description=item.metadata["description"],
@@ -148,6 +148,7 @@ class FootfallGait(PropertyGroup):
         "frequency": _number("frequency", "Frequency", soft_min=0.2, soft_max=6),
         "duty": _number("duty", size=len(FEET)),
         "phases": _number("phases", size=len(FEET)),
+        "limp": _number("limp", size=len(FEET)),
         "look": _number("look", "Look (°)", step=100, precision=0),
         "side": EnumProperty(
             name="Lead",

@@ -52,8 +52,9 @@ def make(species, gait, **settings):
 
 
 @cache
-def measured(species, gait, fps=240, **settings):
-    return Measured(animal(species), make(species, gait, fps=fps, **settings))
+def measured(species, gait, fps=240, exaggeration=0, **settings):
+    """The measured animal, unless it is to be exaggerated."""
+    return Measured(animal(species).at_ease, make(species, gait, fps=fps, exaggeration=exaggeration, **settings))
 
 
 @pytest.mark.parametrize("gait", BANDS)
@@ -118,7 +119,7 @@ def test_footfalls_are_those_recorded(species, gait, fore_left, fore_right, hind
 
 def jolt(species, gait, frames):
     """The largest change of a leg joint's velocity between frames, round the loop, over the largest velocity."""
-    m = Measured(animal(species), make(species, gait, fps=frames / measured(species, gait, 30).clip.duration))
+    m = Measured(animal(species), make(species, gait, fps=frames / make(species, gait).duration))
     joints = m.joints[:-1, [bone for leg in m.anatomy.legs for bone in (*leg.segments, leg.foot)]]
     velocity = np.roll(joints, -1, axis=0) - joints
     return length(np.roll(velocity, -1, axis=0) - velocity).max() / length(velocity).max()
@@ -135,8 +136,9 @@ def assert_sound(m):
 
 @pytest.mark.parametrize("species", ["wolf", *(pytest.param(name, marks=pytest.mark.slow) for name in SPECIES[1:])])
 def test_every_gait_plants_its_feet_and_loops_without_a_jolt(species):
-    for gait in GAITS:
-        assert_sound(measured(species, gait, 30))
+    for gait in (gait for gait in GAITS if gait != "swim"):
+        for exaggeration in (0, GaitRecipe.exaggeration, 1):
+            assert_sound(measured(species, gait, 30, exaggeration))
         # A jump in velocity stays as large when the frames are made finer; a smooth change shrinks with them.
         coarse = jolt(species, gait, 300)
         assert coarse < 0.2 or jolt(species, gait, 1200) < 0.6 * coarse, gait
