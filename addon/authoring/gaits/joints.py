@@ -60,7 +60,7 @@ def fold_wrists_and_hocks(plan: Plan, local: Array) -> Array:
     """Wrists fold in swing and hind cannons trail, both starting as the heel lifts."""
     wrist = plan.folding * steps.over_step(plan, [(0, 0), (0.75, 0), (1, 0.1)], [(0.42, 1), (0.66, 0.68), (0.97, 0)])
     # A leg that is flung out ahead is straight.
-    wrist *= 1 - plan.opened
+    wrist = wrist * (1 - plan.opened)
     hock = plan.folding * steps.over_step(plan, [(0, 0), (0.5, 0), (1, 0.5)], [(0.25, 1), (0.8, 0)])
     skeleton, local = plan.anatomy.skeleton, local.copy()
     for foot, leg in enumerate(plan.anatomy.legs):

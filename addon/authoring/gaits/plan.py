@@ -87,7 +87,7 @@ class Plan:
 
     @cached_property
     def overreach(self) -> Array:
-        """`[2, foot]` hip heights by which each foot is carried on behind its lift-off, and flung out past its landing."""
+        """`[2, foot]` hip heights by which each foot carries on behind its lift-off, and past its landing."""
         gather, stretch = self.pattern.gather, self.pattern.stretch
         return np.repeat([[gather, stretch], [stretch, gather]], 2, axis=1) * self.folding
 

@@ -123,7 +123,8 @@ class GaitRecipe(Style):
         if "species" in values:
             values["species"] = Species.from_json(values["species"])
         # The first release made the measured animal.
-        return cls(**{"exaggeration": 0.0} | values)
+        values.setdefault("exaggeration", 0.0)
+        return cls(**values)
 
 
 def _keys(name: str, keys: Any) -> tuple[tuple[float, float], ...]:

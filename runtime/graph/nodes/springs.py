@@ -181,7 +181,7 @@ class _Springs(PoseOp):
         return (normalize(cross(links + self._outwards, UP)) * angles[..., None]).astype(np.float32)
 
     def _floor(self, tick: Tick, state: Arrays, ends: Array, is_new: Array) -> Array:
-        """`[animal, link]` the height of the ground under `ends`. It is kept above the animal's plane between probes."""
+        """`[animal, link]` the height of the ground under `ends`. Between probes it tilts with the animal."""
         plane, is_due = rise(tick.incline[:, None], flat(ends)), is_new | (tick.index % _TICKS_A_PROBE == 0)
         if np.count_nonzero(is_due):
             root, was = tick.root, state["floor"]

@@ -14,7 +14,7 @@ from footfall.addon.authoring.posing.neutral import idle_pose, relaxed_pose, sta
 from footfall.addon.authoring.rig.appendages import with_appendages
 from footfall.addon.authoring.rig.binding import blended
 from footfall.addon.authoring.rig.survey import Skin
-from footfall.runtime import Clip, FootfallError, rigid
+from footfall.runtime import Clip, FootfallError, quat, rigid
 from footfall.runtime.arrays import length, transformed
 
 WOLF = species_named("wolf")
@@ -94,13 +94,16 @@ def test_a_tail_that_sticks_out_hangs_as_its_species_carries_it():
     assert 25 < droops["wolf"] < droops["horse"]
 
 
-def test_an_open_jaw_is_shut():
-    anatomy, pose = animal("lizard"), at_rest(animal("lizard").skeleton, 1)
-    assert anatomy.gape == 0
-    pitch_bone(anatomy.skeleton, pose, anatomy.jaw, np.radians([35]))
-    gaping = posed_for_skinning("lizard", pose)
-    shut = relaxed_pose(gaping, species_named("lizard"))[gaping.jaw, :4]
-    assert np.degrees(2 * np.arccos(min(abs(shut @ anatomy.skeleton.rest[anatomy.jaw, :4]), 1))) < 10
+@pytest.mark.parametrize("degrees", [0, 35])
+def test_an_open_jaw_is_shut(degrees):
+    anatomy = animal("wolf")
+    joint, radii = anatomy.skeleton.model_rest[anatomy.jaw, 4:], np.linspace(0.03, 0.15, 8)[:, None]
+    angles = np.radians([20, 1, -1 - degrees, -12 - degrees])
+    rows = [joint + radii * (0, -np.cos(angle), np.sin(angle)) for angle in angles]
+    bones = np.repeat([anatomy.head, anatomy.jaw], 2 * len(radii))[:, None]
+    gaping = with_appendages(anatomy, Skin(np.vstack(rows), bones, np.ones(bones.shape)))
+    shut = relaxed_pose(gaping, WOLF)[gaping.jaw]
+    assert -np.degrees(quat.to_vector(shut[:4])[0]) == pytest.approx(degrees, abs=3)
 
 
 def test_an_idle_gives_the_tail_but_neither_its_lopsidedness_nor_its_crouch():
