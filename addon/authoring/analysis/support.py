@@ -22,7 +22,7 @@ def treads_on_ground(tracks: Tracks, contacts: list[Contact], reach: Array, may_
     floor = float(np.median(floors))
     if np.ptp(floors) > _UNEVEN or (floor > _HOVERS and not may_hover):
         return False
-    if -_SINKS < floor < _HOVERS or tracks.path is not None:
+    if -_SINKS < floor < _HOVERS or tracks.path is not None or (may_hover and floor > 0):
         return True
     # A paddling foot goes round, so it is measured over the middle of its whole stroke and not only at its lowest.
     low, high = reach.min(0), reach.max(0)
