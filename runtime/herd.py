@@ -133,7 +133,7 @@ class Herd(Falls):
 
     @property
     def speeds(self) -> Array:
-        """`[animal]` metres a second."""
+        """`[animal]` metres a second; negative while backing up."""
         return self.state["motion"]["speed"]
 
     @property
@@ -192,9 +192,10 @@ class Herd(Falls):
         animals: Animals = EVERY,
         course: ArrayLike | None = None,
     ) -> None:
-        """Go forward at `speed` metres a second.
+        """Go forward at `speed` metres a second. Below zero it backs up, as fast as the graph's steering allows.
 
-        Steer by `turn`, from 1 (the tightest turn to the left) to -1, or else towards `heading`.
+        Steer by `turn`, from 1 (the tightest turn to the left) to -1, or else towards `heading`. For a heading that is
+        far round, a standing animal first turns on the spot, and a moving one slows and wheels.
         With a `course`, travel that way at once, whichever way the body points, and turn more nimbly.
         """
         wanted_speed = self.checked("speed", speed, animals)
@@ -202,16 +203,17 @@ class Herd(Falls):
         wanted_heading = np.nan if heading is None else self.checked("heading", heading, animals)
         wanted_course = np.nan if course is None else self.checked("course", course, animals)
         if (wanted_speed < 0).any():
-            raise FootfallError("A speed cannot be negative. Turn the animal round instead.")
+            self.program.motion.require_backing(has_course=course is not None)
         motion = self.state["motion"]
         motion["wanted_speed"][animals] = wanted_speed
         motion["wanted_turn"][animals] = wanted_turn.clip(-1, 1)
         motion["wanted_heading"][animals] = wanted_heading
         motion["wanted_course"][animals] = wanted_course
-        motion["move_asked"][animals] = np.where((wanted_speed > 0) | (wanted_turn != 0) | (heading is not None), 1, -1)
+        goes = (wanted_speed != 0) | (wanted_turn != 0) | (heading is not None)
+        motion["move_asked"][animals] = np.where(goes, 1, -1)
 
     def stop(self, animals: Animals = EVERY) -> None:
-        """Brake, and stand wherever the feet then are."""
+        """Brake, and stand."""
         self.move(0.0, animals=animals)
 
     def face(self, position: ArrayLike | None, animals: Animals = EVERY) -> None:
@@ -378,7 +380,8 @@ class Herd(Falls):
         tick.skipped = program.machine.passed_over(step)
         pose = program.machine.finish(step, tick.run(program.ops, program.bank, program.graph.output, self._off))
         self.state["pose"], self.state["weights"] = pose._asdict(), tick.weights
-        self.state["holds"], self.state["performing"] = {"held": tick.held, "holding": tick.holding}, tick.performing
+        self.state["holds"] = {"held": tick.held, "holding": tick.holding, "settling": tick.settling}
+        self.state["performing"] = tick.performing
         return tick
 
     def _require_node(self, node: str) -> None:

@@ -16,6 +16,14 @@ def spread(count: int) -> Array:
     return np.arange(count) * _GOLDEN % 1
 
 
+def drawn(seed: int, animals: Array, draws: Array) -> Array:
+    """`[animal]` in 0..1: a hash (SplitMix64's), so that no animal's draws depend on another's."""
+    bits = (animals.astype(np.uint64) << np.uint64(32)) + draws + np.uint64((seed + 1) * 0x9E3779B97F4A7C15 % 2**64)
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
+        bits = (bits ^ (bits >> np.uint64(shift))) * np.uint64(factor)
+    return (bits >> np.uint64(11)) / 2.0**53
+
+
 def copied(state: State) -> State:
     return {owner: {name: array.copy() for name, array in arrays.items()} for owner, arrays in state.items()}
 

@@ -31,6 +31,10 @@ _NEAR, _GAZE = 0.35, 20.0
 _SMALLEST_CIRCLE = 1.1
 # The radians by which a full push from a neighbour turns an animal, and the most speed that it adds or takes.
 _SWERVE, _HURRY, _YIELD = 1.6, 0.3, 0.95
+# An animal turns round for a point that is further round than the first angle, and until it is within the second.
+_BEHIND, _LINED_UP = math.radians(110), math.radians(25)
+# From this push on, giving room comes before turning round.
+_CROWDED = 0.1
 # Irrational steps that scatter the goals of wandering animals, without a random generator to snapshot.
 _SCATTER = np.array([0.7548776662466927, 0.5698402909980532])
 
@@ -78,7 +82,7 @@ class Pilot:
         self.herd.stop(animals)
 
     def steer(self, speed: ArrayLike, turn: ArrayLike = 0.0, animals: Animals = EVERY) -> None:
-        """Like a car: `turn` goes from 1, full lock to the left, to -1."""
+        """Like a car: `turn` goes from 1, full lock to the left, to -1. Below zero, `speed` backs up."""
         self._order(_STEER, animals, speed, turn=turn)
 
     def view(
@@ -154,7 +158,9 @@ class Pilot:
     ) -> None:
         herd, orders = self.herd, self.orders
         checked = {name: herd.checked(name, value, animals) for name, value in {"speed": speed, **numbers}.items()}
-        for name in ("speed", "radius"):
+        if mode == _STEER and (checked["speed"] < 0).any():
+            herd.program.motion.require_backing()
+        for name in () if mode == _STEER else ("speed", "radius"):
             if name in checked and (checked[name] < 0).any():
                 raise FootfallError(f"A controller's {name} cannot be negative.")
         if target is not None:
@@ -166,7 +172,7 @@ class Pilot:
             herd.look_at(None, animals=viewing)
         orders["arrived"][changed], orders["progress"][changed] = False, 0
         orders["mode"][animals] = mode
-        goes = (checked["speed"] > 0) | (mode == _STEER and checked["turn"] != 0)
+        goes = (checked["speed"] != 0) | (mode == _STEER and checked["turn"] != 0)
         herd.state["motion"]["move_asked"][animals] = np.where(goes, 1, -1)
         for name, value in checked.items():
             orders[name][animals] = value
@@ -193,25 +199,36 @@ class Pilot:
             herd.look_at(points, animals=some)
 
     def _pursue(self, some: Array, plan: _Plan, push: Array | None, limits: Limits) -> None:
-        """Steer along the arc that passes through the point aimed at."""
+        """Steer along the arc that passes through the point aimed at, or turn round for one that is behind."""
         speed, forward = self.herd.speeds[some], -1j * np.exp(1j * self.herd.headings[some])
         bearing, wanted = np.angle(plan.offset / forward), plan.speed
+        turns_round = np.abs(bearing) > np.where(self._is_nimble(some), _LINED_UP, _BEHIND)
+        heading = self.herd.headings[some] + bearing
         distance = np.clip(np.abs(plan.offset), limits.body_length, limits.aim(speed))
         if push is not None:
             push = push / forward
             urgency = np.minimum(np.abs(push), 1)
+            turns_round &= urgency < _CROWDED
             bearing = bearing.clip(-np.pi / 2, np.pi / 2) * (1 - urgency) + _SWERVE * push.imag.clip(-1, 1)
             wanted = wanted * (1 + np.where(push.real > 0, _HURRY, _YIELD) * push.real.clip(-1, 1))
         curvature = 2 * np.sin(bearing.clip(-np.pi / 2, np.pi / 2)) / distance
         wanted = np.minimum(wanted, limits.bend_speed(curvature))
         self.herd.move(wanted, limits.turn(curvature, speed) * (wanted > 0), animals=some)
+        if self.herd.program.graph.steering.pivot_rate and (turns_round := turns_round & (wanted > 0)).any():
+            self.herd.move(wanted[turns_round], heading=heading[turns_round], animals=some[turns_round])
+
+    def _is_nimble(self, some: Array) -> Array:
+        """Who is free of the turning circle: it stands and can turn on the spot, or is turning round already."""
+        is_turning = ~np.isnan(self.herd.state["motion"]["wanted_heading"][some])
+        return (is_turning | (self.herd.speeds[some] == 0)) & bool(self.herd.program.graph.steering.pivot_rate)
 
     def _reachable(self, some: Array, offset: Array, slack: Array | float, limits: Limits) -> Array:
         """`offset`, or straight ahead while it is inside the turning circle, where steering would only orbit it."""
         forward = -1j * np.exp(1j * self.herd.headings[some])
         local = offset / forward
         from_centre = np.hypot(local.real, np.abs(local.imag) - limits.radius)
-        return np.where(from_centre < limits.radius - slack, forward * limits.radius, offset)
+        is_inside = (from_centre < limits.radius - slack) & ~self._is_nimble(some)
+        return np.where(is_inside, forward * limits.radius, offset)
 
     def _arrive(self, some: Array, offset: Array, within: Array | float, limits: Limits) -> _Plan:
         orders, near = self.orders, _NEAR * limits.body_length

@@ -101,7 +101,7 @@ def landings(clip: Clip, toes: Array) -> tuple[Array, Array]:
 
 def _overhangs(anatomy: Anatomy, clips: Sequence[Clip]) -> Array:
     """`[foot]` how far ahead of its toe the low part of each foot comes, in the slowest gait."""
-    gaits = [clip for clip in clips if clip.speed and not clip.reference and clip.origin != "grounded"]
+    gaits = [clip for clip in clips if clip.velocity[1] < 0 and not clip.reference and clip.origin != "grounded"]
     model = anatomy.skeleton.to_model(min(gaits or clips, key=lambda clip: clip.speed).poses)
     soles = anatomy.sole_points(model)
     points = np.concatenate([soles, model[:, anatomy.feet, None, 4:]], axis=2)

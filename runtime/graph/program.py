@@ -227,6 +227,7 @@ def _check_inputs(node: Node, kinds: Mapping[str, str]) -> None:
 
 def _gaits(clips: list[Clip]) -> dict[str, Clip]:
     plain = [clip for clip in clips if clip.speed and not clip.variant and clip.origin != "grounded"]
+    plain = [clip for clip in plain if clip.velocity[1] <= 0] or plain
     # A family stands in for a gait that has no plain clip.
     named = {clip.gait for clip in plain}
     plain += [clip for clip in clips if clip.variant == "blend" and clip.gait not in named]

@@ -57,6 +57,8 @@ class Tick:
         """`[animal]` who must stand still in the next step, whatever the caller asks."""
         self.holding = np.zeros(self.count, bool)
         """`[animal]` who stays at the end of an action that holds."""
+        self.settling = np.zeros(self.count, bool)
+        """`[animal]` who has steps to take before it is in its stance."""
         self.performing: Arrays = {}
         """`[animal]` for each action that some animal is playing or about to."""
         self.skipped: Arrays = {}
@@ -84,8 +86,8 @@ class Tick:
 
     @property
     def is_planted(self) -> Array:
-        """`[animal]` whether all four feet were down in the last step's pose."""
-        return self._state["pose"]["contacts"].min(1) > _PLANTED
+        """`[animal]` whether all four feet were down in the last step's pose, with no step left to take."""
+        return (self._state["pose"]["contacts"].min(1) > _PLANTED) & ~self._state["holds"]["settling"]
 
     @property
     def last_poses(self) -> Array | None:

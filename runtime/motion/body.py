@@ -14,6 +14,7 @@ MOTION_VALUES = (
     "turn_angle",
     "bend",
     "lean",
+    "surge",
     "face_angle",
     "slope_pitch",
     "slope_roll",
@@ -49,6 +50,8 @@ def standing(count: int) -> Arrays:
         # Radians to the left: the head from the travel (`glance` leads it), the chest from the hips, the body from
         # upright, and what the body faces from the travel.
         **{name: np.zeros(count) for name in ("glance", "turn_angle", "bend", "lean", "face_angle")},
+        # The forward acceleration in units of gravity, after each of two filters.
+        **{name: np.zeros(count) for name in ("thrust", "surge")},
         # Radians by which the ground rises ahead and to the left, and metres a second of a fall from a cliff.
         **{name: np.zeros(count) for name in ("slope_pitch", "slope_roll", "fall_speed")},
         # The plane of the ground in world space, as fitted and after each of two filters. A gradient is complex,

@@ -100,11 +100,11 @@ class Collider:
         wished = body["heading"][some] + self._shuffle(body, some) * dt
         place, heading = self._pushed_out(world, some, before[some], end[some], wished, was[some])
 
-        forward = -1j * np.exp(1j * heading)
+        forward = -1j * np.exp(1j * heading) * np.sign(body["speed"][some])
         meant = np.maximum(np.abs(end - start)[some], TINY)
         speed = body["speed"][some] * np.clip(rise(forward, place - start[some]) / meant, 0, 1)
         body["speed"][some], body["heading"][some] = speed, heading
-        body["step_speed"][some] = np.maximum(speed, np.abs(heading - was[some]) / dt * self.body_length / 2)
+        body["step_speed"][some] = np.maximum(np.abs(speed), np.abs(heading - was[some]) / dt * self.body_length / 2)
         body["root"][some, :6] = upright(spatial(place), heading)[:, :6]
 
     def _placed(self, place: Array, heading: Array) -> Array:
@@ -142,7 +142,7 @@ class Collider:
         rate = _SHUFFLE * math.sqrt(self.gravity / self.hip_height)
         error = wrapped(body["wanted_heading"][some] - body["heading"][some])
         wish = np.where(np.isnan(error), body["wanted_turn"][some], error).clip(-1, 1)
-        return wish * np.maximum(rate - body["speed"][some] / self.body_length, 0)
+        return wish * np.maximum(rate - np.abs(body["speed"][some]) / self.body_length, 0)
 
     def _pushed_out(
         self, world: "_World", some: Array, before: Array, place: Array, heading: Array, was: Array

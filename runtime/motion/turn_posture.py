@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""The head turn, spine bend and lean of a turning animal, as values for the graph."""
+"""The head turn, spine bend, lean and surge of an animal that turns or changes speed, as values for the graph."""
 
 import math
 
@@ -18,18 +18,23 @@ _LOOK_LAG, _FACE_LAG, _LEAN_LAG = 0.2, 1.2, 0.3
 _SUPPLE_FROM = 0.3
 # Beyond any steered turn: they bind only when a body swings round after its course.
 _MOST_BEND, _MOST_LEAN = math.radians(60), math.radians(40)
+# The lag of each of the surge's two filters, in units of sqrt(hip height / g), and a surge too small to see.
+_SURGE_LAG, _NO_SURGE = 0.35, 1e-3
+# Below this speed, in units of sqrt(g * hip height), a start or a stop counts for less, down to the second share.
+_EARNEST, _LEAST_EFFORT = 0.7, 0.55
 # A target that passes behind is watched over the same shoulder until it is this far round the other.
 _PAST_BEHIND = math.radians(25)
 
 
 class TurnPosture:
-    """Works out `turn_angle`, `bend`, `lean`, `face_angle` and `step_speed` from the way the root moves."""
+    """Works out `turn_angle`, `bend`, `lean`, `face_angle`, `surge` and `step_speed` from the way the root moves."""
 
     def __init__(self, anatomy: Anatomy) -> None:
         self._length = anatomy.body_length
         beat = anatomy.beat
         self._look_lag, self._face_lag, self._lean_lag = _LOOK_LAG * beat, _FACE_LAG * beat, _LEAN_LAG * beat
         self._supple, self._gravity = _SUPPLE_FROM * anatomy.unit_speed, anatomy.gravity
+        self._surge_lag, self._earnest = _SURGE_LAG * beat, _EARNEST * anatomy.unit_speed
 
     def follow(self, body: Arrays, steer: Array, sharpness: Array, dt: float) -> None:
         """Call after moving the root.
@@ -38,18 +43,28 @@ class TurnPosture:
         turn that its speed allows.
         """
         speed, rate = body["speed"], body["turn_rate"]
-        moving = speed > 0
-        body["step_speed"] = np.where(moving, speed, np.abs(rate) * (self._length / 2))
+        way = np.sign(speed)
+        body["step_speed"] = np.where(way, speed * way, np.abs(rate) * (self._length / 2))
 
-        # A clip that turns on the spot has its own look and bend.
-        look = _LOOK * _within(steer, 1.0) * np.sqrt(sharpness) * moving
+        look = _LOOK * _within(steer, 1.0) * np.sqrt(sharpness)
         _ease(body, "glance", look, dt / self._look_lag)
         _ease(body, "turn_angle", body["glance"], dt / self._look_lag)
         # The hips trail the chest as a trailer does its tractor, and catch up within a body length.
+        # A clip that turns on the spot has its own bend.
         pace = np.hypot(speed, self._supple) / self._length
-        _ease(body, "bend", _within(rate * moving / pace, _MOST_BEND), 2 * pace * dt)
+        _ease(body, "bend", _within(rate * way / pace, _MOST_BEND), 2 * pace * dt)
         _ease(body, "lean", _within(np.arctan(speed * rate / self._gravity), _MOST_LEAN), dt / self._lean_lag)
         self._face(body, dt)
+
+    def surge(self, body: Arrays, speed: Array, dt: float) -> None:
+        """Call before the root takes its new `speed`."""
+        if np.count_nonzero(change := speed - body["speed"]) or np.count_nonzero(body["surge"]):
+            pace = np.maximum(np.abs(speed), np.abs(body["wanted_speed"])) / self._earnest
+            effort = np.minimum(np.maximum(pace, _LEAST_EFFORT), 1)
+            _ease(body, "thrust", change * effort / (dt * self._gravity), dt / self._surge_lag)
+            _ease(body, "surge", body["thrust"], dt / self._surge_lag)
+            for name in ("surge", "thrust"):
+                body[name] *= np.abs(body["surge"]) + np.abs(body["thrust"]) > _NO_SURGE
 
     def _face(self, body: Arrays, dt: float) -> None:
         # The body comes round only as the feet step, or it would drag them.

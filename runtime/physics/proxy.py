@@ -33,7 +33,7 @@ def collar_of(anatomy: Anatomy) -> tuple[int, Array]:
 
 class ProxyBody:
     def __init__(self, settings: Proxy, anatomy: Anatomy) -> None:
-        self._settings, self._length = settings, anatomy.body_length
+        self._settings, self.length = settings, anatomy.body_length
         self.size, self.beat, self.gravity = anatomy.hip_height, anatomy.beat, anatomy.gravity
         self.inertia = (_GYRATION * anatomy.body_length) ** 2
         self.collar = collar_of(anatomy)[1]
@@ -52,9 +52,9 @@ class ProxyBody:
         braking = self._settings.grip * self.gravity * dt
         drift, spin = body["drift"], body["spin"]
         drift = drift * np.maximum(1 - braking / (np.abs(drift) + TINY), 0)
-        spin = spin * np.maximum(1 - braking * _FOOT_ARM * self._length / self.inertia / (np.abs(spin) + TINY), 0)
+        spin = spin * np.maximum(1 - braking * _FOOT_ARM * self.length / self.inertia / (np.abs(spin) + TINY), 0)
         aside = (drift / np.exp(1j * body["heading"])).real
-        body["heading"] = body["heading"] + (spin + self._settings.stumble * aside / self._length) * dt
+        body["heading"] = body["heading"] + (spin + self._settings.stumble * aside / self.length) * dt
         body["root"] = upright(body["root"][:, 4:] + spatial(drift * dt), body["heading"])
         body["drift"], body["spin"] = drift, spin
 

@@ -96,7 +96,8 @@ class Ropes:
         body["root"][animals] = upright(body["root"][animals, 4:] + spatial(shift[animals]), body["heading"][animals])
         proxy.shove(body, animals, shift[animals] / dt, np.zeros(len(animals), complex))
         body["spin"][animals] += turn[animals] / dt
-        body["step_speed"][animals] = np.minimum(body["step_speed"][animals], body["speed"][animals])
+        pivoting = np.abs(body["turn_rate"][animals]) * proxy.length / 2
+        body["step_speed"][animals] = np.minimum(body["step_speed"][animals], body["speed"][animals] + pivoting)
         ropes["force"][animals] = shift[animals] / dt**2
         if (tows := (end[owners] == PROP) & (other[owners] < len(props))).any():
             props.push(other[owners][tows], ends[tows, 1], spatial(toward[tows, 1] * tension[tows] / dt))

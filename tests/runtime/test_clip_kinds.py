@@ -10,7 +10,7 @@ from curved import BLINK, SMILE, shaped_wolf, standing, stepped, with_curves
 from footfall.addon.authoring.actions.falling import missing_fall_clips
 from footfall.addon.authoring.graph.default_graph import default_graph
 from footfall.addon.authoring.graph.motion_layers import missing_motion_clips
-from footfall.addon.authoring.graph.own_idle import own_idle
+from footfall.addon.authoring.graph.own_idle import own_idle, own_idles
 from footfall.addon.authoring.rig.ragdoll import fit_ragdoll
 from footfall.addon.authoring.rig.reverse import convert_clip, reverse_anatomy
 from footfall.addon.authoring.scenario.commands.acting import Act
@@ -97,7 +97,7 @@ def test_a_scenario_goes_on_from_a_hold(clips):
 
 
 @pytest.mark.parametrize("is_reversed", [False, True])
-def test_an_own_idle_plays_at_a_stop_and_leaves_the_feet_and_trunk_alone(clips, is_reversed):
+def test_an_own_idle_plays_at_a_stop_on_the_whole_body(clips, is_reversed):
     wolf = shaped_wolf()
     anatomy = reverse_anatomy(wolf) if is_reversed else wolf
     clips = [convert_clip(clip, wolf, anatomy) for clip in clips]
@@ -116,10 +116,9 @@ def test_an_own_idle_plays_at_a_stop_and_leaves_the_feet_and_trunk_alone(clips, 
     assert herd.fired("sniff")[0] == 1
     assert (herd.shapes["smile"][0], without.shapes["blink.L"][0]) == (0.5, 0)
     assert herd.scales[0, anatomy.spine[-1]] == pytest.approx([1.02] * 3)
-    ours, theirs = anatomy.skeleton.to_model(np.concatenate([herd.poses, without.poses]))
-    kept = [*anatomy.feet, *anatomy.spine]
-    assert ours[kept] == pytest.approx(theirs[kept], abs=1e-5)
-    assert np.abs(herd.poses[0, anatomy.head] - clips[2].poses[:, anatomy.head]).max(1).min() < 1e-5
+    for bone in (anatomy.head, anatomy.spine[-1]):
+        assert np.abs(herd.poses[0, bone] - clips[2].poses[:, bone]).max(1).min() < 1e-5
+    assert np.abs(anatomy.sole_points(anatomy.skeleton.to_model(herd.poses))[..., 2].min(-1)).max() < 1e-3
 
 
 def test_the_plainest_idle_that_stands_is_chosen(clips):
@@ -130,6 +129,7 @@ def test_the_plainest_idle_that_stands_is_chosen(clips):
     assert own_idle(others[:3]).name == "Warten"
     assert own_idle(others[:4]).name == "Idle_Alert"
     assert own_idle([*others, idle]) is idle
+    assert [clip.name for clip in own_idles([*others, idle])] == [idle.name, "Fox_Stand_Idle", "Idle_Alert"]
 
 
 def test_curves_carry_on_through_a_fall(clips):

@@ -43,7 +43,10 @@ def test_an_animal_moves_the_same_whatever_the_others_do(gaited):
 
 
 def test_a_herd_does_not_march_in_step(gaited):
-    phases = np.sort(trotting(gaited, 8, 0.2).node_state("Gaits")["phases"][:, 0])
+    herd = Herd(gaited, 8)
+    herd.move(gaited.speeds["walk"])
+    herd.advance(1.8)
+    phases = np.sort(herd.node_state("Gaits")["phases"][:, 0])
     assert np.diff(phases).min() > 0.05
 
 

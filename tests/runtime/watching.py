@@ -1,9 +1,16 @@
 """Reading a herd as it plays."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from footfall.runtime import TICK_RATE, quat, rigid
 from footfall.runtime.arrays import LEFT
+from footfall.runtime.graph.nodes import Stand
+
+
+def with_frozen_stops(graph):
+    return replace(graph, nodes=tuple(replace(n, frozen=True) if isinstance(n, Stand) else n for n in graph.nodes))
 
 
 def world(herd):

@@ -17,7 +17,7 @@ from ..actions.falling import fall_role
 from ..actions.looks import LOOKS, look_pose
 from ..actions.rearing import REARS, rear_up
 from .node_fields import spliced
-from .own_idle import own_name, with_own_idle
+from .own_idle import own_name
 
 LOOK_AT, ACTIONS, GESTURES = "Look At", "Actions", "Gestures"
 
@@ -57,12 +57,11 @@ def action_of(clip: Clip) -> str | None:
 
 
 def with_actions(graph: Graph, clips: Iterable[Clip]) -> Graph:
-    """`graph` with the animator's idle, mood and noise layers, look-at and one-shots, as far as `clips` allow.
+    """`graph` with mood and noise layers, look-at and one-shots, as far as `clips` allow.
 
     Each mood gets a float parameter of its name. A graph that has these nodes already is returned as it is.
     """
     clips = list(clips)
-    graph = with_own_idle(graph, clips)
     solver = last_leg_ik(graph)
     chain = _Chain(graph, solver.pose if solver else graph.output)
     _add_moods(chain, clips)

@@ -18,27 +18,35 @@ from ....runtime.graph.nodes import (
     LegIK,
     SpineBend,
     Springs,
+    Stand,
     StrideWarp,
     ToeBlend,
+    WeightShift,
 )
 from ....runtime.graph.nodes.blend_space import Sample, Sample2D
 from ....runtime.graph.nodes.gaits import Gait, Pivot
+from ....runtime.graph.stance import Idle
 from ....runtime.motion.steering import Steering
 from . import gait_set
 from .action_layers import with_actions
 from .motion_layers import with_motion
+from .own_idle import own_idles
 from .replacements import is_polished
 from .terrain_layers import with_terrain
 
 GAITS, GROUNDING, IDLE = "Gaits", "Grounding", "Idle"
 BLEND_SPACE, STRIDE_WARP, SPINE_BEND = "Blend Space", "Stride Warp", "Spine Bend"
 TOE_BLEND, FOOT_LOCK, LEG_IK, SPRINGS = "Toe Blend", "Foot Lock", "Leg IK", "Springs"
+STAND, WEIGHT_SHIFT = "Stand", "Weight Shift"
 
 # Times are shares of the slowest gait's cycle, so that they follow the animal's size.
 _GAIT_BLEND = 0.2
 _SETTLE, _LIFT = 0.35, 0.12
 _IDLE_IN, _IDLE_OUT = 0.8, 0.4
+_STEP, _RISE, _LEAVE = 0.35, 0.9, 0.25
 _RELEASE = 0.05
+# The fastest turn on the spot and the fastest backing, as shares of their clips' own.
+_PIVOT_PACE, _BACK_PACE = 1.4, 2.0
 # Gaits change this far below the geometric mean of their speeds, since a stride shortens more easily than it grows.
 _EARLY_CHANGE = 0.88
 
@@ -55,7 +63,7 @@ def default_graph(clips: Iterable[Clip], style: str = "gaited") -> Graph:
 
 
 def gaited_graph(clips: Iterable[Clip]) -> Graph:
-    """Gaits by speed, which freeze into their grounded variants under the additive idle.
+    """Gaits by speed, which freeze into their grounded variants at a stop, and then step into the stance.
 
     A gait that has a family is a blend space over its speeds, unless it is polished: the family lacks the polish.
     """
@@ -112,21 +120,38 @@ def _around(clips: list[Clip], rows: list[Gait], spaces: list[Node], bend: Spine
     cycle = gait_set.choose_gaits(clips)[0].duration
     grounded, turns = gait_set.grounded_names(clips), gait_set.pivots(clips)
     pivots = tuple(Pivot(clip.name, grounded.get(clip.name)) for clip in turns)
+    selector = GaitSelector(GAITS, tuple(rows), grounding=GROUNDING, blend=_GAIT_BLEND * cycle, pivots=pivots)
+    if back := gait_set.backward(clips):
+        selector = replace(selector, backward=back.name, backward_grounded=grounded.get(back.name))
+    stand = Stand(
+        STAND,
+        STRIDE_WARP,
+        GAITS,
+        tuple(Idle(clip.name) for clip in own_idles(clips)),
+        wait=_SETTLE * cycle,
+        step=_STEP * cycle,
+        rise=_RISE * cycle,
+        leave=_LEAVE * cycle,
+        keeps_facing=not bend.look,
+    )
     nodes: list[Node] = [
         Fade(GROUNDING, "step_speed", fade_in=_SETTLE * cycle, fade_out=_LIFT * cycle),
         *spaces,
-        GaitSelector(GAITS, tuple(rows), grounding=GROUNDING, blend=_GAIT_BLEND * cycle, pivots=pivots),
+        selector,
         ToeBlend(TOE_BLEND, GAITS),
         StrideWarp(STRIDE_WARP, TOE_BLEND, GAITS),
-        replace(bend, pose=STRIDE_WARP),
-        FootLock(FOOT_LOCK, SPINE_BEND, release=_RELEASE * cycle),
+        stand,
+        replace(bend, pose=STAND),
+        WeightShift(WEIGHT_SHIFT, SPINE_BEND),
+        FootLock(FOOT_LOCK, WEIGHT_SHIFT, release=_RELEASE * cycle),
     ]
     idles = [clip for clip in clips if clip.gait == "idle" and clip.reference and not clip.variant]
-    if idles:
+    if idles and not stand.idles:
         nodes += [
             Fade("Idle Weight", "step_speed", fade_in=_IDLE_IN * cycle, fade_out=_IDLE_OUT * cycle),
             ClipPlayer("Idle Clip", idles[0].name),
             Additive(IDLE, FOOT_LOCK, "Idle Clip", "Idle Weight"),
         ]
-    steering = Steering(pivot_rate=min((abs(clip.turn_rate) for clip in turns), default=0.0))
+    pivot_rate = _PIVOT_PACE * min((abs(clip.turn_rate) for clip in turns), default=0.0)
+    steering = Steering(pivot_rate=pivot_rate, back_speed=_BACK_PACE * back.speed if back else 0.0)
     return Graph((*nodes, LegIK(LEG_IK, nodes[-1].name)), LEG_IK, steering=steering)

@@ -1,7 +1,9 @@
 """Finding the gaits, leads, pivots and families among the selected clips, and making those that are missing."""
 
+import json
 import math
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from typing import Literal, get_args
@@ -32,6 +34,8 @@ _FAMILY_DUTY = 0.5
 # It is only ever played, and quick strides need this many samples: more for hips lower than this many metres.
 _FAMILY_FPS, _SMALL = 60, 0.15
 _ANIMALS_CACHED = 8
+# A gait that goes straight back covers this many times as much ground that way as sideways.
+_STRAIGHT = 5
 
 
 def checked_style(style: str) -> str:
@@ -72,9 +76,21 @@ def other_lead(clips: Sequence[Clip], gait: Clip) -> Clip | None:
 
 def pivots(clips: Sequence[Clip]) -> list[Clip]:
     """A turn on the spot to the left and one to the right, or nothing."""
-    turns = [clip for clip in clips if clip.loop and clip.turn_rate and not clip.speed and clip.origin in _FULL_POSES]
-    sides = {clip.turn_rate > 0: clip for clip in reversed(turns)}
+    sides = {clip.turn_rate > 0: clip for clip in reversed(_turns(clips))}
     return [sides[True], sides[False]] if len(sides) == 2 else []
+
+
+def backward(clips: Sequence[Clip]) -> Clip | None:
+    """The slowest loop that steps straight back."""
+    loops = (clip for clip in clips if clip.loop and clip.origin in _FULL_POSES and not clip.turn_rate)
+    backs = (clip for clip in loops if clip.velocity[1] > _STRAIGHT * abs(clip.velocity[0]) and not look_of(clip))
+    return min(backs, key=lambda clip: clip.speed, default=None)
+
+
+def species_of(anatomy: Anatomy, gaits: Sequence[Clip]) -> Species:
+    """The species that `gaits` were generated as, or else the one that the anatomy suggests."""
+    made = (GaitRecipe.from_json(gait.recipe).species for gait in gaits if gait.recipe.get("kind") == "gait")
+    return next(made, None) or suggest_species(anatomy)
 
 
 def family_of(clips: Sequence[Clip], gait: Clip) -> list[Clip]:
@@ -108,29 +124,34 @@ def completed(
     fps: float = 30,
     others: Sequence[Clip] = (),
 ) -> list[Clip]:
-    """`clips` and what `style` can use besides: the other lead or pivot, and a family with its grounded variants.
+    """`clips` and what `style` can use besides: the other lead, the pivots, the backward gait, and a family.
 
-    The jumps and brace poses come with them. Nothing can be made on a reverse-chain skeleton: complete the clips
-    first, and then convert them. `fps` is the scene's rate, and no new clip takes the name of one of `others`.
+    Their grounded variants, the jumps and the brace poses come with them. Nothing can be made on a reverse-chain
+    skeleton: complete the clips first, and then convert them. `fps` is the scene's rate, and no new clip takes the
+    name of one of `others`.
     """
     clips, blends = list(clips), checked_style(style) == "blended"
     if anatomy.is_reversed:
         return clips
     gaits = choose_gaits(clips)
-    lone = [gait for gait in gaits if lead_of(gait) and not other_lead(clips, gait)]
-    if not pivots(clips):
-        lone += [c for c in clips if c.loop and c.turn_rate and not c.speed and c.origin in _FULL_POSES][:1]
 
     def add(new: Iterable[Clip]) -> None:
         for clip in new:
             clips.append(freely_named(clip, [*clips, *others]))
 
+    species = species or species_of(anatomy, gaits)
+    for name, present in (("backward", backward(clips)), ("turn_left", _turns(clips))):
+        if not present:
+            add(_usual_gait(anatomy, json.dumps(GaitRecipe(name, species, fps=usable_rate(fps)).to_json())))
+    lone = [gait for gait in gaits if lead_of(gait) and not other_lead(clips, gait)]
+    lone += [] if pivots(clips) else _turns(clips)[:1]
     add([mirror_image(anatomy, clip, ()) for clip in lone])
     if blends and not blended_gait(clips):
-        add(_new_family(anatomy, gaits, species or suggest_species(anatomy), fps))
+        add(_new_family(anatomy, gaits, species, fps))
     family = family_of(clips, gait) if blends and (gait := blended_gait(clips)) else []
     covered, variants = grounded_names(clips), {clip.variant for clip in clips}
-    add([grounded_variant(anatomy, clip, ()) for clip in (*family, *pivots(clips)) if clip.name not in covered])
+    stopping = filter(None, (*family, *pivots(clips), backward(clips)))
+    add([grounded_variant(anatomy, clip, ()) for clip in stopping if clip.name not in covered])
     add(clip for clip in _motion_clips(anatomy, usable_rate(fps)) if clip.variant not in variants)
     return clips
 
@@ -139,6 +160,18 @@ def completed(
 @lru_cache(_ANIMALS_CACHED)
 def _motion_clips(anatomy: Anatomy, fps: float) -> list[Clip]:
     return missing_motion_clips(anatomy, [], fps)
+
+
+@lru_cache(2 * _ANIMALS_CACHED)
+def _usual_gait(anatomy: Anatomy, recipe: str) -> list[Clip]:
+    """The gait of a recipe in JSON, or nothing if the animal cannot do it."""
+    with suppress(FootfallError):
+        return [generate_gait(anatomy, GaitRecipe.from_json(json.loads(recipe)))]
+    return []
+
+
+def _turns(clips: Sequence[Clip]) -> list[Clip]:
+    return [clip for clip in clips if clip.loop and clip.turn_rate and not clip.speed and clip.origin in _FULL_POSES]
 
 
 def _new_family(anatomy: Anatomy, gaits: list[Clip], species: Species, scene_fps: float) -> list[Clip]:

@@ -1,20 +1,11 @@
-"""The animator's own idle, laid over the stance that the animal stopped in."""
+"""Which of the animator's own idles a standing animal plays."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 
-from ....runtime import Clip, Graph
-from ....runtime.graph.masks import Part
-from ....runtime.graph.nodes import Fade, FootLock, Layer, MotionSlot
+from ....runtime import Clip
 from ..actions.falling import fall_role
 from ..check.single import words_of
-from .node_fields import spliced
 
-OWN_IDLE, _WEIGHT = "Own Idle", "Own Idle Weight"
-
-# The trunk and the legs stay as the stop left them, so no foot slides or sinks.
-_MASK = (Part("all"), Part("spine", weight=0.0), Part("forelegs", weight=0.0), Part("hind_legs", weight=0.0))
-_FADE_IN, _FADE_OUT = 0.5, 0.25  # seconds
 _PLAIN_WORDS = {"idle", "idling", "stand", "standing", "breathe", "breathing"}
 # Word prefixes that mark a loop as some activity other than standing idle.
 _OTHER_DOINGS = (
@@ -25,29 +16,24 @@ _OTHER_DOINGS = (
 _STANDING = 0.75
 
 
-def own_idle(clips: Iterable[Clip]) -> Clip | None:
-    """The most plainly named of the animator's idles that stand; its repair, if it has one."""
+def own_idles(clips: Iterable[Clip]) -> list[Clip]:
+    """The animator's idles that stand, or their repairs: the most plainly named, then any others that are named so."""
 
     def oddness(clip: Clip) -> tuple[bool, int, str, bool]:
         words = words_of(own_name(clip))
         others = sum(word not in _PLAIN_WORDS for word in words)
         return others == len(words), others, own_name(clip), clip.origin != "repaired"
 
-    return min(filter(_stands_idle, clips), key=oddness, default=None)
+    by_name: dict[str, Clip] = {}
+    for clip in sorted(filter(_stands_idle, clips), key=oddness):
+        if not (by_name and oddness(clip)[0]):
+            by_name.setdefault(own_name(clip), clip)
+    return list(by_name.values())
 
 
-def with_own_idle(graph: Graph, clips: Iterable[Clip]) -> Graph:
-    """`graph` with the `own_idle` under its motion slot, so that a jump or a get-up is not changed by it."""
-    idle = own_idle(clips)
-    users = [node for kind in (MotionSlot, FootLock) for node in graph.nodes if isinstance(node, kind)]
-    if idle is None or not users or any(node.name in (OWN_IDLE, _WEIGHT) for node in graph.nodes):
-        return graph
-    user = users[0]
-    base = user.base if isinstance(user, MotionSlot) else user.pose
-    fade = Fade(_WEIGHT, "step_speed", fade_in=_FADE_IN, fade_out=_FADE_OUT)
-    layer = Layer(OWN_IDLE, base, idle.name, _WEIGHT, mask=_MASK, all_curves=True)
-    relinked = replace(user, base=OWN_IDLE) if isinstance(user, MotionSlot) else replace(user, pose=OWN_IDLE)
-    return spliced(graph, user, fade, layer, relinked)
+def own_idle(clips: Iterable[Clip]) -> Clip | None:
+    """The first of `own_idles`."""
+    return next(iter(own_idles(clips)), None)
 
 
 def own_name(clip: Clip) -> str:

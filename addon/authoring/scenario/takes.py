@@ -90,7 +90,9 @@ def play_scenario(
 
 
 def _may_turn(command: Command) -> bool:
-    return bool(command.turn) if isinstance(command, Move) else not isinstance(command, Stand | Wait)
+    if isinstance(command, Move):
+        return bool(command.turn) or command.heading is not None
+    return not isinstance(command, Stand | Wait)
 
 
 def _ground(anatomy: Anatomy, course: Scenario) -> Terrain | None:

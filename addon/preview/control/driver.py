@@ -22,6 +22,9 @@ DOUBLING_TIME = 0.9
 CRAWL, SPRINT = 0.5, 1.2
 """The speeds on offer, as shares of the slowest and of the fastest gait's own."""
 
+_PEDALS = ("faster", "slower")
+# The share of its fastest at which it backs up.
+_BACKING = 0.5
 # About a walk, a trot and a gallop, in units of sqrt(g * hip height).
 _ANY_SPEEDS = (0.5, 1.0, 2.0)
 # The tick time is a mean over this many, since some systems count processor time in steps longer than a tick.
@@ -30,6 +33,8 @@ _TIMED_TICKS = 120
 
 class Driver:
     """The speed asked for holds until it is changed; steering lasts while its control is held.
+
+    "slower", pressed while no speed is asked for, backs up for as long as it is held.
 
     Any control that is used while the playhead is in the past records from there on.
     """
@@ -51,6 +56,7 @@ class Driver:
         self._times: deque[float] = deque(maxlen=_TIMED_TICKS)
         self._orders = Orders(self.crowd)
         self._held: set[Control] = set()
+        self._backs = False
 
     @property
     def gaits(self) -> list[str]:
@@ -74,6 +80,7 @@ class Driver:
         if control not in self._held:
             self.take_over()
             self._held.add(control)
+            self._backs = control == "slower" and self.wanted_speed <= 0 if control in _PEDALS else self._backs
             if self.aims.mode != "VIEW":
                 self._scale_speed({"faster": TAP, "slower": 1 / TAP}.get(control, 1.0))
 
@@ -161,6 +168,8 @@ class Driver:
             self._scale_speed(math.exp2(forward / (DOUBLING_TIME * TICK_RATE)))
         # With the view controller the keys give only the direction, and holding one must move the animal.
         least = self._speeds()[0] if self.aims.mode == "VIEW" else 0.0
+        if self._backs and "slower" in self._held and self.aims.mode == "CAR" and not self.wanted_speed:
+            least = -_BACKING * self.herd.program.graph.steering.back_speed
         self._orders.give(self.aims, self.wanted_speed or least, left, forward)
         return self.wanted_speed
 

@@ -43,6 +43,8 @@ class Orders:
 
     def give(self, aims: Aims, speed: float, left: float, forward: float) -> None:
         """`left` and `forward` are the stick, from -1 to 1."""
+        if aims.mode != "CAR":
+            speed = max(speed, 0.0)
         if aims.mode == "CAR":
             self._pilots[0].steer(speed, left, animals=0)
         elif aims.mode == "VIEW":
@@ -58,7 +60,7 @@ class Orders:
         followers = np.arange(herd is lead, herd.count)
         if not len(followers):
             return
-        speed, heading, limits = float(lead.speeds[0]), lead.headings[0], Limits.of(herd.program)
+        speed, heading, limits = max(float(lead.speeds[0]), 0.0), lead.headings[0], Limits.of(herd.program)
         slack, own = _SLACK * limits.body_length, herd.program.speeds.values()
         # A place that is only a stopping distance ahead would have the follower braking all the way.
         ahead = speed**2 / (2 * limits.braking) + (slack + limits.radius) * (speed > 0)

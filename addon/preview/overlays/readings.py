@@ -12,6 +12,8 @@ def gait_of(herd: Herd) -> str | None:
     program, speed = herd.program, float(herd.speeds[0])
     if not (speed and program.speeds):
         return None
+    if speed < 0:
+        return "backward"
     selector = next((node for node in program.graph.nodes if node.name == GAITS), None)
     if isinstance(selector, GaitSelector) and GAITS in program.ops:
         index = herd.node_state(GAITS)["gait"][0]
@@ -50,7 +52,7 @@ def method_of(herd: Herd) -> str | None:
 def _gait_weights(herd: Herd, selector: GaitSelector) -> list[tuple[str, float]]:
     progress = herd.node_state(selector.name)["progress"][0]
     shares = progress / progress.sum() * herd.weight(selector.name)[0]
-    # After one cycle for each gait come the other leads and the turns on the spot.
+    # After one cycle for each gait come the other leads, the backward gait and the turns on the spot.
     names = [gait.clip for gait in selector.gaits]
-    others = [("leads and pivots", float(shares[len(names) :].sum()))] * (len(shares) > len(names))
+    others = [("other cycles", float(shares[len(names) :].sum()))] * (len(shares) > len(names))
     return [*zip(names, shares.tolist(), strict=False), *others]

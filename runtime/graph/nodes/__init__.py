@@ -19,9 +19,11 @@ from .pose_grid import PoseGrid
 from .slope import Slope
 from .spine_bend import SpineBend
 from .springs import Springs
+from .stand import Stand
 from .stride_warp import StrideWarp
 from .toe_blend import ToeBlend
 from .values import Asked, Choose, Compare, Component, Fade, Filter, Logic, Math, Remap
+from .weight_shift import WeightShift
 
 NODE_TYPES: dict[str, type[Node]] = {
     node.__name__: node
@@ -31,7 +33,9 @@ NODE_TYPES: dict[str, type[Node]] = {
         BlendSpace1D,
         BlendSpace2D,
         StrideWarp,
+        Stand,
         SpineBend,
+        WeightShift,
         Fade,
         Additive,
         ToeBlend,

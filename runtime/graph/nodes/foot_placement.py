@@ -100,7 +100,7 @@ class Placement(PoseOp):
             self._begin(tick, state, goals.place, is_new)
         is_swinging = goals.contact < _PLANTED
         ahead = goals.sweep + goals.travel
-        way = np.abs(ahead * ~tick.is_still[:, None] if np.count_nonzero(tick.is_still) else ahead)
+        way = np.abs(ahead * ~_is_frozen(tick, goals) if np.count_nonzero(tick.is_still) else ahead)
         is_due = is_swinging != state["is_planned"]
         is_due[slice(None) if tick.index % _TICKS_A_PROBE == 1 else tick.body["state"].nonzero()[0]] = True
         if np.count_nonzero(may_stray := is_due & is_swinging):
@@ -133,9 +133,9 @@ class Placement(PoseOp):
     def _replan(self, tick: Tick, state: Arrays, goals: Goals, way: Array, feet: Array) -> None:
         """Of `feet`, a mask, plan the step of each that has just lifted or whose landing has moved."""
         # The clips predict straight travel, so the landing is bent by the root's curvature.
-        curvature = tick.value("turn_rate") / np.maximum(tick.value("speed"), TINY)
+        curvature = tick.value("turn_rate") / np.maximum(np.abs(tick.value("speed")), TINY)
         curvature *= np.abs(curvature) < _TIGHTEST / self._height
-        half_turn, is_still = np.exp(0.5j * (curvature[:, None] * np.abs(goals.travel))), tick.is_still[:, None]
+        half_turn, is_still = np.exp(0.5j * (curvature[:, None] * np.abs(goals.travel))), _is_frozen(tick, goals)
         aim = np.where(is_still, goals.place, ((goals.place + goals.sweep) * half_turn + goals.travel) * half_turn)
         strayed = np.abs(aim + state["wanted_shift"] - state["start"] - state["step"])
         is_due = ~state["is_planned"] | (strayed > _STRAY * self._height + _STRAY_AFAR * way)
@@ -184,6 +184,11 @@ class Placement(PoseOp):
         sag = np.where(state["is_planned"], landing * nearness, under)
         ground, descent = state["height"] - rise(gradient, toe), np.maximum(sag - under, 0.0) * nearness
         return goals._replace(place=toe, gradient=gradient, ground=ground, sag=sag, descent=descent, nearness=nearness)
+
+
+def _is_frozen(tick: Tick, goals: Goals) -> Array:
+    """`[animal, foot]` whose stride has stopped short of its landing. A step on the spot has no travel."""
+    return tick.is_still[:, None] & ((goals.travel != 0) | (goals.sweep == 0))
 
 
 def _follow_root(state: Arrays, travel: Travel) -> None:

@@ -2,11 +2,14 @@
 """Discrete gaits, chosen by speed and played at the rate that keeps their feet planted."""
 
 from dataclasses import dataclass
+from functools import cache
 from itertools import pairwise, permutations
 
 import numpy as np
 
+from ...anatomy import Anatomy
 from ...arrays import Array
+from ...clip import Clip
 from ...errors import FootfallError
 from ...plane import spatial
 from ...state import Arrays, spread
@@ -24,10 +27,12 @@ _MATCH_STEPS = 64
 _MATCH_MOMENTS = np.linspace(0, 1, 5)
 # A foot that is down in one gait and up in the other counts as this many body lengths out of place.
 _CONTACT_MISMATCH = 0.2
-# A stance up to this many times as far from square as the best is as good.
-_AS_SQUARE = 1.02
+# A stance up to this many times as far from square as the best is as good, and up to the second will do.
+_AS_SQUARE, _NEARLY_AS_SQUARE = 1.02, 2.0
 # The sideways acceleration from which a turn calls for the inside lead.
 _LEAD_CHANGE = 0.08
+# The stride with which it moves off from a stance, as a share of the authored one.
+_FIRST_STRIDE = 0.65
 
 
 @dataclass(frozen=True)
@@ -77,6 +82,10 @@ class GaitSelector(Node):
     """Radians a second to the left, which choose the lead and drive the pivots."""
     pivots: tuple[Pivot, ...] = ()
     """Turns on the spot: none, or one each way."""
+    backward: str | None = socket("clip", None)
+    """A loop that travels backward, which plays while the speed is below zero."""
+    backward_grounded: str | None = socket("clip", None)
+    """The same cycle with every foot on the ground."""
 
     engine = "Unreal: Blend Poses by Int with play rates. Unity: states with a speed multiplier"
 
@@ -92,7 +101,10 @@ class GaitSelector(Node):
             _check_loops(context, pivot.clip, pivot.grounded)
         if sorted(np.sign([context.clip(pivot.clip).turn_rate for pivot in self.pivots])) not in ([], [-1, 1]):
             raise FootfallError("its pivots must be one clip that turns left and one that turns right, or none.")
-        return _Selector(self, context)
+        _check_loops(context, self.backward, self.backward_grounded)
+        if self.backward and not context.clip(self.backward).velocity[1] > 0:
+            raise FootfallError(f"clip '{self.backward}' does not travel backward. Choose one that does, or none.")
+        return Selector(self, context)
 
 
 def _check_loops(context: Context, *names: str | None) -> None:
@@ -112,8 +124,8 @@ def _check_gait(gait: Gait, context: Context) -> None:
         raise FootfallError(f"the gait's space '{gait.space}' is not a blend space. Link one, or nothing.")
 
 
-class _Selector(PoseOp):
-    """It plays *cycles*: the gaits, then their other leads, then the pivots. Each has a phase of its own."""
+class Selector(PoseOp):
+    """It plays *cycles*: the gaits, their other leads, the backward gait and the pivots. Each has its own phase."""
 
     def __init__(self, node: GaitSelector, context: Context) -> None:
         self._node, self._bank, self._scale = node, context.bank, StrideScale(context, node.name)
@@ -123,6 +135,7 @@ class _Selector(PoseOp):
         rows = [
             *((gait.clip, gait.grounded) for gait in node.gaits),
             *((name, None) for name in leads.values()),
+            *([(node.backward, node.backward_grounded)] if node.backward else []),
             *((pivot.clip, pivot.grounded) for pivot in pivots),
         ]
         clips = [context.clip(name) for name, _ in rows]
@@ -131,6 +144,10 @@ class _Selector(PoseOp):
         self._clips = np.array([context.indices[name] for name in names])
         self._first_pivot = len(rows) - len(pivots)
         self._is_pivot = self._order >= self._first_pivot
+        # `[speed or turn rate, cycle]` which of them plays each cycle, and with what sign.
+        self._drives = np.array([~self._is_pivot, self._is_pivot * np.sign([clip.turn_rate for clip in clips])], float)
+        if node.backward:
+            self._drives[0, self._first_pivot - 1] = -1
         # Metres a second, or for a pivot radians.
         self._speeds = np.where(self._is_pivot, [abs(c.turn_rate) for c in clips], [c.speed for c in clips])
         self._strides = self._speeds * [clip.duration for clip in clips]
@@ -147,8 +164,11 @@ class _Selector(PoseOp):
         thresholds = np.array([gait.from_speed for gait in node.gaits[1:]])
         self._up, self._down = thresholds * (1 + node.hysteresis), thresholds * (1 - node.hysteresis)
         changes_at = [gait.from_speed for gait in node.gaits] + [node.gaits[row].from_speed for row in leads]
-        self._entries = self._match_phases(changes_at + [0.0] * len(pivots), context.anatomy.body_length)
-        self._stance = self._squarest_phase(context)
+        changes_at += [0.0] * (len(rows) - len(changes_at))
+        self._entries = self._match_phases(changes_at, context.anatomy.body_length)
+        self._squarest = np.array([_squarest_phases(context.anatomy, clip) for clip in clips]).T
+        self.stopped_curves = self._bank.pose_at(self._clips[[len(rows)]], np.zeros(1)).curves
+        """`[1, column]` the curves of the slowest gait once it is grounded."""
 
     def _feet(self, cycle: int, phases: Array, length: float) -> Array:
         """`[phase, foot, 4]` where the feet are, in body lengths, and whether they are down."""
@@ -159,23 +179,16 @@ class _Selector(PoseOp):
         """`[from cycle, to cycle, phase step]` the phase at which to enter, given the speed at which each begins."""
         phases = np.arange(_MATCH_STEPS) / _MATCH_STEPS
         entries = np.tile(phases, (len(self._order), len(self._order), 1))
+
+        @cache
+        def feet(cycle: int, speed: float) -> Array:
+            ahead = _MATCH_MOMENTS * self._node.blend * speed / self._strides[cycle]
+            return self._feet(cycle, phases[:, None] + ahead, length).reshape(_MATCH_STEPS, -1)
+
         for pair in permutations(range(len(self._order)), 2):
-            distances = _MATCH_MOMENTS * self._node.blend * max(speeds[cycle] for cycle in pair)
-            old, new = (
-                self._feet(cycle, phases[:, None] + distances / self._strides[cycle], length).reshape(_MATCH_STEPS, -1)
-                for cycle in pair
-            )
+            old, new = (feet(cycle, max(speeds[each] for each in pair)) for cycle in pair)
             entries[pair] = phases[((new**2).sum(1) - 2 * old @ new.T).argmin(1)]
         return entries
-
-    def _squarest_phase(self, context: Context) -> float:
-        """The phase of the slowest gait in which the animal stands most as it does at rest."""
-        anatomy, clip = context.anatomy, context.clip(self._node.gaits[0].clip)
-        feet = anatomy.skeleton.to_model(clip.poses[:-1])[:, anatomy.feet, 4:6]
-        apart = feet - anatomy.skeleton.model_rest[anatomy.feet, 4:6]
-        costs = (apart**2).sum((1, 2))
-        # A walk has two such phases, mirror images, between which rounding must not be left to choose.
-        return float(clip.phases[np.flatnonzero(costs <= _AS_SQUARE * costs.min())[-1]])
 
     def start(self, count: int) -> Arrays:
         return {
@@ -183,19 +196,16 @@ class _Selector(PoseOp):
             "cycle": np.zeros(count, np.intp),
             "side": np.zeros(count, np.intp),
             "progress": np.tile(self._order == 0, (count, 1)).astype(np.float32),
-            "phases": np.tile((spread(count)[:, None] + self._stance) % 1, len(self._order)),
+            "phases": np.tile((spread(count)[:, None] + self._squarest[0, 0]) % 1, len(self._order)),
             "scales": np.ones((count, len(self._order))),
             "stride": np.ones(count),
         }
 
     def update(self, tick: Tick, state: Arrays, weight: Array) -> None:
         node, active = self._node, weight > 0
-        speed, turn_rate = np.maximum(tick.value(node.speed), 0), tick.value(node.turn_rate)
-        gait = np.minimum(np.maximum(state["gait"], self._up.searchsorted(speed)), self._down.searchsorted(speed))
-        cycle = self._wanted_cycle(state, gait, speed, turn_rate)
-        speeds = speed[:, None].repeat(len(self._order), 1)
-        if node.pivots:
-            speeds[:, self._first_pivot :] = np.abs(turn_rate)[:, None]
+        speed, turn_rate = tick.value(node.speed), tick.value(node.turn_rate)
+        gait, cycle = self._wanted(state, speed, turn_rate)
+        speeds = self._driven(speed, turn_rate)
         changing = ((cycle != state["cycle"]) & active).nonzero()[0]
         # A change under way ends first, since a gait on show cannot jump in phase.
         if len(changing) and len(changing := changing[np.count_nonzero(state["progress"][changing], axis=1) == 1]):
@@ -216,15 +226,43 @@ class _Selector(PoseOp):
                 tick.state(space)["clock"] = start + units * state["phases"][:, row]
             tick.weigh(space, weight * _shares(state)[:, row])
 
-    def _wanted_cycle(self, state: Arrays, gait: Array, speed: Array, turn_rate: Array) -> Array:
-        """A lead and a pivot are kept until another is called for."""
+    def _driven(self, speed: Array, turn_rate: Array) -> Array:
+        """`[animal, cycle]` the speed that each cycle's feet must match."""
+        return np.maximum(np.array([speed, turn_rate]).T.dot(self._drives), 0)
+
+    def _wanted(self, state: Arrays, speed: Array, turn_rate: Array) -> tuple[Array, Array]:
+        """The gait and the cycle. A lead, a pivot and the backward gait are kept until another is called for."""
+        gait = np.minimum(np.maximum(state["gait"], self._up.searchsorted(speed)), self._down.searchsorted(speed))
         if self._has_leads:
             np.copyto(state["side"], np.sign(turn_rate), "unsafe", np.abs(speed * turn_rate) > self._lead_change)
         cycle = self._by_lead[gait, state["side"]]
-        if self._node.pivots and np.count_nonzero(speed) < len(speed):
-            kept = np.where(self._is_pivot[state["cycle"]], state["cycle"], cycle)
-            cycle = np.where(speed > 0, cycle, np.where(turn_rate, self._first_pivot + (turn_rate > 0), kept))
-        return cycle
+        if np.count_nonzero(speed <= 0):
+            still = np.where(self._drives[0, state["cycle"]] < 1, state["cycle"], cycle)
+            if self._node.pivots:
+                still = np.where(turn_rate, self._first_pivot + (turn_rate > 0), still)
+            back = self._first_pivot - 1 if self._node.backward else cycle
+            cycle = np.where(speed > 0, cycle, np.where(speed < 0, back, still))
+        return gait, cycle
+
+    def rewind(self, tick: Tick, animals: Array) -> None:
+        """Cut to the squarest phase of the cycle that is wanted, for `animals` (indices) whose gait is not on show."""
+        state, node = tick.state(self._node.name), self._node
+        gait, cycle = self._wanted(state, tick.value(node.speed), tick.value(node.turn_rate))
+        state["gait"][animals], state["cycle"][animals] = gait[animals], cycle[animals]
+        state["progress"][animals] = cycle[animals, None] == self._order
+        phases = self._squarest[animals % 2]
+        state["phases"][animals], state["scales"][animals] = phases, _FIRST_STRIDE
+        for row, space, start, units in self._spaces:
+            tick.state(space)["clock"][animals] = start + units * phases[:, row]
+
+    def hurry(self, tick: Tick, haste: Array) -> Array:
+        """Play on by `haste` `[animal]` times this tick's own share. Returns the strides that the two make together."""
+        state, node = tick.state(self._node.name), self._node
+        played = self._driven(tick.value(node.speed), tick.value(node.turn_rate)) * (tick.dt / self._strides)
+        state["phases"] = state["phases"] + played * haste[:, None]
+        for row, space, _, units in self._spaces:
+            tick.state(space)["clock"] += units * played[:, row] * haste
+        return (played * _shares(state)).sum(1) * (1 + haste)
 
     def _enter(self, tick: Tick, state: Arrays, animals: Array, cycles: Array) -> None:
         phases, shown = state["phases"], state["progress"][animals].argmax(1)
@@ -254,6 +292,16 @@ class _Selector(PoseOp):
             phases = state["phases"].take(playing, axis=1, mode="wrap")
             mixes.append(self._bank.mix(self._clips[playing], phases, weights.take(playing, axis=1)))
         return mixes[0] if len(mixes) == 1 else Mix(*map(np.hstack, zip(*mixes, strict=True)))
+
+
+def _squarest_phases(anatomy: Anatomy, clip: Clip) -> tuple[float, float]:
+    """The phase of a gait in which the animal stands most as it does at rest, and its mirror image if it has one."""
+    feet = anatomy.skeleton.to_model(clip.poses[:-1])[:, anatomy.feet, 4:6]
+    costs = ((feet - anatomy.skeleton.model_rest[anatomy.feet, 4:6]) ** 2).sum((1, 2))
+    # A walk has two such phases, mirror images, between which rounding must not be left to choose.
+    best = np.flatnonzero(costs <= _AS_SQUARE * costs.min())[-1]
+    is_mirrored = costs[best - clip.frames // 2] <= _NEARLY_AS_SQUARE * costs[best]
+    return float(clip.phases[best]), float(clip.phases[best] + is_mirrored / 2) % 1
 
 
 def _shares(state: Arrays) -> Array:

@@ -9,7 +9,7 @@ from ...arrays import TINY, Array, smoothstep
 from ...errors import FootfallError
 from ...feet.goals import Goals
 from ...feet.solver import FootSolver
-from ...state import Arrays
+from ...state import Arrays, drawn
 from ..blending import Adder, are_additive, blended
 from ..masks import Part, bone_weights
 from ..node import NOT_NEGATIVE, Context, Node, PoseOp, limited, socket
@@ -55,7 +55,7 @@ class OneShot(Node):
     fade_out: float = limited(0.3, NOT_NEGATIVE)
     """Seconds to blend back, ending with the clip, or once a held action is let go."""
     settle: float = limited(1.0, NOT_NEGATIVE)
-    """The most seconds that a standing action waits, once the animal has stopped, for all its feet to be down."""
+    """The most seconds that a standing action waits, once the animal has stopped, for its feet to settle."""
     seed: int = limited(0, NOT_NEGATIVE)
     """Changes which variants are drawn."""
     mask: tuple[Part, ...] = ()
@@ -142,7 +142,7 @@ class _Shot(PoseOp):
         theirs = self._action_of == action
         repeats = state["last"][animals] & (theirs.sum() > 1)
         bounds = (self._chances * (theirs & ~repeats)).cumsum(1)
-        draws = _random(self._node.seed, animals, state["plays"][animals])
+        draws = drawn(self._node.seed, animals, state["plays"][animals])
         return (bounds > draws[:, None] * bounds[:, -1:]).argmax(1)
 
     def _is_at_held_end(self, state: Arrays) -> Array:
@@ -215,11 +215,3 @@ class _Shot(PoseOp):
             refit=np.maximum(goals.refit, eased),
             give=np.maximum(goals.give, eased * _GIVE * height),
         )
-
-
-def _random(seed: int, animals: Array, draws: Array) -> Array:
-    """`[animal]` in 0..1: a hash (SplitMix64's), so that no animal's draws depend on another's."""
-    bits = (animals.astype(np.uint64) << np.uint64(32)) + draws + np.uint64((seed + 1) * 0x9E3779B97F4A7C15 % 2**64)
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
-        bits = (bits ^ (bits >> np.uint64(shift))) * np.uint64(factor)
-    return (bits >> np.uint64(11)) / 2.0**53

@@ -42,7 +42,8 @@ if TYPE_CHECKING:
 STAGES = ("aim", "slope", "terrain", "ik")
 """The parts of a graph that a state can leave out: look-at; the slope; foot placement; foot lock and leg IK."""
 
-_STILL = ("speed", "turn_rate", "step_speed", "glance", "turn_angle", "bend", "lean", "face_angle", "drift", "spin")
+_POSTURE = ("glance", "turn_angle", "bend", "lean", "face_angle", "thrust", "surge")
+_STILL = ("speed", "turn_rate", "step_speed", "drift", "spin", *_POSTURE)
 
 
 @dataclass(frozen=True, eq=False)

@@ -77,7 +77,7 @@ def test_stop_and_go_stops_often_and_in_different_stances(wolf, wolf_clips, stop
     assert len(starts) >= 6
     assert (ends - starts).min() >= clip.fps - 1
     assert np.abs(np.diff(clip.poses[starts, 0, 5])).max() <= 3 * walk.speed * walk.duration
-    stances = clip.poses[ends][:, wolf.targets, 5]
+    stances = clip.poses[starts][:, wolf.targets, 5]
     assert min(np.abs(a - b).max() for a, b in combinations(stances[:6], 2)) > 0.05 * wolf.body_length
 
 

@@ -111,6 +111,7 @@ def test_a_family_gives_a_gait_more_speeds(wolf, family_clips):
 
 def test_a_blend_space_stops_at_any_phase_with_its_feet_still(blended):
     herd = Herd(blended, 16)
+    herd.switch("Stand", False)
     herd.move(1.0, turn=0.5)
     herd.advance(0.6)
     herd.stop()

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from watching import drift, record, slide, soles
+from watching import drift, record, slide, soles, with_frozen_stops
 
 from footfall.addon.authoring.graph.default_graph import (
     FOOT_LOCK,
@@ -9,6 +9,7 @@ from footfall.addon.authoring.graph.default_graph import (
     LEG_IK,
     STRIDE_WARP,
     TOE_BLEND,
+    WEIGHT_SHIFT,
     gaited_graph,
 )
 from footfall.addon.authoring.rig.reverse import convert_clip, reverse_anatomy
@@ -18,10 +19,15 @@ PHASES = 16
 
 
 @pytest.fixture(scope="module")
+def gaited(wolf, wolf_clips):
+    return compile_graph(with_frozen_stops(gaited_graph(wolf_clips)), wolf, wolf_clips)
+
+
+@pytest.fixture(scope="module")
 def reversed_program(wolf, wolf_clips):
     anatomy = reverse_anatomy(wolf)
     clips = [convert_clip(clip, wolf, anatomy) for clip in wolf_clips]
-    return compile_graph(gaited_graph(clips), anatomy, clips)
+    return compile_graph(with_frozen_stops(gaited_graph(clips)), anatomy, clips)
 
 
 def stopped(program):
@@ -106,7 +112,7 @@ def test_a_stop_freezes_on_the_grounded_frame_and_resumes_from_it(gaited, wolf, 
     herd = stopped(gaited)
     frozen = herd.node_state(GAITS)["phases"][:, 0].copy()
     herd.advance(0.3)
-    for stage in (IDLE, STRIDE_WARP, FOOT_LOCK, LEG_IK):
+    for stage in (IDLE, STRIDE_WARP, WEIGHT_SHIFT, FOOT_LOCK, LEG_IK):
         herd.switch(stage, False)
     expected = rigid.to_matrix(wolf_clips[3].sample(frozen))
     np.testing.assert_allclose(rigid.to_matrix(herd.poses), expected, atol=1e-4)

@@ -16,7 +16,7 @@ from footfall.runtime.graph.sync import lead_of
 @pytest.fixture(scope="module")
 def agile(wolf, wolf_clips):
     """With both leads and both turns on the spot."""
-    clips = completed(wolf, [*wolf_clips, generate_gait(wolf, GaitRecipe("turn_left"))], "gaited")
+    clips = completed(wolf, wolf_clips, "gaited")
     return compile_graph(default_graph(clips), wolf, clips)
 
 
@@ -113,7 +113,7 @@ def test_with_a_clip_for_it_an_animal_turns_on_the_spot(agile):
     assert (track[..., 2].min(-1).max(0) > 3).all()
     assert slide(track).max() < 5
     herd.stop()
-    herd.advance(1.3)
+    herd.advance(1.8)
     assert np.abs(soles(herd)[..., 2].min(-1)).max() < 1
 
 

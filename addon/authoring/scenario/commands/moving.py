@@ -9,12 +9,14 @@ import numpy as np
 from .....runtime import TICK_RATE, Curve, FootfallError
 from .....runtime.arrays import Array
 from .....runtime.parsing import setting
+from .....runtime.plane import wrapped
 from .....runtime.state import spread
 from ..courses import distance_to
 from .base import FARTHEST, MAX_SECONDS, Command, CommandContext, Point, check_points, wait
 
 # The share by which the animals of a herd differ in speed, so that they drift out of step.
 _VARIETY = 0.08
+_HEADED = math.radians(5)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,9 +49,11 @@ class _Travel(Command):
     """The speed, as a share of the gait's authored speed."""
 
     def speeds(self, context: CommandContext) -> Array:
-        return (
-            context.gait(self.gait).speed * self.pace * (1 + _VARIETY * np.sin(2 * np.pi * spread(context.herd.count)))
-        )
+        return context.gait(self.gait).speed * self.pace * _variety(context)
+
+
+def _variety(context: CommandContext) -> Array:
+    return 1 + _VARIETY * np.sin(2 * np.pi * spread(context.herd.count))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,6 +62,10 @@ class Move(_Travel):
 
     turn: float = setting(0.0, -1, 1)
     """From 1, the tightest turn to the left, to -1."""
+    speed: float | None = setting(None, -1000, 1000)
+    """Metres a second, in place of the gait's. Below zero it backs up, and at zero a `turn` is on the spot."""
+    heading: float | None = setting(None, -3600, 3600)
+    """Degrees to the left of the start to head for, in place of a `turn`. Go on until the animal points that way."""
     steady: bool = False
     """Go on until the animal has reached the speed."""
     degrees: float = setting(0.0, 0, 3600)
@@ -74,11 +82,28 @@ class Move(_Travel):
     def __post_init__(self) -> None:
         if self.degrees and not self.turn:
             raise FootfallError("With 'degrees', give a 'turn' too: from 1, hard left, to -1.")
+        if self.turn and self.heading is not None:
+            raise FootfallError("Give a 'turn' or a 'heading', not both.")
+        if self.speed is not None and self.speed <= 0 and self.to_section:
+            raise FootfallError("With 'to_section', the 'speed' must be above zero.")
+        if self.speed == 0 and (self.lengths or self.strides):
+            raise FootfallError("At a 'speed' of zero it covers no distance. Give 'seconds' or 'degrees' instead.")
+
+    def speeds(self, context: CommandContext) -> Array:
+        if self.speed is None:
+            return super().speeds(context)
+        fastest_back = context.herd.program.graph.steering.back_speed or math.inf
+        return np.maximum(self.speed * self.pace * _variety(context), -fastest_back)
 
     def run(self, context: CommandContext) -> Iterator[None]:
         herd, gait, speeds = context.herd, context.gait(self.gait), self.speeds(context)
         program, left = herd.program, gait.speed * gait.duration * self.strides + context.length * self.lengths
         context.pilot.steer(speeds, self.turn)
+        if self.heading is not None:
+            context.pilot.release()
+            herd.move(speeds, heading=(heading := math.radians(self.heading)))
+            while abs(wrapped(herd.headings - heading)[0]) > _HEADED:
+                yield
         while self.steady and herd.speeds[0] != speeds[0]:
             yield
         began = herd.headings[0]
@@ -89,7 +114,7 @@ class Move(_Travel):
         yield from wait(self.seconds)
         while left > (program.motion.stopping_distance(herd.speeds)[0] if self.stand else 0):
             yield
-            left -= herd.speeds[0] / TICK_RATE
+            left -= abs(herd.speeds[0]) / TICK_RATE
         if self.stand:
             yield from Stand(seconds=self.stand).run(context)
 
