@@ -56,7 +56,15 @@ class ReversedLegs:
 
     def __init__(self, anatomy: Anatomy) -> None:
         self._parents = Kinematics(anatomy.skeleton.parents, leg_parents(anatomy)) if anatomy.is_reversed else None
-        self._feet = anatomy.feet
+        self._feet, rest = anatomy.feet, anatomy.skeleton.model_rest
+        self._tops = Kinematics(anatomy.skeleton.parents, anatomy.tops) if anatomy.is_reversed else None
+        self._sockets = rigid.relative(rest[leg_parents(anatomy)], rest[anatomy.tops])[:, 4:]
+
+    def attach(self, local: Array, shares: Array) -> None:
+        """Close `shares` `[animal, 1]` of the gap that a blend opens at the top of each leg, in place."""
+        if self._parents and self._tops:
+            gaps = rigid.apply(self._parents(local), self._sockets) - self._tops(local)[..., 4:]
+            local[:, self._feet, 4:] += gaps * shares[..., None]
 
     def follow(self, before: Array, after: Array) -> None:
         """Move the legs of the local poses `after`, in place, as the trunk has moved since `before`."""

@@ -23,7 +23,7 @@ from .slope import Slope
 _PLANTED = 0.9
 # Hip heights by which the gait's landing may stray before the step is planned again, and the share of the way still to
 # go by which it may stray besides.
-_STRAY, _STRAY_AFAR = 0.025, 0.012
+_STRAY, _STRAY_AFAR = 0.018, 0.012
 # Hip heights from the animal's plane that a foot is ever put.
 _FARTHEST = 0.7
 # The trunk gets ready for a foot from when it has this many hip heights still to go.

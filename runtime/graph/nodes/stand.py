@@ -15,6 +15,7 @@ from ...state import Arrays, spread
 from ..blending import blended
 from ..node import NOT_NEGATIVE, POSITIVE, Context, Node, PoseOp, limited, socket
 from ..pose import Mix, Pose
+from ..spine import ReversedLegs
 from ..stance import Idle, IdleStance, NeutralStance
 from ..tick import Tick
 from .gaits import Selector
@@ -29,11 +30,11 @@ _URGENCY = 2.0
 _GIVE = 0.35
 # From a square stance the first steps must be short, so the gait plays faster by this share at first. That dies away
 # over a number of strides, which is up to one more for other animals, so that a herd falls out of step.
-_HASTE, _HASTY_STRIDES = 1.2, 0.8
+_HASTE, _HASTY_STRIDES = 1.0, 0.8
 # In units of sqrt(g * hip height).
 _AT_REST = 0.1
-# In step times: the time constant with which a lifted foot rejoins the gait.
-_REJOIN = 0.15
+# In step times: the least and the most time constant with which a swinging foot rejoins the gait.
+_REJOIN = np.array([0.25, 1.0])
 # In body lengths: the furthest that a foot is left from the gait's place, and what counts as none.
 _FURTHEST, _JOINED = 0.5, 1e-3
 
@@ -95,7 +96,8 @@ class _Stand(PoseOp):
         else:
             self._stance = NeutralStance(context, selector.stopped_curves if selector else self._bank.curves.rest[None])
         # A reverse chain plays without leg IK, and nothing else would bring its legs to the feet.
-        self._solver = FootSolver(context.anatomy) if context.anatomy.is_reversed else None
+        self._solver = FootSolver(context.anatomy, _GIVE) if context.anatomy.is_reversed else None
+        self._reversed_legs = ReversedLegs(context.anatomy)
 
     def start(self, count: int) -> Arrays:
         feet = (count, len(FEET))
@@ -106,6 +108,8 @@ class _Stand(PoseOp):
             **{name: np.zeros(feet, complex) for name in ("places", "offsets")},
             # From 1 to 0, what is left of each foot's step.
             "steps": np.zeros(feet),
+            # Metres that each of the gait's feet had to go to its landing, a tick ago.
+            "ways": np.full(feet, TINY),
             # Who is past the wait, who was so a tick ago, who has no step left to take, and whose pose is changed.
             **{name: np.zeros(count, bool) for name in ("stands", "stood_before", "is_settled")},
             "is_shown": np.ones(count, bool),
@@ -173,7 +177,7 @@ class _Stand(PoseOp):
         before = np.where((gaps > 0) & (gaps.argmax(1)[:, None] == np.arange(len(FEET))), 1, before)
         state["steps"] = after = np.maximum(before - dt[:, None] / self._node.step, 0)
         was, left = (smoothstep((each - _UPRIGHT) / (1 - 2 * _UPRIGHT)) for each in (before, after))
-        covered = (was - left) / np.maximum(was, TINY) * state["stands"][:, None]
+        covered = (was - left) / np.maximum(was, TINY)
         state["places"] = state["places"] + (homes - state["places"]) * covered
 
     def pose(self, tick: Tick, state: Arrays) -> Pose | Mix:
@@ -186,7 +190,9 @@ class _Stand(PoseOp):
         if whole is not None and np.count_nonzero(share < 1):
             base = whole.rows(some)
             posed = blended(self._bank, base, stance, share.astype(np.float32).repeat(base.local.shape[1], 1))
-            places = self._followed(tick, state, some, base.goals.place, posed.goals)
+            if self._solver:
+                self._reversed_legs.attach(posed.local, np.minimum(8 * share * (1 - share), 1))
+            places = self._followed(tick, state, some, base.goals, posed.goals.contact)
             refit = np.maximum(posed.goals.refit, (share > 0) & (share < 1))
             # A foot that is about to step lands on the gait's place, and sooner for the haste.
             sweep = (base.goals.sweep - state["offsets"][some]) * (base.goals.sweep != 0) * ~state["stands"][some, None]
@@ -204,18 +210,20 @@ class _Stand(PoseOp):
             return posed
         return (whole or posed.rows(np.zeros(tick.count, np.intp))).with_rows(some, posed)
 
-    def _followed(self, tick: Tick, state: Arrays, some: Array, gait: Array, shown: Goals) -> Array:
-        """The toes of `some`. Out of the stance, each keeps its offset from the `gait` until it is lifted."""
+    def _followed(self, tick: Tick, state: Arrays, some: Array, gait: Goals, contact: Array) -> Array:
+        """The toes of `some`. Moving off, each keeps its offset from the `gait`, and loses it in its first swing."""
         places, offsets, (turn, shift, _) = state["places"][some], state["offsets"][some], tick.travel
-        lift = np.maximum(shown.lift / (self._node.height * self._length), np.sin(np.pi * state["steps"][some]))
-        is_down = (shown.contact > 0.5) & (state["steps"][some] == 0)
-        # A hurried gait would drag its planted feet.
-        is_pinned = (is_down & (state["leaving"][some, None] > 0)) | state["stood_before"][some, None]
-        offsets = np.where(is_pinned, places * turn[some] + shift[some] - gait, offsets)
-        offsets *= np.exp(np.minimum(lift, 1) * ~is_down * (-tick.dt / (_REJOIN * self._node.step)))
+        is_down, is_stepping = contact > 0.5, state["steps"][some] > 0
+        # A step that has begun is finished, and a hurried gait would drag its planted feet.
+        is_pinned = is_stepping | (is_down & (state["leaving"][some, None] > 0)) | state["stood_before"][some, None]
+        ways = np.abs(gait.sweep + gait.travel) + _JOINED * self._length
+        kept = np.clip(ways / state["ways"][some], *np.exp(-tick.dt / (_REJOIN * self._node.step)))
+        offsets *= np.where(is_down | (state["stood"][some, None] > 0), 1, kept)
+        state["ways"][some] = ways
+        offsets = np.where(is_pinned, places * turn[some] + shift[some] - gait.place, offsets)
         offsets /= np.maximum(np.abs(offsets) / (_FURTHEST * self._length), 1)
-        state["places"][some] = places = np.where(state["stands"][some, None], places, gait + offsets)
-        state["offsets"][some] = places - gait
+        state["places"][some] = places = np.where(state["stands"][some, None], places, gait.place + offsets)
+        state["offsets"][some] = places - gait.place
         return places
 
     def _lifted(self, goals: Goals, steps: Array, ways: Array) -> Goals:

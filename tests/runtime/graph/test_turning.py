@@ -7,7 +7,7 @@ from watching import lefts, record, slide, soles, yaws
 from footfall.addon.authoring.gaits import GaitRecipe, generate_gait
 from footfall.addon.authoring.graph.default_graph import FOOT_LOCK, GAITS, default_graph
 from footfall.addon.authoring.graph.gait_set import completed
-from footfall.runtime import Graph, Herd, Skeleton, compile_graph
+from footfall.runtime import FootfallError, Graph, Herd, Pilot, Skeleton, compile_graph
 from footfall.runtime.arrays import GRAVITY
 from footfall.runtime.graph.nodes import RestPose, SpineBend
 from footfall.runtime.graph.sync import lead_of
@@ -115,6 +115,51 @@ def test_with_a_clip_for_it_an_animal_turns_on_the_spot(agile):
     herd.stop()
     herd.advance(1.8)
     assert np.abs(soles(herd)[..., 2].min(-1)).max() < 1
+
+
+def test_a_turn_on_the_spot_is_led_by_the_head(agile, wolf):
+    herd = Herd(agile)
+    herd.move(0, heading=2.0)
+    head, hips = (record(herd, lambda it: yaws(it, [wolf.head, wolf.spine[0]]), 2.2, every=2)[:, 0] > 15).argmax(0)
+    assert 0 < head < hips - 2
+    assert herd.headings[0] == pytest.approx(2.0, abs=0.06)
+    assert not herd.roots[:, 4:].any()
+
+
+def test_a_negative_speed_backs_up(agile, gaited):
+    herd = Herd(agile, 2)
+    herd.move([-0.4, -50], turn=[0, 1])
+    track = record(herd, soles, 2, every=2)
+    assert herd.speeds == pytest.approx([-0.4, -agile.graph.steering.back_speed])
+    assert herd.roots[0, 5] > 0.7
+    assert herd.headings[1] > 0.5
+    assert slide(track)[0] < 3
+    with pytest.raises(FootfallError, match="cannot back up"):
+        Herd(gaited).move(-0.4)
+    with pytest.raises(FootfallError, match="course"):
+        herd.move(-0.4, course=0)
+
+
+def test_sent_the_other_way_it_slows_and_wheels(agile, wolf):
+    herd, speed = Herd(agile), agile.speeds["gallop"]
+    herd.state["motion"]["speed"][:] = speed
+    herd.move(speed, heading=3.1)
+    speeds, aside = record(herd, lambda it: (it.speeds[0], it.roots[0, 4]), 4, every=6).T
+    assert 0 < speeds.min() < 0.5 * speed
+    assert speeds[-1] == speed
+    assert herd.headings[0] == pytest.approx(3.1, abs=0.1)
+    assert aside.max() < 2 * speed**2 / (agile.graph.steering.cornering * wolf.gravity)
+
+
+def test_a_pilot_turns_on_the_spot_for_a_target_behind(agile, wolf):
+    pilot, widest = Pilot(herd := Herd(agile)), 0.0
+    pilot.go_to((0.1, 2 * wolf.body_length), agile.speeds["walk"])
+    while not pilot.arrived[0] and herd.time < 5:
+        pilot.drive()
+        herd.step()
+        widest = max(widest, abs(herd.roots[0, 4]))
+    assert pilot.arrived[0]
+    assert widest < wolf.body_length
 
 
 def test_a_gallop_takes_the_inside_lead_and_keeps_it(agile):
