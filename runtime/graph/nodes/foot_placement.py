@@ -23,7 +23,7 @@ from .slope import Slope
 _PLANTED = 0.9
 # Hip heights by which the gait's landing may stray before the step is planned again, and the share of the way still to
 # go by which it may stray besides.
-_STRAY, _STRAY_AFAR = 0.018, 0.012
+_STRAY, _STRAY_AFAR = 0.025, 0.012
 # Hip heights from the animal's plane that a foot is ever put.
 _FARTHEST = 0.7
 # The trunk gets ready for a foot from when it has this many hip heights still to go.
@@ -37,8 +37,9 @@ _SETTLING = 0.15
 _STEEPEST_PATH, _DROP_SPEED = 2.5, 0.4
 
 # Between probes of the ground, and checks of where it will land, a foot follows the path that was planned.
-# The ground is also probed as a foot lifts or lands, and on every tick of a jump or a skid.
-_TICKS_A_PROBE = 4
+# The ground is also probed as a foot lifts or lands, and on every tick of a jump, a skid or a start: a surge of this
+# many g.
+_TICKS_A_PROBE, _SURGING = 4, 0.02
 
 # The state is in model space. These of its arrays are places, vectors that turn with the root, and heights.
 _PLACES = ("toe", "start")
@@ -101,8 +102,9 @@ class Placement(PoseOp):
         is_swinging = goals.contact < _PLANTED
         ahead = goals.sweep + goals.travel
         way = np.abs(ahead * ~_is_frozen(tick, goals) if np.count_nonzero(tick.is_still) else ahead)
-        is_due = is_swinging != state["is_planned"]
-        is_due[slice(None) if tick.index % _TICKS_A_PROBE == 1 else tick.body["state"].nonzero()[0]] = True
+        is_due = (is_swinging != state["is_planned"]) | (is_swinging & tick.is_still[:, None])
+        is_unsteady = np.logical_or(tick.body["state"], tick.body["surge"] > _SURGING)
+        is_due[slice(None) if tick.index % _TICKS_A_PROBE == 1 else is_unsteady] = True
         if np.count_nonzero(may_stray := is_due & is_swinging):
             self._replan(tick, state, goals, way, may_stray)
         state["is_planned"] = is_swinging
@@ -205,7 +207,9 @@ def _follow_root(state: Arrays, travel: Travel) -> None:
 def _path_height(state: Arrays, toe: Array) -> Array:
     """`[animal, foot]` the height of each planned path where the toe now is. Beside it, the ground slopes on."""
     step, gone, paths = state["step"], toe - state["start"], state["path"].ravel()
-    done = np.minimum(np.maximum(((gone + TINY) / (step + TINY)).real, 0.0), 1.0)
+    # A foot that lands a little short has come to the end of its path all the same.
+    done = np.maximum(((gone + TINY) / (step + TINY)).real, 1.0 - state["way"] / (np.abs(step) + TINY))
+    done = np.minimum(np.maximum(done, 0.0), 1.0)
     # The paths lie end to end, so that one call interpolates all of them.
     stations = np.arange(len(paths), dtype=float)
     along = np.interp(stations[::STATIONS].reshape(done.shape) + done * (STATIONS - 1.0), stations, paths)

@@ -33,8 +33,6 @@ _GIVE = 0.35
 _HASTE, _HASTY_STRIDES = 1.0, 0.8
 # In units of sqrt(g * hip height).
 _AT_REST = 0.1
-# In step times: the least and the most time constant with which a swinging foot rejoins the gait.
-_REJOIN = np.array([0.25, 1.0])
 # In body lengths: the furthest that a foot is left from the gait's place, and what counts as none.
 _FURTHEST, _JOINED = 0.5, 1e-3
 
@@ -109,7 +107,7 @@ class _Stand(PoseOp):
             # From 1 to 0, what is left of each foot's step.
             "steps": np.zeros(feet),
             # Metres that each of the gait's feet had to go to its landing, a tick ago.
-            "ways": np.full(feet, TINY),
+            "ways": np.zeros(feet),
             # Who is past the wait, who was so a tick ago, who has no step left to take, and whose pose is changed.
             **{name: np.zeros(count, bool) for name in ("stands", "stood_before", "is_settled")},
             "is_shown": np.ones(count, bool),
@@ -194,8 +192,10 @@ class _Stand(PoseOp):
                 self._reversed_legs.attach(posed.local, np.minimum(8 * share * (1 - share), 1))
             places = self._followed(tick, state, some, base.goals, posed.goals.contact)
             refit = np.maximum(posed.goals.refit, (share > 0) & (share < 1))
-            # A foot that is about to step lands on the gait's place, and sooner for the haste.
-            sweep = (base.goals.sweep - state["offsets"][some]) * (base.goals.sweep != 0) * ~state["stands"][some, None]
+            # A foot lands nearer to the gait's place than it is now, and sooner for the haste.
+            offsets = state["offsets"][some]
+            closing = offsets * np.minimum(state["ways"][some] / (np.abs(offsets) + TINY), 1)
+            sweep = (base.goals.sweep - closing) * ~state["stands"][some, None]
             travel = base.goals.travel / (1 + _HASTE * state["leaving"][some, None] * bool(self._selector))
             posed = posed._replace(goals=posed.goals._replace(refit=refit, sweep=sweep, travel=travel))
         goals = posed.goals._replace(place=places + stance.goals.place * share)
@@ -216,9 +216,11 @@ class _Stand(PoseOp):
         is_down, is_stepping = contact > 0.5, state["steps"][some] > 0
         # A step that has begun is finished, and a hurried gait would drag its planted feet.
         is_pinned = is_stepping | (is_down & (state["leaving"][some, None] > 0)) | state["stood_before"][some, None]
-        ways = np.abs(gait.sweep + gait.travel) + _JOINED * self._length
-        kept = np.clip(ways / state["ways"][some], *np.exp(-tick.dt / (_REJOIN * self._node.step)))
-        offsets *= np.where(is_down | (state["stood"][some, None] > 0), 1, kept)
+        # An offset closes as the foot goes its way, and never faster. A gait without contacts has no way to go by.
+        ways, before = np.abs(gait.sweep + gait.travel), state["ways"][some]
+        gone = np.maximum(before - ways, 0) / np.maximum(np.maximum(before, np.abs(offsets)), TINY)
+        gone = np.where(before > 0, gone, tick.dt / (tick.dt + self._node.step))
+        offsets *= 1 - gone * (~is_down & (state["stood"][some, None] == 0))
         state["ways"][some] = ways
         offsets = np.where(is_pinned, places * turn[some] + shift[some] - gait.place, offsets)
         offsets /= np.maximum(np.abs(offsets) / (_FURTHEST * self._length), 1)
