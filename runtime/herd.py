@@ -377,6 +377,7 @@ class Herd(Falls):
         program, motion = self.program, self.state["motion"]
         values = {name: motion[name] for name in body.MOTION_VALUES} | self._parameters
         tick = Tick(self.state, values, step.carried_root, self.ticks, step.dt, self.ground)
+        tick.is_asked = bool(np.count_nonzero(self._asked))
         tick.skipped = program.machine.passed_over(step)
         pose = program.machine.finish(step, tick.run(program.ops, program.bank, program.graph.output, self._off))
         self.state["pose"], self.state["weights"] = pose._asdict(), tick.weights

@@ -46,6 +46,8 @@ class Goals(NamedTuple):
     """The most that this end may be lowered in all, if that is more than leg IK's own `crouch`."""
     slack: Array
     """The share of its full length that the leg is not stretched by, unless the clip has it straighter."""
+    resting: Array
+    """0..1: how far the body itself is on the ground, so that it lies along a slope and is lowered no farther."""
 
 
 def animated_goals(feet: Array, place: Array, lift: Array, contact: Array, sweep: Array, travel: Array) -> Goals:
@@ -53,7 +55,7 @@ def animated_goals(feet: Array, place: Array, lift: Array, contact: Array, sweep
     flat_view(feet[..., 4:])[:] -= place
     feet[..., 6] -= lift
     none = np.zeros(lift.shape)
-    return Goals(feet, place, lift, contact, sweep, travel, np.zeros(lift.shape, complex), *[none] * 9)
+    return Goals(feet, place, lift, contact, sweep, travel, np.zeros(lift.shape, complex), *[none] * 10)
 
 
 def standing_goals(anatomy: Anatomy, model: Array) -> Goals:

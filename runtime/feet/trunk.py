@@ -89,4 +89,4 @@ class TrunkFit:
         leading = wanted + (leading - wanted) * np.where((wanted > leading) | (ceiling < leading), quick, slow)
         state["leading"], state["extra"] = leading, np.maximum(leading + (state["extra"] - leading) * quick, now)
         drop = np.minimum(drop + state["extra"], np.maximum(most, drop))
-        return drop * (np.abs(drop) > _NEGLIGIBLE * self._height)
+        return drop * (np.abs(drop) > _NEGLIGIBLE * self._height) * (1.0 - goals.resting[:, ::2])

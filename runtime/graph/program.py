@@ -64,9 +64,9 @@ class Program:
 
     @property
     def holds(self) -> tuple[str, ...]:
-        """The actions that may stay at their end."""
+        """The actions that may stay: holds and postures."""
         shots = (node for node in self.graph.nodes if isinstance(node, OneShot) and node.name in self.ops)
-        return tuple(dict.fromkeys(row.action for node in shots for row in node.variants if row.hold))
+        return tuple(dict.fromkeys(row.action for node in shots for row in node.variants if row.stays))
 
     @property
     def roles(self) -> tuple[str, ...]:

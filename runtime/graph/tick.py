@@ -59,6 +59,8 @@ class Tick:
         """`[animal]` who stays at the end of an action that holds."""
         self.settling = np.zeros(self.count, bool)
         """`[animal]` who has steps to take before it is in its stance."""
+        self.is_asked = True
+        """False if it is known that no action has been asked for since the last step."""
         self.performing: Arrays = {}
         """`[animal]` for each action that some animal is playing or about to."""
         self.skipped: Arrays = {}

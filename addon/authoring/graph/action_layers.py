@@ -1,6 +1,5 @@
 """The mood, look-at and one-shot layers of a graph, and the clips that they play."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
@@ -11,13 +10,11 @@ from ....runtime.graph.node import Node
 from ....runtime.graph.nodes import Fade, Filter, Layer, LegIK, LookAt, Math, OneShot
 from ....runtime.graph.nodes.look_at import LOOK_TARGET, LOOKING
 from ....runtime.graph.nodes.one_shot import Variant
-from ....runtime.graph.sync import stride_count
 from ....runtime.motion.body import MOTION_VALUES
-from ..actions.falling import fall_role
 from ..actions.looks import LOOKS, look_pose
 from ..actions.rearing import REARS, rear_up
 from .node_fields import spliced
-from .own_idle import own_name
+from .own_actions import FROM, IN, LOOP, OUT, Role, role_of
 
 LOOK_AT, ACTIONS, GESTURES = "Look At", "Actions", "Gestures"
 
@@ -25,10 +22,6 @@ _NOISE = "noise"
 _MOOD_HALF_LIFE = 0.25  # seconds
 # Shares of the shortest action.
 _FADE_IN, _FADE_OUT = 0.12, 0.15
-# A clip that has more strides than this, and does not loop, is a long take of a gait.
-_MOST_STRIDES = 2
-# A number or a letter at the end of a name, as in `Bite.001`, `bite2` and `Bite_B`.
-_NUMBERING = re.compile(r"(?<=.)([ ._-]*\d+|[ ._-][a-z])$")
 
 
 def missing_action_clips(anatomy: Anatomy, recipes: Iterable[dict[str, Any]], fps: float = 30) -> list[Clip]:
@@ -38,22 +31,6 @@ def missing_action_clips(anatomy: Anatomy, recipes: Iterable[dict[str, Any]], fp
     made = {(recipe.get("kind"), str(recipe.get("side", recipe.get("style")))) for recipe in recipes}
     looks = [look_pose(anatomy, side, fps) for side in LOOKS if ("look", side) not in made]
     return looks + [rear_up(anatomy, style, fps) for style in REARS if ("rear", style) not in made]
-
-
-def action_of(clip: Clip) -> str | None:
-    """The action that a one-shot or a hold is a variant of; None for a take, and for what a motion state plays."""
-    if clip.kind not in ("one_shot", "hold") or clip.origin == "grounded" or fall_role(clip):
-        return None
-    if clip.recipe.get("kind") in ("jump", "look", "take") or clip.name == "take":
-        return None
-    # What Footfall makes and gives a gait, such as the rows of brace poses, serves some other node.
-    if clip.gait and clip.origin not in ("original", "repaired"):
-        return None
-    if clip.gait not in (None, "idle") and stride_count(clip) > _MOST_STRIDES:
-        return None
-    if clip.recipe.get("kind") == "rear":
-        return clip.recipe.get("action")
-    return _NUMBERING.sub("", own_name(clip).lower())
 
 
 def with_actions(graph: Graph, clips: Iterable[Clip]) -> Graph:
@@ -128,12 +105,25 @@ def _add_look(chain: _Chain, clips: list[Clip]) -> None:
 def _add_one_shots(chain: _Chain, clips: list[Clip]) -> None:
     """Full poses are played standing; additives are laid over whatever the animal is doing."""
     mended = {clip.source for clip in clips if clip.origin == "repaired"}
-    shots = [(action, clip) for clip in clips if (action := action_of(clip)) and clip.name not in mended]
+    roles = {clip: role for clip in clips if (role := role_of(clip)) and clip.name not in mended}
     for name, additive in ((ACTIONS, False), (GESTURES, True)):
-        if chosen := [(action, clip) for action, clip in shots if bool(clip.reference) == additive]:
-            variants = tuple(
-                Variant(action, clip.name, standing=not additive, hold=clip.kind == "hold") for action, clip in chosen
-            )
-            shortest = min(clip.duration for _, clip in chosen)
+        if chosen := {clip: role for clip, role in roles.items() if bool(clip.reference) == additive}:
+            shortest = min(clip.duration for clip in chosen)
             fade_in, fade_out = (round(max(share * shortest, 0.1), 2) for share in (_FADE_IN, _FADE_OUT))
-            chain.add(OneShot(name, chain.pose, variants, fade_in, fade_out))
+            chain.add(OneShot(name, chain.pose, _variants(chosen), fade_in, fade_out))
+
+
+def _variants(roles: dict[Clip, Role]) -> tuple[Variant, ...]:
+    """One for each name of each clip that begins an action. A posture with no way in begins with its loop."""
+    parts = {(role.actions[0], role.part): clip.name for clip, role in reversed(roles.items())}
+    names = {role.actions[0]: role.actions for role in roles.values() if role.part == LOOP}
+    rows = []
+    for clip, (actions, part) in roles.items():
+        loop, leave = (parts.get((actions[0], each)) if part else None for each in (LOOP, OUT))
+        if part != OUT and not (part == LOOP and (actions[0], IN) in parts):
+            holds = not loop and (clip.kind == "hold" or bool(part) or actions[0] == "death")
+            row = Variant("", clip.name, standing=not clip.reference, hold=holds, loop=loop, leave=leave)
+            origins = names.get(part.removeprefix(FROM), ()) if part.startswith(FROM) else ("",)
+            own = names.get(actions[0], actions) if part else actions
+            rows += [replace(row, action=action, after=after) for action in own for after in origins]
+    return tuple(rows)

@@ -13,6 +13,7 @@ from .gait_selection import Candidate, Choice, GaitRequest, Selection, select_ga
 from .gait_set import completed, goes_forward, is_plain_gait
 from .motion_layers import as_played, with_motion
 from .node_fields import clip_names, with_clips_renamed
+from .own_actions import joined
 from .replacements import grounded_variant, is_polished, mirror_image, original_of, origins_of, polished_clips
 from .speed_slots import USUAL_GAITS, place_of
 
@@ -48,6 +49,7 @@ def assemble(
             played = [*(clip for clip in played if not fall_role(clip)), *falls]
         if style:
             played = completed(anatomy, played, style, species, request.fps, clips)
+        played = joined(anatomy, played, request.may_make)
         graph = default_graph(played, style or "gaited")
     known = list({clip.name: clip for clip in (*clips, *played)}.values())
     stand_ins = _stand_ins(anatomy, clip_names(graph), known, request)

@@ -66,7 +66,7 @@ class _GiveWay(PoseOp):
             return tick.result(node.pose)
         before, goals, curves = tick.pose(node.pose)
         local, (drop, roll), most = before, self._eased(tick, state, goals.sag), node.most * self._anatomy.hip_height
-        roll = roll - np.minimum(np.maximum(roll, -_LEAST_TWIST), _LEAST_TWIST)
+        roll = (roll - np.minimum(np.maximum(roll, -_LEAST_TWIST), _LEAST_TWIST)) * (1.0 - goals.resting[:, ::2])
         if np.count_nonzero(roll):
             self._roll.apply(local := before.copy(), FORWARD, roll.astype(np.float32))
             self._reversed_legs.follow(before, local)

@@ -115,7 +115,7 @@ class _Tip(PoseOp):
         if node.method == "full" and len(self._changes):
             # Beyond the steepest pose, that pose holds.
             rising, falling = np.array([pitch, roll, np.ones(tick.count)]).T @ self._ramps
-            weights = unit(np.minimum(rising, falling))
+            weights = unit(np.minimum(rising, falling) * (1.0 - goals.resting[:, :1]))
             if len(self._changed):
                 change = times(weights, self._changes).reshape(tick.count, -1, 7) + rigid.IDENTITY
                 local[:, self._changed] = rigid.add(local.take(self._changed, axis=1), normalized(change))

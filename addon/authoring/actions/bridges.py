@@ -1,0 +1,58 @@
+"""A way into, out of or between postures for which the animator made only the loop."""
+
+import numpy as np
+
+from ....runtime import quat, rigid
+from ....runtime.anatomy import Anatomy
+from ....runtime.arrays import length, smoothstep
+from ....runtime.clip import Clip
+from ..posing.body import trunk_ends
+from ..posing.feet import Prints, footing_of
+
+BRIDGE = "bridge"
+
+# In units of sqrt(hip height / g): the least time, and the time for each hip height that the trunk or the head moves.
+_LEAST_TIME, _TIME_A_HEIGHT = 2.0, 3.0
+# The shares of the clip in which each foot moves, one after another.
+_STEPS = np.array([[0.1, 0.4, 0.3, 0.0], [0.6, 0.9, 0.9, 0.6]])
+# In hip heights: a foot that moves less than the first stays down, and one that moves more lifts by up to the second.
+_SHUFFLE, _LIFT = 0.02, 0.07
+
+
+def bridge(anatomy: Anatomy, action: str, part: str, start: Clip | None, end: Clip | None, idle: Clip | None) -> Clip:
+    """From the first pose of one loop to that of another. Either may be None, for the `idle` or the neutral pose."""
+    skeleton, footing, size, source = anatomy.skeleton, footing_of(anatomy), anatomy.hip_height, end or start
+    assert source
+    clips = [clip or idle for clip in (start, end)]
+    poses = np.array([clip.poses[0] if clip else anatomy.at_ease.skeleton.rest for clip in clips], float)
+    poses[:, 0] = rigid.IDENTITY
+    model = skeleton.to_model(poses)
+    moved = length(np.diff(model[:, [*anatomy.spine, anatomy.head or anatomy.body], 4:], axis=0)).max() / size
+    frames = max(round((_LEAST_TIME + _TIME_A_HEIGHT * moved) * anatomy.beat * source.fps), 4)
+    time = np.linspace(0, 1, frames + 1)[:, None]
+    local = rigid.blend(poses[:1], poses[1:], smoothstep(time) * np.ones(len(skeleton)))
+
+    prints = footing.prints(model)
+    # The feet of an animal that rolls over go with its legs, and do not take turns.
+    is_level = np.abs(np.diff(trunk_ends(anatomy, model)[..., 2], axis=0)).max() < size and (prints.height < _LIFT * size).all()
+    share = smoothstep((time - _STEPS[0]) / np.diff(_STEPS, axis=0)) if is_level else smoothstep(time) * np.ones(4)
+    way = prints.toe[1] - prints.toe[0]
+    lift = np.minimum(length(way) / 2, _LIFT * size) * (length(way) > _SHUFFLE * size)
+    heights = prints.height[0] + share * np.diff(prints.height, axis=0) + lift * np.sin(np.pi * share)
+    steps = Prints(prints.toe[0] + share[..., None] * way, heights, quat.blend(*prints.rotation, share))
+    local = footing.plant(local, steps)
+    local[[0, -1]] = anatomy.with_targets(poses)
+
+    channels = {channel for clip in clips if clip for channel in clip.curves}
+    values = {c: [clip.curves[c][0] if clip and c in clip.curves else c.at_rest(anatomy.shapes) for clip in clips] for c in channels}
+    name = f"{part.removeprefix('from_')}_to_{action}" if start and end else f"{action}_{part}"
+    return Clip(
+        name,
+        local,
+        source.fps,
+        variant=name,
+        origin="generated",
+        source=source.name,
+        recipe={"kind": BRIDGE, "action": action, "part": part, "from": start and start.name, "idle": idle and idle.name},
+        curves={c: first + (np.asarray(last) - first) * smoothstep(time) for c, (first, last) in values.items()},
+    )
