@@ -22,7 +22,7 @@ from .authoring.rig.mapping import Mapping
 from .authoring.scenario.scenarios import Scenario
 from .jobs import controls
 from .jobs import scenario as takes
-from .jobs.clips import analysing, checking, recipes, regenerating, repairing, splitting, staleness
+from .jobs.clips import analysing, behaviours, checking, recipes, regenerating, repairing, splitting, staleness
 from .jobs.clips import creating as clips
 from .jobs.clips.creating import DEFAULT_FPS
 from .jobs.export import exporting, reviewing
@@ -37,7 +37,7 @@ from .preview import live
 from .scene.clips import edits
 from .scene.clips.actions import read_clip
 from .scene.controls.writing import Written
-from .scene.files import own_species
+from .scene.files.own_files import OWN_SPECIES
 from .scene.source import sample
 from .scene.source.capture import shown_pose
 from .scene.transaction import transaction
@@ -57,6 +57,7 @@ __all__ = [
     "analyse",
     "apply_additive",
     "build_game_rig",
+    "capture_behaviour",
     "change_ragdoll",
     "check",
     "choose_gait",
@@ -66,6 +67,7 @@ __all__ = [
     "export",
     "find_controls",
     "fit_ragdoll",
+    "generate_behaviour",
     "generate_gait",
     "inspect",
     "make_additive",
@@ -73,6 +75,7 @@ __all__ = [
     "make_grounded",
     "make_idle",
     "make_reverse_chain",
+    "match_clip",
     "mirror",
     "play",
     "refresh",
@@ -151,7 +154,7 @@ def set_neutral_pose(obj: Object, pose: Action | str | None = SHOWN, *, progress
     if pose is None:
         local = None
     elif pose == SHOWN:
-        local = shown_pose(rig, rig.source if lookup.armature_of(obj) == rig.source else rig.object)
+        local = shown_pose(rig, lookup.posed_armature(obj))
     else:
         rig = building.up_to_date(obj)
         local = read_clip(rig, clips.require_clip(rig, pose)).poses[0]
@@ -162,7 +165,7 @@ def save_species(obj: Object, gait: Action | str, name: str, path: str | os.Path
     """Save a generated gait's species and style sliders as a species, by default where `name` will find it."""
     recipe = recipes.recipe_of(clips.require_clip(lookup.require_game_rig(obj), gait))
     species = replace(recipe.species, name=name.strip(), style=recipe.species.style.then(recipe))
-    return own_species.save_species(species, path)
+    return OWN_SPECIES.save(species, path)
 
 
 @transaction()
@@ -191,6 +194,40 @@ def generate_gait(obj: Object, gait: str, *, name: str | None = None, **settings
     `settings` are those of a gait recipe, such as `speed` (metres a second), `fps` and `species`.
     """
     return clips.make_gait(lookup.require_game_rig(obj), gait, name, settings)
+
+
+@transaction()
+def generate_behaviour(
+    obj: Object,
+    behaviour: str | os.PathLike[str],
+    *,
+    speed: float = 1.0,
+    strength: float = 1.0,
+    fps: int = DEFAULT_FPS,
+    progress: Progress = silent,
+) -> list[Action]:
+    """Make or update the clips of a behaviour: a built-in or saved one's name, or a .toml file.
+
+    `all` makes those of the species that neither the animator's clips nor generated ones give yet.
+    """
+    rig = building.up_to_date(obj)
+    if str(behaviour).strip().lower() == behaviours.ALL:
+        return behaviours.add_missing(rig, [behaviour], fps, progress, speed, strength)
+    return behaviours.make_behaviour(rig, behaviour, fps, speed, strength)
+
+
+@transaction()
+def match_clip(obj: Object, clip: Action | str, behaviour: str | None) -> Action:
+    """Have one of the animator's clips play as `behaviour`, or as `none`. None goes by the clip's name again."""
+    return behaviours.set_match(building.up_to_date(obj), clip, behaviour)
+
+
+def capture_behaviour(
+    obj: Object, name: str, clip: Action | str | None = None, path: str | os.PathLike[str] | None = None
+) -> Path:
+    """Save the pose that `obj` shows, or the key poses of `clip`, as a behaviour; by default where `name` finds it."""
+    rig = lookup.require_game_rig(obj) if clip is None else building.up_to_date(obj)
+    return behaviours.capture(rig, lookup.posed_armature(obj), name, clip, path)
 
 
 @transaction()

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from . import rigid
-from .arrays import GRAVITY, Array
+from .arrays import GRAVITY, Array, normalize
 from .physics.setup import RagdollSetup
 from .skeleton import Skeleton
 
@@ -115,7 +115,11 @@ class Anatomy:
     @cached_property
     def at_ease(self) -> "Anatomy":
         """The same animal with its `neutral` pose as the rest pose. Local poses made for one suit the other."""
-        return self if self.neutral is None else self.rested_in(self.skeleton.to_model(self.neutral))
+        if self.neutral is None:
+            return self
+        # Stored rotations are rounded, and the leg solver needs them of unit length.
+        local = self.neutral.astype(np.float64)
+        return self.rested_in(self.skeleton.to_model(rigid.make(normalize(local[:, :4]), local[:, 4:])))
 
     def rested_in(self, model: Array) -> "Anatomy":
         """With the model pose `[bone, 7]` as its rest pose, and its soles and hull bound anew."""

@@ -79,6 +79,7 @@ class BakeCache:
         settings: Settings = (output or self._character.outputs[0]).settings
         values = {key: value for key, value in asdict(settings).items() if not (output and key in _FOR_CHECKS)}
         values |= {key: self._relative(values[key]) for key in _PATHS if values[key]}
+        values["behaviours"] = [self._relative(name) if is_path(name) else name for name in settings.behaviours]
         places = [self._relative(self._character.file), output and self._relative(output.path)]
         return _digest(json.dumps([version(), bpy.app.version_string, places, values]))
 

@@ -11,7 +11,7 @@ from bpy.types import Action, Object
 from ...runtime.errors import FootfallError
 from ...runtime.parsing import located
 from .. import api
-from ..jobs.clips import repairing
+from ..jobs.clips import behaviours, repairing
 from ..jobs.clips.recipes import recipe_kind
 from ..jobs.export import exporting, reviewing
 from ..jobs.progress import Progress, part
@@ -75,12 +75,17 @@ def set_up(obj: Object, settings: Settings, progress: Progress, own_gaits: bool 
     if rig and (settings.mapping or settings.feet):
         # The file's game rig was built for other legs.
         api.build_game_rig(obj)
-    needs_rig = settings.split or settings.repairs or settings.kinds or settings.neutral or settings.as_is
+    needs_rig = (
+        settings.split or settings.repairs or settings.kinds or settings.plays_as or settings.neutral or settings.as_is
+    )
     if needs_rig and (rig is None or settings.hip_height):
         api.build_game_rig(obj, settings.hip_height, None if rig else settings.species)
     for name, ranges in settings.split.items():
         api.split(obj, _clip(obj, name), ranges)
     set_kinds(obj, settings)
+    for name, behaviour in settings.plays_as.items():
+        with located(f"plays_as.{name}"):
+            api.match_clip(obj, _clip(obj, name), behaviour)
     if settings.neutral:
         with located("neutral"):
             api.set_neutral_pose(obj, _clip(obj, settings.neutral))
@@ -157,13 +162,14 @@ def _style_gait(obj: Object, name: str, recipe: dict[str, Any], fps: int) -> Non
 
 
 def _add_extras(rig: Object, settings: Settings, progress: Progress) -> None:
-    """The families and idles that were asked for. Gaits and idles that the file has are kept as they are."""
+    """The families, behaviours and idles that were asked for. Those that the file has are kept as they are."""
     if settings.families:
         api.set_up(rig, gaits=settings.families, fps=settings.fps)
     game_rig = lookup.require_game_rig(rig)
     for done, gait in enumerate(settings.families):
         share = part(progress, done / len(settings.families), (done + 1) / len(settings.families))
         api.make_family(rig, setup.gait_action(game_rig, gait), progress=share)
+    behaviours.add_missing(game_rig, settings.behaviours, settings.fps, progress)
     present = {info.recipe.get("mood") for info in clip_infos(game_rig)}
     for mood in settings.idles:
         if mood not in present:

@@ -37,6 +37,7 @@ def demo(arguments: argparse.Namespace, progress: Progress) -> Result:
     notes = outputs.backup_notes(paths["blend"])
     with characters.opened(loading.SAMPLE_PREFIX + name, Settings(), progress) as source, _together(paths) as temporary:
         rig = api.set_up(source, progress=part(progress, 0.05, 0.1))
+        api.generate_behaviour(rig, "all")
         clips = api.export(rig, temporary["glb"], progress=part(progress, 0.1, 0.15))["clips"]
         showcase.save_working_file(rig, temporary["blend"])
         showcase.render_preview(rig, temporary["sheet"], temporary["movie"], part(progress, 0.15, 1))

@@ -12,6 +12,7 @@ from ..authoring.check import Limits
 from ..authoring.gaits import GAITS
 from ..authoring.gaits.species import SPECIES
 from ..authoring.graph.gait_set import STYLES
+from ..authoring.graph.own_actions import MATCHABLE
 from ..authoring.samples import SAMPLES
 from ..authoring.scenario.scenarios import SCENARIOS
 from ..export import ENGINES, OUTPUT_SUFFIXES
@@ -54,6 +55,8 @@ def build_parser() -> argparse.ArgumentParser:
     )
     bake.add_argument("--families", metavar="GAITS", help="also a blend space of speeds and looks for each of these")
     bake.add_argument("--idles", metavar="MOODS", help=f"also these additive idles: any of {', '.join(MOODS)}")
+    behaviours = f"also these behaviours: all, any of {', '.join(MATCHABLE)}, one you saved, or a .toml file"
+    bake.add_argument("--behaviours", metavar="NAMES", help=behaviours)
     _add_switch(bake, "--repair", "add a repaired clip for each of the file's gaits, and cut loops from long takes")
     bake.add_argument("--retarget", metavar="FILE", help="also take over the clips of the quadruped in this file")
     bake.add_argument("--engine", metavar="NAME", help=f"names, axes and units for {', '.join(ENGINES)}")
@@ -160,5 +163,7 @@ def _add_character(command: argparse.ArgumentParser) -> None:
     group.add_argument("--feet", metavar="FL,FR,HL,HR", help="a bone in each foot, if the guess is wrong")
     kinds = f"what a clip is, if the guess is wrong: {', '.join(CLIP_KINDS)}; repeatable"
     group.add_argument("--kind", metavar="CLIP=KIND", action="append", default=[], help=kinds)
+    plays = "the behaviour that a clip stands in for, or none, if its name misleads; repeatable"
+    group.add_argument("--play-as", metavar="CLIP=BEHAVIOUR", action="append", default=[], help=plays)
     group.add_argument("--config", metavar="TOML", help="a file of settings; flags win")
     group.add_argument("--allow-scripts", action="store_true", help="run a trusted .blend's scripts and Python drivers")

@@ -17,6 +17,7 @@ from ..authoring.check import Limits
 from ..authoring.gaits import GaitRecipe
 from ..authoring.gaits.patterns import split_gait_name
 from ..authoring.graph.gait_selection import PLACES
+from ..authoring.graph.own_actions import MATCHABLE
 from ..authoring.repair import RepairRecipe
 from ..authoring.rig.sizing import checked_hip_height, checked_tempo
 from ..authoring.timing.rates import checked_rate
@@ -24,10 +25,10 @@ from ..authoring.variants.splitting import Ranges
 from ..jobs.clips.creating import DEFAULT_FPS
 from ..jobs.export.exporting import engine_name, skeleton_name
 from ..scene.files.loading import sample_name
-from ..scene.files.own_species import find_species, is_path, species_file
+from ..scene.files.own_files import OWN_BEHAVIOURS, OWN_SPECIES, find_species, is_path
 
 # The repeatable NAME=VALUE flags, and the table of the config that each adds to.
-_TABLE_FLAGS = {"limit": "limits", "gait_clip": "gait_clips", "kind": "kinds"}
+_TABLE_FLAGS = {"limit": "limits", "gait_clip": "gait_clips", "kind": "kinds", "play_as": "plays_as"}
 
 
 def typed_path(value: Any) -> Path:
@@ -117,10 +118,21 @@ def _gaits(value: Any) -> tuple[str, ...]:
 
 def _species(value: Any) -> str:
     """One that the user saved is given as its file, which a process with another profile can find too."""
-    species = find_species(_text(value))
-    if is_path(value):
-        return str(Path(value).expanduser().absolute())
-    return str(species_file(value) or species.name)
+    species, path = find_species(_text(value)), OWN_SPECIES.path_of(value)
+    return str(path.absolute()) if path else species.name
+
+
+def _behaviours(value: Any) -> tuple[str, ...]:
+    """As for a species. Which built-in ones there are depends on the species, so those are checked later."""
+    paths = {name: OWN_BEHAVIOURS.path_of(name) for name in _names(value) if folded(name) != "none"}
+    for path in filter(None, paths.values()):
+        OWN_BEHAVIOURS.read(path)
+    return tuple(str(path.absolute()) if path else folded(name) for name, path in paths.items())
+
+
+def _matches(value: Any) -> dict[str, str]:
+    pairs = table(value, "It").items()
+    return {_text(clip).strip(): known(_text(name), (*MATCHABLE, "auto", "none"), "behaviour") for clip, name in pairs}
 
 
 def _engine(value: Any) -> str | None:
@@ -210,6 +222,7 @@ class Settings:
     generate: Annotated[tuple[str, ...] | None, _gaits] = None
     families: Annotated[tuple[str, ...], _gaits] = ()
     idles: Annotated[tuple[str, ...], _moods] = ()
+    behaviours: Annotated[tuple[str, ...], _behaviours] = ()
     fps: Annotated[int, _rate] = DEFAULT_FPS
     reverse_chain: _Switch = False
     root_motion: _Switch = False
@@ -225,6 +238,8 @@ class Settings:
     """The clip that plays each gait."""
     kinds: Annotated[dict[str, str], _kinds] = field(default_factory=dict)
     """By the clip's name."""
+    plays_as: Annotated[dict[str, str], _matches] = field(default_factory=dict)
+    """The behaviour that each of these clips stands in for."""
     repair: _Switch = False
     retarget: Annotated[str | None, _text] = None
     gaits: Annotated[dict[str, dict[str, Any]], _gait_recipes] = field(default_factory=dict)
@@ -254,7 +269,7 @@ def flag_values(arguments: argparse.Namespace) -> dict[str, Any]:
     for flag, key in _TABLE_FLAGS.items():
         for pair in getattr(arguments, flag, ()):
             # A clip's name may have an equals sign of its own.
-            name, sign, value = pair.rpartition("=") if key == "kinds" else pair.partition("=")
+            name, sign, value = pair.rpartition("=") if key in ("kinds", "plays_as") else pair.partition("=")
             where = f"--{flag.replace('_', '-')} {pair}"
             if not sign:
                 raise FootfallError(f"{where}: It needs a name and a value, with = between.")
@@ -270,7 +285,10 @@ def read_values(data: dict[str, Any], folder: Path) -> dict[str, Any]:
     for key, value in values.items():
         with located(key):
             is_file = key in ("mapping", "retarget") or (key == "species" and is_path(_text(value)))
-            values[key] = parse_value(hints_of(Settings)[key], model_at(value, folder) if is_file else value, "It")
+            typed = model_at(value, folder) if is_file else value
+            if key == "behaviours":
+                typed = [model_at(name, folder) if is_path(name) else name for name in _names(value)]
+            values[key] = parse_value(hints_of(Settings)[key], typed, "It")
     return values
 
 

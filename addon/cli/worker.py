@@ -23,7 +23,7 @@ from ...runtime.errors import FootfallError
 from ...runtime.files import scratch_folder
 from ..jobs.progress import Progress, part
 from ..scene.files.loading import sample_name
-from ..scene.files.own_species import is_path
+from ..scene.files.own_files import is_path
 from . import characters
 from .bake_cache import hashes
 from .config import Character, Output
@@ -201,4 +201,4 @@ def _bake(job: dict[str, Any], answer: Answer, progress: Progress) -> None:
 def named_inputs(file: str, settings: Settings) -> list[Path]:
     models = (model for model in (file, settings.retarget) if model and not sample_name(model))
     species = settings.species if settings.species and is_path(settings.species) else None
-    return [Path(path) for path in (*models, settings.mapping, species) if path]
+    return [Path(path) for path in (*models, settings.mapping, species, *filter(is_path, settings.behaviours)) if path]

@@ -14,7 +14,8 @@ import numpy as np
 from ...runtime import Anatomy, Clip, Graph, quat, rigid
 from ...runtime.anatomy import FEET
 from ...runtime.arrays import length, normalize, transformed
-from ...runtime.graph.nodes import BlendSpace1D, BlendSpace2D, GaitSelector
+from ...runtime.graph.nodes import BlendSpace1D, BlendSpace2D, GaitSelector, OneShot
+from ...runtime.graph.nodes.one_shot import Variant
 from ...runtime.graph.sync import lag_behind, stride_count
 from ..authoring.rig.rebuild import listed
 from ..scene.clips.shape_curves import driven_shapes
@@ -65,6 +66,7 @@ def sidecar(contents: Contents, file: str, clip_files: Mapping[str, str], collid
             for clip, keys in zip(contents.clips, contents.keys, strict=True)
         ],
         "gaits": _gaits(graph, clips, size) if graph else [],
+        "actions": _actions(graph, clips) if graph else [],
         "blend_spaces": _blend_spaces(graph, clips, size) if graph else [],
     }
     # The graph itself is made for the game skeleton.
@@ -205,6 +207,30 @@ def _gaits(graph: Graph, clips: Mapping[str, Clip], size: float) -> list[dict[st
         if isinstance(node, GaitSelector)
         for gait in node.gaits
     ]
+
+
+def _actions(graph: Graph, clips: Mapping[str, Clip]) -> list[dict[str, Any]]:
+    """What `act` takes. Each of an action's `variants` is one way to perform it."""
+    rows: dict[str, list[Variant]] = {}
+    for row in (row for node in graph.nodes if isinstance(node, OneShot) for row in node.variants):
+        rows.setdefault(row.action, []).append(row)
+    actions = []
+    for name, variants in rows.items():
+        first = variants[0]
+        played = list(dict.fromkeys(clip for row in variants for clip in (row.clip, row.loop, row.leave) if clip))
+        kind = "additive" if clips[first.clip].reference else "hold" if first.hold else "one_shot"
+        actions.append(
+            {
+                "name": name,
+                "kind": "posture" if first.loop or first.leave else kind,
+                "clips": played,
+                "events": sorted({event for clip in played for _, event in clips[clip].events}),
+                "variants": [
+                    {key: getattr(row, key) for key in ("clip", "loop", "leave", "after")} for row in variants
+                ],
+            }
+        )
+    return actions
 
 
 def _blend_spaces(graph: Graph, clips: Mapping[str, Clip], size: float) -> list[dict[str, Any]]:

@@ -1,5 +1,6 @@
 """Playing a scenario, and keeping the take and its ground in the scene."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,7 +12,9 @@ from bpy.types import Action, Object
 
 from ...runtime.graph.nodes.slope import checked_method
 from ..authoring.graph.gait_set import checked_style
+from ..authoring.graph.own_actions import MATCHABLE
 from ..authoring.rig.reverse import convert_clip
+from ..authoring.scenario.commands.acting import Act
 from ..authoring.scenario.commands.falls import Fall
 from ..authoring.scenario.courses import Terrain
 from ..authoring.scenario.scenarios import Scenario, load_scenario
@@ -25,6 +28,7 @@ from ..scene.rig.colliders import collider_of
 from ..scene.scenario.props import lay_props, remove_props
 from ..scene.scenario.scenery import is_as_laid, new_scenery, reshape
 from ..scene.transaction.backups import assign, discard_objects
+from .clips import behaviours
 from .clips.creating import named_among
 from .graph.driving import request_for
 from .progress import Progress, part
@@ -60,6 +64,7 @@ def play(
     scenario, style = load_scenario(scenario), checked_style(style)
     terrain = None if terrain is None else checked_method(terrain)
     rig = setup.set_up(obj, gaits, None, None, fps, part(progress, 0, 0.5))
+    _generate_behaviours(rig, scenario, fps, part(progress, 0.5, 0.5))
     is_felled = any(isinstance(command, Fall) for command in scenario.commands)
     anatomy, falls = ready_to_fall(rig, fps) if is_felled else (rig.anatomy, None)
     graph, clips = playable(rig, None, request_for(rig, gaits), style, lookup.species_of(rig), falls)
@@ -74,6 +79,18 @@ def play(
     ground = _lay_terrain(rig, take.terrain)
     props = lay_props(take.props, np.array(ground.matrix_world), fps)
     return Recording(rig.object, action, ground, tuple(others), props)
+
+
+def _generate_behaviours(rig: GameRig, scenario: Scenario, fps: int, progress: Progress) -> None:
+    """Those that the scenario asks for. One that another species has, and this one lacks, is refused as such."""
+    if rig.anatomy.is_reversed:
+        return
+    own, wanted = behaviours.available(rig), []
+    for command in (command for command in scenario.commands if isinstance(command, Act)):
+        name = re.sub(r"[ _-](left|right)$", "", command.action.strip().lower())
+        if name in own or (name in MATCHABLE and not command.if_able):
+            wanted.append(name)
+    behaviours.add_missing(rig, dict.fromkeys(wanted), fps, progress)
 
 
 def remove_scenery() -> None:

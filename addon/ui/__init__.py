@@ -11,7 +11,7 @@ import bpy
 from .. import cli
 from ..preview.hooks import Hooks
 from . import controls, graph, ragdoll
-from .clips import chart, check, clip_list, status, variants
+from .clips import behaviours, chart, check, clip_list, status, variants
 from .clips import panel as clips_panel
 from .export import panel as export_panel
 from .export import pipeline
@@ -41,6 +41,7 @@ MODULES: tuple[ModuleType, ...] = (
     details,
     curves,
     gait_choice,
+    behaviours,
     controls,
     clips_panel,
     check,

@@ -8,6 +8,8 @@ from ....runtime.arrays import length, smoothstep
 from ....runtime.clip import Clip
 from ..posing.body import trunk_ends
 from ..posing.feet import Prints, footing_of
+from ..posing.hull import hull_of
+from ..signals.smoothing import envelope
 
 BRIDGE = "bridge"
 
@@ -17,6 +19,7 @@ _LEAST_TIME, _TIME_A_HEIGHT = 2.0, 3.0
 _STEPS = np.array([[0.1, 0.4, 0.3, 0.0], [0.6, 0.9, 0.9, 0.6]])
 # In hip heights: a foot that moves less than the first stays down, and one that moves more lifts by up to the second.
 _SHUFFLE, _LIFT = 0.02, 0.07
+_PASSES = 3
 
 
 def bridge(anatomy: Anatomy, action: str, part: str, start: Clip | None, end: Clip | None, idle: Clip | None) -> Clip:
@@ -34,17 +37,34 @@ def bridge(anatomy: Anatomy, action: str, part: str, start: Clip | None, end: Cl
 
     prints = footing.prints(model)
     # The feet of an animal that rolls over go with its legs, and do not take turns.
-    is_level = np.abs(np.diff(trunk_ends(anatomy, model)[..., 2], axis=0)).max() < size and (prints.height < _LIFT * size).all()
+    is_level = (
+        np.abs(np.diff(trunk_ends(anatomy, model)[..., 2], axis=0)).max() < size
+        and (prints.height < _LIFT * size).all()
+    )
     share = smoothstep((time - _STEPS[0]) / np.diff(_STEPS, axis=0)) if is_level else smoothstep(time) * np.ones(4)
     way = prints.toe[1] - prints.toe[0]
     lift = np.minimum(length(way) / 2, _LIFT * size) * (length(way) > _SHUFFLE * size)
     heights = prints.height[0] + share * np.diff(prints.height, axis=0) + lift * np.sin(np.pi * share)
-    steps = Prints(prints.toe[0] + share[..., None] * way, heights, quat.blend(*prints.rotation, share))
+    steps = Prints(
+        prints.toe[0] + share[..., None] * way, heights, quat.blend(prints.rotation[0], prints.rotation[1], share)
+    )
+    # The body goes no deeper into the ground than it does at either end, though knees may have to prop it up.
+    hull = hull_of(anatomy)
+    skin = hull.patch(~hull.on(*anatomy.feet.tolist(), *anatomy.tail))
+    depth = np.interp(smoothstep(time[:, 0]), [0, 1], skin.lowest(model).clip(max=0))
+    for _ in range(_PASSES):
+        sunk = (depth - skin.lowest(skeleton.to_model(footing.plant(local, steps)))).clip(0)
+        local[:, anatomy.body, 6] += (
+            envelope(sunk, 0.06 * frames, loop=False) * (4 * time[:, 0] * (1 - time[:, 0])) ** 0.3
+        )
     local = footing.plant(local, steps)
     local[[0, -1]] = anatomy.with_targets(poses)
 
     channels = {channel for clip in clips if clip for channel in clip.curves}
-    values = {c: [clip.curves[c][0] if clip and c in clip.curves else c.at_rest(anatomy.shapes) for clip in clips] for c in channels}
+    values = {
+        c: [clip.curves[c][0] if clip and c in clip.curves else c.at_rest(anatomy.shapes) for clip in clips]
+        for c in channels
+    }
     name = f"{part.removeprefix('from_')}_to_{action}" if start and end else f"{action}_{part}"
     return Clip(
         name,
@@ -53,6 +73,12 @@ def bridge(anatomy: Anatomy, action: str, part: str, start: Clip | None, end: Cl
         variant=name,
         origin="generated",
         source=source.name,
-        recipe={"kind": BRIDGE, "action": action, "part": part, "from": start and start.name, "idle": idle and idle.name},
+        recipe={
+            "kind": BRIDGE,
+            "action": action,
+            "part": part,
+            "from": start and start.name,
+            "idle": idle and idle.name,
+        },
         curves={c: first + (np.asarray(last) - first) * smoothstep(time) for c, (first, last) in values.items()},
     )

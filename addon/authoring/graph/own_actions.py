@@ -1,4 +1,4 @@
-"""What each clip is to the graph's actions: its own name, the behaviour that it stands in for, or a part of a posture."""
+"""What each clip is to the graph's actions: its own name, a behaviour that it stands in for, or a part of a posture."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -13,7 +13,7 @@ from ..actions.bridges import BRIDGE, bridge
 from ..actions.falling import fall_role
 from ..check.joints import gaps
 from ..check.single import words_of
-from .own_idle import own_idles, own_name
+from .own_idle import Named, own_idles, own_name
 
 PLAYS = "plays"
 """In an original's recipe: the behaviour that the animator chose for it, or "" for none."""
@@ -33,6 +33,7 @@ _WORDS = {
     "shake": r"shak(e|ing)",
     "call": r"call|howl\w*|bark\w*|roar\w*|neigh|whinny|growl|meow|moo|bleat|trumpet",
 }
+_GETTING_UP = re.compile(r"\b(to (idle|stand)\w*|(get|stand|wake) ?up|end|exit|out|stop)$")
 MATCHABLE = tuple(sorted(_WORDS))
 _POSTURES, _ON_THE_GROUND = ("sit", "lie", "sleep", "eat", "drink"), ("sit", "lie", "sleep")
 # Two poses meet if they are within this share of the way from standing to the posture.
@@ -73,15 +74,17 @@ def role_of(clip: Clip) -> Role | None:
     return Role((str(recipe.get("action")),) if recipe.get("kind") == "rear" else _names(clip))
 
 
-def match_of(clip: Clip) -> str | None:
+def match_of(clip: Named) -> str | None:
     """The behaviour that one of the animator's clips stands in for: as they chose, or else as its name says."""
-    if not _is_own(clip) or clip.kind not in ("one_shot", "hold", "idle") or clip.reference == "rest":
+    if not _is_own(clip) or clip.kind not in ("one_shot", "hold", "idle"):
         return None
     if PLAYS in clip.recipe:
         return str(clip.recipe[PLAYS]) or None
     words = words_of(own_name(clip))
     found = (name for name, pattern in _WORDS.items() if any(re.fullmatch(pattern, word) for word in words))
-    return next((name for name in found if name in _POSTURES or not clip.loop), None)
+    if _GETTING_UP.search(" ".join(words)) and clip.kind != "idle":
+        return None
+    return next((name for name in found if name in _POSTURES or clip.kind != "idle"), None)
 
 
 def joined(anatomy: Anatomy, clips: Sequence[Clip], may_make: bool = True) -> list[Clip]:
@@ -89,6 +92,11 @@ def joined(anatomy: Anatomy, clips: Sequence[Clip], may_make: bool = True) -> li
 
     With `may_make`, each posture gets the ways in, out and across that it lacks.
     """
+    chosen = {clip.name: {PLAYS: clip.recipe[PLAYS]} for clip in clips if PLAYS in clip.recipe}
+    clips = [
+        replace(c, recipe=c.recipe | chosen[c.source]) if c.origin == "repaired" and c.source in chosen else c
+        for c in clips
+    ]
     mended = {clip.source for clip in clips if clip.origin == "repaired"}
     idles = own_idles(clip for clip in clips if not match_of(clip))
     stance = idles[0].poses[0] if idles else anatomy.at_ease.skeleton.rest
@@ -97,15 +105,21 @@ def joined(anatomy: Anatomy, clips: Sequence[Clip], may_make: bool = True) -> li
     marked = [replace(clip, recipe=clip.recipe | {_ROLE: roles[clip]}) if clip in roles else clip for clip in clips]
     replaced = {action for clip in marked if _is_own(clip) and (role := role_of(clip)) for action in role.actions}
     stored = [clip for clip in marked if clip.recipe.get("kind") == BRIDGE]
-    kept = [c for c in marked if c not in stored and not (c.recipe.get("kind") == BEHAVIOUR and c.recipe["action"] in replaced)]
+    kept = [
+        c
+        for c in marked
+        if c not in stored and not (c.recipe.get("kind") == BEHAVIOUR and c.recipe["action"] in replaced)
+    ]
     for action, part, start, end in _missing(kept):
-        same = (c for c in stored if (c.recipe["action"], c.recipe["part"], c.source) == (action, part, (end or start).name))
-        if made := next(same, None) or (may_make and bridge(anatomy, action, part, start, end, idles[0] if idles else None)):
-            kept.append(made)
+        key = action, part, *(loop.name for loop in (end or start,) if loop)
+        if same := [clip for clip in stored if (clip.recipe["action"], clip.recipe["part"], clip.source) == key]:
+            kept.append(same[0])
+        elif may_make:
+            kept.append(bridge(anatomy, action, part, start, end, idles[0] if idles else None))
     return kept
 
 
-def _is_own(clip: Clip) -> bool:
+def _is_own(clip: Named) -> bool:
     return clip.origin in ("original", "repaired")
 
 
@@ -122,7 +136,9 @@ def _posture_roles(anatomy: Anatomy, own: Sequence[Clip], stance: Array) -> dict
     def meets(pose: Array, wanted: Array, posture: Clip) -> bool:
         return gap(pose, wanted) < _MEETS * gap(stance, posture.poses[-1])
 
-    loops = [clip for clip in own if clip.kind == "idle" and not fall_role(clip) and match_of(clip) in (None, *_POSTURES)]
+    loops = [
+        clip for clip in own if clip.kind == "idle" and not fall_role(clip) and match_of(clip) in (None, *_POSTURES)
+    ]
     shots = [clip for clip in own if clip.kind in ("one_shot", "hold") and match_of(clip) != "death"]
     roles = {clip: Role(_names(clip), LOOP) for clip in loops}
     for shot in shots:

@@ -1,6 +1,7 @@
 """Which of the animator's own idles a standing animal plays."""
 
 from collections.abc import Iterable
+from typing import Any, Protocol
 
 from ....runtime import Clip
 from ..actions.falling import fall_role
@@ -14,6 +15,21 @@ _OTHER_DOINGS = (
 )
 # The share of an idle for which each foot of a standing animal is down.
 _STANDING = 0.75
+
+
+class Named(Protocol):
+    """A clip, or what is known of one without its poses."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def source(self) -> str | None: ...
+    @property
+    def origin(self) -> str: ...
+    @property
+    def kind(self) -> str | None: ...
+    @property
+    def recipe(self) -> dict[str, Any]: ...
 
 
 def own_idles(clips: Iterable[Clip]) -> list[Clip]:
@@ -36,13 +52,15 @@ def own_idle(clips: Iterable[Clip]) -> Clip | None:
     return next(iter(own_idles(clips)), None)
 
 
-def own_name(clip: Clip) -> str:
+def own_name(clip: Named) -> str:
     """The name that the animator gave the clip, or the one that it is a repair of."""
     return clip.source if clip.origin == "repaired" and clip.source else clip.name
 
 
 def _stands_idle(clip: Clip) -> bool:
     if clip.kind != "idle" or clip.reference or clip.origin not in ("original", "repaired") or fall_role(clip):
+        return False
+    if clip.recipe.get("plays"):
         return False
     stands = not any(clip.contacts) or clip.planted(clip.phases).mean(0).min() >= _STANDING
     return stands and not any(word.startswith(_OTHER_DOINGS) for word in words_of(own_name(clip)))

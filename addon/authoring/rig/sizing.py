@@ -45,7 +45,10 @@ def unit_factor(declared: float, species: Species, earlier: float | None = None,
 def suggest_tempo(anatomy: Anatomy, species: Species, own: Iterable[tuple[str, float, Contacts]] = ()) -> float:
     """That of the rig's `own` gaits, each as its name, seconds and contacts. Else of its size, or of its species."""
     anatomy = replace(anatomy, tempo=1.0)
-    low, high = _REAL_HIP_HEIGHTS if anatomy.underside is None else species.hip_heights
+    low, high = _REAL_HIP_HEIGHTS if anatomy.hull is None else species.hip_heights
+    own = list(own)
+    # An artist's walk is close to life, where a run may be slowed down to read well.
+    own = [each for each in own if each[0] == "walk"] or own
     tempos = [
         stride_seconds(anatomy, species, gait) * strides / seconds
         for gait, seconds, contacts in own

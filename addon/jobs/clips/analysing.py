@@ -14,6 +14,7 @@ from ....runtime.parsing import as_tuples, known
 from ...authoring.analysis import Analysis, analyse, summarise
 from ...authoring.analysis.kinds import with_kind
 from ...authoring.analysis.sections import split_by_gait
+from ...authoring.graph.own_actions import PLAYS
 from ...authoring.repair.long_takes import is_long_take
 from ...authoring.rig.following import as_loop
 from ...scene.clips.actions import clip_info, read_clip, set_info
@@ -43,7 +44,8 @@ def analysed(anatomy: Anatomy, clip: Clip, earlier: ClipInfo | None = None) -> C
         if measured.speed and abs(measured.speed / clip.speed - 1) > _NEW_PACE:
             found = replace(measured, gait=clip.gait, variant=clip.variant)
     found = with_kind(anatomy, found, chosen)
-    found = replace(found, recipe=found.recipe | {_FOUND: found.contacts} | ({_CHOSEN: chosen} if chosen else {}))
+    kept = {key: earlier.recipe[key] for key in (_CHOSEN, PLAYS) if earlier and key in earlier.recipe}
+    found = replace(found, recipe=found.recipe | {_FOUND: found.contacts} | kept)
     if earlier is None or not has_corrected_contacts(earlier):
         return found
     return _summarised(anatomy, replace(found, contacts=earlier.contacts))

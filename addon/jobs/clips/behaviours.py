@@ -1,4 +1,4 @@
-"""Behaviours on a game rig: generating them, choosing which of the animator's clips stand in, and capturing new ones."""
+"""Behaviours on a game rig: generating them, matching the animator's clips to them, and capturing new ones."""
 
 import os
 from collections.abc import Iterable
@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 from bpy.types import Action, Object
 
+from ....runtime.arrays import Array
 from ....runtime.errors import FootfallError
 from ....runtime.parsing import known
 from ...authoring.behaviours import Behaviour, behaviours_of, captured, generate_behaviour
@@ -63,14 +64,21 @@ def make_behaviour(rig: GameRig, wanted: Wanted, fps: float, speed: float, stren
     return made
 
 
-def add_missing(rig: GameRig, wanted: Iterable[Wanted], fps: float, progress: Progress = silent) -> list[Action]:
+def add_missing(
+    rig: GameRig,
+    wanted: Iterable[Wanted],
+    fps: float,
+    progress: Progress = silent,
+    speed: float = 1.0,
+    strength: float = 1.0,
+) -> list[Action]:
     """Those of `wanted` that neither the animator's clips nor generated ones give yet. A file is always read again."""
     names = [name for each in wanted for name in (_all(rig) if str(each).strip().lower() == ALL else [each])]
     present, made = {*generated(rig), *stand_ins(rig)}, []
     for done, name in enumerate(names):
         progress(done / len(names), f"Generating {Path(name).stem}")
         if str(name).strip().lower() not in present or OWN_BEHAVIOURS.path_of(name):
-            made += make_behaviour(rig, name, fps, 1.0, 1.0)
+            made += make_behaviour(rig, name, fps, speed, strength)
     return made
 
 
@@ -111,7 +119,7 @@ def capture(rig: GameRig, posed: Object, name: str, clip: Action | str | None, p
     return OWN_BEHAVIOURS.save(captured(authoring_anatomy(rig), poses, times, name), path)
 
 
-def _key_phases(rig: GameRig, action: Action) -> np.ndarray:
+def _key_phases(rig: GameRig, action: Action) -> Array:
     """Where the animator set keys; or an even spread, for a clip with a key on every frame."""
     curves = compat.fcurves(action, rig.object if action in clip_actions(rig) else rig.source)
     frames = np.unique(np.concatenate([[], *(keys_of(curve)[:, 0] for curve in curves)]).round(2))

@@ -30,7 +30,7 @@ from ...scene.clips.actions import (
 )
 from ...scene.clips.edits import is_touched, write_over
 from ...scene.clips.info import ClipInfo
-from ...scene.files.own_species import find_species
+from ...scene.files.own_files import find_species
 from ...scene.game_rig import GameRig
 from ..progress import Progress
 from ..rig import lookup
@@ -147,7 +147,9 @@ def require_clip(rig: GameRig, wanted: Action | str) -> Action:
     if wanted in actions:
         return wanted
     name = wanted.name if isinstance(wanted, Action) else str(wanted)
-    baked = (action for action in actions if clip_info(action).recipe.get("action") == name)
+    baked = (
+        action for action in actions if recipe_kind(action) == "captured" and clip_info(action).recipe["action"] == name
+    )
     found = next(baked, None) or find_action(rig, clip_name(wanted) if isinstance(wanted, Action) else name)
     if found is None:
         names = ", ".join(map(clip_name, actions)) or "none yet"

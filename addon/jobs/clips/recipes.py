@@ -12,12 +12,14 @@ from ....runtime.clip import Clip
 from ....runtime.errors import FootfallError
 from ....runtime.parsing import Range, parse_value
 from ...authoring.actions.bracing import brace_row
+from ...authoring.actions.bridges import BRIDGE, bridge
 from ...authoring.actions.falling import flail, get_up
 from ...authoring.actions.idle import additive_idle
 from ...authoring.actions.jumping import jump
 from ...authoring.actions.looks import look_pose
 from ...authoring.actions.rearing import rear_up
 from ...authoring.actions.slopes import slope_pose
+from ...authoring.behaviours import remake_behaviour
 from ...authoring.gaits import GaitRecipe, family_recipes, generate_gait
 from ...authoring.repair import RepairRecipe, cut_strides, repair
 from ...authoring.timing.rates import on_scene_frames
@@ -90,6 +92,13 @@ def _grounded(rig: GameRig, recipe: Recipe, source: Action) -> Clip:
     return grounded(rig.anatomy, read_clip(rig, source), recipe["settle"])
 
 
+def _bridge(rig: GameRig, recipe: Recipe, source: Action) -> Clip:
+    others = (find_action(rig, recipe[key]) if recipe[key] else None for key in ("from", "idle"))
+    (start, idle), loop = (read_clip(rig, action) if action else None for action in others), read_clip(rig, source)
+    start, end = (loop, None) if recipe["part"] == "out" else (start, loop)
+    return bridge(rig.anatomy, recipe["action"], recipe["part"], start, end, idle)
+
+
 def _difference(rig: GameRig, _recipe: Recipe, source: Action, base: Action) -> Clip:
     return make_additive(rig.anatomy, read_clip(rig, source), read_clip(rig, base))
 
@@ -135,6 +144,8 @@ CLIP_BUILDERS = {
     "flail": ClipBuilder(lambda rig, recipe: flail(rig.anatomy, recipe["fps"])),
     "jump": _one_for_each("style", jump),
     "brace": _one_for_each("variant", brace_row),
+    "behaviour": ClipBuilder(lambda rig, recipe: remake_behaviour(rig.anatomy, recipe), identity=("action", "part")),
+    BRIDGE: ClipBuilder(_bridge, ("source",), identity=("action", "part")),
     "grounded": ClipBuilder(_grounded, ("source",)),
     "mirror": ClipBuilder(lambda rig, _, source: mirrored(rig.anatomy, read_clip(rig, source)), ("source",)),
     "difference": ClipBuilder(_difference, ("source", "base"), identity=("base",)),

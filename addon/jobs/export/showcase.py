@@ -14,7 +14,7 @@ from .. import scenario
 from ..clips.creating import DEFAULT_FPS
 from ..progress import Progress, silent
 
-SCENARIO = "gears"
+SCENARIO = "day"
 _VIEW_DISTANCE = 5
 """Hip heights."""
 

@@ -12,7 +12,7 @@ from ...authoring.rig.mapping import Mapping
 from ...authoring.rig.rebuild import listed
 from ...authoring.rig.sizing import checked_hip_height
 from ...scene.clips.actions import clip_actions, clip_info
-from ...scene.files.own_species import find_species
+from ...scene.files.own_files import find_species
 from ...scene.game_rig import SOURCE_PROPERTY, source_and_link
 from ...scene.rig.building import GameRig, build_game_rig, game_rig_of
 from ...scene.rig.meshes import source_name

@@ -12,7 +12,7 @@ from ...authoring.gaits.species import Species
 from ...authoring.rig.placement import place
 from ...authoring.rig.sizing import checked_hip_height, suggest_tempo
 from ...scene.clips.actions import clip_actions, read_clip
-from ...scene.files.own_species import find_species
+from ...scene.files.own_files import find_species
 from ...scene.rig.building import GameRig
 from ...scene.source.mappings import mapping_of
 from ...scene.source.survey import survey

@@ -12,7 +12,7 @@ from ....runtime.errors import FootfallError
 from ...authoring.gaits.species import SPECIES, Species, species_named
 from ...authoring.gaits.suggesting import suggest_species
 from ...authoring.rig.mapping import Mapping
-from ...scene.files.own_species import find_species
+from ...scene.files.own_files import find_species
 from ...scene.game_rig import RIG_PROPERTY
 from ...scene.rig.building import GameRig, game_rig_of
 from ...scene.source.mappings import detect_mapping, load_preset, store_mapping
@@ -70,6 +70,12 @@ def require_source(obj: Object) -> Object:
             "Start from the file that has it."
         )
     return source
+
+
+def posed_armature(obj: Object) -> Object:
+    """The animator's rig if `obj` belongs to that, and otherwise the game rig."""
+    rig = require_game_rig(obj)
+    return rig.source if armature_of(obj) == rig.source else rig.object
 
 
 def detect(obj: Object, feet: Sequence[str] | None) -> Mapping:

@@ -19,7 +19,7 @@ from ...scene.clips.actions import clip_actions, clip_info, clip_infos, clip_nam
 from ...scene.clips.edits import write_over
 from ...scene.clips.info import ClipInfo
 from ...scene.rig.building import GameRig
-from ..clips import repairing
+from ..clips import behaviours, repairing
 from ..clips.creating import authoring_anatomy, make_grounded
 from ..clips.recipes import recipe_kind, recipe_of
 from ..clips.regenerating import refresh_clips
@@ -67,6 +67,8 @@ def set_up(
     made += _missing(rig, [replace(recipe, species=now) for recipe in asked], fps, part(progress, 0.6, 0.8))
     for clip in made:
         write_over(rig, clip, provenance_now(rig, {}))
+    if was and was != now:
+        behaviours.as_species(rig)
     refresh_clips(rig, progress=part(progress, 0.8, 0.85))
     if repair:
         repairing.repair_originals(rig, fps, part(progress, 0.85, 0.9))

@@ -8,6 +8,7 @@ import numpy as np
 
 from ....runtime import Herd
 from ....runtime.arrays import Array
+from ....runtime.graph.nodes import OneShot
 
 # In units of sqrt(g * hip height): the speed that each blow gives the body.
 _PUSH, _HIT, _KNOCK_DOWN = 0.6, 0.45, 0.9
@@ -70,6 +71,14 @@ def own_actions(herd: Herd) -> dict[str, str]:
 def available_actions(herd: Herd) -> list[str]:
     """The names that `perform` takes now."""
     return [*own_actions(herd), *(name for name in HERD_COMMANDS if is_available(herd, name))]
+
+
+def main_actions(herd: Herd) -> list[str]:
+    """`available_actions`, without those whose clips all play under an earlier name too."""
+    rows = [row for node in herd.program.graph.nodes if isinstance(node, OneShot) for row in node.variants]
+    first = {row.clip: row.action for row in reversed(rows)}
+    aliases = {row.action for row in rows} - set(first.values())
+    return [name for name in available_actions(herd) if own_actions(herd).get(name) not in aliases]
 
 
 def perform(herd: Herd, name: str) -> None:

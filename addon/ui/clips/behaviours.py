@@ -115,7 +115,7 @@ class FOOTFALL_OT_capture_behaviour(GameRigOperator):
         return set(context.window_manager.invoke_props_dialog(self))
 
     def run(self, context: Context) -> str:
-        posed = active_armature(context)
+        posed = active_armature(context) or self.rig.object
         action = posed.animation_data.action if self.what == "KEYS" and posed.animation_data else None
         if self.what == "KEYS" and action is None:
             raise api.FootfallError(f"'{posed.name}' plays no action. Key some poses, or capture This Pose.")
@@ -171,7 +171,9 @@ class FOOTFALL_PT_behaviours(SidebarPanel):
             row, clips = fact(column, title(name)), own.get(name) or [clip_info(a).name for a in made.get(name, ())]
             if clips:
                 text, icon = (", ".join(clips), "USER") if name in own else ("Generated", "CHECKMARK")
-                row.operator(FOOTFALL_OT_show_behaviour.bl_idname, text=text, icon=icon, translate=False).clip = clips[0]
+                row.operator(FOOTFALL_OT_show_behaviour.bl_idname, text=text, icon=icon, translate=False).clip = clips[
+                    0
+                ]
             else:
                 row.operator(FOOTFALL_OT_generate_behaviour.bl_idname, text="Generate", icon="ADD").behaviour = name
         _draw_selected(layout, context)

@@ -11,7 +11,7 @@ from ...jobs.preview.watching import SourceWatch
 from ...jobs.ragdoll.fitting import ragdolls_of
 from ...preview import live
 from ...preview.control import keys
-from ...preview.control.herd_commands import available_actions
+from ...preview.control.herd_commands import main_actions
 from ...preview.hooks import Hooks
 from ...preview.session import Session
 from ...preview.viewport.view import FollowingView
@@ -206,7 +206,7 @@ class FOOTFALL_OT_bake_take(_WhileDriving):
 
 def draw_actions(layout: UILayout, session: Session) -> None:
     grid = layout.grid_flow(row_major=True, columns=2, align=True)
-    for action in available_actions(session.driver.herd):
+    for action in main_actions(session.driver.herd):
         grid.operator(FOOTFALL_OT_act.bl_idname, text=title(action), icon="PLAY").action = action
 
 

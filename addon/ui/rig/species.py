@@ -10,7 +10,7 @@ from ...authoring.gaits.species import SPECIES
 from ...authoring.rig.sizing import stride_seconds
 from ...jobs.rig import lookup
 from ...jobs.rig.tempo import chosen_tempo
-from ...scene.files.own_species import SUFFIX, own_species
+from ...scene.files.own_files import OWN_SPECIES, SUFFIX
 from ...scene.rig.building import GameRig
 from ..clips.playback import select_some_clip
 from ..common import GameRigOperator, clip_fps, cursor_progress, require_rig, title
@@ -120,7 +120,7 @@ class FOOTFALL_MT_species(Menu):
 
     def draw(self, context: Context) -> None:
         layout, suggested = self.layout, lookup.suggested_species(require_rig(context)).name
-        for names in filter(None, (SPECIES, own_species())):
+        for names in filter(None, (SPECIES, OWN_SPECIES.listed())):
             for name in names:
                 text = title(name) + " (Suggested)" * (name == suggested)
                 layout.operator(FOOTFALL_OT_set_species.bl_idname, text=text).species = name

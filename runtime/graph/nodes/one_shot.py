@@ -160,7 +160,9 @@ class _Shot(PoseOp):
             is_playing, is_leaving = state["playing"] != _NONE, self._is_leaving(state)
             holding = is_playing & (state["stage"] == _STAYING) & ~is_leaving
             tick.holding |= holding
-            tick.perform((STAND,), np.where(is_playing & state["called_away"] & self._stays[state["playing"]], 0, _NONE))
+            tick.perform(
+                (STAND,), np.where(is_playing & state["called_away"] & self._stays[state["playing"]], 0, _NONE)
+            )
             if not (self._add or self._node.mask):
                 # The base plays on unseen, perhaps for ever, and a dead animal must not fire its idle's events.
                 tick.crossings.mute(holding & (weight >= 1))
@@ -251,7 +253,9 @@ class _Shot(PoseOp):
         if len(standing := np.flatnonzero(self._standing[variants])):
             shift = (base.goals.place - self._first_places[own["first"]]) * shares[:, self._anatomy.feet]
             goals = self._kept(posed.goals, shift, shot.goals.lift, share)
-            kept = posed._replace(goals=goals._replace(resting=shares[:, self._anatomy.feet] * self._stays[variants, None]))
+            kept = posed._replace(
+                goals=goals._replace(resting=shares[:, self._anatomy.feet] * self._stays[variants, None])
+            )
             kept = kept.rows(standing)
             if self._solver:
                 solved = self._solver.solve(self._solver.start(len(standing)), kept.local, kept.goals, 0.0)

@@ -198,11 +198,15 @@ def _links(anatomy: Anatomy, chain: tuple[int, ...]) -> tuple[Array, Array]:
     rest = anatomy.skeleton.model_rest
     links = np.diff(rest[[anatomy.skeleton.parents[chain[0]], *chain], 4:], axis=0)
     links = np.vstack([links[1:], links[-1:]])
-    if chain != anatomy.tail or anatomy.underside is None:
-        return links, np.full(len(chain), _RADIUS * anatomy.hip_height)
-    skin = anatomy.underside_points(rest)[1] - rest[list(chain), None, 4:]
-    links[-1] = skin[-1, length(skin[-1]).argmax()] if skin[-1].any() else links[-1]
-    return links, np.append(length(cross(skin, normalize(links)[:, None])).max(1)[1:], _ROOM * anatomy.hip_height)
+    radii = np.full(len(chain), _RADIUS * anatomy.hip_height)
+    for at, bone in enumerate(chain):
+        if (hull := anatomy.hull) and len(
+            skin := hull.points[anatomy.carriers[hull.bones[:, 0]] == bone] - rest[bone, 4:]
+        ):
+            if at == len(chain) - 1:
+                links[at] = skin[length(skin).argmax()]
+            radii[at] = length(cross(skin, normalize(links[at]))).max()
+    return links, np.append(np.maximum(radii[1:], radii[:-1] * 0.8), 0.5 * radii[-1])
 
 
 def _transition(turns: Array, damping: float) -> Array:

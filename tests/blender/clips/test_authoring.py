@@ -13,7 +13,7 @@ from footfall.addon.jobs.rig import lookup
 from footfall.addon.scene import compat
 from footfall.addon.scene.clips.actions import clip_actions, clip_info, clip_name, find_action, read_clip, remove_clip
 from footfall.addon.scene.clips.edits import has_edits, read_as_made
-from footfall.addon.scene.files import own_species
+from footfall.addon.scene.files import own_files
 from footfall.addon.scene.rig.building import GameRig
 from footfall.runtime import quat, rigid
 
@@ -217,10 +217,10 @@ def test_moods_and_noise_layers_are_clips_of_their_own(rig):
 
 
 def test_a_saved_species_moves_like_the_clip_it_came_from(rig, tmp_path, monkeypatch):
-    monkeypatch.setattr(own_species, "species_folder", lambda: tmp_path / "mine")
+    monkeypatch.setattr(own_files.OwnFiles, "folder", tmp_path / "mine")
     walk = api.generate_gait(rig.object, "walk", species="horse", weight=0.5, step_height=1.4)
     path = api.save_species(rig.object, walk, "Shire Horse")
-    saved = own_species.find_species("shire-HORSE")
+    saved = own_files.find_species("shire-HORSE")
     assert (saved.style.weight, saved.patterns) == (0.5, species_named("horse").patterns)
 
     typed = tmp_path / "TYPED.TOML"

@@ -7,8 +7,9 @@ import pytest
 from animals import animal
 
 from footfall.addon.authoring.actions.idle import additive_idle
-from footfall.addon.authoring.graph.action_layers import ACTIONS, LOOK_AT, action_of, missing_action_clips, with_actions
+from footfall.addon.authoring.graph.action_layers import ACTIONS, LOOK_AT, missing_action_clips, with_actions
 from footfall.addon.authoring.graph.default_graph import gaited_graph
+from footfall.addon.authoring.graph.own_actions import role_of
 from footfall.addon.authoring.rig.reverse import convert_clip, reverse_anatomy
 from footfall.runtime import Clip, FootfallError, Graph, Herd, compile_graph, quat, rigid
 from footfall.runtime.arrays import FORWARD, dot, length, normalize
@@ -51,7 +52,7 @@ def test_generated_clips_keep_planted_feet_still_and_pass_for_no_gait(name):
         assert track[..., 2].min() > -0.3
         assert clip.gait is None
         assert clip.variant
-        if action_of(clip):
+        if role_of(clip):
             assert clip.planted(clip.phases)[:, 2:].all()
             assert track[:, :2, 2].max(0).min() > 40
             assert np.abs(rigid.difference(anatomy.skeleton.rest, clip.poses[[0, -1]]) - rigid.IDENTITY).max() < 0.01

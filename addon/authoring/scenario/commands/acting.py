@@ -4,23 +4,30 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from .....runtime.parsing import setting
-from .base import FARTHEST, Command, CommandContext, Point, one_of
+from .base import FARTHEST, MAX_SECONDS, Command, CommandContext, Point, one_of, wait
 
 
 @dataclass(frozen=True, kw_only=True)
 class Act(Command):
-    """Perform one of the graph's actions. One that holds its end is waited for only until it gets there."""
+    """Perform one of the graph's actions. A posture or a hold is waited for until it gets there, and `seconds` more."""
 
     action: str
     wait: bool = True
+    seconds: float = setting(0.0, 0, MAX_SECONDS)
+    if_able: bool = False
+    """Pass over an action that the animal does not have."""
 
     def run(self, context: CommandContext) -> Iterator[None]:
-        action = one_of(self.action, context.herd.program.actions, "action")
-        context.herd.act(action)
-        while self.wait and context.herd.is_acting(action)[0]:
+        herd = context.herd
+        if self.if_able and self.action.strip().lower() not in herd.program.actions:
+            return
+        action = one_of(self.action, herd.program.actions, "action")
+        herd.act(action)
+        while self.wait and herd.is_acting(action)[0]:
             yield
-            if context.herd.is_holding()[0]:
-                return
+            if herd.is_holding()[0] and herd.is_acting(action)[0]:
+                break
+        yield from wait(self.seconds)
 
 
 @dataclass(frozen=True, kw_only=True)
