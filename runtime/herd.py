@@ -163,8 +163,7 @@ class Herd(Falls):
 
     def is_acting(self, action: str | None = None) -> Array:
         """`[animal]` who is playing `action`, or any action, or is about to."""
-        if action is not None:
-            _require("action", action, self.program.actions)
+        action = None if action is None else self._action_named(action)
         acting = np.zeros(self.count, bool)
         for name in self.program.actions if action is None else (action,):
             acting |= self.state[f"action/{name}"]["asked"] | self.state["performing"].get(name, False)
@@ -268,12 +267,19 @@ class Herd(Falls):
     def act(self, action: str, animals: Animals = EVERY) -> None:
         """Perform one of `program.actions` once; the graph chooses the variant.
 
-        A standing action brakes first. What `move` asks meanwhile waits until it is over. One that holds
-        its end is over when `move` or `act` is next called.
+        A standing action brakes first. What `move` asks meanwhile waits until it is over. A posture, or one
+        that holds its end, lasts until `move` or `act` is next called. The action `stand` only ends it.
         """
-        _require("action", action, self.program.actions)
+        action = self._action_named(action)
         self.checked(action, 0, animals)
         self.state[f"action/{action}"]["asked"][animals] = True
+
+    def _action_named(self, action: str) -> str:
+        """In any letter case, since the animator's clips name actions."""
+        actions = self.program.actions
+        name = action if action in actions else next((a for a in actions if a.lower() == str(action).lower()), action)
+        _require("action", name, actions)
+        return name
 
     def is_on(self, stage: str) -> bool:
         _require("stage", stage, [item.name for item in self.program.stages])

@@ -15,6 +15,7 @@ import bpy
 
 from ...runtime.parsing import parse_value
 from ..scene.files import outputs
+from ..scene.files.own_files import is_path
 from ..scene.storage.properties import UNREADABLE, migrated
 from .config import Character, Output
 from .settings import Settings

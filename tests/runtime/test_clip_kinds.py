@@ -49,7 +49,7 @@ def program(clips):
 
 
 def test_one_shots_and_holds_are_actions_and_a_pose_is_not(program):
-    assert (program.actions, program.holds) == (("push", "death"), ("death",))
+    assert (program.actions, program.holds) == (("push", "death", "stand"), ("death",))
 
 
 @pytest.mark.parametrize("way_out", ["move", "order", "act"])
@@ -77,7 +77,7 @@ def test_a_hold_stays_until_it_is_next_asked_to_move_or_act(program, way_out):
 
 def test_the_preview_offers_every_action_and_lets_a_hold_stay(program):
     driver = Driver([Herd(program)])
-    assert available_actions(driver.herd)[:4] == ["own_push", "death", "jump", "push"]
+    assert available_actions(driver.herd)[:5] == ["own_push", "death", "stand", "jump", "push"]
     driver.act("own_push")
     assert driver.herd.is_acting("push")[0]
     driver.choose_gait(0)

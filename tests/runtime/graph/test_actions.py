@@ -146,7 +146,7 @@ def test_moods_noise_and_own_one_shots_are_wired_in_once(wolf, clips):
     graph = with_actions(gaited_graph(clips), clips)
     assert with_actions(graph, clips) == graph
     herd = Herd(compile_graph(graph, wolf, clips), 2)
-    assert herd.program.actions == ("rear", "bite", "flinch")
+    assert herd.program.actions == ("rear", "attack", "bite", "flinch")
     herd.set("alert", 1.0, animals=0)
     herd.advance(1)
     assert herd.node_state("Alert Layer")["phase"][1] == Herd(herd.program, 2).node_state("Alert Layer")["phase"][1]

@@ -106,11 +106,15 @@ def test_the_body_rests_on_a_slope(action):
     corners = np.array([(x, y, 0.2 * x - 0.33 * y) for y in (-9, 9) for x in (-9, 9)], float)
     herd = herd_of(made(action).values(), MeshGround(corners, np.array([(0, 1, 3), (0, 3, 2)])))
     herd.act(action)
-    herd.advance(6)
+    herd.advance(4)
     hull = hull_of(WOLF)
     parts = WOLF.spine if action != "eat" else [WOLF.head]
-    points = rigid.apply(herd.roots[0], hull.patch(hull.on(*parts)).points(WOLF.skeleton.to_model(herd.poses))[0])
-    gap = (points[:, 2] - 0.2 * points[:, 0] + 0.33 * points[:, 1]).min() / WOLF.body_length
+    skin, gaps = hull.patch(hull.on(*parts)), []
+    for _ in range(12):
+        herd.advance(0.25)
+        points = rigid.apply(herd.roots[0], skin.points(WOLF.skeleton.to_model(herd.poses))[0])
+        gaps.append((points[:, 2] - 0.2 * points[:, 0] + 0.33 * points[:, 1]).min() / WOLF.body_length)
+    gap = min(gaps)
     assert -0.03 < gap < 0.06
 
 
