@@ -3,7 +3,7 @@
 import numpy as np
 
 from ....runtime import quat
-from ....runtime.arrays import FORWARD, TINY, UP, Array, cross, length, normalize
+from ....runtime.arrays import FORWARD, LEFT, TINY, UP, Array, cross, length, normalize
 from ..posing.body import aimed, along_chain, euler, is_trunk, neck_and_head, pitch_bone, swung, turns_from_rest
 from ..posing.hull import BodyHull
 from ..posing.resting import RestingChain
@@ -119,7 +119,9 @@ class Head:
         model = skeleton.to_model(local)
         for chain, resting in zip(anatomy.danglers, self._danglers, strict=True):
             heading = euler(0.0, facing.yaw[:, 0] + tracks.angle("turn"))
-            resting.lay(model, quat.rotate(heading, FORWARD if is_trunk(chain) else -FORWARD))
+            # A trunk gives way to one side, so that it does not flip over as it curls back.
+            aside = FORWARD / 2 - np.outer(np.tanh(4 * tracks.angle("tilt") + 0.7), LEFT)
+            resting.lay(model, quat.rotate(heading, aside if is_trunk(chain) else -FORWARD))
         return skeleton.to_local(model)
 
 

@@ -5,13 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ....runtime import quat
-from ....runtime.anatomy import Leg
+from ....runtime.anatomy import FORE, Leg
 from ....runtime.arrays import TINY, Array, length, smoothstep
 from ....runtime.feet.trunk import end_maximum
 from ..posing.body import aimed, euler
 from ..posing.feet import Prints, footing_of
+from ..posing.folded import nudged
 from ..posing.hull import BodyHull
-from ..posing.resting import NEAR, RestingChain
+from ..posing.resting import NEAR, RestingChain, swing
 from .poses import Foot
 from .steps import Places
 from .tracks import Tracks
@@ -23,6 +24,8 @@ UPPER, LOWER, CANNON, BLADE = range(4)
 
 _ENDS = [0, 0, 1, 1]
 _EXTENSION = 0.98
+# The tightest that an elbow folds under a standing animal, and the shortening over which the wrist joins in.
+_ELBOW_FOLD, _KNEELING = np.radians(128), 0.15
 _MOST_SPLAY = np.radians(35)
 # A thigh starts to meet the belly this far forward of straight down, and lies along it at this.
 _MEETS_BELLY, _ALONG_BELLY = np.radians([35, 75])
@@ -56,7 +59,7 @@ class Legs:
         self._chain = self.footing.solver.chain
         self._resting = [RestingChain(hull, leg.segments, leg.foot) for leg in anatomy.legs]
         self._skins = [
-            hull.patch(hull.on(*leg.segments[1:]) | (hull.on(leg.segments[0]) & (hull.along > NEAR)))
+            hull.patch(hull.on(*leg.segments[1:], leg.foot) | (hull.on(leg.segments[0]) & (hull.along > NEAR)))
             for leg in anatomy.legs
         ]
         self._roles = [segment_roles(leg, foot < 2) for foot, leg in enumerate(anatomy.legs)]
@@ -110,13 +113,42 @@ class Legs:
         height = np.maximum(loose.height.clip(0) * (1 - held) + places.height * held, lift)
         return Prints(toe, height, loose.rotation)
 
+    def planted(self, model: Array, places: Places, shapes: Shapes) -> Array:
+        """Local poses with the legs of `model`, which are `laid`, solved for their `prints`."""
+        footing, prints = self.footing, self.prints(model, places)
+        ankles = footing.ankles(model, prints)[..., 4:]
+        model = self._kneeling(model, ankles, 1 - smoothstep(shapes.shaped))
+        if shapes.shaped.any():
+            model = nudged(footing, model, ankles, smoothstep(2 * shapes.shaped))
+            # What a nudge left undone would take a wrench, and a leg that is given by its angles is spared that.
+            reached, spared = footing.prints(model), smoothstep(2.5 * shapes.shaped - 1)
+            toe = prints.toe + (reached.toe - prints.toe) * spared[..., None]
+            prints = Prints(toe, prints.height + (reached.height - prints.height) * spared, prints.rotation)
+        return footing.plant(self.anatomy.skeleton.to_local(model), prints, model=model)
+
+    def _kneeling(self, model: Array, ankles: Array, weight: Array) -> Array:
+        """A foreleg that cannot fold short enough at the elbow gives at the wrist."""
+        for foot, roles in enumerate(self._roles[FORE]):
+            if UPPER not in roles or CANNON not in roles or self.anatomy.is_sprawled:
+                continue
+            leg = self.anatomy.legs[foot]
+            wrist, joints = leg.segments[roles.index(CANNON)], model[:, self._chain[foot], 4:]
+            upper, lower = length(joints[:, 1] - joints[:, 0]), length(joints[:, -1] - joints[:, 1])
+            reach, (sine, cosine) = length(ankles[:, foot] - joints[:, 0]), (np.sin(_ELBOW_FOLD), np.cos(_ELBOW_FOLD))
+            share = ((np.sqrt((reach**2 - (upper * sine) ** 2).clip(0)) - upper * cosine) / (lower + TINY)).clip(0.4, 1)
+            fold = 2 * np.arccos(share) * smoothstep((1 - share) / _KNEELING) * weight[:, foot]
+            if fold.any():
+                model, below = model.copy(), np.flatnonzero(self.anatomy.skeleton.subtree(wrist))
+                swing(model, below, model[:, wrist, 4:], euler(fold))
+        return model
+
     def shortfall(self, model: Array, prints: Prints, places: Places) -> Array:
         """`[frame, end]` how far the trunk must come down for the feet that bear it."""
         need = self.footing.shortfall(model, self.footing.ankles(model, prints), self._limit)
         return end_maximum(need.clip(0) * places.bearing)
 
     def sunk(self, model: Array) -> Array:
-        """`[frame, end]` how deep the legs are in the ground, above their feet."""
+        """`[frame, end]` how deep the legs are in the ground."""
         return end_maximum(-np.column_stack([skin.lowest(model) for skin in self._skins])).clip(0)
 
 

@@ -24,6 +24,7 @@ _EASING = 0.12
 _HIPS_STOOP, _STRADDLE = 0.25, 0.45
 # In hip heights: a stoop that needs no straddle, and the widest straddle.
 _SLIGHT_STOOP, _WIDEST = 0.08, 0.2
+_DEEPEST_STOOP = 0.5  # of the height of the shoulders
 _GRAZING = Pose(graze=1, head=-65)
 _PASSES = 4
 
@@ -48,7 +49,7 @@ class Player:
         inside = smoothstep(np.minimum(tracks.times, tracks.times[-1] - tracks.times) / (4 * _EASING))[:, None]
         for _ in range(_PASSES):
             model = legs.laid(self.head.lowered(self.head.aimed(local, tracks, facing), tracks, facing), shapes)
-            posed = legs.footing.plant(skeleton.to_local(model), legs.prints(model, feet), model=model)
+            posed = legs.planted(model, feet, shapes)
             model = skeleton.to_model(posed)
             sunk = np.maximum(self.trunk.sunk(model), legs.sunk(model))
             sunk[:, 0] = np.maximum(sunk[:, 0], -self.head.skin.lowest(model))
@@ -71,11 +72,11 @@ class Player:
         # A thigh's skin is part of what the hips rest on, and the legs keep their angles as the trunk tips.
         local = self.trunk.placed(self.legs.shaped(local, shapes), tracks)
         local = self.legs.shaped(local, shapes)
-        stoop = np.zeros(len(local))
+        stoop, deepest = np.zeros(len(local)), _DEEPEST_STOOP * self.trunk.rest[0, 2]
         for _ in range(3 if tracks["graze"].any() else 1):
             if tracks["graze"].any():
                 model = self.anatomy.skeleton.to_model(self.head.aimed(local, tracks, facing))
-                stoop = (stoop + 0.8 * tracks["graze"] * self.head.out_of_reach(model)).clip(0)
+                stoop = (stoop + 0.8 * tracks["graze"] * self.head.out_of_reach(model)).clip(0, deepest)
             lowered = np.outer(stoop * tracks["graze"], [1, _HIPS_STOOP])
             local = self.trunk.placed(local, tracks, lowered)
         return local, facing, shapes
