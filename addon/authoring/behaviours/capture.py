@@ -166,7 +166,7 @@ def _foot(anatomy: Anatomy, model: Array, at: int, yaws: Array, rolls: Array, he
     is_placed = is_down & (height > _STANDING) & (length(quat.to_vector(turn)) < _UPRIGHT)
     links = np.diff(model[:, [*leg.segments, leg.foot], 4:], axis=1)
     links = quat.rotate(quat.inverse(euler(0.0, yaw, roll))[:, None], links)
-    own, roles = np.degrees(np.arctan2(-links[..., 1], -links[..., 2])), segment_roles(leg, at < 2)
+    own, roles = np.degrees(np.arctan2(-links[..., 1], -links[..., 2])), segment_roles(anatomy, at)
     usual = _USUAL[at // 2]
     angles = [own[:, roles.index(r)] if r in roles else np.full(len(own), usual[r]) for r in (UPPER, LOWER, CANNON)]
     if CANNON not in roles:

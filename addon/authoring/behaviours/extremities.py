@@ -13,7 +13,7 @@ from .trunk import Facing, chest_pitch
 FOLLOWS_PITCH = 0.45
 """The share of the trunk's pitch that the neck and the root of the tail take."""
 # The steepest that a neck points down and up, and that a limp tail hangs.
-_LOWEST_NECK, _HIGHEST_NECK, _LIMP_TAIL = np.radians([-64, 80, 55])
+_LOWEST_NECK, _HIGHEST_NECK, _LIMP_TAIL = np.radians([-72, 80, 55])
 # The share of a grazer's nod that is left to an animal with a trunk.
 _TRUNKED_NOD = 0.35
 # In hip heights: the room under a grazing muzzle.
@@ -31,6 +31,7 @@ class Head:
         self._skull = hull.patch(hull.on(*self.bones[-1:]))
         self._mouth = hull.patch(hull.on(*self.bones[-1:], *(bone for chain in self._trunks for bone in chain)))
         self.skin = hull.patch(hull.on(*self.bones[1:], *self.bones[-1:]))
+        self.neck_skin = hull.patch(hull.on(*self.bones))
         self._danglers = [RestingChain(hull, chain) for chain in anatomy.danglers]
         _, back, up = hull.muzzle()
         self.droop = 0.0 if self._trunks else float(np.clip(np.arctan2(-up, -back), -0.5, 1.2))
@@ -111,7 +112,7 @@ class Head:
         for chain in anatomy.danglers:
             along = along_chain(chain)
             if is_trunk(chain):
-                own = euler(-tracks.angle("trunk", along) - tracks.angle("trunk_curl", along) * along**2)
+                own = euler(-tracks.angle("trunk", along) - tracks.angle("trunk_curl", along) * along**1.3)
             else:
                 push = tracks.angle("ears", along / 2)[..., None] * -FORWARD
                 own = swung(normalize(self._hull.links[list(chain)]), push)
@@ -121,7 +122,7 @@ class Head:
             heading = euler(0.0, facing.yaw[:, 0] + tracks.angle("turn"))
             # A trunk gives way to one side, so that it does not flip over as it curls back.
             aside = FORWARD / 2 - np.outer(np.tanh(4 * tracks.angle("tilt") + 0.7), LEFT)
-            resting.lay(model, quat.rotate(heading, aside if is_trunk(chain) else -FORWARD))
+            resting.lay(model, tracks.eased, quat.rotate(heading, aside if is_trunk(chain) else -FORWARD))
         return skeleton.to_local(model)
 
 
@@ -147,5 +148,5 @@ class Tail:
         turns = quat.multiply(euler(-_LIMP_TAIL * limp + 0 * yaw, yaw), turns)
         model = skeleton.to_model(aimed(anatomy, local, anatomy.tail, turns))
         hint = quat.rotate(euler(0.0, yaw.mean(1)), -FORWARD)
-        self._resting.lay(model, hint)
+        self._resting.lay(model, tracks.eased, hint)
         return skeleton.to_local(model)

@@ -20,7 +20,7 @@ SPEEDS, STRENGTHS = Range(0.1, 10), Range(0, 2)
 _RATES = Range(1, 1000)
 _FEWEST_FRAMES = 4
 # In hip heights, and those a beat: a foot that is lower and slower than this is down.
-_DOWN, _STILL = 0.004, 0.02
+_DOWN, _STILL = 0.002, 0.004
 
 
 def generate_behaviour(
@@ -93,7 +93,7 @@ def _contacts(anatomy: Anatomy, poses: Array, beats: float) -> Contacts:
     prints, size = footing_of(anatomy).prints(anatomy.skeleton.to_model(poses)), anatomy.hip_height
     frames, is_low = len(poses) - 1, prints.height < _DOWN * size
     down = (
-        is_low[1:] & is_low[:-1] & (length(np.diff(prints.toe, axis=0)) < _STILL * size * beats / frames + 1e-3 * size)
+        is_low[1:] & is_low[:-1] & (length(np.diff(prints.toe, axis=0)) < _STILL * size * beats / frames + 3e-4 * size)
     )
     edges = np.diff(np.pad(down.astype(int), [(1, 1), (0, 0)]), axis=0)
     return tuple(tuple(map(tuple, (np.flatnonzero(foot).reshape(-1, 2) / frames).tolist())) for foot in edges.T)

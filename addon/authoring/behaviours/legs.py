@@ -4,15 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ....runtime import quat
-from ....runtime.anatomy import FORE, Leg
-from ....runtime.arrays import TINY, Array, length, smoothstep
+from ....runtime import quat, rigid
+from ....runtime.anatomy import FORE, Anatomy, Leg
+from ....runtime.arrays import TINY, Array, length, normalize, smoothstep
 from ....runtime.feet.trunk import end_maximum
 from ..posing.body import aimed, euler
 from ..posing.feet import Prints, footing_of
 from ..posing.folded import nudged
 from ..posing.hull import BodyHull
 from ..posing.resting import NEAR, RestingChain, swing
+from ..signals.smoothing import smoothed
 from .poses import Foot
 from .steps import Places
 from .tracks import Tracks
@@ -24,8 +25,13 @@ UPPER, LOWER, CANNON, BLADE = range(4)
 
 _ENDS = [0, 0, 1, 1]
 _EXTENSION = 0.98
+# A shoulder blade slants forward by more than this. A joint below this share of the shoulder's height is a fetlock.
+_BLADE_SLANT, _LOWEST_WRIST = np.radians(15), 0.25
+# A leg is cramped once its top is below the first share of its standing height, and fully so this much lower.
+_CRAMPED, _CRAMPING = 0.65, 0.15
 # The tightest that an elbow folds under a standing animal, and the shortening over which the wrist joins in.
-_ELBOW_FOLD, _KNEELING = np.radians(128), 0.15
+_ELBOW_FOLD, _KNEELING = np.radians(132), 0.5
+_WRIST_FOLD = np.radians(115)
 _MOST_SPLAY = np.radians(35)
 # A thigh starts to meet the belly this far forward of straight down, and lies along it at this.
 _MEETS_BELLY, _ALONG_BELLY = np.radians([35, 75])
@@ -42,14 +48,19 @@ class Shapes(NamedTuple):
     """1 for a leg that is given by its angles, and 0 for one that is given by its foot."""
 
 
-def segment_roles(leg: Leg, is_fore: bool) -> list[int]:
+def segment_roles(anatomy: Anatomy, foot: int) -> list[int]:
     """Which of a foot's `angles` each segment takes. A shoulder blade takes none."""
-    count = len(leg.segments)
+    leg, is_fore = anatomy.legs[foot], foot < 2
+    count, joints = len(leg.segments), anatomy.skeleton.model_rest[list(leg.segments), 4:]
     if count == 1:
         return [LOWER if is_fore else CANNON]
-    if leg.knee_forward != is_fore:
-        return [UPPER, LOWER, CANNON, CANNON][:count]
-    return ([BLADE, UPPER, LOWER, CANNON] if is_fore and count > 2 else [LOWER, CANNON, CANNON, CANNON])[:count]
+    if is_fore and leg.knee_forward and count > 2:
+        _, back, up = joints[1] - joints[0]
+        if count > 3 or np.arctan2(-back, -up) > _BLADE_SLANT:
+            return [BLADE, UPPER, LOWER, CANNON][:count]
+        if joints[2, 2] > _LOWEST_WRIST * joints[0, 2]:
+            return [UPPER, LOWER, CANNON]
+    return ([UPPER, LOWER, CANNON, CANNON] if leg.knee_forward != is_fore else [LOWER, *[CANNON] * 3])[:count]
 
 
 class Legs:
@@ -62,7 +73,7 @@ class Legs:
             hull.patch(hull.on(*leg.segments[1:], leg.foot) | (hull.on(leg.segments[0]) & (hull.along > NEAR)))
             for leg in anatomy.legs
         ]
-        self._roles = [segment_roles(leg, foot < 2) for foot, leg in enumerate(anatomy.legs)]
+        self._roles = [segment_roles(anatomy, foot) for foot in range(len(SIDES))]
         self._angles = np.arctan2(-hull.links[self._chain, 1], -hull.links[self._chain, 2])
         self._limit = np.maximum(self.footing.extension_limit(_EXTENSION), self.footing.rest_extension + 1e-6)
         self._belly_splay = [0.0, 0.0, *(_belly_splay(hull, leg) for leg in anatomy.legs[2:])]
@@ -97,34 +108,52 @@ class Legs:
         bones, first = np.unique(self._chain, return_index=True)
         return aimed(self.anatomy, local, bones.tolist(), shapes.turns.reshape(len(local), -1, 4)[:, first])
 
-    def laid(self, local: Array, shapes: Shapes) -> Array:
-        """Model poses with the legs `shaped`, and lying on the ground where they would be in it."""
+    def laid(self, local: Array, shapes: Shapes, tracks: Tracks) -> tuple[Array, Array]:
+        """Model poses with the legs `shaped` and out of the ground, and the floors that `nudged` takes."""
         model = self.anatomy.skeleton.to_model(self.shaped(local, shapes))
-        for resting, weight in zip(self._resting, shapes.shaped.T, strict=True):
-            resting.lay(model, weight=weight)
-        return model
+        floors = np.zeros((len(model), *self._chain[:, 1:].shape))
+        for foot, resting in enumerate(self._resting):
+            floors[:, foot, : len(self._roles[foot])] = resting.lay(model, tracks.eased, weight=shapes.shaped[:, foot])
+        return model, floors
 
     def prints(self, model: Array, places: Places) -> Prints:
         """Where the feet go: to their places as far as they are held, and otherwise where `model` has them."""
         loose, held = self.footing.prints(model), places.held
         apart = length(loose.toe - places.toe)
-        lift = np.minimum(0.4 * apart, _LIFT * self.anatomy.hip_height) * np.sqrt(4 * held * (1 - held))
+        lift = np.minimum(0.4 * apart, _LIFT * self.anatomy.hip_height) * np.sqrt(4 * held * (1 - held)) * places.room
         toe = loose.toe + (places.toe - loose.toe) * smoothstep(held)[..., None]
         height = np.maximum(loose.height.clip(0) * (1 - held) + places.height * held, lift)
         return Prints(toe, height, loose.rotation)
 
-    def planted(self, model: Array, places: Places, shapes: Shapes) -> Array:
+    def planted(self, model: Array, floors: Array, places: Places, shapes: Shapes) -> Array:
         """Local poses with the legs of `model`, which are `laid`, solved for their `prints`."""
         footing, prints = self.footing, self.prints(model, places)
         ankles = footing.ankles(model, prints)[..., 4:]
         model = self._kneeling(model, ankles, 1 - smoothstep(shapes.shaped))
         if shapes.shaped.any():
-            model = nudged(footing, model, ankles, smoothstep(2 * shapes.shaped))
-            # What a nudge left undone would take a wrench, and a leg that is given by its angles is spared that.
-            reached, spared = footing.prints(model), smoothstep(2.5 * shapes.shaped - 1)
-            toe = prints.toe + (reached.toe - prints.toe) * spared[..., None]
-            prints = Prints(toe, prints.height + (reached.height - prints.height) * spared, prints.rotation)
-        return footing.plant(self.anatomy.skeleton.to_local(model), prints, model=model)
+            model = nudged(footing, model, ankles, floors, smoothstep(3 * shapes.shaped))
+        # What a nudge left undone would take a wrench, and a leg that is given by its angles is spared that.
+        spared = smoothstep(2.5 * shapes.shaped - 0.75)
+        local = self.anatomy.skeleton.to_local(model)
+        solved = footing.plant(local, prints, model=model)
+        solved[:, self._chain] = rigid.blend(solved[:, self._chain], local[:, self._chain], spared[..., None])
+        return solved
+
+    def calmed(self, local: Array, places: Places, shapes: Shapes, tracks: Tracks) -> Array:
+        """A cramped leg turns a long way for a small move of its foot. It is smoothed while that foot is moving."""
+        tops, skeleton = self.anatomy.tops, self.anatomy.skeleton
+        if not shapes.shaped.any():
+            return local
+        cramped = smoothstep(
+            (_CRAMPED - skeleton.to_model(local)[:, tops, 6] / skeleton.model_rest[tops, 6]) / _CRAMPING
+        )
+        is_moving = (places.held < 1) | (places.height > 0)
+        weight = cramped * smoothstep(2 * smoothed(is_moving * 1.0, tracks.easing, loop=False)) * tracks.inside[:, None]
+        rotations = quat.unroll(local[:, self._chain, :4])
+        calm = normalize(smoothed(rotations, 1.3 * tracks.easing, loop=False))
+        local = local.copy()
+        local[:, self._chain, :4] = quat.blend(rotations, calm, weight[..., None])
+        return local
 
     def _kneeling(self, model: Array, ankles: Array, weight: Array) -> Array:
         """A foreleg that cannot fold short enough at the elbow gives at the wrist."""
@@ -135,8 +164,8 @@ class Legs:
             wrist, joints = leg.segments[roles.index(CANNON)], model[:, self._chain[foot], 4:]
             upper, lower = length(joints[:, 1] - joints[:, 0]), length(joints[:, -1] - joints[:, 1])
             reach, (sine, cosine) = length(ankles[:, foot] - joints[:, 0]), (np.sin(_ELBOW_FOLD), np.cos(_ELBOW_FOLD))
-            share = ((np.sqrt((reach**2 - (upper * sine) ** 2).clip(0)) - upper * cosine) / (lower + TINY)).clip(0.4, 1)
-            fold = 2 * np.arccos(share) * smoothstep((1 - share) / _KNEELING) * weight[:, foot]
+            share = (np.sqrt((reach**2 - (upper * sine) ** 2).clip(0)) - upper * cosine) / (lower + TINY)
+            fold = _WRIST_FOLD * smoothstep((1 - share) / _KNEELING) * weight[:, foot]
             if fold.any():
                 model, below = model.copy(), np.flatnonzero(self.anatomy.skeleton.subtree(wrist))
                 swing(model, below, model[:, wrist, 4:], euler(fold))

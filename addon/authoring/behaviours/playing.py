@@ -5,9 +5,8 @@ from functools import lru_cache
 import numpy as np
 
 from ....runtime.anatomy import FORE, Anatomy
-from ....runtime.arrays import Array, smoothstep
+from ....runtime.arrays import Array
 from ..posing.hull import hull_of
-from ..signals.smoothing import envelope
 from .behaviour import Key, Score
 from .extremities import Head, Tail
 from .legs import SIDES, Legs, Shapes
@@ -16,17 +15,15 @@ from .steps import Places, kept_still, places
 from .tracks import Tracks, at_keys, sampled
 from .trunk import Facing, Trunk
 
-# In hip heights: how deep a limb may press into the ground before it props the body up.
-_DENT = 0.012
-# In beats: how gently the body rides over such a limb.
-_EASING = 0.12
+# In hip heights: how deep a limb presses into the ground before it props the body up, and the deepest that it may.
+_DENT, _DEEPEST = 0.012, 0.018
 # Of the way that the chest stoops to graze: how far the hips come too, and how far each forefoot steps out.
 _HIPS_STOOP, _STRADDLE = 0.25, 0.45
 # In hip heights: a stoop that needs no straddle, and the widest straddle.
-_SLIGHT_STOOP, _WIDEST = 0.08, 0.2
+_SLIGHT_STOOP, _WIDEST = 0.08, 0.26
 _DEEPEST_STOOP = 0.5  # of the height of the shoulders
 _GRAZING = Pose(graze=1, head=-65)
-_PASSES = 4
+_PASSES = 3
 
 
 class Player:
@@ -43,27 +40,38 @@ class Player:
         tracks = sampled(score, frames, strength)
         feet = self._places(tracks)
         local, facing, shapes = self._body(tracks)
-        model = legs.laid(local, shapes)
+        model, _ = legs.laid(local, shapes, tracks)
         local = self.trunk.lifted(local, -legs.shortfall(model, legs.prints(model, feet), feet))
+        # The skin of the rump moves with the tail.
+        local = self.tail.posed(local, tracks, facing)
 
-        inside = smoothstep(np.minimum(tracks.times, tracks.times[-1] - tracks.times) / (4 * _EASING))[:, None]
         for _ in range(_PASSES):
-            model = legs.laid(self.head.lowered(self.head.aimed(local, tracks, facing), tracks, facing), shapes)
-            posed = legs.planted(model, feet, shapes)
-            model = skeleton.to_model(posed)
-            sunk = np.maximum(self.trunk.sunk(model), legs.sunk(model))
-            sunk[:, 0] = np.maximum(sunk[:, 0], -self.head.skin.lowest(model))
-            sunk = (sunk - _DENT * anatomy.hip_height).clip(0)
-            if not sunk.any():
+            headed = self.head.lowered(self.head.aimed(local, tracks, facing), tracks, facing)
+            posed = legs.planted(*legs.laid(headed, shapes, tracks), feet, shapes)
+            posed = legs.calmed(posed, feet, shapes, tracks)
+            if (rise := self._rise(posed, tracks, _DENT)) is None:
                 break
-            eased = envelope(sunk, _EASING * frames / tracks.times[-1], loop=False)
-            local = self.trunk.lifted(local, sunk + (eased - sunk) * inside)
+            local = self.trunk.lifted(local, rise)
+        # If the legs have not made room by now, they are lifted with the body.
+        for _ in range(_PASSES):
+            if rise is None or (rise := self._rise(posed, tracks, _DEEPEST)) is None:
+                break
+            posed = self.trunk.lifted(posed, rise)
 
         posed = self.tail.posed(self.head.with_danglers(posed, tracks, facing), tracks, facing)
+        posed = anatomy.with_targets(posed)
         for end in (0, -1):
             if score.keys[end].pose == Pose():
                 posed[end] = skeleton.rest
         return posed
+
+    def _rise(self, local: Array, tracks: Tracks, dent: float) -> Array | None:
+        """`[frame, end]` metres that leave no skin deeper in the ground than `dent` hip heights. None if none is."""
+        model = self.anatomy.skeleton.to_model(local)
+        sunk = np.maximum(self.trunk.sunk(model), self.legs.sunk(model))
+        sunk[:, 0] = np.maximum(sunk[:, 0], -self.head.neck_skin.lowest(model))
+        rise = (sunk - dent * self.anatomy.hip_height).clip(0)
+        return tracks.eased(rise) if rise.any() else None
 
     def _body(self, tracks: Tracks) -> tuple[Array, Facing, Shapes]:
         """Local poses with the trunk in its place."""
@@ -91,9 +99,10 @@ class Player:
         is_shaped = np.array([[foot.angles is not None for foot in row] for row in feet])
         if is_shaped.any():
             local, _, shapes = self._body(keys)
-            toes = np.where(is_shaped[..., None], self.legs.footing.prints(self.legs.laid(local, shapes)).toe, toes)
-        is_held = np.array([[not foot.free for foot in row] for row in feet])
-        return places(tracks, kept_still(toes, feet, size), up, is_held, size)
+            toes = np.where(
+                is_shaped[..., None], self.legs.footing.prints(self.legs.laid(local, shapes, keys)[0]).toe, toes
+            )
+        return places(tracks, kept_still(toes, feet, size), up, feet, size)
 
     def _straddle(self) -> float:
         """Metres that each forefoot steps out to graze, for an animal whose neck is short."""

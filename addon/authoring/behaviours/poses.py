@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from ....runtime.parsing import ParseError, Range, hints_of, keyed, known, parse, setting
 
@@ -24,6 +24,8 @@ class Foot:
     forward: float = setting(0.0, -2, 2)
     out: float = setting(0.0, -2, 2)
     up: float = setting(0.0, 0, 3)
+    place: Literal["last", "next"] | None = None
+    """Stands where it was in the key before, or where it will be in the next."""
     pitch: float = setting(0.0, -200, 200)
     """Toe down, and on round to folded back."""
     angles: tuple[_Angle, _Angle, _Angle] | None = None
@@ -109,8 +111,8 @@ def checked_settings(data: Any, where: str, extra: tuple[str, ...] = ()) -> Sett
             foot = parse(Foot, given[key], f"{where}, '{key}'")
             if foot.angles is None and (foot.free or foot.splay or foot.spread):
                 raise ParseError(f"{where}, '{key}': free, splay and spread need 'angles'. Add it, or remove them.")
-            if foot.angles is not None and (foot.forward or foot.out or foot.up):
-                raise ParseError(f"{where}, '{key}' has both 'angles' and a place (forward, out, up). Remove one.")
+            if bool(foot.angles) + bool(foot.place) + bool(foot.forward or foot.out or foot.up) > 1:
+                raise ParseError(f"{where}, '{key}' takes 'angles', or 'place', or forward, out and up. Keep one.")
     for pair, feet in _PAIRS.items():
         if pair in given:
             given = dict.fromkeys(feet, given.pop(pair)) | given

@@ -16,6 +16,7 @@ _LEAST_LIFT, _MOST_LIFT, _LIFT_A_LENGTH = 0.03, 0.11, 0.25
 _STARTS, _STAGGERED = np.array([0.0, 0.42, 0.48, 0.06]), 0.52
 # The share of a step in which the foot only rises, and that in which it only sinks.
 _CLEARING = 0.12
+_FOLDED_LIFT = 0.35
 
 
 class Places(NamedTuple):
@@ -28,22 +29,29 @@ class Places(NamedTuple):
     """1 for a foot that is at its place, and 0 for one that goes with the body."""
     bearing: Array
     """1 for a foot that the trunk must come down to."""
+    room: Array
+    """The share of the usual lift that there is room for: less between two keys that both fold the leg."""
 
 
 def kept_still(toes: Array, feet: Sequence[Sequence[Foot]], size: float) -> Array:
-    """`toes` `[key, foot, 2]` without needless shuffles. The first and the last key stay, as other clips join them."""
+    """`toes` `[key, foot, 2]` with each `Foot.place` looked up, and without needless shuffles.
+
+    The first and the last key stay as they are, since other clips join them.
+    """
     toes, last = toes.copy(), len(toes) - 1
     for foot in range(toes.shape[1]):
-        for keys, step in ((range(1, last), -1), (range(last - 1, 0, -1), 1)):
+        for keys, step, place in ((range(1, last), -1, "last"), (range(last - 1, 0, -1), 1, "next")):
             for key in keys:
                 is_near = length(toes[key, foot] - toes[key + step, foot]) < _NOT_WORTH_A_STEP * size
-                if is_near and feet[key][foot] == feet[key + step][foot]:
+                if feet[key][foot].place == place or (is_near and feet[key][foot] == feet[key + step][foot]):
                     toes[key, foot] = toes[key + step, foot]
     return toes
 
 
-def places(tracks: Tracks, toes: Array, heights: Array, is_held: Array, size: float) -> Places:
-    """Between the keys' `toes` `[key, foot, 2]`, `heights` and `is_held` `[key, foot]`. `size` is the hip height."""
+def places(tracks: Tracks, toes: Array, heights: Array, feet: Sequence[Sequence[Foot]], size: float) -> Places:
+    """Between the keys' `toes` `[key, foot, 2]`, `heights` and `feet`. `size` is the hip height."""
+    is_held = np.array([[not foot.free for foot in row] for row in feet])
+    is_shaped = np.array([[foot.angles is not None for foot in row] for row in feet])
     key, share = tracks.between()
     share, was, will = share[:, None], is_held[key], is_held[key + 1]
     before, after = np.where(was, key[:, None], key[:, None] + 1), np.where(will, key[:, None] + 1, key[:, None])
@@ -52,9 +60,11 @@ def places(tracks: Tracks, toes: Array, heights: Array, is_held: Array, size: fl
     low, high = heights[before, foot], heights[after, foot]
 
     steps = (length(way) > _STILL * size) & (np.maximum(low, high) == 0)
-    own = np.where(steps & (steps.sum(1, keepdims=True) > 1), ((share - _STARTS) / _STAGGERED).clip(0, 1), share)
-    lift = np.minimum(_LEAST_LIFT * size + _LIFT_A_LENGTH * length(way), _MOST_LIFT * size) * steps
+    is_folded = is_shaped[key] & is_shaped[key + 1]
+    room, strides = np.where(is_folded, _FOLDED_LIFT, 1), steps & ~is_folded
+    own = np.where(strides & (strides.sum(1, keepdims=True) > 1), ((share - _STARTS) / _STAGGERED).clip(0, 1), share)
+    lift = np.minimum(_LEAST_LIFT * size + _LIFT_A_LENGTH * length(way), _MOST_LIFT * size) * steps * room
     height = low + (high - low) * smoothstep(own) + lift * np.sin(np.pi * own)
     toe = start + way * smoothstep((own - _CLEARING) / (1 - 2 * _CLEARING))[..., None]
     held = was + (will.astype(float) - was) * smoothstep(share)
-    return Places(toe, height, held, held**8 * (1 - smoothstep(height / (2 * _MOST_LIFT * size))))
+    return Places(toe, height, held, held**8 * (1 - smoothstep(height / (2 * _MOST_LIFT * size))), room)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ....runtime.arrays import Array, smoothstep
+from ..signals.smoothing import rounded_up
 from .behaviour import Score, Wave
 from .poses import CHANNELS, Pose
 
@@ -12,6 +13,7 @@ from .poses import CHANNELS, Pose
 _FADE = 0.25
 # How many times its average speed a pose has as it arrives with an impact.
 _IMPACT = 2.0
+_EASING = 0.17  # beats
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +25,8 @@ class Tracks:
     """`[frame]` in beats."""
     values: dict[str, Array]
     overlap: float
+    easing: float = 0.0
+    """In frames: how gently a part rides over what stops it."""
 
     def __getitem__(self, channel: str) -> Array:
         return self.values[channel]
@@ -36,6 +40,17 @@ class Tracks:
         room = np.minimum(self.times, self.times[-1] - self.times)[:, None]
         delay = np.atleast_1d(lag) * self.overlap + 1e-9
         return np.interp(self.times[:, None] - delay * np.tanh(0.6 * room / delay), self.times, values)
+
+    @property
+    def inside(self) -> Array:
+        """`[frame]` 0 at both ends, where clips must match, and 1 away from them."""
+        return smoothstep(np.minimum(self.times, self.times[-1] - self.times) / (4 * _EASING))
+
+    def eased(self, need: Array) -> Array:
+        """A gentle curve that is never below `need` `[frame, ...]`, and is the same at both ends."""
+        if not self.easing:
+            return need
+        return need + ((rounded_up(need, self.easing) - need).T * self.inside).T
 
     def through(self, values: Array) -> Array:
         """`[frame, ...]` a curve through `values` `[key, ...]`, which never overshoots and is still at both ends."""
@@ -72,7 +87,9 @@ def at_keys(score: Score) -> Tracks:
 def sampled(score: Score, frames: int, strength: float) -> Tracks:
     """`strength` scales the waves, and the whole of a clip that starts and ends standing."""
     keys = at_keys(score)
-    tracks = Tracks(score, np.linspace(0, keys.times[-1], frames + 1), {}, score.overlap)
+    tracks = Tracks(
+        score, np.linspace(0, keys.times[-1], frames + 1), {}, score.overlap, _EASING * frames / keys.times[-1]
+    )
     gain = strength if score.keys[0].pose == score.keys[-1].pose == Pose() else 1.0
     curves = tracks.through(np.column_stack(list(keys.values.values())))
     for (name, item), curve in zip(CHANNELS.items(), curves.T, strict=True):

@@ -1,6 +1,6 @@
 """Laying a chain of bones on the ground by its skin: a folded leg, a tail, an ear or a trunk."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -65,11 +65,17 @@ class RestingChain:
             least = np.maximum(least, self._thickness(model, after, near, hint).max(1, initial=0))
         return start, end, least - end[:, 2]
 
-    def lay(self, model: Array, hint: Array | None = None, weight: Array | float = 1.0) -> None:
-        """Change the model poses `[frame, bone, 7]` in place. A bone that hangs straight gives way towards `hint`."""
-        towards = np.zeros(3) if hint is None else hint
-        for bone, after, allowed, turned, onward in self._links if np.any(weight) else ():
+    def lay(
+        self, model: Array, ease: Callable[[Array], Array], hint: Array | None = None, weight: Array | float = 1.0
+    ) -> Array:
+        """Change the model poses `[frame, bone, 7]` in place, and give the least height `[frame, link]` of each end.
+
+        `ease` smooths a lift over time. A bone that hangs straight down gives way towards `hint`.
+        """
+        towards, floors = np.zeros(3) if hint is None else hint, np.zeros((len(model), len(self._links)))
+        for at, (bone, after, allowed, turned, onward) in enumerate(self._links if np.any(weight) else ()):
             start, end, rise = self._ends(model, bone, after, towards)
+            floors[:, at] = end[:, 2] + rise - allowed
             if rise.max() <= allowed:
                 continue
             link = end - start
@@ -79,9 +85,10 @@ class RestingChain:
             lift = (wanted - np.arctan2(up, np.abs(out))).clip(0) * weight
             if hint is None:
                 lift *= smoothstep((out / (length(link) + TINY) - _PROPS) / (_YIELDS - _PROPS))
-            turn = quat.from_vector(cross(way, UP) * lift[:, None])
+            turn = quat.from_vector(cross(way, UP) * ease(lift)[:, None])
             swing(model, turned, start, turn)
             model[:, onward, 4:] += (quat.rotate(turn, link) - link)[:, None]
+        return floors
 
 
 def _giving_way(aim: Array, hint: Array) -> Array:

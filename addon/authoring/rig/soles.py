@@ -23,6 +23,8 @@ _MARKER = 0.2
 # How far a foot tips, in degrees, the likeliest first: onto its toe (+), its heel (-), or folded back.
 _PITCHES = (0, 8, -8, 25, -25, 45, 60, -60, 90, 120, 150)
 _BANK = 0.3
+# Skin of the trunk that the tail carries this much of is the rump.
+_RUMP = 0.05
 # The directions in which a hull has a vertex: those of a cube's faces, edges and corners, and more round the body.
 _AROUND = np.radians(np.arange(22.5, 360, 45))
 _OUTWARDS = np.vstack(
@@ -122,6 +124,8 @@ def pick_soles(
 def pick_hull(anatomy: Anatomy, skin: Skin) -> Hull | None:
     """`Anatomy.hull`: the outermost vertices of each of the `Anatomy.carriers`."""
     parts = anatomy.carriers[skin.bones[:, 0]]
+    # The rump is a part of its own: a lifted tail draws out skin that lies inside the pelvis's at rest.
+    parts[np.isin(parts, anatomy.spine) & (weight_on(skin, list(anatomy.tail)) > _RUMP)] = len(anatomy.skeleton)
     owns = [np.flatnonzero(parts == part) for part in np.unique(parts[parts > 0])]
     if not owns:
         return None

@@ -24,6 +24,12 @@ def smoothed(signal: Array, spread: float, loop: bool) -> Array:
     return _windows(signal, len(bell) // 2, loop) @ (bell / bell.sum())
 
 
+def rounded_up(signal: Array, spread: float) -> Array:
+    """`signal` with its corners rounded from above. Unlike an `envelope`, it leaves level stretches as they are."""
+    highest = _windows(signal, round(spread), loop=False).max(-1)
+    return np.maximum(smoothed(highest, spread, loop=False), signal)
+
+
 def envelope(need: Array, spread: float, loop: bool) -> Array:
     """A gentle curve that is never below `need`, which is zero or more, and fades within a few `spread` frames."""
     bell = _bell(1.5 * spread)

@@ -33,7 +33,7 @@ from ...scene.clips.edits import has_edits, read_as_made
 from ...scene.clips.info import FASTEST
 from ...scene.game_rig import GameRig
 from ...scene.storage.properties import reading
-from ..ragdoll.fitting import ragdolls_of
+from ..rig.lookup import species_of
 
 Recipe = dict[str, Any]
 
@@ -81,7 +81,7 @@ def _one_for_each(key: str, generate: Callable[..., Clip]) -> ClipBuilder:
 
 
 def _get_up(rig: GameRig, recipe: Recipe) -> Clip:
-    return get_up(rig.anatomy, ragdolls_of(rig)[0], recipe["side"], recipe["fps"])
+    return get_up(rig.anatomy, recipe["side"], recipe["fps"], species_of(rig))
 
 
 def _idle(rig: GameRig, recipe: Recipe) -> Clip:

@@ -7,6 +7,7 @@ from ...authoring.actions.falling import fall_role, missing_fall_clips
 from ...scene.clips.actions import clip_actions, read_clip
 from ...scene.game_rig import GameRig
 from ..clips.creating import add_clip, authoring_anatomy
+from ..rig.lookup import species_of
 from .fitting import ragdolls_of
 
 
@@ -17,7 +18,7 @@ def ready_to_fall(rig: GameRig, fps: float, keep: bool = True) -> tuple[Anatomy,
     """
     anatomy = replace(authoring_anatomy(rig), ragdolls=ragdolls_of(rig))
     present = [clip for action in clip_actions(rig) if fall_role(clip := read_clip(rig, action))]
-    made = missing_fall_clips(anatomy, present, fps)
+    made = missing_fall_clips(anatomy, present, fps, species_of(rig))
     if keep:
         made = [read_clip(rig, add_clip(rig, clip)) for clip in made]
     # The animator's own come first, so they are preferred where two clips start from the same lying pose.

@@ -148,6 +148,6 @@ def test_an_animal_without_a_ragdoll_says_so(wolf, wolf_clips):
 
 def test_the_animators_own_get_up_replaces_the_generated_one_for_its_side():
     anatomy, _ = ready()
-    own = Clip("GetUp.001", get_up(anatomy, anatomy.ragdolls[0], "right", 10).poses, 10)
+    own = Clip("GetUp.001", get_up(anatomy, "right", 10).poses, 10)
     assert fall_role(own) == "get_up"
     assert [clip.name for clip in missing_fall_clips(anatomy, [own], 10)] == ["get_up_left", "get_up_belly", "flail"]
