@@ -134,6 +134,10 @@ def _head(anatomy: Anatomy, model: Array, chest_yaw: Array) -> dict[str, Array]:
     for chain in filter(is_trunk, anatomy.danglers):
         base, tip = (-_own_pitch(anatomy, model, bone, head.bones[-1]) for bone in (chain[0], chain[-1]))
         angles |= {"trunk": base, "trunk_curl": tip - base}
+    if ears := [chain[0] for chain in anatomy.danglers if not is_trunk(chain)]:
+        axes = cross(normalize(hull_of(anatomy).links[ears]), -FORWARD)
+        own = quat.to_vector(quat.multiply(quat.inverse(turns[:, -1:]), turns_from_rest(skeleton, model, ears)))
+        angles["ears"] = dot(own, axes).sum(1) / (dot(axes, axes).sum() + TINY)
     down = {"graze": is_down & ~is_lying, "head_rest": is_down & is_lying}
     return down | {name: np.degrees(angle) for name, angle in angles.items()}
 

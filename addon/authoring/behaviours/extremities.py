@@ -3,7 +3,7 @@
 import numpy as np
 
 from ....runtime import quat
-from ....runtime.arrays import FORWARD, LEFT, TINY, UP, Array, cross, length, normalize
+from ....runtime.arrays import FORWARD, LEFT, TINY, UP, Array, cross, length, normalize, smoothstep
 from ..posing.body import aimed, along_chain, euler, is_trunk, neck_and_head, pitch_bone, swung, turns_from_rest
 from ..posing.hull import BodyHull
 from ..posing.resting import RestingChain
@@ -20,6 +20,8 @@ _TRUNKED_NOD = 0.35
 _MUZZLE_ROOM = 0.01
 # A lowered neck curves: its first bone turns this much less than the whole, and its last this much more.
 _NECK_CURVE = 0.15
+# In hip heights: a tail this short goes with the rump, and one twice as long hangs freely.
+_STUB = 0.2
 _PASSES = 3
 
 
@@ -132,16 +134,18 @@ class Tail:
         self._resting = RestingChain(hull, hull.anatomy.tail)
         links = hull.links[list(hull.anatomy.tail)]
         self._droops = np.arctan2(-links[:, 2], links[:, 1])
+        self._looseness = smoothstep((length(links).sum() / hull.anatomy.hip_height - _STUB) / _STUB)
 
     def posed(self, local: Array, tracks: Tracks, facing: Facing) -> Array:
         anatomy, skeleton = self.anatomy, self.anatomy.skeleton
         if not anatomy.tail:
             return local
-        along, limp = along_chain(anatomy.tail), tracks["tail_rest"][:, None]
-        carried = FOLLOWS_PITCH * np.outer(chest_pitch(anatomy, skeleton.to_model(local)), 1 - along)
+        along, limp = along_chain(anatomy.tail), tracks["tail_rest"][:, None] * self._looseness
+        follows = 1 - (1 - FOLLOWS_PITCH * (1 - along)) * self._looseness
+        carried = np.outer(chest_pitch(anatomy, skeleton.to_model(local)), follows)
         lift = tracks.angle("tail", 0.5 + along) * (0.6 + 0.4 * along) + limp * self._droops - carried
         # Its turn is partly a swing to the side, so that a hanging tail shows it too.
-        turn = tracks.angle("tail_turn", 1 + along) * along
+        turn = tracks.angle("tail_turn", 1 + along) * along * (1 + 2 * self._looseness) / 3
         yaw = facing.yaw[:, 1:] - turn
         aside = quat.about(FORWARD, 0.7 * turn * (1 - limp) * np.sin(self._droops - lift).clip(0))
         turns = quat.multiply(euler(0.0, 0.0, facing.roll[:, 1:]), quat.multiply(aside, euler(lift)))

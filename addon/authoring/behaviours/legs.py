@@ -6,7 +6,7 @@ import numpy as np
 
 from ....runtime import quat, rigid
 from ....runtime.anatomy import FORE, Anatomy, Leg
-from ....runtime.arrays import TINY, Array, length, normalize, smoothstep
+from ....runtime.arrays import TINY, UP, Array, length, normalize, smoothstep
 from ....runtime.feet.trunk import end_maximum
 from ..posing.body import aimed, euler
 from ..posing.feet import Prints, footing_of
@@ -25,6 +25,7 @@ UPPER, LOWER, CANNON, BLADE = range(4)
 
 _ENDS = [0, 0, 1, 1]
 _EXTENSION = 0.98
+_DRAWN_IN = 0.8
 # A shoulder blade slants forward by more than this. A joint below this share of the shoulder's height is a fetlock.
 _BLADE_SLANT, _LOWEST_WRIST = np.radians(15), 0.25
 # A leg is cramped once its top is below the first share of its standing height, and fully so this much lower.
@@ -75,6 +76,12 @@ class Legs:
         ]
         self._roles = [segment_roles(anatomy, foot) for foot in range(len(SIDES))]
         self._angles = np.arctan2(-hull.links[self._chain, 1], -hull.links[self._chain, 2])
+        self._drawn_in = np.zeros((*self._chain.shape, 3))
+        if anatomy.is_sprawled:
+            # A sprawler's segments are first swung down, so that angles mean what they do for other legs.
+            is_segment = (self._chain != anatomy.feet[:, None])[..., None]
+            self._drawn_in = _DRAWN_IN * quat.to_vector(quat.between(hull.links[self._chain], -UP)) * is_segment
+            self._angles *= 0
         self._limit = np.maximum(self.footing.extension_limit(_EXTENSION), self.footing.rest_extension + 1e-6)
         self._belly_splay = [0.0, 0.0, *(_belly_splay(hull, leg) for leg in anatomy.legs[2:])]
 
@@ -88,14 +95,15 @@ class Legs:
         shaped, splay, spread = np.moveaxis(numbers[..., :3], -1, 0)
         frame = euler(0.0, facing.yaw[:, _ENDS] * shaped, facing.roll[:, _ENDS] * shaped + SIDES * spread)
         frame = quat.multiply(frame, euler(0.0, SIDES * splay))
-        return Shapes(quat.multiply(frame[:, :, None], euler(numbers[..., 3:])), shaped)
+        own = quat.multiply(euler(numbers[..., 3:]), quat.from_vector(self._drawn_in * shaped[..., None, None]))
+        return Shapes(quat.multiply(frame[:, :, None], own), shaped)
 
     def _numbers(self, at: int, foot: Foot) -> list[float]:
         """Whether it is shaped, its splay and spread, and the pitch from rest of each joint, in radians."""
         pitches = np.full(self._chain.shape[1], np.radians(foot.pitch))
         pitches[: len(self._roles[at])] = 0
         splay = np.radians(foot.splay)
-        if foot.angles is not None and not self.anatomy.is_sprawled:
+        if foot.angles is not None:
             angles = np.radians(foot.angles)
             for joint, role in enumerate(self._roles[at]):
                 pitches[joint] = 0 if role == BLADE else self._angles[at, joint] - angles[role]

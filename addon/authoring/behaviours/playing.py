@@ -102,7 +102,7 @@ class Player:
             toes = np.where(
                 is_shaped[..., None], self.legs.footing.prints(self.legs.laid(local, shapes, keys)[0]).toe, toes
             )
-        return places(tracks, kept_still(toes, feet, size), up, feet, size)
+        return places(tracks, kept_still(toes, self.legs.footing.rest.toe[0], feet, size), up, feet, size)
 
     def _straddle(self) -> float:
         """Metres that each forefoot steps out to graze, for an animal whose neck is short."""

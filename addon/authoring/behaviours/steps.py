@@ -17,6 +17,8 @@ _STARTS, _STAGGERED = np.array([0.0, 0.42, 0.48, 0.06]), 0.52
 # The share of a step in which the foot only rises, and that in which it only sinks.
 _CLEARING = 0.12
 _FOLDED_LIFT = 0.35
+# In hip heights: the farthest from its standing place that a foot can bear weight.
+_FARTHEST = 0.48
 
 
 class Places(NamedTuple):
@@ -33,7 +35,7 @@ class Places(NamedTuple):
     """The share of the usual lift that there is room for: less between two keys that both fold the leg."""
 
 
-def kept_still(toes: Array, feet: Sequence[Sequence[Foot]], size: float) -> Array:
+def kept_still(toes: Array, standing: Array, feet: Sequence[Sequence[Foot]], size: float) -> Array:
     """`toes` `[key, foot, 2]` with each `Foot.place` looked up, and without needless shuffles.
 
     The first and the last key stay as they are, since other clips join them.
@@ -43,7 +45,10 @@ def kept_still(toes: Array, feet: Sequence[Sequence[Foot]], size: float) -> Arra
         for keys, step, place in ((range(1, last), -1, "last"), (range(last - 1, 0, -1), 1, "next")):
             for key in keys:
                 is_near = length(toes[key, foot] - toes[key + step, foot]) < _NOT_WORTH_A_STEP * size
-                if feet[key][foot].place == place or (is_near and feet[key][foot] == feet[key + step][foot]):
+                if feet[key][foot].place == place:
+                    way = toes[key + step, foot] - standing[foot]
+                    toes[key, foot] = standing[foot] + way / max(float(length(way)) / (_FARTHEST * size), 1)
+                elif is_near and feet[key][foot] == feet[key + step][foot]:
                     toes[key, foot] = toes[key + step, foot]
     return toes
 

@@ -6,7 +6,9 @@ import numpy as np
 
 from ....runtime import quat
 from ....runtime.anatomy import Anatomy
-from ....runtime.arrays import LEFT, Array, length
+from ....runtime.arrays import LEFT, UP, Array, length
+from ....runtime.feet.trunk import end_points
+from ....runtime.kinematics import Kinematics
 from ..posing.body import aimed, along_spine, at_rest, euler, raised, trunk_ends, turns_from_rest
 from ..posing.hull import BodyHull
 from ..posing.resting import NEAR, swing
@@ -20,7 +22,7 @@ _END = 0.3
 _CHEST_LAG = 0.4
 # In hip heights: the least that an end is above the ground, and more for upright hips, which rest on folded legs.
 _THINNEST, _HAUNCHES = 0.08, 0.17
-_PASSES = 4
+_PASSES = 3
 
 
 class Facing(NamedTuple):
@@ -38,8 +40,12 @@ class Trunk:
         own |= hull.on(*anatomy.tops, *anatomy.tail[:1]) & (hull.along <= NEAR)
         along = (self.rest[1, 1] - hull.rest[:, 1]) / (self.rest[1, 1] - self.rest[0, 1])
         self._ends = hull.patch(own & (along > 1 - _END)), hull.patch(own & (along < _END))
+        self._tops = Kinematics(anatomy.skeleton.parents, anatomy.tops)
         self._whole = hull.patch(own)
         self._along = along[own].clip(0, 1)
+
+    def _ends_of(self, local: Array) -> Array:
+        return end_points(self._tops(local)[..., 4:])
 
     def turned(self, tracks: Tracks) -> tuple[Array, Facing]:
         """Local poses with the spine turned, and not yet in its place."""
@@ -65,12 +71,12 @@ class Trunk:
         local = self.lifted(local, self.sunk(anatomy.skeleton.to_model(local)))
         local = self.lifted(local, np.outer(tracks["breath"], _BREATH_RISE * size))
 
-        ends, pitch = trunk_ends(anatomy, anatomy.skeleton.to_model(local)), tracks.angle("pitch")
+        ends, pitch = self._ends_of(local), tracks.angle("pitch")
         sideways = quat.rotate(euler(0.0, tracks.angle("yaw")), LEFT)
         pivot = np.where(pitch[:, None] > 0, ends[:, 1], ends[:, 0])
         swing(local, np.array([anatomy.body]), pivot, quat.about(sideways, -pitch))
 
-        off = self.rest - trunk_ends(anatomy, anatomy.skeleton.to_model(local))
+        off = self.rest - self._ends_of(local)
         anchor = (1 + tracks["anchor"][:, None]) / 2
         shift = size * np.column_stack([tracks["left"], -tracks["forward"]])
         local[:, anatomy.body, 4:6] += (off[:, 0] * anchor + off[:, 1] * (1 - anchor))[:, :2] + shift
@@ -79,13 +85,13 @@ class Trunk:
     def floor(self, model: Array) -> Array:
         """`[frame, end]` the height at which each end, turned as it is, would rest on the ground."""
         above = trunk_ends(self.anatomy, model)[..., 2] - np.column_stack([end.lowest(model) for end in self._ends])
-        left = quat.rotate(turns_from_rest(self.anatomy.skeleton, model, self.anatomy.spine[0]), LEFT)
-        least = self.anatomy.hip_height * (_THINNEST + np.outer(1 - left[:, 2] ** 2, [0, _HAUNCHES]))
+        up = quat.rotate(turns_from_rest(self.anatomy.skeleton, model, self.anatomy.spine[0]), UP)
+        least = self.anatomy.hip_height * (_THINNEST + np.outer(up[:, 2].clip(0), [0, _HAUNCHES]))
         return np.maximum(above, least)
 
     def lifted(self, local: Array, rise: Array) -> Array:
         """With the ends raised by `rise` `[frame, end]` metres."""
-        return raised(self.anatomy, local, trunk_ends(self.anatomy, self.anatomy.skeleton.to_model(local)), rise)
+        return raised(self.anatomy, local, self._ends_of(local), rise)
 
     def sunk(self, model: Array) -> Array:
         """`[frame, end]` the rise that takes all of the trunk's skin out of the ground."""

@@ -1,4 +1,4 @@
-"""The presets: gaits, moods, species and scenarios, as TOML files."""
+"""The presets: gaits, behaviours, moods, species and scenarios, as TOML files."""
 
 from pathlib import Path
 
