@@ -175,9 +175,10 @@ def test_a_species_lacks_some_and_a_users_borrows_a_set():
 def test_odd_animals_lie_eat_and_die(seed):
     made = random_animal(seed)
     anatomy = laid_out(made.survey)
+    species = "lizard" if anatomy.is_sprawled else SPECIES[seed % len(SPECIES)]
     for action, part in (("sleep", "in"), ("eat", "in"), ("death", "right")):
         with np.errstate(all="raise", under="ignore"):
-            (clip,) = generate_behaviour(anatomy, action, SPECIES[seed % len(SPECIES)], 2 / anatomy.beat, part=part)
+            (clip,) = generate_behaviour(anatomy, action, species, 2 / anatomy.beat, part=part)
         assert skin(anatomy, clip.poses)[..., 2].min() > -0.05, (action, made.story)
         belly = skin(anatomy, clip.poses)[-1, hull_of(anatomy).on(*anatomy.spine), 2].min()
         assert action == "eat" or heights(anatomy, clip)[-1].mean() < 0.75 or belly < 0.02, (action, made.story)
