@@ -22,7 +22,17 @@ from .authoring.rig.mapping import Mapping
 from .authoring.scenario.scenarios import Scenario
 from .jobs import controls
 from .jobs import scenario as takes
-from .jobs.clips import analysing, behaviours, checking, recipes, regenerating, repairing, splitting, staleness
+from .jobs.clips import (
+    analysing,
+    behaviours,
+    checking,
+    recipes,
+    regenerating,
+    repairing,
+    splitting,
+    staleness,
+    starting,
+)
 from .jobs.clips import creating as clips
 from .jobs.clips.creating import DEFAULT_FPS
 from .jobs.export import exporting, reviewing
@@ -75,6 +85,7 @@ __all__ = [
     "make_grounded",
     "make_idle",
     "make_reverse_chain",
+    "make_starts_and_stops",
     "match_clip",
     "mirror",
     "play",
@@ -367,6 +378,18 @@ def refresh(obj: Object, *, progress: Progress = silent) -> list[str]:
 def make_grounded(obj: Object, action: Action | str) -> Action:
     """Make or update the variant of a locomotion clip that keeps every foot on the ground."""
     return clips.make_grounded(building.up_to_date(obj), action)
+
+
+@transaction()
+def make_starts_and_stops(
+    obj: Object, gait: Action | str | None = None, *, progress: Progress = silent
+) -> list[Action]:
+    """Make or update the clips that lead from the stance into `gait` and back, with the travel on the root.
+
+    With no `gait`, make those that the played gaits lack.
+    """
+    rig = building.up_to_date(obj)
+    return starting.add_missing_starts(rig, progress) if gait is None else starting.make_start_and_stop(rig, gait)
 
 
 @transaction()

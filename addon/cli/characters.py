@@ -67,6 +67,8 @@ def baked(file: str | None, settings: Settings, progress: Progress, read: list[P
             api.set_up(rig, gaits=(), fps=settings.fps)
         _add_extras(rig, settings, part(progress, 0.7, 1))
         choose_gaits(rig, settings)
+        if settings.starts and not settings.as_is:
+            api.make_starts_and_stops(rig)
         yield rig
 
 

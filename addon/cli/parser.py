@@ -58,6 +58,7 @@ def build_parser() -> argparse.ArgumentParser:
     behaviours = f"also these behaviours: all, any of {', '.join(MATCHABLE)}, one you saved, or a .toml file"
     bake.add_argument("--behaviours", metavar="NAMES", help=behaviours)
     _add_switch(bake, "--repair", "add a repaired clip for each of the file's gaits, and cut loops from long takes")
+    _add_switch(bake, "--starts", "add a start and a stop clip for each gait, with root motion (default: on)")
     bake.add_argument("--retarget", metavar="FILE", help="also take over the clips of the quadruped in this file")
     bake.add_argument("--engine", metavar="NAME", help=f"names, axes and units for {', '.join(ENGINES)}")
     _add_switch(bake, "--import-script", "also write the engine's script that applies the sidecar")

@@ -241,6 +241,8 @@ class Settings:
     plays_as: Annotated[dict[str, str], _matches] = field(default_factory=dict)
     """The behaviour that each of these clips stands in for."""
     repair: _Switch = False
+    starts: _Switch = True
+    """Whether each played gait gets a start and a stop clip."""
     retarget: Annotated[str | None, _text] = None
     gaits: Annotated[dict[str, dict[str, Any]], _gait_recipes] = field(default_factory=dict)
     """Settings of a gait recipe, by the clip's name."""

@@ -17,6 +17,7 @@ from ...runtime.arrays import length, normalize, transformed
 from ...runtime.graph.nodes import BlendSpace1D, BlendSpace2D, GaitSelector, OneShot
 from ...runtime.graph.nodes.one_shot import Variant
 from ...runtime.graph.sync import lag_behind, stride_count
+from ..authoring.graph.starts import PARTS
 from ..authoring.rig.rebuild import listed
 from ..scene.clips.shape_curves import driven_shapes
 from ..scene.rig.colliders import collider_of
@@ -199,10 +200,12 @@ def _marks(clip: Clip, marks: list[tuple[float, str]]) -> list[dict[str, Any]]:
 
 
 def _gaits(graph: Graph, clips: Mapping[str, Clip], size: float) -> list[dict[str, Any]]:
-    """The rows of every node that chooses among gaits."""
+    """The rows of every node that chooses among gaits, each with its start and stop clips if the file has them."""
+    ends = {(clip.source, clip.recipe.get("kind")): clip.name for clip in clips.values()}
     return [
         {"node": node.name, **asdict(gait), "speed": clips[gait.clip].speed, "hysteresis": node.hysteresis}
         | {"from_speed": gait.from_speed * size}
+        | {part: ends.get((gait.clip, part)) for part in PARTS}
         for node in graph.nodes
         if isinstance(node, GaitSelector)
         for gait in node.gaits

@@ -16,6 +16,7 @@ from .node_fields import clip_names, with_clips_renamed
 from .own_actions import joined
 from .replacements import grounded_variant, is_polished, mirror_image, original_of, origins_of, polished_clips
 from .speed_slots import USUAL_GAITS, place_of
+from .starts import PARTS
 
 _ONE_SHOTS = ("one_shot", "hold")
 
@@ -106,7 +107,7 @@ def _selected_clips(anatomy: Anatomy, clips: Sequence[Clip], request: GaitReques
 
 def _is_extra(clip: Clip, clips: Sequence[Clip], request: GaitRequest) -> bool:
     """Whether a graph may use it beside the gaits: an idle, an action, a look pose, a turn or a family's member."""
-    if clip.origin == "grounded" or clip.recipe.get("kind") == "take" or is_plain_gait(clip):
+    if clip.origin == "grounded" or clip.recipe.get("kind") in ("take", *PARTS) or is_plain_gait(clip):
         return False
     if original_of(clip, clips) and clip.kind not in _ONE_SHOTS:
         return False

@@ -13,6 +13,7 @@ from ....runtime.parsing import arguments, is_number
 from ...authoring.actions.idle import additive_idle
 from ...authoring.gaits import GaitRecipe, generate_gait
 from ...authoring.gaits.species import Species
+from ...authoring.graph.starts import PARTS
 from ...authoring.repair.mend import UNLOCKED
 from ...authoring.timing.rates import checked_rate
 from ...authoring.variants.additives import base_warnings
@@ -115,11 +116,11 @@ def derived_from(rig: GameRig, source: Action) -> list[Action]:
 
 
 def remove_by_products(rig: GameRig, action: Action) -> None:
-    """Remove the grounded variant and the plain repairs of a clip, and theirs, unless the animator has touched them."""
+    """Remove the grounded variant, start, stop and plain repairs of a clip, and theirs, unless they were touched."""
     for derived in derived_from(rig, action):
         recipe = clip_info(derived).recipe
         is_plain_repair = recipe["kind"] == "repaired" and recipe.keys() <= {"kind", "fps", UNLOCKED}
-        is_by_product = is_plain_repair or recipe["kind"] in ("grounded", "stride")
+        is_by_product = is_plain_repair or recipe["kind"] in ("grounded", "stride", *PARTS)
         if is_by_product and derived.is_editable and not is_touched(rig, derived):
             remove_by_products(rig, derived)
             remove_clip(derived)

@@ -21,6 +21,7 @@ from ...authoring.actions.rearing import rear_up
 from ...authoring.actions.slopes import slope_pose
 from ...authoring.behaviours import remake_behaviour
 from ...authoring.gaits import GaitRecipe, family_recipes, generate_gait
+from ...authoring.graph.starts import PARTS, start_or_stop
 from ...authoring.repair import RepairRecipe, cut_strides, repair
 from ...authoring.timing.rates import on_scene_frames
 from ...authoring.variants.additives import apply_additive, make_additive
@@ -99,6 +100,10 @@ def _bridge(rig: GameRig, recipe: Recipe, source: Action) -> Clip:
     return bridge(rig.anatomy, recipe["action"], recipe["part"], start, end, idle)
 
 
+def _start_or_stop(rig: GameRig, recipe: Recipe, source: Action) -> Clip:
+    return start_or_stop(rig.anatomy, read_clip(rig, source), recipe["kind"])
+
+
 def _difference(rig: GameRig, _recipe: Recipe, source: Action, base: Action) -> Clip:
     return make_additive(rig.anatomy, read_clip(rig, source), read_clip(rig, base))
 
@@ -148,6 +153,7 @@ CLIP_BUILDERS = {
     BRIDGE: ClipBuilder(_bridge, ("source",), identity=("action", "part")),
     "grounded": ClipBuilder(_grounded, ("source",)),
     "mirror": ClipBuilder(lambda rig, _, source: mirrored(rig.anatomy, read_clip(rig, source)), ("source",)),
+    **dict.fromkeys(PARTS, ClipBuilder(_start_or_stop, ("source",))),
     "difference": ClipBuilder(_difference, ("source", "base"), identity=("base",)),
     "layered": ClipBuilder(_layered, ("source", "additive"), identity=("additive",)),
     "family": ClipBuilder(_family_member, ("source",), identity=("member",)),

@@ -17,6 +17,7 @@ from ....runtime.clip import ORIGINS, Clip
 from ....runtime.errors import FootfallError
 from ....runtime.parsing import known
 from ...authoring.graph.node_fields import clip_names, with_clips_renamed
+from ...authoring.graph.starts import PARTS
 from ...authoring.rig.rebuild import listed
 from ...authoring.rig.reverse import convert_clip, reverse_anatomy, without_bones
 from ...authoring.rig.source_skeleton import SourceSkeleton
@@ -88,7 +89,7 @@ class _Target:
 
     def gathered(self, clip: Clip, own: Anatomy) -> _Gathered:
         """`clip`, which is on the anatomy `own`, as it will be written."""
-        if clip.recipe.get("kind") != "take":
+        if clip.recipe.get("kind") not in ("take", *PARTS):
             clip = (with_root_motion if self.options.root_motion else in_place)(own, clip)
         if clip.name == free_name(TAKE, clip.origin, [TAKE]):
             # The take was renamed to avoid a clip of the animator's, which may not be going into this file.

@@ -41,6 +41,8 @@ KIND_ICONS = {
     "gait": "SHADERFX",
     "idle": "FORCE_HARMONIC",
     "grounded": "CON_FLOOR",
+    "start": "TRIA_RIGHT_BAR",
+    "stop": "TRIA_LEFT_BAR",
     "mirror": "MOD_MIRROR",
     "family": "LIGHTPROBE_VOLUME",
     "difference": "SELECT_SUBTRACT",
@@ -83,7 +85,7 @@ class FootfallClip(PropertyGroup):
     )
     show_all: BoolProperty(
         name="List All Clips",
-        description="Also list the grounded variants and the look, slope and brace poses. They are exported either way",
+        description="Also list the grounded variants, starts, stops and fixed poses. They are exported either way",
         options=set(),
     )
 
@@ -142,7 +144,7 @@ def folded_clips(context: Context) -> set[Action]:
     if context.scene.footfall_clip_fields.show_all:
         return set()
     actions, selected = clip_actions(require_rig(context)), selected_clip(context)
-    supporting = {action for action in actions if recipe_kind(action) in ("grounded", *POSE_KINDS)}
+    supporting = {action for action in actions if recipe_kind(action) in ("grounded", "start", "stop", *POSE_KINDS)}
     folded = supporting | _folded_members(actions, selected)
     return {action for action in folded if action != selected and not action.footfall_compare}
 

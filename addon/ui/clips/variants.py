@@ -36,6 +36,16 @@ class FOOTFALL_OT_make_grounded(FullClipOperator):
         select_clip(context, self.rig, api.make_grounded(self.rig.object, selected_clip(context)))
 
 
+class FOOTFALL_OT_make_start_and_stop(FullClipOperator):
+    """Make or update the clips that lead from the stance into the selected gait and back, with root motion"""
+
+    bl_idname = "footfall.make_start_and_stop"
+    bl_label = "Start and Stop"
+
+    def run(self, context: Context) -> None:
+        select_clip(context, self.rig, api.make_starts_and_stops(self.rig.object, selected_clip(context))[0])
+
+
 class FOOTFALL_OT_mirror(ClipOperator):
     """Make or update the selected clip's twin with left and right exchanged"""
 
@@ -169,6 +179,7 @@ class FOOTFALL_PT_variants(SidebarPanel):
         rig = active_rig(context)
         column = layout.column()
         column.operator(FOOTFALL_OT_make_grounded.bl_idname, icon=KIND_ICONS["grounded"])
+        column.operator(FOOTFALL_OT_make_start_and_stop.bl_idname, icon=KIND_ICONS["start"])
         column.operator(FOOTFALL_OT_mirror.bl_idname, icon=KIND_ICONS["mirror"])
         column.operator(FOOTFALL_OT_make_family.bl_idname, text="Make Family...", icon=KIND_ICONS["family"])
         column.separator()
@@ -182,6 +193,7 @@ class FOOTFALL_PT_variants(SidebarPanel):
 
 CLASSES = (
     FOOTFALL_OT_make_grounded,
+    FOOTFALL_OT_make_start_and_stop,
     FOOTFALL_OT_mirror,
     FOOTFALL_OT_make_family,
     FOOTFALL_OT_make_idle,

@@ -40,7 +40,7 @@ GAIT_CHOICES = [
     )
 ]
 """A gait that goes to one side or the other is offered both ways."""
-_DEPENDENT_KINDS = ("grounded", "family")
+_DEPENDENT_KINDS = ("grounded", "family", "start", "stop")
 
 
 class FOOTFALL_OT_add_gait(GameRigOperator):
@@ -63,7 +63,7 @@ class FOOTFALL_OT_add_gait(GameRigOperator):
 
 
 class FOOTFALL_OT_remove_clip(ClipOperator):
-    """Delete the selected clip with its grounded variant and family. Your own rig keeps its actions"""
+    """Delete the selected clip with its grounded variant, start, stop and family. Your own rig keeps its actions"""
 
     bl_idname = "footfall.remove_clip"
     bl_label = "Remove Clip"

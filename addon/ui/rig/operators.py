@@ -65,7 +65,7 @@ def make_drivable(context: Context, progress: api.Progress) -> GameRig:
 
 
 class FOOTFALL_OT_set_up(Operator):
-    """Find the anatomy, and make what is missing of the game rig, gaits, grounded variants and idle"""
+    """Find the anatomy, and make what is missing of the game rig, gaits, grounded variants, starts, stops and idle"""
 
     bl_idname = "footfall.set_up"
     bl_label = "Set Up Quadruped"
@@ -75,6 +75,7 @@ class FOOTFALL_OT_set_up(Operator):
             if (old := active_rig(context)) and is_outdated(old):
                 rebuild(context, progress)
             rig = GameRig(api.set_up(active_armature(context), fps=clip_fps(), progress=progress))
+            api.make_starts_and_stops(rig.object)
         select_some_clip(context, rig)
         if old is None:
             face_from_the_front(rig.object)
