@@ -79,7 +79,7 @@ class IdleStance:
             "idles": np.zeros((count, 2), np.intp),
             "phases": spread(count)[:, None].repeat(2, 1),
             "blend": np.ones(count),
-            # Seconds to the next change of idle, and how many there have been. The array's width is the idles' count.
+            # Seconds to the next change of idle, and how often each has played.
             "spell": self._every * (0.5 + drawn(self._seed, np.arange(count), np.zeros(count, np.uint64))),
             "plays": np.zeros((count, len(self._clips)), np.uint64),
         }
@@ -87,7 +87,9 @@ class IdleStance:
     def advance(self, tick: Tick, state: Arrays, weight: Array) -> None:
         dt = (weight > 0) * tick.dt
         if len(self._clips) > 1:
-            state["spell"] = state["spell"] - dt * ~tick.held
+            # Every stop begins with the first idle.
+            state["idles"] = state["idles"] * (weight > 0)[:, None]
+            state["spell"] = np.maximum(state["spell"] - dt * ~tick.held, np.where(weight > 0, -1, self._every / 2))
             state["blend"] = np.minimum(state["blend"] + dt / self._blend, 1)
             if len(due := ((state["spell"] < 0) & (state["blend"] == 1)).nonzero()[0]):
                 self._change(state, due)

@@ -45,6 +45,8 @@ _SETTLE, _LIFT = 0.35, 0.12
 _IDLE_IN, _IDLE_OUT = 0.8, 0.4
 _STEP, _RISE, _LEAVE = 0.35, 0.9, 0.25
 _RELEASE = 0.05
+# In body lengths: how near the feet come to their places in the animator's own idle.
+_EXACT = 0.02
 # The fastest turn on the spot and the fastest backing, as shares of their clips' own.
 _PIVOT_PACE, _BACK_PACE = 1.4, 2.0
 # Gaits change this far below the geometric mean of their speeds, since a stride shortens more easily than it grows.
@@ -134,6 +136,8 @@ def _around(clips: list[Clip], rows: list[Gait], spaces: list[Node], bend: Spine
         leave=_LEAVE * cycle,
         keeps_facing=not bend.look,
     )
+    if stand.idles:
+        stand = replace(stand, tolerance=_EXACT)
     nodes: list[Node] = [
         Fade(GROUNDING, "step_speed", fade_in=_SETTLE * cycle, fade_out=_LIFT * cycle),
         *spaces,

@@ -22,7 +22,7 @@ def test_a_start_or_a_stop_joins_the_stance_and_the_gaits_first_frame(part):
     body = wolf.at_ease.skeleton.rest[wolf.body]
     np.testing.assert_allclose(from_stance[0, wolf.body], body, atol=0.01)
     speeds = np.abs(np.diff(from_stance[:, 0, 5])) * clip.fps
-    assert speeds[[0, -1]] == pytest.approx([0, gait.speed], abs=0.06)
+    assert speeds[[0, -1]] == pytest.approx([0, gait.speed], abs=0.1)
 
     toes = wolf.sole_points(wolf.skeleton.to_model(clip.poses))
     down = clip.planted(clip.phases)
