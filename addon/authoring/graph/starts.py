@@ -21,8 +21,8 @@ PARTS = ("start", "stop")
 
 # A gait on the way is at most this share as fast as the one that the clip is for.
 _SLOWER = 0.7
-# In strides: how long a start and a stop take to join the gait's own poses.
-_JOIN = {"start": 0.75, "stop": 0.25}
+# In strides: how long each takes to join the gait's own poses. A stop comes out of a steady run, which matches them.
+_JOIN = {"start": 0.75, "stop": 0.01}
 # In units of gravity: a surge that the join can hide.
 _CALM = 0.12
 _LONGEST = 120  # seconds

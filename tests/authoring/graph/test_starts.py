@@ -25,7 +25,8 @@ def test_a_start_or_a_stop_joins_the_stance_and_the_gaits_first_frame(part):
     assert speeds[[0, -1]] == pytest.approx([0, gait.speed], abs=0.1)
 
     toes = wolf.sole_points(wolf.skeleton.to_model(clip.poses))
-    down = clip.planted(clip.phases)
+    down = toes[..., 2].min(-1) < 0.002 * wolf.body_length
+    assert (down == clip.planted(clip.phases)).mean() > 0.85
     steps = np.linalg.norm(np.diff(toes[..., :2], axis=0), axis=-1).min(-1) * down[1:] * down[:-1]
     assert steps.sum() < 0.03 * abs(clip.poses[-1, 0, 5])
 
