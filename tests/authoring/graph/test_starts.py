@@ -5,7 +5,7 @@ import pytest
 from animals import animal
 
 from footfall.addon.authoring.gaits import GaitRecipe, generate_gait
-from footfall.addon.authoring. import action_of
+from footfall.addon.authoring.graph.own_actions import role_of
 from footfall.addon.authoring.graph.starts import PARTS, start_or_stop
 from footfall.runtime import FootfallError, rigid
 
@@ -15,7 +15,7 @@ def test_a_start_or_a_stop_joins_the_stance_and_the_gaits_first_frame(part):
     wolf = animal("wolf")
     gait = generate_gait(wolf, GaitRecipe("trot"))
     clip = start_or_stop(wolf, gait, part)
-    assert (clip.name, clip.kind, clip.source, action_of(clip)) == (f"trot_{part}", "one_shot", "trot", None)
+    assert (clip.name, clip.kind, clip.source, role_of(clip)) == (f"trot_{part}", "one_shot", "trot", None)
 
     from_stance = clip.poses if part == "start" else clip.poses[::-1]
     np.testing.assert_allclose(rigid.to_matrix(from_stance[-1, 1:]), rigid.to_matrix(gait.poses[0, 1:]), atol=1e-4)
