@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+import unicodedata
 from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import asdict, dataclass, replace
@@ -138,12 +139,12 @@ def parsed_clips(data: Any, where: str) -> dict[str, Part]:
 
 
 def _named(data: Any, where: str, what: str) -> dict[str, Any]:
-    names = [_name(name, f"{where}: a {what}'s name") for name in table(data, f"{where}: '{what}s'")]
-    return keyed(data, names, f"{where}: '{what}s'")
+    given = {unicodedata.normalize("NFC", name): each for name, each in table(data, f"{where}: '{what}s'").items()}
+    return keyed(given, [_name(name, f"{where}: a {what}'s name") for name in given], f"{where}: '{what}s'")
 
 
 def _name(name: Any, where: str) -> str:
-    tidy = re.sub("[ -]", "_", name.strip().lower()) if isinstance(name, str) else ""
+    tidy = re.sub("[ -]", "_", unicodedata.normalize("NFC", name).strip().lower()) if isinstance(name, str) else ""
     if not _NAME.fullmatch(tidy):
         raise ParseError(f"{where} is {name!r}. Use 1 to 40 letters, digits and underscores.")
     return tidy

@@ -22,6 +22,8 @@ _MUZZLE_ROOM = 0.01
 _NECK_CURVE = 0.15
 # In hip heights: a tail this short goes with the rump, and one twice as long hangs freely.
 _STUB = 0.2
+# How far a head turns with no neck, and farther for each hip height of neck, before it would be in the shoulder.
+_NECKLESS_TURN, _TURN_A_LENGTH = np.radians([30, 140])
 _PASSES = 3
 
 
@@ -35,6 +37,8 @@ class Head:
         self.skin = hull.patch(hull.on(*self.bones[1:], *self.bones[-1:]))
         self.neck_skin = hull.patch(hull.on(*self.bones))
         self._danglers = [RestingChain(hull, chain) for chain in anatomy.danglers]
+        neck = length(np.diff(hull.starts[self.bones], axis=0)).sum() / anatomy.hip_height
+        self._most_turn = _NECKLESS_TURN + _TURN_A_LENGTH * neck
         _, back, up = hull.muzzle()
         self.droop = 0.0 if self._trunks else float(np.clip(np.arctan2(-up, -back), -0.5, 1.2))
         """Radians below level at which the muzzle points at rest."""
@@ -50,7 +54,7 @@ class Head:
         nod *= 1 - (1 - _TRUNKED_NOD) * tracks["graze"] * bool(self._trunks)
         carried = FOLLOWS_PITCH * chest_pitch(anatomy, anatomy.skeleton.to_model(local))
         pitch = np.where(is_neck, (tracks.angle("neck") + carried)[:, None], nod[:, None])
-        yaw = facing.yaw[:, :1] + np.outer(tracks.angle("turn"), share)
+        yaw = facing.yaw[:, :1] + np.outer(tracks.angle("turn").clip(-self._most_turn, self._most_turn), share)
         roll = facing.roll[:, :1] * (1 - share) - np.outer(tracks.angle("tilt"), share)
         local = aimed(anatomy, local, bones, quat.multiply(euler(0.0, yaw, roll), euler(-pitch)))
         if anatomy.jaw is not None:

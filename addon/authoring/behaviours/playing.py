@@ -16,7 +16,7 @@ from .tracks import Tracks, at_keys, sampled
 from .trunk import Facing, Trunk
 
 # In hip heights: how deep a limb presses into the ground before it props the body up, and the deepest that it may.
-_DENT, _DEEPEST = 0.012, 0.018
+_DENT, _DEEPEST = 0.008, 0.014
 # Of the way that the chest stoops to graze: how far the hips come too, and how far each forefoot steps out.
 _HIPS_STOOP, _STRADDLE = 0.25, 0.45
 # In hip heights: a stoop that needs no straddle, and the widest straddle.
@@ -94,7 +94,8 @@ class Player:
         feet = [[self.legs.as_played(foot) for foot in key.pose.feet] for key in tracks.score.keys]
         out, forward, up = size * np.array([[(f.out, f.forward, f.up) for f in row] for row in feet]).transpose(2, 0, 1)
         if keys["graze"].any():
-            out[:, FORE] += self._straddle() * (keys["graze"][:, None] > 0)
+            straddles = (keys["graze"][:, None] > 0) & (out[:, FORE] == 0)
+            out[:, FORE] += self._straddle() * straddles
         toes = self.legs.footing.rest.toe + np.dstack([out * SIDES, -forward])
         is_shaped = np.array([[foot.angles is not None for foot in row] for row in feet])
         if is_shaped.any():
@@ -105,7 +106,7 @@ class Player:
         return places(tracks, kept_still(toes, self.legs.footing.rest.toe[0], feet, size), up, feet, size)
 
     def _straddle(self) -> float:
-        """Metres that each forefoot steps out to graze, for an animal whose neck is short."""
+        """Metres that each forefoot steps out to graze if the neck is short, unless its key says how far."""
         tracks = at_keys(Score((Key(0, _GRAZING, None, False), Key(1, _GRAZING, None, False)), (), "loop", 0))
         local, facing = self.trunk.turned(tracks)
         stoop = self.head.out_of_reach(self.anatomy.skeleton.to_model(self.head.aimed(local, tracks, facing)))[0]

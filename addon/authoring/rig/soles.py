@@ -23,14 +23,16 @@ _MARKER = 0.2
 # How far a foot tips, in degrees, the likeliest first: onto its toe (+), its heel (-), or folded back.
 _PITCHES = (0, 8, -8, 25, -25, 45, 60, -60, 90, 120, 150)
 _BANK = 0.3
-# Skin of the trunk that the tail carries this much of is the rump.
-_RUMP = 0.05
-# The directions in which a hull has a vertex: those of a cube's faces, edges and corners, and more round the body.
+# The least weights of skin that two parts share, from slightly to well.
+_SHARED = (0.05, 0.15, 0.27)
+_AXES = np.vstack([np.eye(3), -np.eye(3)])
+# The directions in which a hull has a vertex: those of a cube's faces, edges and corners, and more between them.
 _AROUND = np.radians(np.arange(22.5, 360, 45))
 _OUTWARDS = np.vstack(
     [
         [way for way in product((-1, 0, 1), repeat=3) if any(way)],
         np.column_stack([np.cos(_AROUND), 0 * _AROUND, np.sin(_AROUND)]),
+        np.column_stack([0 * _AROUND, np.cos(_AROUND), np.sin(_AROUND)]),
         DOWNWARDS,
     ]
 )
@@ -124,12 +126,18 @@ def pick_soles(
 def pick_hull(anatomy: Anatomy, skin: Skin) -> Hull | None:
     """`Anatomy.hull`: the outermost vertices of each of the `Anatomy.carriers`."""
     parts = anatomy.carriers[skin.bones[:, 0]]
-    # The rump is a part of its own: a lifted tail draws out skin that lies inside the pelvis's at rest.
-    parts[np.isin(parts, anatomy.spine) & (weight_on(skin, list(anatomy.tail)) > _RUMP)] = len(anatomy.skeleton)
     owns = [np.flatnonzero(parts == part) for part in np.unique(parts[parts > 0])]
     if not owns:
         return None
-    chosen = np.unique([own[(skin.points[own] @ _OUTWARDS.T).argmax(0)] for own in owns])
+    picks = [own[(skin.points[own] @ _OUTWARDS.T).argmax(0)] for own in owns]
+    # Skin that is shared by the trunk and a limb or the tail lies inside at rest, and bulges out as they fold.
+    on_trunk = weight_on(skin, np.flatnonzero(np.isin(anatomy.carriers, anatomy.spine)))
+    for limb in (*anatomy.tail[:3], *(bone for leg in anatomy.legs for bone in leg.segments[:2])):
+        shared = np.minimum(on_trunk, weight_on(skin, np.flatnonzero(anatomy.carriers == limb)))
+        for least in _SHARED:
+            if len(own := np.flatnonzero(shared > least)):
+                picks.append(own[(skin.points[own] @ _AXES.T).argmax(0)])
+    chosen = np.unique(np.concatenate(picks))
     points, weights = skin.points[chosen].astype(np.float32), skin.weights[chosen].astype(np.float32)
     return Hull(points, skin.bones[chosen].astype(np.intp), weights)
 
