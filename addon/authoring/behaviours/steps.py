@@ -16,7 +16,7 @@ _LEAST_LIFT, _MOST_LIFT, _LIFT_A_LENGTH = 0.03, 0.11, 0.25
 _STARTS, _STAGGERED = np.array([0.0, 0.42, 0.48, 0.06]), 0.52
 # The share of a step in which the foot only rises, and that in which it only sinks.
 _CLEARING = 0.12
-_FOLDED_LIFT = 0.35
+_FOLDED_LIFT = 0.7
 # In hip heights: the farthest from its standing place that a foot can bear weight.
 _FARTHEST = 0.48
 
