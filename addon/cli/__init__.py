@@ -35,7 +35,7 @@ def main(argv: Sequence[str]) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A name that the terminal cannot spell must not undo a finished bake.
         sys.stdout.reconfigure(errors="backslashreplace")
-    print(json.dumps(result, indent=2) if arguments.json else arguments.describe(result), flush=True)
+    print(json.dumps(result, indent=2) if arguments.json else arguments.describe(result, arguments.verbose), flush=True)
     for name, message in result.get("failed", {}).items():
         print(f"footfall: {name}: {message}", file=sys.stderr, flush=True)
     if result.get("failed"):

@@ -99,7 +99,7 @@ def build_parser() -> argparse.ArgumentParser:
 
     for command in (demo, inspect, check, bake, play):
         command.add_argument("--json", action="store_true", help="print the result as one JSON document")
-        command.add_argument("--verbose", action="store_true", help="show Blender's own messages")
+        command.add_argument("--verbose", action="store_true", help="list every clip and note, and Blender's messages")
     return parser
 
 

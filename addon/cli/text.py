@@ -1,14 +1,17 @@
-"""Each command's result in a few lines for a person."""
+"""Each command's result in a few lines for a person. With `verbose`, every clip and every note is listed."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
+from ..jobs.notes import needing_attention
 from .commands import Result
 
 _AXIS_TOLERANCE = 0.999
+_ORIGINS = {"original": "of your own", "repaired": "repaired"}
 
 
-def demo(result: Result) -> str:
+def demo(result: Result, verbose: bool) -> str:
     meanings = {
         "blend": "open it in Blender, then Sidebar > Footfall > Preview",
         "glb": "for a game engine",
@@ -16,10 +19,11 @@ def demo(result: Result) -> str:
         "movie": "from standing to full speed and back",
     }
     written = _table([(path, meanings[kind]) for kind, path in result["files"].items()])
-    return _lines(f"The {result['species']}'s clips:", _clips(result["clips"]), "Wrote:", written, *_notes(result))
+    clips = _clip_summary(result["clips"], f"for the {result['species']}", verbose)
+    return _lines(clips, "Wrote:", written, *_notes(result, verbose))
 
 
-def inspect(result: Result) -> str:
+def inspect(result: Result, verbose: bool) -> str:
     parts = [
         ("Faces", _direction(result["forward"])),
         ("Hip height", f"{result['hip_height']:.3g} units, taken as {result['hip_height_metres']:.3g} m"),
@@ -37,11 +41,11 @@ def inspect(result: Result) -> str:
         _lines("Clips:", _clips(result["clips"])) if result["clips"] else "No clips.",
         *(_sections(clip) for clip in result["clips"] if clip["sections"]),
         *(f"Unsure: {doubt}" for doubt in result["unsure"]),
-        *_notes(result),
+        *_notes(result, verbose),
     )
 
 
-def check(result: Result) -> str:
+def check(result: Result, verbose: bool) -> str:
     rows = [
         (
             found["clip"],
@@ -60,19 +64,20 @@ def check(result: Result) -> str:
         _table(rows),
         *cures,
         "`footfall bake --repair` repairs every gait." if can_repair else "",
-        *_notes(result),
+        *_notes(result, verbose),
     )
 
 
-def bake(result: Result) -> str:
-    body = _characters(result["characters"]) if "characters" in result else _character(result)
+def bake(result: Result, verbose: bool) -> str:
+    body = _characters(result["characters"], verbose) if "characters" in result else _character(result, verbose)
     return _lines(body, f"Review page: {result['report']}" if result.get("report") else "")
 
 
-def _characters(characters: Sequence[dict[str, Any]]) -> str:
+def _characters(characters: Sequence[dict[str, Any]], verbose: bool) -> str:
     outputs = [(character["name"], output) for character in characters for output in character["outputs"]]
     statuses = [character["status"] for character in characters]
-    notes = (f"Note: {name}: {note}" for name, each in outputs if each["status"] == "baked" for note in each["notes"])
+    baked = [(name, output) for name, output in outputs if output["status"] == "baked"]
+    notes = (note for name, output in baked for note in _notes(output, verbose, f"{name}: "))
     return _lines(
         ", ".join(f"{statuses.count(status)} {status}" for status in ("baked", "skipped", "failed")) + ":",
         _table([(name, output["status"], output["file"]) for name, output in outputs]),
@@ -80,23 +85,23 @@ def _characters(characters: Sequence[dict[str, Any]]) -> str:
     )
 
 
-def _character(result: Result) -> str:
+def _character(result: Result, verbose: bool) -> str:
     if "controls" in result:
         rows = [
             (clip["name"], f"{clip['keys']} keys", f"feet {clip['foot_error']:.2%}", f"trunk {clip['trunk_error']:.2%}")
             for clip in result["clips"]
         ]
         heading = f"Actions on '{result['armature']}', with their worst errors as shares of the hip height:"
-        return _lines(f"Wrote {result['file']}", heading, _table(rows), *_notes(result))
+        return _lines(f"Wrote {result['file']}", heading, _table(rows), *_notes(result, verbose))
     skeleton = "reverse-chain skeleton" if result["reverse_chain"] else f"{result['skeleton']} skeleton"
     travel = "with root motion" if result["root_motion"] else "in place"
     return _lines(
         f"Wrote {result['file']}",
         f"A {skeleton} of {result['bones']} bones, hips at {result['hip_height_metres']:.3g} m, "
-        f"moving as a {result['species']}. Clips at {result['fps']} fps, {travel}:",
-        _clips(result["clips"]),
+        f"moving as a {result['species']}.",
+        _clip_summary(result["clips"], f"at {result['fps']} fps, {travel}", verbose),
         *_proof(result),
-        *_notes(result),
+        *_notes(result, verbose),
     )
 
 
@@ -110,13 +115,22 @@ def _proof(result: Result) -> list[str]:
     ]
 
 
-def play(result: Result) -> str:
+def play(result: Result, verbose: bool) -> str:
     seconds = result["clips"][0]["seconds"]
     return _lines(
         f"Wrote {result['file']}: {seconds:.1f} s of '{result['scenario']}' at {result['fps']} fps",
         f"Wrote {result['video']}" if "video" in result else "",
-        *_notes(result),
+        *_notes(result, verbose),
     )
+
+
+def _clip_summary(clips: Sequence[dict[str, Any]], how: str, verbose: bool) -> str:
+    heading = f"{len(clips)} clip{'s' * (len(clips) != 1)} {how}"
+    if verbose or not clips:
+        return _lines(heading + (":" if clips else "."), _clips(clips))
+    counts = Counter(_ORIGINS.get(clip["origin"], "generated") for clip in clips)
+    parts = (f"{counts[words]} {words}" for words in (*_ORIGINS.values(), "generated") if counts[words])
+    return f"{heading}: {', '.join(parts)}. --verbose lists them."
 
 
 def _clips(clips: Sequence[dict[str, Any]]) -> str:
@@ -140,8 +154,8 @@ def _sections(clip: dict[str, Any]) -> str:
     return f"'{clip['name']}' is a long take: {', '.join(parts)}. `bake --repair` cuts a loop of each gait."
 
 
-def _notes(result: Result) -> list[str]:
-    return [f"Note: {note}" for note in result["notes"]]
+def _notes(result: Result, verbose: bool, prefix: str = "") -> list[str]:
+    return [f"Note: {prefix}{note}" for note in (result["notes"] if verbose else needing_attention(result["notes"]))]
 
 
 def _chain(bones: Sequence[str]) -> str:

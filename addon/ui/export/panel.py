@@ -12,6 +12,7 @@ from ... import api
 from ...authoring.timing.rates import FASTEST, SLOWEST
 from ...export import ENGINES
 from ...jobs.clips.creating import DEFAULT_FPS
+from ...jobs.notes import needing_attention
 from ...preview.hooks import Hooks
 from ..common import GameRigOperator, SidebarPanel, active_rig, paragraph, require_rig
 from .lists import FOOTFALL_OT_tick, draw_lists
@@ -135,7 +136,7 @@ class FOOTFALL_OT_export(SavesFile, GameRigOperator):
         )
         rig = require_rig(context)
         # The rig's earlier notes are in its panel already.
-        warnings = [note for note in written["notes"] if note not in known]
+        warnings = [note for note in needing_attention(written["notes"]) if note not in known]
         for warning in warnings:
             self.warn(warning)
         outcome = _outcome(written, Path(path).name)

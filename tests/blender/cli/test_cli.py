@@ -9,6 +9,7 @@ from io_support import Glb
 
 from footfall.addon import api, cli
 from footfall.addon.authoring.actions.slopes import SLOPE_POSES
+from footfall.addon.cli import text
 from footfall.addon.cli.config import read_config
 from footfall.addon.scene.files import loading, outputs
 
@@ -51,6 +52,19 @@ def refuse(capfd, tmp_path):
 @pytest.fixture
 def fox(shared):
     return shared / "rigs" / "fox_khronos.glb"
+
+
+def test_a_bake_sums_up_and_keeps_the_detail_for_verbose(run, shared, tmp_path):
+    fox, flags = shared / "rigs" / "m2m_fox.glb", ["--generate", "none", "--no-starts", "--clips", "Run,Bite,look_*"]
+    result = json.loads(run("bake", fox, "-o", tmp_path / "fox.glb", *flags, "--json"))
+    assert any("gained that frame" in note for note in result["notes"])
+    brief, full = (text.bake(result, verbose) for verbose in (False, True))
+    assert len(brief.splitlines()) == 5
+    assert "6 clips at 30 fps, in place: 2 of your own, 4 generated." in brief
+    assert all(clip["name"] in full for clip in result["clips"])
+    assert all(note in full for note in result["notes"])
+    loss = "'Cape': modifiers that act on the moving mesh are left off."
+    assert text.bake(result | {"notes": [*result["notes"], loss]}, False) == f"{brief}\nNote: {loss}"
 
 
 def test_inspect_speaks_in_the_files_own_terms(run, fox):
