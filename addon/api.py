@@ -48,6 +48,7 @@ from .scene.clips import edits
 from .scene.clips.actions import read_clip
 from .scene.controls.writing import Written
 from .scene.files.own_files import OWN_SPECIES
+from .scene.rig import species as rig_species
 from .scene.source import sample
 from .scene.source.capture import shown_pose
 from .scene.transaction import transaction
@@ -135,7 +136,7 @@ def inspect(obj: Object, *, hip_height: float | None = None, species: str | None
 
 def species_of(obj: Object) -> str:
     """The species that sets the animal's defaults: the one chosen, or else the one its shape and names suggest."""
-    return lookup.species_of(lookup.require_game_rig(obj)).name
+    return rig_species.species_of(lookup.require_game_rig(obj)).name
 
 
 @transaction()

@@ -33,7 +33,7 @@ from .clips.creating import named_among
 from .graph.driving import request_for
 from .progress import Progress, part
 from .ragdoll.falling import ready_to_fall
-from .rig import lookup, reversing, setup
+from .rig import reversing, setup
 
 _TERRAIN_PROPERTY = "footfall_terrain"
 
@@ -67,7 +67,7 @@ def play(
     _generate_behaviours(rig, scenario, fps, part(progress, 0.5, 0.5))
     is_felled = any(isinstance(command, Fall) for command in scenario.commands)
     anatomy, falls = ready_to_fall(rig, fps) if is_felled else (rig.anatomy, None)
-    graph, clips = playable(rig, None, request_for(rig, gaits), style, lookup.species_of(rig), falls)
+    graph, clips = playable(rig, None, request_for(rig, gaits), style, falls)
     if reverse_chain:
         rig = reversing.make_reverse_chain(rig, part(progress, 0.5, 0.6))
         clips = [convert_clip(clip, anatomy, rig.anatomy) for clip in clips]

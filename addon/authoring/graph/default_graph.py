@@ -147,15 +147,15 @@ def _around(clips: list[Clip], rows: list[Gait], spaces: list[Node], bend: Spine
         stand,
         replace(bend, pose=STAND),
         WeightShift(WEIGHT_SHIFT, SPINE_BEND),
-        FootLock(FOOT_LOCK, WEIGHT_SHIFT, release=_RELEASE * cycle),
     ]
     idles = [clip for clip in clips if clip.gait == "idle" and clip.reference and not clip.variant]
     if idles and not stand.idles:
         nodes += [
             Fade("Idle Weight", "step_speed", fade_in=_IDLE_IN * cycle, fade_out=_IDLE_OUT * cycle),
             ClipPlayer("Idle Clip", idles[0].name),
-            Additive(IDLE, FOOT_LOCK, "Idle Clip", "Idle Weight"),
+            Additive(IDLE, WEIGHT_SHIFT, "Idle Clip", "Idle Weight"),
         ]
+    nodes.append(FootLock(FOOT_LOCK, nodes[-1].name, release=_RELEASE * cycle))
     pivot_rate = _PIVOT_PACE * min((abs(clip.turn_rate) for clip in turns), default=0.0)
     steering = Steering(pivot_rate=pivot_rate, back_speed=_BACK_PACE * back.speed if back else 0.0)
     return Graph((*nodes, LegIK(LEG_IK, nodes[-1].name)), LEG_IK, steering=steering)

@@ -20,9 +20,9 @@ from ...scene.clips.edits import is_touched
 from ...scene.clips.fcurves import keys_of
 from ...scene.files.own_files import OWN_BEHAVIOURS
 from ...scene.game_rig import GameRig
+from ...scene.rig.species import species_of
 from ...scene.source.capture import shown_pose
 from ..progress import Progress, silent
-from ..rig import lookup
 from .creating import add_clip, authoring_anatomy, require_clip
 
 ALL = "all"
@@ -34,7 +34,7 @@ _MOST_KEYS = 40
 
 def available(rig: GameRig) -> list[str]:
     """Those of the rig's species, the user's saved ones, and any other that the rig has."""
-    return list(dict.fromkeys([*behaviours_of(lookup.species_of(rig)), *OWN_BEHAVIOURS.listed(), *generated(rig)]))
+    return list(dict.fromkeys([*behaviours_of(species_of(rig)), *OWN_BEHAVIOURS.listed(), *generated(rig)]))
 
 
 def generated(rig: GameRig) -> dict[str, list[Action]]:
@@ -57,7 +57,7 @@ def stand_ins(rig: GameRig) -> dict[str, list[str]]:
 def make_behaviour(rig: GameRig, wanted: Wanted, fps: float, speed: float, strength: float) -> list[Action]:
     """A file or a saved behaviour wins over a built-in one of its name. Parts that it no longer has are removed."""
     behaviour, old = _found(rig, wanted), generated(rig)
-    anatomy, species = authoring_anatomy(rig), lookup.species_of(rig)
+    anatomy, species = authoring_anatomy(rig), species_of(rig)
     clips = generate_behaviour(anatomy, behaviour, species, checked_rate(fps), speed=speed, strength=strength)
     made = [add_clip(rig, clip) for clip in clips]
     remove_untouched(rig, (action for action in old.get(clips[0].recipe["action"], ()) if action not in made))
@@ -86,7 +86,7 @@ def as_species(rig: GameRig) -> None:
     """Make the generated behaviours again, in the way of the species that the rig has now."""
     for name, actions in generated(rig).items():
         recipe = clip_info(actions[0]).recipe
-        if BEHAVIOUR in recipe or name in behaviours_of(lookup.species_of(rig)):
+        if BEHAVIOUR in recipe or name in behaviours_of(species_of(rig)):
             make_behaviour(rig, name, recipe["fps"], recipe["speed"], recipe["strength"])
         else:
             remove_untouched(rig, actions)
@@ -129,7 +129,7 @@ def _key_phases(rig: GameRig, action: Action) -> Array:
 
 
 def _all(rig: GameRig) -> tuple[str, ...]:
-    return behaviours_of(lookup.species_of(rig))
+    return behaviours_of(species_of(rig))
 
 
 def _found(rig: GameRig, wanted: Wanted) -> Behaviour | str:

@@ -33,8 +33,8 @@ from ...scene.clips.edits import is_touched, write_over
 from ...scene.clips.info import ClipInfo
 from ...scene.files.own_files import find_species
 from ...scene.game_rig import GameRig
+from ...scene.rig.species import species_of
 from ..progress import Progress
-from ..rig import lookup
 from .recipes import CLIP_BUILDERS, Recipe, family_of
 from .staleness import inputs_of, provenance_now
 
@@ -43,7 +43,7 @@ DEFAULT_FPS = 30
 
 def make_gait(rig: GameRig, gait: str, name: str | None, settings: dict[str, Any]) -> Action:
     values = gait_settings(settings)
-    values["species"] = values.get("species") or lookup.species_of(rig)
+    values["species"] = values.get("species") or species_of(rig)
     if name is not None and not name.strip():
         raise FootfallError("A clip's name cannot be blank. Give one, or leave it out.")
     return add_clip(rig, generate_gait(authoring_anatomy(rig), GaitRecipe(gait=gait, **values), name))

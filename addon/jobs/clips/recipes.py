@@ -33,8 +33,8 @@ from ...scene.clips.channels import scene_fps
 from ...scene.clips.edits import has_edits, read_as_made
 from ...scene.clips.info import FASTEST
 from ...scene.game_rig import GameRig
+from ...scene.rig.species import species_of
 from ...scene.storage.properties import reading
-from ..rig.lookup import species_of
 
 Recipe = dict[str, Any]
 

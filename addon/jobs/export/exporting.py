@@ -36,6 +36,7 @@ from ...scene.rig.additions import added_bones
 from ...scene.rig.meshes import source_name
 from ...scene.rig.parts import socket_names, source_parts
 from ...scene.rig.ragdolls import stored_ragdolls
+from ...scene.rig.species import species_of
 from ...scene.source.attachments import carried_empties
 from ...scene.transaction import scratch, transaction
 from ..clips.creating import DEFAULT_FPS, require_clip
@@ -139,7 +140,7 @@ def export(obj: Object, path: str | os.PathLike[str], options: Options, progress
         "skeleton": options.skeleton,
         "bones": len(source.skeleton) - 1 if source else len(target.anatomy.skeleton),
         "hip_height_metres": round(target.anatomy.hip_height * (source.size if source else 1), 5),
-        "species": lookup.species_of(lookup.require_game_rig(obj)).name,
+        "species": species_of(lookup.require_game_rig(obj)).name,
         "reverse_chain": target.anatomy.is_reversed,
         "root_motion": options.root_motion,
         "meshes": [] if is_bundle else meshes,
@@ -153,7 +154,7 @@ def _write_bundle(rig: GameRig, output: Path, anatomy: Anatomy, chosen: Sequence
     """Write the graph's clips as the preview plays them, and the rest of `chosen`, which are on `anatomy` already."""
     ragdolls = stored_ragdolls(rig)
     falls = ready_to_fall(rig, DEFAULT_FPS, keep=False)[1] if ragdolls else None
-    graph, played = playable(rig, species=lookup.species_of(rig), falls=falls)
+    graph, played = playable(rig, falls=falls)
     played = [clip for clip in played if clip.name in clip_names(graph)]
     if anatomy is not rig.anatomy:
         played = [convert_clip(clip, rig.anatomy, anatomy) for clip in played]

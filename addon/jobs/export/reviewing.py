@@ -14,11 +14,11 @@ from ...authoring.timing.retiming import resampled
 from ...scene.files import outputs
 from ...scene.graph.playable import rig_clips
 from ...scene.render.figures import figure_of
+from ...scene.rig.species import species_of
 from ..clips import checking
 from ..clips.checking import Groups
 from ..clips.regenerating import ready
 from ..progress import Progress, part
-from ..rig import lookup
 
 _ORDER = ("repaired", "original", "generated", "grounded", "additive")
 
@@ -56,7 +56,7 @@ def review(
     return animal_data(anatomy, figure_of(rig)) | {
         "name": (rig.source or rig.object).name,
         "facts": [
-            lookup.species_of(rig).name,
+            species_of(rig).name,
             f"hips at {anatomy.hip_height:.3g} m",
             f"{len(anatomy.skeleton)} bones",
             f"{fps} fps",

@@ -19,9 +19,9 @@ from ...scene.game_rig import GameRig
 from ...scene.graph.gait_picks import store_picks, stored_picks
 from ...scene.graph.own_graph import own_graph
 from ...scene.graph.playable import playable, request_of, rig_clips
+from ...scene.rig.species import species_of
 from ..clips.creating import add_clip, authoring_anatomy, derived_from, make_grounded, require_clip
 from ..clips.recipes import recipe_of
-from ..rig import lookup
 
 
 def choose_gait(rig: GameRig, gait: str, clip: Action | str | None) -> None:
@@ -78,7 +78,7 @@ def _why_no_gait(clip: Clip) -> str:
 
 def request_for(rig: GameRig, generated: Sequence[str] | None) -> GaitRequest:
     """The rig's `GaitRequest`, with the `generated` gaits preferred to the animator's own."""
-    species = lookup.species_of(rig)
+    species = species_of(rig)
     forced = {GaitRecipe(gait=gait, species=species).clip_name for gait in generated or ()}
     gaits = (action for action in clip_actions(rig) if recipe_kind(action) == "gait")
     return replace(request_of(rig), preferred=[clip_name(a) for a in gaits if recipe_of(a).clip_name in forced])
@@ -121,7 +121,7 @@ def fill_gaps(rig: GameRig, fps: float) -> None:
     chosen = select_gaits(anatomy, clips, request)
     if not chosen.has_own_gaits:
         return
-    species, names = lookup.species_of(rig), [info.name for info in clip_infos(rig)]
+    species, names = species_of(rig), [info.name for info in clip_infos(rig)]
     wanted = [GaitRecipe(gait=gait, species=species, fps=fps) for gait in species.default_gaits]
     made = {clip.gait for clip in clips if clip.recipe.get("kind") == "gait" and not clip.variant}
     unticked = {clip.gait for clip in clips if clip.name in request.left_out and clip.origin == "generated"}

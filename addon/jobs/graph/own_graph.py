@@ -17,7 +17,6 @@ from ...scene.graph.own_graph import GRAPH_PROPERTY
 from ...scene.graph.playable import playable, request_of, rig_clips
 from ..clips.creating import add_clip, authoring_anatomy, require_clip
 from ..progress import Progress
-from ..rig import lookup
 
 
 def ready_graph(rig: GameRig, style: str, progress: Progress, tried: Action | None = None) -> Graph:
@@ -29,7 +28,7 @@ def ready_graph(rig: GameRig, style: str, progress: Progress, tried: Action | No
     own = rig_clips(rig)
     selected = next((clip for clip in own if tried and clip.name == clip_name(tried)), None)
     request = on_trial(authoring_anatomy(rig), own, request_of(rig), selected)
-    graph, every = playable(rig, own, request, style, lookup.species_of(rig), afresh=True)
+    graph, every = playable(rig, own, request, style, afresh=True)
     made = [clip for clip in every if all(clip.name != other.name for other in own)]
     names: dict[str, str] = {}
     for done, clip in enumerate(made):

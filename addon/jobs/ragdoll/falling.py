@@ -6,8 +6,8 @@ from ....runtime import Anatomy, Clip
 from ...authoring.actions.falling import fall_role, missing_fall_clips
 from ...scene.clips.actions import clip_actions, read_clip
 from ...scene.game_rig import GameRig
+from ...scene.rig.species import species_of
 from ..clips.creating import add_clip, authoring_anatomy
-from ..rig.lookup import species_of
 from .fitting import ragdolls_of
 
 

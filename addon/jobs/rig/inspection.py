@@ -14,6 +14,7 @@ from ...authoring.rig.sizing import checked_hip_height, suggest_tempo
 from ...scene.clips.actions import clip_actions, read_clip
 from ...scene.files.own_files import find_species
 from ...scene.rig.building import GameRig
+from ...scene.rig.species import suggested_species
 from ...scene.source.mappings import mapping_of
 from ...scene.source.survey import survey
 from ..clips.analysing import described
@@ -43,7 +44,7 @@ def _of_source(
         hip_height = rig.anatomy.hip_height
     with building.trial_rig(source, mapping, hip_height) as trial:
         baked, anatomy, notes = building.trial_clips(trial, silent, rig), trial.anatomy, trial.notes
-        suggested = lookup.suggested_species(rig or trial)
+        suggested = suggested_species(rig or trial)
     placement = place(survey(source, mapping.stance), mapping, anatomy.hip_height)
     own = [(clip.gait, clip.duration, clip.contacts) for clip in baked.clips if clip.gait and tempo.sets_tempo(clip)]
     pace = rig.anatomy.tempo if rig else 1.0 if hip_height else suggest_tempo(anatomy, species or suggested, own)
@@ -83,7 +84,7 @@ def _of_game_rig(rig: GameRig, hip_height: float | None) -> dict[str, Any]:
         "forward": _rounded((world.to_3x3() @ Vector((0, -1, 0))).normalized()),
         "hip_height": round(anatomy.hip_height * size, _DIGITS),
         "hip_height_metres": round(hip_height or anatomy.hip_height, _DIGITS),
-        "species": lookup.suggested_species(rig).name,
+        "species": suggested_species(rig).name,
         "tempo": anatomy.tempo,
         "legs": dict(zip(FEET, legs, strict=True)),
         "spine": names(anatomy.spine),

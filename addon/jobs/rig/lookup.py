@@ -10,16 +10,13 @@ from bpy.types import Object
 
 from ....runtime.errors import FootfallError
 from ...authoring.gaits.species import SPECIES, Species, species_named
-from ...authoring.gaits.suggesting import suggest_species
 from ...authoring.rig.mapping import Mapping
 from ...scene.files.own_files import find_species
 from ...scene.game_rig import RIG_PROPERTY
 from ...scene.rig.building import GameRig, game_rig_of
+from ...scene.rig.species import SPECIES_PROPERTY, stored_species
 from ...scene.source.mappings import detect_mapping, load_preset, store_mapping
-from ...scene.storage.properties import reading
 
-SPECIES_PROPERTY = "footfall_species"
-"""On the game rig; until there is one, on the animator's rig. A built-in's name, or a whole species as JSON."""
 NORMAL_PROPERTY = "footfall_reverse_of"
 """On a reverse-chain rig: the game rig that it was made from."""
 
@@ -115,19 +112,4 @@ def set_species(obj: Object, wanted: str | os.PathLike[str] | Species) -> None:
 
 def chosen_species(obj: Object) -> Species | None:
     rig = find_game_rig(armature_of(obj))
-    holders = (rig.object, rig.source) if rig else (armature_of(obj),)
-    return next((_stored_species(holder) for holder in holders if holder and holder.get(SPECIES_PROPERTY)), None)
-
-
-def _stored_species(holder: Object) -> Species:
-    with reading(f"The species of '{holder.name}'", "Choose it again."):
-        text = holder[SPECIES_PROPERTY]
-        return Species.from_json(json.loads(text)) if text.startswith("{") else species_named(text)
-
-
-def species_of(rig: GameRig) -> Species:
-    return chosen_species(rig.object) or suggested_species(rig)
-
-
-def suggested_species(rig: GameRig) -> Species:
-    return species_named(rig.record.species) if rig.record.species in SPECIES else suggest_species(rig.anatomy)
+    return stored_species(rig.object, rig.source) if rig else stored_species(armature_of(obj))

@@ -13,9 +13,9 @@ from ...authoring.posing.neutral import idle_pose, relaxed_pose, standing_as
 from ...scene.clips.actions import clip_actions, clip_info, read_clip
 from ...scene.clips.baseline import provenance_of
 from ...scene.game_rig import GameRig
+from ...scene.rig.species import species_of
 from ...scene.storage.properties import Number, Property
 from ...scene.transaction.backups import is_linked
-from . import lookup
 
 _DIGITS = 5
 # A pose that differs from the rest pose by less than this is the rest pose.
@@ -58,7 +58,7 @@ def with_fitting_neutral(rig: GameRig) -> GameRig:
         moves = np.array([choice.bones.get(name, rigid.IDENTITY) for name in skeleton.names], float)
         pose = standing_as(anatomy, rigid.compose(skeleton.rest, moves * np.repeat([1, anatomy.hip_height], [4, 3])))
     else:
-        idle, species = own_idle(read_clip(rig, action) for action in _own_idles(rig)), lookup.species_of(rig)
+        idle, species = own_idle(read_clip(rig, action) for action in _own_idles(rig)), species_of(rig)
         pose = idle_pose(anatomy, idle, species) if idle else relaxed_pose(anatomy, species)
     was = skeleton.rest if rig.anatomy.neutral is None else rig.anatomy.neutral
     if np.abs(pose - was).max() > _SAME:

@@ -19,6 +19,7 @@ from ...scene.clips.actions import clip_actions, clip_info, clip_infos, clip_nam
 from ...scene.clips.edits import write_over
 from ...scene.clips.info import ClipInfo
 from ...scene.rig.building import GameRig
+from ...scene.rig.species import species_of
 from ..clips import behaviours, repairing
 from ..clips.creating import authoring_anatomy, make_grounded
 from ..clips.recipes import recipe_kind, recipe_of
@@ -48,7 +49,7 @@ def set_up(
     fps = checked_rate(fps)
     asked = None if gaits is None else [GaitRecipe(gait=gait, fps=fps) for gait in gaits]
     rig = lookup.find_game_rig(lookup.armature_of(obj)) and building.up_to_date(obj, part(progress, 0, 0.6))
-    was = rig and lookup.species_of(rig)
+    was = rig and species_of(rig)
     is_resized = bool(
         rig and hip_height is not None and not math.isclose(hip_height, rig.anatomy.hip_height, rel_tol=_SAME_HEIGHT)
     )
@@ -58,7 +59,7 @@ def set_up(
         choose_species(rig.object, species)
     rig = GameRig(rig.object) if tempo is None else choose_tempo(GameRig(rig.object), tempo)
 
-    now = lookup.species_of(rig)
+    now = species_of(rig)
     if asked is None:
         has_own = own_gaits and driving.selection_of(rig).has_own_gaits
         asked = [GaitRecipe(gait=gait, fps=fps) for gait in now.default_gaits if not has_own]
@@ -82,7 +83,7 @@ def set_up(
 
 def gait_action(rig: GameRig, gait: str) -> Action:
     """The clip that `set_up` made or kept for `gait`."""
-    name = GaitRecipe(gait=gait, species=lookup.species_of(rig)).clip_name
+    name = GaitRecipe(gait=gait, species=species_of(rig)).clip_name
     alike = (action for action in _gaits(rig) if recipe_of(action).clip_name == name)
     return min(alike, key=lambda action: clip_name(action) not in (name, f"{name}_generated"))
 

@@ -11,6 +11,7 @@ from ...authoring.rig.sizing import checked_tempo, suggest_tempo
 from ...scene.clips.actions import clip_actions, clip_info, read_clip
 from ...scene.clips.info import ClipInfo
 from ...scene.game_rig import GameRig
+from ...scene.rig.species import species_of
 from ...scene.transaction.backups import is_linked
 from . import lookup
 from .neutral import with_fitting_neutral
@@ -36,9 +37,9 @@ def choose_tempo(rig: GameRig, tempo: float | None) -> GameRig:
 
 def choose_species(obj: Object, species: str | Species) -> None:
     """The tempo and the neutral pose follow it, except on a rig of the first release, which had neither."""
-    was = (rig := lookup.find_game_rig(lookup.armature_of(obj))) and lookup.species_of(rig)
+    was = (rig := lookup.find_game_rig(lookup.armature_of(obj))) and species_of(rig)
     lookup.set_species(obj, species)
-    if rig and rig.record.species and was != lookup.species_of(rig):
+    if rig and rig.record.species and was != species_of(rig):
         with_fitting_neutral(with_fitting_tempo(rig))
 
 
@@ -61,4 +62,4 @@ def _suggested(rig: GameRig) -> float:
         for action in clip_actions(rig)
         if (info := clip_info(action)).gait and sets_tempo(info)
     ]
-    return suggest_tempo(rig.anatomy, lookup.species_of(rig), own)
+    return suggest_tempo(rig.anatomy, species_of(rig), own)

@@ -1,5 +1,6 @@
 """One game rig in the preview: its clips and its graph, compiled, and kept up with the animator's edits."""
 
+import json
 from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
@@ -12,6 +13,7 @@ from ....runtime import Anatomy, Clip, FootfallError, Graph, Herd, Program, comp
 from ....runtime.graph.nodes import Fade
 from ....runtime.physics.setup import RagdollSetup
 from ...authoring.actions.falling import fall_role, missing_fall_clips
+from ...authoring.gaits.species import Species
 from ...authoring.graph.action_layers import last_leg_ik
 from ...authoring.graph.default_graph import GROUNDING
 from ...authoring.graph.gait_selection import GaitRequest, on_trial, select_gaits
@@ -23,6 +25,7 @@ from ...scene.graph.playable import playable, request_of
 from ...scene.rig.building import GameRig
 from ...scene.rig.colliders import collider_of
 from ...scene.rig.ragdolls import stored_ragdolls
+from ...scene.rig.species import species_of
 from ..choices import Playing
 from .library import Library
 
@@ -100,7 +103,8 @@ class LiveProgram:
     ) -> Program:
         anatomy, has_own = _with_ragdolls(rig.anatomy, self._ragdolls(rig)), GRAPH_PROPERTY in rig.object
         clips, falls = self.library.clips, [clip for clip in self.library.clips if fall_role(clip)]
-        falls = [*sorted(falls, key=lambda clip: clip.origin != "original"), *_missing_falls(anatomy, *falls)]
+        missing = _missing_falls(anatomy, json.dumps(species_of(rig).to_json()), *falls)
+        falls = [*sorted(falls, key=lambda clip: clip.origin != "original"), *missing]
         tried = request if has_own else on_trial(rig.anatomy, clips, request, selected)
         self.is_on_trial = tried != request and _gaits(rig, clips, tried) != _gaits(rig, clips, request)
         graph, clips = playable(rig, clips, tried, playing.style, falls=falls)
@@ -128,8 +132,11 @@ def _with_ragdolls(anatomy: Anatomy, ragdolls: tuple[RagdollSetup, ...]) -> Anat
 
 
 @lru_cache(_RIGS_CACHED)
-def _missing_falls(anatomy: Anatomy, *present: Clip) -> list[Clip]:
-    return missing_fall_clips(anatomy, present) if anatomy.ragdolls else []
+def _missing_falls(anatomy: Anatomy, species: str, *present: Clip) -> list[Clip]:
+    """`species` is JSON, which can be a key."""
+    if not anatomy.ragdolls:
+        return []
+    return missing_fall_clips(anatomy, present, species=Species.from_json(json.loads(species)))
 
 
 def _gaits(rig: GameRig, clips: list[Clip], request: GaitRequest) -> list[str]:

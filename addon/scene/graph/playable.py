@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from ....runtime import Clip
-from ...authoring.gaits.species import Species
 from ...authoring.graph.assembly import Playable, assemble
 from ...authoring.graph.gait_selection import GaitRequest
 from ..clips.actions import actions_but_takes, clip_name, read_clip
 from ..clips.channels import scene_fps
 from ..game_rig import GameRig
 from ..rig.parts import stored_choice
+from ..rig.species import species_of
 from .gait_picks import stored_picks
 from .own_graph import own_graph
 
@@ -19,14 +19,13 @@ def playable(
     clips: Sequence[Clip] | None = None,
     request: GaitRequest | None = None,
     style: str | None = "gaited",
-    species: Species | None = None,
     falls: Sequence[Clip] | None = None,
     *,
     afresh: bool = False,
 ) -> Playable:
     """See `assemble`. `clips` and `request` are the rig's by default. `afresh` passes over its own graph."""
     clips, own = rig_clips(rig) if clips is None else clips, None if afresh else own_graph(rig.object)
-    return assemble(rig.anatomy, clips, request or request_of(rig), own, style, species, falls)
+    return assemble(rig.anatomy, clips, request or request_of(rig), own, style, species_of(rig), falls)
 
 
 def rig_clips(rig: GameRig) -> list[Clip]:

@@ -12,9 +12,9 @@ from ...jobs.clips.creating import derived_from
 from ...jobs.clips.originals import remove_copy
 from ...jobs.clips.recipes import recipe_kind
 from ...jobs.clips.staleness import inputs_of
-from ...jobs.rig import lookup
 from ...scene.clips.actions import clip_infos, clip_name
 from ...scene.rig.building import GameRig
+from ...scene.rig.species import species_of
 from ..clips import status
 from ..clips.clip_list import EDITED_ICON, STALE_ICON, draw_clip_list
 from ..clips.playback import ClipOperator, select_clip, select_some_clip, selected_clip
@@ -84,7 +84,7 @@ class FOOTFALL_MT_add_gait(Menu):
     bl_label = "Add Gait"
 
     def draw(self, context: Context) -> None:
-        species = lookup.species_of(require_rig(context))
+        species = species_of(require_rig(context))
         natural = [name for name in (*species.default_gaits, *species.other_gaits) if name in GAIT_CHOICES]
         row = self.layout.row()
         others = [name for name in GAIT_CHOICES if name not in natural]

@@ -10,11 +10,12 @@ from ... import api
 from ...authoring.rig.corrections import was_built_from
 from ...authoring.rig.sizing import HIP_HEIGHTS
 from ...jobs.clips import regenerating
-from ...jobs.rig import lookup, removing
+from ...jobs.rig import removing
 from ...preview import live
 from ...preview.viewport.framing import bring_into_view, face_from_the_front
 from ...scene.clips.actions import clip_infos
 from ...scene.rig.building import GameRig
+from ...scene.rig.species import species_of
 from ...scene.source.hiding import hide_rig, show_rig
 from ...scene.source.mappings import mapping_of, store_mapping, stored_mapping
 from ...scene.source.survey import skinned_meshes
@@ -80,7 +81,7 @@ class FOOTFALL_OT_set_up(Operator):
         if old is None:
             face_from_the_front(rig.object)
         bring_into_view(rig.object)
-        animal = f"{lookup.species_of(rig).name}, hips {rig.anatomy.hip_height:.3g} m high"
+        animal = f"{species_of(rig).name}, hips {rig.anatomy.hip_height:.3g} m high"
         return f"'{rig.object.name}' is ready to drive ({animal}), with {len(clip_infos(rig))} clips"
 
 

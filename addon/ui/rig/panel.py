@@ -8,11 +8,11 @@ from mathutils import Vector
 
 from ....runtime import FootfallError
 from ...authoring.rig.mapping import Mapping, check_names
-from ...jobs.rig import lookup
 from ...jobs.rig.neutral import has_chosen_neutral
 from ...preview import live
 from ...preview.overlays.parts import facing_of
 from ...scene.rig.building import GameRig
+from ...scene.rig.species import species_of
 from ...scene.source.mappings import stored_mapping
 from ..common import (
     NO_ANIMAL,
@@ -63,7 +63,7 @@ class FOOTFALL_PT_rig(SidebarPanel):
         # Damaged data is reported further down, after the button that removes the game rig, which is the cure.
         with suppress(FootfallError):
             if rig:
-                species = title(lookup.species_of(rig).name)
+                species = title(species_of(rig).name)
                 fact(column, "Species").menu(FOOTFALL_MT_species.__name__, text=species)
                 draw_tempo(fact(column, "Tempo"), rig)
         _draw_rigs(column, context, source, rig)

@@ -8,10 +8,10 @@ from ....runtime.anatomy import TEMPOS
 from ... import api
 from ...authoring.gaits.species import SPECIES
 from ...authoring.rig.sizing import stride_seconds
-from ...jobs.rig import lookup
 from ...jobs.rig.tempo import chosen_tempo
 from ...scene.files.own_files import OWN_SPECIES, SUFFIX
 from ...scene.rig.building import GameRig
+from ...scene.rig.species import species_of, suggested_species
 from ..clips.playback import select_some_clip
 from ..common import GameRigOperator, clip_fps, cursor_progress, require_rig, title
 from ..gaits.details import GaitOperator
@@ -107,7 +107,7 @@ def draw_tempo(row: UILayout, rig: GameRig) -> None:
     """Slower, the time that a stride takes, quicker, and a way back to the automatic tempo."""
     name, tempo = FOOTFALL_OT_set_tempo.bl_idname, rig.anatomy.tempo
     row.operator(name, text="", icon="REMOVE").tempo = max(tempo / _TEMPO_STEP, TEMPOS[0])
-    row.operator(name, text=f"{stride_seconds(rig.anatomy, lookup.species_of(rig)):.2f} s a stride")
+    row.operator(name, text=f"{stride_seconds(rig.anatomy, species_of(rig)):.2f} s a stride")
     row.operator(name, text="", icon="ADD").tempo = tempo * _TEMPO_STEP
     if chosen_tempo(rig):
         row.operator(name, text="", icon="LOOP_BACK").tempo = 0
@@ -119,7 +119,7 @@ class FOOTFALL_MT_species(Menu):
     bl_label = "Species"
 
     def draw(self, context: Context) -> None:
-        layout, suggested = self.layout, lookup.suggested_species(require_rig(context)).name
+        layout, suggested = self.layout, suggested_species(require_rig(context)).name
         for names in filter(None, (SPECIES, OWN_SPECIES.listed())):
             for name in names:
                 text = title(name) + " (Suggested)" * (name == suggested)

@@ -9,12 +9,12 @@ import pytest
 from footfall.addon import api
 from footfall.addon.authoring.gaits.species import species_named
 from footfall.addon.jobs.clips import staleness
-from footfall.addon.jobs.rig import lookup
 from footfall.addon.scene import compat
 from footfall.addon.scene.clips.actions import clip_actions, clip_info, clip_name, find_action, read_clip, remove_clip
 from footfall.addon.scene.clips.edits import has_edits, read_as_made
 from footfall.addon.scene.files import own_files
 from footfall.addon.scene.rig.building import GameRig
+from footfall.addon.scene.rig.species import species_of
 from footfall.runtime import quat, rigid
 
 SPEEDS = (0.5, 1.3, 0.62, 1.1, 0.7)
@@ -227,7 +227,7 @@ def test_a_saved_species_moves_like_the_clip_it_came_from(rig, tmp_path, monkeyp
     typed.write_bytes(path.read_text().replace("weight", "Weight").replace("\n", "\r\n").encode("utf-8-sig"))
     api.set_up(rig.object, gaits=(), species=str(typed))
     typed.unlink()
-    assert lookup.species_of(rig) == saved
+    assert species_of(rig) == saved
     assert "weight" not in clip_info(walk).recipe
 
     with pytest.raises(api.FootfallError, match="built-in"):

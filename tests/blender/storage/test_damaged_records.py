@@ -19,7 +19,7 @@ from footfall.addon.scene import compat
 from footfall.addon.scene.clips import edits
 from footfall.addon.scene.clips.actions import clip_info, find_action, read_clip
 from footfall.addon.scene.controls.record import note_written
-from footfall.addon.scene.files.own_species import find_species
+from footfall.addon.scene.files.own_files import find_species
 from footfall.addon.scene.graph import node_tree, own_graph
 from footfall.addon.scene.rig.building import GameRig
 from footfall.addon.scene.source.capture import capture

@@ -19,7 +19,7 @@ from footfall.addon import api
 from footfall.addon.jobs.rig import lookup
 from footfall.addon.scene import compat
 from footfall.addon.scene.clips.actions import find_action, read_clip
-from footfall.addon.scene.files.own_species import find_species
+from footfall.addon.scene.files.own_files import find_species
 from footfall.addon.scene.graph.own_graph import store_graph
 from footfall.addon.scene.rig import armatures
 from footfall.addon.scene.rig.building import GameRig

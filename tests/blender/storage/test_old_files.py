@@ -14,7 +14,7 @@ from footfall.addon.scene.clips.actions import clip_actions, clip_name, find_act
 from footfall.addon.scene.clips.edits import read_as_made
 from footfall.addon.scene.controls.record import CONTROLS
 from footfall.addon.scene.files import loading
-from footfall.addon.scene.files.own_species import find_species
+from footfall.addon.scene.files.own_files import find_species
 from footfall.addon.scene.graph import node_tree, own_graph
 from footfall.addon.scene.graph.gait_picks import stored_picks
 from footfall.addon.scene.graph.playable import playable

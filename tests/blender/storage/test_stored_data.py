@@ -13,7 +13,7 @@ from footfall.addon import api
 from footfall.addon.authoring.toml_text import to_toml
 from footfall.addon.cli.config import read_config
 from footfall.addon.scene.clips.actions import clip_actions, clip_info, clip_name, find_action, read_clip, set_info
-from footfall.addon.scene.files.own_species import find_species
+from footfall.addon.scene.files.own_files import find_species
 from footfall.addon.scene.graph import own_graph
 from footfall.addon.scene.rig.building import GameRig, remove_game_rig
 from footfall.addon.scene.source import survey
