@@ -9,6 +9,7 @@ Controller = Literal["CAR", "VIEW", "FOLLOW", "GO_TO", "CIRCLE", "CHARGE", "WAND
 CameraMode = Literal["ORBIT", "THIRD", "FIRST", "FREE"]
 GroundKind = Literal["FLAT", "HILLS", "COURSE", "RAFT", "OBJECT", "COLLECTION"]
 
+ARMATURES = 12
 NEED_TARGET: tuple[Controller, ...] = ("FOLLOW", "GO_TO", "CIRCLE", "CHARGE")
 _RAFT = StageProp("raft", centre=(0.0, 2.0), size=(6.0, 9.0), waves=6.0)
 
@@ -62,3 +63,10 @@ class Choices:
     """Seconds played for each that passes."""
     hands_off: bool = False
     overlays: frozenset[str] = frozenset()
+    armatures: int = ARMATURES
+    """How many animals of each herd are shown on preview rigs. The others are instances."""
+
+    @property
+    def rigging(self) -> object:
+        """What the preview rigs depend on."""
+        return self.hands_off, self.armatures

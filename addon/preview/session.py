@@ -25,8 +25,7 @@ from .control.orders import Aims
 from .graph.library import Library
 from .graph.live_program import FitRagdolls, LiveProgram, in_scene
 from .rig import preview_rig
-from .rig.display import shown_on
-from .rig.writeback import PoseWriter, ShapeWriter
+from .rig.display import HerdDisplay, shown_on
 from .scenario.scenery import Scenery, edits, tick_at
 from .viewport.view import FollowingView, Subject
 
@@ -56,8 +55,9 @@ class Session:
         """One for each game rig that is playing."""
         self.left_out = ""
         """Why some other game rig has not joined in."""
+        self.displays: list[HerdDisplay] = []
+        """One for each of `programs`; none before the first tick and while suspended."""
         self._choose, self._fit = choose, fit
-        self._writers: list[tuple[PoseWriter, ShapeWriter]] = []
         self._preview_rigs: list[int] = []
         self._since_poll, self._is_stale = 0.0, False
         self._posed: tuple[Moment, object] | None = None
@@ -94,7 +94,7 @@ class Session:
         if self.choices.stage != before.stage or not present.issuperset(live.uid for live in self.programs):
             self.suspend()
             self._restage(obj)
-        elif not present.issuperset(self._preview_rigs) or self.choices.hands_off != before.hands_off:
+        elif not present.issuperset(self._preview_rigs) or self.choices.rigging != before.rigging:
             self.suspend()
         self._follow_edits(seconds, self.choices != before)
         if not self._preview_rigs:
@@ -108,8 +108,8 @@ class Session:
         moment, run = self.driver.run.moment, self.driver.run
         rest = self.choices, self.driver.is_paused, run.is_replaying, self.lead.fault, self._preview_rigs
         if self._posed and self._posed[0] is moment and self._posed[1] == rest:
-            for writer, _ in self._writers:
-                writer.keep()
+            for display in self.displays:
+                display.bones.keep()
             return False
         self._posed = moment, rest
         self._pose(moment)
@@ -125,7 +125,7 @@ class Session:
 
     def suspend(self) -> None:
         """Put the scene back as it was, until the next tick."""
-        self._writers, self._preview_rigs, self._posed, self._is_stale = [], [], None, True
+        self.displays, self._preview_rigs, self._posed, self._is_stale = [], [], None, True
         preview_rig.remove_preview_rigs()
         self.scenery.restore_frame(evaluate=False)
 
@@ -201,10 +201,10 @@ class Session:
             # Blender's editors list no keys of a hidden object, and nobody can pose one.
             originals = () if self.choices.hands_off else filter(None, (rig.object, rig.source))
             hidden = [obj for original in originals for obj in (original, *skinned_meshes(original))]
-            preview_rigs = preview_rig.add_preview_rigs(rig.object, hidden, herd.count, self.scenery.space)
-            armatures = [each.armature for each in preview_rigs]
-            self._writers.append((PoseWriter(live.anatomy.skeleton, armatures), ShapeWriter(preview_rigs)))
-            self._preview_rigs += [armature.session_uid for armature in armatures]
+            count = min(herd.count, self.choices.armatures) if skinned_meshes(rig.object) else herd.count
+            preview_rigs = preview_rig.add_preview_rigs(rig.object, hidden, count, self.scenery.space)
+            self.displays.append(HerdDisplay(rig.object, live.anatomy.skeleton, preview_rigs, herd.count))
+            self._preview_rigs += [each.armature.session_uid for each in preview_rigs]
 
     def _aim(self) -> None:
         controller = self.choices.controller
@@ -229,11 +229,11 @@ class Session:
         self.scenery.restore_frame()
 
     def _pose(self, moment: Moment) -> None:
-        herds = zip(self.programs, self._writers, moment.roots, moment.poses, moment.curves, moment.tables, strict=True)
-        for live, (bones, shapes), roots, poses, curves, table in herds:
+        eye = self.view.eye(self.scenery.space) if self.view else None
+        herds = zip(self.programs, self.displays, moment.roots, moment.poses, moment.curves, moment.tables, strict=True)
+        for live, display, roots, poses, curves, table in herds:
             shown = shown_on(live.anatomy.skeleton, live.program.anatomy.skeleton, poses, curves, table)
-            bones.write_poses(shown.local, roots, shown.scales)
-            shapes.write(shown.shapes)
+            display.show(shown, roots, moment.roots[0][0, 4:] if eye is None else eye)
         if self.view:
             subject = Subject(self.lead.anatomy, self.scenery.space, self.driver.herd.ground)
             self.view.follow(self.choices.camera, subject, moment, swings=self.driver.aims.mode != "VIEW")

@@ -1,12 +1,15 @@
 """What fits in one frame at 60 a second, and how evenly the ticks come."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 
 from footfall.addon.scene.rig.building import GameRig
 from footfall.runtime import Herd
 from footfall.runtime.arrays import Array
 
-from .works import Clock, Work, resized, tick_work
+from .works import Clock, Work, resized, tick_work, viewport_work
 
 FRAME_MS = 16.7
 # Ticks timed for a percentile, of one animal and of a herd; and for one size of herd.
@@ -21,8 +24,9 @@ def frame_figures(rig: GameRig, one: Herd, many: Herd, clock: Clock) -> dict[str
         "herd": milliseconds(tick_work(rig, many), HERD_TICKS, clock),
     }
     return {
-        "largest_herd": largest_herd(rig, many, False, clock),
-        "largest_herd_skinned": largest_herd(rig, many, True, clock),
+        "largest_herd": largest_herd(partial(tick_work, rig), many, clock),
+        "largest_herd_skinned": largest_herd(partial(tick_work, rig, skinned=True), many, clock),
+        "largest_herd_instanced": largest_herd(partial(viewport_work, rig), many, clock),
         "skin_vertices": sum(len(mesh.data.vertices) for mesh in rig.object.children),
         "tick_median_ms": {name: round(np.median(times), 2) for name, times in ticks.items()},
         "tick_p99_ms": {name: round(np.percentile(times, 99), 2) for name, times in ticks.items()},
@@ -39,11 +43,11 @@ def milliseconds(work: Work, calls: int, clock: Clock) -> Array:
     return np.diff(moments) * 1000
 
 
-def largest_herd(rig: GameRig, herd: Herd, skinned: bool, clock: Clock) -> int:
+def largest_herd(tick_of: Callable[[Herd], Work], herd: Herd, clock: Clock) -> int:
     """The most animals like `herd`'s whose median tick, written back and the scene updated, fits a frame."""
 
     def fits(count: int) -> bool:
-        work = tick_work(rig, resized(herd, count), skinned)
+        work = tick_of(resized(herd, count))
         return bool(np.median(milliseconds(work, TRIAL_TICKS, clock)) <= FRAME_MS)
 
     enough, too_many = 0, 1

@@ -19,6 +19,9 @@ from footfall.addon.authoring.graph.motion_layers import with_motion
 from footfall.addon.authoring.scenario.courses import sheet
 from footfall.addon.jobs.clips.regenerating import update_gait
 from footfall.addon.jobs.ragdoll.falling import ready_to_fall
+from footfall.addon.preview.choices import ARMATURES
+from footfall.addon.preview.rig.display import HerdDisplay, shown_on
+from footfall.addon.preview.rig.preview_rig import PreviewRig
 from footfall.addon.preview.rig.writeback import PoseWriter
 from footfall.addon.scene import compat
 from footfall.addon.scene.clips.actions import read_clip, write_clip
@@ -154,6 +157,21 @@ def tick_work(rig: GameRig, herd: Herd, skinned: bool = False) -> Work:
     def tick() -> None:
         herd.step()
         writer.write(herd)
+        layer.update()
+
+    return tick
+
+
+def viewport_work(rig: GameRig, herd: Herd) -> Work:
+    """The tick of skinned animals as the preview shows them by default: most are instances, with no armature."""
+    scene, objects = new_scene(rig, min(herd.count, ARMATURES), skinned=True)
+    skeleton, layer = rig.anatomy.skeleton, scene.view_layers[0]
+    display = HerdDisplay(rig.object, skeleton, [PreviewRig(obj, []) for obj in objects], herd.count)
+
+    def tick() -> None:
+        herd.step()
+        shown = shown_on(skeleton, skeleton, herd.poses, herd.curves, herd.program.bank.curves)
+        display.show(shown, herd.roots, herd.roots[0, 4:])
         layer.update()
 
     return tick

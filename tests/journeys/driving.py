@@ -70,7 +70,7 @@ def on_the_course():
 
     for name in ("WEIGHTS", "CHART", "TARGETS", "COLLIDER"):
         setattr(manager, overlay_property(name), False)
-    scene.footfall_herd = 7
+    scene.footfall_herd, scene.footfall_armatures = 7, 4
     yield from press("C")
     driver = session.driver
     yield from press("P", "U", "P", "TWO")

@@ -56,6 +56,10 @@ def draw_marks(session: Session) -> None:
         for item, (prop, transform) in zip(session.choices.stage.props, moment.props.items(), strict=False):
             mesh = prop_mesh(anatomy, item, prop)
             _draw(_lit(rigid.apply(transform, mesh.vertices)[mesh.faces], _WOOD))
+        shading = bpy.context.space_data.shading
+        for display in session.displays:
+            if display.instances:
+                display.instances.draw(shading.type in ("MATERIAL", "RENDERED") or shading.color_type == "TEXTURE")
         gpu.state.depth_mask_set(False)
         if course or not session.scenery.is_uneven:
             _fill(*tiles(moment.roots[0][0, 4:] * (1, 1, 0), anatomy.hip_height))

@@ -5,9 +5,11 @@ from copy import copy
 from typing import NamedTuple
 
 import bpy
+import numpy as np
 from mathutils import Matrix, Quaternion, Vector
 
 from ....runtime import TICK_RATE, Anatomy, Ground
+from ....runtime.arrays import Array
 from ....runtime.control import Camera
 from ..choices import CameraMode
 from ..control.history import Moment
@@ -56,6 +58,11 @@ class FollowingView:
         # Unlike the line of sight, the view's right has a direction on the map when it looks straight down.
         right, ahead = rotation @ Vector((1, 0, 0)), rotation @ Vector((0, 0, -1))
         return math.atan2(-right.y, -right.x), math.asin(min(max(ahead.z, -1), 1))
+
+    def eye(self, space: Matrix) -> Array | None:
+        """Where the view is seen from, in `space`."""
+        view = self._view()
+        return np.array((view.view_matrix @ space).inverted_safe().translation) if view else None
 
     def follow(self, mode: CameraMode, subject: Subject, moment: Moment, swings: bool) -> None:
         """A first- or third-person view that `swings` turns as the animal does."""

@@ -82,6 +82,13 @@ def copy_for_bones(obj: Object, rig: Object, heirs: Mapping[str, str]) -> Object
     return made
 
 
+def game_skin(obj: Object, rig: Object, names: Sequence[str]) -> Skin:
+    """Every vertex of a mesh of the game rig `rig`, in the rig's space, with its strongest of the bones `names`."""
+    (place,) = rest_places([obj], rig)
+    skin = _source_skin(obj, obj, transformed(place, positions(obj.data)), rig, names)
+    return Binding(np.arange(len(names))).reweigh(skin)
+
+
 def _lost_effects(obj: Object) -> Iterator[str]:
     active = [modifier for modifier in obj.modifiers if modifier.show_viewport]
     if any(modifier.type in MOTION_MODIFIERS - {"ARMATURE"} for modifier in active):

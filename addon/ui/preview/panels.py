@@ -121,6 +121,8 @@ class FOOTFALL_PT_preview_motion(_SubPanel):
         column.prop(scene, "footfall_play_scene")
         column.prop(manager, "footfall_method")
         layout.prop(scene, "footfall_herd")
+        if scene.footfall_herd > 1:
+            layout.prop(scene, "footfall_armatures")
         layout.prop(scene, "footfall_others")
 
 

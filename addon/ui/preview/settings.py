@@ -11,7 +11,7 @@ from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, Po
 from bpy.types import Collection, Context, Object, Scene, WindowManager
 
 from ...preview import live
-from ...preview.choices import NEED_TARGET, Choices, Playing, Stage
+from ...preview.choices import ARMATURES, NEED_TARGET, Choices, Playing, Stage
 from ...preview.control import timeline
 from ...preview.control.herd_commands import available_actions
 from ...preview.hooks import Hooks
@@ -107,6 +107,7 @@ def choices() -> Choices:
         1 / int(manager.footfall_rate),
         manager.footfall_hands_off,
         frozenset(name for name, *_ in OVERLAYS if getattr(manager, overlay_property(name))),
+        scene.footfall_armatures,
     )
 
 
@@ -175,6 +176,16 @@ _OF_SCENE = {
         name="Herd Size",
         description="How many there are of each animal",
         default=1,
+        min=1,
+        soft_max=250,
+        max=MOST_ANIMALS,
+        options=set(),
+    ),
+    "footfall_armatures": IntProperty(
+        name="Full Quality",
+        description="How many of the nearest animals have an armature. The others move just the same, "
+        "but are drawn much faster, with plain shading and no shape keys",
+        default=ARMATURES,
         min=1,
         soft_max=50,
         max=MOST_ANIMALS,

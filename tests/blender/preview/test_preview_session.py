@@ -15,6 +15,7 @@ from footfall.addon.preview.control.driver import SPRINT
 from footfall.addon.preview.control.history import footprints
 from footfall.addon.preview.overlays import floor
 from footfall.addon.preview.overlays.readings import method_of
+from footfall.addon.preview.rig import preview_rig
 from footfall.addon.scene.clips.actions import clip_actions, find_action, read_clip, write_clip
 from footfall.addon.ui import common
 from footfall.addon.ui.preview.panels import equivalent
@@ -303,3 +304,29 @@ def test_the_animal_rides_a_rocking_raft(rig):
     assert live.session.driver.herd.motion_states.tolist() == ["attached"]
     assert np.abs(deck[1:3]).max() > 0.005
     assert rigid.relative(deck, moment.roots[0][0])[6] == pytest.approx(0, abs=0.01)
+
+
+def test_distant_animals_have_no_armature_and_the_pose_that_one_would_show(rig):
+    def bones_on_rigs():
+        graph = bpy.context.evaluated_depsgraph_get()
+        rigs = [obj for obj in bpy.context.scene.objects if preview_rig.MARK in obj and obj.type == "ARMATURE"]
+        poses = [obj.evaluated_get(graph).pose.bones for obj in rigs]
+        return np.array([[bones[name].matrix for name in rig.anatomy.skeleton.names] for bones in poses])
+
+    scene = bpy.context.scene
+    scene.footfall_herd, scene.footfall_armatures = 5, 5
+    start()
+    live.session.driver.choose_gait(1)
+    live.tick(0.2)
+    live.tick(0)
+    every = bones_on_rigs()
+    assert live.session.displays[0].instances is None
+
+    scene.footfall_armatures = 2
+    live.tick(0)
+    near, far = bones_on_rigs(), live.session.displays[0].instances.matrices
+    assert (len(near), len(far)) == (2, 3)
+    misses = np.abs(np.concatenate([near, far])[:, None] - every).max((2, 3, 4))
+    assert sorted(misses.argmin(1)) == list(range(5)) and misses.min(1).max() < 1e-4
+    away = [np.linalg.norm(each[:, 0, :3, 3] - near[0, 0, :3, 3], axis=1) for each in (near, far)]
+    assert away[0].max() <= away[1].min()
