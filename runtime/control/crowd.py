@@ -10,6 +10,8 @@ from numpy.typing import ArrayLike
 from ..arrays import Array
 from ..errors import FootfallError
 from ..herd import Herd, Snapshot, whole_ticks
+from ..motion.ground import STEEPEST, probe_at
+from ..plane import flat
 from .pilot import Pilot
 from .spacing import Group, pushes
 
@@ -54,6 +56,8 @@ class Crowd:
         places = np.stack([radii * np.cos(angles), radii * np.sin(angles)], axis=1)
         middle = self.herds[0].checked("centre", centre, 0, (2,))
         for herd, some in zip(self.herds, np.split(places, starts[1:-1]), strict=True):
+            herd.place(middle, heading)
+            herd.roots[:, 6] = _heights_on_foot(herd, flat(some))
             herd.place(some + middle, heading)
         return float(radii[-1])
 
@@ -89,6 +93,15 @@ class Crowd:
         if not (self.keep_apart and self.count > 1 and any(pilot.is_automatic.any() for pilot in self.pilots)):
             return [None] * len(self.herds)
         return pushes([_group(herd) for herd in self.herds])
+
+
+def _heights_on_foot(herd: Herd, ways: Array) -> Array:
+    """`[animal]` how high each would be after walking its way, X + iY: up a hill, not on a floor beneath it."""
+    start, heights, step = flat(herd.roots[:, 4:]), herd.roots[:, 6], herd.program.anatomy.hip_height
+    for share in np.linspace(0, 1, math.ceil(np.abs(ways).max() / step) + 1):
+        found = probe_at(herd.ground, start + share * ways, heights + STEEPEST * step).heights
+        heights = np.where(np.isnan(found), heights, found)
+    return heights
 
 
 def _room(herd: Herd) -> float:

@@ -330,3 +330,12 @@ def test_distant_animals_have_no_armature_and_the_pose_that_one_would_show(rig):
     assert sorted(misses.argmin(1)) == list(range(5)) and misses.min(1).max() < 1e-4
     away = [np.linalg.norm(each[:, 0, :3, 3] - near[0, 0, :3, 3], axis=1) for each in (near, far)]
     assert away[0].max() <= away[1].min()
+
+
+def test_a_large_herd_starts_on_the_hills_and_not_on_the_floor_beneath_them(rig):
+    bpy.context.scene.footfall_herd, bpy.context.scene.footfall_ground = 120, "HILLS"
+    start()
+    herd, size = live.session.driver.herd, rig.anatomy.hip_height
+    surface = herd.ground.probe(herd.roots[:, 4:] + (0, 0, 100 * size)).heights
+    assert surface.max() > 2 * size
+    assert herd.roots[:, 6] == pytest.approx(surface, abs=0.1 * size)
