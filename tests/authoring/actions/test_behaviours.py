@@ -66,7 +66,7 @@ def heights(anatomy, clip):
 
 
 def documented():
-    text = (Path(__file__).parents[3] / "docs" / "behaviours.md").read_text("utf-8")
+    text = (Path(__file__).parents[3] / "docs" / "behaviour-format.md").read_text("utf-8")
     return tomllib.loads(re.search(r'```toml\n(version = 1\nname = "bow".*?)```', text, re.DOTALL)[1])
 
 
