@@ -171,9 +171,8 @@ class FOOTFALL_PT_behaviours(SidebarPanel):
             row, clips = fact(column, title(name)), own.get(name) or [clip_info(a).name for a in made.get(name, ())]
             if clips:
                 text, icon = (", ".join(clips), "USER") if name in own else ("Generated", "CHECKMARK")
-                row.operator(FOOTFALL_OT_show_behaviour.bl_idname, text=text, icon=icon, translate=False).clip = clips[
-                    0
-                ]
+                button = row.operator(FOOTFALL_OT_show_behaviour.bl_idname, text=text, icon=icon, translate=False)
+                button.clip = clips[0]
             else:
                 row.operator(FOOTFALL_OT_generate_behaviour.bl_idname, text="Generate", icon="ADD").behaviour = name
         _draw_selected(layout, context)

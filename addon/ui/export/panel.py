@@ -182,7 +182,18 @@ class FOOTFALL_PT_export(SidebarPanel):
                 paragraph(box, context, warning, "ERROR")
 
 
-CLASSES = (FootfallExport, FOOTFALL_OT_export, FOOTFALL_OT_tick, FOOTFALL_PT_export)
+class FOOTFALL_MT_export(bpy.types.Menu):
+    """Write the animal for an engine, with the settings of the Export panel"""
+
+    bl_label = "Export"
+
+    def draw(self, context: Context) -> None:
+        self.layout.operator_context = "INVOKE_DEFAULT"
+        for key, preset in ENGINES.items():
+            self.layout.operator(FOOTFALL_OT_export.bl_idname, text=preset.title).engine = key
+
+
+CLASSES = (FootfallExport, FOOTFALL_OT_export, FOOTFALL_OT_tick, FOOTFALL_MT_export, FOOTFALL_PT_export)
 
 
 def register(hooks: Hooks) -> None:

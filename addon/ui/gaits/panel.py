@@ -120,6 +120,7 @@ class FOOTFALL_OT_clear_edits(ClipOperator):
 
 class FOOTFALL_PT_gaits(SidebarPanel):
     bl_label = "Gaits"
+    bl_options = {"DEFAULT_CLOSED"}
 
     def fill(self, layout: UILayout, context: Context) -> None:
         rig = active_rig(context)

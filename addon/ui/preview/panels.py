@@ -18,6 +18,7 @@ from .settings import OVERLAYS, overlay_property
 
 class FOOTFALL_PT_preview(SidebarPanel):
     bl_label = "Preview"
+    bl_options = {"DEFAULT_CLOSED"}
 
     def fill(self, layout: UILayout, context: Context) -> None:
         scene, manager, session = context.scene, context.window_manager, live.session

@@ -68,7 +68,16 @@ class FOOTFALL_PT_rig(SidebarPanel):
                 draw_tempo(fact(column, "Tempo"), rig)
         _draw_rigs(column, context, source, rig)
         mapping = stored_mapping(source) if source else None
-        _draw_summary(column, context, source, rig, mapping)
+        if rig:
+            header, body = layout.panel("footfall_portrait")
+            header.label(text="Detected Parts")
+            if body:
+                draw_portrait(body, rig)
+        if rig or mapping:
+            header, body = layout.panel("footfall_size_and_pose", default_closed=True)
+            header.label(text="Size and Pose")
+            if body:
+                _draw_size_and_pose(body.column(), context, source, rig, mapping)
         _draw_warnings(layout, context, rig, mapping)
         if source and mapping:
             check_names(mapping, source.name, source.data.bones)
@@ -78,7 +87,7 @@ class FOOTFALL_PT_rig(SidebarPanel):
 
 
 def _draw_next_step(layout: UILayout, context: Context) -> None:
-    """Drive is here too, because the gaits push the Preview panel off a small screen."""
+    """The steps of the main job. Every other panel starts closed."""
     row = layout.row(align=True)
     row.scale_y = 1.6
     # Damaged data is reported further down the panel.
@@ -88,11 +97,12 @@ def _draw_next_step(layout: UILayout, context: Context) -> None:
     if not is_set_up:
         row.operator(FOOTFALL_OT_set_up.bl_idname, icon="ARMATURE_DATA")
         return
-    row.operator(FOOTFALL_OT_set_up.bl_idname, text="Set Up", icon="ARMATURE_DATA")
+    row.operator(FOOTFALL_OT_set_up.bl_idname, text="Set Up")
     if live.session:
         row.operator("footfall.leave_preview", text="Leave", icon="PAUSE")
     else:
         row.operator("footfall.preview", icon="PLAY")
+    row.menu("FOOTFALL_MT_export")
 
 
 def _draw_rigs(layout: UILayout, context: Context, source: Object | None, rig: GameRig | None) -> None:
@@ -108,7 +118,7 @@ def _draw_rigs(layout: UILayout, context: Context, source: Object | None, rig: G
                 button.is_source = armature == source
 
 
-def _draw_summary(
+def _draw_size_and_pose(
     layout: UILayout, context: Context, source: Object | None, rig: GameRig | None, mapping: Mapping | None
 ) -> None:
     if rig:
@@ -121,11 +131,6 @@ def _draw_summary(
     if source and mapping:
         fact(layout, "Faces").label(text=compass(facing_of(source, mapping)))
         layout.prop(context.window_manager, "footfall_show_parts")
-    if rig:
-        header, body = layout.panel("footfall_portrait")
-        header.label(text="Detected Parts")
-        if body:
-            draw_portrait(body, rig)
 
 
 def _draw_warnings(layout: UILayout, context: Context, rig: GameRig | None, mapping: Mapping | None) -> None:
@@ -137,9 +142,7 @@ def _draw_warnings(layout: UILayout, context: Context, rig: GameRig | None, mapp
             paragraph(box, context, doubt, "ERROR")
         box.operator(FOOTFALL_OT_dismiss_warnings.bl_idname, icon="CHECKMARK")
     if notes:
-        # Several notes would push the other panels off the screen.
-        is_long = len(notes) > 1
-        header, body = layout.panel(f"footfall_notes_{is_long}", default_closed=is_long)
+        header, body = layout.panel("footfall_notes", default_closed=True)
         header.label(text=f"Notes ({len(notes)})")
         header.operator(FOOTFALL_OT_dismiss_warnings.bl_idname, text="", icon="X", emboss=False)
         if body:

@@ -27,7 +27,7 @@ def draw_portrait(layout: UILayout, rig: GameRig) -> None:
         icon = icons.new(key)
         icon.image_size = _SIZE, _SIZE
         icon.image_pixels_float.foreach_set(portrait(rig.anatomy, skin[:: 1 + len(skin) // _MOST_VERTICES]).ravel())
-    layout.template_icon(icons[key].icon_id, scale=7)
+    layout.template_icon(icons[key].icon_id, scale=6)
 
 
 def portrait(anatomy: Anatomy, skin: Array) -> Array:
