@@ -21,7 +21,7 @@ CELL = (190, 135)
 FRAMES = 20
 FRAME_MILLISECONDS = 50
 PARADE = {
-    "wolf": "trot",
+    "wolf": "gallop",
     "horse": "gallop",
     "cat": "walk",
     "deer": "trot",
@@ -29,8 +29,9 @@ PARADE = {
     "boar": "trot",
     "elephant": "walk",
     "rabbit": "hop",
+    "lizard": "walk",
 }
-PARADE_COLUMNS = 4
+PARADE_COLUMNS = 3
 
 
 def render_species(name: str, folder: Path, scratch: Path) -> list[Image.Image]:
