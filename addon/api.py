@@ -509,6 +509,7 @@ def export(
     engine: str | None = None,
     import_script: bool = False,
     collider: bool = False,
+    character: bool = False,
     reverse_chain: bool = False,
     root_motion: bool = False,
     fps: int = DEFAULT_FPS,
@@ -524,6 +525,7 @@ def export(
 
     `engine` is unreal, unity, godot or threejs, and `import_script` puts its script beside the file and the sidecar.
     `collider` gives it a convex collider. With `skeleton="source"` the clips are on the animator's own bones.
+    With `character`, a .glb for Godot also gets a scene in which the animal can be driven, and that scene's scripts.
     `clips`, `meshes` and `sockets` are names or patterns such as `walk*`; the default is what is ticked in the panel.
     `actions` picks clips by their actions instead, and `scenery` adds meshes such as a take's terrain. Returns what
     was written, ready for JSON. The game rig is brought up to date first; nothing else in the scene changes.
@@ -534,6 +536,7 @@ def export(
         engine=engine,
         import_script=import_script,
         collider=collider,
+        character=character,
         reverse_chain=reverse_chain,
         root_motion=root_motion,
         fps=fps,

@@ -14,6 +14,7 @@ from .. import api
 from ..jobs.clips import behaviours, repairing
 from ..jobs.clips.recipes import recipe_kind
 from ..jobs.export import exporting, reviewing
+from ..jobs.export.character import check_character
 from ..jobs.progress import Progress, part
 from ..jobs.rig import lookup, setup
 from ..scene import compat
@@ -130,8 +131,10 @@ def choose_gaits(rig: Object, settings: Settings) -> None:
 
 def check_export(path: Path, settings: Settings) -> None:
     """Refuse settings that do not go together, before any work is done."""
-    exporting.choose_preset(settings.engine, path, settings.import_script)
+    preset = exporting.choose_preset(settings.engine, path, settings.import_script)
     exporting.check_skeleton(settings.skeleton, path, settings.reverse_chain)
+    if settings.character:
+        check_character(path, preset, settings.skeleton, settings.reverse_chain)
 
 
 def export(rig: Object, path: Path, settings: Settings, progress: Progress) -> dict[str, Any]:

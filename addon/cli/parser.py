@@ -63,6 +63,7 @@ def build_parser() -> argparse.ArgumentParser:
     bake.add_argument("--engine", metavar="NAME", help=f"names, axes and units for {', '.join(ENGINES)}")
     _add_switch(bake, "--import-script", "also write the engine's script that applies the sidecar")
     _add_switch(bake, "--collider", "give the engine a convex collider")
+    _add_switch(bake, "--character", "with --engine godot: also write a scene in which the animal can be driven")
     _add_switch(bake, "--root-motion", "key each clip's travel on the root bone (default: in place)")
     bake.add_argument("--skeleton", metavar="WHICH", help="game (default), or source: the file's own bones and weights")
     for kind in ("clips", "meshes", "sockets"):

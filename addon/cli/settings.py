@@ -229,6 +229,7 @@ class Settings:
     engine: Annotated[str | None, _engine] = None
     import_script: _Switch = False
     collider: _Switch = False
+    character: _Switch = False
     skeleton: Annotated[str, skeleton_name] = "game"
     clips: _Patterns = None
     """Names or patterns of what is exported, as are the next two."""
@@ -260,7 +261,7 @@ class Settings:
 
 KEYS = tuple(key for key in hints_of(Settings) if key != "allow_scripts")
 _PARTS = ("clips", "meshes", "sockets")
-EXPORT_KEYS = ("engine", "import_script", "collider", "reverse_chain", "root_motion", "fps", "skeleton", *_PARTS)
+EXPORT_KEYS = ("engine", "import_script", "collider", "character", "reverse_chain", "root_motion", "fps", "skeleton", *_PARTS)
 """Those that are arguments of `api.export`, which each output of a config may set for itself."""
 
 

@@ -108,7 +108,7 @@ def _character(result: Result, verbose: bool) -> str:
 def _proof(result: Result) -> list[str]:
     if not result["joint_error"]:
         return []
-    beside = dict.fromkeys("".join(name.partition("/")[:2]) for name in result["beside"])
+    beside = dict.fromkeys("".join(name.rpartition("/")[:2]) or name for name in result["beside"])
     return [
         f"Beside it: {', '.join(beside)}",
         f"Read back: the worst joint is off by {result['joint_error']['percent']:.3f}% of the body length.",

@@ -13,6 +13,7 @@ from ...runtime.channels import Channels
 from ...runtime.graph.blending import reference_of
 from ...runtime.graph.masks import Part
 from ...runtime.graph.node import renamed
+from ...runtime.graph.nodes.springs import Chain
 from ..authoring.graph.node_fields import with_clips_renamed
 from .contents import Contents
 from .engines.presets import Preset
@@ -41,7 +42,7 @@ def for_engine(contents: Contents, preset: Preset) -> Contents:
         anatomy=anatomy,
         clips=tuple(replace(c, name=names[c.name], source=names.get(c.source or "", c.source)) for c in clips),
         keys=(*contents.keys, *(Keys(np.arange(2) / contents.fps, pose) for pose in poses)),
-        graph=renamed(graph, bones, lambda item: item in fields(Part) and item.name == "bone"),
+        graph=renamed(graph, bones, lambda item: item in (*fields(Part), *fields(Chain)) and item.name == "bone"),
         preset=preset,
         bone_names=bones,
         clip_names=names,

@@ -17,7 +17,7 @@ from .tick import Tick
 # In hip heights above its lowest: an idle's foot is held on the ground up to the first, and is free from the second.
 _DOWN, _FREE = 0.03, 0.08
 # In units of sqrt(hip height / g): how long one idle blends into the next, and the least time for which one plays.
-_BLEND, _SHORTEST = 2.0, 10.0
+IDLE_BLEND, _SHORTEST = 2.0, 10.0
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class IdleStance:
             if clip.reference or clip.kind != "idle":
                 raise FootfallError(f"clip '{clip.name}' is not a loop of full poses that stays in place. Choose one.")
         self._bank, self._every, self._seed = context.bank, every, seed
-        self._height, self._blend = context.anatomy.hip_height, _BLEND * context.anatomy.beat
+        self._height, self._blend = context.anatomy.hip_height, IDLE_BLEND * context.anatomy.beat
         self._clips = np.array([context.indices[clip.name] for clip in clips])
         self._has_events = any(clip.events for clip in clips)
         self._durations = np.array([clip.duration for clip in clips])

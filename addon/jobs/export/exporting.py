@@ -26,6 +26,7 @@ from ...authoring.timing.rates import checked_rate
 from ...authoring.timing.retiming import resampled
 from ...authoring.timing.travel import in_place, with_root_motion
 from ...export import ENGINES, PLAIN, Contents, Keys, Preset, Sampler, check_output, for_engine, source_skeleton, write
+from ...export.engines.godot_character import write_character
 from ...export.names import free_name, uniquely_named
 from ...scene.clips.actions import clip_actions, clip_infos, clip_name, read_clip, recipe_kind
 from ...scene.files.outputs import atomic_output
@@ -47,6 +48,7 @@ from ..progress import Progress, part, silent
 from ..ragdoll.falling import ready_to_fall
 from ..rig import building, lookup
 from . import choosing
+from .character import character_graph, character_of, check_character
 from .choosing import Names
 
 SKELETONS = ("game", "source")
@@ -62,6 +64,7 @@ class Options:
     engine: str | None
     import_script: bool
     collider: bool
+    character: bool
     reverse_chain: bool
     root_motion: bool
     fps: int
@@ -111,6 +114,10 @@ def export(obj: Object, path: str | os.PathLike[str], options: Options, progress
     options = replace(options, fps=checked_rate(options.fps), skeleton=skeleton_name(options.skeleton))
     preset = choose_preset(options.engine, output, options.import_script)
     check_skeleton(options.skeleton, output, options.reverse_chain)
+    if options.character:
+        check_character(output, preset, options.skeleton, options.reverse_chain)
+        # The scene has a collider of its own, and the model must not bring another body into it.
+        options = replace(options, collider=False)
     is_bundle = output.suffix.lower() == bundle.SUFFIX
     _check_extras(lookup.require_game_rig(obj), options, is_bundle)
     rig = building.up_to_date(obj, part(progress, 0, 0.1))
@@ -178,8 +185,11 @@ def _write_file(
     options, preset, source, (meshes, sockets) = target.options, target.preset, target.source, parts
     clips = [each.clip for each in gathered]
     is_whole = options.actions is None and {c.name for c in clips}.issuperset(choosing.chosen(rig, "clips", None))
-    graph, extras, graph_notes = shipped_graph(rig, clips, is_whole or (options.actions, options.clips) == (None, None))
-    if options.actions is None:
+    is_whole = is_whole or (options.actions, options.clips) == (None, None)
+    graph, extras, graph_notes = (
+        character_graph(rig, clips, is_whole, options.fps) if options.character else shipped_graph(rig, clips, is_whole)
+    )
+    if options.actions is None or options.character:
         gathered = _in_order([*gathered, *(target.gathered(clip, rig.anatomy) for clip in extras)])
     elif extras:
         graph = None
@@ -203,7 +213,11 @@ def _write_file(
         source_parts=_source_parts(rig, meshes, sockets) if source else (),
     )
     contents = for_engine(contents, preset) if preset.name else contents
+    character = character_of(contents) if options.character else None
     beside, joint_error, file_notes = write(contents, output, options.import_script)
+    if character:
+        scenes, scene_notes = write_character(character, contents, output)
+        beside, file_notes = [*beside, *scenes], [*character.notes, *file_notes, *scene_notes]
     notes += [*_mesh_notes(rig, meshes, bool(source)), *graph_notes, *file_notes]
     if source and options.root_motion and not source.drivers[0]:
         notes.append("The source skeleton has no root bone on the ground, so the travel is keyed on its top bones.")

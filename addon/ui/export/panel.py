@@ -60,6 +60,10 @@ class FootfallExport(PropertyGroup):
         description="Export the skeleton whose legs hang from the feet, which holds them still without IK",
     )
     collider: BoolProperty(name="Collider", description="Give the engine a convex collider that is fitted to the body")
+    character: BoolProperty(
+        name="Godot Character",
+        description="With the Godot button, also write a scene in which the animal can be driven, and its scripts",
+    )
     import_script: BoolProperty(
         name="Import Script",
         description="With an engine's button, also write the script that applies the sidecar in that engine",
@@ -128,6 +132,7 @@ class FOOTFALL_OT_export(SavesFile, GameRigOperator):
             engine=self.engine if self.engine in ENGINES else None,
             collider=options.collider and not path.lower().endswith(bundle.SUFFIX),
             import_script=options.import_script and self.engine in ENGINES,
+            character=options.character and self.engine == "godot",
             skeleton=options.skeleton,
             reverse_chain=options.reverse_chain and options.skeleton == "game",
             root_motion=options.root_motion and not path.lower().endswith(bundle.SUFFIX),
@@ -160,7 +165,7 @@ class FOOTFALL_PT_export(SidebarPanel):
     def fill(self, layout: UILayout, context: Context) -> None:
         column = layout.column()
         options = context.scene.footfall_export
-        for name in ("skeleton", "fps", "root_motion", "reverse_chain", "collider", "import_script"):
+        for name in ("skeleton", "fps", "root_motion", "reverse_chain", "collider", "import_script", "character"):
             row = column.row()
             row.enabled = name != "reverse_chain" or options.skeleton == "game"
             row.prop(options, name)

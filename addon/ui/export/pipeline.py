@@ -68,6 +68,7 @@ class FOOTFALL_OT_write_config(_SavingOperator):
             "fps": options.fps,
             "engine": preset and preset.name,
             "import_script": bool(preset and options.import_script),
+            "character": options.character and self.engine == "godot",
             "collider": options.collider and suffix != bundle.SUFFIX,
             "reverse_chain": options.reverse_chain,
             "root_motion": options.root_motion and suffix != bundle.SUFFIX,

@@ -4,6 +4,7 @@
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise, permutations
+from typing import NamedTuple
 
 import numpy as np
 
@@ -124,6 +125,19 @@ def _check_gait(gait: Gait, context: Context) -> None:
         raise FootfallError(f"the gait's space '{gait.space}' is not a blend space. Link one, or nothing.")
 
 
+class Cycle(NamedTuple):
+    clip: Clip
+    grounded: Clip
+    """The clip itself if it has no grounded variant."""
+    speed: float
+    """Metres a second, or for a pivot radians."""
+    drives: tuple[float, float]
+    """The factors of the animal's speed and turn rate that give what the feet must match."""
+    squarest: tuple[float, float]
+    entries: Array
+    """`[cycle, phase step]` the phase at which to enter each other cycle from this one."""
+
+
 class Selector(PoseOp):
     """It plays *cycles*: the gaits, their other leads, the backward gait and the pivots. Each has its own phase."""
 
@@ -152,9 +166,9 @@ class Selector(PoseOp):
         self._speeds = np.where(self._is_pivot, [abs(c.turn_rate) for c in clips], [c.speed for c in clips])
         self._strides = self._speeds * [clip.duration for clip in clips]
         # `[gait, side]` the cycle to play: before any turn, and after one to the left or (index -1) to the right.
-        self._by_lead = np.tile(self._order[: len(node.gaits), None], 3)
+        self.by_lead = np.tile(self._order[: len(node.gaits), None], 3)
         for cycle, row in enumerate(leads, len(node.gaits)):
-            self._by_lead[row, lead_of(clips[cycle])] = cycle
+            self.by_lead[row, lead_of(clips[cycle])] = cycle
         self._spaces = [
             (row, gait.space, *op.clock_at(clips[row]))
             for row, gait in enumerate(node.gaits)
@@ -169,6 +183,13 @@ class Selector(PoseOp):
         self._squarest = np.array([_squarest_phases(context.anatomy, clip) for clip in clips]).T
         self.stopped_curves = self._bank.pose_at(self._clips[[len(rows)]], np.zeros(1)).curves
         """`[1, column]` the curves of the slowest gait once it is grounded."""
+
+    def cycles(self) -> list[Cycle]:
+        """For an engine that is to play them in the same way."""
+        clips, count = [self._bank.clips[index] for index in self._clips], len(self._order)
+        drives, squarest = (list(map(tuple, each.T.tolist())) for each in (self._drives, self._squarest))
+        rows = zip(clips[:count], clips[count:], self._speeds.tolist(), drives, squarest, self._entries, strict=True)
+        return [Cycle(*row) for row in rows]
 
     def _feet(self, cycle: int, phases: Array, length: float) -> Array:
         """`[phase, foot, 4]` where the feet are, in body lengths, and whether they are down."""
@@ -235,7 +256,7 @@ class Selector(PoseOp):
         gait = np.minimum(np.maximum(state["gait"], self._up.searchsorted(speed)), self._down.searchsorted(speed))
         if self._has_leads:
             np.copyto(state["side"], np.sign(turn_rate), "unsafe", np.abs(speed * turn_rate) > self._lead_change)
-        cycle = self._by_lead[gait, state["side"]]
+        cycle = self.by_lead[gait, state["side"]]
         if np.count_nonzero(speed <= 0):
             still = np.where(self._drives[0, state["cycle"]] < 1, state["cycle"], cycle)
             if self._node.pivots:

@@ -57,10 +57,10 @@ class LookAt(Node):
     engine = "Unreal: Aim Offset. Unity: a 2D blend tree on an additive layer. Godot: BlendSpace2D under Add2"
 
     def compile(self, context: Context) -> PoseOp:
-        return _Look(self, context)
+        return Look(self, context)
 
 
-class _Look(PoseOp):
+class Look(PoseOp):
     stage = True
     reports_events = True
 
@@ -68,11 +68,11 @@ class _Look(PoseOp):
         self._node, self.bypass = node, node.pose
         anatomy = context.anatomy
         skeleton = anatomy.skeleton
-        self._head = (*anatomy.spine, *anatomy.neck)[-1] if anatomy.head is None else anatomy.head
-        self._has_head = self._head not in anatomy.spine
-        self._head_model = Kinematics(skeleton.parents, np.array(self._head))
-        self._gaze = quat.rotate(quat.inverse(skeleton.model_rest[self._head, :4]), FORWARD)
-        self._rest = skeleton.model_rest[self._head]
+        self.head = (*anatomy.spine, *anatomy.neck)[-1] if anatomy.head is None else anatomy.head
+        self._has_head = self.head not in anatomy.spine
+        self._head_model = Kinematics(skeleton.parents, np.array(self.head))
+        self._gaze = quat.rotate(quat.inverse(skeleton.model_rest[self.head, :4]), FORWARD)
+        self._rest = skeleton.model_rest[self.head]
 
         clips = [context.clip(getattr(node, side)) for side in _SIDES]
         indices = np.array([context.indices[clip.name] for clip in clips])
@@ -80,6 +80,8 @@ class _Look(PoseOp):
         references = np.stack([reference_of(anatomy, clip) for clip in clips])
         turns = self._facing(rigid.add(references, self._poses)) - self._facing(references)
         self._most, self._least = turns[[0, 2], [0, 1]], turns[[1, 3], [0, 1]]
+        self.reaches = tuple(turns[range(4), [0, 0, 1, 1]].tolist())
+        """The radians by which each pose turns the head, to the left or up."""
         reaches = (self._most[0], -self._least[0], self._most[1], -self._least[1])
         for side, clip, reach in zip(_SIDES, clips, reaches, strict=True):
             if not clip.reference or reach < _LEAST_TURN:
@@ -138,7 +140,7 @@ class _Look(PoseOp):
         wanted = quat.rotate(quat.inverse(head[:, :4]), direction(*(own + turn).T))
         rest = quat.to_vector(quat.between(self._gaze, wanted)) * unit(look[:, 2:])
         if self._has_head:
-            for rotation in (posed[:, self._head, :4], head[:, :4]):
+            for rotation in (posed[:, self.head, :4], head[:, :4]):
                 rotation[:] = quat.multiply(rotation, quat.from_vector(rest))
         local = base.local.copy()
         local[some] = posed

@@ -44,7 +44,7 @@ class SpineBend(Node):
         return _Bend(self, context.anatomy)
 
 
-def _yaw_shares(anatomy: Anatomy) -> dict[int, tuple[float, float]]:
+def yaw_shares(anatomy: Anatomy) -> dict[int, tuple[float, float]]:
     """Each bone's turn in model space, for one radian of bend and for one of look."""
     spine, neck = list(anatomy.spine), neck_and_head(anatomy)
     chest = _ENDS[0] if len(spine) > 1 else 0.0
@@ -59,7 +59,7 @@ def _yaw_shares(anatomy: Anatomy) -> dict[int, tuple[float, float]]:
 class _Bend(PoseOp):
     def __init__(self, node: SpineBend, anatomy: Anatomy) -> None:
         self._node, self._body, self._reversed_legs = node, anatomy.body, ReversedLegs(anatomy)
-        self._turn = turn = SpineTurn(anatomy, _yaw_shares(anatomy))
+        self._turn = turn = SpineTurn(anatomy, yaw_shares(anatomy))
         skeleton, rest = anatomy.skeleton, anatomy.skeleton.model_rest
         self._tops, self._ankles = flat(rest[anatomy.tops, 4:]), rest[anatomy.feet, 6].mean()
         self._half_width, self._leg_heights = np.abs(self._tops.real).max(), rest[anatomy.tops, 6] - self._ankles

@@ -92,7 +92,7 @@ class _Springs(PoseOp):
             return
         skeleton, owners = anatomy.skeleton, np.repeat(np.arange(len(chains)), list(map(len, chains)))
         self._model = Kinematics(skeleton.parents, self._bones)
-        links, self._radii = (np.concatenate(each) for each in zip(*(_links(anatomy, c) for c in chains), strict=True))
+        links, self._radii = (np.concatenate(each) for each in zip(*(chain_links(anatomy, c) for c in chains), strict=True))
         self._links = quat.rotate(quat.inverse(skeleton.model_rest[self._bones, :4]), links).astype(np.float32)
         self._lengths = length(links) + TINY
         is_same = owners[:, None] == owners
@@ -193,7 +193,7 @@ class _Springs(PoseOp):
         return plane + state["floor"]
 
 
-def _links(anatomy: Anatomy, chain: tuple[int, ...]) -> tuple[Array, Array]:
+def chain_links(anatomy: Anatomy, chain: tuple[int, ...]) -> tuple[Array, Array]:
     """`[link, 3]` from each joint to the next at rest, and `[link]` the radius of the skin at each link's end."""
     rest = anatomy.skeleton.model_rest
     links = np.diff(rest[[anatomy.skeleton.parents[chain[0]], *chain], 4:], axis=0)

@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: MIT
 """Longer or shorter strides, so that a gait can change speed and keep its tempo."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from ...anatomy import Anatomy
 from ...arrays import Array
 from ...clip import Clip
 from ...errors import FootfallError
@@ -66,9 +68,7 @@ class _Warp(PoseOp):
         self._node = node
         anatomy = context.anatomy
         self._middles = anatomy.soles.points[..., 1].mean(1).astype(float)
-        sweep = max(_half_sweep(clip, anatomy.hip_height) for clip in context.bank.clips)
-        # A leg that reaches further along the ground reaches less far down.
-        self._drop = sweep**2 / anatomy.hip_height
+        self._drop = stride_drop(anatomy, context.bank.clips)
         self.bypass = node.pose
         self.stage = not anatomy.is_reversed
 
@@ -86,6 +86,11 @@ class _Warp(PoseOp):
             drop=goals.drop + np.maximum(stretch, 0) * self._drop,
         )
         return Pose(local, goals, curves)
+
+
+def stride_drop(anatomy: Anatomy, clips: Sequence[Clip]) -> float:
+    """Metres by which the trunk comes down for a stride twice as long, since the legs then reach less far down."""
+    return max(_half_sweep(clip, anatomy.hip_height) for clip in clips) ** 2 / anatomy.hip_height
 
 
 def _half_sweep(clip: Clip, hip_height: float) -> float:

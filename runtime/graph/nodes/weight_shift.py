@@ -41,18 +41,26 @@ class WeightShift(Node):
         return _Shift(self, context.anatomy)
 
 
+def pitch_shares(anatomy: Anatomy) -> dict[int, tuple[float, float]]:
+    """Each bone's turn in model space, nose down, for one g of speeding up and for one of braking."""
+    tucks = (1 - along_spine(anatomy)) ** 2 * (len(anatomy.spine) > 1)
+    own = {bone: (_PELVIS[0] * at, _PELVIS[1] * at) for bone, at in zip(anatomy.spine, tucks, strict=True)}
+    own |= {bone: _HEAD if bone == anatomy.head else _NECK for bone in neck_and_head(anatomy)}
+    return own | dict.fromkeys(anatomy.tail, (0.0, 0.0))
+
+
+def room(anatomy: Anatomy) -> float:
+    """The height that the drops are shares of. A belly that is near the ground has less room to come down."""
+    belly = anatomy.underside_points(anatomy.skeleton.model_rest)[0][..., 2].min()
+    return float(np.clip(2 * belly, 0, anatomy.hip_height))
+
+
 class _Shift(PoseOp):
     def __init__(self, node: WeightShift, anatomy: Anatomy) -> None:
         self._node, self._body, self._height = node, anatomy.body, anatomy.hip_height
         self._gains = np.array([node.push, node.brake], np.float32)
-        tucks = (1 - along_spine(anatomy)) ** 2 * (len(anatomy.spine) > 1)
-        own = {bone: (_PELVIS[0] * at, _PELVIS[1] * at) for bone, at in zip(anatomy.spine, tucks, strict=True)}
-        own |= {bone: _HEAD if bone == anatomy.head else _NECK for bone in neck_and_head(anatomy)}
-        own |= dict.fromkeys(anatomy.tail, (0.0, 0.0))
-        self._turn, self._reversed_legs = SpineTurn(anatomy, own), ReversedLegs(anatomy)
-        # A belly that is near the ground has that much less room to come down.
-        belly = anatomy.underside_points(anatomy.skeleton.model_rest)[0][..., 2].min()
-        self._drops = _DROPS * np.clip(2 * belly, 0, anatomy.hip_height)
+        self._turn, self._reversed_legs = SpineTurn(anatomy, pitch_shares(anatomy)), ReversedLegs(anatomy)
+        self._drops = _DROPS * room(anatomy)
         self.bypass = node.pose
         self.stage = not anatomy.is_reversed
 
