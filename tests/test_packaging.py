@@ -100,7 +100,8 @@ def test_nothing_that_ships_breaks_the_extension_platforms_rules():
 
 
 def test_what_a_game_ships_is_under_mit():
-    for file in (*(CHECKOUT / "runtime").rglob("*.py"), *(CHECKOUT / "addon/export/engines/scripts").iterdir()):
+    engines = CHECKOUT / "addon/export/engines"
+    for file in (*(CHECKOUT / "runtime").rglob("*.py"), *(engines / "scripts").iterdir(), *engines.rglob("*.gd")):
         assert file.read_text(encoding="utf-8").splitlines()[0].endswith("SPDX-License-Identifier: MIT"), file
 
 

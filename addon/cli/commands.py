@@ -14,6 +14,7 @@ from .. import api
 from ..authoring.samples import SAMPLES
 from ..authoring.scenario.scenarios import load_scenario
 from ..export import check_output
+from ..export.engines.godot_character import check_files
 from ..jobs import controls
 from ..jobs.export import reviewing, showcase
 from ..jobs.graph import driving
@@ -34,15 +35,17 @@ def demo(arguments: argparse.Namespace, progress: Progress) -> Result:
     name = known(arguments.species, SAMPLES, "sample")
     suffixes = {"blend": ".blend", "glb": ".glb", "sheet": ".png", "movie": ".mp4"}
     paths = {kind: outputs.check_writable(Path(arguments.output, name + end)) for kind, end in suffixes.items()}
-    notes = outputs.backup_notes(paths["blend"])
+    notes, project = outputs.backup_notes(paths["blend"]), paths["glb"].with_name("godot")
+    check_files(outputs.check_writable(showcase.godot_model(project, name)))
     with characters.opened(loading.SAMPLE_PREFIX + name, Settings(), progress) as source, _together(paths) as temporary:
         rig = api.set_up(source, progress=part(progress, 0.05, 0.1))
         api.generate_behaviour(rig, "all")
         clips = api.export(rig, temporary["glb"], progress=part(progress, 0.1, 0.15))["clips"]
         showcase.save_working_file(rig, temporary["blend"])
-        showcase.render_preview(rig, temporary["sheet"], temporary["movie"], part(progress, 0.15, 1))
-    written = {kind: str(path) for kind, path in paths.items()}
-    return {"species": name, "files": written, "clips": clips, "notes": notes}
+        showcase.render_preview(rig, temporary["sheet"], temporary["movie"], part(progress, 0.15, 0.9))
+        game, kept = showcase.write_godot_project(rig, project, name, part(progress, 0.9, 1))
+    written = {kind: str(path) for kind, path in (paths | {"godot": game}).items()}
+    return {"species": name, "files": written, "clips": clips, "notes": [*notes, *kept]}
 
 
 def inspect(arguments: argparse.Namespace, progress: Progress) -> Result:

@@ -261,7 +261,17 @@ class Settings:
 
 KEYS = tuple(key for key in hints_of(Settings) if key != "allow_scripts")
 _PARTS = ("clips", "meshes", "sockets")
-EXPORT_KEYS = ("engine", "import_script", "collider", "character", "reverse_chain", "root_motion", "fps", "skeleton", *_PARTS)
+EXPORT_KEYS = (
+    "engine",
+    "import_script",
+    "collider",
+    "character",
+    "reverse_chain",
+    "root_motion",
+    "fps",
+    "skeleton",
+    *_PARTS,
+)
 """Those that are arguments of `api.export`, which each output of a config may set for itself."""
 
 

@@ -17,6 +17,7 @@ def demo(result: Result, verbose: bool) -> str:
         "glb": "for a game engine",
         "sheet": "each gait, frame by frame",
         "movie": "from standing to full speed and back",
+        "godot": "open it in Godot 4.6 and press F5 to drive the animal",
     }
     written = _table([(path, meanings[kind]) for kind, path in result["files"].items()])
     clips = _clip_summary(result["clips"], f"for the {result['species']}", verbose)

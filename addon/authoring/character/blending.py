@@ -150,10 +150,14 @@ class TreeReader:
 
     def _actions(self, node: nodes.OneShot) -> Pose:
         variants = tuple(
-            Variant(row.action, row.clip, row.loop or "", row.leave or "", row.after, row.chance, row.standing, row.stays)
+            Variant(
+                row.action, row.clip, row.loop or "", row.leave or "", row.after, row.chance, row.standing, row.stays
+            )
             for row in node.variants
         )
         anatomy, adds = self._program.anatomy, bool(self._clips[node.variants[0].clip].reference)
         moves_feet = not adds and bool((bone_weights(anatomy, node.mask)[anatomy.feet] >= _HALF).any())
         times = node.fade_in, node.fade_out, node.settle
-        return Actions(node.name, self._full(node.base), variants, *times, adds, self._mask(node, node.mask), moves_feet)
+        return Actions(
+            node.name, self._full(node.base), variants, *times, adds, self._mask(node, node.mask), moves_feet
+        )

@@ -30,7 +30,9 @@ def check_character(output: Path, preset: Preset, skeleton: str, reverse_chain: 
     check_files(output)
 
 
-def character_graph(rig: GameRig, clips: Sequence[Clip], is_whole: bool, fps: int) -> tuple[Graph, list[Clip], list[str]]:
+def character_graph(
+    rig: GameRig, clips: Sequence[Clip], is_whole: bool, fps: int
+) -> tuple[Graph, list[Clip], list[str]]:
     """As `shipped_graph`, with the turns on the spot, the backward gait and the stance that the preview has."""
     graph, extras, notes = shipped_graph(rig, clips, is_whole, lookup.species_of(rig))
     if graph is None:

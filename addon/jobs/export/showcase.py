@@ -1,10 +1,11 @@
-"""What the demo leaves to look at: a working file that opens ready to play, a contact sheet and a movie."""
+"""What the demo leaves to look at: a working file that opens ready to play, a contact sheet, a movie and a game."""
 
 from pathlib import Path
 
 import bpy
 from bpy.types import Action, Object
 
+from ...export.engines.godot_character import demo
 from ...scene.clips.actions import clip_actions, clip_info
 from ...scene.compat import assign_action
 from ...scene.files import outputs
@@ -13,6 +14,8 @@ from ...scene.render import contact_sheet, movie
 from .. import scenario
 from ..clips.creating import DEFAULT_FPS
 from ..progress import Progress, silent
+from ..rig import lookup
+from . import exporting
 
 SCENARIO = "day"
 _VIEW_DISTANCE = 5
@@ -42,6 +45,38 @@ def render_preview(rig: Object, sheet: Path, video: Path, progress: Progress) ->
     contact_sheet(rig, _gaits(rig), sheet, views=("side",))
     take = scenario.play(rig, SCENARIO, "gaited", None, False, DEFAULT_FPS, silent)
     movie(take.rig, take.action, video, progress=lambda done: progress(0.1 + 0.9 * done, "Rendering the movie"))
+
+
+def godot_model(folder: Path, name: str) -> Path:
+    return folder / "animals" / f"{name}.glb"
+
+
+def write_godot_project(rig: Object, folder: Path, name: str, progress: Progress) -> tuple[Path, list[str]]:
+    """A project in which the animal is driven over hills. Returns its settings file, and notes."""
+    settings, model, anatomy = (
+        demo.start_project(folder),
+        godot_model(folder, name),
+        lookup.require_game_rig(rig).anatomy,
+    )
+    options = exporting.Options(
+        engine="godot",
+        import_script=False,
+        collider=False,
+        character=True,
+        reverse_chain=False,
+        root_motion=False,
+        fps=DEFAULT_FPS,
+        skeleton="game",
+        clips=None,
+        meshes=None,
+        sockets=None,
+        actions=None,
+        scenery=(),
+    )
+    notes = exporting.export(rig, model, options, progress)["notes"]
+    scene = model.with_suffix(".tscn").relative_to(folder).as_posix()
+    notes += demo.write_demo(folder, scene, max(anatomy.body_length, anatomy.hip_height))
+    return settings, [note for note in notes if "edited" in note]
 
 
 def _gaits(rig: Object) -> list[Action]:

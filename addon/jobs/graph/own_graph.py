@@ -43,7 +43,9 @@ def ready_graph(rig: GameRig, style: str, progress: Progress, tried: Action | No
     return with_clips_renamed(graph, names)
 
 
-def shipped_graph(rig: GameRig, clips: Sequence[Clip], is_whole: bool, species: Species | None = None) -> tuple[Graph | None, list[Clip], list[str]]:
+def shipped_graph(
+    rig: GameRig, clips: Sequence[Clip], is_whole: bool, species: Species | None = None
+) -> tuple[Graph | None, list[Clip], list[str]]:
     """The graph for a file that holds `clips`, the other clips that the file must then hold, and notes.
 
     Only the names of `clips` count, and the graph uses the rig's names. The other clips are repairs and variants of

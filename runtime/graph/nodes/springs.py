@@ -92,7 +92,9 @@ class _Springs(PoseOp):
             return
         skeleton, owners = anatomy.skeleton, np.repeat(np.arange(len(chains)), list(map(len, chains)))
         self._model = Kinematics(skeleton.parents, self._bones)
-        links, self._radii = (np.concatenate(each) for each in zip(*(chain_links(anatomy, c) for c in chains), strict=True))
+        links, self._radii = (
+            np.concatenate(each) for each in zip(*(chain_links(anatomy, c) for c in chains), strict=True)
+        )
         self._links = quat.rotate(quat.inverse(skeleton.model_rest[self._bones, :4]), links).astype(np.float32)
         self._lengths = length(links) + TINY
         is_same = owners[:, None] == owners

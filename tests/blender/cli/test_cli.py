@@ -204,8 +204,10 @@ def test_the_demo_leaves_a_working_file_an_export_and_a_preview(run, tmp_path, m
     monkeypatch.setattr("footfall.addon.scene.render.movies.MOVIE_RATE", 0.3)
     assert "wolf.blend" in run("demo", "-o", tmp_path)
     assert sorted(path.name for path in tmp_path.iterdir()) == [
-        f"wolf.{suffix}" for suffix in ("blend", "glb", "glb.json", "mp4", "png")
+        "godot",
+        *(f"wolf.{suffix}" for suffix in ("blend", "glb", "glb.json", "mp4", "png")),
     ]
+    assert all((tmp_path / "godot" / name).is_file() for name in ("project.godot", "demo.tscn", "animals/wolf.tscn"))
     loading.load(tmp_path / "wolf.blend")
     clips = {clip["name"] for clip in api.inspect(bpy.context.view_layer.objects.active)["clips"]}
     assert clips == set(Glb(tmp_path / "wolf.glb").clips) > {"walk", "trot", "gallop", "idle"}

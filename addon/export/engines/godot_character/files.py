@@ -31,6 +31,7 @@ _State = Literal["missing", "ours", "edited", "foreign"]
 
 def check_files(model: Path) -> None:
     """Raise if a file that is not ours has the name of one of the character's, or if those cannot be written."""
+    _check_name(model)
     scene, generated = _scenes(model)
     outputs.check_writable(generated)
     own = existing_text(scene)
@@ -77,6 +78,17 @@ def write_unless_edited(path: Path, text: str) -> bool:
         return False
     _write(path, _stamped(text, "#" if path.suffix == ".gd" else ";"))
     return True
+
+
+def _check_name(model: Path) -> None:
+    """Godot passes over hidden files, and cannot find a model again whose name has one of a few characters."""
+    project = _project(model)
+    *folders, name = Path(os.path.normpath(model)).relative_to(project).parts if project else (model.name,)
+    for part in (*folders, name):
+        if part.startswith("."):
+            raise FootfallError(f"Godot passes over '{part}', since it begins with a dot. Choose another name.")
+        if odd := re.search(r'\\|::|[\x00-\x1f]' + '|"' * (part == name), part):
+            raise FootfallError(f"Godot cannot load from {part!r}, since it has {odd[0]!r} in it. Choose another name.")
 
 
 def _scenes(model: Path) -> tuple[Path, Path]:

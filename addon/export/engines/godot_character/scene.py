@@ -15,6 +15,8 @@ from .notation import Raw, Resources, call, node_name, record, section
 from .tree import Model, TreeWriter
 
 ROOT_SCRIPT = "footfall_animal.gd"
+# As in animator.gd. All the characters of a project share the scripts, so raise both when the description changes.
+_VERSION = 1
 # Each has a space in its name, which no bone, socket or mesh of the model has.
 _MODIFIERS = {
     "foot_goals": "Foot Goals",
@@ -81,7 +83,12 @@ def generated_scene(character: Character, contents: Contents, model: Path, scrip
         _node("Legs", "CollisionShape3D", ".", legs),
         section("node", {"name": "Model", "parent": ".", "instance": resources.external("PackedScene", model.name)}),
         *(
-            _node(_MODIFIERS[each.kind], "SkeletonModifier3D", skeleton, {"script": script(f"{each.kind}.gd"), **each.settings})
+            _node(
+                _MODIFIERS[each.kind],
+                "SkeletonModifier3D",
+                skeleton,
+                {"script": script(f"{each.kind}.gd"), **each.settings},
+            )
             for each in character.modifiers
         ),
         *(
@@ -110,6 +117,7 @@ def _paths(**siblings: str) -> dict[str, Raw]:
 def _data(character: Character, contents: Contents, tree: dict[str, Any]) -> dict[str, Any]:
     imported = _imported_names(contents)
     return {
+        "version": _VERSION,
         **record(character, "steering", "pose", "still", "modifiers", "notes"),
         "clips": {name: record(facts) | {"animation": imported[name]} for name, facts in character.clips.items()},
         **tree,

@@ -129,9 +129,7 @@ class TreeWriter:
         clip = self._clip(play.clip)
         name, seek = self._seekable(clip, clip)
         position = string_name(f"parameters/{clip}/current_position")
-        self.data["players"].append(
-            {"clip": play.clip, "weight": weight, "seek_path": seek, "position_path": position}
-        )
+        self.data["players"].append({"clip": play.clip, "weight": weight, "seek_path": seek, "position_path": position})
         if play.rate != 1:
             name = self._add(f"{clip} rate", "TimeScale", [name])
             self.data["inputs"].append((string_name(f"parameters/{name}/scale"), play.rate))
@@ -148,7 +146,7 @@ class TreeWriter:
         return self._change(space.points[0][1], name)
 
     def _gaits(self, gaits: Gaits) -> str:
-        cycles = []
+        cycles: list[dict[str, Any]] = []
         for cycle in gaits.cycles:
             source = clip = self._clip(cycle.clip)
             paths = {}
@@ -157,13 +155,15 @@ class TreeWriter:
                 source, paths["grounding_path"] = self._mix(f"{clip} stop", "Blend2", clip, grounded, 0.0, sync=True)
             source, paths["seek_path"] = self._seekable(clip, source)
             source = self._add(f"{clip} rate", "TimeScale", [source])
-            cycles.append(record(cycle) | paths | {"input": source, "rate_path": string_name(f"parameters/{source}/scale")})
+            cycles.append(
+                record(cycle) | paths | {"input": source, "rate_path": string_name(f"parameters/{source}/scale")}
+            )
         name, request = self._choice(gaits.name, [cycle["input"] for cycle in cycles], gaits.blend, resets=False)
         self.data["gaits"] = record(gaits) | {"cycles": cycles, "request_path": request}
         return name
 
     def _stance(self, stance: Stance, base: str) -> str:
-        idles = [record(idle) | {"input": self._clip(idle.clip)} for idle in stance.idles]
+        idles: list[dict[str, Any]] = [record(idle) | {"input": self._clip(idle.clip)} for idle in stance.idles]
         source, paths = idles[0]["input"], {}
         if len(idles) > 1:
             source, paths["request_path"] = self._choice("Idles", [i["input"] for i in idles], stance.blend, True)

@@ -19,6 +19,8 @@ const Values := preload("values.gd")
 const LIFTED: float = 0.3
 const LANDED: float = 0.6
 const TICKS_A_LOOK: int = 4
+## Of the description that these scripts read.
+const VERSION: int = 1
 
 @export var motion: Motion
 @export var tree: AnimationTree
@@ -40,6 +42,10 @@ var _signals: Array[Callable] = []
 
 func _ready() -> void:
 	_animal = get_parent()
+	if _animal.description.data["version"] != VERSION:
+		push_error("%s and Footfall's scripts are from different versions. Export it again." % _animal.name)
+		set_physics_process(false)
+		return
 	_rig = _animal.rig
 	_rig.set_up(_animal.description.data, _animal.description.cache, skeleton, _animal.variation)
 	motion.set_up(_animal)

@@ -4,6 +4,7 @@ extends CharacterBody3D
 ##
 ## The nodes Motion and Animator do the work, so a script that extends this one needs no calls to `super`.
 
+@warning_ignore_start("unused_signal")
 ## A foot has landed. `foot` is FL, FR, HL or HR, and `place` is its toe in the world.
 signal footfall(foot: String, place: Vector3)
 ## A clip has passed one of its markers.
@@ -12,6 +13,7 @@ signal event(event_name: String)
 signal action_held(action: String)
 ## An action is over, or has given way to the next posture.
 signal action_finished(action: String)
+@warning_ignore_restore("unused_signal")
 
 const Description := preload("description.gd")
 const Rig := preload("rig.gd")
