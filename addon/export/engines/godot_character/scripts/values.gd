@@ -36,7 +36,7 @@ func _result(kind: String, node: Dictionary, at: int, delta: float) -> float:
 			var wanted: float = move_toward(rig.value(node["value"]), 0.0, node["dead_zone"])
 			var before: Vector2 = Vector2(wanted, 0.0) if _is_new else _states[at]
 			var after: Vector2 = Rig.sprung(before, wanted, node["half_life"], delta)
-			var most: float = node["max_rate"] if node["max_rate"] > 0.0 else INF
+			var most: float = node["max_rate"] if node["max_rate"] > 0.0 else 1e9
 			_states[at] = Vector2(move_toward(before.x, after.x, most * delta), clampf(after.y, -most, most))
 			return _states[at].x
 		"Math", "Logic":
