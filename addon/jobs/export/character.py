@@ -12,7 +12,6 @@ from ...export.engines.godot_character import check_files
 from ...export.names import free_name
 from ...scene.game_rig import GameRig
 from ..graph.own_graph import shipped_graph
-from ..rig import lookup
 
 _GODOT = ENGINES["godot"]
 
@@ -34,7 +33,7 @@ def character_graph(
     rig: GameRig, clips: Sequence[Clip], is_whole: bool, fps: int
 ) -> tuple[Graph, list[Clip], list[str]]:
     """As `shipped_graph`, with the turns on the spot, the backward gait and the stance that the preview has."""
-    graph, extras, notes = shipped_graph(rig, clips, is_whole, lookup.species_of(rig))
+    graph, extras, notes = shipped_graph(rig, clips, is_whole, completes=True)
     if graph is None:
         why = notes[0].partition(". ")[2] if notes else "Export a walk, a trot or a gallop with it."
         raise FootfallError(f"The character has no graph to play. {why}")

@@ -6,7 +6,6 @@ from dataclasses import replace
 from bpy.types import Action
 
 from ....runtime import Clip, FootfallError, Graph, compile_graph
-from ...authoring.gaits.species import Species
 from ...authoring.graph.gait_selection import on_trial
 from ...authoring.graph.node_fields import clip_names, with_clips_renamed
 from ...authoring.graph.replacements import polished_clips
@@ -44,21 +43,21 @@ def ready_graph(rig: GameRig, style: str, progress: Progress, tried: Action | No
 
 
 def shipped_graph(
-    rig: GameRig, clips: Sequence[Clip], is_whole: bool, species: Species | None = None
+    rig: GameRig, clips: Sequence[Clip], is_whole: bool, completes: bool = False
 ) -> tuple[Graph | None, list[Clip], list[str]]:
     """The graph for a file that holds `clips`, the other clips that the file must then hold, and notes.
 
     Only the names of `clips` count, and the graph uses the rig's names. The other clips are repairs and variants of
     gaits that the rig does not keep: on its own anatomy, in place, and at their own rates. `is_whole` says that
     `clips` are all those that are ticked for export. If not, nothing is added, and the graph makes do with them.
-    With a `species`, a whole graph is completed as the preview's is.
+    With `completes`, a whole graph also gets what the preview's does, such as the turns on the spot.
     """
     names, kept, request = {clip.name for clip in clips}, rig_clips(rig), request_of(rig)
     absent = {clip.name for clip in kept} - names
     request = replace(request, left_out=absent, may_make=request.may_make and is_whole)
 
     def shipped(afresh: bool) -> tuple[Graph, list[Clip], list[Clip]]:
-        graph, played = playable(rig, kept, request, "gaited" if species and is_whole else None, species, afresh=afresh)
+        graph, played = playable(rig, kept, request, "gaited" if completes and is_whole else None, afresh=afresh)
         return graph, played, [clip for clip in played if clip.name in clip_names(graph) - names - absent]
 
     try:

@@ -23,8 +23,8 @@ from footfall.addon.scene.source.survey import find_rig
 from footfall.runtime import FEET, Herd, compile_graph, rigid
 from footfall.runtime.graph import nodes
 from footfall.runtime.graph.definition import Parameter
-from footfall.runtime.graph.nodes.machine import State
 from footfall.runtime.graph.masks import Part
+from footfall.runtime.graph.nodes.machine import State
 
 pytestmark = pytest.mark.slow
 
@@ -40,11 +40,13 @@ ORDERS = {
 }
 LENGTH = 900
 # Every warning that Godot gives by default, and untyped code, is an error, also in the folder addons.
-STRICT = """untyped_declaration unused_variable unused_local_constant unused_private_class_variable unused_parameter
+STRICT = """
+untyped_declaration unused_variable unused_local_constant unused_private_class_variable unused_parameter
 unused_signal shadowed_variable shadowed_variable_base_class shadowed_global_identifier unreachable_code
 standalone_expression standalone_ternary incompatible_ternary unsafe_void_return static_called_on_instance
 integer_division narrowing_conversion int_as_enum_without_cast confusable_identifier confusable_local_declaration
-confusable_local_usage confusable_capture_reassignment unassigned_variable redundant_await""".split()
+confusable_local_usage confusable_capture_reassignment unassigned_variable redundant_await
+"""
 
 
 def export_dog(path):
@@ -104,9 +106,13 @@ def game(godot, tmp_path_factory):
     folder = tmp_path_factory.mktemp("godot") / "game"
 
     def run(*words):
-        done = subprocess.run([godot, "--headless", "--path", folder, *words], capture_output=True, timeout=300)
+        done = subprocess.run(
+            [godot, "--headless", "--path", folder, *words], capture_output=True, timeout=300, check=False
+        )
         said = (done.stdout + done.stderr).decode(errors="replace")
-        assert (done.returncode, "ERROR" in said, "WARNING" in said) == (0, False, False), said[said.find("ERROR") :][:2000]
+        assert (done.returncode, "ERROR" in said, "WARNING" in said) == (0, False, False), said[said.find("ERROR") :][
+            :2000
+        ]
 
     def drive(fps, asked):
         job, answer = folder.with_name("job.json"), folder.with_name("answer.json")
@@ -122,9 +128,9 @@ def game(godot, tmp_path_factory):
         action = find_action(wolf, gait)
         write_clip(wolf, replace(read_clip(wolf, action), events=((phase, "breath"),)), action)
     settings, _ = showcase.write_godot_project(wolf.object, folder, "wolf", silent)
-    strict = "".join(f"gdscript/warnings/{name}=2\n" for name in STRICT)
+    strict = "".join(f"gdscript/warnings/{name}=2\n" for name in STRICT.split())
     settings.write_text(f"{settings.read_text()}\n[debug]\n\ngdscript/warnings/directory_rules={{}}\n{strict}")
-    graph, clips = playable(wolf, species=lookup.species_of(wolf))
+    graph, clips = playable(wolf)
     program = compile_graph(graph, wolf.anatomy, clips)
 
     dog = export_dog(folder / DOG_FILE)

@@ -87,7 +87,7 @@ def _check_name(model: Path) -> None:
     for part in (*folders, name):
         if part.startswith("."):
             raise FootfallError(f"Godot passes over '{part}', since it begins with a dot. Choose another name.")
-        if odd := re.search(r'\\|::|[\x00-\x1f]' + '|"' * (part == name), part):
+        if odd := re.search(r"\\|::|[\x00-\x1f]" + '|"' * (part == name), part):
             raise FootfallError(f"Godot cannot load from {part!r}, since it has {odd[0]!r} in it. Choose another name.")
 
 

@@ -62,23 +62,33 @@ func advance(delta: float) -> void:
 	_tree.set(_facts["share_path"], rig.stand_share)
 	if _share > 0.0:
 		_play_idle(delta)
+	else:
+		# Every stop begins with the first idle.
+		if _idle > 0:
+			_change_idle()
+		_spell = maxf(_spell, _facts["every"] / 2.0)
 
 
 func _play_idle(delta: float) -> void:
 	var idles: Array = _facts["idles"]
 	_spell -= 0.0 if _rig.is_held else delta
 	if _spell < 0.0 and idles.size() > 1:
-		_idle = 0 if _idle > 0 else _drawn(idles)
-		_phase = 0.0
-		_spell = _facts["every"] * (0.5 + _rig.random.randf())
-		if _idle > 0:
-			_spell = _seconds() * ceilf(SHORTEST * _rig.beat / _seconds()) - _facts["blend"]
-		_tree.set(_facts["request_path"], idles[_idle]["input"])
-		_take_homes()
+		_change_idle()
 	var phase: float = _phase + delta / _seconds()
 	if _rig.action_share < 1.0:
 		_events.play(idles[_idle]["clip"], _phase, phase)
 	_phase = fposmod(phase, 1.0)
+
+
+## From the first idle to one of the others, or back.
+func _change_idle() -> void:
+	_idle = 0 if _idle > 0 else _drawn(_facts["idles"])
+	_phase = 0.0
+	_spell = _facts["every"] * (0.5 + _rig.random.randf())
+	if _idle > 0:
+		_spell = _seconds() * ceilf(SHORTEST * _rig.beat / _seconds()) - _facts["blend"]
+	_tree.set(_facts["request_path"], _facts["idles"][_idle]["input"])
+	_take_homes()
 
 
 func _drawn(idles: Array) -> int:
