@@ -243,9 +243,9 @@ class Anatomy:
 
     def with_targets(self, local: Array) -> Array:
         """A copy of local poses `[..., bone, 7]` with each IK target on its foot."""
-        model = self.skeleton.to_model(local)
+        feet = self.skeleton.model_of(self.feet, local)
         local = local.copy()
-        local[..., self.targets, :] = rigid.relative(model[..., :1, :], model[..., self.feet, :])
+        local[..., self.targets, :] = rigid.relative(local[..., :1, :], feet)
         return local
 
     def fault(self) -> str | None:

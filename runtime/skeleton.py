@@ -82,6 +82,27 @@ class Skeleton:
     def _kinematics(self) -> Kinematics:
         return Kinematics(self.parents, np.arange(len(self)))
 
+    def leading_to(self, bones: Array) -> tuple["Skeleton", Array]:
+        """The skeleton of just `bones` and their ancestors, and the sorted indices that those have in this one."""
+        key = tuple(bones.tolist())
+        if key not in self._parts:
+            needed = np.isin(np.arange(len(self)), bones)
+            for bone in range(len(self) - 1, 0, -1):
+                needed[self.parents[bone]] |= needed[bone]
+            kept = np.flatnonzero(needed)
+            parents = np.append(-1, kept.searchsorted(self.parents[kept[1:]]))
+            self._parts[key] = Skeleton(tuple(self.names[bone] for bone in kept), parents, self.rest[kept]), kept
+        return self._parts[key]
+
+    @cached_property
+    def _parts(self) -> dict[tuple[int, ...], tuple["Skeleton", Array]]:
+        return {}
+
+    def model_of(self, bones: Array, local: Array) -> Array:
+        """`to_model` for just `bones`, at no cost for the bones that they do not hang from."""
+        part, kept = self.leading_to(bones)
+        return part.to_model(local.take(kept, -2)).take(kept.searchsorted(bones), -2)
+
     def to_local(self, model: Array) -> Array:
         return _to_local(self.parents, model)
 

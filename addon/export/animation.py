@@ -1,6 +1,6 @@
 """All the motion of a file as arrays that belong to no format, and the same in the frames of a file's own nodes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ import numpy as np
 from ...runtime import quat, rigid, scaling
 from ...runtime.arrays import Array, length, transformed
 from ...runtime.channels import Channel
+from ..authoring.signals.stillness import for_each_bone
 from ..scene.scenario.props import decomposed
 from .contents import Contents
 
@@ -66,15 +67,15 @@ def animation_of(contents: Contents, morphs: Morphs, props: Mapping[str, Array])
     skeleton, first, to_world = contents.file_skeleton
     bones, takes = len(skeleton) - first, list[Take]()
     for clip, (times, samples) in zip(contents.clips, contents.keys, strict=True):
-        poses, scales = samples.poses.astype(np.float64), samples.scales
-        sizes = np.ones((*poses.shape[:2], 3)) if scales is None else scaling.floored(scales)
+        poses, scales = samples.poses, samples.scales
+        sizes = np.ones((*poses.shape[:2], 3), np.float32) if scales is None else scaling.floored(scales)
         local = np.dstack([scaling.to_inherited(skeleton, poses, scales), sizes])[:, first:]
         moving = [] if takes else [decomposed(track)[:, None] for track in props.values()]
         weights = {
             name: samples.curves.get(Channel("shape", name), np.full((len(times), 1), value))[:, 0].astype(np.float64)
             for name, value in contents.anatomy.shapes.items()
         }
-        takes.append(Take(clip.name, times, np.hstack([local, *moving]), weights))
+        takes.append(Take(clip.name, times, np.hstack([local, *moving]) if moving else local, weights))
     used = {channel for keys in contents.keys for channel in keys.samples.curves}
     rest = to_world @ rigid.to_matrix(skeleton.to_model(skeleton.rest.astype(np.float64)))[first:]
     return Animation(
@@ -92,7 +93,7 @@ def animation_of(contents: Contents, morphs: Morphs, props: Mapping[str, Array])
 
 def in_file_frames(
     animation: Animation, nodes: Sequence[int], parents: Sequence[int], local_rest: Array, to_file: Array
-) -> list[Take]:
+) -> Iterator[Take]:
     """The takes as local transforms of a written file's nodes, each of which may be turned about its joint.
 
     `nodes` are ours among the file's. `parents` and `local_rest` `[node, 4, 4]` are of all that it has, and `to_file`
@@ -103,7 +104,7 @@ def in_file_frames(
     own[:, :3, 3] = 0
     tops = np.linalg.inv([world[parents[node]] for node in nodes]) @ to_file @ animation.spaces
     above = np.where((animation.parents < 0)[:, None, None], tops, np.linalg.inv(own)[animation.parents])
-    return [take._replace(local=between(above, take.local, own)) for take in animation.takes]
+    return (take._replace(local=between(above, take.local, own)) for take in animation.takes)
 
 
 def world_matrices(parents: Sequence[int], local: Array) -> dict[int, Array]:
@@ -121,12 +122,14 @@ def between(before: Array, local: Array, after: Array) -> Array:
 
     `after` has no translation, and turns axes onto axes.
     """
-    count = local.shape[1]
-    before, after = before[:count], after[:count]
     (first, _), (last, axes) = _turn(before), _turn(after)
-    rotation = quat.unroll(quat.multiply(quat.multiply(first, local[ROTATION]), last))
-    scale = np.take_along_axis(local[SCALE], np.abs(axes).argmax(1)[None], axis=2)
-    return np.dstack([rotation, transformed(before, local[TRANSLATION]), scale])
+
+    def converted(values: Array, nodes: Array) -> Array:
+        rotation = quat.unroll(quat.multiply(quat.multiply(first[nodes], values[ROTATION]), last[nodes]))
+        scale = np.take_along_axis(values[SCALE], np.abs(axes[nodes]).argmax(1)[None], axis=2)
+        return np.dstack([rotation, transformed(before[nodes], values[TRANSLATION]), scale])
+
+    return for_each_bone(converted, local)
 
 
 def _turn(matrices: Array) -> tuple[Array, Array]:

@@ -27,6 +27,7 @@ class Document:
         end = _HEADER.size + _HEADER.unpack_from(data)[3]
         self.json: dict[str, Any] = json.loads(data[_HEADER.size : end])
         self._buffer = bytearray(data[end + _CHUNK_HEADER.size :])
+        self._ends: dict[tuple[bytes, int], int] = {}
 
     def hierarchy(self) -> tuple[list[int], dict[str, Array]]:
         """Each node's parent (-1 for none), and `[node, number]` the rest values of each transform path."""
@@ -52,6 +53,15 @@ class Document:
         kind = next(kind for kind, width in _WIDTHS.items() if width == values.shape[1])
         accessors.append({"bufferView": len(views) - 1, "componentType": _FLOAT, "count": len(values), "type": kind})
         return len(accessors) - 1
+
+    def add_track(self, values: Array) -> int:
+        """`add_floats`, but tracks of two keys that are alike share an accessor. A still bone has one in each clip."""
+        if len(values) > 2:
+            return self.add_floats(values)
+        key = values.astype("<f4").tobytes(), values.shape[1]
+        if key not in self._ends:
+            self._ends[key] = self.add_floats(values)
+        return self._ends[key]
 
     def save(self, path: Path) -> None:
         text = json.dumps(self.json, separators=(",", ":")).encode()
@@ -146,7 +156,7 @@ class _AnimationWriter:
             tracks, mode = (found, "STEP") if found.only_holds else (found.with_leads(), "LINEAR")
             sampler = {"input": self._input(tracks), "interpolation": mode}
             for target, keys in zip(tracks.targets, tracks.values.swapaxes(0, 1), strict=True):
-                output = self._document.add_floats(keys.reshape(-1, 1) if path == "weights" else keys)
+                output = self._document.add_track(keys.reshape(-1, 1) if path == "weights" else keys)
                 channel = {"sampler": len(self._json["samplers"]), "target": {"node": nodes[target], "path": path}}
                 self._json["channels"].append(channel)
                 self._json["samplers"].append(sampler | {"output": output})

@@ -7,6 +7,7 @@ import numpy as np
 
 from ...runtime import Clip
 from ...runtime.arrays import Array, normalize
+from ..authoring.signals.stillness import moves
 
 # Of the largest number in a track, or of 1. A smaller change is rounding.
 _UNCHANGED = 5e-6
@@ -55,7 +56,20 @@ class Tracks(NamedTuple):
 
 
 def tracks_of(times: Array, values: Array, is_rotation: bool = False) -> Iterator[Tracks]:
-    """`values` `[key, target, number]` at the `times` of `Keys`, each target with only the steps that it takes."""
+    """`values` `[key, target, number]` at the `times` of `Keys`, each target with only the steps that it takes.
+
+    A target that never changes has only the first and the last key.
+    """
+    first = values[0]
+    is_moving = moves(values, _UNCHANGED * np.maximum(np.abs(first).max(-1, keepdims=True), 1))
+    if len(still := np.flatnonzero(~is_moving)):
+        yield Tracks(still, times[[0, -1]], np.stack([first[still]] * 2), np.zeros(1, bool))
+    if len(moving := np.flatnonzero(is_moving)):
+        for tracks in _stepped_tracks(times, values[:, moving], is_rotation):
+            yield tracks._replace(targets=moving[tracks.targets])
+
+
+def _stepped_tracks(times: Array, values: Array, is_rotation: bool) -> Iterator[Tracks]:
     leading = np.flatnonzero(np.diff(times) == 0)
     changes = _changes(values)
     jumps = changes[leading]

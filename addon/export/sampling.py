@@ -10,6 +10,7 @@ from ...runtime.arrays import TINY, Array, dot, length
 from ..authoring.posing.feet import Prints, footing_of
 from ..authoring.rig.reverse import convert_clip, reverse_anatomy
 from ..authoring.rig.source_skeleton import SourceSkeleton
+from ..authoring.signals.stillness import moves
 from ..authoring.variants.edits import interpolated
 from .keys import LEAD, Keys
 
@@ -25,6 +26,8 @@ _LEVER = 0.1
 _NEAREST_KEYS = 0.011
 # Where in an interval slerp and a normalised blend are farthest apart, and its middle.
 _SHARES = np.array([0.21, 0.5, 0.79])
+# The two differ by at most this many radians, times the cube of the distance between the quaternions.
+_SLERP_GAP = 0.15
 
 
 @dataclass(frozen=True)
@@ -83,10 +86,19 @@ class Sampler:
 
     def _is_too_fast(self, poses: Array) -> Array:
         """`[interval]` whether engines, which slerp, put a joint elsewhere than Blender and the runtime do."""
-        shares = _SHARES[::2, None, None]
-        slerped, blended = (mix(poses[:-1], poses[1:], shares) for mix in (_slerp, rigid.blend))
-        apart = length(self._skeleton.to_model(slerped)[..., 4:] - self._skeleton.to_model(blended)[..., 4:])
-        return apart.max((0, 2)) > _DISAGREEMENT * self._body_length
+        skeleton, limit = self._skeleton, _DISAGREEMENT * self._body_length
+        # No joint is further from any of its ancestors than this.
+        reach = length(np.abs(poses[:, :, 4:]).max(0))
+        reach[0] = 0
+        for bones, parents in skeleton.levels:
+            reach[bones] += reach[parents]
+        chords = length(np.diff(poses[:, moves(poses), :4], axis=0))
+        is_fast = _SLERP_GAP * (chords**3).sum(1) * reach.max() > limit
+        if len(suspects := np.flatnonzero(is_fast)):
+            ends, shares = (poses[suspects], poses[suspects + 1]), _SHARES[::2, None, None]
+            slerped, blended = (skeleton.to_model(mix(*ends, shares))[..., 4:] for mix in (_slerp, rigid.blend))
+            is_fast[suspects] = length(slerped - blended).max((0, 2)) > limit
+        return is_fast
 
     def _dips(self, clip: Clip) -> Array:
         """`[interval, foot]` whether a sole goes through the ground. The animator's own clips are left as they are."""
@@ -136,10 +148,13 @@ def _missed_keys(anatomy: Anatomy, clip: Clip, places: Array) -> Array:
 
 
 def _sole_dips(anatomy: Anatomy, clip: Clip) -> Array:
-    def heights(local: Array) -> Array:
-        return anatomy.sole_points(anatomy.skeleton.to_model(local))[..., 2].min(-1)
+    legs, carriers = anatomy.skeleton.leading_to(anatomy.sole_bones)
+    soles, poses = carriers.searchsorted(anatomy.sole_bones), clip.poses[:, carriers]
 
-    on_keys, between = heights(clip.poses), heights(_slerp(clip.poses[:-1], clip.poses[1:], _SHARES[:, None, None]))
+    def heights(local: Array) -> Array:
+        return anatomy.skinned_soles(legs.to_model(local)[..., soles, :])[..., 2].min(-1)
+
+    on_keys, between = heights(poses), heights(_slerp(poses[:-1], poses[1:], _SHARES[:, None, None]))
     return between.min(0) < _ground(clip, on_keys[:-1], on_keys[1:]) - _DIP * anatomy.body_length
 
 

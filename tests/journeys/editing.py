@@ -35,7 +35,7 @@ def exported_height(rig, path):
         assert bpy.ops.footfall.export(filepath=str(path)) == {"FINISHED"}
     file = read_glb(path, {"Walk": np.array([(FRAME - 1) / 30])})
     tip = file.names.index(rig.anatomy.skeleton.names[rig.anatomy.tail[-1]])
-    return file.matrices(file.takes["Walk"].local, [tip])[0, 0, 2, 3]
+    return file.matrices(file.takes["Walk"]().local, [tip])[0, 0, 2, 3]
 
 
 def previewed_height(rig):

@@ -6,16 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ....runtime import FootfallError, rigid, scaling
-from ....runtime.arrays import Array, length
+from ....runtime import FootfallError, quat, rigid, scaling
+from ....runtime.arrays import Array, length, normalize, times
 from ....runtime.channels import Channel
-from ..animation import Morphs
+from ...authoring.signals.stillness import moves
+from ..animation import ROTATION, Morphs, to_matrices
 from ..contents import Contents
 from ..keys import LEAD, Keys
 from .blend import read_blend
 from .fbx import read_fbx
 from .gltf import read_glb
-from .reading import Reading
+from .reading import Posed, Reading, blocks
 
 TOLERANCE = 1e-3
 """Of the body length. A larger error is worth a note."""
@@ -71,18 +72,23 @@ def worst_error(path: Path, contents: Contents, clips: Sequence[str], morphs: Mo
     # The file's bones may have other axes than ours, but the same ones throughout.
     own_axes = np.linalg.inv(rest[..., :3]) @ wanted_rest[..., :3]
 
-    errors: dict[str | None, Array] = {None: length(rest[..., 3] - wanted_rest[..., 3]) / size}
-    on_keys = errors[None].max(0)
+    at_rest = length(rest[0, :, :, 3] - wanted_rest[..., 3]) / size
+    worst, on_keys = JointError(float(at_rest.max()), None, names[at_rest.argmax()], 0.0, 0.0), at_rest
     for name, at in probes.items():
-        take, samples = read.takes.get(name), keys[name].samples
+        take, samples = read.takes[name]() if name in read.takes else None, keys[name].samples
         if take is None or abs(take.seconds - at.seconds.max()) * contents.fps > _SAME_LENGTH:
             raise _miswritten(path, f"clip '{name}' is missing or has another length")
-        found, wanted = read.matrices(take.local, bones), _wanted(contents, keys[name], at)
-        errors[name] = length(found[..., 3] - wanted[..., 3]) / size
-        on_keys = np.maximum(on_keys, errors[name][at.is_exact].max(0))
-        axes, wanted_axes = found[at.is_exact][..., :3] @ own_axes, wanted[at.is_exact][..., :3]
-        sizes = np.maximum(np.abs(wanted_axes).max((2, 3)), np.abs(wanted_rest[..., :3]).max((1, 2)))
-        misshapen = (np.abs(axes - wanted_axes).max((2, 3)) / sizes).max(0)
+        found, wanted = read.posed(take.local), _wanted(contents, keys[name], at)
+        errors, misshapen = np.empty((len(bones), len(at.seconds))), np.empty(len(bones))
+        for bone, node in enumerate(bones):
+            pair = found.matrix(node), wanted.matrix(first + bone)
+            errors[bone], misshapen[bone] = _apart(*pair, own_axes[0, bone], wanted_rest[bone], at)
+        errors /= size
+        on_keys = np.maximum(on_keys, errors[:, at.is_exact].max(1))
+        if errors.max() > worst.share:
+            bone_at, probe = np.unravel_index(errors.argmax(), errors.shape)
+            frame = round(float(at.seconds[probe]) * contents.fps, 2)
+            worst = JointError(float(errors.max()), name, names[bone_at], frame, 0.0)
         if not misshapen.max() < _OTHER_SHAPE:
             raise _miswritten(path, f"bone '{names[misshapen.argmax()]}' has another turn or scale in '{name}'")
         for mesh, key, curve in ((mesh, *pair) for mesh, curves in morphs.items() for pair in curves.items()):
@@ -93,14 +99,22 @@ def worst_error(path: Path, contents: Contents, clips: Sequence[str], morphs: Mo
     if not on_keys.max() < _BROKEN:
         bone = names[on_keys.argmax()]
         raise _miswritten(path, f"bone '{bone}' is {on_keys.max():.1%} of the body length out of place")
-    worst = max(errors, key=lambda name: errors[name].max())
-    probe, bone_at = np.unravel_index(errors[worst].argmax(), errors[worst].shape)
-    frame = 0.0 if worst is None else round(float(probes[worst].seconds[probe]) * contents.fps, 2)
-    return JointError(float(errors[worst].max()), worst, names[bone_at], frame, float(on_keys.max()))
+    return worst._replace(share_on_frames=float(on_keys.max()))
 
 
-def _probes(times: Array) -> _Probes:
-    spans = np.diff(times)
+def _apart(found: Array, wanted: Array, own_axes: Array, rest: Array, at: _Probes) -> tuple[Array, float]:
+    """For one bone's `[probe, 3, 4]`: how far apart its joints are, and its axes at worst as a share of their size."""
+    offsets = found[..., 3] - wanted[..., 3]
+    axes, wanted_axes = (each[at.is_exact if len(each) > 1 else [0]][..., :3] for each in (found, wanted))
+    misses, least = np.abs(times(axes, own_axes) - wanted_axes), np.abs(rest[:, :3]).max()
+    # Axes count as no shorter than at rest, which settles it for all but a bone that is scaled up.
+    if not (share := misses.max() / least) < _OTHER_SHAPE:
+        share = (misses.max((1, 2)) / np.maximum(np.abs(wanted_axes).max((1, 2)), least)).max()
+    return length(offsets), share
+
+
+def _probes(seconds: Array) -> _Probes:
+    spans = np.diff(seconds)
     intervals, steps = np.flatnonzero(spans), np.flatnonzero(spans == 0)
     first = np.concatenate([intervals.repeat(len(_SHARES)), steps - 1, [len(spans) - 1]])
     share = np.concatenate([np.tile(_SHARES, len(intervals)), np.ones(len(steps) + 1)])
@@ -108,18 +122,25 @@ def _probes(times: Array) -> _Probes:
     leads_to_step = np.isin(first, steps - 1)
     share[leads_to_step] = share[leads_to_step].clip(0, np.maximum(1 - 2 * LEAD / spans[first[leads_to_step]], 0))
     is_exact = (share == 0) | (np.arange(len(share)) >= len(intervals) * len(_SHARES))
-    return _Probes(times[first] + spans[first] * share, first, share, is_exact)
+    return _Probes(seconds[first] + spans[first] * share, first, share, is_exact)
 
 
-def _wanted(contents: Contents, keys: Keys, at: _Probes) -> Array:
-    """`[probe, bone, 3, 4]` in the file's world."""
-    skeleton, first, to_world = contents.file_skeleton
-    scales = keys.samples.scales
-    local = scaling.to_inherited(skeleton, keys.samples.poses.astype(np.float64), scales)
-    local = rigid.blend(local[at.first], local[at.first + 1], at.share[:, None])
-    scales = None if scales is None else at.blended(scaling.floored(scales))
-    model = scaling.model_matrices(skeleton, scaling.from_inherited(skeleton, local, scales), scales)
-    return to_world[:3] @ model[:, first:]
+def _wanted(contents: Contents, keys: Keys, at: _Probes) -> Posed:
+    """The bones in the file's world."""
+    skeleton, _, to_world = contents.file_skeleton
+    poses, scales = keys.samples.poses, keys.samples.scales
+    sizes = np.ones((*poses.shape[:2], 3), np.float32) if scales is None else scaling.floored(scales)
+    values = np.dstack([scaling.to_inherited(skeleton, poses, scales), sizes])
+    local, moving = list(to_matrices(values[0].astype(np.float64))[:, None]), np.flatnonzero(moves(values))
+    for some in blocks(len(moving), len(at.first)):
+        own = values[:, moving[some]].astype(np.float64)
+        before, after = own[:-1], own[1:].copy()
+        after[ROTATION] = quat.align(after[ROTATION], before[ROTATION])
+        blended = before[at.first] + (after - before)[at.first] * at.share[:, None, None]
+        blended[ROTATION] = normalize(blended[ROTATION])
+        for bone, matrices in zip(moving[some], to_matrices(blended.swapaxes(0, 1)), strict=True):
+            local[bone] = matrices
+    return Posed(skeleton.parents.tolist(), local, to_world[:3])
 
 
 def _bones(path: Path, read: Reading, contents: Contents) -> list[int]:

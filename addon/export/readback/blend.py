@@ -1,21 +1,33 @@
 """The armature and actions of a .blend, linked for as long as it takes to read them."""
 
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import bpy
 import numpy as np
-from bpy.types import Action, FCurve, Object
+from bpy.types import Action, Object
 
 from ....runtime.arrays import Array, normalize
 from ...scene import compat
+from ...scene.bulk import column
 from ...scene.clips.channels import bone_path
 from ...scene.clips.fcurves import keys_of
 from ...scene.clips.shape_curves import driven_shapes, shape_path
 from ..animation import to_matrices
-from .reading import Reading, Take, place
+from .reading import Locals, Reading, Take, locals_of, place
 
 _DEFAULTS = {"rotation_quaternion": (1, 0, 0, 0), "location": (0, 0, 0), "scale": (1, 1, 1)}
+
+
+class _Keys(NamedTuple):
+    """An action, as arrays that outlast it."""
+
+    curves: dict[tuple[str, int], tuple[Array, Array]]
+    """By data path and index: `[key, 2]` frames and values, and `[key, 1]` interpolation modes."""
+    last: float
+    fps: int
 
 
 def read_blend(path: Path, times: Mapping[str, Array]) -> Reading:
@@ -29,11 +41,12 @@ def read_blend(path: Path, times: Mapping[str, Array]) -> Reading:
         names = list(bones.keys())
         parents = [names.index(bone.parent.name) if bone.parent else -1 for bone in bones]
         model = np.array([*(bone.matrix_local for bone in bones), np.linalg.inv(_world(rig))])
-        rest = (np.linalg.inv(model[parents]) @ model[:-1])[None]
+        rest = list((np.linalg.inv(model[parents]) @ model[:-1])[:, None])
         shapes = {(mesh.name, key): shape_path(name) for mesh in meshes for key, name in driven_shapes(mesh).items()}
-        takes = {a.name: _take(a, names, rest, shapes, times[a.name]) for a in wanted.actions if a.name in times}
+        keys = {action.name: _keys(action) for action in wanted.actions if action.name in times}
     finally:
         bpy.data.libraries.remove(wanted.objects[0].library)
+    takes = {name: partial(_take, own, names, rest, shapes, times[name]) for name, own in keys.items()}
     return Reading(names, parents, [True] * len(names), rest, takes, np.eye(3))
 
 
@@ -41,26 +54,41 @@ def _world(obj: Object | None) -> Array:
     return np.eye(4) if obj is None else _world(obj.parent) @ np.array(obj.matrix_parent_inverse @ obj.matrix_basis)
 
 
-def _take(action: Action, names: list[str], rest: Array, shapes: Mapping[tuple[str, str], str], at: Array) -> Take:
-    fps = bpy.context.scene.render.fps
-    frames = (at * fps).astype(np.float32).astype(float)
-    played = {(curve.data_path, curve.array_index): _played(curve, frames) for curve in compat.fcurves(action)}
+def _keys(action: Action) -> _Keys:
+    curves = {
+        (curve.data_path, curve.array_index): (keys_of(curve), column(curve.keyframe_points, "interpolation", 1, "i"))
+        for curve in compat.fcurves(action)
+    }
+    return _Keys(curves, action.frame_range[1], bpy.context.scene.render.fps)
 
-    def values(path: str, rest: tuple[int, ...]) -> Array:
-        still = np.repeat(rest, len(at)).reshape(len(rest), -1)
-        rows = [[played.get((bone_path(name, path), index), row) for index, row in enumerate(still)] for name in names]
-        return np.array(rows, float).transpose(2, 0, 1)
 
-    rotation, location, scale = (values(*channel) for channel in _DEFAULTS.items())
+def _take(keys: _Keys, names: list[str], rest: Locals, shapes: Mapping[tuple[str, str], str], at: Array) -> Take:
+    frames = (at * keys.fps).astype(np.float32).astype(float)
+    played = {address: _played(*curve, frames) for address, curve in keys.curves.items()}
+    still = {path: np.tile(np.array(values, float), (len(names), 1)) for path, values in _DEFAULTS.items()}
+    moving: dict[str, dict[int, Array]] = {path: {} for path in _DEFAULTS}
+    for path, values in _DEFAULTS.items():
+        for node, name in enumerate(names):
+            rows = [played.get((bone_path(name, path), index), [value]) for index, value in enumerate(values)]
+            if all(len(row) == 1 for row in rows):
+                still[path][node] = np.concatenate(rows)
+            else:
+                moving[path][node] = np.transpose(np.broadcast_arrays(*rows))
     weights = {shape: played[path, 0] for shape, path in shapes.items() if (path, 0) in played}
-    local = rest @ to_matrices(np.dstack([normalize(rotation), location, scale]))
-    return Take(action.frame_range[1] / fps, local, weights)
+    local = [own @ basis for own, basis in zip(rest, locals_of(still, moving, _matrices), strict=True)]
+    return Take(keys.last / keys.fps, local, weights)
 
 
-def _played(curve: FCurve, frames: Array) -> Array:
-    keys, values = keys_of(curve).astype(float).T
-    modes = np.empty(len(keys), np.int32)
-    curve.keyframe_points.foreach_get("interpolation", modes)
+def _matrices(values: Mapping[str, Array]) -> Array:
+    rotation, location, scale = (values[path] for path in _DEFAULTS)
+    return to_matrices(np.concatenate([normalize(rotation), location, scale], axis=-1))
+
+
+def _played(points: Array, modes: Array, frames: Array) -> Array:
+    """`[frame]`, or `[1]` for a curve that is level."""
+    keys, values = points.astype(float).T
+    if (values == values[0]).all():
+        return values[:1]
     first, share = place(keys, frames)
     # Constant is mode 0.
-    return values[first] + np.diff(values)[first] * np.where(modes[first], share, np.floor(share))
+    return values[first] + np.diff(values)[first] * np.where(modes[first, 0], share, np.floor(share))

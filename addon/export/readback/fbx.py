@@ -1,6 +1,7 @@
 """The nodes and takes of an FBX, played by its own curves."""
 
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,14 +19,14 @@ from ..fbx import (
     local_matrices,
     name_of,
 )
-from .reading import FROM_Y_UP, Reading, Take, place
+from .reading import FROM_Y_UP, Reading, Take, locals_of, place
 
 _CENTIMETRE = 0.01
 
 
 def read_fbx(path: Path, times: Mapping[str, Array]) -> Reading:
     file = Document(path)
-    below, rest = file.below, {channel: values[None] for channel, values in file.rest.items()}
+    below, rest = file.below, file.rest
     moved = {key: (at, kind) for at, node in enumerate(file.nodes) for key, kind in below[node].items() if kind in rest}
     shaped = {
         group: (mesh, key)
@@ -35,16 +36,21 @@ def read_fbx(path: Path, times: Mapping[str, Array]) -> Reading:
     }
 
     def take(stack: int, at: Array) -> Take:
-        values, weights = {channel: value.repeat(len(at), 0) for channel, value in rest.items()}, {}
+        values, weights = {channel: value.copy() for channel, value in rest.items()}, {}
+        moving: dict[bytes, dict[int, Array]] = {channel: {} for channel in rest}
         player = _Player(at)
         for group in (group for layer in below[stack] for group in below[layer]):
             curves = {part: file.objects[curve] for curve, part in below[group].items()}
             if group in moved:
                 node, channel = moved[group]
-                values[channel][:, node] = np.transpose([player.play(curves[axis]) for axis in AXES])
+                axes = [player.play(curves[axis]) for axis in AXES]
+                if all(len(axis) == 1 for axis in axes):
+                    values[channel][node] = np.concatenate(axes)
+                else:
+                    moving[channel][node] = np.transpose(np.broadcast_arrays(*axes))
             elif group in shaped:
                 weights[shaped[group]] = player.play(curves[b"d|" + WEIGHT]) / 100
-        return Take(player.seconds, local_matrices(values), weights)
+        return Take(player.seconds, locals_of(values, moving, local_matrices), weights)
 
     stacks = {name_of(element): key for key, element in file.objects.items() if element.id == b"AnimationStack"}
     axes = FROM_Y_UP if file.header[b"UpAxis"] == [1] else np.eye(3)
@@ -52,8 +58,8 @@ def read_fbx(path: Path, times: Mapping[str, Array]) -> Reading:
         file.names,
         file.parents,
         file.is_bone,
-        local_matrices(rest),
-        {name: take(stack, times[name]) for name, stack in stacks.items() if name in times},
+        list(local_matrices(rest)[:, None]),
+        {name: partial(take, stack, times[name]) for name, stack in stacks.items() if name in times},
         axes * file.header[b"UnitScaleFactor"][0] * _CENTIMETRE,
     )
 
@@ -66,6 +72,7 @@ class _Player:
         self._places: dict[bytes, tuple[Array, Array, Array]] = {}
 
     def play(self, curve: Any) -> Array:
+        """`[time]`, or `[1]` for a curve that is level."""
         parts = {child.id: child.props[0] for child in curve.elems}
         ticks = parts[b"KeyTime"].tobytes()
         if ticks not in self._places:
@@ -74,6 +81,8 @@ class _Player:
             self._places[ticks], self.seconds = (first, share, np.diff(times)[first]), max(self.seconds, times[-1])
         first, share, span = self._places[ticks]
         values = np.asarray(parts[b"KeyValueFloat"], float)
+        if len(values) == 2 and values[0] == values[1] and not parts[b"KeyAttrFlags"][0] & CUBIC:
+            return values[:1]
         start, chord = values[first], values[first + 1] - values[first]
         entries = np.cumsum(parts[b"KeyAttrRefCount"]).searchsorted(first, side="right")
         flags = np.asarray(parts[b"KeyAttrFlags"])[entries]

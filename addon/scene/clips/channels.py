@@ -13,16 +13,20 @@ from ....runtime.channels import Channel, Channels, bone_scales, with_scales
 from ....runtime.clip import Clip
 from ....runtime.scaling import floored, from_inherited, to_inherited
 from ...authoring.rig.following import with_carried_holds
+from ...authoring.signals.stillness import for_each_bone, moves
 from .. import compat
 from ..game_rig import GameRig
 from ..rig.armatures import NAME_PROPERTY
-from .fcurves import held_frames, set_keys, set_linear_keys, values_at
+from ..transaction import readings
+from .fcurves import played, set_keys, set_linear_keys
 from .shape_curves import shape_at, shape_path
 
 # In the order of a rigid transform's seven numbers.
 _CHANNELS = (*(("rotation_quaternion", i) for i in range(4)), *(("location", i) for i in range(3)))
 _PROPERTIES = {"rotation": "rotation_quaternion", "location": "location", "scale": "scale"}
 _SHAPE_GROUP = "Shape Keys"
+# In quaternion components and hip heights. Poses that were read from Blender's matrices vary this much by rounding.
+_STILL = 2e-6
 
 Address = tuple[str, int]
 """An F-curve's data path and array index."""
@@ -38,27 +42,30 @@ def curves_of(rig: GameRig, action: Action) -> Curves:
     return {(curve.data_path, curve.array_index): curve for curve in compat.fcurves(action, rig.object)}
 
 
-def to_basis(rig: GameRig, local: Array, scales: Array | None = None) -> Array:
-    """What the pose bones' rotation and location must hold for local poses `[..., bone, 7]` under `scales`."""
-    local = to_inherited(rig.anatomy.skeleton, local, scales)
-    basis = rigid.relative(rig.anatomy.skeleton.rest, local)
-    frame = _root_frame(rig)
-    basis[..., 0, :] = rigid.relative(frame, rigid.compose(local[..., 0, :], frame))
-    return basis
+def to_basis(rig: GameRig, clip: Clip) -> Array:
+    """`[pose, bone, 7]` float32 what the pose bones' rotation and location must hold. A still bone's is constant."""
+    skeleton, frame = rig.anatomy.skeleton, _root_frame(rig)
+    is_moving = moves(clip.poses, _STILL * np.repeat([1, rig.anatomy.hip_height], [4, 3]))
+    local = to_inherited(skeleton, np.where(is_moving[:, None], clip.poses, clip.poses[:1]), clip.scales)
+    basis = for_each_bone(lambda poses, bones: rigid.relative(skeleton.rest[bones], poses), local)
+    basis[:, 0] = rigid.relative(frame, rigid.compose(local[:, 0], frame))
+    return basis.astype("<f4", copy=False)
 
 
 def from_basis(rig: GameRig, basis: Array, scales: Array | None = None) -> Array:
-    local = rigid.compose(rig.anatomy.skeleton.rest, basis)
-    frame = _root_frame(rig)
-    local[..., 0, :] = rigid.compose(rigid.compose(frame, basis[..., 0, :]), rigid.inverse(frame))
-    return from_inherited(rig.anatomy.skeleton, local, scales)
+    skeleton, frame = rig.anatomy.skeleton, _root_frame(rig)
+    local = for_each_bone(lambda poses, bones: rigid.compose(skeleton.rest[bones], poses), basis)
+    local[:, 0] = rigid.compose(rigid.compose(frame, basis[:, 0]), rigid.inverse(frame))
+    return from_inherited(skeleton, local, scales)
 
 
 def write_keys(rig: GameRig, action: Action, clip: Clip, frames: Array, keep: bool = False) -> None:
     """Replace all the curves of `action` with a key at each of `frames`: linear, or constant where `clip` holds.
 
+    A bone that holds still is keyed on the first and last only, since Blender takes 72 bytes for a key.
     With `keep`, modifiers stay, and so does every curve that is not a bone's rotation or location.
     """
+    readings().pop(action.session_uid, None)
     names = rig.anatomy.skeleton.names
     wanted, curves = all_channels(names), compat.fcurves(action, rig.object)
     if keep:
@@ -78,13 +85,16 @@ def write_keys(rig: GameRig, action: Action, clip: Clip, frames: Array, keep: bo
         curves = compat.new_fcurves(action, rig.object, wanted)
         if clip.loop:
             _make_cyclic(curves)
-    count = len(frames)
-    keys = np.empty((len(curves), count, 2), np.float32)
-    keys[..., 0] = frames
-    keys[..., 1] = to_basis(rig, clip.poses, clip.scales).reshape(count, -1).T
+    basis = to_basis(rig, clip)
+    is_moving = moves(basis)
+    is_moving[[int(channel.target) for channel in clip.holds if channel.kind != "shape"]] = True
     holds = {address: held for channel, held in clip.holds.items() for address in addresses(names, channel)}
-    for curve, row, (path, index, _) in zip(curves, keys.reshape(len(curves), -1), wanted, strict=True):
-        set_linear_keys(curve, row, holds.get((path, index)))
+    for bones, keyed in ((is_moving, np.arange(len(frames))), (~is_moving, np.array([0, -1]))):
+        numbers = np.flatnonzero(bones.repeat(len(_CHANNELS)))
+        keys = np.empty((len(numbers), len(keyed), 2), np.float32)
+        keys[..., 0], keys[..., 1] = frames[keyed], basis.reshape(len(frames), -1)[keyed][:, numbers].T
+        for at, row in zip(numbers.tolist(), keys.reshape(len(numbers), 2 * len(keyed)), strict=True):
+            set_linear_keys(curves[at], row, holds.get(wanted[at][:2]))
     present = curves_of(rig, action) if keep and clip.curves else {}
     for channel, values in clip.curves.items():
         group = _SHAPE_GROUP if channel.kind == "shape" else names[int(channel.target)]
@@ -110,6 +120,15 @@ def set_cyclic(rig: GameRig, action: Action, loop: bool) -> None:
 
 def read_keys(rig: GameRig, action: Action, frames: Array) -> tuple[Array, Channels, Channels]:
     """The poses, curves and holds that `action` plays at `frames`. A channel with no curve is at rest."""
+    asked = rig.anatomy, rig.object, frames.tobytes(), [bone.rotation_mode for bone in rig.object.pose.bones]
+    known = readings()
+    if known.get(action.session_uid, [None])[0] != asked:
+        known[action.session_uid] = asked, _read_keys(rig, action, frames)
+    poses, curves, holds = known[action.session_uid][1]
+    return poses, curves, holds
+
+
+def _read_keys(rig: GameRig, action: Action, frames: Array) -> tuple[Array, Channels, Channels]:
     found, skeleton = curves_of(rig, action), rig.anatomy.skeleton
     paths = {path for path, _ in found}
     # Blender carries a bone's new name into some actions and not others.
@@ -117,10 +136,12 @@ def read_keys(rig: GameRig, action: Action, frames: Array) -> tuple[Array, Chann
     holds: dict[Channel, Array] = {}
 
     def values(channel: Channel, path: str, defaults: tuple[float, ...]) -> Array:
-        own = [found.get((path, index)) for index in range(len(defaults))]
-        if held := [flags for curve in own if (flags := held_frames(curve, frames)) is not None]:
-            holds[channel] = np.any(held, axis=0)
-        return np.array([values_at(curve, frames, value) for curve, value in zip(own, defaults, strict=True)]).T
+        rows = np.empty((len(defaults), len(frames)), np.float32)
+        for index, default in enumerate(defaults):
+            rows[index], held = played(found.get((path, index)), frames, default)
+            if held is not None:
+                holds[channel] = holds.get(channel, False) | held
+        return rows.T
 
     basis, scales = np.empty((len(frames), len(skeleton), 7), np.float32), np.ones((len(frames), len(skeleton), 3))
     for at, name in enumerate(skeleton.names):
@@ -142,11 +163,15 @@ def read_keys(rig: GameRig, action: Action, frames: Array) -> tuple[Array, Chann
     shapes = ((Channel("shape", key), path) for path in sorted(paths) if (key := shape_at(path)) is not None)
     rest = rig.anatomy.shapes
     curves = {each: values(each, path, (rest[str(each.target)],)) for each, path in shapes if each.target in rest}
-    curves = with_scales(curves, scales)
-    size = length(basis[..., :4])[..., None]
-    basis[..., :4] = np.where(size > 0, basis[..., :4], rigid.IDENTITY[:4]) / np.where(size > 0, size, 1)
-    poses = from_basis(rig, basis, bone_scales(curves, len(skeleton)))
+    curves = with_scales(curves, scales) if any(path.endswith(".scale") for path in paths) else curves
+    poses = from_basis(rig, for_each_bone(_normalized, basis), bone_scales(curves, len(skeleton)))
     return poses, curves, with_carried_holds(rig.anatomy, curves, holds)
+
+
+def _normalized(basis: Array, _bones: Array) -> Array:
+    size = length(basis[..., :4])[..., None]
+    rotation = np.where(size > 0, basis[..., :4], rigid.IDENTITY[:4]) / np.where(size > 0, size, 1)
+    return rigid.make(rotation, basis[..., 4:])
 
 
 def _root_frame(rig: GameRig) -> Array:

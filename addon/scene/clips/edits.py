@@ -46,6 +46,7 @@ from .fcurves import (
     keys_of,
     keys_only,
     set_keys,
+    still_value,
     stretch_keys,
     stretch_modifier,
 )
@@ -192,7 +193,8 @@ def fingerprint(rig: GameRig, action: Action) -> str:
         if (times := keys[:, 0].tobytes()) not in has_gaps:
             has_gaps[times] = len(keys) <= round((end - start) * _keys_per_frame(keys))
         digest.update(f"{path}{index}{curve.mute or bool(curve.group and curve.group.mute)}".encode() + keys.tobytes())
-        if has_gaps[times] or added_modifiers(curve):
+        is_shaped = len(keys) == 2 and end - start > 1 and curve.keyframe_points[0].interpolation != "LINEAR"
+        if has_gaps[times] or is_shaped or added_modifiers(curve):
             values = [curve.evaluate(frame) for frame in np.linspace(start, end, _PROBES)]
             digest.update((np.round(values, 4) + 0.0).tobytes())
         elif has_constant_keys(curve):
@@ -206,7 +208,7 @@ def _keys_per_frame(keys: Array) -> float:
 
 
 def _baseline(rig: GameRig, clip: Clip) -> Baseline:
-    basis = to_basis(rig, clip.poses, clip.scales).astype("<f4")
+    basis = to_basis(rig, clip)
     return Baseline(rig.anatomy.skeleton.names, rig.anatomy.hip_height, basis, clip.curves, clip.holds, {}, {})
 
 
@@ -300,12 +302,17 @@ def _spent_curves(rig: GameRig, curves: Curves, bone: str) -> list[FCurve]:
 def _changed_bones(action: Action, baseline: Baseline, curves: Curves) -> list[str]:
     """The bones whose keys may differ from the baseline. All are compared at once, since most never differ."""
     count = len(baseline.basis)
+    start, end = action.frame_range
+    frames, slack = np.linspace(start, end, count), SAME_PHASE * (end - start)
     found = np.full((len(baseline.bones) * WIDTH, 2 * count), np.nan, np.float32)
     for row, (path, index, _) in zip(found, all_channels(baseline.bones), strict=True):
-        if (curve := curves.get((path, index))) and len(points := curve.keyframe_points) == count:
+        if (curve := curves.get((path, index))) is None:
+            continue
+        if len(points := curve.keyframe_points) == count:
             points.foreach_get("co", row)
-    start, end = action.frame_range
-    is_timed = np.abs(found[:, ::2] - np.linspace(start, end, count)) <= SAME_PHASE * (end - start)
+        elif (value := still_value(curve)) is not None:
+            row[::2], row[1::2] = frames, value
+    is_timed = np.abs(found[:, ::2] - frames) <= slack
     is_same = (
         (is_timed & (found[:, 1::2] == baseline.basis.reshape(count, -1).T)).reshape(len(baseline.bones), -1).all(1)
     )

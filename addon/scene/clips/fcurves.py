@@ -79,13 +79,30 @@ def is_playing(curve: FCurve | None) -> bool:
     return not (curve is None or curve.mute or curve.is_empty or (curve.group and curve.group.mute))
 
 
-def values_at(curve: FCurve | None, frames: Array, default: float) -> Array:
-    """`[frame]` what the curve plays, or `default` if it does not."""
-    if curve is None or not is_playing(curve):
-        return np.full(len(frames), default, np.float32)
-    if (values := _own_values(curve, frames)) is not None:
-        return values
+def _evaluated(curve: FCurve, frames: Array) -> Array:
     return np.array([curve.evaluate(frame) for frame in frames.tolist()], np.float32)
+
+
+def still_value(curve: FCurve) -> float | None:
+    """The value of a curve that is two linear keys at one height, as those of a still bone are written."""
+    points = curve.keyframe_points
+    if len(points) != 2:
+        return None
+    first = points[0]
+    value = first.co[1]
+    return value if value == points[1].co[1] and first.interpolation == "LINEAR" else None
+
+
+def played(curve: FCurve | None, frames: Array, default: float) -> tuple[Array | float, Array | None]:
+    """What the curve plays at `frames`, or `default` if it does not; and its `held_frames`."""
+    if curve is None or not is_playing(curve):
+        return default, None
+    if not added_modifiers(curve):
+        if (value := still_value(curve)) is not None:
+            return value, None
+        if (values := _own_values(curve, frames)) is not None:
+            return values, held_frames(curve, frames) if has_constant_keys(curve) else None
+    return _evaluated(curve, frames), held_frames(curve, frames)
 
 
 def has_constant_keys(curve: FCurve) -> bool:
@@ -106,7 +123,7 @@ def held_frames(curve: FCurve | None, frames: Array) -> Array | None:
         return None
     if _own_values(curve, frames) is not None:
         return column(curve.keyframe_points, "interpolation", 1, np.int32)[:-1, 0] == _CONSTANT
-    return steps(values_at(curve, frames, 0)[:, None], values_at(curve, just_before(frames), 0)[:, None])
+    return steps(_evaluated(curve, frames)[:, None], _evaluated(curve, just_before(frames))[:, None])
 
 
 def _own_values(curve: FCurve, frames: Array) -> Array | None:

@@ -7,6 +7,7 @@ A `Snapshot` covers what is cheap to note beforehand. Code that changes anything
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from typing import Any
 
 from bpy.types import ID
 
@@ -21,8 +22,10 @@ class _Journal:
     before: Snapshot = field(default_factory=Snapshot)
     undoing: list[Step] = field(default_factory=list)
     finishing: list[Step] = field(default_factory=list)
+    readings: dict[int, Any] = field(default_factory=dict)
 
     def roll_back(self) -> None:
+        readings().clear()
         _run([*reversed(self.undoing), self.before.restore])
 
 
@@ -69,6 +72,14 @@ def on_success(step: Step) -> None:
         _open[-1].finishing.append(step)
     else:
         step()
+
+
+def readings() -> dict[int, Any]:
+    """What was last read from each action, by its `session_uid`. Whatever changes an action removes its entry.
+
+    They last as long as the outermost transaction, during which the animator can edit nothing.
+    """
+    return _open[0].readings if _open else {}
 
 
 def is_protected(block: ID) -> bool:

@@ -14,7 +14,7 @@ from bpy.types import ID, Action, Armature, FCurve, Mesh, NodeTree, Object
 
 from .. import compat
 from ..bulk import column
-from . import is_protected, on_failure, on_success
+from . import is_protected, on_failure, on_success, readings
 from .snapshot import our_properties, set_our_properties, set_values
 
 _ASIDE_PROPERTY = "footfall_set_aside"
@@ -94,6 +94,8 @@ def keep_whole(block: Mesh | NodeTree) -> None:
 
 def keep_action(action: Action, player: Object | None = None) -> None:
     """Call before changing its settings, markers or properties, or the curves that it plays on `player`."""
+    if player:
+        readings().pop(action.session_uid, None)
     if not is_protected(action):
         return
     markers = [(marker.name, marker.frame) for marker in action.pose_markers]

@@ -21,8 +21,8 @@ def deepest_dip(path, anatomy):
     read = read_glb(path, {clip["name"]: np.linspace(0, clip["seconds"], 8 * clip["frames"] + 1) for clip in clips})
     bones, depths = [read.names.index(name) for name in anatomy.skeleton.names], []
     rest = read.matrices(read.rest, bones)[..., :3]
-    for take in read.takes.values():
-        matrices = read.matrices(take.local, bones)
+    for play in read.takes.values():
+        matrices = read.matrices(play().local, bones)
         turns = quat.from_matrix(matrices[..., :3] @ np.linalg.inv(rest))
         model = rigid.make(quat.multiply(turns, anatomy.skeleton.model_rest[:, :4]), matrices[..., 3])
         depths.append(-anatomy.sole_points(model)[..., 2].min())
