@@ -76,7 +76,8 @@ class Clip:
             raise FootfallError(f"Clip '{self.name}' needs two or more poses of seven numbers a bone.")
         if not (np.isfinite(poses).all() and 0 < self.fps < math.inf):
             raise FootfallError(f"Clip '{self.name}' holds a value that is not finite. Check its keys and rate.")
-        poses[rigid.ROTATION] = quat.unroll(poses[rigid.ROTATION])
+        turning = (poses != poses[0]).any(0)[:, :4].any(1)
+        poses[:, turning, :4] = quat.unroll(poses[:, turning, :4])
         curves = {channel: np.asarray(values, np.float32) for channel, values in self.curves.items()}
         holds = {channel: np.asarray(held, bool) for channel, held in self.holds.items() if np.any(held)}
         for channel, values in curves.items():

@@ -2,6 +2,7 @@
 """Forward kinematics for many poses at once."""
 
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from .arrays import SMALL_PRODUCT, Array
 
 # Up to this many transforms, the number of numpy calls costs more than the arithmetic.
 _FEW = 400
+# Bones in one round for many poses. A wider one would leave room in a product for too few poses to loop over quickly.
+_WIDEST = 8
 
 _BASIS = np.eye(4, dtype=np.float32)
 _PRODUCT = quat.multiply(_BASIS[:, None], _BASIS)
@@ -60,11 +63,17 @@ class Kinematics:
         ends = np.cumsum(np.bincount(depth[needed])).tolist()
         above = place[np.maximum(parents[self._order], 0)]
         self._wanted = place[bones]
-        self._chunk = max(1, SMALL_PRODUCT // (_FIRST.size * np.bincount(depth[needed]).max()))
+        widest = np.bincount(depth[needed]).max()
+        self._chunk = max(1, SMALL_PRODUCT // (_FIRST.size * widest))
+        self._long_chunk = SMALL_PRODUCT // (_FIRST.size * min(widest, _WIDEST))
 
         # Two ways to the same result: one round for each depth, or fewer and wider rounds, in each of which
         # every bone takes in as many ancestors again as it has already.
         self._by_depth = [(level, above[level]) for level in map(slice, ends, ends[1:])]
+        pieces = (
+            slice(at, min(at + _WIDEST, end)) for start, end in pairwise(ends) for at in range(start, end, _WIDEST)
+        )
+        self._by_pieces = [(piece, above[piece]) for piece in pieces]
         self._by_doubling = []
         for power in range((len(ends) - 1).bit_length()):
             deep = slice(ends[2**power - 1], None)
@@ -78,8 +87,9 @@ class Kinematics:
             return self._one(poses[0]).reshape(*local.shape[:-2], *self._wanted.shape, 7)
         model = np.empty((len(poses), *self._wanted.shape, 7), local.dtype)
         rounds = self._by_doubling if len(poses) * len(self._order) <= _FEW else self._by_depth
-        for start in range(0, len(poses), self._chunk):
-            some = slice(start, start + self._chunk)
+        rounds, chunk = (rounds, self._chunk) if len(poses) <= self._chunk else (self._by_pieces, self._long_chunk)
+        for start in range(0, len(poses), chunk):
+            some = slice(start, start + chunk)
             work = poses[some].take(self._order, axis=1).T.copy()
             for bones, ancestors in rounds:
                 _compose(work.take(ancestors, axis=1), work[:, bones])

@@ -3,7 +3,7 @@
 
 import numpy as np
 
-from .arrays import FEW, TINY, Array, Bilinear, dot, length, normalize, reversed_axes, summed
+from .arrays import FEW, TINY, Array, Bilinear, dot, length, normalize, reversed_axes, summed, times
 
 IDENTITY = np.array([1, 0, 0, 0], np.float32)
 _CONJUGATE = np.array([1, -1, -1, -1], np.float32)
@@ -25,6 +25,7 @@ multiply = Bilinear(_PRODUCT)
 """`multiply(a, b)` turns by b, then by a."""
 
 _dot_and_cross = Bilinear(_PRODUCT[1:, 1:] * -_CONJUGATE)
+_PAIRING = SANDWICH.reshape(16, 9).T.copy()
 _matrix = Bilinear(SANDWICH.reshape(4, 4, 9))
 
 
@@ -86,7 +87,10 @@ def align(q: Array, reference: Array) -> Array:
 
 def unroll(q: Array) -> Array:
     """The same rotations, signed so that neighbours along the first axis never flip."""
-    signs = np.cumprod(np.where(dot(q[1:], q[:-1]) < 0, -1, 1), axis=0).astype(q.dtype)
+    flips = dot(q[1:], q[:-1]) < 0
+    if not flips.any():
+        return q.copy()
+    signs = np.cumprod(np.where(flips, -1, 1), axis=0).astype(q.dtype)
     return np.concatenate([q[:1], q[1:] * signs[..., None]])
 
 
@@ -102,7 +106,7 @@ def to_matrix(q: Array) -> Array:
 
 def from_matrix(matrix: Array) -> Array:
     """The quaternions, w >= 0, of rotation matrices `[..., 3, 3]`."""
-    paired = np.einsum("ijrc,...rc->...ij", SANDWICH, matrix)
+    paired = times(matrix.reshape(*matrix.shape[:-2], 9), _PAIRING).reshape(*matrix.shape[:-2], 4, 4)
     # This is 4 * outer(q, q); its row with the largest diagonal is the best-conditioned multiple of q.
     outer = (paired + paired.swapaxes(-1, -2)) / 2 + np.eye(4)
     best = np.einsum("...ii->...i", outer).argmax(-1)

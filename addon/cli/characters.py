@@ -21,6 +21,7 @@ from ..scene import compat
 from ..scene.clips.actions import clip_actions, clip_infos, clip_name
 from ..scene.files import loading
 from ..scene.source.survey import find_rig
+from ..scene.transaction.readings import keeping_readings
 from .settings import EXPORT_KEYS, Settings
 
 
@@ -60,7 +61,7 @@ def baked(file: str | None, settings: Settings, progress: Progress, read: list[P
         with opened(settings.retarget, Settings(allow_scripts=settings.allow_scripts), progress) as other:
             read += loading.referred_to(Path(settings.retarget))
             donor = repairing.donor_of(other)
-    with opened(file, settings, progress) as source:
+    with opened(file, settings, progress) as source, keeping_readings():
         read += loading.referred_to(Path(file).expanduser()) if file else []
         rig = set_up(source, settings, part(progress, 0.3, 0.7))
         if donor:

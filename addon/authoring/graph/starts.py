@@ -11,6 +11,8 @@ from ....runtime.arrays import Array, smoothstep
 from ....runtime.control.take import Frame, tick_clip
 from ....runtime.parsing import known
 from ..gaits import GaitRecipe, generate_gait
+from ..gaits.species import Species
+from ..memo import Memo
 from ..timing.travel import in_place
 from ..variants.grounded import grounded
 from .default_graph import GAITS, STAND, gaited_graph
@@ -27,25 +29,38 @@ _JOIN = {"start": 0.75, "stop": 0.01}
 _CALM = 0.12
 _LONGEST = 120  # seconds
 
+_pairs, _usual_gaits = Memo[dict[str, Clip]](), Memo[dict[str, Clip]]()
+
 
 def start_or_stop(anatomy: Anatomy, gait: Clip, part: str) -> Clip:
     """A `start` goes from the neutral pose to the first frame of `gait`, and a `stop` from there back to it.
 
     Both pass through the species' slower gaits.
     """
-    part, loop = known(part, PARTS, "part"), in_place(anatomy, gait)
+    part = known(part, PARTS, "part")
+    return _pairs.get("latest", (anatomy, gait), lambda: _start_and_stop(anatomy, gait))[part]
+
+
+def _start_and_stop(anatomy: Anatomy, gait: Clip) -> dict[str, Clip]:
+    """Both are cut from one run."""
+    loop = in_place(anatomy, gait)
     if loop.reference or loop.origin == "grounded" or not goes_forward(loop):
         raise FootfallError(f"Clip '{gait.name}' is not a loop that travels forward. Choose a walk or another gait.")
     run = _Run(anatomy, loop)
     run.herd.move(loop.speed)
     run.until(run.is_under_way)
-    seam = math.ceil(run.strides[-1] + (_JOIN["start"] / 2 if part == "start" else 2))
-    run.until(lambda: run.strides[-1] >= seam)
-    at_seam = float(np.interp(seam, run.strides[-2:], np.arange(len(run.strides))[-2:])) / TICK_RATE
-    if part == "stop":
-        run.herd.stop()
-        run.until(run.stands)
+    first, last = (math.ceil(run.strides[-1] + more) for more in (_JOIN["start"] / 2, 2))
+    at_seam = run.until_stride(first)
+    start = _cut(anatomy, run, gait, "start", (first, at_seam))
+    at_seam = run.until_stride(last)
+    run.herd.stop()
+    run.until(run.stands)
+    return {"start": start, "stop": _cut(anatomy, run, gait, "stop", (last, at_seam))}
 
+
+def _cut(anatomy: Anatomy, run: "_Run", gait: Clip, part: str, join: tuple[int, float]) -> Clip:
+    """`join` is where the clip meets the gait, in strides and in seconds of `run`."""
+    loop, (seam, at_seam) = run.loop, join
     ticks = tick_clip(anatomy, run.frames)
     frames = math.ceil((at_seam if part == "start" else ticks.duration - at_seam) * gait.fps)
     seconds = at_seam + (np.arange(frames + 1) - frames * (part == "start")) / gait.fps
@@ -66,19 +81,22 @@ def start_or_stop(anatomy: Anatomy, gait: Clip, part: str) -> Clip:
     )
 
 
+def _default_gaits(anatomy: Anatomy, species: Species) -> dict[str, Clip]:
+    return {name: generate_gait(anatomy, GaitRecipe(name, species)) for name in species.default_gaits}
+
+
 class _Run:
     """One animal, recorded tick by tick."""
 
     def __init__(self, anatomy: Anatomy, loop: Clip) -> None:
         species = species_of(anatomy, [loop])
-        usual = (
-            generate_gait(anatomy, GaitRecipe(name, species), f"{loop.name} {name}") for name in species.default_gaits
-        )
-        gaits = [clip for clip in usual if clip.speed < _SLOWER * loop.speed]
+        usual = _usual_gaits.get("latest", (anatomy, species), lambda: _default_gaits(anatomy, species))
+        slower = (name for name, clip in usual.items() if clip.speed < _SLOWER * loop.speed)
+        gaits = [replace(usual[name], name=f"{loop.name} {name}") for name in slower]
         gaits.append(replace(loop, gait=loop.gait or "gait", variant=None, origin="generated", recipe={}))
         clips = [*gaits, grounded(anatomy, min(gaits, key=lambda clip: clip.speed))]
         self.herd = Herd(compile_graph(gaited_graph(clips), anatomy, clips))
-        self._loop, self._row = loop, len(gaits) - 1
+        self.loop, self._row = loop, len(gaits) - 1
         self.frames = [Frame.of(self.herd, 0)]
         self.strides = [0.0]
         """At each tick, the phase of `loop`, which does not wrap."""
@@ -86,15 +104,20 @@ class _Run:
     def until(self, is_over: Callable[[], bool]) -> None:
         while not is_over():
             if self.herd.time > _LONGEST:
-                raise FootfallError(f"Clip '{self._loop.name}' takes too long to start or stop. Check its speed.")
+                raise FootfallError(f"Clip '{self.loop.name}' takes too long to start or stop. Check its speed.")
             self.herd.step()
             self.frames.append(Frame.of(self.herd, 0))
             phase = self.herd.node_state(GAITS)["phases"][0, self._row]
             self.strides.append(self.strides[-1] + (phase - self.strides[-1]) % 1)
 
+    def until_stride(self, stride: int) -> float:
+        """Returns the time at which that stride began, in seconds."""
+        self.until(lambda: self.strides[-1] >= stride)
+        return float(np.interp(stride, self.strides[-2:], np.arange(len(self.strides))[-2:])) / TICK_RATE
+
     def is_under_way(self) -> bool:
         herd = self.herd
-        is_steady = herd.speeds[0] == self._loop.speed and herd.state["motion"]["surge"][0] < _CALM
+        is_steady = herd.speeds[0] == self.loop.speed and herd.state["motion"]["surge"][0] < _CALM
         is_alone = herd.node_state(GAITS)["progress"][0, self._row] == 1
         return bool(is_steady and is_alone and not herd.node_state(STAND)["leaving"][0])
 

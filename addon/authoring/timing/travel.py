@@ -8,6 +8,7 @@ from ....runtime import quat, rigid
 from ....runtime.anatomy import Anatomy
 from ....runtime.arrays import UP, Array, length
 from ....runtime.clip import Clip
+from ....runtime.feet.trunk import end_points
 from ..posing.body import trunk_ends
 from ..signals.smoothing import smoothed
 
@@ -49,8 +50,9 @@ def headings(transforms: Array) -> Array:
 def travelled_path(anatomy: Anatomy, clip: Clip) -> Array | None:
     """`[pose, 7]` a smooth path on the ground under the trunk, or None if the clip is in place."""
     skeleton = anatomy.skeleton
-    model = skeleton.to_model(clip.poses.astype(np.float64))
-    ends = trunk_ends(anatomy, model)
+    trunk, carriers = skeleton.leading_to(anatomy.tops)
+    model = trunk.to_model(clip.poses[:, carriers].astype(np.float64))
+    ends = end_points(model[:, carriers.searchsorted(anatomy.tops), 4:])
     axis = ends[:, 0] - ends[:, 1]
     yaw = np.unwrap(np.arctan2(axis[:, 0], -axis[:, 1]))
     rest = trunk_ends(anatomy, skeleton.model_rest).mean(0)

@@ -1,6 +1,8 @@
 """Reading a written file back, without importing it, and comparing it with the clips that went in."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,6 +11,7 @@ import numpy as np
 from ....runtime import FootfallError, quat, rigid, scaling
 from ....runtime.arrays import Array, length, normalize, times
 from ....runtime.channels import Channel
+from ...authoring.memo import Memo, stamp_of
 from ...authoring.signals.stillness import moves
 from ..animation import ROTATION, Morphs, to_matrices
 from ..contents import Contents
@@ -41,6 +44,9 @@ class JointError(NamedTuple):
     share_on_frames: float
 
 
+_compared = Memo[tuple[JointError, Array]]()
+
+
 class _Probes(NamedTuple):
     """The moments at which a clip is compared."""
 
@@ -68,38 +74,66 @@ def worst_error(path: Path, contents: Contents, clips: Sequence[str], morphs: Mo
     read = _READERS[path.suffix.lower()](path, {name: own.seconds for name, own in probes.items()})
     bones, names = _bones(path, read, contents), skeleton.names[first:]
     size = contents.anatomy.body_length * contents.size
-    rest, wanted_rest = read.matrices(read.rest, bones), (to_world @ rigid.to_matrix(skeleton.model_rest))[first:, :3]
+    rest = read.matrices(read.rest, bones)[0]
+    wanted_rest = (to_world @ rigid.to_matrix(skeleton.model_rest))[first:, :3]
     # The file's bones may have other axes than ours, but the same ones throughout.
     own_axes = np.linalg.inv(rest[..., :3]) @ wanted_rest[..., :3]
+    judge = _Judge(path, contents, morphs, read, bones, own_axes, wanted_rest)
+    file = repr((read.names, read.parents, bones)), np.array(read.rest), read.to_model
+    setting = stamp_of((file, contents.file_skeleton, contents.anatomy.shapes, contents.fps, morphs, size))
 
-    at_rest = length(rest[0, :, :, 3] - wanted_rest[..., 3]) / size
-    worst, on_keys = JointError(float(at_rest.max()), None, names[at_rest.argmax()], 0.0, 0.0), at_rest
+    on_keys = length(rest[..., 3] - wanted_rest[..., 3]) / size
+    worst = JointError(float(on_keys.max()), None, names[on_keys.argmax()], 0.0, 0.0)
     for name, at in probes.items():
-        take, samples = read.takes[name]() if name in read.takes else None, keys[name].samples
-        if take is None or abs(take.seconds - at.seconds.max()) * contents.fps > _SAME_LENGTH:
+        if name not in read.takes:
             raise _miswritten(path, f"clip '{name}' is missing or has another length")
-        found, wanted = read.posed(take.local), _wanted(contents, keys[name], at)
-        errors, misshapen = np.empty((len(bones), len(at.seconds))), np.empty(len(bones))
-        for bone, node in enumerate(bones):
-            pair = found.matrix(node), wanted.matrix(first + bone)
-            errors[bone], misshapen[bone] = _apart(*pair, own_axes[0, bone], wanted_rest[bone], at)
-        errors /= size
-        on_keys = np.maximum(on_keys, errors[:, at.is_exact].max(1))
-        if errors.max() > worst.share:
-            bone_at, probe = np.unravel_index(errors.argmax(), errors.shape)
-            frame = round(float(at.seconds[probe]) * contents.fps, 2)
-            worst = JointError(float(errors.max()), name, names[bone_at], frame, 0.0)
-        if not misshapen.max() < _OTHER_SHAPE:
-            raise _miswritten(path, f"bone '{names[misshapen.argmax()]}' has another turn or scale in '{name}'")
-        for mesh, key, curve in ((mesh, *pair) for mesh, curves in morphs.items() for pair in curves.items()):
-            still = contents.anatomy.shapes.get(curve, 0.0)
-            values = samples.curves.get(Channel("shape", curve), np.full((len(samples.poses), 1), still))
-            if not np.abs(take.weights.get((mesh, key), still) - at.blended(values[:, 0])).max() < _OTHER_SHAPE:
-                raise _miswritten(path, f"shape key '{key}' of '{mesh}' has another value in '{name}'")
+        # A clip that went in and came out as it did last time is as far off as it was then.
+        inputs = setting, keys[name], read.stored(name)
+        error, own = _compared.get((path.name, name), inputs, partial(judge.compare, name, keys[name], at))
+        worst, on_keys = max(worst, error, key=lambda each: each.share), np.maximum(on_keys, own)
     if not on_keys.max() < _BROKEN:
         bone = names[on_keys.argmax()]
         raise _miswritten(path, f"bone '{bone}' is {on_keys.max():.1%} of the body length out of place")
     return worst._replace(share_on_frames=float(on_keys.max()))
+
+
+@dataclass(frozen=True, eq=False)
+class _Judge:
+    """Compares the takes of one file with their clips."""
+
+    path: Path
+    contents: Contents
+    morphs: Morphs
+    read: Reading
+    nodes: list[int]
+    """The file's node for each bone."""
+    own_axes: Array
+    """`[bone, 3, 3]` from the axes of the file's bones to ours."""
+    rest: Array
+    """`[bone, 3, 4]` ours, in the file's world."""
+
+    def compare(self, name: str, keys: Keys, at: _Probes) -> tuple[JointError, Array]:
+        """The clip's worst joint, and `[bone]` the worst of each on a key."""
+        contents, take = self.contents, self.read.takes[name]()
+        skeleton, first, _ = contents.file_skeleton
+        if abs(take.seconds - at.seconds.max()) * contents.fps > _SAME_LENGTH:
+            raise _miswritten(self.path, f"clip '{name}' is missing or has another length")
+        found, wanted, names = self.read.posed(take.local), _wanted(contents, keys, at), skeleton.names[first:]
+        errors, misshapen = np.empty((len(names), len(at.seconds))), np.empty(len(names))
+        for bone, node in enumerate(self.nodes):
+            pair = found.matrix(node), wanted.matrix(first + bone)
+            errors[bone], misshapen[bone] = _apart(*pair, self.own_axes[bone], self.rest[bone], at)
+        errors /= contents.anatomy.body_length * contents.size
+        if not misshapen.max() < _OTHER_SHAPE:
+            raise _miswritten(self.path, f"bone '{names[misshapen.argmax()]}' has another turn or scale in '{name}'")
+        for mesh, key, curve in ((mesh, *pair) for mesh, curves in self.morphs.items() for pair in curves.items()):
+            still = contents.anatomy.shapes.get(curve, 0.0)
+            values = keys.samples.curves.get(Channel("shape", curve), np.full((len(keys.times), 1), still))
+            if not np.abs(take.weights.get((mesh, key), still) - at.blended(values[:, 0])).max() < _OTHER_SHAPE:
+                raise _miswritten(self.path, f"shape key '{key}' of '{mesh}' has another value in '{name}'")
+        worst, probe = np.unravel_index(errors.argmax(), errors.shape)
+        frame = round(float(at.seconds[probe]) * contents.fps, 2)
+        return JointError(float(errors.max()), name, names[worst], frame, 0.0), errors[:, at.is_exact].max(1)
 
 
 def _apart(found: Array, wanted: Array, own_axes: Array, rest: Array, at: _Probes) -> tuple[Array, float]:

@@ -47,7 +47,7 @@ def read_blend(path: Path, times: Mapping[str, Array]) -> Reading:
     finally:
         bpy.data.libraries.remove(wanted.objects[0].library)
     takes = {name: partial(_take, own, names, rest, shapes, times[name]) for name, own in keys.items()}
-    return Reading(names, parents, [True] * len(names), rest, takes, np.eye(3))
+    return Reading(names, parents, [True] * len(names), rest, takes, lambda name: (keys[name], shapes), np.eye(3))
 
 
 def _world(obj: Object | None) -> Array:

@@ -52,6 +52,14 @@ def read_fbx(path: Path, times: Mapping[str, Array]) -> Reading:
                 weights[shaped[group]] = player.play(curves[b"d|" + WEIGHT]) / 100
         return Take(player.seconds, locals_of(values, moving, local_matrices), weights)
 
+    def stored(name: str) -> object:
+        layout, numbers = [], []
+        for group in (group for layer in below[stacks[name]] for group in below[layer]):
+            arrays = [each.props[0] for curve in below[group] for each in file.objects[curve].elems]
+            numbers += [each.tobytes() for each in arrays if not isinstance(each, int | float)]
+            layout.append((moved.get(group), shaped.get(group), *below[group].values()))
+        return repr((layout, list(map(len, numbers)))), np.frombuffer(b"".join(numbers), np.uint8)
+
     stacks = {name_of(element): key for key, element in file.objects.items() if element.id == b"AnimationStack"}
     axes = FROM_Y_UP if file.header[b"UpAxis"] == [1] else np.eye(3)
     return Reading(
@@ -60,6 +68,7 @@ def read_fbx(path: Path, times: Mapping[str, Array]) -> Reading:
         file.is_bone,
         list(local_matrices(rest)[:, None]),
         {name: partial(take, stack, times[name]) for name, stack in stacks.items() if name in times},
+        stored,
         axes * file.header[b"UnitScaleFactor"][0] * _CENTIMETRE,
     )
 

@@ -50,13 +50,23 @@ def read_glb(path: Path, times: Mapping[str, Array]) -> Reading:
                 moving[path].update(zip(targets[some], played.swapaxes(0, 1), strict=True))
         return Take(seconds, locals_of(values, moving, local_matrices), weights)
 
+    def stored(name: str) -> object:
+        samplers = animations[name]["samplers"]
+        targets = [(channel["sampler"], channel["target"]) for channel in animations[name]["channels"]]
+        numbers = [floats(sampler[part]).tobytes() for sampler in samplers for part in ("input", "output")]
+        modes, meshes = [each.get("interpolation") for each in samplers], document.get("meshes", ())
+        layout = targets, modes, list(map(len, numbers)), [mesh.get("extras") for mesh in meshes]
+        return repr(layout), np.frombuffer(b"".join(numbers), np.uint8)
+
+    animations = {each["name"]: each for each in document.get("animations", ()) if each["name"] in times}
     joints = {joint for skin in document.get("skins", ()) for joint in skin["joints"]}
     return Reading(
         [node.get("name", "") for node in nodes],
         parents,
         [at in joints for at in range(len(nodes))],
         list(local_matrices(rest)[:, None]),
-        {a["name"]: partial(take, a, times[a["name"]]) for a in document.get("animations", ()) if a["name"] in times},
+        {name: partial(take, animation, times[name]) for name, animation in animations.items()},
+        stored,
         FROM_Y_UP,
     )
 

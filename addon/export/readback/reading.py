@@ -39,6 +39,8 @@ class Reading:
     """With no clip playing."""
     takes: Mapping[str, Callable[[], Take]]
     """Each is played when it is called, so that only one is in memory."""
+    stored: Callable[[str], object]
+    """All that the file holds of a take, unplayed."""
     to_model: Array
     """`[3, 3]` from the file's axes and units to model space."""
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,6 +19,7 @@ from ....runtime.errors import FootfallError
 from ....runtime.parsing import known
 from ...authoring.graph.node_fields import clip_names, with_clips_renamed
 from ...authoring.graph.starts import PARTS
+from ...authoring.memo import Memo, stamp_of
 from ...authoring.rig.rebuild import listed
 from ...authoring.rig.reverse import convert_clip, reverse_anatomy, without_bones
 from ...authoring.rig.source_skeleton import SourceSkeleton
@@ -82,6 +84,9 @@ class _Gathered(NamedTuple):
     keys: Keys
 
 
+_gathered = Memo[_Gathered]()
+
+
 @dataclass(frozen=True)
 class _Target:
     """The skeleton, engine and options that every clip is converted for."""
@@ -93,6 +98,14 @@ class _Target:
 
     def gathered(self, clip: Clip, own: Anatomy) -> _Gathered:
         """`clip`, which is on the anatomy `own`, as it will be written."""
+        inputs = self._stamp, clip, None if own is self.anatomy else own
+        return _gathered.get(clip.name, inputs, lambda: self._converted(clip, own))
+
+    @cached_property
+    def _stamp(self) -> bytes:
+        return stamp_of((self.anatomy, self.source, self.options.fps, self.options.root_motion))
+
+    def _converted(self, clip: Clip, own: Anatomy) -> _Gathered:
         if clip.recipe.get("kind") not in ("take", *PARTS):
             clip = (with_root_motion if self.options.root_motion else in_place)(own, clip)
         if clip.name == free_name(TAKE, clip.origin, [TAKE]):

@@ -17,6 +17,7 @@ from .. import compat
 from ..game_rig import SOURCE_PROPERTY, GameRig
 from ..storage.properties import CLIP_PROPERTY, Property, Size
 from ..transaction.backups import assign, discard, is_set_aside, keep_action
+from ..transaction.readings import readings
 from .channels import read_keys, scene_fps, set_cyclic, write_keys
 from .fcurves import stretch_keys
 from .info import ClipInfo
@@ -104,6 +105,7 @@ def stretch_of(action: Action, frames: int) -> float:
 
 def start_at(rig: GameRig, action: Action, frame: float) -> None:
     """Move a clip that has just been written, with its markers, to start at `frame`."""
+    readings().pop(action.session_uid, None)
     for curve in compat.fcurves(action, rig.object):
         stretch_keys(curve, -frame, 1)
     action.frame_end, action.frame_start = frame + action.frame_range[1], frame

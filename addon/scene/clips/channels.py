@@ -17,7 +17,7 @@ from ...authoring.signals.stillness import for_each_bone, moves
 from .. import compat
 from ..game_rig import GameRig
 from ..rig.armatures import NAME_PROPERTY
-from ..transaction import readings
+from ..transaction.readings import readings
 from .fcurves import played, set_keys, set_linear_keys
 from .shape_curves import shape_at, shape_path
 
@@ -105,6 +105,8 @@ def write_keys(rig: GameRig, action: Action, clip: Clip, frames: Array, keep: bo
                 if clip.loop:
                     curve.modifiers.new("CYCLES")
     action.update_tag()
+    if not (keep or clip.curves or clip.holds):
+        readings()[action.session_uid] = _question(rig, frames), (basis, {}, {})
 
 
 def set_cyclic(rig: GameRig, action: Action, loop: bool) -> None:
@@ -120,15 +122,22 @@ def set_cyclic(rig: GameRig, action: Action, loop: bool) -> None:
 
 def read_keys(rig: GameRig, action: Action, frames: Array) -> tuple[Array, Channels, Channels]:
     """The poses, curves and holds that `action` plays at `frames`. A channel with no curve is at rest."""
-    asked = rig.anatomy, rig.object, frames.tobytes(), [bone.rotation_mode for bone in rig.object.pose.bones]
-    known = readings()
-    if known.get(action.session_uid, [None])[0] != asked:
-        known[action.session_uid] = asked, _read_keys(rig, action, frames)
-    poses, curves, holds = known[action.session_uid][1]
-    return poses, curves, holds
+    asked, known = _question(rig, frames), readings()
+    if action.session_uid not in known or known[action.session_uid][0] != asked:
+        known[action.session_uid] = asked, _played_keys(rig, action, frames)
+    basis, curves, holds = known[action.session_uid][1]
+    poses = from_basis(rig, for_each_bone(_normalized, basis), bone_scales(curves, len(rig.anatomy.skeleton)))
+    return poses, dict(curves), with_carried_holds(rig.anatomy, curves, dict(holds))
 
 
-def _read_keys(rig: GameRig, action: Action, frames: Array) -> tuple[Array, Channels, Channels]:
+def _question(rig: GameRig, frames: Array) -> tuple[object, ...]:
+    """All but an action's curves that decides its `_played_keys`."""
+    modes = [(bone.name, bone.rotation_mode) for bone in rig.object.pose.bones]
+    return rig.anatomy.skeleton.names, dict(rig.anatomy.shapes), modes, frames.astype(np.float32).tobytes()
+
+
+def _played_keys(rig: GameRig, action: Action, frames: Array) -> tuple[Array, Channels, Channels]:
+    """As `read_keys`, with the pose bones' own values in place of the poses."""
     found, skeleton = curves_of(rig, action), rig.anatomy.skeleton
     paths = {path for path, _ in found}
     # Blender carries a bone's new name into some actions and not others.
@@ -163,9 +172,7 @@ def _read_keys(rig: GameRig, action: Action, frames: Array) -> tuple[Array, Chan
     shapes = ((Channel("shape", key), path) for path in sorted(paths) if (key := shape_at(path)) is not None)
     rest = rig.anatomy.shapes
     curves = {each: values(each, path, (rest[str(each.target)],)) for each, path in shapes if each.target in rest}
-    curves = with_scales(curves, scales) if any(path.endswith(".scale") for path in paths) else curves
-    poses = from_basis(rig, for_each_bone(_normalized, basis), bone_scales(curves, len(skeleton)))
-    return poses, curves, with_carried_holds(rig.anatomy, curves, holds)
+    return basis, with_scales(curves, scales) if any(path.endswith(".scale") for path in paths) else curves, holds
 
 
 def _normalized(basis: Array, _bones: Array) -> Array:

@@ -7,10 +7,10 @@ A `Snapshot` covers what is cheap to note beforehand. Code that changes anything
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from typing import Any
 
 from bpy.types import ID
 
+from .readings import keeping_readings, readings
 from .snapshot import Snapshot
 
 Step = Callable[[], object]
@@ -22,7 +22,6 @@ class _Journal:
     before: Snapshot = field(default_factory=Snapshot)
     undoing: list[Step] = field(default_factory=list)
     finishing: list[Step] = field(default_factory=list)
-    readings: dict[int, Any] = field(default_factory=dict)
 
     def roll_back(self) -> None:
         readings().clear()
@@ -74,14 +73,6 @@ def on_success(step: Step) -> None:
         step()
 
 
-def readings() -> dict[int, Any]:
-    """What was last read from each action, by its `session_uid`. Whatever changes an action removes its entry.
-
-    They last as long as the outermost transaction, during which the animator can edit nothing.
-    """
-    return _open[0].readings if _open else {}
-
-
 def is_protected(block: ID) -> bool:
     """Whether a failure would have to put `block` back: it was there when the present transaction began."""
     return bool(_open) and block.session_uid in _open[-1].before.names
@@ -92,7 +83,8 @@ def _entered(journal: _Journal) -> Iterator[None]:
     depth = len(_open)
     try:
         _open.append(journal)
-        yield
+        with keeping_readings():
+            yield
     finally:
         del _open[depth:]
 

@@ -14,7 +14,8 @@ from bpy.types import ID, Action, Armature, FCurve, Mesh, NodeTree, Object
 
 from .. import compat
 from ..bulk import column
-from . import is_protected, on_failure, on_success, readings
+from . import is_protected, on_failure, on_success
+from .readings import readings
 from .snapshot import our_properties, set_our_properties, set_values
 
 _ASIDE_PROPERTY = "footfall_set_aside"

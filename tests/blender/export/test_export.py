@@ -49,7 +49,8 @@ def test_a_glb_has_one_skeleton_and_every_key(rig, trot, tmp_path, reverse):
     assert sorted(glb.clips) == [clip["name"] for clip in result["clips"]] == ["trot", "trot_grounded"]
     assert set(glb.clips["trot"]) == {(bone, path) for bone in glb.joints for path in ("rotation", "translation")}
     for times, _ in glb.clips["trot"].values():
-        assert times == pytest.approx(np.arange(trot.frames + 1) / 30, abs=1e-5)
+        frames = np.arange(trot.frames + 1) if len(times) > 2 else np.array([0, trot.frames])
+        assert times == pytest.approx(frames / 30, abs=1e-5)
     assert not glb.clips["trot"]["root", "translation"][1].any()
     assert np.ptp(glb.clips["trot"]["ik_foot_fl", "translation"][1][:, 2]) > 0.2
 

@@ -72,7 +72,7 @@ def test_each_engine_gets_the_whole_animal(request, tmp_path, engine, reverse):
         assert (read.data["metres"], read.data["axes"][1]) == ((0.01, "POSITIVE_Z") if reverse else (1, "POSITIVE_Y"))
         assert distance(read.to_model(read.data["vertices"]), skin) < 1e-4
         assert read.to_model(read.data["shapes"]["Snarl"][0]) == pytest.approx([0, 0, 0.1], abs=1e-4)
-        assert (read.data["materials"], read.data["key_counts"]) == (["Fur"], [25])
+        assert (read.data["materials"], read.data["key_counts"]) == (["Fur"], [2, 25])
     # The two skeletons agree on frames, and each has its own way between them.
     step = 4 if reverse else 1
     wanted = played(rig.object, action, [bone["authored_name"] for bone in bones], np.arange(0, 97, step) / 4 * 24 / 30)
