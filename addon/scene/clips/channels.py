@@ -62,7 +62,7 @@ def from_basis(rig: GameRig, basis: Array, scales: Array | None = None) -> Array
 def write_keys(rig: GameRig, action: Action, clip: Clip, frames: Array, keep: bool = False) -> None:
     """Replace all the curves of `action` with a key at each of `frames`: linear, or constant where `clip` holds.
 
-    A bone that holds still is keyed on the first and last only, since Blender takes 72 bytes for a key.
+    A still bone that is no part of the anatomy, such as one for fur, is keyed on the first and last only.
     With `keep`, modifiers stay, and so does every curve that is not a bone's rotation or location.
     """
     readings().pop(action.session_uid, None)
@@ -86,10 +86,10 @@ def write_keys(rig: GameRig, action: Action, clip: Clip, frames: Array, keep: bo
         if clip.loop:
             _make_cyclic(curves)
     basis = to_basis(rig, clip)
-    is_moving = moves(basis)
-    is_moving[[int(channel.target) for channel in clip.holds if channel.kind != "shape"]] = True
+    is_dense = moves(basis) | (rig.anatomy.carriers == np.arange(len(names)))
+    is_dense[[int(channel.target) for channel in clip.holds if channel.kind != "shape"]] = True
     holds = {address: held for channel, held in clip.holds.items() for address in addresses(names, channel)}
-    for bones, keyed in ((is_moving, np.arange(len(frames))), (~is_moving, np.array([0, -1]))):
+    for bones, keyed in ((is_dense, np.arange(len(frames))), (~is_dense, np.array([0, -1]))):
         numbers = np.flatnonzero(bones.repeat(len(_CHANNELS)))
         keys = np.empty((len(numbers), len(keyed), 2), np.float32)
         keys[..., 0], keys[..., 1] = frames[keyed], basis.reshape(len(frames), -1)[keyed][:, numbers].T
