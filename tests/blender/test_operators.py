@@ -97,12 +97,13 @@ def test_every_operator_undoes(dog):
 def test_after_a_bone_is_renamed_every_operator_works_or_changes_nothing(dog, harmed):
     source, rig = dog
     (source if harmed == "source" else rig.object).data.bones["lowerFL"].name = "shin"
-    with pytest.raises(api.FootfallError, match="lowerFL"):
-        api.build_game_rig(source) if harmed == "source" else api.generate_gait(source, "walk")
+    if harmed == "game rig":
+        with pytest.raises(api.FootfallError, match="lowerFL"):
+            api.generate_gait(source, "walk")
     # Those that only write clips do not read the source.
     tried = ("build", "set_hip_height", "write_to_controls", "find_controls", "add_ik_controls", "dismiss_warnings")
     done = try_each(tried if harmed == "source" else UNDOABLE)
-    assert ("build" in done) == (harmed == "game rig")
+    assert "build" in done
 
 
 def test_an_operator_that_fails_in_its_second_step_takes_back_its_first(addon, monkeypatch):

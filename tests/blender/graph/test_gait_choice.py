@@ -64,7 +64,7 @@ def test_a_pick_and_a_tick_hold_everywhere(rig, tmp_path):
     assert played_everywhere(rig, tmp_path) == ["walk", "trot"]
     ops.choose_gait(gait="walk")
     assert shown(rig) == ["Stroll_repaired", "trot"]
-    store_choice(rig, ExportChoice(unticked_clips=frozenset({"Stroll", "Stroll_repaired", "trot"})))
+    store_choice(rig, ExportChoice(unticked_clips=("Stroll", "Stroll_repaired", "trot")))
     assert [choice.clip and choice.clip.name for choice in status.gait_choices(rig)] == ["walk", None]
 
 
