@@ -37,7 +37,7 @@ from .jobs.clips import creating as clips
 from .jobs.clips.creating import DEFAULT_FPS
 from .jobs.export import exporting, reviewing
 from .jobs.graph import driving
-from .jobs.progress import Progress, silent
+from .jobs.progress import Progress, finished, silent
 from .jobs.ragdoll import fitting
 from .jobs.rig import building, inspection, lookup, removing, reversing, setup
 from .jobs.rig.neutral import choose_neutral
@@ -390,7 +390,9 @@ def make_starts_and_stops(
     With no `gait`, make those that the played gaits lack.
     """
     rig = building.up_to_date(obj)
-    return starting.add_missing_starts(rig, progress) if gait is None else starting.make_start_and_stop(rig, gait)
+    if gait is None:
+        return finished(starting.add_missing_starts(rig), progress)
+    return starting.make_start_and_stop(rig, gait)
 
 
 @transaction()
@@ -432,8 +434,8 @@ def set_up(
     the idle. Clips that exist are kept, and made again if they are stale or of another `species`. `repair` adds a
     repaired clip for every original gait. With `own_gaits`, only the gaits that the file lacks are generated.
     """
-    rig = setup.set_up(obj, gaits, hip_height, species, fps, progress, repair=repair, own_gaits=own_gaits, tempo=tempo)
-    return rig.object
+    steps = setup.set_up(obj, gaits, hip_height, species, fps, repair=repair, own_gaits=own_gaits, tempo=tempo)
+    return finished(steps, progress).object
 
 
 @transaction()

@@ -24,7 +24,7 @@ def travel(blender_executable, tmp_path, monkeypatch):
     return run
 
 
-@pytest.mark.parametrize("journey", ["driving", "dragging"])
+@pytest.mark.parametrize("journey", ["driving", "dragging", "cancelling"])
 def test_a_journey_through_the_window(journey, travel):
     assert travel(journey)
 

@@ -31,7 +31,7 @@ from ..scene.transaction.backups import assign, discard_objects
 from .clips import behaviours
 from .clips.creating import named_among
 from .graph.driving import request_for
-from .progress import Progress, part
+from .progress import Progress, finished, part
 from .ragdoll.falling import ready_to_fall
 from .rig import reversing, setup
 
@@ -63,7 +63,7 @@ def play(
 ) -> Recording:
     scenario, style = load_scenario(scenario), checked_style(style)
     terrain = None if terrain is None else checked_method(terrain)
-    rig = setup.set_up(obj, gaits, None, None, fps, part(progress, 0, 0.5))
+    rig = finished(setup.set_up(obj, gaits, None, None, fps), part(progress, 0, 0.5))
     _generate_behaviours(rig, scenario, fps, part(progress, 0.5, 0.5))
     is_felled = any(isinstance(command, Fall) for command in scenario.commands)
     anatomy, falls = ready_to_fall(rig, fps) if is_felled else (rig.anatomy, None)

@@ -6,6 +6,7 @@ from collections.abc import Callable
 import bpy
 
 from ...runtime import FootfallError
+from ..scene import transaction
 from .graph import library
 from .hooks import Hooks
 from .overlays import hud, marks
@@ -92,7 +93,7 @@ def _on_timer() -> float | None:
     global _last_tick
     before, _last_tick = _last_tick, time.perf_counter()
     # A render reads the scene from another thread.
-    if bpy.app.is_job_running("RENDER"):
+    if bpy.app.is_job_running("RENDER") or transaction.is_open():
         return INTERVAL
     if _is_choosing_file():
         suspend()

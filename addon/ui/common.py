@@ -20,7 +20,7 @@ from ..preview.rig.preview_rig import MARK
 from ..scene.clips.channels import scene_fps
 from ..scene.game_rig import RIG_PROPERTY
 from ..scene.rig.building import GameRig
-from ..scene.transaction import transaction
+from ..scene.transaction import is_open, transaction
 
 NO_ANIMAL = "Select the armature or the mesh of a four-legged animal"
 NO_GAME_RIG = "Press Set Up Quadruped first, to build the game rig"
@@ -86,6 +86,9 @@ class SidebarPanel(bpy.types.Panel):
         return has_armature(context)
 
     def draw(self, context: Context) -> None:
+        if is_open():
+            self.layout.label(text="Working. Esc cancels", icon="TIME")
+            return
         self.layout.use_property_split = True
         self.layout.use_property_decorate = False
         try:
@@ -174,7 +177,7 @@ def overlay(draw: Callable[[Context], None]) -> Callable[[], None]:
 
     @wraps(draw)
     def handler() -> None:
-        if not live.session and bpy.context.space_data.overlay.show_overlays:
+        if not (live.session or is_open()) and bpy.context.space_data.overlay.show_overlays:
             with suppress(FootfallError):
                 draw(bpy.context)
 

@@ -38,17 +38,16 @@ from ...scene.clips.shape_curves import set_shapes
 from ...scene.game_rig import GameRig, source_and_link
 from ...scene.source.action_stamp import clip_stamp, rig_stamp
 from ...scene.source.actions import actions_for
-from ...scene.source.capture import capture, clips_of_source, shaped_meshes
+from ...scene.source.capture import BAKING, capturing, clips_of_source, shaped_meshes
 from ...scene.source.default_pose import Defaults
 from ...scene.source.mappings import rename_stance
 from ...scene.source.source_clip import SourceClip
 from ...scene.source.sync_state import sync_state
-from ..progress import Progress
+from ..progress import Steps, within
 from .analysing import analysed
 from .creating import derived_from, remove_by_products
 from .splitting import parts_of
 
-_BAKING = "Baking the rig's actions"
 # In quaternion components and metres.
 _SAME_POSE = 1e-4
 # A new action counts as a missing one, renamed, if this share of the moving bones is unchanged.
@@ -60,7 +59,7 @@ Copies = dict[str, list[Action]]
 """By the name of the animator's action."""
 
 
-def update_originals(rig: GameRig, progress: Progress, everything: bool = False) -> tuple[list[str], list[str]]:
+def update_originals(rig: GameRig, everything: bool = False) -> Steps[tuple[list[str], list[str]]]:
     """Bake the actions that are new or have changed, or `everything`, and drop those that are gone.
 
     Returns notes on the actions, and notes on what was done to their copies.
@@ -83,8 +82,7 @@ def update_originals(rig: GameRig, progress: Progress, everything: bool = False)
     if not (due or lost) and stamp == state.rig:
         replace(state, removed=removed).store(rig)
         return [], []
-    progress(0, _BAKING)
-    baked = capture(rig, due, lambda done: progress(0.7 * done, _BAKING), state.lift if stamp == state.rig else None)
+    baked = yield from within(capturing(rig, due, state.lift if stamp == state.rig else None), 0, 0.5)
     rig = _with_shapes(rig, baked.shapes)
     fresh = {clip.recipe["action"]: clip for clip in baked.clips}
     fresh = {name: replace(clip, recipe=clip.recipe | {"keys": keys[name]}) for name, clip in fresh.items()}
@@ -92,7 +90,7 @@ def update_originals(rig: GameRig, progress: Progress, everything: bool = False)
     notes = [note for name in copies if name not in sources for note in _drop(rig, name, copies[name])]
     for done, (name, clip) in enumerate(fresh.items(), 1):
         notes += _update(rig, sources[name], clip, copies.get(name, []), Provenance({}, stamp))
-        progress(0.7 + 0.3 * done / len(fresh), _BAKING)
+        yield 0.5 + 0.5 * done / len(fresh), BAKING
     replace(state, rig=stamp, lift=baked.lift if actions_for(source) else None, removed=removed).store(rig)
     return list(baked.notes), notes
 

@@ -12,7 +12,7 @@ from ...authoring.gaits.patterns import MIRRORED_FEET
 from ...scene.clips.actions import clip_info, clip_name
 from ...scene.clips.edits import write_over
 from ...scene.game_rig import GameRig
-from ..progress import Progress, part, silent
+from ..progress import Progress, Steps, finished, part, silent
 from ..rig import reversing
 from ..rig.building import up_to_date
 from .creating import authoring_anatomy, gait_settings
@@ -47,10 +47,14 @@ def ready(obj: Object, progress: Progress = silent, model: bool = True) -> GameR
 
 
 def refresh_clips(rig: GameRig, among: Iterable[Action] | None = None, progress: Progress = silent) -> list[str]:
+    return finished(refresh_in_steps(rig, among), progress)
+
+
+def refresh_in_steps(rig: GameRig, among: Iterable[Action] | None = None) -> Steps[list[str]]:
     stale = stale_clips(rig, among)
     for done, action in enumerate(stale):
         info, inputs = clip_info(action), inputs_of(action) or {}
-        progress(done / len(stale), f"Refreshing {info.name}")
+        yield done / len(stale), f"Refreshing {info.name}"
         try:
             clip = remake(rig, info.recipe, *inputs.values())
         except FootfallError as error:

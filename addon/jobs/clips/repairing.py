@@ -18,7 +18,7 @@ from ...authoring.timing.rates import checked_rate
 from ...authoring.timing.travel import travelled_path
 from ...scene.clips.actions import clip_actions, clip_info, clip_name, read_clip, recipe_kind
 from ...scene.game_rig import GameRig
-from ..progress import Progress, silent
+from ..progress import Progress, Steps, silent
 from ..rig import building, lookup
 from .checking import clips_of
 from .creating import add_clip, authoring_anatomy, derive, derived_from, require_clip
@@ -62,7 +62,7 @@ def _add_loops(rig: GameRig, source: Action, loops: list[Clip], notes: list[str]
     return [add_clip(rig, loop, {"source": source}) for loop in loops]
 
 
-def repair_originals(rig: GameRig, fps: int, progress: Progress) -> None:
+def repair_originals(rig: GameRig, fps: int) -> Steps[None]:
     """Repair every original with a gait that has no repaired clip yet. A long take gives a loop of each gait.
 
     The rig's notes say why a take gave none.
@@ -72,7 +72,7 @@ def repair_originals(rig: GameRig, fps: int, progress: Progress) -> None:
     bare = [a for a in originals if all(clip_info(other).origin != "repaired" for other in derived_from(rig, a))]
     for done, action in enumerate(bare):
         clip = read_clip(rig, action)
-        progress(done / len(bare), f"Repairing {clip.name}")
+        yield done / len(bare), f"Repairing {clip.name}"
         if is_long_take(anatomy, clip):
             _add_loops(rig, action, *loops_and_notes(anatomy, clip, checked_rate(fps)))
         elif clip.gait not in (None, "idle"):

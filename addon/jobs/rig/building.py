@@ -19,7 +19,7 @@ from ...scene.rig.meshes import source_name
 from ...scene.rig.ownership import LAST_RIG, height_of_left_clips, remember
 from ...scene.rig.parts import source_parts
 from ...scene.source.actions import stray_actions
-from ...scene.source.capture import Capture, capture
+from ...scene.source.capture import Capture, capturing
 from ...scene.source.mappings import mapping_of, store_mapping
 from ...scene.source.model_stamp import model_stamp
 from ...scene.source.sync_state import sync_state
@@ -27,7 +27,7 @@ from ...scene.transaction import scratch, transaction
 from ...scene.transaction.backups import is_linked
 from ..clips.analysing import analysed
 from ..clips.originals import is_copy, update_originals
-from ..progress import Progress, part, silent
+from ..progress import Progress, Steps, finished, silent, within
 from . import lookup, tempo
 from .neutral import idle_stamps, with_fitting_neutral
 from .tempo import HIP_HEIGHT_PROPERTY
@@ -39,6 +39,12 @@ def build(
     obj: Object, hip_height: float | None, species: str | None, progress: Progress, everything: bool = True
 ) -> GameRig:
     """Without `everything`, an action is baked again only if it, or the skeleton, has changed."""
+    return finished(build_in_steps(obj, hip_height, species, everything), progress)
+
+
+def build_in_steps(
+    obj: Object, hip_height: float | None, species: str | None, everything: bool = True
+) -> Steps[GameRig]:
     source = lookup.require_source(obj)
     existing = lookup.find_game_rig(obj)
     if hip_height is None and existing and is_number(kept := existing.object.get(HIP_HEIGHT_PROPERTY)):
@@ -48,13 +54,13 @@ def build(
     if hip_height is not None:
         checked_hip_height(hip_height)
     chosen = find_species(species) if species else lookup.chosen_species(source)
-    progress(0, "Finding the anatomy")
+    yield 0, "Finding the anatomy"
     earlier = _before_rebuilding(existing) if existing else []
     mapping = mapping_of(source)
-    progress(0.2, "Building the game rig")
+    yield 0.1, "Building the game rig"
     rig = build_game_rig(source, mapping, hip_height, existing and GameRig(existing.object))
     store_mapping(source, mapping)
-    notes, news = update_originals(rig, part(progress, 0.4, 1), everything)
+    notes, news = yield from within(update_originals(rig, everything), 0.3, 1)
     _remember_news(rig, [*earlier, *news])
     rig = _with_notes(rig, [*mapping.doubts, *rig.notes, *earlier, *news, *notes])
     replace(sync_state(rig), model=model_stamp(source, rig)).store(rig)
@@ -73,13 +79,17 @@ def up_to_date(obj: Object, progress: Progress = silent, model: bool = True) -> 
 
     Without `model`, only actions are looked at. Clips made from those that changed are left stale.
     """
+    return finished(update_in_steps(obj, model), progress)
+
+
+def update_in_steps(obj: Object, model: bool = True) -> Steps[GameRig]:
     rig = lookup.require_game_rig(obj)
     if rig.source is None or rig.record.link is None or is_linked(rig.object):
         return rig
     if model and has_new_model(rig):
-        return build(rig.object, None, None, progress, everything=False)
+        return (yield from build_in_steps(rig.object, None, None, everything=False))
     idles = idle_stamps(rig)
-    notes, news = update_originals(rig, progress)
+    notes, news = yield from update_originals(rig)
     if idles != idle_stamps(rig):
         rig = with_fitting_neutral(GameRig(rig.object))
     if strays := [action.name for action in stray_actions(rig)]:
@@ -121,8 +131,7 @@ def has_new_model(rig: GameRig) -> bool:
 
 def trial_clips(rig: GameRig, progress: Progress, real: GameRig | None = None) -> Capture:
     """The source's actions as analysed clips of a `trial_rig`, with the corrections made on the `real` game rig."""
-    progress(0, "Baking the rig's actions")
-    baked = capture(rig, progress=lambda done: progress(done, "Baking the rig's actions"))
+    baked = finished(capturing(rig), progress)
     infos = (clip_info(action) for action in (clip_actions(real) if real else ()) if is_copy(action))
     earlier = {info.recipe["action"]: info for info in infos if "part" not in info.recipe}
     clips = [analysed(rig.anatomy, clip, earlier.get(clip.recipe["action"])) for clip in baked.clips]
@@ -145,7 +154,7 @@ def _before_rebuilding(rig: GameRig) -> list[str]:
         # Bones that are gone or renamed are what the rebuild is about to mend.
         with suppress(FootfallError), transaction():
             source_and_link(rig)
-            return update_originals(rig, silent)[1]
+            return finished(update_originals(rig))[1]
     return []
 
 

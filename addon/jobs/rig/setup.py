@@ -23,10 +23,10 @@ from ...scene.rig.species import species_of
 from ..clips import behaviours, repairing
 from ..clips.creating import authoring_anatomy, make_grounded
 from ..clips.recipes import recipe_kind, recipe_of
-from ..clips.regenerating import refresh_clips
+from ..clips.regenerating import refresh_in_steps
 from ..clips.staleness import provenance_now
 from ..graph import driving
-from ..progress import Progress, part
+from ..progress import Steps, within
 from . import building, lookup
 from .tempo import choose_species, choose_tempo
 
@@ -39,22 +39,23 @@ def set_up(
     hip_height: float | None,
     species: str | None,
     fps: float,
-    progress: Progress,
     *,
     repair: bool = False,
     own_gaits: bool = True,
     tempo: float | None = None,
-) -> GameRig:
+) -> Steps[GameRig]:
     """With `own_gaits`, as for driving, the animal's own gaits stand in for the species' defaults."""
     fps = checked_rate(fps)
     asked = None if gaits is None else [GaitRecipe(gait=gait, fps=fps) for gait in gaits]
-    rig = lookup.find_game_rig(lookup.armature_of(obj)) and building.up_to_date(obj, part(progress, 0, 0.6))
+    rig = lookup.find_game_rig(lookup.armature_of(obj))
+    if rig:
+        rig = yield from within(building.update_in_steps(obj), 0, 0.6)
     was = rig and species_of(rig)
     is_resized = bool(
         rig and hip_height is not None and not math.isclose(hip_height, rig.anatomy.hip_height, rel_tol=_SAME_HEIGHT)
     )
     if rig is None or is_resized:
-        rig = building.build(obj, hip_height, species, part(progress, 0, 0.6))
+        rig = yield from within(building.build_in_steps(obj, hip_height, species), 0, 0.6)
     elif species:
         choose_species(rig.object, species)
     rig = GameRig(rig.object) if tempo is None else choose_tempo(GameRig(rig.object), tempo)
@@ -65,19 +66,21 @@ def set_up(
         asked = [GaitRecipe(gait=gait, fps=fps) for gait in now.default_gaits if not has_own]
     # Gaits are what may prove impossible, so all are made before any is written.
     made = [_as_species(rig, action, now) for action in _gaits(rig)] if was and was != now else []
-    made += _missing(rig, [replace(recipe, species=now) for recipe in asked], fps, part(progress, 0.6, 0.8))
-    for clip in made:
+    made += yield from within(_missing(rig, [replace(recipe, species=now) for recipe in asked], fps), 0.6, 0.75)
+    for done, clip in enumerate(made):
+        yield 0.75 + 0.05 * done / len(made), f"Keying {clip.name}"
         write_over(rig, clip, provenance_now(rig, {}))
     if was and was != now:
         behaviours.as_species(rig)
-    refresh_clips(rig, progress=part(progress, 0.8, 0.85))
+    yield from within(refresh_in_steps(rig), 0.8, 0.85)
     if repair:
-        repairing.repair_originals(rig, fps, part(progress, 0.85, 0.9))
+        yield from within(repairing.repair_originals(rig, fps), 0.85, 0.9)
+    yield 0.9, "Choosing the gaits"
     if gaits is None:
         driving.fill_gaps(rig, fps)
     if own_gaits:
         driving.keep_own_gaits(rig, gaits)
-    _add_grounded(rig, not own_gaits, part(progress, 0.9, 1))
+    yield from within(_add_grounded(rig, not own_gaits), 0.9, 1)
     return rig
 
 
@@ -100,16 +103,16 @@ def _as_species(rig: GameRig, action: Action, species: Species) -> Clip:
     return generate_gait(authoring_anatomy(rig), replace(recipe, species=species), clip_name(action))
 
 
-def _missing(rig: GameRig, recipes: list[GaitRecipe], fps: float, progress: Progress) -> list[Clip]:
+def _missing(rig: GameRig, recipes: list[GaitRecipe], fps: float) -> Steps[list[Clip]]:
     """The gaits, the idle, the look and slope poses and the rears that the rig lacks, under names that are free."""
     infos, present = clip_infos(rig), {recipe_of(action).clip_name for action in _gaits(rig)}
     wanted = {recipe.clip_name: recipe for recipe in recipes if recipe.clip_name not in present}
     clips = []
     for done, (name, recipe) in enumerate(wanted.items()):
-        progress(done / (len(wanted) + 1), f"Generating the {name}")
+        yield done / (len(wanted) + 1), f"Generating the {name}"
         clips.append(generate_gait(authoring_anatomy(rig), recipe))
     if all(info.variant for info in infos if info.recipe_kind == "idle"):
-        progress(len(wanted) / (len(wanted) + 1), "Generating the idle")
+        yield len(wanted) / (len(wanted) + 1), "Generating the idle"
         clips.append(additive_idle(authoring_anatomy(rig), fps))
     clips += missing_action_clips(rig.anatomy, [info.recipe for info in infos], fps)
     clips += missing_slope_poses(rig.anatomy, [info.recipe for info in infos], fps)
@@ -117,14 +120,14 @@ def _missing(rig: GameRig, recipes: list[GaitRecipe], fps: float, progress: Prog
     return [replace(clip, name=free_name(clip.name, clip.origin, taken)) for clip in clips]
 
 
-def _add_grounded(rig: GameRig, of_originals: bool, progress: Progress) -> None:
+def _add_grounded(rig: GameRig, of_originals: bool) -> Steps[None]:
     """An original that has been repaired is grounded by way of the repaired clip."""
     infos = clip_infos(rig)
     covered = {info.source for info in infos if info.origin in ("grounded", "repaired")}
     covered |= {info.name for info in infos if info.origin == "original" and not of_originals}
     bare = [a for a in clip_actions(rig) if _needs_grounding(clip_info(a)) and clip_name(a) not in covered]
     for done, action in enumerate(bare):
-        progress(done / len(bare), f"Grounding {clip_name(action)}")
+        yield done / len(bare), f"Grounding {clip_name(action)}"
         make_grounded(rig, action)
 
 

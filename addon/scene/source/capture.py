@@ -1,6 +1,6 @@
 """Bake the animator's existing actions into clips of the game skeleton, from evaluated poses."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import bpy
@@ -40,6 +40,10 @@ from .timing import Span, played_span, sample_frames
 _OFF_GROUND = 0.01
 # A shape key that stays this near to its rest value needs no curve.
 _SAME_VALUE = 1e-5
+# Each batch of clips looks through all the actions for the default pose, so there must not be many.
+_BATCHES, _LEAST_BATCH = 12, 3
+
+BAKING = "Baking the rig's actions"
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,29 +80,39 @@ def lift_of(rig: GameRig) -> float:
     return capture(rig, []).lift if lift is None else lift
 
 
-def capture(
-    rig: GameRig,
-    actions: Sequence[Action] | None = None,
-    progress: Callable[[float], None] | None = None,
-    lift: float | None = None,
-) -> Capture:
+def capture(rig: GameRig, actions: Sequence[Action] | None = None, lift: float | None = None) -> Capture:
     """Bake `actions` of the rig's source, by default all of them. Nothing in the scene changes.
 
-    `progress` is told the share that is done. `lift` is that of the clips that were baked before.
+    `lift` is that of the clips that were baked before.
     """
+    batches = capturing(rig, actions, lift)
+    while True:
+        try:
+            next(batches)
+        except StopIteration as over:
+            captured: Capture = over.value
+            return captured
+
+
+def capturing(
+    rig: GameRig, actions: Sequence[Action] | None = None, lift: float | None = None
+) -> Generator[tuple[float, str], None, Capture]:
+    """`capture`, pausing with the share that is done. At each pause the source is as the animator left it."""
     source, _ = source_and_link(rig)
     everything = clips_of_source(source)
     chosen = [each for each in everything if actions is None or each.action in actions]
-    clips, shear = [], np.zeros(len(rig.anatomy.skeleton))
-    with playing(source, shaped_meshes(source)) as player:
-        shapes = player.resting_shapes()
-        lift = _lift(rig, player, everything) if lift is None else lift
-        for done, each in enumerate(chosen, 1):
-            clip, sheared = _captured(rig, player, each, lift, shapes)
-            clips.append(clip)
-            shear = np.maximum(shear, sheared)
-            if progress:
-                progress(done / len(chosen))
+    clips: list[Clip] = []
+    shear, size = np.zeros(len(rig.anatomy.skeleton)), max(len(chosen) // _BATCHES, _LEAST_BATCH)
+    for start in range(0, len(chosen) or 1, size):
+        yield start / (len(chosen) or 1), BAKING
+        with playing(source, shaped_meshes(source)) as player:
+            shapes = player.resting_shapes()
+            lift = _lift(rig, player, everything) if lift is None else lift
+            for each in chosen[start : start + size]:
+                clip, sheared = _captured(rig, player, each, lift, shapes)
+                clips.append(clip)
+                shear = np.maximum(shear, sheared)
+    assert lift is not None
     losses = _losses(rig, shear)
     moved = f"The clips of '{source.name}' were moved {lift:+.3g} m in height, to tread on the ground."
     return Capture(clips, losses, (*[moved] * bool(lift), *_loss_notes(losses)), lift, shapes)

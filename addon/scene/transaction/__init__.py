@@ -73,6 +73,11 @@ def on_success(step: Step) -> None:
         step()
 
 
+def is_open() -> bool:
+    """Whether a job is under way. Timers and drawing that run in its pauses must leave its half-made data alone."""
+    return bool(_open)
+
+
 def is_protected(block: ID) -> bool:
     """Whether a failure would have to put `block` back: it was there when the present transaction began."""
     return bool(_open) and block.session_uid in _open[-1].before.names

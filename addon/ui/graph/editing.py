@@ -15,6 +15,7 @@ from ...preview import live
 from ...preview.graph.library import Library
 from ...preview.hooks import Hooks
 from ...preview.session import Session
+from ...scene import transaction
 from ...scene.graph import node_tree, own_graph
 from ...scene.rig.building import GameRig
 
@@ -182,7 +183,11 @@ def _compile(tree: NodeTree, report: Report) -> None:
 def _watch() -> float:
     for area in editors():
         tree = area.spaces.active.edit_tree
-        if tree and not bpy.app.is_job_running("RENDER") and (check(tree) or session_of(tree)):
+        if (
+            tree
+            and not (bpy.app.is_job_running("RENDER") or transaction.is_open())
+            and (check(tree) or session_of(tree))
+        ):
             area.tag_redraw()
     return _DRIVING_INTERVAL if live.session else _IDLE_INTERVAL
 

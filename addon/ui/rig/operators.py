@@ -9,8 +9,9 @@ from ....runtime import FootfallError
 from ... import api
 from ...authoring.rig.corrections import was_built_from
 from ...authoring.rig.sizing import HIP_HEIGHTS
-from ...jobs.clips import regenerating
-from ...jobs.rig import removing
+from ...jobs.clips import regenerating, starting
+from ...jobs.progress import Steps, silent, within
+from ...jobs.rig import removing, setup
 from ...preview import live
 from ...preview.viewport.framing import bring_into_view, face_from_the_front
 from ...scene.clips.actions import clip_infos
@@ -33,6 +34,7 @@ from ..common import (
     require_rig,
     wrapped,
 )
+from ..stepping import SteppedOperator
 
 _DIALOG_WIDTH = 340
 
@@ -65,18 +67,19 @@ def make_drivable(context: Context, progress: api.Progress) -> GameRig:
     )
 
 
-class FOOTFALL_OT_set_up(Operator):
+class FOOTFALL_OT_set_up(SteppedOperator):
     """Find the anatomy, and make what is missing of the game rig, gaits, grounded variants, starts, stops and idle"""
 
     bl_idname = "footfall.set_up"
     bl_label = "Set Up Quadruped"
 
-    def run(self, context: Context) -> str:
-        with cursor_progress(context) as progress:
-            if (old := active_rig(context)) and is_outdated(old):
-                rebuild(context, progress)
-            rig = GameRig(api.set_up(active_armature(context), fps=clip_fps(), progress=progress))
-            api.make_starts_and_stops(rig.object)
+    def steps(self, context: Context) -> Steps[str]:
+        if (old := active_rig(context)) and is_outdated(old):
+            yield 0, "Building the game rig"
+            rebuild(context, silent)
+        making = setup.set_up(active_armature(context), None, None, None, clip_fps(), own_gaits=False)
+        rig = GameRig((yield from within(making, 0, 0.6)).object)
+        yield from within(starting.add_missing_starts(rig), 0.6, 1)
         select_some_clip(context, rig)
         if old is None:
             face_from_the_front(rig.object)
