@@ -1,6 +1,6 @@
 """Time Footfall's tick beside Blender's NLA playing nine blended strips on the same 50-bone rig, a slider and a bake.
 
-python scripts/bench.py [--json] [--rounds N] [--cpu] [--full]   (where Python has bpy)
+python scripts/bench.py [--json] [--rounds N] [--cpu] [--full] [--production]   (where Python has bpy)
 blender -b --python scripts/bench.py -- [--json]
 """
 
@@ -17,7 +17,7 @@ from headless import arguments, import_checkout
 ARGUMENTS = arguments()
 import_checkout()
 
-from benchmarks import growth, ratios  # noqa: E402
+from benchmarks import growth, production, ratios  # noqa: E402
 
 from footfall.addon import launch  # noqa: E402
 from footfall.addon.cli.console import hushed  # noqa: E402
@@ -29,6 +29,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=15, help="more give steadier figures (default: 15)")
     parser.add_argument("--cpu", action="store_true", help="count processor time, for a busy machine")
     parser.add_argument("--full", action="store_true", help="add cost against size, and memory (several minutes)")
+    parser.add_argument("--production", action="store_true", help="add bakes of a hero character (several minutes)")
     parser.add_argument("--ticks", type=int, default=100_000, help="for which --full watches memory (default: 100000)")
     options = parser.parse_args(ARGUMENTS)
     if min(options.rounds, options.ticks) < 1:
@@ -38,6 +39,8 @@ def main() -> None:
         result = ratios.measure(options.rounds, clock) | {"clock": "cpu" if options.cpu else "wall"}
         if options.full:
             result |= growth.measure(options.ticks, clock)
+        if options.production or options.full:
+            result |= production.measure()
     if options.json:
         print(json.dumps(result, indent=2))
         return

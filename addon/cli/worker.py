@@ -103,13 +103,13 @@ class Worker:
         self._scratch.close()
 
 
-def command() -> list[str]:
-    """Starts the Blender that is running now, be it an executable or a Python module."""
+def command(code: str = _START) -> list[str]:
+    """Runs `code` in the Blender that is running now, be it an executable or a Python module."""
     if bpy.app.binary_path:
         flags = ["--background", "--factory-startup", "--python-use-system-env", "--python-exit-code", "1"]
-        return [bpy.app.binary_path, *flags, "--python-expr", _START, "--"]
+        return [bpy.app.binary_path, *flags, "--python-expr", code, "--"]
     # -P keeps the working folder's modules from hiding others of the same name.
-    return [sys.executable, "-P", "-c", _START]
+    return [sys.executable, "-P", "-c", code]
 
 
 def _environment(folder: Path) -> dict[str, str]:

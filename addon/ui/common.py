@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import wraps
-from typing import Any
+from typing import Any, TypeVar
 
 import bpy
 from bpy.types import Context, Object, UILayout
@@ -35,6 +35,25 @@ Need = tuple[Callable[[Context], object], str]
 """A test that must pass for a button to be enabled, and what to say while it fails."""
 
 _refusals: dict[tuple[str, int], str] = {}
+_drawing: list[dict[object, Any]] = []
+"""While a panel draws: the answers of the functions that are asked `once_a_draw`."""
+
+_Answer = TypeVar("_Answer")
+
+
+def once_a_draw(find: Callable[[Context], _Answer]) -> Callable[[Context], _Answer]:
+    """For what the getter of every field asks. Nothing changes while a panel draws, so one answer serves them all."""
+
+    @wraps(find)
+    def kept(context: Context) -> _Answer:
+        if not _drawing:
+            return find(context)
+        if find not in _drawing[0]:
+            _drawing[0][find] = find(context)
+        answer: _Answer = _drawing[0][find]
+        return answer
+
+    return kept
 
 
 def active_armature(context: Context) -> Object | None:
@@ -52,6 +71,7 @@ def has_armature(context: Context) -> bool:
     return any(obj.type == "ARMATURE" for obj in context.scene.objects)
 
 
+@once_a_draw
 def active_rig(context: Context) -> GameRig | None:
     return lookup.find_game_rig(active_armature(context))
 
@@ -92,9 +112,12 @@ class SidebarPanel(bpy.types.Panel):
         self.layout.use_property_split = True
         self.layout.use_property_decorate = False
         try:
+            _drawing.append({})
             self.fill(self.layout, context)
         except FootfallError as error:
             paragraph(self.layout, context, str(error), "ERROR", alert=True)
+        finally:
+            _drawing.clear()
 
     def fill(self, layout: UILayout, context: Context) -> None:
         raise NotImplementedError

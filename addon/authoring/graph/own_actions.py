@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import permutations
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from ..actions.bridges import BRIDGE, bridge
 from ..actions.falling import fall_role
 from ..check.joints import gaps
 from ..check.single import words_of
+from ..memo import Memo
 from .own_idle import Named, own_idles, own_name
 
 PLAYS = "plays"
@@ -43,6 +45,8 @@ _ROLE = "role"
 _MOST_STRIDES = 2
 # A number or a letter at the end of a name, as in `Bite.001`, `bite2` and `Bite_B`.
 _NUMBERING = re.compile(r"(?<=.)([ ._-]*\d+|[ ._-][a-z])$")
+
+_bridges = Memo[Clip]()
 
 
 class Role(NamedTuple):
@@ -115,7 +119,9 @@ def joined(anatomy: Anatomy, clips: Sequence[Clip], may_make: bool = True) -> li
         if same := [clip for clip in stored if (clip.recipe["action"], clip.recipe["part"], clip.source) == key]:
             kept.append(same[0])
         elif may_make:
-            kept.append(bridge(anatomy, action, part, start, end, idles[0] if idles else None))
+            loops = start, end, idles[0] if idles else None
+            inputs = anatomy, loops
+            kept.append(_bridges.get((action, part), inputs, partial(bridge, anatomy, action, part, *loops)))
     return kept
 
 

@@ -2,7 +2,6 @@
 
 import re
 from contextlib import suppress
-from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
@@ -162,14 +161,19 @@ def is_renamed(action: Action) -> bool:
 
 
 def clip_info(action: Action) -> ClipInfo:
-    """The clip's info, with the current names of the clip and its source. No keys are read."""
-    info, source = _stored(action).meaning, action.get(SOURCE_PROPERTY)
+    """The clip's info, with the current names of the clip and its source. No keys are read.
+
+    It is cached, so its recipe must not be changed.
+    """
+    stored, source = _stored(action), action.get(SOURCE_PROPERTY)
+    info = stored.meaning
+    name = info.name if stored.action == action.name else clip_name(action)
     source = clip_name(source) if is_action(source) else info.source
-    return replace(info, name=clip_name(action), source=source, recipe=deepcopy(info.recipe))
+    return info if (name, source) == (info.name, info.source) else replace(info, name=name, source=source)
 
 
 def recipe_kind(action: Action) -> str | None:
-    return clip_info(action).recipe_kind
+    return _stored(action).meaning.recipe_kind
 
 
 def clip_infos(rig: GameRig) -> list[ClipInfo]:
@@ -267,7 +271,7 @@ def _rig_key(text: str) -> str | None:
 
 
 def _stored(action: Action) -> _Stored:
-    if (stored := _CLIP.read(action)) is None:
+    if (stored := _CLIP.read_if_sound(action) or _CLIP.read(action)) is None:
         raise FootfallError(f"Action '{action.name}' is not a clip of a game rig. Choose one that Footfall made.")
     return stored
 

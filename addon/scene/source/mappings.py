@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
 import bpy
@@ -87,7 +88,11 @@ def stored_mapping(rig: Object) -> Mapping | None:
     # The first release kept an override's under its own name.
     text = is_linked(rig) and (_scene_table().get(_key(rig)) or _scene_table().get(rig.name))
     text = text or rig.get(PROPERTY)
-    return None if text is None else _parse(text, f"The mapping stored for '{rig.name}'")
+    return (
+        None
+        if text is None
+        else _parse(text if isinstance(text, str | bytes) else "", f"The mapping stored for '{rig.name}'")
+    )
 
 
 def rename_stance(rig: Object, old: str, new: str) -> None:
@@ -145,6 +150,7 @@ def _scene_table() -> dict[str, str]:
         return table(json.loads(scene.get(SCENE_PROPERTY, "{}")), "It")
 
 
+@lru_cache(maxsize=8)
 def _parse(text: str | bytes, source: str) -> Mapping:
     with reading(source, "Detect the anatomy again."):
         return Mapping.from_json(json.loads(text), source)

@@ -29,7 +29,7 @@ class NewerError(ValueError):
     """The record may be sound, but is of a later version."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Property(Generic[T]):
     """A custom property that holds one dataclass. What is read is cached, and must not be changed."""
 
@@ -62,7 +62,7 @@ class Property(Generic[T]):
         return json.dumps({"version": version_of(self.name), **vars(record)}, default=_plain)
 
     def parse(self, text: Any) -> T:
-        return cast(T, _parsed(self, parse_value(str, text, "It")))
+        return cast(T, _parsed(self, text if isinstance(text, str) else parse_value(str, text, "It")))
 
     def reading(self, owner: ID) -> Any:
         return reading(self.title.format(owner.name), self.cure or f"Delete its custom property '{self.name}'.")

@@ -8,7 +8,7 @@ from ...scene.clips.actions import clip_actions, clip_info, clip_name, find_acti
 from ...scene.clips.info import ClipInfo
 from ...scene.game_rig import SOURCE_PROPERTY
 from ...scene.rig.building import GameRig
-from ..common import GameRigOperator, active_rig
+from ..common import GameRigOperator, active_rig, once_a_draw
 
 POSE_KINDS = ("look", "slope", "brace")
 """Clips that only the graph has a use for."""
@@ -16,6 +16,7 @@ POSE_KINDS = ("look", "slope", "brace")
 _Rank = tuple[int, bool, float, str]
 
 
+@once_a_draw
 def selected_clip(context: Context) -> Action | None:
     rig = active_rig(context)
     animation = rig and rig.object.animation_data

@@ -1,7 +1,7 @@
 """Which clips are stale, edited or played. Reading every key is too slow for a redraw, so answers are kept."""
 
+from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
 
 from bpy.types import Action, Depsgraph, Scene
 
@@ -20,10 +20,13 @@ from ...scene.rig.building import GameRig
 CLASSES = ()
 
 
-class _Keys(NamedTuple):
+@dataclass
+class _Keys:
+    """Each answer is None until it is asked for."""
+
     written: tuple[object, ...]
-    fingerprint: str
-    has_edits: bool
+    fingerprint: str | None = None
+    has_edits: bool | None = None
 
 
 _known: dict[int, _Keys] = {}
@@ -34,7 +37,9 @@ _library = Library()
 
 
 def has_edits(rig: GameRig, action: Action) -> bool:
-    return _keys(rig, action).has_edits
+    if (keys := _keys(action)).has_edits is None:
+        keys.has_edits = edits.has_edits(rig, action)
+    return keys.has_edits
 
 
 def stale_clips(rig: GameRig) -> list[Action]:
@@ -65,15 +70,17 @@ def gait_choices(rig: GameRig) -> tuple[Choice, ...]:
 
 
 def _fingerprint(rig: GameRig, action: Action) -> str:
-    return _keys(rig, action).fingerprint
+    if (keys := _keys(action)).fingerprint is None:
+        keys.fingerprint = edits.fingerprint(rig, action)
+    return keys.fingerprint
 
 
-def _keys(rig: GameRig, action: Action) -> _Keys:
+def _keys(action: Action) -> _Keys:
     # Blender reports changes only to actions that are playing, and Footfall also writes the others.
     written = action.get(CLIP_PROPERTY), write_token(action)
     known = _known.get(action.session_uid)
     if known is None or known.written != written:
-        known = _Keys(written, edits.fingerprint(rig, action), edits.has_edits(rig, action))
+        known = _Keys(written)
         _known[action.session_uid] = known
     return known
 

@@ -22,7 +22,7 @@ from ...preview import live
 from ...preview.hooks import Hooks
 from ...scene.rig.building import GameRig
 from ..clips.playback import select_clip, selected_clip
-from ..common import SidebarPanel, editing, require_rig, title
+from ..common import SidebarPanel, editing, once_a_draw, require_rig, title
 
 MAIN_SLIDERS = ("exaggeration", "weight", "energy", "crouch", "step_height", "stance_width")
 DETAIL_SLIDERS = tuple(item.name for item in fields(Style) if item.name not in MAIN_SLIDERS)
@@ -45,6 +45,7 @@ def selected_gait(context: Context) -> Action | None:
     return action if action and recipe_kind(action) == "gait" and action.is_editable else None
 
 
+@once_a_draw
 def settings_of(context: Context) -> Settings | None:
     try:
         action = selected_gait(context)
