@@ -234,6 +234,7 @@ def match_clip(obj: Object, clip: Action | str, behaviour: str | None) -> Action
     return behaviours.set_match(building.up_to_date(obj), clip, behaviour)
 
 
+@transaction()
 def capture_behaviour(
     obj: Object, name: str, clip: Action | str | None = None, path: str | os.PathLike[str] | None = None
 ) -> Path:

@@ -45,6 +45,7 @@ def test_baked_clips_keep_their_feet(command, solecheck, animal, skeleton):
     path, result = command("bake", animal, "--generate", "walk,trot,gallop", skeleton)
     assert set(Glb(path).joints) > TARGETS
     rows = solecheck(path)
+    own = {clip["name"] for clip in result["clips"] if clip["origin"] == "original" and not clip["gait"]}
     made = [clip for clip in result["clips"] if clip["origin"] != "original"]
     assert [clip["gait"] for clip in made if clip["origin"] == "generated" and clip["gait"]] == [
         "walk",
@@ -58,6 +59,9 @@ def test_baked_clips_keep_their_feet(command, solecheck, animal, skeleton):
             assert row["hover"] <= 1, row
         elif clip["origin"] == "additive":
             assert row["drift"] <= 0.5, row
+        elif clip["origin"] == "generated" and clip["source"] in own:
+            # A way into the animator's own posture ends as deep as that is.
+            assert row["sink"] <= 1 + only(rows, clip["source"])["sink"], row
         elif clip["gait"] is None:
             assert row["sink"] <= 1, row
         else:

@@ -10,6 +10,7 @@ from export_kit import LIMIT, READERS, Three, add_clip, built, distance, from_y_
 from test_export_channels import dog_with_channels, wanted
 
 from footfall.addon import api
+from footfall.addon.authoring.variants.edits import interpolated
 from footfall.addon.export.engines.godot import import_settings
 from footfall.addon.scene.clips.actions import find_action, read_clip, write_clip
 from footfall.addon.scene.files import loading
@@ -90,13 +91,20 @@ def test_poses_loops_root_motion_and_markers(game, node_readers, fps):
     name = f"wolf{fps}/wolf.glb"
     model, data, file = shown[name], sidecar_of(folder / name), Three(folder / name, rate=120)
     assert sorted(model["clips"]) == ["gallop", "rear_low"]
+    rate = max(record["import_fps"] for record in data["clips"])
     for record in data["clips"]:
         clip = model["clips"][record["imported_name"]]
         assert (clip["loop"], clip["seconds"]) == (record["loop"], pytest.approx(record["seconds"], abs=1e-5))
         joints = from_y_up([sample["joints"] for sample in clip["samples"]])
         error = np.linalg.norm(joints - file.joints(record["name"], model["bones"])[:-1], axis=-1).max(1)
-        # Godot samples on import, and the file's keys at other times are cut across.
         assert error[:: 120 // fps].max() < LIMIT * data["body_length"]
+        if 120 % rate:
+            # Godot samples on import, and cuts across the keys that lie between its samples.
+            sampled = Three(folder / name, rate=rate).joints(record["name"], model["bones"])
+            between = interpolated(
+                np.arange(len(joints)) * rate / 120, np.arange(len(sampled)), sampled.reshape(len(sampled), -1)
+            )
+            error = np.linalg.norm(joints - between.reshape(joints.shape), axis=-1)
         assert error.max() < 5 * LIMIT * data["body_length"]
         marks = [
             mark["name"]

@@ -139,10 +139,11 @@ def test_all_can_be_renamed_and_the_source_deleted_before_refreshing_and_exporti
     for number, block in enumerate((*bpy.data.objects, *bpy.data.armatures, *bpy.data.meshes, *bpy.data.collections)):
         block.name = f"thing {number}"
     find_action(rig, "trot").name, bpy.data.actions["wag"].name = "jog", "swish"
-    with pytest.raises(api.FootfallError, match="'lowerFL'"):
-        api.refresh(source)
+    api.refresh(source)
+    assert "shin" in GameRig(rig.object).anatomy.skeleton.names
     api.update_gait(source, "jog", speed=2)
     bpy.data.objects.remove(source)
+    rig = GameRig(rig.object)
     assert [clip_name(action) for action in clip_actions(rig) if has_edits(rig, action)] == ["jog"]
     written = api.export(rig.object, tmp_path / "dog.blend")
     assert [clip["source"] for clip in written["clips"] if clip["name"] in written["refreshed"]] == ["jog"]

@@ -12,6 +12,5 @@ def test_a_herd_from_a_file_is_exported_with_its_collider(tmp_path):
     api.export(take.rig, output, actions=[take.action, *take.others], collider=True)
     file = Glb(output).json
     assert sorted(clip["name"] for clip in file["animations"]) == ["take", "take_2"]
-    nodes = {node["name"]: node for node in file["nodes"] if "mesh" in node}
-    skin = next(name for name, node in nodes.items() if "skin" in node)
-    assert "skin" not in nodes[f"UCX_{skin}_00"]
+    (body,) = [node for node in file["nodes"] if "OMI_physics_body" in node.get("extensions", ())]
+    assert "mesh" not in body

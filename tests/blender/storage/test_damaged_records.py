@@ -17,7 +17,7 @@ from footfall.addon.jobs.clips import staleness
 from footfall.addon.jobs.rig import lookup
 from footfall.addon.scene import compat
 from footfall.addon.scene.clips import edits
-from footfall.addon.scene.clips.actions import clip_info, find_action, read_clip
+from footfall.addon.scene.clips.actions import clip_actions, clip_info, find_action, read_clip
 from footfall.addon.scene.controls.record import note_written
 from footfall.addon.scene.files.own_files import find_species
 from footfall.addon.scene.graph import node_tree, own_graph
@@ -98,7 +98,7 @@ def test_the_recipe_of_every_kind_of_clip(dog):
     api.make_family(source, "trot", speeds=2, looks=())
     kinds = {
         clip_recipes.recipe_kind(action): action
-        for action in bpy.data.actions
+        for action in clip_actions(rig)
         if staleness.inputs_of(action) is not None
     }
     assert len(kinds) > 8

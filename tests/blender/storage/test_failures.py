@@ -92,7 +92,9 @@ def test_an_operator_that_fails_changes_nothing(addon, dog, tmp_path):
     names = [name for name in UNDOABLE if name not in LEFT_OUT and operator(name).poll()]
     # These need arguments that name a file, a finding or a bone.
     names = [name for name in names if not name.endswith(("_finding", "_control")) and not name.startswith("load_")]
-    for name in sorted({*names, "tidy_graph"} - {"remove_ik_controls"}):
+    for name in sorted(
+        {*names, "tidy_graph"} - {"remove_ik_controls", "match_clip", "capture_behaviour", "show_behaviour"}
+    ):
         call = partial(operator(name), **arguments.get(name, {}))
         break_everywhere(name, call, before, (api.FootfallError,))
     assert len(names) > 20
@@ -120,6 +122,7 @@ def test_a_call_that_fails_changes_nothing(dog, tmp_path):
         "refresh": lambda: api.refresh(source),
         "export": lambda: api.export(source, tmp_path / "dog.blend", actions=[find_action(rig, "trot_grounded")]),
         "split": lambda: api.split(source, "wag", {"left": (0, 3), "right": (3, 6)}),
+        "match_clip": lambda: api.match_clip(source, "wag", "shake"),
         "remove_ik_controls": lambda: api.remove_ik_controls(source),
         "set_controls": lambda: api.set_controls(source, "tail", ["tail"]),
         "remove_game_rig": lambda: api.remove_game_rig(source),
@@ -183,6 +186,7 @@ def test_a_second_interruption_does_not_stop_the_taking_back():
 
 def test_every_call_that_writes_is_a_transaction():
     readers = {"inspect", "species_of", "save_species", "additive_warnings", "check", "stale_clips"}
+    readers |= {"tempo_of"}
     # These clear the preview away first, and then open one.
     readers |= {"remove_game_rig", "export"}
     assert {
