@@ -1,6 +1,6 @@
 """Time the sample wolf as a Godot character on hills, beside a bare AnimationTree on the same clips. Nothing is drawn.
 
-python scripts/bench_godot.py [--json] [--count N] [--rounds N] [--project DIR]   (where Python has bpy)
+python scripts/bench_godot.py [--json] [--count N] [--rounds N] [--cpu] [--project DIR]   (where Python has bpy)
 
 It needs Godot 4 as GODOT or on the PATH.
 """
@@ -33,7 +33,7 @@ FRAME = 1e6 / 60  # microseconds
 SCRIPT = Path(__file__).resolve().with_name("benchmarks") / "herd.gd"
 
 
-def measure(godot: str, project: Path, count: int, rounds: int) -> dict[str, float]:
+def measure(godot: str, project: Path, count: int, rounds: int, cpu: bool) -> dict[str, float]:
     command = [godot, "--headless", "--path", str(project)]
     if not (project / "animals" / "wolf.tscn").exists():
         with hushed(verbose=True):
@@ -44,7 +44,7 @@ def measure(godot: str, project: Path, count: int, rounds: int) -> dict[str, flo
         subprocess.run([*command, "--import"], check=True, capture_output=True)
     size = json.loads((project / "animals" / "wolf.glb.json").read_text(encoding="utf-8"))["body_length"]
     command += ["--fixed-fps", "60", "--script", str(SCRIPT), "--", "res://animals/wolf.tscn"]
-    done = subprocess.run([*command, *map(str, (size, count, rounds))], check=True, capture_output=True, text=True)
+    done = subprocess.run([*command, *map(str, (size, count, rounds, cpu))], check=True, capture_output=True, text=True)
     times = json.loads(next(line for line in done.stdout.splitlines() if line.startswith("{")))
     empty = statistics.median(times.pop("empty"))
     each = {kind: (statistics.median(bursts) - empty) / count for kind, bursts in times.items()}
@@ -63,6 +63,7 @@ def main() -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON document")
     parser.add_argument("--count", type=int, default=50, help="animals in the herd (default: 50)")
     parser.add_argument("--rounds", type=int, default=3, help="more give steadier figures (default: 3)")
+    parser.add_argument("--cpu", action="store_true", help="count processor time, for a busy machine (Linux)")
     parser.add_argument("--project", type=Path, help="keep the Godot project here, and use it again")
     options = parser.parse_args(ARGUMENTS)
     if min(options.rounds, options.count) < 1:
@@ -70,7 +71,9 @@ def main() -> None:
     if not (godot := shutil.which(os.environ.get("GODOT") or "godot")):
         parser.error("Godot was not found. Set GODOT, or put `godot` on the PATH")
     with tempfile.TemporaryDirectory() as temporary:
-        result = measure(godot, (options.project or Path(temporary)).absolute(), options.count, options.rounds)
+        result = measure(
+            godot, (options.project or Path(temporary)).absolute(), options.count, options.rounds, options.cpu
+        )
     print(json.dumps(result, indent=2) if options.json else "\n".join(f"{k}: {v}" for k, v in result.items()))
 
 

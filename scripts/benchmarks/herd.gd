@@ -7,12 +7,14 @@ const BURST: int = 30
 var _scene: PackedScene
 var _hills: StaticBody3D
 var _size: float
+var _counts_cpu: bool
 
 
 func _initialize() -> void:
 	var words: PackedStringArray = OS.get_cmdline_user_args()
 	_scene = load(words[0])
 	_size = float(words[1])
+	_counts_cpu = words[4] == "True"
 	_hills = load("res://hills.gd").new()
 	_hills.set("cell", _size)
 	root.add_child(_hills)
@@ -23,6 +25,12 @@ func _initialize() -> void:
 			times.get_or_add(kind, []).append_array(await _time(kind, 0 if kind == "empty" else int(words[2])))
 	print(JSON.stringify(times))
 	quit()
+
+
+func _now() -> int:
+	if _counts_cpu:
+		return int(FileAccess.open("/proc/thread-self/schedstat", FileAccess.READ).get_line().get_slice(" ", 0).to_float() / 1000.0)
+	return Time.get_ticks_usec()
 
 
 func _time(kind: String, count: int) -> Array:
@@ -38,10 +46,10 @@ func _time(kind: String, count: int) -> Array:
 	for frame: int in WARM_UP:
 		await process_frame
 	for burst: int in 6:
-		var start: int = Time.get_ticks_usec()
+		var start: int = _now()
 		for frame: int in BURST:
 			await process_frame
-		times.append(float(Time.get_ticks_usec() - start) / BURST)
+		times.append(float(_now() - start) / BURST)
 	herd.free()
 	return times
 

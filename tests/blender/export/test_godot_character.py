@@ -91,6 +91,8 @@ def runs(feet):
         "unlocked": run(300, (0, "Foot Lock", "set", "active", False), (10, "", "move", 1.0, 0.8)),
         "wall": run(600, walk, (400, "", "move", 1.0, 1.0), boxes=[[(0, 1, 3.5), (20, 2, 1)]]),
         "stairs": run(420, walk, boxes=stairs),
+        "cliff": run(300, (0, "", "set", "position", (0, 2, 0)), walk, boxes=[[(0, 1, 0), (4, 2, 4)]]),
+        "big": run(200, (0, "", "set", "scale", (2, 2, 2)), (10, "", "move", 2.0)),
         "far": run(200, walk, camera=[(0, 5, -200), (0, 0, 0)]),
         "unseen": run(60, walk, camera=[(0, 1, -9), (0, 1, -20)]),
         "near": run(60, walk, camera=[(0, 1, -9), (0, 1, 0)]),
@@ -263,6 +265,18 @@ def test_it_climbs_stairs(game):
     feet = np.array(game.did["stairs"]["bones"])[:, :4]
     treads = 0.1 * np.clip(np.ceil((feet[..., 2] - 2) / 0.5), 0, 4)
     assert (feet[-1, :, 2].min() > 4, (feet[..., 1] - treads).min() > 0) == (True, True)
+
+
+def test_it_falls_off_a_cliff_and_walks_on(game):
+    places = np.array(game.did["cliff"]["places"])
+    assert (places[60, 1], places[-1, 1]) == pytest.approx((2, 0), abs=0.01)
+    assert places[-1, 2] > 4
+
+
+def test_a_scaled_animal_takes_longer_strides(game):
+    did = game.did["big"]
+    assert (did["gaits"][-1], 60 * (did["places"][-1][2] - did["places"][-2][2])) == ("walk", pytest.approx(2, 0.01))
+    assert slide(did, np.s_[100:]) < 0.1 * 2
 
 
 def test_far_and_unseen_animals_skip_the_foot_work(game):

@@ -16,6 +16,7 @@ run/main_scene="res://demo.tscn"
 
 [physics]
 
+3d/physics_engine="Jolt Physics"
 common/physics_interpolation=true
 
 [rendering]

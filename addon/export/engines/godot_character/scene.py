@@ -63,24 +63,20 @@ def generated_scene(character: Character, contents: Contents, model: Path, scrip
     collider = collider_of(contents.rig)
     root = {
         "floor_snap_length": collider.step,
-        "floor_stop_on_slope": True,
         "safe_margin": max(_MARGIN * size, 1e-4),
         "script": script(ROOT_SCRIPT),
         "detail_distance": float(f"{_DETAIL_DISTANCE * size:.2g}"),
         "description": resources.add("Resource", description, "description"),
     }
-    # The hull starts at the height that the animal steps over, and the body stands on a ray from within it.
-    hull = resources.add("ConvexPolygonShape3D", {"points": y_up(collider.vertices[len(collider.outline) :])}, "hull")
-    reach = (collider.step + collider.height) / 2
-    upright = {"transform": Raw(f"Transform3D(1, 0, 0, 0, 0, -1, 0, 1, 0, 0, {reach:.6g}, 0)")}
-    legs = upright | {"shape": resources.add("SeparationRayShape3D", {"length": reach}, "legs")}
+    # Under the height that the animal steps over, the hull tapers to a keel, on which it rides up steps and slopes.
+    points = np.vstack([y_up(collider.vertices[len(collider.outline) :]), np.zeros(3)])
+    hull = resources.add("ConvexPolygonShape3D", {"points": points, "margin": root["safe_margin"]}, "hull")
     motion = {"script": script("motion.gd"), **_paths(model="Model", hull="Hull"), **record(character.steering)}
     links = _paths(motion="Motion", tree="AnimationTree", skeleton=skeleton)
     animator = {"process_physics_priority": _PRIORITY, "script": script("animator.gd"), **links}
     nodes = [
         section("node", {"name": node_name(model.stem), "type": "CharacterBody3D"}, root),
         _node("Hull", "CollisionShape3D", ".", {"shape": hull}),
-        _node("Legs", "CollisionShape3D", ".", legs),
         section("node", {"name": "Model", "parent": ".", "instance": resources.external("PackedScene", model.name)}),
         *(
             _node(

@@ -38,7 +38,7 @@ var _gear: int = 0
 var _action: int = 0
 var _is_looking: bool = false
 var _orbit: float = 1.1
-var _distance: float = 4.0
+var _distance: float = 5.0
 var _heading: float = 0.0
 
 
@@ -48,7 +48,7 @@ func _ready() -> void:
 	add_child(_hills)
 	_player = _add_animal(Vector3.ZERO, 0.0)
 	for number: int in herd:
-		var place: Vector3 = Vector3.BACK.rotated(Vector3.UP, 2.4 * number) * (size * (5.0 + 1.5 * number))
+		var place: Vector3 = Vector3.BACK.rotated(Vector3.UP, 0.8 + 2.4 * number) * (size * (7.0 + 1.5 * number))
 		var wander: Wander = Wander.new()
 		wander.roams = 20.0 * size
 		_add_animal(place, randf() * TAU).add_child(wander)
@@ -102,7 +102,7 @@ func _add_animal(place: Vector3, heading: float) -> CharacterBody3D:
 
 func _add_sky() -> void:
 	var sun: DirectionalLight3D = DirectionalLight3D.new()
-	sun.rotation_degrees = Vector3(-48.0, -120.0, 0.0)
+	sun.rotation_degrees = Vector3(-58.0, -120.0, 0.0)
 	sun.light_energy = 0.7
 	sun.shadow_enabled = true
 	sun.directional_shadow_max_distance = 40.0 * size

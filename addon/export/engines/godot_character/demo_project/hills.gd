@@ -14,7 +14,7 @@ func height_at(x: float, z: float) -> float:
 	var at: Vector2 = Vector2(x, z) / cell
 	var rolling: float = 1.7 * sin(0.16 * at.x + 0.5) * cos(0.13 * at.y) + 0.5 * sin(0.31 * at.y + 0.2 * at.x)
 	var rim: float = maxf(at.length() - 0.42 * CELLS, 0.0)
-	return cell * (rolling + minf(0.25 * rim * rim, 14.0))
+	return cell * (rolling + minf(0.25 * rim * rim, 5.0))
 
 
 func _ready() -> void:

@@ -19,6 +19,8 @@ const Values := preload("values.gd")
 const LIFTED: float = 0.3
 const LANDED: float = 0.6
 const TICKS_A_LOOK: int = 4
+## A far or unseen animal is posed once in so many ticks.
+const TICKS_A_FAR_POSE: int = 3
 ## Of the description that these scripts read.
 const VERSION: int = 1
 
@@ -33,6 +35,8 @@ var _values: Values
 var _gaits: Gaits
 var _stance: Stance
 var _actions: Array[Actions] = []
+## Seconds by which the tree is behind.
+var _unplayed: float = 0.0
 var _down: Array[bool] = [true, true, true, true]
 ## For each of the tree's own clips: its phase in the last tick.
 var _phases: PackedFloat64Array = []
@@ -75,7 +79,7 @@ func _ready() -> void:
 			(child as Modifier).set_up(_rig, motion.ground)
 	_values.advance(0.0)
 	_gaits.advance(0.0)
-	tree.advance(0.0)
+	_pose(0.0)
 
 
 func _physics_process(delta: float) -> void:
@@ -96,17 +100,26 @@ func _physics_process(delta: float) -> void:
 		for leg: Leg in rig.legs:
 			leg.clip_contact = lerpf(leg.clip_contact, 1.0, rig.stand_share)
 	_act(delta)
-	for binding: Array in rig.data["weights"]:
-		tree.set(binding[0], clampf(rig.value(binding[1]), 0.0, 1.0))
-	for binding: Array in rig.data["inputs"]:
-		tree.set(binding[0], rig.value(binding[1]))
-	if tree.active:
-		tree.advance(delta)
-	_hear_players()
+	_unplayed += delta
+	if rig.is_detailed or (rig.tick + rig.number) % TICKS_A_FAR_POSE == 0:
+		_pose(delta)
 	rig.delta = delta
 	rig.has_goals = false
 	rig.tilt = Basis.IDENTITY
 	_send_signals()
+
+
+func _pose(delta: float) -> void:
+	var rig: Rig = _rig
+	for binding: Array in rig.data["weights"]:
+		tree.set(binding[0], clampf(rig.value(binding[1]), 0.0, 1.0))
+	for binding: Array in rig.data["inputs"]:
+		tree.set(binding[0], rig.value(binding[1]))
+	_gaits.drive_tree(_unplayed > delta or not tree.active)
+	if tree.active:
+		tree.advance(_unplayed)
+	_unplayed = 0.0
+	_hear_players()
 
 
 func _act(delta: float) -> void:

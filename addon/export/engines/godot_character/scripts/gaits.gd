@@ -30,6 +30,7 @@ class Cycle:
 	var seek_path: StringName
 	var grounding_path: StringName
 	var phase: float = 0.0
+	var rate: float = 0.0
 	var scale: float = 1.0
 	var must_seek: bool = true
 
@@ -51,6 +52,7 @@ var _previous: int = 0
 var _fading: float = 0.0
 var _old_share: float = 0.0
 var _haste: float = 0.0
+var _grounding: float = 0.0
 
 
 func _init(rig: Rig, tree: AnimationTree, events: Events) -> void:
@@ -106,12 +108,12 @@ func advance(delta: float) -> void:
 		_switch(wanted)
 	# As in the tree's transition, the weight is taken before the time passes.
 	_old_share = smoothstep(0.0, 1.0, _fading)
-	var grounding: float = clampf(_rig.value(_facts["grounding"]), 0.0, 1.0)
+	_grounding = clampf(_rig.value(_facts["grounding"]), 0.0, 1.0)
 	for at: int in _cycles.size():
 		var cycle: Cycle = _cycles[at]
 		var ratio: float = maxf(cycle.drive.dot(motion), 0.0) / cycle.speed
 		if at == _current or (at == _previous and _fading > 0.0):
-			_play(cycle, ratio * (1.0 / cycle.scale + _haste), grounding, delta)
+			_play(cycle, ratio * (1.0 / cycle.scale + _haste), delta)
 		if cycle.drive.x == 0.0:
 			cycle.scale = 1.0
 		elif ratio > 0.0:
@@ -122,7 +124,19 @@ func advance(delta: float) -> void:
 		_fading = maxf(_fading - delta / _facts["blend"], 0.0)
 	_haste = 0.0
 	_rig.stretch = lerpf(_cycles[_current].scale, _cycles[_previous].scale, _old_share) - 1.0
-	_read_feet(grounding)
+	_read_feet(_grounding)
+
+
+## Set the tree's parameters. If it has missed ticks, it is also told the phases.
+func drive_tree(has_missed: bool) -> void:
+	for old: int in 2 if _old_share > 0.0 else 1:
+		var cycle: Cycle = _cycles[_previous if old else _current]
+		_tree.set(cycle.rate_path, cycle.rate)
+		if cycle.grounding_path:
+			_tree.set(cycle.grounding_path, _grounding)
+		if cycle.must_seek or has_missed:
+			cycle.must_seek = false
+			_tree.set(cycle.seek_path, cycle.phase * cycle.seconds)
 
 
 func _motion() -> Vector2:
@@ -161,17 +175,12 @@ func _switch(cycle: int) -> void:
 		_tree.set(_facts["request_path"], _facts["cycles"][cycle]["input"])
 
 
-func _play(cycle: Cycle, rate: float, grounding: float, delta: float) -> void:
+func _play(cycle: Cycle, rate: float, delta: float) -> void:
 	var phase: float = cycle.phase + rate * delta / cycle.seconds
 	if cycle.has_events and rate > 0.0:
 		_events.play(cycle.clip, cycle.phase, phase, 0.5 * cycle.seconds / rate)
 	cycle.phase = fposmod(phase, 1.0)
-	_tree.set(cycle.rate_path, rate)
-	if cycle.grounding_path:
-		_tree.set(cycle.grounding_path, grounding)
-	if cycle.must_seek:
-		cycle.must_seek = false
-		_tree.set(cycle.seek_path, cycle.phase * cycle.seconds)
+	cycle.rate = rate
 
 
 func _read_feet(grounding: float) -> void:

@@ -4,6 +4,7 @@ extends Node
 
 const Animal := preload("footfall_animal.gd")
 const Ground := preload("ground.gd")
+const OpenGround := preload("open_ground.gd")
 const Rig := preload("rig.gd")
 const Steering := preload("steering.gd")
 
@@ -18,7 +19,7 @@ const GLANCING: float = 0.5
 const FASTEST_FALL: float = 50.0
 
 @export var model: Node3D
-## The shape round the trunk, which is tilted with the ground.
+## The shape round the body, which is tilted with the ground.
 @export var hull: CollisionShape3D
 ## In units of gravity, like the next two.
 @export_range(0.01, 2, 0.01, "or_greater") var acceleration: float = 0.25
@@ -33,6 +34,9 @@ const FASTEST_FALL: float = 50.0
 @export_range(0, 5, 0.01, "or_greater") var back_speed: float = 0.0
 ## 1 falls with the gravity that the animal's gaits were made for.
 @export_range(0, 4, 0.01, "or_greater") var gravity_scale: float = 1.0
+## Follow still ground with one ray while nothing is near. Switch it off if your script reads the body's slide
+## collisions or its real velocity in every tick.
+@export var takes_shortcuts: bool = true
 @export_storage var creep: float = 0.25
 @export_storage var wheel_radius: float = 0.8
 
@@ -41,6 +45,7 @@ var ground: Ground
 var _body: Animal
 var _rig: Rig
 var _steering: Steering
+var _open: OpenGround
 var _before: Transform3D
 var _frame: Transform3D
 var _is_new: bool = true
@@ -60,6 +65,7 @@ func set_up(body: Animal) -> void:
 	_steering = Steering.new(_rig)
 	_steering.creep = creep
 	_steering.wheel_radius = wheel_radius
+	_open = OpenGround.new(_rig, body, hull)
 	ground = Ground.new(_rig, body)
 
 
@@ -115,6 +121,10 @@ func _drive(delta: float) -> float:
 	if turned != 0.0:
 		_body.rotation.y = wrapf(_body.rotation.y + turned, -PI, PI)
 	_body.velocity = Vector3(level.x, climb, level.z)
+	if _is_new:
+		_open.restart()
+	elif takes_shortcuts and _open.moved(Vector3(level.x, 0.0, level.z) * delta):
+		return turn
 	_body.move_and_slide()
 	if _body.is_on_wall() and rig.speed != 0.0:
 		_meet_wall(level * delta)

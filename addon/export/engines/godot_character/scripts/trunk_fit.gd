@@ -95,4 +95,8 @@ func _lower(drops: Vector2) -> void:
 	var move: Transform3D = Transform3D(turn, middle - turn * middle + Vector3.DOWN * ((drops.x + drops.y) / 2.0))
 	rig.skeleton.set_bone_global_pose(rig.body, move * rig.skeleton.get_bone_global_pose(rig.body))
 	for leg: Leg in legs:
-		leg.is_measured = false
+		leg.is_measured = influence == 1.0
+		leg.top = move * leg.top
+		leg.first = turn * leg.first
+		leg.second = turn * leg.second
+		leg.hinge = turn * leg.hinge
