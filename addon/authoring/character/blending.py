@@ -31,6 +31,8 @@ class TreeReader:
         self._selector = next((n for n in self._nodes.values() if isinstance(n, nodes.GaitSelector)), None)
         self.stand: nodes.Stand | None = None
         """The node that became the tree's `Stance`."""
+        self.actions: list[str] = []
+        """The names that the tree answers to."""
         self.notes: list[str] = []
 
     def read(self) -> Pose:
@@ -157,6 +159,7 @@ class TreeReader:
         )
         anatomy, adds = self._program.anatomy, bool(self._clips[node.variants[0].clip].reference)
         moves_feet = not adds and bool((bone_weights(anatomy, node.mask)[anatomy.feet] >= _HALF).any())
+        self.actions += self._program.ops[node.name].actions
         times = node.fade_in, node.fade_out, node.settle
         return Actions(
             node.name, self._full(node.base), variants, *times, adds, self._mask(node, node.mask), moves_feet

@@ -6,7 +6,8 @@ from dataclasses import asdict, replace
 import numpy as np
 
 from ....runtime import Anatomy, Clip, Graph, compile_graph, rigid
-from ....runtime.graph.node import ValueOp
+from ....runtime.graph.node import ValueOp, sockets
+from ....runtime.graph.nodes import Asked, StateMachine
 from .blending import TreeReader
 from .body import body_of
 from .description import Character, ClipFacts, Formula
@@ -25,6 +26,10 @@ def describe(graph: Graph, anatomy: Anatomy, clips: Sequence[Clip], engine: str)
     reader, nodes = TreeReader(program, still.name, engine, clips), {node.name: node for node in graph.nodes}
     pose, played = reader.read(), [*program.bank.clips, still]
     values = (nodes[name] for name, op in program.ops.items() if isinstance(op, ValueOp))
+    # An action that only a state machine listens for would do nothing.
+    users = (nodes[name] for name in program.ops if not isinstance(nodes[name], StateMachine))
+    read = {link for node in users for _, _, link in sockets(node)}
+    asked = (node for node in graph.nodes if isinstance(node, Asked))
     notes = (f"No {engine} form for '{name}': only the last node of its type is at work." for name in repeated(program))
     return Character(
         body_of(anatomy, [clip for clip in played if not clip.reference]),
@@ -33,7 +38,7 @@ def describe(graph: Graph, anatomy: Anatomy, clips: Sequence[Clip], engine: str)
         still.name,
         tuple(Formula(node.name, type(node).__name__, asdict(node)) for node in values),
         {p.name: np.full(3, float(p.default)) if p.kind == "vector" else float(p.default) for p in graph.parameters},
-        program.actions,
+        tuple(dict.fromkeys([*reader.actions, *(node.action for node in asked if node.name in read)])),
         {clip.name: _facts(clip) for clip in played},
         tuple(modifiers_of(program, reader.stand)),
         (*reader.notes, *notes),

@@ -55,6 +55,8 @@ func _ready() -> void:
 	motion.set_up(_animal)
 	tree.callback_mode_process = AnimationMixer.ANIMATION_CALLBACK_MODE_PROCESS_MANUAL
 	skeleton.modifier_callback_mode_process = Skeleton3D.MODIFIER_CALLBACK_MODE_PROCESS_PHYSICS
+	# The editor saves the pose that it showed, which may be of an earlier export's bones.
+	skeleton.reset_bone_poses()
 	skeleton.skeleton_updated.connect(_on_skeleton_updated)
 	_events = Events.new(_rig.data["clips"])
 	_values = Values.new(_rig)
