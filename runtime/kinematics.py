@@ -23,6 +23,12 @@ _FIRST = _FIRST.reshape(28, 8).T.copy()
 # From the products parent[i] * half_turned[j]: the vector part of half_turned * inverse(parent).
 _SECOND = quat.multiply(_BASIS, quat.inverse(_BASIS)[:, None])[..., 1:].reshape(16, 3).T.copy()
 
+# From a child's numbers: its matrix for the parent's seven numbers and the sixteen products of its rotation.
+_RIDING, _CARRIED = np.zeros((7, 23, 7), np.float32), np.zeros((23, 7), np.float32)
+_RIDING[:4, :4, :4] = _PRODUCT.swapaxes(0, 1)
+_RIDING[4:, 7:, 4:] = quat.SANDWICH.reshape(16, 3, 3).transpose(2, 0, 1)
+_RIDING, _CARRIED[4:7, 4:] = _RIDING.reshape(7, -1), np.eye(3)
+
 # For one pose, a transform is a row of eight numbers of which the last is 1.
 _ONE = 7
 
@@ -113,6 +119,21 @@ class Kinematics:
             parents = rows.take(ancestors, 0)
             rows = (parents.dot(_PICK_FIRST) * parents.dot(_PICK_SECOND) * rows.dot(_PICK_CHILD)).dot(_SUMS)
         return rows[:, :_ONE].take(self._wanted, 0)
+
+
+def add_riders(model: Array, bones: Array, parents: Array, local: Array) -> None:
+    """Fill in `bones` of `model` `[pose, bone, 7]`, which keep the transforms `local` under their finished `parents`.
+
+    Each is then linear in its parent's numbers and their products, so one matrix serves all of a parent's.
+    """
+    matrices = (local @ _RIDING).reshape(len(bones), -1, 7) + _CARRIED
+    bearers, places = np.unique(parents, return_inverse=True)
+    above = model[:, bearers].swapaxes(0, 1)
+    terms = np.dstack([above, (above[..., :4, None] * above[..., None, :4]).reshape(*above.shape[:2], 16)])
+    ridden = np.empty((len(bones), len(model), 7), model.dtype)
+    for place, matrix, out in zip(places.tolist(), matrices.astype(model.dtype), ridden, strict=True):
+        np.dot(terms[place], matrix, out=out)
+    model[:, bones] = ridden.swapaxes(0, 1)
 
 
 def _compose(parent: Array, child: Array) -> None:

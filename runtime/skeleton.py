@@ -10,7 +10,11 @@ import numpy as np
 from . import rigid
 from .arrays import Array
 from .errors import FootfallError
-from .kinematics import Kinematics
+from .kinematics import Kinematics, add_riders
+
+# From this many poses, and this many bones that hold still and have no children, those bones are worked out apart.
+_LEAST_RIDING, _LEAST_RIDERS = 16, 48
+_PARTS_KEPT = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +80,21 @@ class Skeleton:
 
     def to_model(self, local: Array) -> Array:
         """Forward kinematics: local poses `[..., bone, 7]` to model space."""
-        return self._kinematics(local)
+        if local.size < _LEAST_RIDING * len(self) * 7 or self._is_leaf.sum() < _LEAST_RIDERS:
+            return self._kinematics(local)
+        poses = local.reshape(-1, *local.shape[-2:])
+        rides = self._is_leaf & (poses == poses[0]).all(0).all(1)
+        if rides.sum() < _LEAST_RIDERS:
+            return self._kinematics(local)
+        part, kept = self.leading_to(np.flatnonzero(~rides))
+        model = np.empty(poses.shape, local.dtype)
+        model[:, kept] = part._kinematics(poses.take(kept, 1))
+        add_riders(model, np.flatnonzero(rides), self.parents[rides], poses[0, rides])
+        return model.reshape(local.shape)
+
+    @cached_property
+    def _is_leaf(self) -> Array:
+        return ~np.isin(np.arange(len(self)), self.parents)
 
     @cached_property
     def _kinematics(self) -> Kinematics:
@@ -86,6 +104,8 @@ class Skeleton:
         """The skeleton of just `bones` and their ancestors, and the sorted indices that those have in this one."""
         key = tuple(bones.tolist())
         if key not in self._parts:
+            if len(self._parts) >= _PARTS_KEPT:
+                self._parts.clear()
             needed = np.isin(np.arange(len(self)), bones)
             for bone in range(len(self) - 1, 0, -1):
                 needed[self.parents[bone]] |= needed[bone]

@@ -27,11 +27,11 @@ def key_actions(export: ExportScene) -> None:
     own = np.linalg.inv(animation.rest[: animation.bones]) @ animation.spaces[0] @ model[:-1]
     own[:, :3, 3] = 0
     above = np.linalg.inv(model[:-1]) @ model[parents] @ np.linalg.inv([*own, np.eye(4)])[parents]
-    for action, take in zip(export.actions, animation.takes, strict=True):
+    for action, take in zip(export.actions, animation.each_take(), strict=True):
         basis = between(above, take.local[:, : animation.bones], own)
         _fill(action, rig, _channels(animation, take._replace(local=basis)), fps)
     for node in range(animation.bones, len(animation.names)):
-        take = animation.takes[0]
+        take = next(animation.each_take())
         frames, keys = np.unique(take.times * fps, return_index=True)
         key_track(export.scene.objects[animation.names[node]], to_matrices(take.local[keys, node]), frames)
     if export.actions:

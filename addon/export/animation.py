@@ -1,7 +1,8 @@
 """All the motion of a file as arrays that belong to no format, and the same in the frames of a file's own nodes."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -43,12 +44,16 @@ class Animation:
     spaces: Array
     """`[node, 4, 4]` to the world from the space that a node with no parent is keyed in."""
     bones: int
-    takes: tuple[Take, ...]
+    takes: Mapping[str, Callable[[], Take]]
+    """In the file's order. Each is worked out when it is called, so that only one is in memory."""
     scaled: Array
     """`[node]` whether any take scales it. Every take then keys its scale, so that none is left over from another."""
     morphs: Morphs
     shaped: frozenset[str]
     """The shape curves that any take has, and so every take keys."""
+
+    def each_take(self) -> Iterator[Take]:
+        return (make() for make in self.takes.values())
 
     def parts(self, take: Take) -> list[tuple[Array, Array]]:
         """`(nodes, [key, node, number])` for the rotations, translations and scales that `take` keys."""
@@ -59,23 +64,26 @@ class Animation:
     def only(self, take: Take) -> "Animation":
         """One take, without the props."""
         nodes = {name: getattr(self, name)[: self.bones] for name in ("names", "parents", "rest", "spaces", "scaled")}
-        return replace(self, **nodes, takes=(take._replace(local=take.local[:, : self.bones]),))
+        return replace(self, **nodes, takes={take.name: lambda: take._replace(local=take.local[:, : self.bones])})
 
 
 def animation_of(contents: Contents, morphs: Morphs, props: Mapping[str, Array]) -> Animation:
     """`props` has each one's `[key, 4, 4]` track through the first clip."""
     skeleton, first, to_world = contents.file_skeleton
-    bones, takes = len(skeleton) - first, list[Take]()
-    for clip, (times, samples) in zip(contents.clips, contents.keys, strict=True):
+    bones = len(skeleton) - first
+
+    def take(at: int) -> Take:
+        times, samples = contents.keys[at]
         poses, scales = samples.poses, samples.scales
         sizes = np.ones((*poses.shape[:2], 3), np.float32) if scales is None else scaling.floored(scales)
         local = np.dstack([scaling.to_inherited(skeleton, poses, scales), sizes])[:, first:]
-        moving = [] if takes else [decomposed(track)[:, None] for track in props.values()]
+        moving = [] if at else [decomposed(track)[:, None] for track in props.values()]
         weights = {
             name: samples.curves.get(Channel("shape", name), np.full((len(times), 1), value))[:, 0].astype(np.float64)
             for name, value in contents.anatomy.shapes.items()
         }
-        takes.append(Take(clip.name, times, np.hstack([local, *moving]) if moving else local, weights))
+        return Take(contents.clips[at].name, times, np.hstack([local, *moving]) if moving else local, weights)
+
     used = {channel for keys in contents.keys for channel in keys.samples.curves}
     rest = to_world @ rigid.to_matrix(skeleton.to_model(skeleton.rest.astype(np.float64)))[first:]
     return Animation(
@@ -84,7 +92,7 @@ def animation_of(contents: Contents, morphs: Morphs, props: Mapping[str, Array])
         rest=np.array([*rest, *(track[0] for track in props.values())]),
         spaces=np.array([*[to_world] * bones, *[np.eye(4)] * len(props)]),
         bones=bones,
-        takes=tuple(takes),
+        takes={clip.name: partial(take, at) for at, clip in enumerate(contents.clips)},
         scaled=np.array([Channel("scale", bone) in used for bone in range(first, len(skeleton))] + [True] * len(props)),
         morphs=morphs,
         shaped=frozenset(str(channel.target) for channel in used if channel.kind == "shape"),
@@ -104,7 +112,7 @@ def in_file_frames(
     own[:, :3, 3] = 0
     tops = np.linalg.inv([world[parents[node]] for node in nodes]) @ to_file @ animation.spaces
     above = np.where((animation.parents < 0)[:, None, None], tops, np.linalg.inv(own)[animation.parents])
-    return (take._replace(local=between(above, take.local, own)) for take in animation.takes)
+    return (take._replace(local=between(above, take.local, own)) for take in animation.each_take())
 
 
 def world_matrices(parents: Sequence[int], local: Array) -> dict[int, Array]:

@@ -44,7 +44,7 @@ def write_clip_files(export: ExportScene, paths: Mapping[str, Path]) -> None:
     # Shape key curves need their meshes.
     shaped = {mesh for mesh, curves in export.animation.morphs.items() if curves and export.animation.shaped}
     objects, document = [obj for obj in export.scene.objects if obj.type != "MESH" or obj.name in shaped], None
-    for take in (take for take in export.animation.takes if take.name in paths):
+    for take in (make() for name, make in export.animation.takes.items() if name in paths):
         path = paths[take.name]
         path.parent.mkdir(exist_ok=True)
         with _explained(path):

@@ -26,7 +26,7 @@ class Document:
         data = path.read_bytes()
         end = _HEADER.size + _HEADER.unpack_from(data)[3]
         self.json: dict[str, Any] = json.loads(data[_HEADER.size : end])
-        self._buffer = bytearray(data[end + _CHUNK_HEADER.size :])
+        self._buffer = bytearray(memoryview(data)[end + _CHUNK_HEADER.size :])
         self._ends: dict[tuple[bytes, int], int] = {}
 
     def hierarchy(self) -> tuple[list[int], dict[str, Array]]:
@@ -66,9 +66,10 @@ class Document:
     def save(self, path: Path) -> None:
         text = json.dumps(self.json, separators=(",", ":")).encode()
         text += b" " * (-len(text) % 4)
-        chunk = _CHUNK_HEADER.pack(len(self._buffer), b"BIN") + self._buffer if self._buffer else b""
-        size = _HEADER.size + len(text) + len(chunk)
-        path.write_bytes(_HEADER.pack(b"glTF", 2, size, len(text), b"JSON") + text + chunk)
+        chunk = _CHUNK_HEADER.pack(len(self._buffer), b"BIN") if self._buffer else b""
+        size = _HEADER.size + len(text) + len(chunk) + len(self._buffer)
+        with path.open("wb") as file:
+            file.writelines([_HEADER.pack(b"glTF", 2, size, len(text), b"JSON"), text, chunk, self._buffer])
 
 
 def local_matrices(values: Mapping[str, Array]) -> Array:
@@ -154,12 +155,12 @@ class _AnimationWriter:
         """`values` is `[key, node, number]`."""
         for found in tracks_of(times, values, path == "rotation"):
             tracks, mode = (found, "STEP") if found.only_holds else (found.with_leads(), "LINEAR")
-            sampler = {"input": self._input(tracks), "interpolation": mode}
-            for target, keys in zip(tracks.targets, tracks.values.swapaxes(0, 1), strict=True):
+            seconds = self._input(tracks)
+            for target, keys in zip(tracks.targets.tolist(), tracks.values.swapaxes(0, 1), strict=True):
                 output = self._document.add_track(keys.reshape(-1, 1) if path == "weights" else keys)
-                channel = {"sampler": len(self._json["samplers"]), "target": {"node": nodes[target], "path": path}}
+                self._json["samplers"].append({"input": seconds, "interpolation": mode, "output": output})
+                channel = {"sampler": len(self._json["samplers"]) - 1, "target": {"node": nodes[target], "path": path}}
                 self._json["channels"].append(channel)
-                self._json["samplers"].append(sampler | {"output": output})
 
     def _input(self, tracks: Tracks) -> int:
         times = tracks.times.astype(np.float32)

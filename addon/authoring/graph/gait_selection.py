@@ -15,6 +15,7 @@ from ....runtime.clip import Clip
 from ....runtime.errors import FootfallError
 from ..check import Limits, clip_findings
 from ..check.single import words_of
+from ..memo import Memo
 from ..repair import RepairRecipe, cut_strides, repair
 from ..repair.long_takes import is_long_take
 from ..timing.rates import driving_rate, on_scene_frames
@@ -308,10 +309,17 @@ def _clash(entry: _Entry, chosen: dict[str, _Entry]) -> str | None:
     return None
 
 
+_repairs = Memo[Clip]()
+
+
 # These are cached because the preview and the panel choose again after every edited key.
 @lru_cache(_CLIPS_CACHED)
 def _repaired(anatomy: Anatomy, clip: Clip, fps: float) -> Clip:
-    return on_scene_frames(anatomy, repair(anatomy, clip, RepairRecipe(fps=driving_rate(fps))), fps)
+    def repaired() -> Clip:
+        return on_scene_frames(anatomy, repair(anatomy, clip, RepairRecipe(fps=driving_rate(fps))), fps)
+
+    # Each job reads the clips anew, and so asks with other objects.
+    return _repairs.get(clip.name, (anatomy, clip, fps), repaired)
 
 
 @lru_cache(_CLIPS_CACHED)

@@ -13,6 +13,7 @@ from ....runtime.parsing import known
 from ..gaits import GaitRecipe, generate_gait
 from ..gaits.species import Species
 from ..memo import Memo
+from ..rig.essentials import Essentials
 from ..timing.travel import in_place
 from ..variants.grounded import grounded
 from .default_graph import GAITS, STAND, gaited_graph
@@ -46,7 +47,10 @@ def _start_and_stop(anatomy: Anatomy, gait: Clip) -> dict[str, Clip]:
     loop = in_place(anatomy, gait)
     if loop.reference or loop.origin == "grounded" or not goes_forward(loop):
         raise FootfallError(f"Clip '{gait.name}' is not a loop that travels forward. Choose a walk or another gait.")
-    run = _Run(anatomy, loop)
+    slower = _slower_gaits(anatomy, loop)
+    essentials = Essentials(anatomy, [loop, *slower])
+    anatomy = essentials.anatomy
+    run = _Run(anatomy, essentials.reduced(loop), list(map(essentials.reduced, slower)))
     run.herd.move(loop.speed)
     run.until(run.is_under_way)
     first, last = (math.ceil(run.strides[-1] + more) for more in (_JOIN["start"] / 2, 2))
@@ -55,7 +59,8 @@ def _start_and_stop(anatomy: Anatomy, gait: Clip) -> dict[str, Clip]:
     at_seam = run.until_stride(last)
     run.herd.stop()
     run.until(run.stands)
-    return {"start": start, "stop": _cut(anatomy, run, gait, "stop", (last, at_seam))}
+    stop = _cut(anatomy, run, gait, "stop", (last, at_seam))
+    return {"start": essentials.completed(start), "stop": essentials.completed(stop)}
 
 
 def _cut(anatomy: Anatomy, run: "_Run", gait: Clip, part: str, join: tuple[int, float]) -> Clip:
@@ -81,6 +86,14 @@ def _cut(anatomy: Anatomy, run: "_Run", gait: Clip, part: str, join: tuple[int, 
     )
 
 
+def _slower_gaits(anatomy: Anatomy, loop: Clip) -> list[Clip]:
+    species = species_of(anatomy, [loop])
+    usual = _usual_gaits.get("latest", (anatomy, species), lambda: _default_gaits(anatomy, species))
+    return [
+        replace(clip, name=f"{loop.name} {name}") for name, clip in usual.items() if clip.speed < _SLOWER * loop.speed
+    ]
+
+
 def _default_gaits(anatomy: Anatomy, species: Species) -> dict[str, Clip]:
     return {name: generate_gait(anatomy, GaitRecipe(name, species)) for name in species.default_gaits}
 
@@ -88,12 +101,8 @@ def _default_gaits(anatomy: Anatomy, species: Species) -> dict[str, Clip]:
 class _Run:
     """One animal, recorded tick by tick."""
 
-    def __init__(self, anatomy: Anatomy, loop: Clip) -> None:
-        species = species_of(anatomy, [loop])
-        usual = _usual_gaits.get("latest", (anatomy, species), lambda: _default_gaits(anatomy, species))
-        slower = (name for name, clip in usual.items() if clip.speed < _SLOWER * loop.speed)
-        gaits = [replace(usual[name], name=f"{loop.name} {name}") for name in slower]
-        gaits.append(replace(loop, gait=loop.gait or "gait", variant=None, origin="generated", recipe={}))
+    def __init__(self, anatomy: Anatomy, loop: Clip, slower: list[Clip]) -> None:
+        gaits = [*slower, replace(loop, gait=loop.gait or "gait", variant=None, origin="generated", recipe={})]
         clips = [*gaits, grounded(anatomy, min(gaits, key=lambda clip: clip.speed))]
         self.herd = Herd(compile_graph(gaited_graph(clips), anatomy, clips))
         self.loop, self._row = loop, len(gaits) - 1

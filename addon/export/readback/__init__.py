@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ....runtime import FootfallError, quat, rigid, scaling
-from ....runtime.arrays import Array, length, normalize, times
+from ....runtime.arrays import Array, length, normalize
 from ....runtime.channels import Channel
 from ...authoring.memo import Memo, stamp_of
 from ...authoring.signals.stillness import moves
@@ -55,8 +55,8 @@ class _Probes(NamedTuple):
     """The key that each follows."""
     share: Array
     """Of the way to the next key."""
-    is_exact: Array
-    """Whether it is on a key or just before a step, where every format must agree."""
+    exact: Array
+    """Those that are on a key or just before a step, where every format must agree."""
 
     def blended(self, values: Array) -> Array:
         share = self.share.reshape(-1, *[1] * (values.ndim - 1))
@@ -120,9 +120,16 @@ class _Judge:
             raise _miswritten(self.path, f"clip '{name}' is missing or has another length")
         found, wanted, names = self.read.posed(take.local), _wanted(contents, keys, at), skeleton.names[first:]
         errors, misshapen = np.empty((len(names), len(at.seconds))), np.empty(len(names))
+        # Bones that hold still on one parent, in the file and in the clip, are compared together.
+        groups: dict[tuple[int, ...], list[int]] = {}
         for bone, node in enumerate(self.nodes):
-            pair = found.matrix(node), wanted.matrix(first + bone)
-            errors[bone], misshapen[bone] = _apart(*pair, self.own_axes[bone], self.rest[bone], at)
+            rides = found.rides(node) and wanted.rides(first + bone)
+            parents = self.read.parents[node], int(skeleton.parents[first + bone])
+            groups.setdefault(parents if rides else (bone,), []).append(bone)
+        for group in groups.values():
+            for bones in (group[some] for some in blocks(len(group), len(at.seconds))):
+                pair = found.siblings([self.nodes[b] for b in bones]), wanted.siblings([first + b for b in bones])
+                errors[bones], misshapen[bones] = _apart(*pair, self.own_axes[bones], self.rest[bones], at)
         errors /= contents.anatomy.body_length * contents.size
         if not misshapen.max() < _OTHER_SHAPE:
             raise _miswritten(self.path, f"bone '{names[misshapen.argmax()]}' has another turn or scale in '{name}'")
@@ -133,18 +140,22 @@ class _Judge:
                 raise _miswritten(self.path, f"shape key '{key}' of '{mesh}' has another value in '{name}'")
         worst, probe = np.unravel_index(errors.argmax(), errors.shape)
         frame = round(float(at.seconds[probe]) * contents.fps, 2)
-        return JointError(float(errors.max()), name, names[worst], frame, 0.0), errors[:, at.is_exact].max(1)
+        return JointError(float(errors.max()), name, names[worst], frame, 0.0), errors[:, at.exact].max(1)
 
 
-def _apart(found: Array, wanted: Array, own_axes: Array, rest: Array, at: _Probes) -> tuple[Array, float]:
-    """For one bone's `[probe, 3, 4]`: how far apart its joints are, and its axes at worst as a share of their size."""
-    offsets = found[..., 3] - wanted[..., 3]
-    axes, wanted_axes = (each[at.is_exact if len(each) > 1 else [0]][..., :3] for each in (found, wanted))
-    misses, least = np.abs(times(axes, own_axes) - wanted_axes), np.abs(rest[:, :3]).max()
+def _apart(found: Array, wanted: Array, own_axes: Array, rest: Array, at: _Probes) -> tuple[Array, Array]:
+    """For `[bone, 4, probe, 3]`: `[bone, probe]` how far apart the joints are, and `[bone]` the axes at worst.
+
+    The second is a share of their size.
+    """
+    offsets = np.square(found[:, 3] - wanted[:, 3])
+    axes, wanted_axes = (each[:, :3].take(at.exact if each.shape[2] > 1 else [0], 2) for each in (found, wanted))
+    turned = (own_axes.swapaxes(1, 2) @ axes.reshape(len(axes), 3, -1)).reshape(axes.shape)
+    misses, least = np.abs(turned - wanted_axes), np.abs(rest[..., :3]).max((1, 2))
     # Axes count as no shorter than at rest, which settles it for all but a bone that is scaled up.
-    if not (share := misses.max() / least) < _OTHER_SHAPE:
-        share = (misses.max((1, 2)) / np.maximum(np.abs(wanted_axes).max((1, 2)), least)).max()
-    return length(offsets), share
+    if not (shares := misses.reshape(len(misses), -1).max(1) / least).max() < _OTHER_SHAPE:
+        shares = (misses.max((1, 3)) / np.maximum(np.abs(wanted_axes).max((1, 3)), least[:, None])).max(1)
+    return np.sqrt(offsets[..., 0] + offsets[..., 1] + offsets[..., 2]), shares
 
 
 def _probes(seconds: Array) -> _Probes:
@@ -156,7 +167,7 @@ def _probes(seconds: Array) -> _Probes:
     leads_to_step = np.isin(first, steps - 1)
     share[leads_to_step] = share[leads_to_step].clip(0, np.maximum(1 - 2 * LEAD / spans[first[leads_to_step]], 0))
     is_exact = (share == 0) | (np.arange(len(share)) >= len(intervals) * len(_SHARES))
-    return _Probes(seconds[first] + spans[first] * share, first, share, is_exact)
+    return _Probes(seconds[first] + spans[first] * share, first, share, np.flatnonzero(is_exact))
 
 
 def _wanted(contents: Contents, keys: Keys, at: _Probes) -> Posed:

@@ -70,6 +70,17 @@ class Posed:
             self._known[node] = matrix
         return matrix
 
+    def rides(self, node: int) -> bool:
+        """Whether it has no children and holds still on its parent."""
+        return len(self._local[node]) == 1 and node not in self._has_children
+
+    def siblings(self, nodes: Sequence[int]) -> Array:
+        """`[node, 4, time, 3]` the columns of the `matrix` of one node, or of several that ride on one parent."""
+        if len(nodes) == 1:
+            return self.matrix(nodes[0]).transpose(2, 0, 1)[None]
+        above, local = self.matrix(self._parents[nodes[0]]), np.hstack([self._local[node][0] for node in nodes])
+        return (local.T @ above.reshape(-1, 4).T).reshape(len(nodes), 4, -1, 3)
+
 
 def locals_of(
     still: Mapping[_Path, Array],

@@ -45,8 +45,11 @@ def curves_of(rig: GameRig, action: Action) -> Curves:
 def to_basis(rig: GameRig, clip: Clip) -> Array:
     """`[pose, bone, 7]` float32 what the pose bones' rotation and location must hold. A still bone's is constant."""
     skeleton, frame = rig.anatomy.skeleton, _root_frame(rig)
-    is_moving = moves(clip.poses, _STILL * np.repeat([1, rig.anatomy.hip_height], [4, 3]))
-    local = to_inherited(skeleton, np.where(is_moving[:, None], clip.poses, clip.poses[:1]), clip.scales)
+    poses = clip.poses.copy()
+    for part, least in ((rigid.ROTATION, _STILL), (rigid.TRANSLATION, _STILL * rig.anatomy.hip_height)):
+        is_still = ~moves(poses[part], least)
+        poses[part][:, is_still] = poses[part][:1, is_still]
+    local = to_inherited(skeleton, poses, clip.scales)
     basis = for_each_bone(lambda poses, bones: rigid.relative(skeleton.rest[bones], poses), local)
     basis[:, 0] = rigid.relative(frame, rigid.compose(local[:, 0], frame))
     return basis.astype("<f4", copy=False)
@@ -62,7 +65,7 @@ def from_basis(rig: GameRig, basis: Array, scales: Array | None = None) -> Array
 def write_keys(rig: GameRig, action: Action, clip: Clip, frames: Array, keep: bool = False) -> None:
     """Replace all the curves of `action` with a key at each of `frames`: linear, or constant where `clip` holds.
 
-    A still bone that is no part of the anatomy, such as one for fur, is keyed on the first and last only.
+    A bone that is no part of the anatomy, such as one for fur, has only the first and last while it holds still.
     With `keep`, modifiers stay, and so does every curve that is not a bone's rotation or location.
     """
     readings().pop(action.session_uid, None)
@@ -86,11 +89,13 @@ def write_keys(rig: GameRig, action: Action, clip: Clip, frames: Array, keep: bo
         if clip.loop:
             _make_cyclic(curves)
     basis = to_basis(rig, clip)
-    is_dense = moves(basis) | (rig.anatomy.carriers == np.arange(len(names)))
-    is_dense[[int(channel.target) for channel in clip.holds if channel.kind != "shape"]] = True
+    is_part = rig.anatomy.carriers == np.arange(len(names))
+    is_part[[int(channel.target) for channel in clip.holds if channel.kind != "shape"]] = True
+    is_dense = np.transpose([is_part | moves(basis[part]) for part in (rigid.ROTATION, rigid.TRANSLATION)])
+    is_dense = is_dense.repeat([4, 3], axis=1)
     holds = {address: held for channel, held in clip.holds.items() for address in addresses(names, channel)}
-    for bones, keyed in ((is_dense, np.arange(len(frames))), (~is_dense, np.array([0, -1]))):
-        numbers = np.flatnonzero(bones.repeat(len(_CHANNELS)))
+    for chosen, keyed in ((is_dense, np.arange(len(frames))), (~is_dense, np.array([0, -1]))):
+        numbers = np.flatnonzero(chosen)
         keys = np.empty((len(numbers), len(keyed), 2), np.float32)
         keys[..., 0], keys[..., 1] = frames[keyed], basis.reshape(len(frames), -1)[keyed][:, numbers].T
         for at, row in zip(numbers.tolist(), keys.reshape(len(numbers), 2 * len(keyed)), strict=True):
