@@ -4,10 +4,11 @@ import numpy as np
 
 from ....runtime import quat, rigid
 from ....runtime.anatomy import Anatomy
-from ....runtime.arrays import length, smoothstep
+from ....runtime.arrays import Array, length, smoothstep
 from ....runtime.clip import Clip
 from ..posing.body import trunk_ends
-from ..posing.feet import Prints, footing_of
+from ..posing.feet import Footing, Prints, footing_of
+from ..posing.folded import nudged
 from ..posing.hull import hull_of
 from ..signals.smoothing import envelope
 
@@ -53,11 +54,11 @@ def bridge(anatomy: Anatomy, action: str, part: str, start: Clip | None, end: Cl
     skin = hull.patch(~hull.on(*anatomy.feet.tolist(), *anatomy.tail))
     depth = np.interp(smoothstep(time[:, 0]), [0, 1], skin.lowest(model).clip(max=0))
     for _ in range(_PASSES):
-        sunk = (depth - skin.lowest(skeleton.to_model(footing.plant(local, steps)))).clip(0)
+        sunk = (depth - skin.lowest(skeleton.to_model(_planted(footing, local, steps)))).clip(0)
         local[:, anatomy.body, 6] += (
             envelope(sunk, 0.06 * frames, loop=False) * (4 * time[:, 0] * (1 - time[:, 0])) ** 0.3
         )
-    local = footing.plant(local, steps)
+    local = _planted(footing, local, steps)
     local[[0, -1]] = anatomy.with_targets(poses)
 
     channels = {channel for clip in clips if clip for channel in clip.curves}
@@ -82,3 +83,12 @@ def bridge(anatomy: Anatomy, action: str, part: str, start: Clip | None, end: Cl
         },
         curves={c: first + (np.asarray(last) - first) * smoothstep(time) for c, (first, last) in values.items()},
     )
+
+
+def _planted(footing: Footing, local: Array, steps: Prints) -> Array:
+    """The legs are nudged first, since the solver alone puts the foot of a tightly folded one through the ground."""
+    skeleton = footing.anatomy.skeleton
+    model = skeleton.to_model(local)
+    ankles = footing.ankles(model, steps)[..., 4:]
+    model = nudged(footing, model, ankles, np.zeros(1), np.ones(ankles.shape[:2]))
+    return footing.plant(skeleton.to_local(model), steps, model=model)
