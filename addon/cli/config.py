@@ -72,6 +72,8 @@ def read_config(path: Path, flags: dict[str, Any] | None = None) -> Config:
     with located(str(path)):
         _check_version(next((value for key, value in data.items() if key.strip().lower() == "version"), VERSION))
         top = keyed(data, ["version", "report", "characters", *_PLACES, *KEYS], "The config")
+        if isinstance(top.get("character"), dict | list):
+            raise FootfallError("'character' is a switch, and holds no table. Did you mean 'characters'?")
         shared = read_values(top, path.parent)
         entries = _entries(top)
         characters = tuple(_character(name, own, top, shared, flags or {}, path.parent) for name, own in entries)

@@ -32,7 +32,8 @@ def journey():
     yield from window.settle()
     moved = shown()[0].contacts
     assert abs(moved[0][0][0] - land - 0.1) < 0.01, "a bar is dragged while the clip plays"
-    assert len(status.stale_clips(common.active_rig(bpy.context))) == 1
+    stale = {action.name.removeprefix("Wolf_game|") for action in status.stale_clips(common.active_rig(bpy.context))}
+    assert stale == {"walk_grounded", "walk_start", "walk_stop"}, stale
     window.operate("screen.animation_cancel")
 
     yield from window.drag(at(0, lift + 0.1), at(0, lift))

@@ -119,13 +119,13 @@ def _lined_up(herd: Herd, course: Scenario) -> Crowd:
 def _run(crowd: Crowd, course: Scenario, gaits: list[Clip]) -> Iterator[None]:
     """Play the commands, pausing at the start and after every tick."""
     context, numbered = CommandContext(crowd.pilots[0], gaits, course.ground), list(enumerate(course.commands, 1))
-    threads = [_thread(context, course.name, [item for item in numbered if item[1].at is None])]
-    threads += [_thread(context, course.name, [item]) for item in numbered if item[1].at is not None]
+    queues = [_in_turn(context, course.name, [item for item in numbered if item[1].at is None])]
+    queues += [_in_turn(context, course.name, [item]) for item in numbered if item[1].at is not None]
     longest = min(MAX_SECONDS, MAX_ANIMAL_SECONDS // crowd.count)
     herd, pilot = context.herd, context.pilot
     since, place = 0, herd.roots[0, 4:6].copy()
     yield
-    while busy := {thread: number for thread in threads if (number := next(thread, None))}:
+    while busy := {queue: number for queue in queues if (number := next(queue, None))}:
         if herd.time >= longest:
             raise FootfallError(
                 f"Scenario '{course.name}' takes over {longest} seconds, the most for a count of {crowd.count}. "
@@ -139,12 +139,12 @@ def _run(crowd: Crowd, course: Scenario, gaits: list[Clip]) -> Iterator[None]:
                 f"Scenario '{course.name}', command {min(busy.values())}: the animal is stuck. "
                 "Clear its way, or lead it round with 'follow'."
             )
-        threads = list(busy)
+        queues = list(busy)
         crowd.step()
         yield
 
 
-def _thread(context: CommandContext, name: str, commands: list[tuple[int, Command]]) -> Iterator[int]:
+def _in_turn(context: CommandContext, name: str, commands: list[tuple[int, Command]]) -> Iterator[int]:
     """Run commands one after another. Wherever a tick is due, it yields the number of the one that is running."""
     for number, command in commands:
         try:
