@@ -51,7 +51,7 @@ def assemble(
         if style:
             played = completed(anatomy, played, style, species, request.fps, clips)
         played = joined(anatomy, played, request.may_make)
-        graph = default_graph(played, style or "gaited")
+        graph = default_graph(played, style or "gaited", anatomy.gravity)
     known = list({clip.name: clip for clip in (*clips, *played)}.values())
     stand_ins = _stand_ins(anatomy, clip_names(graph), known, request)
     graph = with_clips_renamed(graph, {name: clip.name for name, clip in stand_ins.items()})

@@ -104,7 +104,7 @@ class _Run:
     def __init__(self, anatomy: Anatomy, loop: Clip, slower: list[Clip]) -> None:
         gaits = [*slower, replace(loop, gait=loop.gait or "gait", variant=None, origin="generated", recipe={})]
         clips = [*gaits, grounded(anatomy, min(gaits, key=lambda clip: clip.speed))]
-        self.herd = Herd(compile_graph(gaited_graph(clips), anatomy, clips))
+        self.herd = Herd(compile_graph(gaited_graph(clips, anatomy.gravity), anatomy, clips))
         self.loop, self._row = loop, len(gaits) - 1
         self.frames = [Frame.of(self.herd, 0)]
         self.strides = [0.0]

@@ -60,7 +60,7 @@ def play_scenario(
     course = load_scenario(scenario)
     mesh = _ground(anatomy, course)
     clips = list(clips) if graph else completed(anatomy, list(clips), style)
-    graph = with_motion(graph or default_graph(clips, style), clips)
+    graph = with_motion(graph or default_graph(clips, style, anatomy.gravity), clips)
     if mesh or terrain:
         graph = with_terrain(graph, clips, terrain)
     herd = Herd(compile_graph(graph, anatomy, clips), course.options.count, MeshGround(*mesh) if mesh else None)

@@ -112,3 +112,20 @@ def test_it_crouches_forward_to_start_and_sits_back_to_stop(gaited, wolf):
 def test_bad_links_are_refused(wolf, wolf_clips, settings, words):
     with pytest.raises(FootfallError, match=words):
         compile_graph(Graph((RestPose("Rest"), Stand(STAND, "Rest", **settings)), STAND), wolf, wolf_clips)
+
+
+@pytest.mark.parametrize(("tempo", "slowness"), [(0.45, 1), (0.3, 3)])
+def test_a_brisk_or_a_ponderous_walker_stands_within_four_seconds(wolf, wolf_clips, tempo, slowness):
+    anatomy = replace(wolf, tempo=tempo)
+    clips = [
+        replace(clip, fps=clip.fps / slowness, velocity=tuple(np.divide(clip.velocity, slowness)))
+        for clip in wolf_clips
+    ]
+    herd = Herd(compile_graph(gaited_graph(clips, anatomy.gravity), anatomy, clips), 8)
+    herd.move(clips[0].speed)
+    herd.advance(6)
+    herd.stop()
+    herd.advance(clips[0].duration)
+    assert not herd.speeds.any()
+    herd.advance(4 - clips[0].duration)
+    assert herd.node_state(STAND)["is_settled"].all()
