@@ -94,10 +94,15 @@ class FOOTFALL_OT_export(SavesFile, GameRigOperator):
         items=ENGINE_CHOICES,
         options={"HIDDEN", "SKIP_SAVE"},
     )
+    character: BoolProperty(
+        name="Godot Character", description="Tick Godot Character first", options={"HIDDEN", "SKIP_SAVE"}
+    )
     filter_glob: StringProperty(default=";".join(f"*{suffix}" for suffix in SUFFIXES), options={"HIDDEN"})
 
     @classmethod
     def description(cls, context: Context, properties: bpy.types.OperatorProperties) -> str:
+        if properties.character:
+            return "Write a .glb, and a Godot scene in which the animal can be driven"
         if preset := ENGINES.get(properties.engine):
             return f"Write a {preset.suffix} file with the names, axes and units that {preset.title} expects"
         return ""
@@ -125,6 +130,7 @@ class FOOTFALL_OT_export(SavesFile, GameRigOperator):
     def run(self, context: Context) -> str:
         self.check(context)
         options, path = context.scene.footfall_export, bpy.path.abspath(self.filepath)
+        options.character |= self.character
         known = require_rig(context).notes
         written = api.export(
             require_rig(context).object,
@@ -163,28 +169,37 @@ class FOOTFALL_PT_export(SidebarPanel):
     bl_options = {"DEFAULT_CLOSED"}
 
     def fill(self, layout: UILayout, context: Context) -> None:
+        options, rig = context.scene.footfall_export, active_rig(context)
         column = layout.column()
-        options = context.scene.footfall_export
-        for name in ("skeleton", "fps", "root_motion", "reverse_chain", "collider", "import_script", "character"):
-            row = column.row()
-            row.enabled = name != "reverse_chain" or options.skeleton == "game"
-            row.prop(options, name)
-        if rig := active_rig(context):
-            draw_lists(layout, rig)
-        layout.label(text="Export for an engine")
+        for name in ("root_motion", "import_script", "character"):
+            column.prop(options, name)
         buttons = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
         buttons.scale_y = 1.3
         for key, preset in ENGINES.items():
             buttons.operator(FOOTFALL_OT_export.bl_idname, text=preset.title, icon="EXPORT").engine = key
-        layout.label(text="Or with your own names")
-        layout.prop(options, "format")
-        layout.operator(FOOTFALL_OT_export.bl_idname, text="Export as It Is", icon="EXPORT")
         # Blender's own reports are gone in a few seconds.
         if rig and (last := last_exports.get(rig.object.session_uid)):
             box = layout.box()
             paragraph(box, context, f"{last.outcome}.", "CHECKMARK")
             for warning in last.warnings:
                 paragraph(box, context, warning, "ERROR")
+        if rig:
+            draw_lists(layout, rig)
+        if body := _folded(layout, "Skeleton and Rate"):
+            column = body.column()
+            for name in ("skeleton", "fps", "reverse_chain", "collider"):
+                row = column.row()
+                row.enabled = name != "reverse_chain" or options.skeleton == "game"
+                row.prop(options, name)
+        if body := _folded(layout, "Without an Engine"):
+            body.prop(options, "format")
+            body.operator(FOOTFALL_OT_export.bl_idname, text="Export as It Is", icon="EXPORT")
+
+
+def _folded(layout: UILayout, title: str) -> UILayout | None:
+    header, body = layout.panel(f"footfall_export_{title}", default_closed=True)
+    header.label(text=title)
+    return body
 
 
 class FOOTFALL_MT_export(bpy.types.Menu):
@@ -196,6 +211,9 @@ class FOOTFALL_MT_export(bpy.types.Menu):
         self.layout.operator_context = "INVOKE_DEFAULT"
         for key, preset in ENGINES.items():
             self.layout.operator(FOOTFALL_OT_export.bl_idname, text=preset.title).engine = key
+        self.layout.separator()
+        playable = self.layout.operator(FOOTFALL_OT_export.bl_idname, text="Godot Character")
+        playable.engine, playable.character = "godot", True
 
 
 CLASSES = (FootfallExport, FOOTFALL_OT_export, FOOTFALL_OT_tick, FOOTFALL_MT_export, FOOTFALL_PT_export)

@@ -112,6 +112,10 @@ def test_the_sidebars_config_bakes_what_the_sidebar_exports(addon, rig, bake, tm
     assert (status, statuses(again)) == (0, {"Wolf": ["skipped"]})
     assert '"name":"walk"' in (moved / "zoo-Wolf.html").read_text("utf-8")
 
+    options.skeleton = "source"
+    bpy.ops.footfall.write_config(filepath=str(moved / "source"), engine="godot")
+    assert read_config(moved / "source.toml").characters[0].settings.skeleton == "source"
+
 
 def test_only_what_has_changed_is_baked(bake, tmp_path, monkeypatch):
     class Instant:
