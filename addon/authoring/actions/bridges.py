@@ -1,5 +1,7 @@
 """A way into, out of or between postures for which the animator made only the loop."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ....runtime import quat, rigid
@@ -10,6 +12,7 @@ from ..posing.body import trunk_ends
 from ..posing.feet import Footing, Prints, footing_of
 from ..posing.folded import nudged
 from ..posing.hull import hull_of
+from ..rig.essentials import essentials_of
 from ..signals.smoothing import envelope
 
 BRIDGE = "bridge"
@@ -20,45 +23,25 @@ _LEAST_TIME, _TIME_A_HEIGHT = 2.0, 3.0
 _STEPS = np.array([[0.1, 0.4, 0.3, 0.0], [0.6, 0.9, 0.9, 0.6]])
 # In hip heights: a foot that moves less than the first stays down, and one that moves more lifts by up to the second.
 _SHUFFLE, _LIFT = 0.02, 0.07
+# In hip heights: how far a fade may carry a part of the body, and a depth in the ground that does not show.
+_NEAR, _UNSEEN = 0.15, 0.002
 _PASSES = 3
+
+
+def needs_bridge(anatomy: Anatomy, start: Clip | None, end: Clip | None, idle: Clip | None) -> bool:
+    """False for poses so alike that the graph's own fade leads from one to the other."""
+    return _farthest(anatomy, _ends(anatomy, [start or idle, end or idle]), anatomy.feet.tolist()) > _NEAR
 
 
 def bridge(anatomy: Anatomy, action: str, part: str, start: Clip | None, end: Clip | None, idle: Clip | None) -> Clip:
     """From the first pose of one loop to that of another. Either may be None, for the `idle` or the neutral pose."""
-    skeleton, footing, size, source = anatomy.skeleton, footing_of(anatomy), anatomy.hip_height, end or start
+    clips, source = [start or idle, end or idle], end or start
     assert source
-    clips = [clip or idle for clip in (start, end)]
-    poses = np.array([clip.poses[0] if clip else anatomy.at_ease.skeleton.rest for clip in clips], float)
-    poses[:, 0] = rigid.IDENTITY
-    model = skeleton.to_model(poses)
-    moved = length(np.diff(model[:, [*anatomy.spine, anatomy.head or anatomy.body], 4:], axis=0)).max() / size
-    frames = max(round((_LEAST_TIME + _TIME_A_HEIGHT * moved) * anatomy.beat * source.fps), 4)
+    poses, essentials = _ends(anatomy, clips), essentials_of(anatomy)
+    frames = max(round((_LEAST_TIME + _TIME_A_HEIGHT * _farthest(anatomy, poses)) * anatomy.beat * source.fps), 4)
     time = np.linspace(0, 1, frames + 1)[:, None]
-    local = rigid.blend(poses[:1], poses[1:], smoothstep(time) * np.ones(len(skeleton)))
-
-    prints = footing.prints(model)
-    # The feet of an animal that rolls over go with its legs, and do not take turns.
-    is_level = (
-        np.abs(np.diff(trunk_ends(anatomy, model)[..., 2], axis=0)).max() < size
-        and (prints.height < _LIFT * size).all()
-    )
-    share = smoothstep((time - _STEPS[0]) / np.diff(_STEPS, axis=0)) if is_level else smoothstep(time) * np.ones(4)
-    way = prints.toe[1] - prints.toe[0]
-    lift = np.minimum(length(way) / 2, _LIFT * size) * (length(way) > _SHUFFLE * size)
-    heights = prints.height[0] + share * np.diff(prints.height, axis=0) + lift * np.sin(np.pi * share)
-    steps = Prints(
-        prints.toe[0] + share[..., None] * way, heights, quat.blend(prints.rotation[0], prints.rotation[1], share)
-    )
-    # The body goes no deeper into the ground than it does at either end, though knees may have to prop it up.
-    hull = hull_of(anatomy)
-    skin = hull.patch(~hull.on(*anatomy.feet.tolist(), *anatomy.tail))
-    depth = np.interp(smoothstep(time[:, 0]), [0, 1], skin.lowest(model).clip(max=0))
-    for _ in range(_PASSES):
-        sunk = (depth - skin.lowest(skeleton.to_model(_planted(footing, local, steps)))).clip(0)
-        local[:, anatomy.body, 6] += (
-            envelope(sunk, 0.06 * frames, loop=False) * (4 * time[:, 0] * (1 - time[:, 0])) ** 0.3
-        )
-    local = _planted(footing, local, steps)
+    local = rigid.blend(poses[:1], poses[1:], smoothstep(time) * np.ones(len(anatomy.skeleton)))
+    local[:, essentials.kept] = _stepping(essentials.anatomy, local[:, essentials.kept], time)
     local[[0, -1]] = anatomy.with_targets(poses)
 
     channels = {channel for clip in clips if clip for channel in clip.curves}
@@ -83,6 +66,49 @@ def bridge(anatomy: Anatomy, action: str, part: str, start: Clip | None, end: Cl
         },
         curves={c: first + (np.asarray(last) - first) * smoothstep(time) for c, (first, last) in values.items()},
     )
+
+
+def _ends(anatomy: Anatomy, clips: list[Clip | None]) -> Array:
+    poses = np.array([clip.poses[0] if clip else anatomy.at_ease.skeleton.rest for clip in clips], float)
+    poses[:, 0] = rigid.IDENTITY
+    return poses
+
+
+def _farthest(anatomy: Anatomy, poses: Array, more: Sequence[int] = ()) -> float:
+    """The most hip heights that the spine, the head or `more` bones move between two poses."""
+    joints = anatomy.skeleton.to_model(poses)[:, [*anatomy.spine, anatomy.head or anatomy.body, *more], 4:]
+    return float(length(np.diff(joints, axis=0)).max() / anatomy.hip_height)
+
+
+def _stepping(anatomy: Anatomy, local: Array, time: Array) -> Array:
+    """A plain blend between two poses, with the feet stepping from the one to the other."""
+    skeleton, footing, size = anatomy.skeleton, footing_of(anatomy), anatomy.hip_height
+    model = skeleton.to_model(local[[0, -1]])
+    prints = footing.prints(model)
+    # The feet of an animal that rolls over go with its legs, and do not take turns.
+    is_level = (
+        np.abs(np.diff(trunk_ends(anatomy, model)[..., 2], axis=0)).max() < size
+        and (prints.height < _LIFT * size).all()
+    )
+    share = smoothstep((time - _STEPS[0]) / np.diff(_STEPS, axis=0)) if is_level else smoothstep(time) * np.ones(4)
+    way = prints.toe[1] - prints.toe[0]
+    lift = np.minimum(length(way) / 2, _LIFT * size) * (length(way) > _SHUFFLE * size)
+    heights = prints.height[0] + share * np.diff(prints.height, axis=0) + lift * np.sin(np.pi * share)
+    steps = Prints(
+        prints.toe[0] + share[..., None] * way, heights, quat.blend(prints.rotation[0], prints.rotation[1], share)
+    )
+    # The body goes no deeper into the ground than it does at either end, though knees may have to prop it up.
+    hull, inside = hull_of(anatomy), (4 * time[:, 0] * (1 - time[:, 0])) ** 0.3
+    skin = hull.patch(~hull.on(*anatomy.feet.tolist(), *anatomy.tail))
+    depth = np.interp(smoothstep(time[:, 0]), [0, 1], skin.lowest(model).clip(max=0))
+    planted = _planted(footing, local, steps)
+    for _ in range(_PASSES):
+        sunk = (depth - skin.lowest(skeleton.to_model(planted))).clip(0)
+        if sunk.max() < _UNSEEN * size:
+            break
+        local[:, anatomy.body, 6] += envelope(sunk, 0.06 * (len(time) - 1), loop=False) * inside
+        planted = _planted(footing, local, steps)
+    return planted
 
 
 def _planted(footing: Footing, local: Array, steps: Prints) -> Array:

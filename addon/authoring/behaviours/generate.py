@@ -11,6 +11,7 @@ from ....runtime.errors import FootfallError
 from ....runtime.parsing import Range, known, parse_value
 from ..gaits.species import Species
 from ..posing.feet import footing_of
+from ..rig.essentials import essentials_of
 from .behaviour import MAIN, Behaviour
 from .library import behaviour_named, library_of, model_species
 from .playing import player_of
@@ -47,7 +48,8 @@ def generate_behaviour(
         behaviour = behaviour_named(behaviour, species)
     parts = behaviour.clips if part is None else [known(part, behaviour.clips, f"part of {behaviour.name} called")]
     recipes = ({"kind": "behaviour", "action": behaviour.name, "part": each, **recipe} for each in parts)
-    return [_clip(anatomy.at_ease, behaviour, each) for each in recipes]
+    essentials = essentials_of(anatomy.at_ease)
+    return [essentials.completed(_clip(essentials.anatomy, behaviour, each)) for each in recipes]
 
 
 def remake_behaviour(anatomy: Anatomy, recipe: dict[str, Any]) -> Clip:

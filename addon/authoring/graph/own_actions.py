@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ....runtime import Anatomy, Clip
 from ....runtime.arrays import Array
 from ....runtime.graph.sync import stride_count
-from ..actions.bridges import BRIDGE, bridge
+from ..actions.bridges import BRIDGE, bridge, needs_bridge
 from ..actions.falling import fall_role
 from ..check.joints import gaps
 from ..check.single import words_of
@@ -118,8 +118,7 @@ def joined(anatomy: Anatomy, clips: Sequence[Clip], may_make: bool = True) -> li
         key = action, part, *(loop.name for loop in (end or start,) if loop)
         if same := [clip for clip in stored if (clip.recipe["action"], clip.recipe["part"], clip.source) == key]:
             kept.append(same[0])
-        elif may_make:
-            loops = start, end, idles[0] if idles else None
+        elif may_make and needs_bridge(anatomy, *(loops := (start, end, idles[0] if idles else None))):
             inputs = anatomy, loops
             kept.append(_bridges.get((action, part), inputs, partial(bridge, anatomy, action, part, *loops)))
     return kept

@@ -13,7 +13,7 @@ from ....runtime.parsing import known
 from ..gaits import GaitRecipe, generate_gait
 from ..gaits.species import Species
 from ..memo import Memo
-from ..rig.essentials import Essentials
+from ..rig.essentials import Essentials, essentials_of
 from ..timing.travel import in_place
 from ..variants.grounded import grounded
 from .default_graph import GAITS, STAND, gaited_graph
@@ -28,6 +28,8 @@ _SLOWER = 0.7
 _JOIN = {"start": 0.75, "stop": 0.01}
 # In units of gravity: a surge that the join can hide.
 _CALM = 0.12
+# It runs steadily before the stop, for the shorter of these.
+_STEADY_STRIDES, _STEADY_BEATS = 2, 4
 _LONGEST = 120  # seconds
 
 _pairs, _usual_gaits = Memo[dict[str, Clip]](), Memo[dict[str, Clip]]()
@@ -53,7 +55,8 @@ def _start_and_stop(anatomy: Anatomy, gait: Clip) -> dict[str, Clip]:
     run = _Run(anatomy, essentials.reduced(loop), list(map(essentials.reduced, slower)))
     run.herd.move(loop.speed)
     run.until(run.is_under_way)
-    first, last = (math.ceil(run.strides[-1] + more) for more in (_JOIN["start"] / 2, 2))
+    steady = max(min(_STEADY_STRIDES, _STEADY_BEATS * anatomy.beat / loop.duration), _JOIN["start"] / 2)
+    first, last = (math.ceil(run.strides[-1] + more) for more in (_JOIN["start"] / 2, steady))
     at_seam = run.until_stride(first)
     start = _cut(anatomy, run, gait, "start", (first, at_seam))
     at_seam = run.until_stride(last)
@@ -95,7 +98,9 @@ def _slower_gaits(anatomy: Anatomy, loop: Clip) -> list[Clip]:
 
 
 def _default_gaits(anatomy: Anatomy, species: Species) -> dict[str, Clip]:
-    return {name: generate_gait(anatomy, GaitRecipe(name, species)) for name in species.default_gaits}
+    essentials = essentials_of(anatomy)
+    recipes = (GaitRecipe(name, species) for name in species.default_gaits)
+    return {recipe.gait: essentials.completed(generate_gait(essentials.anatomy, recipe)) for recipe in recipes}
 
 
 class _Run:

@@ -148,7 +148,7 @@ def landmarks(anatomy: Anatomy, poses: Array) -> Array:
     poses = poses.copy()
     poses[:, 0] = rigid.IDENTITY
     model = anatomy.skeleton.to_model(poses)[:, 1:]
-    points = rigid.apply(model[:, :, None], np.eye(3) * _LANDMARK * anatomy.body_length)
+    points = quat.to_matrix(model[..., :4]).swapaxes(-1, -2) * (_LANDMARK * anatomy.body_length) + model[..., None, 4:]
     points[..., :2] -= points[..., :2].mean((1, 2), keepdims=True)
     return points
 

@@ -17,7 +17,7 @@ from ...authoring.signals.stillness import for_each_bone, moves
 from .. import compat
 from ..game_rig import GameRig
 from ..rig.armatures import NAME_PROPERTY
-from ..transaction.readings import readings
+from ..transaction.readings import reading_of, readings
 from .fcurves import played, set_keys, set_linear_keys
 from .shape_curves import shape_at, shape_path
 
@@ -111,7 +111,7 @@ def write_keys(rig: GameRig, action: Action, clip: Clip, frames: Array, keep: bo
                     curve.modifiers.new("CYCLES")
     action.update_tag()
     if not (keep or clip.curves or clip.holds):
-        readings()[action.session_uid] = _question(rig, frames), (basis, {}, {})
+        reading_of(action.session_uid, "keys", _question(rig, frames), lambda: (basis, {}, {}))
 
 
 def set_cyclic(rig: GameRig, action: Action, loop: bool) -> None:
@@ -127,10 +127,9 @@ def set_cyclic(rig: GameRig, action: Action, loop: bool) -> None:
 
 def read_keys(rig: GameRig, action: Action, frames: Array) -> tuple[Array, Channels, Channels]:
     """The poses, curves and holds that `action` plays at `frames`. A channel with no curve is at rest."""
-    asked, known = _question(rig, frames), readings()
-    if action.session_uid not in known or known[action.session_uid][0] != asked:
-        known[action.session_uid] = asked, _played_keys(rig, action, frames)
-    basis, curves, holds = known[action.session_uid][1]
+    basis, curves, holds = reading_of(
+        action.session_uid, "keys", _question(rig, frames), lambda: _played_keys(rig, action, frames)
+    )
     poses = from_basis(rig, for_each_bone(_normalized, basis), bone_scales(curves, len(rig.anatomy.skeleton)))
     return poses, dict(curves), with_carried_holds(rig.anatomy, curves, dict(holds))
 

@@ -23,6 +23,7 @@ from .. import compat
 from ..bulk import column
 from ..game_rig import GameRig
 from ..transaction.backups import keep_action
+from ..transaction.readings import reading_of
 from .actions import (
     BASELINE_PROPERTY,
     check_editable,
@@ -185,8 +186,12 @@ def fingerprint(rig: GameRig, action: Action) -> str:
     del fields["kind"]
     if any(edits := edited_markers(action)):
         fields["events"] = edits.applied(clip_info(action).events)
-    start, end = action.frame_range
-    digest = hashlib.sha256(json.dumps([fields, start, end], sort_keys=True).encode())
+    heading = json.dumps([fields, *action.frame_range], sort_keys=True)
+    return reading_of(action.session_uid, "fingerprint", heading, lambda: _digest(rig, action, heading))
+
+
+def _digest(rig: GameRig, action: Action, heading: str) -> str:
+    (start, end), digest = action.frame_range, hashlib.sha256(heading.encode())
     has_gaps: dict[bytes, bool] = {}
     for (path, index), curve in sorted(curves_of(rig, action).items()):
         keys = keys_of(curve)
