@@ -165,7 +165,7 @@ def _around(clips: list[Clip], rows: list[Gait], spaces: list[Node], bend: Spine
 
 
 def _steering(clips: list[Clip], gravity: float) -> Steering:
-    """An animal whose slowest gait is brisk for its weight brakes harder, so that it stops from that within a stride."""
+    """An animal whose slowest gait is brisk for its weight brakes harder, to stop from that within a stride."""
     slowest, back = gait_set.choose_gaits(clips)[0], gait_set.backward(clips)
     braking = slowest.speed / (_STOPPING * slowest.duration * gravity)
     return Steering(
