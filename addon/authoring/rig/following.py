@@ -23,7 +23,7 @@ _INSTANT, LEAST_STEP = 0.02, 2e-4
 # Nearer to upside down than this, a transform has no heading to speak of.
 _HAS_HEADING = 0.3
 # As shares of the body length:
-_CLOSED = 0.005
+_CLOSED, _ROUNDING = 0.005, 1e-5
 _LANDMARK = 0.1
 _TRAVELS = 0.2
 _FEWEST_IN_CYCLE = 6
@@ -130,7 +130,7 @@ def _closed(anatomy: Anatomy, poses: Array) -> Array | None:
     comes_back = len(poses) > _FEWEST_IN_CYCLE and away[-1] < min(_WIDEST_SEAM * step, _RETURNED * away.max())
     if not comes_back:
         return poses if length(points[-1] - points[0]).max() < _CLOSED * anatomy.body_length else None
-    if away[-1] < _MISSING_FRAME * step:
+    if away[-1] < max(_MISSING_FRAME * step, _ROUNDING * anatomy.body_length):
         return poses
     closing = poses[0].copy()
     closing[0] = rigid.compose(poses[-1, 0], rigid.relative(poses[-2, 0], poses[-1, 0]))

@@ -123,7 +123,8 @@ def test_the_read_back_finds_a_channel_that_was_written_wrongly(rig, tmp_path, m
     write = formats._WRITERS[suffix]
 
     def spoiled(stage, path):
-        take = stage.animation.takes[0]
+        take = stage.animation.takes["act"]()
+        stage.animation.takes["act"] = lambda: take
         if fault == "scale":
             take.local[..., 7:] = 1
         elif fault == "weight":

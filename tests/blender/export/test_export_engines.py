@@ -86,7 +86,9 @@ def test_the_read_back_finds_a_joint_that_was_written_wrongly(tmp_path, monkeypa
     write, shifts = formats._WRITERS[suffix], [0.005, 0.05]
 
     def nudged(stage, path):
-        stage.animation.takes[0].local[3, stage.animation.names.index("tail"), 4] += shifts.pop(0)
+        take = stage.animation.takes["wobble"]()
+        take.local[3, stage.animation.names.index("tail"), 4] += shifts.pop(0)
+        stage.animation.takes["wobble"] = lambda: take
         write(stage, path)
 
     monkeypatch.setitem(formats._WRITERS, suffix, nudged)
