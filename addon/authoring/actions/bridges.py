@@ -1,4 +1,4 @@
-"""A way into, out of or between postures for which the animator made only the loop."""
+"""A way into, out of or between postures for which the animator made only the loop, or from one into a death."""
 
 from collections.abc import Sequence
 
@@ -6,12 +6,13 @@ import numpy as np
 
 from ....runtime import quat, rigid
 from ....runtime.anatomy import Anatomy
-from ....runtime.arrays import Array, length, smoothstep
+from ....runtime.arrays import Array, length, normalize, smoothstep
 from ....runtime.clip import Clip
 from ..posing.body import trunk_ends
 from ..posing.feet import Footing, Prints, footing_of
 from ..posing.folded import nudged
 from ..posing.hull import hull_of
+from ..posing.resting import RestingChain
 from ..rig.essentials import essentials_of
 from ..signals.smoothing import envelope
 
@@ -26,6 +27,7 @@ _SHUFFLE, _LIFT = 0.02, 0.07
 # In hip heights: how far a fade may carry a part of the body, and a depth in the ground that does not show.
 _NEAR, _UNSEEN = 0.15, 0.002
 _PASSES = 3
+_LANDS = 0.9  # the phase of the events of a death
 
 
 def needs_bridge(anatomy: Anatomy, start: Clip | None, end: Clip | None, idle: Clip | None) -> bool:
@@ -34,7 +36,10 @@ def needs_bridge(anatomy: Anatomy, start: Clip | None, end: Clip | None, idle: C
 
 
 def bridge(anatomy: Anatomy, action: str, part: str, start: Clip | None, end: Clip | None, idle: Clip | None) -> Clip:
-    """From the first pose of one loop to that of another. Either may be None, for the `idle` or the neutral pose."""
+    """From the first pose of one loop to that of another. Either may be None, for the `idle` or the neutral pose.
+
+    An `end` that is no loop gives its last pose, which the bridge then holds.
+    """
     clips, source = [start or idle, end or idle], end or start
     assert source
     poses, essentials = _ends(anatomy, clips), essentials_of(anatomy)
@@ -46,7 +51,7 @@ def bridge(anatomy: Anatomy, action: str, part: str, start: Clip | None, end: Cl
 
     channels = {channel for clip in clips if clip for channel in clip.curves}
     values = {
-        c: [clip.curves[c][0] if clip and c in clip.curves else c.at_rest(anatomy.shapes) for clip in clips]
+        c: [clip.curves[c][_met(clip)] if clip and c in clip.curves else c.at_rest(anatomy.shapes) for clip in clips]
         for c in channels
     }
     name = f"{part.removeprefix('from_')}_to_{action}" if start and end else f"{action}_{part}"
@@ -55,6 +60,8 @@ def bridge(anatomy: Anatomy, action: str, part: str, start: Clip | None, end: Cl
         local,
         source.fps,
         variant=name,
+        kind="one_shot" if source.loop else "hold",
+        events=() if source.loop else tuple((_LANDS, event) for event in dict.fromkeys(e for _, e in source.events)),
         origin="generated",
         source=source.name,
         recipe={
@@ -68,9 +75,22 @@ def bridge(anatomy: Anatomy, action: str, part: str, start: Clip | None, end: Cl
     )
 
 
+def nearest(anatomy: Anatomy, start: Clip, ends: Sequence[Clip]) -> Clip:
+    """The one of `ends` that `start` has the shortest way to."""
+    return min(ends, key=lambda end: _farthest(anatomy, _ends(anatomy, [start, end]), anatomy.feet.tolist()))
+
+
+def _met(clip: Clip) -> int:
+    return 0 if clip.loop else -1
+
+
 def _ends(anatomy: Anatomy, clips: list[Clip | None]) -> Array:
-    poses = np.array([clip.poses[0] if clip else anatomy.at_ease.skeleton.rest for clip in clips], float)
+    poses = np.array([clip.poses[_met(clip)] if clip else anatomy.at_ease.skeleton.rest for clip in clips], float)
     poses[:, 0] = rigid.IDENTITY
+    if clips[1] and not clips[1].loop:
+        # It dies where it lies, not where it would have fallen.
+        middles = trunk_ends(anatomy, anatomy.skeleton.to_model(poses)).mean(1)
+        poses[1, anatomy.skeleton.parents == 0, 4:6] += (middles[0] - middles[1])[:2]
     return poses
 
 
@@ -98,17 +118,24 @@ def _stepping(anatomy: Anatomy, local: Array, time: Array) -> Array:
         prints.toe[0] + share[..., None] * way, heights, quat.blend(prints.rotation[0], prints.rotation[1], share)
     )
     # The body goes no deeper into the ground than it does at either end, though knees may have to prop it up.
-    hull, inside = hull_of(anatomy), (4 * time[:, 0] * (1 - time[:, 0])) ** 0.3
+    hull = hull_of(anatomy)
     skin = hull.patch(~hull.on(*anatomy.feet.tolist(), *anatomy.tail))
     depth = np.interp(smoothstep(time[:, 0]), [0, 1], skin.lowest(model).clip(max=0))
     planted = _planted(footing, local, steps)
+
+    def eased(need: Array) -> Array:
+        return envelope(need, 0.06 * (len(time) - 1), loop=False) * (4 * time[:, 0] * (1 - time[:, 0])) ** 0.3
+
     for _ in range(_PASSES):
         sunk = (depth - skin.lowest(skeleton.to_model(planted))).clip(0)
         if sunk.max() < _UNSEEN * size:
             break
-        local[:, anatomy.body, 6] += envelope(sunk, 0.06 * (len(time) - 1), loop=False) * inside
+        local[:, anatomy.body, 6] += eased(sunk)
         planted = _planted(footing, local, steps)
-    return planted
+    model = skeleton.to_model(planted)
+    behind = normalize(np.diff(trunk_ends(anatomy, model), axis=1)[:, 0] * (1, 1, 0))
+    RestingChain(hull, anatomy.tail).lay(model, eased, behind)
+    return skeleton.to_local(model)
 
 
 def _planted(footing: Footing, local: Array, steps: Prints) -> Array:

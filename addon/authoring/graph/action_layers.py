@@ -14,7 +14,7 @@ from ....runtime.motion.body import MOTION_VALUES
 from ..actions.looks import LOOKS, look_pose
 from ..actions.rearing import REARS, rear_up
 from .node_fields import spliced
-from .own_actions import FROM, IN, LOOP, OUT, Role, role_of
+from .own_actions import DEATH, FROM, IN, LOOP, OUT, Role, is_death, role_of
 
 LOOK_AT, ACTIONS, GESTURES = "Look At", "Actions", "Gestures"
 
@@ -117,11 +117,14 @@ def _variants(roles: dict[Clip, Role]) -> tuple[Variant, ...]:
     """One for each name of each clip that begins an action. A posture with no way in begins with its loop."""
     parts = {(role.actions[0], role.part): clip.name for clip, role in reversed(roles.items())}
     names = {role.actions[0]: role.actions for role in roles.values() if role.part == LOOP}
+    names.setdefault(
+        DEATH, tuple(dict.fromkeys(name for role in filter(is_death, roles.values()) for name in role.actions))
+    )
     rows = []
     for clip, (actions, part) in roles.items():
         loop, leave = (parts.get((actions[0], each)) if part else None for each in (LOOP, OUT))
         if part != OUT and not (part == LOOP and (actions[0], IN) in parts):
-            holds = not loop and (clip.kind == "hold" or bool(part) or actions[0] == "death")
+            holds = not loop and (clip.kind == "hold" or bool(part) or actions[0] == DEATH)
             row = Variant("", clip.name, standing=not clip.reference, hold=holds, loop=loop, leave=leave)
             origins = names.get(part.removeprefix(FROM), ()) if part.startswith(FROM) else ("",)
             own = names.get(actions[0], actions) if part else actions

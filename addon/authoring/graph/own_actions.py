@@ -1,7 +1,7 @@
 """What each clip is to the graph's actions: its own name, a behaviour that it stands in for, or a part of a posture."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import permutations
@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ....runtime import Anatomy, Clip
 from ....runtime.arrays import Array
 from ....runtime.graph.sync import stride_count
-from ..actions.bridges import BRIDGE, bridge, needs_bridge
+from ..actions.bridges import BRIDGE, bridge, nearest, needs_bridge
 from ..actions.falling import fall_role
 from ..check.joints import gaps
 from ..check.single import words_of
@@ -21,7 +21,7 @@ PLAYS = "plays"
 """In an original's recipe: the behaviour that the animator chose for it, or "" for none."""
 IN, LOOP, OUT, FROM = "in", "loop", "out", "from_"
 """The parts of a posture. The last begins the part that leads from another, as in `from_sit`."""
-BEHAVIOUR = "behaviour"
+BEHAVIOUR, DEATH = "behaviour", "death"
 
 _WORDS = {
     "death": r"death|die[sd]?|dying|dead",
@@ -78,6 +78,11 @@ def role_of(clip: Clip) -> Role | None:
     return Role((str(recipe.get("action")),) if recipe.get("kind") == "rear" else _names(clip))
 
 
+def is_death(role: Role | None) -> bool:
+    """Whether it is that of a whole death, from standing."""
+    return bool(role and DEATH in role.actions and not role.part)
+
+
 def match_of(clip: Named) -> str | None:
     """The behaviour that one of the animator's clips stands in for: as they chose, or else as its name says."""
     if not _is_own(clip) or clip.kind not in ("one_shot", "hold", "idle"):
@@ -94,7 +99,7 @@ def match_of(clip: Named) -> str | None:
 def joined(anatomy: Anatomy, clips: Sequence[Clip], may_make: bool = True) -> list[Clip]:
     """`clips`, with the animator's postures put together, and without the generated behaviours that theirs replace.
 
-    With `may_make`, each posture gets the ways in, out and across that it lacks.
+    With `may_make`, each posture gets the ways in, out, across and into a death that it lacks.
     """
     chosen = {clip.name: {PLAYS: clip.recipe[PLAYS]} for clip in clips if PLAYS in clip.recipe}
     clips = [
@@ -114,11 +119,13 @@ def joined(anatomy: Anatomy, clips: Sequence[Clip], may_make: bool = True) -> li
         for c in marked
         if c not in stored and not (c.recipe.get("kind") == BEHAVIOUR and c.recipe["action"] in replaced)
     ]
-    for action, part, start, end in _missing(kept):
+    for action, part, start, end in _missing(anatomy, kept):
         key = action, part, *(loop.name for loop in (end or start,) if loop)
         if same := [clip for clip in stored if (clip.recipe["action"], clip.recipe["part"], clip.source) == key]:
             kept.append(same[0])
-        elif may_make and needs_bridge(anatomy, *(loops := (start, end, idles[0] if idles else None))):
+            continue
+        loops = start, end, idles[0] if idles else None
+        if may_make and ((start and end) or needs_bridge(anatomy, *loops)):
             inputs = anatomy, loops
             kept.append(_bridges.get((action, part), inputs, partial(bridge, anatomy, action, part, *loops)))
     return kept
@@ -144,7 +151,7 @@ def _posture_roles(anatomy: Anatomy, own: Sequence[Clip], stance: Array) -> dict
     loops = [
         clip for clip in own if clip.kind == "idle" and not fall_role(clip) and match_of(clip) in (None, *_POSTURES)
     ]
-    shots = [clip for clip in own if clip.kind in ("one_shot", "hold") and match_of(clip) != "death"]
+    shots = [clip for clip in own if clip.kind in ("one_shot", "hold") and match_of(clip) != DEATH]
     roles = {clip: Role(_names(clip), LOOP) for clip in loops}
     for shot in shots:
         first, last = shot.poses[0], shot.poses[-1]
@@ -165,8 +172,8 @@ def _posture_roles(anatomy: Anatomy, own: Sequence[Clip], stance: Array) -> dict
     return roles
 
 
-def _missing(clips: Iterable[Clip]) -> list[tuple[str, str, Clip | None, Clip | None]]:
-    """Each part that a posture lacks: its action, its name, and the loops that it starts and ends at."""
+def _missing(anatomy: Anatomy, clips: Sequence[Clip]) -> list[tuple[str, str, Clip | None, Clip | None]]:
+    """Each part that a posture lacks: its action, its name, and the clips that it starts and ends at."""
     parts = {(role.actions[0], role.part): clip for clip in clips if (role := role_of(clip)) and role.part}
     loops = {action: clip for (action, part), clip in parts.items() if part == LOOP}
     wanted: list[tuple[str, str, Clip | None, Clip | None]] = []
@@ -175,4 +182,7 @@ def _missing(clips: Iterable[Clip]) -> list[tuple[str, str, Clip | None, Clip | 
     for one, other in permutations([action for action in _ON_THE_GROUND if action in loops], 2):
         if _is_own(loops[one]) or _is_own(loops[other]):
             wanted.append((other, FROM + one, loops[one], loops[other]))
+    if deaths := [clip for clip in clips if is_death(role_of(clip)) and not (clip.loop or clip.reference)]:
+        resting = ((action, loops[action]) for action in _ON_THE_GROUND if action in loops)
+        wanted += [(DEATH, FROM + action, loop, nearest(anatomy, loop, deaths)) for action, loop in resting]
     return [each for each in wanted if each[:2] not in parts]

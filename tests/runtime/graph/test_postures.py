@@ -82,6 +82,23 @@ def test_one_posture_leads_to_another_without_standing_up():
         assert (herd.is_acting(action) & herd.is_holding())[0]
 
 
+@pytest.mark.parametrize("death", ["death", "death_left"])
+def test_a_resting_animal_dies_where_it_lies(death):
+    herd = herd_of(made("lie", "death").values())
+    herd.act("lie")
+    lying = heights(herd, 5)[-1]
+    herd.act(death)
+    assert heights(herd, 2).max() < lying.max() + 0.2
+    assert (herd.is_acting(death)[0], herd.is_holding()[0]) == (True, True)
+
+
+def test_the_way_from_a_posture_into_a_death_keeps_out_of_the_ground():
+    (clip,) = (c for c in herd_of(made("sit", "death").values()).program.bank.clips if c.name == "sit_to_death")
+    hull = hull_of(WOLF)
+    lowest = hull.patch(np.ones(len(hull.parts), bool)).lowest(WOLF.skeleton.to_model(clip.poses))
+    assert lowest.min() > -0.02 * WOLF.body_length
+
+
 def test_an_attack_stands_up_first_and_hits_once():
     herd = herd_of(made("lie", "attack").values())
     herd.act("lie")
@@ -135,6 +152,12 @@ def test_a_loop_alone_gets_a_way_in_and_out():
     track = heights(herd, 3)
     assert track[-1].max() < 0.6
     assert np.abs(np.diff(track, axis=0)).max() < 0.03
+
+
+def test_a_loop_that_is_nearly_the_stance_needs_no_way_in():
+    poses = np.stack([WOLF.at_ease.skeleton.rest] * 31)
+    herd = herd_of([own("sit_loop", "Graze", poses=poses)])
+    assert ("eat", "Graze", "Graze", None) in rows_of(herd)
 
 
 def test_a_hold_and_the_clip_that_rises_from_it_are_one_action():
