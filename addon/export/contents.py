@@ -59,6 +59,8 @@ class Contents:
     """The animator's own skeleton, if the file has that in place of `anatomy`'s."""
     source_parts: tuple[Object, ...] = ()
     """With `source`: the animator's meshes and socket empties that ship."""
+    title: str | None = None
+    """The armature's name in the file, in place of the rig's."""
 
     @property
     def file_skeleton(self) -> FileSkeleton:

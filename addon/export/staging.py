@@ -101,7 +101,7 @@ def _copied_game_rig(contents: Contents, scene: Scene, preset: Preset, is_uprigh
     """The armature and its meshes, with the names that they will have."""
     anatomy = _in_units(contents.anatomy, preset.fbx_units)
     rig = copy_game_rig(contents.rig, anatomy, scene.collection, "export", is_upright, contents.bone_names).object
-    objects = [(_free_object_name(contents, contents.rig.object.name, "rig", []), rig)]
+    objects = [(_free_object_name(contents, contents.title or contents.rig.object.name, "rig", []), rig)]
     for mesh in rig.children:
         if source_name(mesh) in contents.meshes:
             objects.append((_free_object_name(contents, mesh.name, "mesh", objects), mesh))

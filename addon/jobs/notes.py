@@ -9,6 +9,7 @@ _ROUTINE = re.compile(
     r"|can keep their soles flat\.$"
     r"|in height, to tread on the ground\.$"
     r"|^The game rig's rest pose is "
+    r"|keeps its gait or its stance through a jump, a fall or a push\.$"
     r"|^Stale clips were made again first: "
 )
 

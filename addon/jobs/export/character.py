@@ -13,6 +13,9 @@ from ...export.names import free_name
 from ...scene.game_rig import GameRig
 from ..graph.own_graph import shipped_graph
 
+ARMATURE = "Armature"
+"""Its name in every character. The user's nodes hang from it by name, and must stay when the rig is renamed."""
+
 _GODOT = ENGINES["godot"]
 
 

@@ -50,7 +50,7 @@ from ..progress import Progress, part, silent
 from ..ragdoll.falling import ready_to_fall
 from ..rig import building, lookup
 from . import choosing
-from .character import character_graph, character_of, check_character
+from .character import ARMATURE, character_graph, character_of, check_character
 from .choosing import Names
 
 SKELETONS = ("game", "source")
@@ -224,6 +224,7 @@ def _write_file(
         twin=obj if twin and twin.object == obj else None,
         source=source,
         source_parts=_source_parts(rig, meshes, sockets) if source else (),
+        title=ARMATURE if options.character else None,
     )
     contents = for_engine(contents, preset) if preset.name else contents
     character = character_of(contents) if options.character else None

@@ -159,6 +159,7 @@ def _outcome(written: dict[str, Any], file: str) -> str:
     refreshed, error = written["refreshed"], written["joint_error"]
     return (
         f"Exported {len(written['clips'])} clips to {file}"
+        + "".join(f" and {name}" for name in written["beside"] if name == f"{Path(file).stem}.tscn")
         + f", after refreshing {len(refreshed)}" * bool(refreshed)
         + (f". Read back, the worst joint is off by {error['percent']:.3f}% of the body length" if error else "")
     )

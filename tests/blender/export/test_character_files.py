@@ -5,6 +5,7 @@ from export_kit import built
 
 from footfall.addon import api
 from footfall.addon.export.engines.godot_character.notation import node_name, quoted
+from footfall.addon.jobs.notes import needing_attention
 
 
 @pytest.fixture
@@ -34,6 +35,19 @@ def test_exporting_again_keeps_what_the_user_changed(export, tmp_path):
     assert ("leg_ik.gd" in notes, "dog.generated.tscn1" in notes, "rig.gd" in notes) == (True, True, False)
     for name in ("a/dog.generated.tscn", "addons/footfall/slope.gd"):
         assert contents(tmp_path)[name] == first[name]
+
+
+def test_a_renamed_rig_keeps_the_paths_that_the_users_nodes_hang_from(tmp_path):
+    rig, scenes = api.set_up(built().source, gaits=["walk"]), []
+    for name in ("Dog", "Hound"):
+        rig.name = f"{name}_game"
+        written = api.export(rig, tmp_path / "dog.glb", engine="godot", character=True)
+        scenes.append((tmp_path / "dog.generated.tscn").read_text())
+    assert scenes[0] == scenes[1]
+    assert ("Motion Slot" in str(written["notes"]), "Motion Slot" in str(needing_attention(written["notes"]))) == (
+        True,
+        False,
+    )
 
 
 def test_a_project_has_one_copy_of_the_scripts_wherever_it_is(export, tmp_path):
