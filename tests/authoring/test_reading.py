@@ -7,7 +7,7 @@ import pytest
 from animals import animal, gait
 
 from footfall.addon.authoring.analysis import analyse
-from footfall.addon.authoring.analysis.kinds import with_kind
+from footfall.addon.authoring.analysis.kinds import guess_kind, with_kind
 from footfall.addon.authoring.posing.body import at_rest, trunk_ends
 from footfall.addon.authoring.posing.feet import footing_of
 from footfall.addon.authoring.repair import RepairRecipe, repair
@@ -61,6 +61,13 @@ def test_a_flinch_that_throws_the_feet_out_and_back_is_a_one_shot(species, lift,
     rising = np.gradient(feet, axis=0).clip(0)
     poses = posed(species, up=-0.12 * jolt(), feet_ahead=0.3 * way * feet, feet_up=lift * rising / rising.max())
     assert (read(species, poses).kind, read(species, poses).gait) == ("one_shot", None)
+
+
+@pytest.mark.parametrize(("name", "stride", "kind"), [("clip", 0.5, "idle"), ("clip", 2, "gait"), ("run", 0.5, "gait")])
+def test_feet_that_are_mostly_up_and_get_nowhere_only_rock(name, stride, kind):
+    anatomy, gallop = animal("wolf"), gait("gallop", "wolf")
+    clip = replace(gallop, name=name, fps=8, velocity=(0, -stride * anatomy.body_length * 8 / gallop.frames))
+    assert (guess_kind(anatomy, clip) == "gait") == (kind == "gait")
 
 
 @ANIMALS

@@ -8,6 +8,7 @@ import numpy as np
 from ....runtime.anatomy import Anatomy
 from ....runtime.arrays import Array, length
 from ....runtime.clip import LOOPING_KINDS, Clip, ClipKind
+from ....runtime.graph.sync import stride_count
 from ..check.single import words_of
 from ..posing.body import trunk_ends
 from ..rig.following import GAINED_FRAME, landmarks
@@ -40,6 +41,8 @@ _LONGEST_ONE_SHOT = 4.0
 _JOLT, _JOLT_SECONDS, _JOLT_SHARE = 0.025, 0.3, 0.25
 # Body lengths from the ground.
 _AFLOAT = 0.08
+# Feet that are down for less than this share of a stride are running, which covers at least this many body lengths.
+_RUNNING_DUTY, _SHORTEST_RUN = 0.4, 0.8
 # A trunk that ends this many hip heights below where it began has lain down, or fallen.
 _LOWERED = 0.2
 
@@ -75,7 +78,7 @@ def _stays_a_gait(anatomy: Anatomy, clip: Clip, words: str, is_doubted: bool) ->
     """Whether a clip that steps like a gait is one. A name that `is_doubted` counts only where the feet allow it."""
     if names_a_gait(clip.name):
         return True
-    if re.search(_OFF_GROUND_WORDS, words):
+    if re.search(_OFF_GROUND_WORDS, words) or _only_rocks(anatomy, clip):
         return False
     if not is_doubted or clip.recipe.get("repeats") or re.search(_CYCLE_WORDS, words):
         return True
@@ -83,6 +86,13 @@ def _stays_a_gait(anatomy: Anatomy, clip: Clip, words: str, is_doubted: bool) ->
     heights = anatomy.sole_points(anatomy.skeleton.to_model(clip.poses[[0, -1]]))[..., 2].min(-1)
     stands = heights.max(1).min() < _AFLOAT * anatomy.body_length
     return clip.loop and not (stands or re.search(_LEAP_WORDS, words))
+
+
+def _only_rocks(anatomy: Anatomy, clip: Clip) -> bool:
+    """Whether its feet are in the air as much as in a run, though it hardly gets anywhere."""
+    stride = clip.speed * clip.duration / stride_count(clip) / anatomy.body_length
+    is_mostly_up = clip.planted(clip.phases).mean() < _RUNNING_DUTY
+    return bool(clip.loop and is_mostly_up and not clip.turn_rate and stride < _SHORTEST_RUN)
 
 
 def _as_kind(anatomy: Anatomy, clip: Clip, kind: ClipKind) -> Clip:
@@ -104,7 +114,7 @@ def _has_moving_curves(clip: Clip) -> bool:
 
 def _is_afloat(anatomy: Anatomy, clip: Clip) -> bool:
     """Whether the feet never stand on the ground together, as in a swim or a flight."""
-    heights = anatomy.sole_points(anatomy.skeleton.to_model(clip.poses))[..., 2].min(-1)
+    heights = anatomy.skinned_soles(anatomy.skeleton.model_of(anatomy.sole_bones, clip.poses))[..., 2].min(-1)
     return bool(np.abs(heights).max(1).min() > _AFLOAT * anatomy.body_length)
 
 
