@@ -9,6 +9,7 @@ import numpy as np
 from ....runtime.anatomy import Anatomy
 from ....runtime.arrays import Array, length
 from ....runtime.clip import ALWAYS_DOWN, Clip, Contacts
+from ....runtime.feet.trunk import end_points
 from ..posing.body import trunk_ends
 from .contacts import FEWEST_STEPS, Contact, Timed, standing_contacts, stepping_contacts
 from .naming import Footfalls, name_gait, names_a_gait
@@ -107,7 +108,7 @@ def _summary(anatomy: Anatomy, clip: Clip, tracks: Tracks, turning: bool = True)
     contacts, strides = contact_frames(clip), strides_of(clip)
     velocity, turn_rate, explained = tracks.travel(contacts, turning)
     pace = max(float(length(velocity)), abs(turn_rate) * tracks.size / 2)
-    trunk = trunk_ends(anatomy, anatomy.skeleton.to_model(clip.poses))
+    trunk = end_points(anatomy.skeleton.model_of(anatomy.tops, clip.poses)[..., 4:])
     rise = trunk[..., 2] - trunk_ends(anatomy, anatomy.skeleton.model_rest)[:, 2]
     stride = mean_stride(strides) if strides else None
     if (

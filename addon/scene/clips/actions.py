@@ -17,7 +17,7 @@ from ..game_rig import SOURCE_PROPERTY, GameRig
 from ..storage.properties import CLIP_PROPERTY, Property, Size
 from ..transaction.backups import assign, discard, is_set_aside, keep_action
 from ..transaction.readings import readings
-from .channels import read_keys, scene_fps, set_cyclic, write_keys
+from .channels import blank_action, read_keys, scene_fps, set_cyclic, write_keys
 from .fcurves import stretch_keys
 from .info import ClipInfo
 from .markers import MarkerEdits, marker_edits, show_markers
@@ -74,7 +74,8 @@ def write_clip(
 
     edits = MarkerEdits()
     if action is None:
-        action = bpy.data.actions.new(_action_name(rig.object.name, clip.name))
+        action = blank_action(rig, clip.loop)
+        action.name = _action_name(rig.object.name, clip.name)
     else:
         keep_action(action, rig.object)
         if before := _CLIP.read_if_sound(action):

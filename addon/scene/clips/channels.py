@@ -17,6 +17,7 @@ from ...authoring.signals.stillness import for_each_bone, moves
 from .. import compat
 from ..game_rig import GameRig
 from ..rig.armatures import NAME_PROPERTY
+from ..transaction.backups import copy_of_template
 from ..transaction.readings import reading_of, readings
 from .fcurves import played, set_keys, set_linear_keys
 from .shape_curves import shape_at, shape_path
@@ -62,6 +63,25 @@ def from_basis(rig: GameRig, basis: Array, scales: Array | None = None) -> Array
     return from_inherited(skeleton, local, scales)
 
 
+def blank_action(rig: GameRig, loop: bool) -> Action:
+    """A new action with empty curves for `write_keys` to fill. Copying those is far quicker than making them."""
+    names = rig.anatomy.skeleton.names
+
+    def make() -> Action:
+        action = bpy.data.actions.new("Blank")
+        _new_curves(rig, action, loop)
+        return action
+
+    return copy_of_template(rig.object, (rig.object.name, names, loop), make)
+
+
+def _new_curves(rig: GameRig, action: Action, loop: bool) -> list[FCurve]:
+    curves = compat.new_fcurves(action, rig.object, all_channels(rig.anatomy.skeleton.names))
+    if loop:
+        _make_cyclic(curves)
+    return curves
+
+
 def write_keys(rig: GameRig, action: Action, clip: Clip, frames: Array, keep: bool = False) -> None:
     """Replace all the curves of `action` with a key at each of `frames`: linear, or constant where `clip` holds.
 
@@ -85,9 +105,7 @@ def write_keys(rig: GameRig, action: Action, clip: Clip, frames: Array, keep: bo
         for curve, (path, index, _) in zip(curves, wanted, strict=True)
     ):
         compat.clear_fcurves(action, rig.object)
-        curves = compat.new_fcurves(action, rig.object, wanted)
-        if clip.loop:
-            _make_cyclic(curves)
+        curves = _new_curves(rig, action, clip.loop)
     basis = to_basis(rig, clip)
     is_part = rig.anatomy.carriers == np.arange(len(names))
     is_part[[int(channel.target) for channel in clip.holds if channel.kind != "shape"]] = True

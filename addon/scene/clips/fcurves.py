@@ -67,8 +67,9 @@ def set_keys(curve: FCurve, frames: Array, values: Array, held: Array | None = N
 def set_linear_keys(curve: FCurve, keys: Array, held: Array | None = None) -> None:
     """`set_keys` from interleaved float32 frames and values. It is fast if the curve has that many keys already."""
     points, count = curve.keyframe_points, len(keys) // 2
-    if len(points) != count:
-        points.clear()
+    if (present := len(points)) != count:
+        if present:
+            points.clear()
         points.add(count)
     points.foreach_set("interpolation", _linear(count) if held is None else np.append(~held, True).astype(np.int32))
     points.foreach_set("co", keys)

@@ -13,7 +13,7 @@ from ...authoring.rig.binding import Binding, blended
 from ...authoring.rig.layout import Layout
 from ...authoring.rig.rebuild import listed
 from ...authoring.rig.survey import INFLUENCES, Skin
-from ..bulk import column, deform_weights, positions
+from ..bulk import column, deform_weights, positions, weight_table
 from ..source.attachments import carriers, is_deformed, rest_places
 from ..source.survey import corrected_places
 from .mesh_copy import MOTION_MODIFIERS, nearest, shaped_copy
@@ -135,9 +135,7 @@ def _skin_of(mesh: Object, points: Array, index: Mapping[str, int], otherwise: l
         [(bone_of[group], weight) for group, weight in own if weight > 0 and group in bone_of] or otherwise
         for own in deform_weights(mesh.data)
     ]
-    most = max([1, *map(len, pulls)])
-    table = np.array([row + [(0, 0.0)] * (most - len(row)) for row in pulls]).reshape(-1, most, 2)
-    bones, weights = table[..., 0].astype(np.intp), table[..., 1]
+    bones, weights = weight_table(pulls)
     return Skin(points, bones, weights / np.maximum(weights.sum(1, keepdims=True), TINY))
 
 

@@ -13,7 +13,7 @@ from ....runtime.errors import FootfallError, suggestion
 from ...authoring.rig.mapping import DEFAULT_POSE
 from ...authoring.rig.skin_fit import skin_correction, without_strays
 from ...authoring.rig.survey import INFLUENCES, Empty, Skin, Survey
-from ..bulk import positions
+from ..bulk import deform_weights, positions, weight_table
 from ..game_rig import game_rig_of
 from ..rig.parts import Part, source_parts
 from .attachments import carried_empties, carriers, is_deformed, main_carrier, rest_places, skinned_meshes
@@ -189,16 +189,12 @@ def _object_skin(obj: Object, world: Array, rig: Object, index: dict[str, int]) 
 def _mesh_skin(obj: Object, mesh: Mesh, world: Array, rig: Object, index: dict[str, int]) -> Skin:
     points = transformed(world, positions(mesh).astype(float))
     chosen = _sample(points)
-    bones = np.zeros((len(chosen), INFLUENCES), np.intp)
-    weights = np.zeros((len(chosen), INFLUENCES))
-    if is_deformed(obj, rig):
-        deforming = {bone.name for bone in rig.data.bones if bone.use_deform}
-        bone_of = {group.index: index[group.name] for group in obj.vertex_groups if group.name in deforming}
-        vertices = mesh.vertices
-        for row, vertex in enumerate(chosen.tolist()):
-            pulls = [(g.weight, bone_of[g.group]) for g in vertices[vertex].groups if g.group in bone_of]
-            for column, (weight, bone) in enumerate(sorted(pulls, reverse=True)[:INFLUENCES]):
-                weights[row, column], bones[row, column] = weight, bone
+    deforming = {bone.name for bone in rig.data.bones if bone.use_deform} if is_deformed(obj, rig) else set()
+    bone_of = {group.index: index[group.name] for group in obj.vertex_groups if group.name in deforming}
+    own = deform_weights(mesh, chosen.tolist()) if bone_of else [[]] * len(chosen)
+    bones, weights = weight_table([[(bone_of[g], w) for g, w in row if g in bone_of] for row in own], INFLUENCES)
+    strongest = np.lexsort((bones, weights))[:, : -INFLUENCES - 1 : -1]
+    bones, weights = (np.take_along_axis(each, strongest, 1) for each in (bones, weights))
     loose = weights[:, 0] <= 0
     pulls = [(weight, index[name]) for name, weight in carriers(obj, rig).items()]
     for column, (weight, bone) in enumerate(sorted(pulls, reverse=True)[:INFLUENCES]):

@@ -5,7 +5,7 @@ What is kept for a failure is *set aside*: still in the file, but under another 
 
 import uuid
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import partial
 from typing import Any
 
@@ -14,8 +14,8 @@ from bpy.types import ID, Action, Armature, FCurve, Mesh, NodeTree, Object
 
 from .. import compat
 from ..bulk import column
-from . import is_protected, on_failure, on_success
-from .readings import readings
+from . import is_open, is_protected, on_failure, on_success
+from .readings import reading_of, readings
 from .snapshot import our_properties, set_our_properties, set_values
 
 _ASIDE_PROPERTY = "footfall_set_aside"
@@ -105,6 +105,23 @@ def keep_action(action: Action, player: Object | None = None) -> None:
     if player:
         # Copying takes a fraction of a millisecond, and reading the keys as long as writing them.
         on_failure(partial(_restore_curves, action, _backup(action), player))
+
+
+def copy_of_template(owner: ID, question: Hashable, make: Callable[[], Action]) -> Action:
+    """What `make` gives, with no name yet. Within a transaction it is made once for each `owner` and `question`."""
+    if not is_open():
+        return make()
+    uid, what = owner.session_uid, f"template {hash(question)}"
+
+    def template() -> Action:
+        _set_aside(made := make())
+        on_success(partial(bpy.data.batch_remove, [made]))
+        on_success(lambda: readings().get(uid, {}).pop(what, None))
+        return made
+
+    copy = reading_of(uid, what, question, template).copy()
+    del copy[_ASIDE_PROPERTY]
+    return copy
 
 
 def _backup(block: ID) -> ID:

@@ -19,7 +19,8 @@ from footfall.addon.scene.clips.actions import (
     write_clip,
 )
 from footfall.addon.scene.rig.building import build_game_rig
-from footfall.runtime import quat
+from footfall.addon.scene.transaction import transaction
+from footfall.runtime import Clip, quat
 from footfall.runtime.errors import FootfallError
 
 CONTACTS = (((0.0, 0.5),), ((0.75, 1.25),), (), ((0.0, 1.0),))
@@ -114,6 +115,14 @@ def test_awkward_names_survive_and_leave_other_actions_alone(rig):
     actions = [write_clip(rig, wobble(rig.anatomy, name, frames=1)) for name in names]
     assert [clip_name(action) for action in actions] == names
     assert (theirs.name, len(compat.fcurves(theirs))) == ("Dog_game|walk", 1)
+
+
+def test_a_job_that_writes_several_clips_leaves_no_other_action(rig):
+    before, poses = set(bpy.data.actions), np.stack([rig.anatomy.skeleton.rest] * 4)
+    with transaction():
+        made = [write_clip(rig, Clip(name, poses, 30, loop=name != "c")) for name in "abc"]
+    assert set(bpy.data.actions) - before == set(made)
+    assert [len(compat.fcurves(action)[0].modifiers) for action in made] == [1, 1, 0]
 
 
 def test_each_rig_has_its_own_clips(rig):
