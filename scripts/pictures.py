@@ -32,7 +32,7 @@ GRAPH_ZOOM = 9
 
 
 def pictures(animal: str) -> Steps:
-    yield from stage(animal, "rig", "gaits")
+    yield from stage(animal, "rig")
     window.operate("footfall.set_up")
     yield from shoot("sidebar")
 
@@ -46,6 +46,50 @@ def pictures(animal: str) -> Steps:
     yield from ragdoll_picture(animal)
     yield from repair_picture(animal)
     yield from hill_picture(animal)
+    yield from behaviour_picture(animal)
+    yield from rigify_picture(animal)
+
+
+def behaviour_picture(animal: str) -> Steps:
+    yield from stage(animal, "behaviours")
+    window.operate("footfall.set_up")
+    rig = common.require_rig(bpy.context)
+    for behaviour in ("sit", "lie", "attack"):
+        api.generate_behaviour(rig.object, behaviour)
+    playback.select_clip(bpy.context, rig, find_action(rig, "sit_loop"))
+    show_alone(rig.object, 4 * rig.anatomy.hip_height)
+    window.viewport().spaces.active.overlay.show_bones = False
+    yield from shoot("behaviours")
+
+
+def rigify_picture(animal: str) -> Steps:
+    """Rigify's wolf, which has no mesh, in place of `animal`."""
+    yield from stage(animal, "gaits", "controls")
+    bpy.data.batch_remove(bpy.data.objects)
+    with window.in_viewport():
+        bpy.ops.preferences.addon_enable(module="rigify")
+        bpy.ops.object.armature_wolf_metarig_add()
+        metarig = bpy.context.object
+        bpy.ops.pose.rigify_generate()
+        bpy.data.objects.remove(metarig)
+    window.operate("footfall.set_up")
+    window.operate("footfall.write_to_controls")
+    rig = common.require_rig(bpy.context)
+    assert rig.source
+    for group in rig.source.data.collections_all:
+        group.is_visible = "DEF" in group.name or "(IK)" in group.name or group.name == "Spine"
+    show_alone(rig.source, 4 * rig.anatomy.hip_height)
+    yield from shoot("controls")
+
+
+def show_alone(armature: bpy.types.Object, distance: float) -> None:
+    with window.in_viewport():
+        for obj in bpy.context.view_layer.objects:
+            obj.hide_set(armature not in (obj, obj.parent))
+        bring_into_view(armature)
+    space = window.viewport().spaces.active
+    space.overlay.show_cursor = False
+    space.region_3d.view_rotation, space.region_3d.view_distance = Euler(VIEW).to_quaternion(), distance
 
 
 def repair_picture(animal: str) -> Steps:
@@ -91,11 +135,7 @@ def ragdoll_picture(animal: str) -> Steps:
         bpy.ops.footfall.fit_ragdoll()
         fields, rig = bpy.context.window_manager.footfall_ragdoll, common.require_rig(bpy.context)
         fields.part_name = rig.anatomy.skeleton.names[rig.anatomy.tops[2]]
-        for obj in bpy.context.scene.objects:
-            obj.hide_set(obj not in (rig.object, *rig.meshes))
-        bring_into_view(rig.object)
-    view = window.viewport().spaces.active.region_3d
-    view.view_rotation, view.view_distance = Euler(VIEW).to_quaternion(), 3.6 * rig.anatomy.hip_height
+    show_alone(rig.object, 3.6 * rig.anatomy.hip_height)
     yield from shoot("ragdoll")
 
 

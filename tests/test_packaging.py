@@ -99,6 +99,20 @@ def test_nothing_that_ships_breaks_the_extension_platforms_rules():
     assert [name for name in sources(CHECKOUT) if refused.search((CHECKOUT / name).read_text(encoding="utf-8"))] == []
 
 
+def test_the_manuals_links_and_pictures_lead_somewhere():
+    def anchors(page):
+        titles = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+        return {"", *(re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles)}
+
+    broken = []
+    for page in (*CHECKOUT.glob("*.md"), *CHECKOUT.glob("docs/*.md")):
+        for file, anchor in re.findall(r"\]\((?!http)([^)#\s]*)#?([^)\s]*)\)", page.read_text("utf-8")):
+            target = page.parent / file if file else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append((page.name, file, anchor))
+    assert broken == []
+
+
 def test_what_a_game_ships_is_under_mit():
     engines = CHECKOUT / "addon/export/engines"
     for file in (*(CHECKOUT / "runtime").rglob("*.py"), *(engines / "scripts").iterdir(), *engines.rglob("*.gd")):
