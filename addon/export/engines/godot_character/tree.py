@@ -83,14 +83,18 @@ class TreeWriter:
         self.parameters[path] = amount
         return name, string_name(path)
 
-    def _layer(self, wanted: str, base: str, other: str, adds: bool, mask: Mask) -> tuple[str, Raw]:
-        """An additive leaves the IK targets alone, so that the feet stay. A blend keeps its base playing."""
+    def _nothing(self) -> str:
+        """An empty node, which adds no change. Godot spends time on a clip even while that has no weight."""
+        return self._add("nothing", "BlendSpace1D")
+
+    def _layer(self, wanted: str, base: str, other: str, adds: bool, mask: Mask, sync: bool) -> tuple[str, Raw]:
+        """An additive leaves the IK targets alone, so that the feet stay. With `sync`, an unseen input plays on."""
         model = self._model
         tracks = {**model.bones, **({} if adds else model.targets)}
         paths = [path for bone, path in tracks.items() if mask is None or bone in mask]
         paths += model.shapes if mask is None or model.head in mask else []
         settings = {"filter_enabled": True, "filters": paths} if adds or mask is not None else {}
-        return self._mix(wanted, "Add2" if adds else "Blend2", base, other, 0.0, sync=not adds, **settings)
+        return self._mix(wanted, "Add2" if adds else "Blend2", base, other, 0.0, sync=sync, **settings)
 
     def _choice(self, wanted: str, inputs: Sequence[str], seconds: float, resets: bool) -> tuple[str, Raw]:
         """A transition whose inputs have the names of their nodes, and the path of its request."""
@@ -114,16 +118,24 @@ class TreeWriter:
             case Space():
                 return self._space(pose)
             case Blend():
-                base, other = self._pose(pose.base, weight), self._pose(pose.other, pose.weight)
-                name, path = self._layer(pose.name, base, other, pose.adds, pose.mask)
-                self.data["weights"].append((path, pose.weight))
-                return name
+                return self._blend(pose, self._pose(pose.base, weight))
             case Gaits():
                 return self._gaits(pose)
             case Stance():
                 return self._stance(pose, self._pose(pose.base, weight))
             case Actions():
                 return self._actions(pose, self._pose(pose.base, weight))
+
+    def _blend(self, blend: Blend, base: str) -> str:
+        """An additive waits while it has no weight, so a switch takes its clips out of the tree's work meanwhile."""
+        other = self._pose(blend.other, blend.weight)
+        row: dict[str, Any] = {"weight": blend.weight}
+        if blend.adds and isinstance(blend.other, Play | Space):
+            row |= {"on": other, "off": self._nothing()}
+            other, row["request_path"] = self._choice(f"{blend.name} switch", [other, row["off"]], 0.0, resets=False)
+        name, row["path"] = self._layer(blend.name, base, other, blend.adds, blend.mask, sync=not blend.adds)
+        self.data["weights"].append(row)
+        return name
 
     def _play(self, play: Play, weight: Value) -> str:
         clip = self._clip(play.clip)
@@ -174,11 +186,10 @@ class TreeWriter:
 
     def _actions(self, actions: Actions, base: str) -> str:
         clips = dict.fromkeys(clip for row in actions.variants for clip in (row.clip, row.loop, row.leave) if clip)
-        first = actions.variants[0].clip
-        nothing = self._clip(self._model.references[first] if actions.adds else self._still)
-        inputs = {"": self._change(first, nothing)} | {clip: self._change(clip, self._clip(clip)) for clip in clips}
+        nothing = self._nothing() if actions.adds else self._clip(self._still)
+        inputs = {"": nothing} | {clip: self._change(clip, self._clip(clip)) for clip in clips}
         shot, request = self._choice(f"{actions.name} clip", list(inputs.values()), actions.fade_out, resets=True)
-        name, share = self._layer(actions.name, base, shot, actions.adds, actions.mask)
+        name, share = self._layer(actions.name, base, shot, actions.adds, actions.mask, sync=True)
         paths = {"inputs": inputs, "request_path": request, "share_path": share}
         self.data["actions"].append(record(actions, "base", "mask") | paths)
         return name

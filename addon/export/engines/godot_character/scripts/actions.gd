@@ -48,6 +48,8 @@ func advance(delta: float) -> void:
 	_stood = _stood + delta if rig.step_speed == 0.0 else 0.0
 	for action: String in rig.asked:
 		_listen(action)
+	if _playing.is_empty() and _next.is_empty():
+		return
 	if not _playing.is_empty():
 		_go_on(delta)
 	elif not _next.is_empty():

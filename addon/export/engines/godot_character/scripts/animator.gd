@@ -8,6 +8,7 @@ const Actions := preload("actions.gd")
 const Animal := preload("footfall_animal.gd")
 const Events := preload("events.gd")
 const Gaits := preload("gaits.gd")
+const Layer := preload("layer.gd")
 const Leg := preload("leg.gd")
 const Modifier := preload("modifier.gd")
 const Motion := preload("motion.gd")
@@ -35,10 +36,15 @@ var _values: Values
 var _gaits: Gaits
 var _stance: Stance
 var _actions: Array[Actions] = []
+var _layers: Array[Layer] = []
+## Each is the path of one of the tree's parameters, and the input that it follows.
+var _inputs: Array[Array] = []
+## The clips that the tree plays by itself, and that have markers or an end.
+var _players: Array[Dictionary] = []
 ## Seconds by which the tree is behind.
 var _unplayed: float = 0.0
 var _down: Array[bool] = [true, true, true, true]
-## For each of the tree's own clips: its phase in the last tick.
+## For each of `_players`: its phase in the last tick.
 var _phases: PackedFloat64Array = []
 ## Signals are sent once the tick is over, so that whatever they call finds the animal in order.
 var _signals: Array[Callable] = []
@@ -72,10 +78,17 @@ func _ready() -> void:
 		layer.held.connect(_queue.bind(&"action_held"))
 		layer.finished.connect(_queue.bind(&"action_finished"))
 		_actions.append(layer)
+	for facts: Dictionary in _rig.data["weights"]:
+		_layers.append(Layer.new(facts, _rig, tree))
+	for binding: Array in _rig.data["inputs"]:
+		_inputs.append([binding[0], Rig.input(binding[1])])
 	for player: Dictionary in _rig.data["players"]:
 		var clip: Dictionary = _rig.data["clips"][player["clip"]]
-		_phases.append(_rig.spread if clip["loops"] else 0.0)
-		tree.set(player["seek_path"], _phases[-1] * clip["seconds"])
+		var phase: float = _rig.spread if clip["loops"] else 0.0
+		tree.set(player["seek_path"], phase * clip["seconds"])
+		if not (clip["loops"] and clip["events"].is_empty()):
+			_players.append(player.merged({"weight": Rig.input(player["weight"])}, true))
+			_phases.append(phase)
 	for child: Node in skeleton.get_children():
 		if child is Modifier:
 			(child as Modifier).set_up(_rig, motion.ground)
@@ -90,7 +103,8 @@ func _physics_process(delta: float) -> void:
 	var rig: Rig = _rig
 	_hear_feet()
 	motion.advance(delta)
-	if (rig.tick + rig.number) % TICKS_A_LOOK == 0:
+	var turn: int = rig.tick + rig.number
+	if turn % TICKS_A_LOOK == 0:
 		rig.is_detailed = _is_watched()
 	_events.time += delta
 	_values.advance(delta)
@@ -103,25 +117,26 @@ func _physics_process(delta: float) -> void:
 			leg.clip_contact = lerpf(leg.clip_contact, 1.0, rig.stand_share)
 	_act(delta)
 	_unplayed += delta
-	if rig.is_detailed or (rig.tick + rig.number) % TICKS_A_FAR_POSE == 0:
+	if rig.is_detailed or turn % TICKS_A_FAR_POSE == 0:
 		_pose(delta)
 	rig.delta = delta
 	rig.has_goals = false
 	rig.tilt = Basis.IDENTITY
-	_send_signals()
+	if _signals or _events.fired:
+		_send_signals()
 
 
 func _pose(delta: float) -> void:
-	var rig: Rig = _rig
-	for binding: Array in rig.data["weights"]:
-		tree.set(binding[0], clampf(rig.value(binding[1]), 0.0, 1.0))
-	for binding: Array in rig.data["inputs"]:
-		tree.set(binding[0], rig.value(binding[1]))
+	for layer: Layer in _layers:
+		layer.drive_tree()
+	for binding: Array in _inputs:
+		tree.set(binding[0], _rig.value(binding[1]))
 	_gaits.drive_tree(_unplayed > delta or not tree.active)
 	if tree.active:
 		tree.advance(_unplayed)
 	_unplayed = 0.0
-	_hear_players()
+	if _players:
+		_hear_players()
 
 
 func _act(delta: float) -> void:
@@ -139,23 +154,24 @@ func _act(delta: float) -> void:
 ## The landings of the last tick, once the modifiers have had their say.
 func _hear_feet() -> void:
 	var rig: Rig = _rig
+	var legs: Array[Leg] = rig.legs
+	var has_goals: bool = rig.has_goals
 	for at: int in 4:
-		var leg: Leg = rig.legs[at]
-		var is_down: bool = (leg.contact if rig.has_goals else leg.clip_contact) > (LIFTED if _down[at] else LANDED)
-		if is_down and not _down[at] and not rig.is_airborne:
-			var toe: Vector3 = leg.place if rig.has_goals else leg.gait_toe.lerp(leg.home, rig.stand_share)
-			toe.y = leg.ground if rig.has_goals else rig.gradient.dot(toe)
-			_signals.append(_animal.emit_signal.bind(&"footfall", leg.title, skeleton.global_transform * toe))
-		_down[at] = is_down
+		var leg: Leg = legs[at]
+		if ((leg.contact if has_goals else leg.clip_contact) > (LIFTED if _down[at] else LANDED)) == _down[at]:
+			continue
+		_down[at] = not _down[at]
+		if _down[at] and not rig.is_airborne:
+			var toe: Vector3 = leg.place if has_goals else leg.gait_toe.lerp(leg.home, rig.stand_share)
+			toe.y = leg.ground if has_goals else rig.gradient.dot(toe)
+			_signals.append(_animal.emit_signal.bind(&"footfall", leg.title, skeleton.to_global(toe)))
 
 
 ## The markers of clips that the tree plays by itself. One that does not loop waits at its start while it is unseen.
 func _hear_players() -> void:
 	for at: int in _phases.size():
-		var player: Dictionary = _rig.data["players"][at]
+		var player: Dictionary = _players[at]
 		var clip: Dictionary = _rig.data["clips"][player["clip"]]
-		if clip["loops"] and clip["events"].is_empty():
-			continue
 		var phase: float = tree.get(player["position_path"]) / clip["seconds"]
 		var played: float = wrapf(phase - _phases[at], -0.5, 0.5) if clip["loops"] else phase - _phases[at]
 		if _rig.value(player["weight"]) <= 0.0:

@@ -34,12 +34,25 @@ class Cycle:
 	var scale: float = 1.0
 	var must_seek: bool = true
 
+	## Ease the stride towards the one that suits the motion. `warp` is as in `_warp`.
+	func fit_stride(motion: Vector2, warp: Vector3, delta: float) -> void:
+		var ratio: float = drive.dot(motion) / speed
+		if ratio > 0.0:
+			var stride: float = clampf(ratio / clampf(sqrt(ratio), 1.0 - warp.x, 1.0 + warp.x), warp.y, warp.z)
+			scale = lerpf(stride, scale, 0.5 ** (ratio * delta / (seconds * scale * STRIDE_HALF_LIFE)))
+
 
 var _rig: Rig
 var _tree: AnimationTree
 var _events: Events
 var _facts: Dictionary
 var _cycles: Array[Cycle] = []
+## The cycles that travel. A turn on the spot keeps its stride.
+var _striding: Array[Cycle] = []
+var _by_lead: Array
+var _speed: Variant
+var _turn_rate: Variant
+var _grounded: Variant
 var _thresholds: PackedFloat64Array
 var _hysteresis: float
 ## The stride warp's range of rates, shortest stride and longest stride.
@@ -60,6 +73,10 @@ func _init(rig: Rig, tree: AnimationTree, events: Events) -> void:
 	_tree = tree
 	_events = events
 	_facts = rig.data["gaits"]
+	_by_lead = _facts["by_lead"]
+	_speed = Rig.input(_facts["speed"])
+	_turn_rate = Rig.input(_facts["turn_rate"])
+	_grounded = Rig.input(_facts["grounding"])
 	_thresholds = PackedFloat64Array(_facts["thresholds"])
 	_hysteresis = _facts["hysteresis"]
 	_warp = Vector3(_facts["rate_range"], _facts["shortest"], _facts["longest"])
@@ -72,6 +89,8 @@ func _init(rig: Rig, tree: AnimationTree, events: Events) -> void:
 		cycle.has_events = not rig.data["clips"][cycle.clip]["events"].is_empty()
 		cycle.phase = facts["squarest"][0]
 		_cycles.append(cycle)
+		if cycle.drive.x != 0.0:
+			_striding.append(cycle)
 	rig.gait = rig.data["clips"][_cycles[0].clip]["animation"]
 
 
@@ -84,8 +103,10 @@ func rewind() -> void:
 	_old_share = 0.0
 	for at: int in _cycles.size():
 		_cycles[at].phase = _facts["cycles"][at]["squarest"][_rig.number % 2]
-		_cycles[at].scale = FIRST_STRIDE
 		_cycles[at].must_seek = true
+	for cycle: Cycle in _striding:
+		cycle.scale = FIRST_STRIDE
+	_cycles[_current].scale = FIRST_STRIDE
 
 
 ## Play faster by the share `haste` in this tick. Returns the strides that this makes.
@@ -108,22 +129,19 @@ func advance(delta: float) -> void:
 		_switch(wanted)
 	# As in the tree's transition, the weight is taken before the time passes.
 	_old_share = smoothstep(0.0, 1.0, _fading)
-	_grounding = clampf(_rig.value(_facts["grounding"]), 0.0, 1.0)
-	for at: int in _cycles.size():
-		var cycle: Cycle = _cycles[at]
-		var ratio: float = maxf(cycle.drive.dot(motion), 0.0) / cycle.speed
-		if at == _current or (at == _previous and _fading > 0.0):
-			_play(cycle, ratio * (1.0 / cycle.scale + _haste), delta)
-		if cycle.drive.x == 0.0:
-			cycle.scale = 1.0
-		elif ratio > 0.0:
-			var stride: float = clampf(ratio / clampf(sqrt(ratio), 1.0 - _warp.x, 1.0 + _warp.x), _warp.y, _warp.z)
-			var played: float = ratio * delta / (cycle.seconds * cycle.scale)
-			cycle.scale = lerpf(stride, cycle.scale, 0.5 ** (played / STRIDE_HALF_LIFE))
+	_grounding = clampf(_rig.value(_grounded), 0.0, 1.0)
+	var current: Cycle = _cycles[_current]
+	_play(current, motion, delta)
+	if current.drive.x == 0.0:
+		current.scale = 1.0
+	if _fading > 0.0:
+		_play(_cycles[_previous], motion, delta)
+	for cycle: Cycle in _striding:
+		cycle.fit_stride(motion, _warp, delta)
 	if _fading > 0.0:
 		_fading = maxf(_fading - delta / _facts["blend"], 0.0)
 	_haste = 0.0
-	_rig.stretch = lerpf(_cycles[_current].scale, _cycles[_previous].scale, _old_share) - 1.0
+	_rig.stretch = lerpf(current.scale, _cycles[_previous].scale, _old_share) - 1.0
 	_read_feet(_grounding)
 
 
@@ -140,7 +158,7 @@ func drive_tree(has_missed: bool) -> void:
 
 
 func _motion() -> Vector2:
-	return Vector2(_rig.value(_facts["speed"]), _rig.value(_facts["turn_rate"]))
+	return Vector2(_rig.value(_speed), _rig.value(_turn_rate))
 
 
 func _wanted_gait(speed: float) -> int:
@@ -156,7 +174,7 @@ func _wanted_gait(speed: float) -> int:
 func _wanted_cycle(gait: int, motion: Vector2) -> int:
 	if absf(motion.x * motion.y) > LEAD_CHANGE * _rig.gravity:
 		_side = 1 if motion.y > 0.0 else 2
-	var forward: int = _facts["by_lead"][gait][_side]
+	var forward: int = _by_lead[gait][_side]
 	if motion.x > 0.0:
 		return forward
 	var drive: Vector2 = Vector2.LEFT if motion.x < 0.0 else Vector2(0.0, signf(motion.y))
@@ -175,7 +193,8 @@ func _switch(cycle: int) -> void:
 		_tree.set(_facts["request_path"], _facts["cycles"][cycle]["input"])
 
 
-func _play(cycle: Cycle, rate: float, delta: float) -> void:
+func _play(cycle: Cycle, motion: Vector2, delta: float) -> void:
+	var rate: float = maxf(cycle.drive.dot(motion), 0.0) / cycle.speed * (1.0 / cycle.scale + _haste)
 	var phase: float = cycle.phase + rate * delta / cycle.seconds
 	if cycle.has_events and rate > 0.0:
 		_events.play(cycle.clip, cycle.phase, phase, 0.5 * cycle.seconds / rate)
@@ -204,8 +223,13 @@ func _add_feet(toes: PackedVector3Array, steps: PackedVector3Array, phase: float
 	frame -= floorf(frame)
 	for leg: Leg in _rig.legs:
 		var step: Vector3 = steps[at].lerp(steps[at + 4], frame)
-		leg.gait_toe = leg.gait_toe.lerp(toes[at].lerp(toes[at + 4], frame), share)
-		leg.clip_ahead = leg.clip_ahead.lerp(Vector3(step.x, 0.0, step.z), share)
-		leg.clip_contact = lerpf(leg.clip_contact, step.y, share)
+		var toe: Vector3 = toes[at].lerp(toes[at + 4], frame)
+		if total > 0.0:
+			var ahead: Vector3 = leg.clip_ahead
+			step = Vector3(ahead.x, leg.clip_contact, ahead.z).lerp(step, share)
+			toe = leg.gait_toe.lerp(toe, share)
+		leg.gait_toe = toe
+		leg.clip_ahead = Vector3(step.x, 0.0, step.z)
+		leg.clip_contact = step.y
 		at += 1
 	return total + weight

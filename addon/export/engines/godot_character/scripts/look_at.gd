@@ -13,6 +13,7 @@ const BEHIND: float = deg_to_rad(150.0)
 @export_range(0, 1, 0.01, "or_greater", "suffix:s") var half_life: float = 0.1
 
 var _facts: Dictionary
+var _looking: Variant
 var _head: int
 var _gaze: Vector3
 ## Left, right, up and down.
@@ -28,6 +29,7 @@ var _weight: Vector2 = Vector2.ZERO
 func _prepare() -> void:
 	needs_goals = false
 	_facts = rig.data["look_at"]
+	_looking = Rig.input(_facts["weight"])
 	_head = rig.skeleton.find_bone(_facts["head"])
 	_gaze = (rig.skeleton.get_bone_global_rest(_head).basis.inverse() * Vector3.BACK).normalized()
 	_most = Vector2(_facts["reaches"][0], _facts["reaches"][2])
@@ -39,9 +41,12 @@ func _prepare() -> void:
 
 
 func _modify(delta: float) -> void:
-	var share: float = clampf(rig.value(_facts["weight"]), 0.0, 1.0)
-	if share == 0.0 and _weight.x < 1e-3:
-		return
+	var share: float = clampf(rig.value(_looking), 0.0, 1.0)
+	if share > 0.0 or _weight.x >= 1e-3:
+		_look(share, delta)
+
+
+func _look(share: float, delta: float) -> void:
 	var skeleton: Skeleton3D = rig.skeleton
 	var head: Transform3D = skeleton.get_bone_global_pose(_head)
 	var point: Vector3 = skeleton.to_local(rig.parameters.get(_facts["target"], Vector3.ZERO))

@@ -102,14 +102,24 @@ func set_up(facts: Dictionary, shared: Dictionary, bones: Skeleton3D, variation:
 	random.seed = number
 
 
-## An input of the graph: a number, or the name of a parameter, a value node or one of the motion's values.
-func value(input: Variant) -> float:
-	if input is not String:
-		return input
-	var found: Variant = parameters.get(input)
-	if found == null:
-		found = get(input)
+## Move the whole trunk, by a transform of the skeleton's space.
+func move_trunk(move: Transform3D) -> void:
+	skeleton.set_bone_global_pose(body, move * skeleton.get_bone_global_pose(body))
+
+
+## The number that an `input` of the graph has now.
+func value(source: Variant) -> float:
+	if source is not StringName:
+		return source
+	var found: Variant = parameters.get(source, get(source))
 	return 0.0 if found == null else found
+
+
+## An input of the graph, ready for `value`: a number, or the name of a parameter, a value node or a value of the motion.
+static func input(fact: Variant) -> Variant:
+	if fact is String:
+		return StringName(fact)
+	return fact
 
 
 ## A critically damped spring, whose `state` is its value and its rate.

@@ -19,6 +19,7 @@ var _tree: AnimationTree
 var _gaits: Gaits
 var _events: Events
 var _facts: Dictionary
+var _speed: Variant
 var _stood: float = 0.0
 var _share: float = 1.0
 var _idle: int = 0
@@ -33,6 +34,7 @@ func _init(rig: Rig, tree: AnimationTree, gaits: Gaits, events: Events) -> void:
 	_gaits = gaits
 	_events = events
 	_facts = rig.data["stance"]
+	_speed = Rig.input(_facts["speed"])
 	_phase = rig.spread
 	_spell = _facts["every"] * (0.5 + rig.random.randf())
 	_tree.set(_facts["seek_path"], _phase * _seconds())
@@ -41,7 +43,7 @@ func _init(rig: Rig, tree: AnimationTree, gaits: Gaits, events: Events) -> void:
 
 func advance(delta: float) -> void:
 	var rig: Rig = _rig
-	var is_still: bool = rig.value(_facts["speed"]) == 0.0
+	var is_still: bool = rig.value(_speed) == 0.0
 	if not is_still and _share + rig.leaving == 0.0:
 		_stood = 0.0
 		rig.is_settled = false

@@ -4,34 +4,52 @@ extends RefCounted
 
 const Rig := preload("rig.gd")
 
+## The settings that may name another value.
+const INPUTS: Array[String] = ["value", "threshold", "a", "b", "condition", "if_true", "if_false"]
+
 var _rig: Rig
-var _nodes: Array
+var _names: Array[StringName] = []
+var _kinds: Array[StringName] = []
+var _settings: Array[Dictionary] = []
 var _states: PackedVector2Array = []
 var _is_new: bool = true
 
 
 func _init(rig: Rig) -> void:
 	_rig = rig
-	_nodes = rig.data["values"]
-	_states.resize(_nodes.size())
+	for node: Dictionary in rig.data["values"]:
+		var settings: Dictionary = {}
+		for key: String in node["settings"]:
+			settings[StringName(key)] = Rig.input(node["settings"][key]) if key in INPUTS else node["settings"][key]
+		_names.append(StringName(node["name"]))
+		_kinds.append(StringName(node["kind"]))
+		_settings.append(settings)
+	_states.resize(_names.size())
 
 
 ## Each result joins the rig's parameters, under the node's name.
 func advance(delta: float) -> void:
-	for at: int in _nodes.size():
-		var node: Dictionary = _nodes[at]
-		_rig.parameters[node["name"]] = _result(node["kind"], node["settings"], at, delta)
+	var parameters: Dictionary = _rig.parameters
+	for at: int in _names.size():
+		if _kinds[at] == &"Fade":
+			parameters[_names[at]] = _fade(_settings[at], at, delta)
+		else:
+			parameters[_names[at]] = _result(_kinds[at], _settings[at], at, delta)
 	_is_new = false
+
+
+func _fade(node: Dictionary, at: int, delta: float) -> float:
+	var goal: float = 1.0 if _rig.value(node[&"value"]) <= node[&"threshold"] else 0.0
+	if _states[at].x == goal:
+		return goal
+	var step: float = 1.0 if _is_new else delta / node["fade_in" if goal == 1.0 else "fade_out"]
+	_states[at].x = move_toward(_states[at].x, goal, step)
+	return smoothstep(0.0, 1.0, _states[at].x)
 
 
 func _result(kind: String, node: Dictionary, at: int, delta: float) -> float:
 	var rig: Rig = _rig
 	match kind:
-		"Fade":
-			var holds: bool = rig.value(node["value"]) <= node["threshold"]
-			var step: float = 1.0 if _is_new else delta / node["fade_in" if holds else "fade_out"]
-			_states[at].x = move_toward(_states[at].x, float(holds), step)
-			return smoothstep(0.0, 1.0, _states[at].x)
 		"Filter":
 			var wanted: float = move_toward(rig.value(node["value"]), 0.0, node["dead_zone"])
 			var before: Vector2 = Vector2(wanted, 0.0) if _is_new else _states[at]

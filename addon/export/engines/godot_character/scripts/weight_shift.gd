@@ -16,16 +16,18 @@ const MOST: float = 0.4
 @export_range(0, 2, 0.01) var brake: float = 1.0
 
 var _facts: Dictionary
+var _surge: Variant
 var _turn: SpineTurn
 
 
 func _prepare() -> void:
 	_facts = rig.data["weight_shift"]
+	_surge = Rig.input(_facts["surge"])
 	_turn = SpineTurn.new(_facts["turns"], rig.skeleton)
 
 
 func _modify(_delta: float) -> void:
-	var surge: float = rig.value(_facts["surge"])
+	var surge: float = rig.value(_surge)
 	if surge == 0.0:
 		return
 	var efforts: Vector2 = Vector2(clampf(surge, 0.0, MOST) * push, clampf(-surge, 0.0, MOST) * brake)
