@@ -15,33 +15,28 @@ func _prepare() -> void:
 
 
 func _modify(_delta: float) -> void:
-	var skeleton: Skeleton3D = rig.skeleton
-	var standing: float = rig.stand_share * (1.0 - rig.action_share)
-	var walking: float = (1.0 - rig.stand_share) * (1.0 - rig.action_share)
+	var acting: float = rig.action_share
+	var stood: float = rig.stand_share
+	var standing: float = stood * (1.0 - acting)
+	var walking: float = (1.0 - stood) * (1.0 - acting)
 	var stretch: float = rig.stretch * walking
-	var plane: Vector3 = rig.gradient
+	var stride: float = 0.0 if rig.stands else 1.0 + rig.stretch
+	var drop: float = maxf(stretch, 0.0) * _stride_drop
+	var hip_height: float = rig.hip_height
 	for leg: Leg in rig.legs:
-		# The IK target blends in a straight line, where the foot itself swings with its leg.
-		var ankle: Transform3D = skeleton.get_bone_global_pose(leg.target)
-		var toe: Vector3 = leg.footprint(ankle * skeleton.get_bone_global_pose(leg.bones[-1]).affine_inverse(), Vector3.UP)
-		var height: float = toe.y - leg.home.y * standing
-		var free: float = smoothstep(DOWN, FREE, height / rig.hip_height)
+		var toe: Vector3 = leg.restart_goal()
+		var home: Vector3 = leg.home
+		var gait_toe: Vector3 = leg.gait_toe
+		var height: float = toe.y - home.y * standing
+		var free: float = smoothstep(DOWN, FREE, height / hip_height)
 		var contact: float = leg.clip_contact * (1.0 - free)
-		var swing: float = leg.gait_toe.y * walking * (1.0 - smoothstep(0.5, 1.0, contact))
-		ankle.origin -= toe
-		leg.ankle = ankle
-		leg.stray = (toe - leg.home.lerp(leg.gait_toe, walking)) * Vector3(1.0, 0.0, 1.0)
-		leg.freedom = maxf(free * rig.stand_share, rig.action_share)
+		var swing: float = gait_toe.y * walking * (1.0 - smoothstep(0.5, 1.0, contact))
+		if stood > 0.0:
+			leg.stray = (toe - home.lerp(gait_toe, walking)) * Vector3(1.0, 0.0, 1.0) * maxf(free * stood, acting)
 		leg.place = Vector3(toe.x, 0.0, toe.z + (toe.z - leg.middle) * stretch)
-		leg.lift = maxf(maxf(swing, height * maxf(free, rig.action_share)), 0.0)
+		leg.lift = maxf(maxf(swing, height * maxf(free, acting)), 0.0)
 		leg.contact = contact
-		leg.ahead = leg.clip_ahead * (0.0 if rig.stands else 1.0 + rig.stretch)
-		leg.drop = maxf(stretch, 0.0) * _stride_drop
-		leg.yaw = 0.0
-		leg.ground = 0.0
-		leg.gradient = Vector3.ZERO
-		leg.sag = 0.0
-		leg.extension = 1.0
-		leg.is_measured = false
-	rig.gives_way = plane != Vector3.ZERO or rig.action_share > 0.0
+		leg.ahead = leg.clip_ahead * stride
+		leg.drop = drop
+	rig.gives_way = rig.gradient != Vector3.ZERO or acting > 0.0
 	rig.has_goals = true

@@ -36,10 +36,13 @@ func _modify(delta: float) -> void:
 	var most: float = reach * rig.body_length
 	var travel: Transform3D = rig.travel
 	var holds: float = 0.0 if _is_new or rig.is_airborne else 1.0
+	var turned: float = rig.travel_yaw
+	var legs: Array[Leg] = rig.legs
 	for at: int in 4:
-		var leg: Leg = rig.legs[at]
+		var leg: Leg = legs[at]
+		var place: Vector3 = leg.place
 		var grip: float = clampf((leg.contact - NO_GRIP) / (FULL_GRIP - NO_GRIP), 0.0, 1.0) * holds
-		var held: Vector3 = travel * _places[at] - leg.place
+		var held: Vector3 = travel * _places[at] - place
 		held.y = 0.0
 		var offset: Vector3 = (_offsets[at] * kept).lerp(held, grip)
 		# One waits, and drags, while the other of its pair is up.
@@ -54,15 +57,18 @@ func _modify(delta: float) -> void:
 			grip = 0.0
 		offset = offset.limit_length(most)
 		_offsets[at] = offset
-		leg.place += offset
-		leg.ground += leg.gradient.dot(offset)
-		_places[at] = Vector3(leg.place.x, leg.ground, leg.place.z)
+		place += offset
+		leg.place = place
+		place.y = leg.ground + leg.gradient.dot(offset)
+		leg.ground = place.y
+		_places[at] = place
 		# The sideways axis tells the heading, however far the foot has rolled over its toe.
 		var left: Vector3 = leg.ankle.basis * leg.left
-		var heading: float = atan2(-left.z, left.x) + leg.yaw
-		var twist: float = lerpf(_twists[at] * kept, angle_difference(heading, _headings[at] + rig.travel_yaw), grip)
+		var yaw: float = leg.yaw
+		var heading: float = atan2(-left.z, left.x) + yaw
+		var twist: float = lerpf(_twists[at] * kept, angle_difference(heading, _headings[at] + turned), grip)
 		twist = clampf(twist, -MOST_TWIST, MOST_TWIST)
 		_twists[at] = twist
 		_headings[at] = heading + twist
-		leg.yaw += twist
+		leg.yaw = yaw + twist
 	_is_new = false

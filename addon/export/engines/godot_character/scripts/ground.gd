@@ -33,6 +33,8 @@ var _between: Vector3
 var _plane: Vector3
 var _frame: Transform3D
 var _inverse: Transform3D
+## From the middle of a ray to its top.
+var _up: Vector3
 
 
 func _init(rig: Rig, body: CharacterBody3D) -> void:
@@ -47,6 +49,8 @@ func follow(moved: Vector3, raised: float, delta: float, is_new: bool) -> void:
 	var rig: Rig = _rig
 	var here: Vector3 = _body.global_position
 	var kept: float = exp(-delta / (LAG * rig.beat))
+	var most: float = WINDOW * reach * rig.size
+	_up = Vector3(0.0, most, 0.0)
 	_space = _body.get_world_3d().direct_space_state
 	_query.collision_mask = _body.collision_mask
 	if is_new:
@@ -68,12 +72,13 @@ func follow(moved: Vector3, raised: float, delta: float, is_new: bool) -> void:
 			_fit(here, here + Vector3(moved.x, 0.0, moved.z) * (2.0 * kept / (1.0 - kept)))
 	_between = _fitted.lerp(_between, kept)
 	_plane = _between.lerp(_plane, kept)
-	var most: float = WINDOW * reach * rig.size
 	height = clampf(_plane.y, here.y - most, here.y + most)
 	var own: Vector3 = Vector3(_plane.x, 0.0, _plane.z) * _body.global_basis / rig.size
-	rig.gradient = Vector3(own.x, 0.0, own.z) if own.length_squared() > 1e-8 else Vector3.ZERO
-	rig.slope_pitch = atan(rig.gradient.z)
-	rig.slope_roll = atan(rig.gradient.x * cos(rig.slope_pitch))
+	own = Vector3(own.x, 0.0, own.z) if own.length_squared() > 1e-8 else Vector3.ZERO
+	var pitch: float = atan(own.z)
+	rig.gradient = own
+	rig.slope_pitch = pitch
+	rig.slope_roll = atan(own.x * cos(pitch))
 
 
 ## Say where the skeleton is in this tick, for `probe`.
@@ -119,9 +124,8 @@ func _fit(here: Vector3, middle: Vector3) -> void:
 
 
 func _cast(point: Vector3) -> bool:
-	var up: Vector3 = Vector3(0.0, WINDOW * reach * _rig.size, 0.0)
-	_query.from = point + up
-	_query.to = point - up
+	_query.from = point + _up
+	_query.to = point - _up
 	var found: Dictionary = _space.intersect_ray(_query)
 	if found.is_empty():
 		return false

@@ -16,21 +16,16 @@ const SETTLING: float = 0.08
 ## Between two rays, a foot takes the ground to slope on as it did.
 @export_range(1, 8) var ticks_a_ray: int = 2
 
-
-class Foot:
-	## The toe on its ground, and that ground's gradient.
-	var toe: Vector3
-	var gradient: Vector3
-	## A point of the ground that was last found, and its gradient.
-	var found: Vector3
-	var found_gradient: Vector3
-	var landing: Vector3
-	## The length of the step that it is taking; 0 while it is planted.
-	var way: float = 0.0
-	var is_planted: bool = true
-
-
-var _feet: Array[Foot] = [Foot.new(), Foot.new(), Foot.new(), Foot.new()]
+# For each foot: its toe on its ground, a point of the ground that was last found, and where it will land.
+var _toes: PackedVector3Array = [Vector3.ZERO, Vector3.ZERO, Vector3.ZERO, Vector3.ZERO]
+var _found: PackedVector3Array = _toes.duplicate()
+var _landings: PackedVector3Array = _toes.duplicate()
+# The gradients under the first two.
+var _gradients: PackedVector3Array = _toes.duplicate()
+var _found_gradients: PackedVector3Array = _toes.duplicate()
+## The length of the step that each is taking.
+var _ways: Vector4 = Vector4.ZERO
+var _planted: Array[bool] = [true, true, true, true]
 var _is_new: bool = true
 
 
@@ -47,53 +42,65 @@ func _modify(delta: float) -> void:
 	var most: float = farthest * ground.reach
 	var turning: float = 1.0 if _is_new else 1.0 - exp(-delta / (SETTLING * rig.beat))
 	var turn: int = rig.tick + rig.number
+	var spin: Basis = travel.basis
+	var sinking: float = DROP_SPEED * rig.unit_speed * delta
+	var is_airborne: bool = rig.is_airborne
+	var deepest: float = 0.0
+	var legs: Array[Leg] = rig.legs
 	for at: int in 4:
-		var leg: Leg = rig.legs[at]
-		var foot: Foot = _feet[at]
+		var leg: Leg = legs[at]
 		var place: Vector3 = leg.place
 		var is_planted: bool = leg.contact >= PLANTED
-		var is_changed: bool = _is_new or is_planted != foot.is_planted
-		var toe: Vector3 = travel * foot.toe
-		foot.found = travel * foot.found
-		foot.found_gradient = travel.basis * foot.found_gradient
-		foot.is_planted = is_planted
+		var is_changed: bool = _is_new or is_planted != _planted[at]
+		_planted[at] = is_planted
 		if delta > 0.0 and (is_changed or (turn + at) % (ticks_a_ray * (4 if is_planted else 1)) == 0):
-			_probe(foot, leg)
-		var height: float = foot.found.y + foot.found_gradient.dot(place - foot.found)
-		var gradient: Vector3 = (travel.basis * foot.gradient).lerp(foot.found_gradient, turning)
+			_probe(at, leg, place)
+		else:
+			_found[at] = travel * _found[at]
+			_found_gradients[at] = spin * _found_gradients[at]
+		var found: Vector3 = _found[at]
+		var slope: Vector3 = _found_gradients[at]
+		var height: float = found.y + slope.dot(place - found)
+		var gradient: Vector3 = (spin * _gradients[at]).lerp(slope, turning)
 		var level: float = plane.dot(place)
 		var sag: float = level - height
 		if not is_planted:
-			foot.landing = travel * foot.landing
-			var way: float = leg.ahead.length()
-			foot.way = way if is_changed else maxf(foot.way, way)
+			var landing: Vector3 = travel * _landings[at]
+			var ahead: Vector3 = leg.ahead
+			var way: float = ahead.length()
+			_ways[at] = way if is_changed else maxf(_ways[at], way)
 			if delta > 0.0 and (is_changed or (turn + at) % (2 * ticks_a_ray) == 0):
-				foot.landing = ground.hit if ground.probe(place + leg.ahead) else Vector3(place.x, height, place.z)
-			var done: float = 1.0 - way / maxf(foot.way, 1e-9)
-			var step: float = foot.landing.y - foot.found.y - foot.found_gradient.dot(foot.landing - foot.found)
-			height += maxf(step, 0.0) * smoothstep(0.0, 0.4, done)
-			sag = lerpf(sag, plane.dot(foot.landing) - foot.landing.y, smoothstep(0.0, 0.8, done))
+				landing = ground.hit if ground.probe(place + ahead) else Vector3(place.x, height, place.z)
+			_landings[at] = landing
+			var done: float = 1.0 - way / maxf(_ways[at], 1e-9)
+			height += maxf(landing.y - found.y - slope.dot(landing - found), 0.0) * smoothstep(0.0, 0.4, done)
+			sag = lerpf(sag, plane.dot(landing) - landing.y, smoothstep(0.0, 0.8, done))
 		if not _is_new:
-			var moved: Vector3 = Vector3(place.x - toe.x, 0.0, place.z - toe.z)
-			var fall: float = STEEPEST_PATH * moved.length() + DROP_SPEED * rig.unit_speed * delta
+			var toe: Vector3 = travel * _toes[at]
+			var moved: Vector3 = (place - toe) * Vector3(1.0, 0.0, 1.0)
+			var fall: float = STEEPEST_PATH * moved.length() + sinking
 			var onward: float = toe.y + gradient.dot(moved)
 			height = clampf(height, onward - fall, onward + 2.0 * fall)
-		height = clampf(height, level if rig.is_airborne else level - most, level + most)
-		foot.toe = Vector3(place.x, height, place.z)
-		foot.gradient = gradient
+		height = clampf(height, level if is_airborne else level - most, level + most)
+		_toes[at] = Vector3(place.x, height, place.z)
+		_gradients[at] = gradient
 		leg.ground = height
 		leg.gradient = gradient
-		leg.sag = 0.0 if rig.is_airborne else clampf(sag, -most, most)
-		if absf(sag) > 0.01 * rig.hip_height:
-			rig.gives_way = true
+		leg.sag = 0.0 if is_airborne else clampf(sag, -most, most)
+		deepest = maxf(deepest, absf(sag))
+	if deepest > 0.01 * rig.hip_height:
+		rig.gives_way = true
 	_is_new = false
 
 
 ## A planted foot stands on the higher of the ground under its toe and under its heel. With none, on the plane.
-func _probe(foot: Foot, leg: Leg) -> void:
-	var is_found: bool = ground.probe(leg.place)
-	foot.found = ground.hit if is_found else Vector3(leg.place.x, rig.gradient.dot(leg.place), leg.place.z)
-	foot.found_gradient = ground.hit_gradient if is_found else rig.gradient
-	if foot.is_planted and ground.probe(leg.place + leg.heel.rotated(Vector3.UP, leg.yaw)):
-		if ground.hit.y > foot.found.y + foot.found_gradient.dot(ground.hit - foot.found):
-			foot.found = ground.hit
+func _probe(at: int, leg: Leg, place: Vector3) -> void:
+	var is_found: bool = ground.probe(place)
+	var found: Vector3 = ground.hit if is_found else Vector3(place.x, rig.gradient.dot(place), place.z)
+	var slope: Vector3 = ground.hit_gradient if is_found else rig.gradient
+	if _planted[at] and ground.probe(place + leg.heel.rotated(Vector3.UP, leg.yaw)):
+		var heel: Vector3 = ground.hit
+		if heel.y > found.y + slope.dot(heel - found):
+			found = heel
+	_found[at] = found
+	_found_gradients[at] = slope

@@ -28,9 +28,8 @@ var clip_ahead: Vector3
 var ankle: Transform3D
 ## The toe, seen from above.
 var place: Vector3
-## How far the pose has the toe from where the gait and the stance put it, and how far that counts.
+## While it stands: how far the pose has the toe from where the gait and the stance put it, as far as that counts.
 var stray: Vector3
-var freedom: float
 var lift: float
 var contact: float = 1.0
 var ahead: Vector3
@@ -47,6 +46,8 @@ var extension: float = 1.0
 
 # The posed leg as two bones: the segments that fold are `second`, and the others `first`.
 var is_measured: bool = false
+## The transform that the goal gives the foot bone.
+var aim: Transform3D
 var top: Transform3D
 var first: Vector3
 var second: Vector3
@@ -59,8 +60,8 @@ var product: float
 var _skeleton: Skeleton3D
 var _hinge: Vector3
 var _sole_bones: PackedInt32Array = []
-var _toes: PackedVector3Array = []
-var _toe_weights: PackedFloat64Array = []
+## Each is in its bone's space, times its weight.
+var _toes: PackedVector4Array = []
 ## Three for each sole bone. Each row is one point in that bone's space, times its weight.
 var _points: Array[Projection] = []
 
@@ -81,8 +82,8 @@ func _init(facts: Dictionary, skeleton: Skeleton3D) -> void:
 		var bone: int = skeleton.find_bone(part["bone"])
 		var unbind: Transform3D = skeleton.get_bone_global_rest(bone).affine_inverse()
 		_sole_bones.append(bone)
-		_toes.append(unbind * (part["toe"] as Vector3))
-		_toe_weights.append(part["toe_weight"])
+		var toe: Vector3 = unbind * (part["toe"] as Vector3)
+		_toes.append(Vector4(toe.x, toe.y, toe.z, 1.0) * (part["toe_weight"] as float))
 		var points: PackedVector3Array = unbind * (facts["points"] as PackedVector3Array)
 		for start: int in [0, 4, 8]:
 			var rows: Projection = Projection.ZERO
@@ -94,35 +95,46 @@ func _init(facts: Dictionary, skeleton: Skeleton3D) -> void:
 			_points.append(rows)
 
 
+## Begin the goal afresh: on level ground, with the foot where its IK target is. Returns the toe, as `footprint` does.
+func restart_goal() -> Vector3:
+	# The IK target blends in a straight line, where the foot itself swings with its leg.
+	ankle = _skeleton.get_bone_global_pose(target)
+	var toe: Vector3 = footprint(ankle * _skeleton.get_bone_global_pose(bones[-1]).affine_inverse(), Vector3.UP)
+	ankle.origin -= toe
+	yaw = 0.0
+	ground = 0.0
+	gradient = Vector3.ZERO
+	sag = 0.0
+	extension = 1.0
+	is_measured = false
+	return toe
+
+
 ## The toe of the posed sole once it is moved by `move`. Y is the least of its points' dot products with `up`.
 func footprint(move: Transform3D, up: Vector3) -> Vector3:
-	var toe: Vector3 = Vector3.ZERO
+	var upward: Vector4 = Vector4(up.x, up.y, up.z, 0.0) * Projection(move)
+	var toe: Vector4 = Vector4.ZERO
 	var a: Vector4 = Vector4.ZERO
 	var b: Vector4 = Vector4.ZERO
 	var c: Vector4 = Vector4.ZERO
 	for at: int in _sole_bones.size():
-		var pose: Transform3D = move * _skeleton.get_bone_global_pose(_sole_bones[at])
-		var own: Vector3 = up * pose.basis
-		var row: Vector4 = Vector4(own.x, own.y, own.z, up.dot(pose.origin))
-		toe += pose * _toes[at] * _toe_weights[at]
+		var pose: Projection = Projection(_skeleton.get_bone_global_pose(_sole_bones[at]))
+		var row: Vector4 = upward * pose
+		toe += pose * _toes[at]
 		a += _points[3 * at] * row
 		b += _points[3 * at + 1] * row
 		c += _points[3 * at + 2] * row
 	a = a.min(b).min(c)
-	toe.y = a[a.min_axis_index()]
-	return toe
+	var moved: Vector3 = move * Vector3(toe.x, toe.y, toe.z)
+	moved.y = a[a.min_axis_index()]
+	return moved
 
 
-## The transform that the goal gives the foot bone.
-func goal() -> Transform3D:
-	var turn: Quaternion = Quaternion(0.0, sin(0.5 * yaw), 0.0, cos(0.5 * yaw))
-	if gradient != Vector3.ZERO:
-		turn = Quaternion(-gradient.z, 0.0, gradient.x, 1.0 + sqrt(1.0 + gradient.length_squared())).normalized() * turn
-	return Transform3D(Basis(turn), Vector3(place.x, ground + lift, place.z)) * ankle
-
-
-## Read the posed leg as two bones.
+## Work out `aim`, and read the posed leg as two bones.
 func measure() -> void:
+	var turn: Quaternion = Quaternion(-gradient.z, 0.0, gradient.x, 1.0 + sqrt(1.0 + gradient.length_squared()))
+	turn = turn.normalized() * Quaternion(Vector3.UP, yaw)
+	aim = Transform3D(Basis(turn), Vector3(place.x, ground + lift, place.z)) * ankle
 	top = _skeleton.get_bone_global_pose(bones[0])
 	second = _skeleton.get_bone_global_pose(bones[last_folding + 1]).origin
 	second -= _skeleton.get_bone_global_pose(bones[1]).origin
@@ -134,3 +146,12 @@ func measure() -> void:
 	product = 2.0 * angle.length() + 1e-12
 	bend = angle.angle()
 	is_measured = true
+
+
+## Bring the measures along with a `move` of the whole trunk.
+func carry(move: Transform3D) -> void:
+	var turn: Basis = move.basis
+	top = move * top
+	first = turn * first
+	second = turn * second
+	hinge = turn * hinge

@@ -17,63 +17,79 @@ const NO_PULL: float = 0.08
 ## The last share of a leg's reach, over which it eases towards straight and falls short.
 @export_range(0, 0.5, 0.01) var softness: float = 0.0
 
+var _skeleton: Skeleton3D
+var _no_pull: float
+
+
+func _prepare() -> void:
+	_skeleton = rig.skeleton
+	_no_pull = NO_PULL * rig.hip_height
+
 
 func _modify(_delta: float) -> void:
 	for leg: Leg in rig.legs:
-		var goal: Transform3D = leg.goal()
+		if not leg.is_measured:
+			leg.measure()
+		var goal: Transform3D = leg.aim
 		_solve(leg, goal)
 		for _again: int in leg.refits:
 			var toe: Vector3 = leg.footprint(Transform3D.IDENTITY, Vector3.UP - leg.gradient)
 			var error: Vector3 = Vector3(toe.x - leg.place.x, 0.0, toe.z - leg.place.z)
 			error.y = toe.y + leg.gradient.dot(leg.place + error) - leg.ground - leg.lift
 			goal.origin -= error.limit_length(0.1 * rig.hip_height)
+			leg.measure()
 			_solve(leg, goal)
+		leg.is_measured = false
 
 
 func _solve(leg: Leg, goal: Transform3D) -> void:
-	if not leg.is_measured:
-		leg.measure()
-	leg.is_measured = false
-	var skeleton: Skeleton3D = rig.skeleton
 	var bones: PackedInt32Array = leg.bones
-	var posed: Vector3 = leg.first + leg.second
-	var wanted: Vector3 = goal.origin - leg.top.origin
+	var top: Transform3D = leg.top
+	var first: Vector3 = leg.first
+	var second: Vector3 = leg.second
+	var last: int = leg.last_folding
+	var posed: Vector3 = first + second
+	var wanted: Vector3 = goal.origin - top.origin
 	wanted += posed * maxf(NEAREST - wanted.dot(posed) / maxf(posed.length_squared(), 1e-12), 0.0)
-	if leg.last_folding > 0:
+	if last > 0:
 		var fold: float = _fold(leg, wanted.length(), posed.length())
-		_turn(bones[1], leg.hinge, fold)
-		if leg.last_folding + 2 < bones.size():
-			_turn(bones[leg.last_folding + 1], leg.hinge, -fold)
-		posed = leg.first + leg.second.rotated(leg.hinge, fold)
+		var hinge: Vector3 = leg.hinge
+		# The lower bone goes first, so that neither turn has the skeleton work out a pose again.
+		if last + 2 < bones.size():
+			_turn(bones[last + 1], hinge, -fold)
+		_turn(bones[1], hinge, fold)
+		posed = first + second.rotated(hinge, fold)
 	else:
 		var slide: Vector3 = wanted.normalized() * minf(wanted.length() - posed.length(), 0.0)
-		skeleton.set_bone_global_pose(bones[0], leg.top.translated(slide))
+		_skeleton.set_bone_global_pose(bones[0], top.translated(slide))
 	var axis: Vector3 = posed.normalized().cross(wanted.normalized())
 	if axis.length_squared() > 1e-12:
-		var own: Vector3 = (axis * leg.top.basis).normalized()
-		var swing: Quaternion = Quaternion(own, posed.angle_to(wanted))
-		skeleton.set_bone_pose_rotation(bones[0], skeleton.get_bone_pose_rotation(bones[0]) * swing)
-	var above: Quaternion = skeleton.get_bone_global_pose(bones[-2]).basis.get_rotation_quaternion()
-	skeleton.set_bone_pose_rotation(bones[-1], above.inverse() * goal.basis.get_rotation_quaternion())
+		var swing: Quaternion = Quaternion((axis * top.basis).normalized(), posed.angle_to(wanted))
+		_skeleton.set_bone_pose_rotation(bones[0], _skeleton.get_bone_pose_rotation(bones[0]) * swing)
+	var above: Quaternion = _skeleton.get_bone_global_pose(bones[-2]).basis.get_rotation_quaternion()
+	_skeleton.set_bone_pose_rotation(bones[-1], above.inverse() * goal.basis.get_rotation_quaternion())
 
 
 ## The radians by which the leg must fold further to be `distance` long.
 func _fold(leg: Leg, distance: float, posed: float) -> float:
-	var span: float = sqrt(absf(leg.squares + leg.product))
-	var reach: float = maxf(posed, span * minf(leg.extension, STRAIGHTEST))
-	var pull: float = 1.0 - smoothstep(0.0, NO_PULL * rig.hip_height, leg.lift)
-	distance = minf(distance, reach + maxf(STRAIGHTEST * span - reach, 0.0) * pull)
+	var squares: float = leg.squares
+	var product: float = leg.product
+	var bent: float = leg.bend
+	var span: float = sqrt(absf(squares + product))
+	if distance > posed:
+		var reach: float = maxf(posed, span * minf(leg.extension, STRAIGHTEST))
+		var pull: float = 1.0 - smoothstep(0.0, _no_pull, leg.lift)
+		distance = minf(distance, reach + maxf(STRAIGHTEST * span - reach, 0.0) * pull)
 	if softness > 0.0:
 		var from: float = maxf(span * (1.0 - softness), posed)
 		var room: float = maxf(span * (1.0 - 0.2 * softness) - from, 1e-9)
 		distance = minf(distance, from) + room * tanh(maxf(distance - from, 0.0) / room)
-	var bend: float = minf(acos((distance * distance - leg.squares) / leg.product), maxf(absf(leg.bend), TIGHTEST_FOLD))
-	return (bend if sin(leg.bend) + OVERBENT >= 0.0 else -bend) - leg.bend
+	var bend: float = minf(acos((distance * distance - squares) / product), maxf(absf(bent), TIGHTEST_FOLD))
+	return (bend if sin(bent) + OVERBENT >= 0.0 else -bend) - bent
 
 
 ## Turn a bone about an axis of the skeleton's space.
 func _turn(bone: int, axis: Vector3, angle: float) -> void:
-	var skeleton: Skeleton3D = rig.skeleton
-	var own: Vector3 = (axis * skeleton.get_bone_global_pose(bone).basis).normalized()
+	var own: Vector3 = (axis * _skeleton.get_bone_global_pose(bone).basis).normalized()
 	if own != Vector3.ZERO:
-		skeleton.set_bone_pose_rotation(bone, skeleton.get_bone_pose_rotation(bone) * Quaternion(own, angle))
+		_skeleton.set_bone_pose_rotation(bone, _skeleton.get_bone_pose_rotation(bone) * Quaternion(own, angle))

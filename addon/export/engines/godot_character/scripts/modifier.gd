@@ -24,9 +24,10 @@ func set_up(shared: Rig, under: Ground) -> void:
 func _process_modification_with_delta(_delta: float) -> void:
 	if rig == null or not (rig.has_goals if needs_goals else rig.is_detailed or is_always_on):
 		return
-	if rig.tick - _seen > 1:
+	var tick: int = rig.tick
+	if tick - _seen > 1:
 		_restart()
-	_seen = rig.tick
+	_seen = tick
 	_modify(rig.delta)
 
 

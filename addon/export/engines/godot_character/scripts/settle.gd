@@ -49,7 +49,7 @@ func _modify(delta: float) -> void:
 		var leg: Leg = rig.legs[at]
 		if rig.stand_share < 1.0:
 			_follow_gait(leg, at, delta)
-		leg.place = _places[at] + (leg.stray * leg.freedom if rig.stand_share > 0.0 else Vector3.ZERO)
+		leg.place = _places[at] + (leg.stray if rig.stand_share > 0.0 else Vector3.ZERO)
 		if _steps[at] > 0.0:
 			var arc: float = sin(PI * _steps[at])
 			leg.ankle = Transform3D(Basis(Vector3.RIGHT, TOE_DROP * arc * arc), Vector3.ZERO) * leg.ankle

@@ -20,6 +20,7 @@ const TICKS_A_RAY: int = 4
 
 
 class Chain:
+	var parent: int
 	var bones: PackedInt32Array = []
 	## The direction of each link in its bone's space, and how far along the chain it ends.
 	var links: PackedVector3Array = []
@@ -37,6 +38,35 @@ class Chain:
 	## How far the ground under its tip is above the animal's plane, as found and as eased.
 	var found: float = 0.0
 	var rise: float = 0.0
+
+	## Swing for `delta` seconds after a `change` of the animal's velocity and of its `spin`, both in units of gravity.
+	## Returns whether it leans enough to be seen.
+	func advance(change: Vector3, spin: Vector3, stiffness: float, damping: float, delta: float) -> bool:
+		var kick: Vector3 = change + spin.cross(middle)
+		kick.y = FLICK * kick.z
+		var before: Vector3 = speed - (kick * (SWING * swing * rate * stiffness)).limit_length(1.0)
+		# The trapezoidal rule is stable however stiff the spring.
+		var half: float = 0.5 * rate * stiffness * delta
+		var drag: float = (2.0 * damping + half) * half
+		speed = (before * (1.0 - drag) - lean * (2.0 * half)) / (1.0 + drag)
+		lean += (before + speed) * half
+		later = lean.lerp(later, exp(-4.0 * half))
+		return lean.length() + later.length() > UNSEEN
+
+	func bend(skeleton: Skeleton3D) -> void:
+		var axes: Basis = skeleton.get_bone_global_pose(parent).basis
+		var before: Vector3 = Vector3.ZERO
+		for at: int in bones.size():
+			var bone: int = bones[at]
+			var pose: Quaternion = skeleton.get_bone_pose_rotation(bone)
+			var share: float = shares[at]
+			var leaning: Vector3 = lean.lerp(later, share) * (0.3 + share)
+			axes *= Basis(pose)
+			var turn: Vector3 = (axes * links[at]).cross(leaning * (0.5 / sqrt(1.0 + leaning.length_squared())))
+			# Each bone adds to what its parent has turned.
+			var own: Vector3 = (turn - before) * axes
+			skeleton.set_bone_pose_rotation(bone, pose * Quaternion(own.x, own.y, own.z, 1.0).normalized())
+			before = turn
 
 
 var _chains: Array[Chain] = []
@@ -58,6 +88,7 @@ func _prepare() -> void:
 			chain.bones.append(bone)
 			chain.links.append(chain.tip.normalized())
 			chain.shares.append(along / facts["length"])
+		chain.parent = rig.skeleton.get_bone_parent(chain.bones[0])
 		chain.swing = facts["swing"]
 		chain.is_low = facts["is_low"]
 		chain.rate = QUICKNESS * sqrt(rig.gravity / maxf(along, 0.15 * rig.hip_height))
@@ -74,42 +105,16 @@ func _restart() -> void:
 
 func _modify(delta: float) -> void:
 	var motion: Vector2 = Vector2(rig.speed, rig.turn_rate)
-	var change: Vector3 = Vector3(motion.x * motion.y * delta, 0.0, motion.x - _motion.x)
-	var spin: Vector3 = Vector3(0.0, motion.y - _motion.y, 0.0)
+	var strength: float = swing / rig.gravity
+	var change: Vector3 = Vector3(motion.x * motion.y * delta, 0.0, motion.x - _motion.x) * strength
+	var spin: Vector3 = Vector3(0.0, (motion.y - _motion.y) * strength, 0.0)
+	var skeleton: Skeleton3D = rig.skeleton
 	_motion = motion
 	for chain: Chain in _chains:
-		var rate: float = chain.rate * stiffness
-		var kick: Vector3 = change + spin.cross(chain.middle)
-		kick.y = FLICK * kick.z
-		chain.speed -= (kick * (SWING * swing * chain.swing * rate / rig.gravity)).limit_length(1.0)
-		# The trapezoidal rule is stable however stiff the spring.
-		var half: float = 0.5 * rate * delta
-		var drag: float = 2.0 * damping * half + half * half
-		var speed: Vector3 = (chain.speed * (1.0 - drag) - chain.lean * (2.0 * half)) / (1.0 + drag)
-		chain.lean += (chain.speed + speed) * half
-		chain.speed = speed
-		chain.later = chain.lean.lerp(chain.later, exp(-4.0 * half))
-		if chain.lean.length() + chain.later.length() > UNSEEN:
-			_bend(chain)
+		if chain.advance(change, spin, stiffness, damping, delta):
+			chain.bend(skeleton)
 		if chain.is_low and rig.has_goals:
 			_clear_ground(chain, delta)
-
-
-func _bend(chain: Chain) -> void:
-	var skeleton: Skeleton3D = rig.skeleton
-	var axes: Basis = skeleton.get_bone_global_pose(skeleton.get_bone_parent(chain.bones[0])).basis
-	var before: Vector3 = Vector3.ZERO
-	for at: int in chain.bones.size():
-		var bone: int = chain.bones[at]
-		var pose: Quaternion = skeleton.get_bone_pose_rotation(bone)
-		var share: float = chain.shares[at]
-		var lean: Vector3 = chain.lean.lerp(chain.later, share) * (0.3 + share)
-		axes *= Basis(pose)
-		var turn: Vector3 = (axes * chain.links[at]).cross(lean / sqrt(1.0 + lean.length_squared()))
-		# Each bone adds to what its parent has turned.
-		var own: Vector3 = (turn - before) * axes * 0.5
-		skeleton.set_bone_pose_rotation(bone, pose * Quaternion(own.x, own.y, own.z, 1.0).normalized())
-		before = turn
 
 
 ## Raise the chain about its base by as much as the ground under its tip rises into it.

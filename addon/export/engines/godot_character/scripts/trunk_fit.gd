@@ -29,6 +29,8 @@ var _sagging: Vector2
 var _sag: Vector2
 var _leading: Vector2
 var _extra: Vector2
+## Where each leg hangs from.
+var _tops: PackedVector3Array = [Vector3.ZERO, Vector3.ZERO, Vector3.ZERO, Vector3.ZERO]
 
 
 func _restart() -> void:
@@ -45,44 +47,48 @@ func _modify(delta: float) -> void:
 	var kept: float = exp(-delta / (LAG * rig.beat))
 	var stretched: float = lerpf(STRAIGHTEST, minf(extension, STRAIGHTEST), minf(10.0 * rig.gradient.length(), 1.0))
 	var drops: Vector2 = Vector2.ZERO
+	var legs: Array[Leg] = rig.legs
 	for end: int in 2:
-		var pair: Array[Leg] = [rig.legs[2 * end], rig.legs[2 * end + 1]]
-		var lower: float = maxf(pair[0].sag, pair[1].sag)
+		var lower: float = maxf(legs[2 * end].sag, legs[2 * end + 1].sag)
 		_sagging[end] = lerpf(maxf(lower, RISE * lower), _sagging[end], kept)
 		_sag[end] = lerpf(_sagging[end], _sag[end], kept)
-		var drop: float = pair[0].drop + minf(_sag[end], most * height)
+		var drop: float = legs[2 * end].drop + minf(_sag[end], most * height)
 		var now: float = -INF
 		var soon: float = 0.0
 		var ceiling: float = INF
-		for leg: Leg in pair:
+		for at: int in range(2 * end, 2 * end + 2):
+			var leg: Leg = legs[at]
 			leg.measure()
 			leg.extension = stretched
-			var wanted: Vector3 = leg.goal().origin - leg.top.origin
+			_tops[at] = leg.top.origin
+			var wanted: Vector3 = leg.aim.origin - _tops[at]
+			var squares: float = leg.squares
+			var product: float = leg.product
 			var posed: float = (leg.first + leg.second).length_squared()
-			var reach: float = maxf(posed, (leg.squares + leg.product) * stretched * stretched)
-			var upright: float = reach - wanted.x * wanted.x - wanted.z * wanted.z
+			var reach: float = maxf(posed, (squares + product) * stretched * stretched)
+			var upright: float = reach - Vector2(wanted.x, wanted.z).length_squared()
 			var need: float = -wanted.y - sqrt(maxf(upright, FLATTEST * FLATTEST * reach)) - drop
 			var pull: float = 1.0 - smoothstep(0.0, NO_PULL * height, leg.lift)
-			var room: float = wanted.length() - sqrt(minf(posed, absf(leg.squares + leg.product * DEEPEST_FOLD)))
 			now = maxf(now, minf(need, limit) + (pull - 1.0) * limit)
 			soon = maxf(soon, minf(need * pull, limit))
 			if leg.last_folding > 0:
+				var room: float = wanted.length() - sqrt(minf(posed, absf(squares + product * DEEPEST_FOLD)))
 				ceiling = minf(ceiling, room - drop + (1.0 - pull) * height)
 		ceiling = maxf(ceiling, -limit)
 		var goal: float = maxf(minf(soon, ceiling), now)
 		var is_urgent: bool = goal > _leading[end] or ceiling < _leading[end]
 		_leading[end] = lerpf(goal, _leading[end], quick if is_urgent else exp(-delta / (RECOVERY * rig.beat)))
 		_extra[end] = maxf(lerpf(_leading[end], _extra[end], quick), now)
-		drops[end] = minf(drop + _extra[end], maxf(limit, drop)) * (1.0 - rig.resting)
+		drops[end] = minf(drop + _extra[end], maxf(limit, drop))
+	drops *= 1.0 - rig.resting
 	if drops.length() > 1e-4 * height:
 		_lower(drops)
 
 
 ## The steeper the trunk stands, the more both ends drop together.
 func _lower(drops: Vector2) -> void:
-	var legs: Array[Leg] = rig.legs
-	var chest: Vector3 = (legs[0].top.origin + legs[1].top.origin) / 2.0
-	var hips: Vector3 = (legs[2].top.origin + legs[3].top.origin) / 2.0
+	var chest: Vector3 = (_tops[0] + _tops[1]) / 2.0
+	var hips: Vector3 = (_tops[2] + _tops[3]) / 2.0
 	var axis: Vector3 = chest - hips
 	var span: float = maxf(axis.length(), 1e-9)
 	var sine: float = axis.y / span
@@ -93,10 +99,10 @@ func _lower(drops: Vector2) -> void:
 	var turn: Basis = Basis(right.normalized(), pitch) if right.length() > 1e-3 * span else Basis.IDENTITY
 	var middle: Vector3 = (chest + hips) / 2.0
 	var move: Transform3D = Transform3D(turn, middle - turn * middle + Vector3.DOWN * ((drops.x + drops.y) / 2.0))
-	rig.skeleton.set_bone_global_pose(rig.body, move * rig.skeleton.get_bone_global_pose(rig.body))
-	for leg: Leg in legs:
-		leg.is_measured = influence == 1.0
-		leg.top = move * leg.top
-		leg.first = turn * leg.first
-		leg.second = turn * leg.second
-		leg.hinge = turn * leg.hinge
+	rig.move_trunk(move)
+	var is_whole: bool = influence == 1.0
+	for leg: Leg in rig.legs:
+		if is_whole:
+			leg.carry(move)
+		else:
+			leg.is_measured = false
