@@ -31,9 +31,8 @@ var _phase: float = 0.0
 var _is_from_standing: bool = true
 var _is_told_to_move: bool = false
 var _is_told_to_stand: bool = false
-## Seconds for which a hold has faded, and for which the animal has stood.
+## Seconds for which a hold has faded.
 var _released: float = 0.0
-var _stood: float = INF
 
 
 func _init(facts: Dictionary, rig: Rig, tree: AnimationTree, events: Events) -> void:
@@ -45,15 +44,12 @@ func _init(facts: Dictionary, rig: Rig, tree: AnimationTree, events: Events) -> 
 
 func advance(delta: float) -> void:
 	var rig: Rig = _rig
-	_stood = _stood + delta if rig.step_speed == 0.0 else 0.0
 	for action: String in rig.asked:
 		_listen(action)
-	if _playing.is_empty() and _next.is_empty():
-		return
 	if not _playing.is_empty():
 		_go_on(delta)
 	elif not _next.is_empty():
-		if not _next["standing"] or (_stood > 0.0 and (rig.is_settled or _stood >= _facts["settle"])):
+		if not _next["standing"] or (rig.stood > 0.0 and (rig.is_settled or rig.stood >= _facts["settle"])):
 			_begin(true)
 	if not _playing.is_empty():
 		_play(delta)

@@ -110,12 +110,15 @@ func _physics_process(delta: float) -> void:
 	_values.advance(delta)
 	if _stance:
 		_stance.advance(delta)
-	if rig.stand_share < 1.0:
+	var stand_share: float = rig.stand_share
+	if stand_share < 1.0:
 		_gaits.advance(delta)
-	if rig.stand_share > 0.0:
+	if stand_share > 0.0:
 		for leg: Leg in rig.legs:
-			leg.clip_contact = lerpf(leg.clip_contact, 1.0, rig.stand_share)
-	_act(delta)
+			leg.clip_contact = lerpf(leg.clip_contact, 1.0, stand_share)
+	if rig.asked or rig.performing:
+		_act(delta)
+	rig.move_asked = 0
 	_unplayed += delta
 	if rig.is_detailed or turn % TICKS_A_FAR_POSE == 0:
 		_pose(delta)
@@ -131,8 +134,8 @@ func _pose(delta: float) -> void:
 		layer.drive_tree()
 	for binding: Array in _inputs:
 		tree.set(binding[0], _rig.value(binding[1]))
-	_gaits.drive_tree(_unplayed > delta or not tree.active)
-	if tree.active:
+	_gaits.drive_tree(_unplayed > delta or not tree.is_active())
+	if tree.is_active():
 		tree.advance(_unplayed)
 	_unplayed = 0.0
 	if _players:
@@ -148,7 +151,6 @@ func _act(delta: float) -> void:
 	for layer: Actions in _actions:
 		layer.advance(delta)
 	rig.asked.clear()
-	rig.move_asked = 0
 
 
 ## The landings of the last tick, once the modifiers have had their say.

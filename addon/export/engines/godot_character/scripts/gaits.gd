@@ -142,7 +142,10 @@ func advance(delta: float) -> void:
 		_fading = maxf(_fading - delta / _facts["blend"], 0.0)
 	_haste = 0.0
 	_rig.stretch = lerpf(current.scale, _cycles[_previous].scale, _old_share) - 1.0
-	_read_feet(_grounding)
+	if _old_share + _grounding == 0.0:
+		_add_feet(current.toes, current.steps, current.phase, 1.0, 0.0)
+	else:
+		_read_feet(_grounding)
 
 
 ## Set the tree's parameters. If it has missed ticks, it is also told the phases.

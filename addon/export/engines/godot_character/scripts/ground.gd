@@ -9,6 +9,7 @@ const WINDOW: float = 0.75
 ## In body lengths ahead and behind, and in hip heights to each side: where the plane is measured.
 const ALONG: float = 0.5
 const ASIDE: float = 0.2
+const CORNERS: PackedVector2Array = [Vector2(1, 1), Vector2(1, -1), Vector2(-1, 1), Vector2(-1, -1)]
 ## In beats: the lag of each of the plane's two filters.
 const LAG: float = 0.35
 const TICKS_A_FIT: int = 3
@@ -47,12 +48,12 @@ func _init(rig: Rig, body: CharacterBody3D) -> void:
 ## Follow the body, which has `moved` over its floor while that rose by `raised`. If `is_new`, start afresh.
 func follow(moved: Vector3, raised: float, delta: float, is_new: bool) -> void:
 	var rig: Rig = _rig
-	var here: Vector3 = _body.global_position
+	var here: Vector3 = _body.get_global_position()
 	var kept: float = exp(-delta / (LAG * rig.beat))
 	var most: float = WINDOW * reach * rig.size
 	_up = Vector3(0.0, most, 0.0)
-	_space = _body.get_world_3d().direct_space_state
-	_query.collision_mask = _body.collision_mask
+	_space = _body.get_world_3d().get_direct_space_state()
+	_query.set_collision_mask(_body.get_collision_mask())
 	if is_new:
 		_fitted = Vector3.ZERO
 		_fit(here, here)
@@ -73,7 +74,7 @@ func follow(moved: Vector3, raised: float, delta: float, is_new: bool) -> void:
 	_between = _fitted.lerp(_between, kept)
 	_plane = _between.lerp(_plane, kept)
 	height = clampf(_plane.y, here.y - most, here.y + most)
-	var own: Vector3 = Vector3(_plane.x, 0.0, _plane.z) * _body.global_basis / rig.size
+	var own: Vector3 = Vector3(_plane.x, 0.0, _plane.z) * _body.get_global_basis() / rig.size
 	own = Vector3(own.x, 0.0, own.z) if own.length_squared() > 1e-8 else Vector3.ZERO
 	var pitch: float = atan(own.z)
 	rig.gradient = own
@@ -99,33 +100,37 @@ func probe(point: Vector3) -> bool:
 
 
 func _fit(here: Vector3, middle: Vector3) -> void:
-	var ahead: Vector3 = _body.global_basis.z * (ALONG * _rig.body_length)
-	var aside: Vector3 = _body.global_basis.x * (ASIDE * reach)
+	var axes: Basis = _body.get_global_basis()
+	var ahead: Vector3 = axes.z * (ALONG * _rig.body_length)
+	var aside: Vector3 = axes.x * (ASIDE * reach)
 	var gradient: Vector3 = Vector3(_fitted.x, 0.0, _fitted.z)
-	var found: PackedVector3Array = []
+	var count: int = 0
 	var mean: float = 0.0
-	for offset: Vector3 in [ahead + aside, ahead - aside, aside - ahead, -ahead - aside]:
+	var offsets: Vector3 = Vector3.ZERO
+	var moment: Vector3 = Vector3.ZERO
+	for corner: Vector2 in CORNERS:
+		var offset: Vector3 = ahead * corner.x + aside * corner.y
 		var point: Vector3 = middle + offset
 		point.y = here.y + gradient.dot(point - here)
 		if _cast(point):
-			found.append(Vector3(offset.x, hit.y, offset.z))
-			mean += hit.y
-	if found.is_empty():
+			count += 1
+			mean += hit.y - here.y
+			offsets += offset
+			moment += offset * (hit.y - here.y)
+	if count == 0:
 		_fitted = Vector3(0.0, here.y, 0.0)
 		return
-	mean /= found.size()
-	var moment: Vector3 = Vector3.ZERO
-	for point: Vector3 in found:
-		moment += Vector3(point.x, 0.0, point.z) * (point.y - mean)
+	mean /= count
+	moment = (moment - offsets * mean) * Vector3(1.0, 0.0, 1.0)
 	gradient = ahead * (moment.dot(ahead) / ahead.length_squared() / ahead.length_squared())
 	gradient += aside * (moment.dot(aside) / aside.length_squared() / aside.length_squared())
 	_fitted = (gradient / 4.0).limit_length(STEEPEST)
-	_fitted.y = mean
+	_fitted.y = here.y + mean
 
 
 func _cast(point: Vector3) -> bool:
-	_query.from = point + _up
-	_query.to = point - _up
+	_query.set_from(point + _up)
+	_query.set_to(point - _up)
 	var found: Dictionary = _space.intersect_ray(_query)
 	if found.is_empty():
 		return false

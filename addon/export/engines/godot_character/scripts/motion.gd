@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: MIT
 extends Node
 ## Moves the animal's body by its orders, or measures how the game has moved it; and stands the model on the ground.
+##
+## What runs in every tick calls Godot's getters and setters, which is quicker than using the properties.
 
 const Animal := preload("footfall_animal.gd")
 const Ground := preload("ground.gd")
@@ -77,23 +79,32 @@ func advance(delta: float) -> void:
 	_steering.turn_radius = turn_radius
 	_steering.pivot_rate = pivot_rate
 	_steering.back_speed = back_speed
-	rig.size = _body.global_basis.y.length()
-	var farthest: float = rig.size * (LEAP * rig.body_length + 2.0 * absf(rig.speed) * delta)
-	_is_new = _is_new or _body.global_position.distance_to(_before.origin) > farthest
-	var turn: float = _drive(delta) if _body.moves_itself else 0.0
-	var now: Transform3D = _body.global_transform
+	var now: Transform3D = _body.get_global_transform()
+	var size: float = now.basis.y.length()
+	rig.size = size
+	var farthest: float = size * (LEAP * rig.body_length + 2.0 * absf(rig.speed) * delta)
+	_is_new = _is_new or now.origin.distance_to(_before.origin) > farthest
+	var moves_itself: bool = _body.moves_itself
+	var turn: float = 0.0
+	if moves_itself:
+		turn = _drive(now.basis.z, delta)
+		now = _body.get_global_transform()
 	var carried: Vector3 = _body.get_platform_velocity() * delta
 	var moved: Vector3 = Vector3.ZERO if _is_new else now.origin - _before.origin - carried
-	if not (_body.moves_itself or _is_new):
-		turn = _follow(moved * now.basis / (rig.size * rig.size), _before.basis.z * now.basis, delta)
+	if not (moves_itself or _is_new):
+		turn = _follow(moved * now.basis / (size * size), _before.basis.z * now.basis, delta)
 	_steering.pose(turn, delta)
-	rig.is_airborne = not _body.is_on_floor() and absf(_body.velocity.y) > 0.3 * rig.unit_speed * rig.size
+	rig.is_airborne = not _body.is_on_floor() and absf(_body.velocity.y) > 0.3 * rig.unit_speed * size
 	ground.follow(moved, carried.y, delta, _is_new)
-	model.position.y = (ground.height - now.origin.y) / rig.size
+	var place: Vector3 = model.get_position()
+	place.y = (ground.height - now.origin.y) / size
+	model.set_position(place)
 	_tilt_hull()
-	var frame: Transform3D = rig.skeleton.global_transform
-	rig.travel = Transform3D.IDENTITY if _is_new else frame.affine_inverse() * _frame.translated(carried)
-	rig.travel_yaw = atan2(rig.travel.basis.z.x, rig.travel.basis.z.z)
+	var frame: Transform3D = rig.skeleton.get_global_transform()
+	var travel: Transform3D = Transform3D.IDENTITY if _is_new else frame.affine_inverse() * _frame.translated(carried)
+	var faced: Vector3 = travel.basis.z
+	rig.travel = travel
+	rig.travel_yaw = atan2(faced.x, faced.z)
 	rig.tick += 2 if _is_new else 1
 	ground.place(frame)
 	_frame = frame
@@ -101,8 +112,8 @@ func advance(delta: float) -> void:
 	_is_new = false
 
 
-## Returns the turn that it steered by.
-func _drive(delta: float) -> float:
+## `forward` is the body's Z axis. Returns the turn that it steered by.
+func _drive(forward: Vector3, delta: float) -> float:
 	var rig: Rig = _rig
 	var turn: float = 0.0 if rig.is_held else rig.ordered_turn
 	rig.wanted_speed = 0.0 if rig.is_held else rig.ordered_speed / rig.size
@@ -114,13 +125,15 @@ func _drive(delta: float) -> float:
 	_steering.steer(turn, delta)
 	var turned: float = rig.turn_rate * delta
 	# Speed is along the slope, so that a stride is as long there as on the level.
-	var level: Vector3 = _body.global_basis.z.rotated(Vector3.UP, turned / 2.0) * (rig.speed * cos(rig.slope_pitch))
-	var climb: float = _body.velocity.y
+	var level: Vector3 = forward.rotated(Vector3.UP, turned / 2.0) * (rig.speed * cos(rig.slope_pitch))
+	var climb: float = _body.get_velocity().y
 	if not _body.is_on_floor():
 		climb = maxf(climb - rig.gravity * gravity_scale * rig.size * delta, -FASTEST_FALL * rig.size)
 	if turned != 0.0:
-		_body.rotation.y = wrapf(_body.rotation.y + turned, -PI, PI)
-	_body.velocity = Vector3(level.x, climb, level.z)
+		var angles: Vector3 = _body.get_rotation()
+		angles.y = wrapf(angles.y + turned, -PI, PI)
+		_body.set_rotation(angles)
+	_body.set_velocity(Vector3(level.x, climb, level.z))
 	if _is_new:
 		_open.restart()
 	elif takes_shortcuts and _open.moved(Vector3(level.x, 0.0, level.z) * delta):

@@ -46,20 +46,21 @@ func restart() -> void:
 func moved(step: Vector3) -> bool:
 	var body: CharacterBody3D = _body
 	_left -= 1
-	if not body.is_on_floor() or body.is_on_wall() or body.velocity.y != 0.0 or not _bounds.has_volume():
+	if not body.is_on_floor() or body.is_on_wall() or body.get_velocity().y != 0.0 or not _bounds.has_volume():
 		return false
-	var space: PhysicsDirectSpaceState3D = body.get_world_3d().direct_space_state
+	var space: PhysicsDirectSpaceState3D = body.get_world_3d().get_direct_space_state()
 	if _left <= 0 or step.length() > _most:
 		_look(space, step.length())
 	if not _is_clear:
 		return false
-	var place: Vector3 = body.global_position + step
-	_under.from = place + Vector3.UP * body.floor_snap_length
-	_under.to = place - Vector3.UP * body.floor_snap_length
+	var place: Vector3 = body.get_global_position() + step
+	var up: Vector3 = Vector3.UP * body.get_floor_snap_length()
+	_under.set_from(place + up)
+	_under.set_to(place - up)
 	var found: Dictionary = space.intersect_ray(_under)
-	if found.is_empty() or found["normal"].y < cos(body.floor_max_angle) or not _is_still(found["collider"]):
+	if found.is_empty() or found["normal"].y < cos(body.get_floor_max_angle()) or not _is_still(found["collider"]):
 		return false
-	body.global_position = found["position"]
+	body.set_global_position(found["position"])
 	return true
 
 
@@ -79,5 +80,5 @@ func _look(space: PhysicsDirectSpaceState3D, step: float) -> void:
 
 static func _is_still(collider: Object) -> bool:
 	if collider is StaticBody3D and collider is not AnimatableBody3D:
-		return (collider as StaticBody3D).constant_linear_velocity == Vector3.ZERO
+		return (collider as StaticBody3D).get_constant_linear_velocity() == Vector3.ZERO
 	return collider is not PhysicsBody3D

@@ -64,6 +64,8 @@ var gait: String = ""
 ## By how much the stride is longer than the clip's, as a share.
 var stretch: float = 0.0
 var stand_share: float = 1.0
+## Seconds since it last moved or turned.
+var stood: float = INF
 ## Whether it has stopped for long enough to take its stance, and whether its feet have no step left to take.
 var stands: bool = true
 var is_settled: bool = true
@@ -111,11 +113,13 @@ func move_trunk(move: Transform3D) -> void:
 func value(source: Variant) -> float:
 	if source is not StringName:
 		return source
-	var found: Variant = parameters.get(source, get(source))
-	return 0.0 if found == null else found
+	if source in parameters:
+		return parameters[source]
+	var found: Variant = get(source)
+	return found if found else 0.0
 
 
-## An input of the graph, ready for `value`: a number, or the name of a parameter, a value node or a value of the motion.
+## An input of the graph, ready for `value`: a number, or the name of a parameter, a value node or a motion value.
 static func input(fact: Variant) -> Variant:
 	if fact is String:
 		return StringName(fact)

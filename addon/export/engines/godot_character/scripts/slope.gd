@@ -26,7 +26,8 @@ class Poses:
 			if not rig.cache.has(row["clip"]):
 				rig.cache[row["clip"]] = AddedPose.new(rig, row["clip"])
 			var steps: PackedVector3Array = row["steps"]
-			var moves: bool = Array(steps).any(func(step: Vector3) -> bool: return step.length() > 1e-4 * rig.hip_height)
+			var least: float = 1e-4 * rig.hip_height
+			var moves: bool = Array(steps).any(func(step: Vector3) -> bool: return step.length() > least)
 			_angles.append(row["angle"])
 			_poses.append(rig.cache[row["clip"]])
 			_steps.append(steps if moves else PackedVector3Array())

@@ -31,6 +31,10 @@ var back_speed: float
 var wheel_radius: float
 
 var _rig: Rig
+var _gravity: float
+var _body_length: float
+var _beat: float
+var _unit_speed: float
 var _glance: float = 0.0
 var _thrust: float = 0.0
 var _speed: float = 0.0
@@ -38,30 +42,33 @@ var _speed: float = 0.0
 
 func _init(rig: Rig) -> void:
 	_rig = rig
+	_gravity = rig.gravity
+	_body_length = rig.body_length
+	_beat = rig.beat
+	_unit_speed = rig.unit_speed
 
 
 ## Bring the rig's speed and turn rate towards its `wanted_speed`, and `turn` from 1 to -1.
 func steer(turn: float, delta: float) -> void:
 	var rig: Rig = _rig
-	var grip: float = cornering * rig.gravity
-	var radius: float = turn_radius * rig.body_length
+	var grip: float = cornering * _gravity
+	var radius: float = turn_radius * _body_length
 	var wanted: float = maxf(rig.wanted_speed, -back_speed)
-	var creeping: float = 0.0 if pivot_rate > 0.0 else creep * rig.unit_speed
+	var creeping: float = 0.0 if pivot_rate > 0.0 else creep * _unit_speed
 	var stays: bool = rig.wanted_speed == 0.0
 	if stays and turn != 0.0:
 		wanted = creeping
-	var speed: float = clampf(
-		wanted, rig.speed - braking * rig.gravity * delta, rig.speed + acceleration * rig.gravity * delta
-	)
+	var before: float = rig.speed
+	var speed: float = clampf(wanted, before - braking * _gravity * delta, before + acceleration * _gravity * delta)
 	var pace: float = absf(speed)
-	var lag: float = STEERING_LAG * rig.beat
+	var lag: float = STEERING_LAG * _beat
 	var rate: float = 0.0
 	if pace > 0.0:
 		var most: float = minf(pace / (radius * (CREEPING_RADIUS if stays and pace <= creeping else 1.0)), grip / pace)
 		rate = lerpf(rig.turn_rate, turn * most, minf(delta / lag, 1.0))
 		# One that moves off out of a turn on the spot eases into its wider turn.
-		var wheeling: float = sqrt(WHEEL_GRIP * grip * minf(wheel_radius * rig.body_length, radius))
-		if not (pace > absf(rig.speed) and pace < wheeling):
+		var wheeling: float = sqrt(WHEEL_GRIP * grip * minf(wheel_radius * _body_length, radius))
+		if not (pace > absf(before) and pace < wheeling):
 			rate = clampf(rate, -most, most)
 		if turn == 0.0 and absf(rate) <= STILL:
 			rate = 0.0
@@ -76,7 +83,7 @@ func implied_turn() -> float:
 	var pace: float = absf(_rig.speed)
 	var most: float = pivot_rate
 	if pace > 0.0:
-		most = minf(pace / (turn_radius * _rig.body_length), cornering * _rig.gravity / pace)
+		most = minf(pace / (turn_radius * _body_length), cornering * _gravity / pace)
 	return clampf(_rig.turn_rate / maxf(most, STILL), -1.0, 1.0)
 
 
@@ -85,22 +92,23 @@ func pose(turn: float, delta: float) -> void:
 	var rig: Rig = _rig
 	var speed: float = rig.speed
 	var rate: float = rig.turn_rate
-	var beats: float = delta / rig.beat
-	rig.step_speed = absf(speed) if speed != 0.0 else absf(rate) * rig.body_length / 2.0
+	var beats: float = delta / _beat
+	rig.step_speed = absf(speed) if speed != 0.0 else absf(rate) * _body_length / 2.0
+	rig.stood = rig.stood + delta if speed == 0.0 and rate == 0.0 else 0.0
 	if speed != _speed or rig.surge != 0.0:
-		var effort: float = maxf(absf(speed), absf(rig.wanted_speed)) / (EARNEST * rig.unit_speed)
-		var push: float = (speed - _speed) * clampf(effort, LEAST_EFFORT, 1.0) / (delta * rig.gravity)
+		var effort: float = maxf(absf(speed), absf(rig.wanted_speed)) / (EARNEST * _unit_speed)
+		var push: float = (speed - _speed) * clampf(effort, LEAST_EFFORT, 1.0) / (delta * _gravity)
 		_thrust = lerpf(push, _thrust, exp(-beats / SURGE_LAG))
 		rig.surge = lerpf(_thrust, rig.surge, exp(-beats / SURGE_LAG))
 		if absf(rig.surge) + absf(_thrust) < 1e-3:
 			rig.surge = 0.0
 			_thrust = 0.0
 		_speed = speed
-	var sharpness: float = cornering * rig.gravity * turn_radius * rig.body_length / maxf(speed * speed, 1e-12)
+	var sharpness: float = cornering * _gravity * turn_radius * _body_length / maxf(speed * speed, 1e-12)
 	var kept: float = exp(-beats / LOOK_LAG)
 	_glance = lerpf(LOOK * turn * sqrt(minf(sharpness, 1.0)), _glance, kept)
 	rig.turn_angle = lerpf(_glance, rig.turn_angle, kept)
 	rig.face_angle = rig.turn_angle
-	var pace: float = Vector2(speed, SUPPLE_FROM * rig.unit_speed).length() / rig.body_length
+	var pace: float = Vector2(speed, SUPPLE_FROM * _unit_speed).length() / _body_length
 	rig.bend = lerpf(clampf(rate * signf(speed) / pace, -MOST_BEND, MOST_BEND), rig.bend, exp(-2.0 * pace * delta))
-	rig.lean = lerpf(clampf(atan(speed * rate / rig.gravity), -MOST_LEAN, MOST_LEAN), rig.lean, exp(-beats / LEAN_LAG))
+	rig.lean = lerpf(clampf(atan(speed * rate / _gravity), -MOST_LEAN, MOST_LEAN), rig.lean, exp(-beats / LEAN_LAG))

@@ -100,7 +100,7 @@ func _lower(drops: Vector2) -> void:
 	var middle: Vector3 = (chest + hips) / 2.0
 	var move: Transform3D = Transform3D(turn, middle - turn * middle + Vector3.DOWN * ((drops.x + drops.y) / 2.0))
 	rig.move_trunk(move)
-	var is_whole: bool = influence == 1.0
+	var is_whole: bool = get_influence() == 1.0
 	for leg: Leg in rig.legs:
 		if is_whole:
 			leg.carry(move)
