@@ -86,6 +86,7 @@ def runs(feet):
         "postures": run(LENGTH, walk, *acts((60, "SIT"), (350, "lie"), (550, "stand")), (551, "", "stop")),
         "death": run(500, *acts((5, "death_left")), (300, "", "move", 1.0)),
         "flinch": run(200, walk, *acts((100, "flinch"))),
+        "idle": run(500, walk, (120, "", "stop")),
         "look": run(120, (0, "", "look_at_point", (5, 1, 5))),
         "carried": run(500, (0, "", "set", "moves_itself", False), carried=(300, 2.4, 0.5)),
         "unlocked": run(300, (0, "Foot Lock", "set", "active", False), (10, "", "move", 1.0, 0.8)),
@@ -237,6 +238,11 @@ def test_an_additive_action_plays_in_stride(game):
     assert (words(did, "action_finished"), set(did["gaits"])) == (["flinch"], {"walk"})
     gaps = np.linalg.norm(np.subtract(did["bones"][:130], plain["bones"][:130]), axis=2).max(0)
     assert gaps[:4].max() < 0.01 < gaps[4]
+
+
+def test_the_idle_is_switched_on_again_after_a_walk(game):
+    noses = np.array(game.did["idle"]["bones"])[380:, 5]
+    assert np.ptp(noses, axis=0).max() > 0.001
 
 
 def test_it_looks_at_a_point(game):
