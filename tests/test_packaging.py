@@ -92,6 +92,14 @@ def test_the_addon_needs_only_what_blender_bundles():
     assert absolute_imports("addon") - BLENDER_MODULES == {"numpy"}
 
 
+def test_a_script_that_uses_the_api_lets_blender_shut_down(tree, tmp_path):
+    (tmp_path / "site").mkdir()
+    (tmp_path / "site" / "footfall").symlink_to(tree)
+    script = "import bpy; from footfall.addon import api; api.build_game_rig(api.add_sample('wolf'))"
+    result = run(sys.executable, "-c", script, cwd=tmp_path / "site")
+    assert (result.returncode, "Not freed" in result.stdout + result.stderr) == (0, False)
+
+
 def test_nothing_that_ships_breaks_the_extension_platforms_rules():
     refused = re.compile(
         r"\b(threading|_thread|concurrent|multiprocessing|sys\.modules|sys\.path|TemporaryDirectory)\b"

@@ -12,3 +12,21 @@
 | `files/`, `render/`, `studio` | Opening and writing files; contact sheets and movies |
 | `compat`, `bulk` | Differences between Blender versions; reading collections into arrays |
 """
+
+import atexit
+import typing
+
+import bpy
+
+
+def _release_bpy() -> None:
+    """The bpy module shuts Blender down when it is freed, and the process hangs if it never is.
+
+    `typing` caches the classes that subscript a generic type, and through their modules those would keep it alive.
+    """
+    for clear in vars(typing)["_cleanups"]:
+        clear()
+
+
+if not bpy.app.binary_path:
+    atexit.register(_release_bpy)
