@@ -13,7 +13,7 @@ from ..posing.feet import Prints, footing_of
 from ..posing.folded import nudged
 from ..posing.hull import BodyHull
 from ..posing.resting import NEAR, RestingChain, swing
-from ..signals.smoothing import smoothed
+from ..signals.smoothing import rounded_up, smoothed
 from .poses import Foot
 from .steps import Places
 from .tracks import Tracks
@@ -38,6 +38,8 @@ _MOST_SPLAY = np.radians(35)
 _MEETS_BELLY, _ALONG_BELLY = np.radians([35, 75])
 # In hip heights: the height over which a loose foot is lifted as it leaves its place or comes to it.
 _LIFT = 0.08
+# A turn in one frame snaps as it exceeds this many times those round it by up to these radians.
+_SUDDEN, _SNAP = 1.6, 0.25
 
 
 class Shapes(NamedTuple):
@@ -148,7 +150,10 @@ class Legs:
         return solved
 
     def calmed(self, local: Array, places: Places, shapes: Shapes, tracks: Tracks) -> Array:
-        """A cramped leg turns a long way for a small move of its foot. It is smoothed while that foot is moving."""
+        """A cramped leg turns a long way for a small move of its foot. It is smoothed while that foot is moving.
+
+        Any leg is smoothed where it would snap round.
+        """
         tops, skeleton = self.anatomy.tops, self.anatomy.skeleton
         if not shapes.shaped.any():
             return local
@@ -156,8 +161,11 @@ class Legs:
             (_CRAMPED - skeleton.to_model(local)[:, tops, 6] / skeleton.model_rest[tops, 6]) / _CRAMPING
         )
         is_moving = (places.held < 1) | (places.height > 0)
-        weight = cramped * smoothstep(2 * smoothed(is_moving * 1.0, tracks.easing, loop=False)) * tracks.inside[:, None]
         rotations = quat.unroll(local[:, self._chain, :4])
+        turns = np.pad(2 * length(np.diff(rotations, axis=0)).max(-1), [(0, 1), (0, 0)])
+        snaps = smoothstep((turns - _SUDDEN * smoothed(turns, tracks.easing, loop=False)) / _SNAP)
+        weight = cramped * smoothstep(2 * smoothed(is_moving * 1.0, tracks.easing, loop=False))
+        weight = np.maximum(weight, rounded_up(snaps, 1.3 * tracks.easing).clip(0, 1)) * tracks.inside[:, None]
         calm = normalize(smoothed(rotations, 1.3 * tracks.easing, loop=False))
         local = local.copy()
         local[:, self._chain, :4] = quat.blend(rotations, calm, weight[..., None])

@@ -3,6 +3,7 @@
 import json
 
 import bpy
+import numpy as np
 import pytest
 from mathutils import Matrix
 
@@ -103,3 +104,12 @@ def test_play_generates_what_a_scenario_asks_for(action, most, shared, solecheck
     (figures,) = solecheck(take, clip="take", world=True).values()
     assert figures["height"] <= most
     assert figures["buried"] <= 4
+
+
+@pytest.mark.slow
+def test_no_leg_snaps_round_as_a_stubby_animal_dies(shared):
+    loading.load(shared / "rigs" / "hard" / "triceratops" / "scene.gltf")
+    rig = GameRig(api.build_game_rig(find_rig(None)))
+    api.generate_behaviour(rig.object, "death")
+    turns = read_clip(rig, find_action(rig, "death_left")).poses[..., :4]
+    assert np.degrees(2 * np.linalg.norm(np.diff(turns, axis=0), axis=-1)).max() < 60
