@@ -50,8 +50,9 @@ def aimed(anatomy: Anatomy, local: Array, bones: Sequence[int], turns: Array) ->
         above = set(skeleton.parents[list(above)].tolist()) - {0, *bones}
     for bone in sorted(riders):
         rotation[:, bone] = quat.multiply(rotation[:, skeleton.parents[bone]], rotation[:, bone])
-    local = local.copy()
-    local[:, bones, :4] = quat.multiply(quat.inverse(rotation[:, skeleton.parents[bones]]), rotation[:, bones])
+    local, parents = local.copy(), rotation[:, skeleton.parents[bones]]
+    # Without normalising, rounding would double with each call, and a long chain is aimed once for each bone.
+    local[:, bones, :4] = normalize(quat.multiply(quat.inverse(parents), rotation[:, bones]))
     return hinged_at_base(anatomy, local) if anatomy.tail and anatomy.tail[0] in bones else local
 
 

@@ -15,10 +15,10 @@ def tail_clear(anatomy: Anatomy, local: Array, least: float) -> Array:
     skeleton, tail = anatomy.skeleton, list(anatomy.tail)
     if not tail or anatomy.underside_points(skeleton.to_model(local))[1][..., 2].min() >= least:
         return local
-    thickness = tail_thickness(anatomy)
+    thickness, model = tail_thickness(anatomy), skeleton.to_model(local)
+    points = anatomy.underside_points(model)[1]
     for at, bone in enumerate(tail):
-        model = skeleton.to_model(local)
-        joint, points = model[:, bone, None, 4:], anatomy.underside_points(model)[1]
+        joint = model[:, bone, None, 4:]
         # This bone carries its own far end, and the near end of the next.
         ends = [_farthest(points[:, at], joint)]
         if at + 1 < len(tail):
@@ -28,11 +28,15 @@ def tail_clear(anatomy: Anatomy, local: Array, least: float) -> Array:
             np.arcsin((z / (length(arms) + TINY)).clip(-1, 1)) for z in (arms[..., 2], least - joint[..., 2])
         )
         lift = (np.minimum(wanted, _STEEPEST_LIFT) - now).max(1).clip(0)
+        if not lift.any():
+            continue
         turns = turns_from_rest(skeleton, model, tail)
         # One that hangs straight down is lifted backwards.
         axis = normalize(cross(normalize(arms[:, -1]) + np.array([0, 0.3, 0]), UP))
         turns[:, at] = quat.multiply(quat.about(axis, lift), turns[:, at])
         local = aimed(anatomy, local, tail, turns)
+        model = skeleton.to_model(local)
+        points = anatomy.underside_points(model)[1]
     return local
 
 
