@@ -36,11 +36,11 @@ def main() -> None:
         parser.error("--rounds and --ticks must be 1 or more")
     clock = time.process_time if options.cpu else time.perf_counter
     with hushed(verbose=True):
-        result = ratios.measure(options.rounds, clock) | {"clock": "cpu" if options.cpu else "wall"}
+        # This comes first, since a process's peak memory counts that of the one that started it.
+        hero = production.measure() if options.production or options.full else {}
+        result = ratios.measure(options.rounds, clock) | {"clock": "cpu" if options.cpu else "wall"} | hero
         if options.full:
             result |= growth.measure(options.ticks, clock)
-        if options.production or options.full:
-            result |= production.measure()
     if options.json:
         print(json.dumps(result, indent=2))
         return
