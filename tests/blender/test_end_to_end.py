@@ -60,8 +60,9 @@ def test_baked_clips_keep_their_feet(command, solecheck, animal, skeleton):
         elif clip["origin"] == "additive":
             assert row["drift"] <= 0.5, row
         elif clip["origin"] == "generated" and clip["source"] in own:
-            # A way into the animator's own posture ends as deep as that is.
-            assert row["sink"] <= 1 + only(rows, clip["source"])["sink"], row
+            # A way into or out of the animator's own posture is as deep as that is.
+            ends = clip["source"], clip["name"].partition("_to_")[0].title()
+            assert row["sink"] <= 1 + max(only(rows, end)["sink"] for end in ends if end in own), row
         elif clip["gait"] is None:
             assert row["sink"] <= 1, row
         else:

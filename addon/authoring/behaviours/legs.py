@@ -38,7 +38,7 @@ _MOST_SPLAY = np.radians(35)
 _MEETS_BELLY, _ALONG_BELLY = np.radians([35, 75])
 # In hip heights: the height over which a loose foot is lifted as it leaves its place or comes to it.
 _LIFT = 0.08
-# A turn in one frame snaps as it exceeds this many times those round it by up to these radians.
+# A turn in one frame is a snap if it exceeds this many times those round it by these radians, and fully by twice that.
 _SUDDEN, _SNAP = 1.6, 0.25
 
 
@@ -163,7 +163,7 @@ class Legs:
         is_moving = (places.held < 1) | (places.height > 0)
         rotations = quat.unroll(local[:, self._chain, :4])
         turns = np.pad(2 * length(np.diff(rotations, axis=0)).max(-1), [(0, 1), (0, 0)])
-        snaps = smoothstep((turns - _SUDDEN * smoothed(turns, tracks.easing, loop=False)) / _SNAP)
+        snaps = smoothstep((turns - _SUDDEN * smoothed(turns, tracks.easing, loop=False)) / _SNAP - 1)
         weight = cramped * smoothstep(2 * smoothed(is_moving * 1.0, tracks.easing, loop=False))
         weight = np.maximum(weight, rounded_up(snaps, 1.3 * tracks.easing).clip(0, 1)) * tracks.inside[:, None]
         calm = normalize(smoothed(rotations, 1.3 * tracks.easing, loop=False))

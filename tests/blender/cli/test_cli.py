@@ -210,4 +210,5 @@ def test_the_demo_leaves_a_working_file_an_export_and_a_preview(run, tmp_path, m
     assert all((tmp_path / "godot" / name).is_file() for name in ("project.godot", "demo.tscn", "animals/wolf.tscn"))
     loading.load(tmp_path / "wolf.blend")
     clips = {clip["name"] for clip in api.inspect(bpy.context.view_layer.objects.active)["clips"]}
-    assert clips == set(Glb(tmp_path / "wolf.glb").clips) > {"walk", "trot", "gallop", "idle"}
+    deaths = {f"{posture}_to_death" for posture in ("sit", "lie", "sleep")}
+    assert clips | deaths == set(Glb(tmp_path / "wolf.glb").clips) > {"walk", "trot", "gallop", "idle"}
