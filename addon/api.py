@@ -37,7 +37,6 @@ from .jobs.clips import creating as clips
 from .jobs.clips.creating import DEFAULT_FPS
 from .jobs.export import exporting, reviewing
 from .jobs.graph import driving
-from .jobs.progress import Progress, finished, silent
 from .jobs.ragdoll import fitting
 from .jobs.rig import building, inspection, lookup, removing, reversing, setup
 from .jobs.rig.neutral import choose_neutral
@@ -48,6 +47,7 @@ from .scene.clips import edits
 from .scene.clips.actions import read_clip
 from .scene.controls.writing import Written
 from .scene.files.own_files import OWN_SPECIES
+from .scene.progress import Progress, finished, silent
 from .scene.rig import species as rig_species
 from .scene.source import sample
 from .scene.source.capture import shown_pose

@@ -25,8 +25,8 @@ import_checkout()
 from footfall.addon import api, launch  # noqa: E402
 from footfall.addon.cli.console import hushed  # noqa: E402
 from footfall.addon.jobs.export import showcase  # noqa: E402
-from footfall.addon.jobs.progress import silent  # noqa: E402
 from footfall.addon.scene.files import loading  # noqa: E402
+from footfall.addon.scene.progress import silent  # noqa: E402
 from footfall.addon.scene.source.survey import find_rig  # noqa: E402
 
 FRAME = 1e6 / 60  # microseconds

@@ -15,11 +15,11 @@ from ..jobs.clips import behaviours, repairing
 from ..jobs.clips.recipes import recipe_kind
 from ..jobs.export import exporting, reviewing
 from ..jobs.export.character import check_character
-from ..jobs.progress import Progress, part
 from ..jobs.rig import lookup, setup
 from ..scene import compat
 from ..scene.clips.actions import clip_actions, clip_infos, clip_name
 from ..scene.files import loading
+from ..scene.progress import Progress, part
 from ..scene.source.survey import find_rig
 from ..scene.transaction.readings import keeping_readings
 from .settings import EXPORT_KEYS, Settings

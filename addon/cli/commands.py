@@ -18,9 +18,9 @@ from ..export.engines.godot_character import check_files
 from ..jobs import controls
 from ..jobs.export import reviewing, showcase
 from ..jobs.graph import driving
-from ..jobs.progress import Progress, part
 from ..jobs.rig import lookup
 from ..scene.files import loading, outputs
+from ..scene.progress import Progress, part
 from ..scene.render import check_movie, movie
 from . import characters
 from .config import settings_from

@@ -21,9 +21,9 @@ import bpy
 
 from ...runtime.errors import FootfallError
 from ...runtime.files import scratch_folder
-from ..jobs.progress import Progress, part
 from ..scene.files.loading import sample_name
 from ..scene.files.own_files import is_path
+from ..scene.progress import Progress, part
 from . import characters
 from .bake_cache import hashes
 from .config import Character, Output

@@ -17,10 +17,10 @@ from ..scene.controls.record import CONTROLS
 from ..scene.controls.writing import Written, write_action
 from ..scene.files import outputs
 from ..scene.game_rig import GameRig, source_and_link
+from ..scene.progress import Progress, part
 from ..scene.source.capture import lift_of
 from ..scene.transaction.backups import assign
 from .clips.creating import require_clip
-from .progress import Progress, part
 
 DEFAULT_TOLERANCE = 0.005
 TOLERANCES = (0.0001, 0.05)

@@ -23,6 +23,7 @@ from ..scene.clips.actions import clip_infos, write_clip
 from ..scene.compat import assign_action
 from ..scene.game_rig import GameRig
 from ..scene.graph.playable import playable
+from ..scene.progress import Progress, finished, part
 from ..scene.render import TERRAIN
 from ..scene.rig.colliders import collider_of
 from ..scene.scenario.props import lay_props, remove_props
@@ -31,7 +32,6 @@ from ..scene.transaction.backups import assign, discard_objects
 from .clips import behaviours
 from .clips.creating import named_among
 from .graph.driving import request_for
-from .progress import Progress, finished, part
 from .ragdoll.falling import ready_to_fall
 from .rig import reversing, setup
 

@@ -10,6 +10,7 @@
 | `ground`, `scenario/` | The scene as ground; the terrain and props of a take |
 | `storage/`, `transaction/` | Versioned records in custom properties; undoing a job that fails |
 | `files/`, `render/`, `studio` | Opening and writing files; contact sheets and movies |
+| `progress` | Reporting, pausing and cancelling long work |
 | `compat`, `bulk` | Differences between Blender versions; reading collections into arrays |
 """
 

@@ -11,7 +11,6 @@ from bpy.types import Context, Object, UILayout
 
 from ...runtime import FootfallError
 from ..authoring.timing.rates import SceneRate, usable_rate
-from ..jobs.progress import Progress
 from ..jobs.rig import lookup
 from ..preview import live
 from ..preview.graph.live_program import in_scene
@@ -19,6 +18,7 @@ from ..preview.overlays.drawing import text_width
 from ..preview.rig.preview_rig import MARK
 from ..scene.clips.channels import scene_fps
 from ..scene.game_rig import RIG_PROPERTY
+from ..scene.progress import Progress
 from ..scene.rig.building import GameRig
 from ..scene.transaction import is_open, transaction
 

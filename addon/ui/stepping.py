@@ -7,7 +7,7 @@ import bpy
 from bpy.types import Context, Event
 
 from ...runtime import FootfallError
-from ..jobs.progress import Steps, finished
+from ..scene.progress import Steps, finished
 from .common import Operator
 
 # Seconds of work between two redraws, unless one step takes longer.

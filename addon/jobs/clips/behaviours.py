@@ -20,9 +20,9 @@ from ...scene.clips.edits import is_touched
 from ...scene.clips.fcurves import keys_of
 from ...scene.files.own_files import OWN_BEHAVIOURS
 from ...scene.game_rig import GameRig
+from ...scene.progress import Progress, silent
 from ...scene.rig.species import species_of
 from ...scene.source.capture import shown_pose
-from ..progress import Progress, silent
 from .creating import add_clip, authoring_anatomy, require_clip
 
 ALL = "all"

@@ -18,10 +18,10 @@ from ...scene.clips.channels import scene_fps
 from ...scene.game_rig import GameRig
 from ...scene.graph.own_graph import own_graph
 from ...scene.graph.playable import rig_clips
+from ...scene.progress import Progress, part
 from ...scene.rig.ragdolls import stored_ragdolls
 from ...scene.source.mappings import mapping_of
 from ...scene.transaction import transaction
-from ..progress import Progress, part
 from ..rig import building, lookup
 from .regenerating import ready
 

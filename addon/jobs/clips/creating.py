@@ -33,8 +33,8 @@ from ...scene.clips.edits import is_touched, write_over
 from ...scene.clips.info import ClipInfo
 from ...scene.files.own_files import find_species
 from ...scene.game_rig import GameRig
+from ...scene.progress import Progress
 from ...scene.rig.species import species_of
-from ..progress import Progress
 from .recipes import CLIP_BUILDERS, Recipe, family_of
 from .staleness import inputs_of, provenance_now
 

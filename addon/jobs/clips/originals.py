@@ -36,6 +36,7 @@ from ...scene.clips.edits import (
 )
 from ...scene.clips.shape_curves import set_shapes
 from ...scene.game_rig import GameRig, source_and_link
+from ...scene.progress import Steps, within
 from ...scene.source.action_stamp import clip_stamp, rig_stamp
 from ...scene.source.actions import actions_for
 from ...scene.source.capture import BAKING, capturing, clips_of_source, shaped_meshes
@@ -43,7 +44,6 @@ from ...scene.source.default_pose import Defaults
 from ...scene.source.mappings import rename_stance
 from ...scene.source.source_clip import SourceClip
 from ...scene.source.sync_state import sync_state
-from ..progress import Steps, within
 from .analysing import analysed
 from .creating import derived_from, remove_by_products
 from .splitting import parts_of

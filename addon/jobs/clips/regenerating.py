@@ -12,7 +12,7 @@ from ...authoring.gaits.patterns import MIRRORED_FEET
 from ...scene.clips.actions import clip_info, clip_name
 from ...scene.clips.edits import write_over
 from ...scene.game_rig import GameRig
-from ..progress import Progress, Steps, finished, part, silent
+from ...scene.progress import Progress, Steps, finished, part, silent
 from ..rig import reversing
 from ..rig.building import up_to_date
 from .creating import authoring_anatomy, gait_settings

@@ -18,7 +18,7 @@ from ...authoring.timing.rates import checked_rate
 from ...authoring.timing.travel import travelled_path
 from ...scene.clips.actions import clip_actions, clip_info, clip_name, read_clip, recipe_kind
 from ...scene.game_rig import GameRig
-from ..progress import Progress, Steps, silent
+from ...scene.progress import Progress, Steps, silent
 from ..rig import building, lookup
 from .checking import clips_of
 from .creating import add_clip, authoring_anatomy, derive, derived_from, require_clip

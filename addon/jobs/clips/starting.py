@@ -5,8 +5,8 @@ from bpy.types import Action
 from ...authoring.graph.starts import PARTS
 from ...scene.clips.actions import clip_name, find_action, recipe_kind
 from ...scene.game_rig import GameRig
+from ...scene.progress import Steps
 from ..graph import driving
-from ..progress import Steps
 from .creating import add_clip, derive, derived_from, require_clip
 
 

@@ -35,6 +35,7 @@ from ...scene.files.outputs import atomic_output
 from ...scene.game_rig import GameRig
 from ...scene.graph.own_graph import own_graph
 from ...scene.graph.playable import playable
+from ...scene.progress import Progress, part, silent
 from ...scene.rig.additions import added_bones
 from ...scene.rig.meshes import source_name
 from ...scene.rig.parts import socket_names, source_parts
@@ -46,7 +47,6 @@ from ..clips.creating import DEFAULT_FPS, require_clip
 from ..clips.regenerating import refresh_clips
 from ..clips.staleness import is_reverse_stale, stale_clips
 from ..graph.own_graph import shipped_graph
-from ..progress import Progress, part, silent
 from ..ragdoll.falling import ready_to_fall
 from ..rig import building, lookup
 from . import choosing

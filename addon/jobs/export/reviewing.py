@@ -13,12 +13,12 @@ from ...authoring.timing.rates import checked_rate
 from ...authoring.timing.retiming import resampled
 from ...scene.files import outputs
 from ...scene.graph.playable import rig_clips
+from ...scene.progress import Progress, part
 from ...scene.render.figures import figure_of
 from ...scene.rig.species import species_of
 from ..clips import checking
 from ..clips.checking import Groups
 from ..clips.regenerating import ready
-from ..progress import Progress, part
 
 _ORDER = ("repaired", "original", "generated", "grounded", "additive")
 

@@ -10,10 +10,10 @@ from ...scene.clips.actions import clip_actions, clip_info
 from ...scene.compat import assign_action
 from ...scene.files import outputs
 from ...scene.game_rig import GameRig
+from ...scene.progress import Progress, silent
 from ...scene.render import contact_sheet, movie
 from .. import scenario
 from ..clips.creating import DEFAULT_FPS
-from ..progress import Progress, silent
 from ..rig import lookup
 from . import exporting
 

@@ -15,8 +15,8 @@ from ...scene.game_rig import GameRig
 from ...scene.graph.gait_picks import store_picks
 from ...scene.graph.own_graph import GRAPH_PROPERTY
 from ...scene.graph.playable import playable, request_of, rig_clips
+from ...scene.progress import Progress
 from ..clips.creating import add_clip, authoring_anatomy, require_clip
-from ..progress import Progress
 
 
 def ready_graph(rig: GameRig, style: str, progress: Progress, tried: Action | None = None) -> Graph:

@@ -14,6 +14,7 @@ from ...authoring.rig.sizing import checked_hip_height
 from ...scene.clips.actions import clip_actions, clip_info
 from ...scene.files.own_files import find_species
 from ...scene.game_rig import SOURCE_PROPERTY, source_and_link
+from ...scene.progress import Progress, Steps, finished, silent, within
 from ...scene.rig.building import GameRig, build_game_rig, game_rig_of
 from ...scene.rig.meshes import source_name
 from ...scene.rig.ownership import LAST_RIG, height_of_left_clips, remember
@@ -27,7 +28,6 @@ from ...scene.transaction import scratch, transaction
 from ...scene.transaction.backups import is_linked
 from ..clips.analysing import analysed
 from ..clips.originals import is_copy, update_originals
-from ..progress import Progress, Steps, finished, silent, within
 from . import lookup, tempo
 from .neutral import idle_stamps, with_fitting_neutral
 from .tempo import HIP_HEIGHT_PROPERTY

@@ -13,12 +13,12 @@ from ...authoring.rig.placement import place
 from ...authoring.rig.sizing import checked_hip_height, suggest_tempo
 from ...scene.clips.actions import clip_actions, read_clip
 from ...scene.files.own_files import find_species
+from ...scene.progress import silent
 from ...scene.rig.building import GameRig
 from ...scene.rig.species import suggested_species
 from ...scene.source.mappings import mapping_of
 from ...scene.source.survey import survey
 from ..clips.analysing import described
-from ..progress import silent
 from . import building, lookup, tempo
 
 _DIGITS = 6

@@ -7,11 +7,11 @@ from ....runtime.errors import FootfallError
 from ...authoring.rig.reverse import convert_clip, reverse_anatomy
 from ...scene.clips.actions import BASELINE_PROPERTY, clip_actions, clip_info, read_clip, remove_clip
 from ...scene.clips.edits import is_touched, write_over
+from ...scene.progress import Progress
 from ...scene.rig.building import GameRig, copy_game_rig, refresh_copy
 from ...scene.transaction.backups import is_linked, keep_action
 from ..clips.recipes import recipe_kind
 from ..clips.staleness import ORIGINAL, provenance_now
-from ..progress import Progress
 from . import lookup
 
 _GAP = 1.5

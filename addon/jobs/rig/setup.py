@@ -18,6 +18,7 @@ from ...export.names import free_name
 from ...scene.clips.actions import clip_actions, clip_info, clip_infos, clip_name
 from ...scene.clips.edits import write_over
 from ...scene.clips.info import ClipInfo
+from ...scene.progress import Steps, within
 from ...scene.rig.building import GameRig
 from ...scene.rig.species import species_of
 from ..clips import behaviours, repairing
@@ -26,7 +27,6 @@ from ..clips.recipes import recipe_kind, recipe_of
 from ..clips.regenerating import refresh_in_steps
 from ..clips.staleness import provenance_now
 from ..graph import driving
-from ..progress import Steps, within
 from . import building, lookup
 from .tempo import choose_species, choose_tempo
 

@@ -1,6 +1,6 @@
 """Bake the animator's existing actions into clips of the game skeleton, from evaluated poses."""
 
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import bpy
@@ -29,6 +29,7 @@ from ..clips.fcurves import has_steps, keys_of
 from ..clips.markers import marked_events
 from ..controls.record import with_written_motion, written_steps
 from ..game_rig import GameRig, source_and_link
+from ..progress import Steps, finished
 from .actions import source_clips
 from .isolation import Player, playing
 from .source_clip import SourceClip
@@ -85,18 +86,10 @@ def capture(rig: GameRig, actions: Sequence[Action] | None = None, lift: float |
 
     `lift` is that of the clips that were baked before.
     """
-    batches = capturing(rig, actions, lift)
-    while True:
-        try:
-            next(batches)
-        except StopIteration as over:
-            captured: Capture = over.value
-            return captured
+    return finished(capturing(rig, actions, lift))
 
 
-def capturing(
-    rig: GameRig, actions: Sequence[Action] | None = None, lift: float | None = None
-) -> Generator[tuple[float, str], None, Capture]:
+def capturing(rig: GameRig, actions: Sequence[Action] | None = None, lift: float | None = None) -> Steps[Capture]:
     """`capture`, pausing with the share that is done. At each pause the source is as the animator left it."""
     source, _ = source_and_link(rig)
     everything = clips_of_source(source)

@@ -10,11 +10,11 @@ from ... import api
 from ...authoring.rig.corrections import was_built_from
 from ...authoring.rig.sizing import HIP_HEIGHTS
 from ...jobs.clips import regenerating, starting
-from ...jobs.progress import Steps, silent, within
 from ...jobs.rig import removing, setup
 from ...preview import live
 from ...preview.viewport.framing import bring_into_view, face_from_the_front
 from ...scene.clips.actions import clip_infos
+from ...scene.progress import Steps, silent, within
 from ...scene.rig.building import GameRig
 from ...scene.rig.species import species_of
 from ...scene.source.hiding import hide_rig, show_rig

@@ -19,10 +19,10 @@ from footfall.addon.cli.bake_cache import hashes
 from footfall.addon.cli.config import read_config
 from footfall.addon.cli.settings import Settings
 from footfall.addon.jobs.clips.recipes import recipe_of
-from footfall.addon.jobs.progress import silent
 from footfall.addon.scene import compat
 from footfall.addon.scene.clips.actions import clip_actions, clip_name, read_clip
 from footfall.addon.scene.files import loading, outputs
+from footfall.addon.scene.progress import silent
 from footfall.addon.scene.render.figures import figure_of
 from footfall.addon.scene.rig.building import GameRig
 from footfall.runtime import FootfallError

@@ -13,12 +13,12 @@ from test_export_channels import dog_with_channels
 from footfall.addon import api
 from footfall.addon.authoring.graph.node_fields import clip_names
 from footfall.addon.jobs.export import showcase
-from footfall.addon.jobs.progress import silent
 from footfall.addon.jobs.rig import lookup
 from footfall.addon.scene.clips.actions import find_action, read_clip, write_clip
 from footfall.addon.scene.files import loading
 from footfall.addon.scene.graph.own_graph import store_graph
 from footfall.addon.scene.graph.playable import playable
+from footfall.addon.scene.progress import silent
 from footfall.addon.scene.source.survey import find_rig
 from footfall.runtime import FEET, Herd, compile_graph, rigid
 from footfall.runtime.graph import nodes
